@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.25)
+# C is enabled because LLVM's package file runs C checks.
+project(wavecheck VERSION 0.1.0 LANGUAGES C CXX)
+
+option(WAVECHECK_TESTS "Build the test suite" ${PROJECT_IS_TOP_LEVEL})
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+if(WAVECHECK_TESTS)
+  enable_testing()
+endif()
+
+add_subdirectory(model)
+
+add_subdirectory(cli)
+
+add_subdirectory(properties)

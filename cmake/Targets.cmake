@@ -1,0 +1,36 @@
+# How wavecheck's own libraries, programs and test suites are declared.
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+function(wavecheck_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${wavecheck_SOURCE_DIR}>)
+  # A fused multiply-add is always written out, so that every CPU gives the same bits.
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wconversion -Werror -Wno-missing-field-initializers -ffp-contract=off)
+endfunction()
+
+# wavecheck_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) makes wavecheck::NAME.
+function(wavecheck_library name)
+  cmake_parse_arguments(arg "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  add_library(wavecheck_${name} STATIC ${arg_SOURCES})
+  add_library(wavecheck::${name} ALIAS wavecheck_${name})
+  wavecheck_configure(wavecheck_${name})
+  target_link_libraries(wavecheck_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# wavecheck_tests(NAME SOURCES ... LIBRARIES ...) makes test_NAME; CTest calls its cases "NAME: ...".
+function(wavecheck_tests name)
+  cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(test_${name} ${arg_SOURCES})
+  wavecheck_configure(test_${name})
+  # Test bodies are long and run once: optimising them costs more than it saves.
+  target_compile_options(test_${name} PRIVATE -O0)
+  target_link_libraries(test_${name} PRIVATE wavecheck::test_support ${arg_LIBRARIES})
+  catch_discover_tests(test_${name} TEST_PREFIX "${name}: "
+    PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1")
+endfunction()

@@ -1,0 +1,3 @@
+add_subdirectory(target)
+
+add_subdirectory(isa)

@@ -1,0 +1,60 @@
+#include "model/isa/decoder.hpp"
+
+#include <fmt/core.h>
+#include <llvm-c/Disassembler.h>
+#include <llvm-c/Target.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <mutex>
+#include <stdexcept>
+
+namespace wavecheck::isa {
+
+struct Decoder::Llvm {
+  std::unique_ptr<void, decltype(&LLVMDisasmDispose)> disassembler;
+};
+
+Decoder::Decoder(const Target& target) {
+  static std::once_flag registered;
+  std::call_once(registered, [] {
+    LLVMInitializeAMDGPUTargetInfo();
+    LLVMInitializeAMDGPUTargetMC();
+    LLVMInitializeAMDGPUDisassembler();
+  });
+  // Without real-true16, encodings that name a register's high half do not decode.
+  const char* features = target.wave_size == 32 ? "+wavefrontsize32,+real-true16" : "";
+  const std::string processor(target.name);
+  void* disassembler = LLVMCreateDisasmCPUFeatures("amdgcn-amd-amdhsa", processor.c_str(), features,
+                                                   nullptr, 0, nullptr, nullptr);
+  if (disassembler == nullptr) throw std::runtime_error("LLVM cannot disassemble " + processor);
+  llvm_ = std::make_unique<Llvm>(Llvm{{disassembler, &LLVMDisasmDispose}});
+}
+
+Decoder::~Decoder() = default;
+
+Instruction Decoder::decode(std::span<const std::byte> code) {
+  std::array<std::uint8_t, 20> bytes{};  // the longest encoding
+  const std::size_t available = std::min(code.size(), bytes.size());
+  std::copy_n(reinterpret_cast<const std::uint8_t*>(code.data()), available, bytes.begin());
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, bytes.data(), sizeof bits);
+
+  std::array<char, 512> text{};
+  const std::size_t size = LLVMDisasmInstruction(llvm_->disassembler.get(), bytes.data(), available,
+                                                 0, text.data(), text.size());
+  // LLVM prints a comment in place of an operand that the instruction cannot have.
+  if (size == 0 || std::strstr(text.data(), "/*") != nullptr)
+    return {.text = fmt::format(".long {:#010x}", static_cast<std::uint32_t>(bits)),
+            .mnemonic = ".long",
+            .size = 4,
+            .bits = bits,
+            .valid = false};
+  Instruction instruction = parse_instruction(text.data());
+  instruction.size = static_cast<std::uint32_t>(size);
+  instruction.bits = bits;
+  return instruction;
+}
+
+}  // namespace wavecheck::isa

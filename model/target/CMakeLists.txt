@@ -1,0 +1,1 @@
+wavecheck_library(target SOURCES target.cpp)

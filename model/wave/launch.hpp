@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <stdexcept>
+#include <string>
+
+#include "model/isa/kernel_descriptor.hpp"
+#include "model/wave/observer.hpp"
+#include "model/wave/program.hpp"
+
+namespace wavecheck::wave {
+
+// One dispatch, as the command processor sees it. Its shape has been checked by the caller.
+struct Launch {
+  Program* program = nullptr;
+  isa::KernelDescriptor descriptor;
+  u64 entry = 0;    // descriptor address + entry_offset; the engine skips a preload header
+  Dim3 work_items;  // of the whole grid; a last workgroup may be short
+  Dim3 workgroup_size;
+  u32 lds_bytes = 0;      // static and dynamic
+  u32 scratch_bytes = 0;  // for each lane, with room for a dynamic stack
+  u64 kernarg_address = 0;
+  u64 dispatch_packet_address = 0;
+  u64 queue_address = 0;
+  u64 dispatch_id = 0;
+  u32 resident_workgroups = 1;  // how many the target would hold at once
+  // Called, on any worker thread, when a wave sends the host an interrupt or sleeps.
+  std::function<void()> serve_host;
+  std::span<Observer* const> observers;
+};
+
+// A wave could not go on, which ends the launch.
+class WaveStopped : public std::runtime_error {
+ public:
+  enum class Cause {
+    trap,         // s_trap: a failed assert, or abort()
+    unsupported,  // what() names the instruction and what is not modelled
+    bad_code,     // no instruction, or a jump out of the code object
+  };
+
+  WaveStopped(Cause why, const std::string& message, WaveId who, u64 where)
+      : std::runtime_error(message), cause(why), wave(who), address(where) {}
+
+  Cause cause;
+  WaveId wave;
+  u64 address;  // of the instruction
+};
+
+}  // namespace wavecheck::wave

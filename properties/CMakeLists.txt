@@ -1,0 +1,10 @@
+if(NOT WAVECHECK_TESTS)
+  return()
+endif()
+
+find_package(Catch2 REQUIRED)
+include(Catch)
+
+add_subdirectory(support)
+
+add_subdirectory(target)

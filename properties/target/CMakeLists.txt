@@ -1,0 +1,1 @@
+wavecheck_tests(target SOURCES target_test.cpp LIBRARIES wavecheck::target)
