@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "model/finding/finding.hpp"
+
+namespace wavecheck::check {
+
+// Which kinds of fault to look for.
+class Selection {
+ public:
+  static Selection none() { return {}; }
+  // Every kind that has a checker.
+  static Selection all();
+  // "all", "none" or "KIND,KIND". An unknown kind throws std::invalid_argument, and one that has
+  // no checker throws Unsupported.
+  static Selection parse(std::string_view text);
+
+  [[nodiscard]] bool contains(finding::Kind kind) const { return (kinds_ & bit(kind)) != 0; }
+  bool operator==(const Selection&) const = default;
+
+ private:
+  static std::uint32_t bit(finding::Kind kind) { return 1U << static_cast<unsigned>(kind); }
+
+  std::uint32_t kinds_ = 0;
+};
+
+}  // namespace wavecheck::check

@@ -1,0 +1,30 @@
+// The files that `--report` writes. docs/findings.md describes their fields.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "model/finding/finding.hpp"
+
+namespace wavecheck::finding {
+
+struct Report {
+  std::string subject;  // what was checked, such as the program's name
+  std::string target;
+  std::vector<Finding> findings;
+  std::vector<std::string> unsupported;  // what stopped the run, if anything did
+  std::vector<std::string> approximate_instructions;
+};
+
+enum class ReportFormat { json, junit, sarif };
+
+// By the extension: .json, .xml or .sarif. Any other throws std::invalid_argument.
+ReportFormat report_format_of(const std::filesystem::path& path);
+
+std::string render(const Report& report, ReportFormat format);
+
+// In the format that the extension names. Throws std::invalid_argument if it cannot be written.
+void write_report(const Report& report, const std::filesystem::path& path);
+
+}  // namespace wavecheck::finding

@@ -1,0 +1,40 @@
+// Finds device code in what holds it. An image is a code object, one or more offload bundles
+// (plain or compressed), or a program, library or object file with those in .hip_fatbin.
+// A damaged image throws std::invalid_argument with the cause.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/target/target.hpp"
+
+namespace wavecheck::isa {
+
+// Bytes, and whatever keeps them alive. Without an owner, that is the caller's duty.
+struct Bytes {
+  std::span<const std::byte> span;
+  std::shared_ptr<const void> owner;
+};
+
+// Maps a file, so that only the pages that are read cost anything.
+Bytes map_file(const std::filesystem::path& path);
+
+// The code object or single bundle that starts here, as long as its own header says that it is.
+// Also takes the wrapper that a program passes to __hipRegisterFatBinary.
+std::span<const std::byte> image_at(const void* start);
+
+// The target ids that there is code for, such as "gfx942:xnack-", once each and in order.
+// A program without device code has none; a file that is no image throws.
+std::vector<std::string> target_ids_in(std::span<const std::byte> image);
+
+// Whether code for this target id runs on the model of `target`. Generic ids count.
+bool runs_on(std::string_view target_id, const Target& target);
+
+// The best code object for `target` from each bundle that has one.
+std::vector<Bytes> code_objects_for(const Bytes& image, const Target& target);
+
+}  // namespace wavecheck::isa

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/check/selection.hpp"
+#include "model/finding/finding.hpp"
+#include "model/runtime/error.hpp"
+#include "model/runtime/kernel.hpp"
+#include "model/target/target.hpp"
+#include "model/wave/address_space.hpp"
+
+namespace wavecheck::runtime {
+
+using wave::Allocation;
+using wave::MemoryKind;
+
+// A variable in a loaded module.
+struct Global {
+  u64 address = 0;
+  u64 size = 0;
+};
+
+// One modelled GPU. Every call has finished when it returns. A device is for one thread at a time;
+// devices share nothing. A call that cannot be done throws Refused.
+class Device {
+ public:
+  enum class Stream { output, error };
+
+  struct Options {
+    u32 threads = 1;
+    u64 seed = 0;
+    check::Selection checks = check::Selection::all();
+    // Called when a fault is first met, with the count so far: on any thread, one call at a time.
+    std::function<void(const finding::Finding&)> on_finding;
+    // Receives what kernels print, likewise. If empty, that goes to stdout and stderr.
+    std::function<void(Stream, std::string_view)> on_print;
+  };
+
+  // Throws Unsupported for a target whose machine code the model does not run.
+  explicit Device(const Target& target);
+  Device(const Target& target, Options options);
+  ~Device();
+
+  [[nodiscard]] const Target& target() const;
+
+  // Memory. The address of pinned, managed and registered memory is also its host pointer.
+
+  // `kind` is device, pinned or managed. Reports call the memory `name`, such as "hipMalloc #3".
+  u64 allocate(MemoryKind kind, u64 bytes, std::string name);
+  void register_host_memory(void* start, u64 bytes, std::string name);
+  // Takes the first address of what was allocated or registered.
+  void free(u64 address);
+  // The live allocation that holds this byte, or null.
+  [[nodiscard]] const Allocation* find(u64 address) const;
+  // What is left of the target's memory.
+  [[nodiscard]] u64 free_bytes() const;
+
+  // Either side may be any allocation, or plain memory of the host. A range that leaves its
+  // allocation is a finding at `call`: nothing is moved then, and the result is false.
+  [[nodiscard]] bool copy(u64 destination, u64 source, u64 bytes, std::string_view call = "copy");
+  // Writes `count` copies of `pattern`, with the same check.
+  [[nodiscard]] bool fill(u64 destination, std::span<const std::byte> pattern, u64 count,
+                          std::string_view call = "fill");
+  // As copy, but a bad range also throws.
+  void write(u64 destination, std::span<const std::byte> source);
+  void read(std::span<std::byte> destination, u64 source);
+
+  // Code. Loading copies one code object out of the image (see isa/image.hpp), so put it off until
+  // the module is needed. Kernels are decoded at their first launch.
+
+  Module& load_module(std::span<const std::byte> image);
+  // For an image whose size only its own header knows, or the wrapper of a fat binary.
+  Module& load_module_at(const void* image);
+  void unload_module(Module& module);
+  // By mangled name; null or nothing if the module has none such.
+  [[nodiscard]] const Kernel* find_kernel(Module& module, std::string_view name);
+  [[nodiscard]] std::optional<Global> find_global(const Module& module,
+                                                  std::string_view name) const;
+  [[nodiscard]] std::vector<std::string> kernel_names(const Module& module) const;
+  // Points a __managed__ variable at the managed memory that holds its value. False if the module
+  // has no such variable.
+  bool bind_managed_variable(Module& module, std::string_view name, u64 address);
+
+  // Launches. They throw KernelAborted or Unsupported if a wave cannot go on.
+
+  // `arguments` is laid out as kernel.info.arguments says; bytes past the last one are ignored.
+  void launch(const Kernel& kernel, const LaunchShape& shape, std::span<const std::byte> arguments);
+  // One pointer for each of kernel.info.arguments.
+  void launch_with_pointers(const Kernel& kernel, const LaunchShape& shape,
+                            const void* const* arguments);
+  // How many such workgroups one compute unit holds at once; 0 if they cannot run.
+  [[nodiscard]] u32 occupancy(const Kernel& kernel, u32 workgroup_size,
+                              u64 dynamic_lds_bytes) const;
+  // What each lane of a kernel with a dynamic stack gets beyond its fixed size.
+  [[nodiscard]] u32 stack_limit() const;
+  void set_stack_limit(u64 bytes);
+
+  // Results.
+
+  // One for each fault so far, in the order in which they were met, with their counts.
+  [[nodiscard]] std::vector<finding::Finding> findings() const;
+  // As findings, and forgets them: the same fault then counts as new.
+  std::vector<finding::Finding> take_findings();
+  [[nodiscard]] std::set<std::string> approximate_instructions() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace wavecheck::runtime

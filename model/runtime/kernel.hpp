@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+
+#include "model/isa/kernel_descriptor.hpp"
+#include "model/isa/kernel_info.hpp"
+#include "model/wave/types.hpp"
+
+namespace wavecheck::runtime {
+
+using wave::Dim3;
+using wave::u32;
+using wave::u64;
+
+class Module;
+
+// A kernel of a loaded module. It lives until that is unloaded.
+struct Kernel {
+  isa::KernelInfo info;
+  isa::KernelDescriptor descriptor;
+  u64 descriptor_address = 0;
+  std::string display_name;  // demangled
+  Module* module = nullptr;
+};
+
+struct LaunchShape {
+  enum class Unit { workgroups, work_items };
+
+  Dim3 grid;
+  Dim3 workgroup;
+  u32 dynamic_lds_bytes = 0;
+  Unit grid_unit = Unit::workgroups;
+};
+
+constexpr u32 kMaxWorkgroupSize = 1024;
+
+}  // namespace wavecheck::runtime
