@@ -6,10 +6,12 @@ option(WAVECHECK_TESTS "Build the test suite" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+include(cmake/Hip.cmake)
 if(WAVECHECK_TESTS)
   enable_testing()
 endif()
 
+add_subdirectory(toolchain)
 add_subdirectory(model)
 
 add_subdirectory(cli)

@@ -8,3 +8,4 @@ include(Catch)
 add_subdirectory(support)
 
 add_subdirectory(target)
+add_subdirectory(toolchain)

@@ -1,0 +1,138 @@
+# The HIP toolchain: clang, lld, the HIP headers and the device libraries, from Debian or ROCm.
+# Its flags are written to two clang configuration files in lib/wavecheck, which the functions
+# below and the run-time compiler of toolchain/ both read. HIP's own CMake package is not used,
+# because on Debian it needs hipcc and an older clang.
+
+set(rocm_hints ENV ROCM_PATH ENV HIP_PATH /opt/rocm)
+find_program(WAVECHECK_HIP_CLANG NAMES clang++-22 clang++ amdclang++
+  HINTS ${LLVM_TOOLS_BINARY_DIR} PATHS ${rocm_hints} PATH_SUFFIXES llvm/bin NAMES_PER_DIR REQUIRED)
+file(REAL_PATH ${WAVECHECK_HIP_CLANG} clang_file)
+cmake_path(GET clang_file PARENT_PATH clang_directory)
+# clang runs the lld beside it for every code object.
+find_program(WAVECHECK_HIP_LLD lld HINTS ${clang_directory} REQUIRED)
+find_path(WAVECHECK_HIP_INCLUDE_DIR hip/hip_runtime.h
+  HINTS ${rocm_hints} PATH_SUFFIXES include REQUIRED)
+find_library(WAVECHECK_HIP_LIBRARY amdhip64 HINTS ${rocm_hints} PATH_SUFFIXES lib REQUIRED)
+cmake_path(GET WAVECHECK_HIP_INCLUDE_DIR PARENT_PATH rocm_root)
+cmake_path(GET WAVECHECK_HIP_LIBRARY PARENT_PATH hip_library_directory)
+find_path(WAVECHECK_HIP_BITCODE_DIR ocml.bc
+  HINTS ${rocm_root} ${hip_library_directory} ${clang_directory}/../lib/clang/22
+  PATH_SUFFIXES amdgcn/bitcode lib/amdgcn/bitcode REQUIRED)
+find_program(WAVECHECK_CCACHE ccache)
+
+# Cached, so that the functions below also work in a project that includes this one.
+set(WAVECHECK_SUPPORT_DIR ${wavecheck_BINARY_DIR}/lib/wavecheck CACHE INTERNAL "")
+
+# Old device libraries predate our targets; all they lack is one small module for each.
+function(wavecheck_prepare_device_libraries directory)
+  file(GLOB libraries ${WAVECHECK_HIP_BITCODE_DIR}/*.bc)
+  file(COPY ${libraries} DESTINATION ${directory} FOLLOW_SYMLINK_CHAIN
+    REGEX "oclc_isa_version_[^/]*$" EXCLUDE)
+  file(GLOB versions ${WAVECHECK_HIP_BITCODE_DIR}/oclc_isa_version_*.bc)
+  set(processors 90a 942 950 1100 1201 1250)
+  set(numbers 9010 9402 9500 11000 12001 12500)
+  foreach(processor number IN ZIP_LISTS processors numbers)
+    list(FILTER versions EXCLUDE REGEX "_${processor}\\.bc$")
+    set(module ${directory}/oclc_isa_version_${processor})
+    if(NOT EXISTS ${module}.bc)
+      # clang no longer links the module that defines __oclc_daz_opt.
+      file(WRITE ${module}.ll "target triple = \"amdgcn-amd-amdhsa\"
+@__oclc_ISA_version = linkonce_odr hidden addrspace(4) constant i32 ${number}
+@__oclc_daz_opt = linkonce_odr hidden addrspace(4) constant i8 0\n")
+      execute_process(COMMAND ${WAVECHECK_HIP_CLANG} --target=amdgcn-amd-amdhsa -nogpulib
+        -emit-llvm -c ${module}.ll -o ${module}.bc COMMAND_ERROR_IS_FATAL ANY)
+      file(REMOVE ${module}.ll)
+    endif()
+  endforeach()
+  file(COPY ${versions} DESTINATION ${directory})
+endfunction()
+
+# wavecheck_write_flags(NAME FLAG...) writes NAME.cfg, and keeps the flags in WAVECHECK_NAME_FLAGS.
+function(wavecheck_write_flags name)
+  list(JOIN ARGN "\"\n\"" text)
+  file(CONFIGURE OUTPUT ${WAVECHECK_SUPPORT_DIR}/${name}.cfg CONTENT "\"${text}\"\n" @ONLY)
+  # ccache cannot see into a configuration file. "$" marks what only the linker gets.
+  list(FILTER ARGN EXCLUDE REGEX "^\\$")
+  list(TRANSFORM ARGN REPLACE "<CFGDIR>" ${WAVECHECK_SUPPORT_DIR})
+  string(TOUPPER ${name} name)
+  set(WAVECHECK_${name}_FLAGS ${ARGN} CACHE INTERNAL "")
+endfunction()
+
+wavecheck_prepare_device_libraries(${WAVECHECK_SUPPORT_DIR}/bitcode)
+
+# The device libraries' data layout is older than clang's, which is harmless.
+set(common_flags --rocm-path=${rocm_root} --rocm-device-lib-path=<CFGDIR>/bitcode
+  -Wno-linker-warnings)
+if(NOT EXISTS ${WAVECHECK_HIP_BITCODE_DIR}/oclc_abi_version_600.bc)
+  list(APPEND common_flags -mcode-object-version=5)
+endif()
+
+set(program_flags ${common_flags} -no-hip-rt $-L${hip_library_directory} $-lamdhip64)
+if(NOT hip_library_directory IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
+  list(APPEND program_flags $-Wl,-rpath,${hip_library_directory})
+endif()
+file(STRINGS ${WAVECHECK_HIP_INCLUDE_DIR}/hip/hip_version.h hip_version
+  REGEX "define HIP_VERSION_M(AJ|IN)OR ")
+if(hip_version MATCHES "MAJOR 5;.*MINOR 2$")
+  configure_file(${wavecheck_SOURCE_DIR}/toolchain/hip5_compat.h ${WAVECHECK_SUPPORT_DIR} COPYONLY)
+  list(APPEND program_flags -include <CFGDIR>/hip5_compat.h)
+endif()
+wavecheck_write_flags(program ${program_flags})
+wavecheck_write_flags(code_object ${common_flags}
+  --cuda-device-only --no-gpu-bundle-output -fuse-cuid=none)
+
+function(wavecheck_compile_hip output source)
+  cmake_path(ABSOLUTE_PATH source)
+  cmake_path(GET output FILENAME name)
+  set(launcher "")
+  set(dependencies -MD -MF ${output}.d)
+  if("--cuda-device-only" IN_LIST ARGN)
+    # The driver gives -MD to the host side alone.
+    set(dependencies -Xclang=-dependency-file -Xclang=${output}.d -Xclang=-MT -Xclang=${output})
+  elseif(WAVECHECK_CCACHE)
+    set(launcher ${WAVECHECK_CCACHE})
+  endif()
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${launcher} ${WAVECHECK_HIP_CLANG} -Qunused-arguments ${ARGN} -I${wavecheck_SOURCE_DIR}
+      ${dependencies} -c -x hip ${source} -o ${output}
+    DEPENDS ${source} DEPFILE ${output}.d COMMENT "Building HIP ${name}" VERBATIM)
+endfunction()
+
+# wavecheck_hip_program(NAME SOURCES ... ARCHS ... [FLAGS ...] [LIBRARIES ...] [SHARED])
+# makes the target NAME: an ordinary HIP program (or shared library), linked to the real runtime.
+function(wavecheck_hip_program name)
+  cmake_parse_arguments(arg "SHARED" "" "SOURCES;ARCHS;FLAGS;LIBRARIES" ${ARGN})
+  list(TRANSFORM arg_ARCHS PREPEND --offload-arch=)
+  foreach(source IN LISTS arg_SOURCES)
+    cmake_path(GET source STEM stem)
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.${stem}.o)
+    wavecheck_compile_hip(${object} ${source}
+      ${WAVECHECK_PROGRAM_FLAGS} -fPIC ${arg_ARCHS} ${arg_FLAGS})
+    list(APPEND objects ${object})
+  endforeach()
+  if(arg_SHARED)
+    add_library(${name} SHARED ${objects})
+  else()
+    add_executable(${name} ${objects})
+  endif()
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} ${WAVECHECK_HIP_LIBRARY})
+endfunction()
+
+# wavecheck_hip_code_object(NAME SOURCE FILE ARCHS ... [FLAGS ...] [HIP_RUNTIME]) makes the target
+# NAME, which builds one bare ELF file for each target: NAME.ARCH.hsaco in the current binary
+# directory. Only with HIP_RUNTIME are hip_runtime.h and the device libraries there.
+function(wavecheck_hip_code_object name)
+  cmake_parse_arguments(arg "HIP_RUNTIME" "SOURCE" "ARCHS;FLAGS" ${ARGN})
+  set(environment -nogpuinc -nogpulib)
+  if(arg_HIP_RUNTIME)
+    set(environment ${WAVECHECK_PROGRAM_FLAGS})
+  endif()
+  foreach(arch IN LISTS arg_ARCHS)
+    set(output ${CMAKE_CURRENT_BINARY_DIR}/${name}.${arch}.hsaco)
+    wavecheck_compile_hip(${output} ${arg_SOURCE}
+      ${WAVECHECK_CODE_OBJECT_FLAGS} ${environment} --offload-arch=${arch} ${arg_FLAGS})
+    list(APPEND outputs ${output})
+  endforeach()
+  add_custom_target(${name} DEPENDS ${outputs})
+endfunction()

@@ -1,0 +1,1 @@
+wavecheck_tests(toolchain SOURCES toolchain_test.cpp LIBRARIES wavecheck::toolchain)

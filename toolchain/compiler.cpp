@@ -1,0 +1,136 @@
+#include "toolchain/compiler.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "toolchain/files.hpp"
+
+namespace wavecheck::toolchain {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+std::string configuration(std::string_view name) {
+  return "--config=" + (support_directory() / name).string();
+}
+
+// The options whose value is the next argument, which is then no input file.
+bool takes_value(std::string_view option) {
+  return option.starts_with("-Xarch_") || option.starts_with("-Xoffload-") ||
+         is_one_of(option, {"-o",
+                            "-D",
+                            "-U",
+                            "-I",
+                            "-L",
+                            "-l",
+                            "-B",
+                            "-T",
+                            "-u",
+                            "-z",
+                            "-e",
+                            "-MF",
+                            "-MT",
+                            "-MQ",
+                            "-MJ",
+                            "-include",
+                            "-include-pch",
+                            "-imacros",
+                            "-isystem",
+                            "-iquote",
+                            "-idirafter",
+                            "-isysroot",
+                            "-mllvm",
+                            "-Xclang",
+                            "-Xlinker",
+                            "-Xassembler",
+                            "-Xpreprocessor",
+                            "-target",
+                            "-rpath",
+                            "--sysroot",
+                            "--config",
+                            "--param",
+                            "--output",
+                            "--include",
+                            "--serialize-diagnostics"});
+}
+
+bool is_input(std::string_view argument) {
+  return argument == "-" || !(argument.starts_with('-') || argument.starts_with('@'));
+}
+
+// `chosen` is the language of the user's last -x.
+std::string language_of(const fs::path& input, const std::string& chosen) {
+  const std::string extension = input.extension();
+  if (is_one_of(extension, {".o", ".obj", ".a", ".so"}) ||
+      input.filename().string().find(".so.") != std::string::npos) {
+    return "none";
+  }
+  if (chosen != "none") return chosen;
+  if (extension == ".c") return "c";
+  const bool hip =
+      input == "-" || is_one_of(extension, {".hip", ".cu", ".cpp", ".cc", ".cxx", ".C"});
+  return hip ? "hip" : "none";
+}
+
+}  // namespace
+
+Command compiler_command(const std::vector<std::string>& arguments) {
+  std::vector<std::string> line{WAVECHECK_HIP_CLANG, configuration("program.cfg")};
+  const auto given = [&](std::string_view option) {
+    return std::ranges::find(arguments, option) != arguments.end();
+  };
+  if (given("-mwavefrontsize64")) line.emplace_back("-DWAVECHECK_WAVE64");
+  if (given("-fgpu-rdc")) {
+    // Relocatable device code is linked only on request, which a step that compiles ignores.
+    line.insert(line.end(),
+                {"--start-no-unused-arguments", "--hip-link", "--end-no-unused-arguments"});
+  }
+
+  std::string chosen = "none";
+  std::string in_force = "none";
+  const auto switch_to = [&](const std::string& language) {
+    if (language != in_force) line.insert(line.end(), {"-x", language});
+    in_force = language;
+  };
+  for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
+    const bool has_next = argument + 1 != arguments.end();
+    if (*argument == "-x" && has_next) {
+      chosen = *++argument;
+    } else if (argument->starts_with("-x") && argument->size() > 2) {
+      chosen = argument->substr(2);
+    } else {
+      if (is_input(*argument)) switch_to(language_of(*argument, chosen));
+      if (argument->starts_with('@')) switch_to(chosen);
+      line.push_back(*argument);
+      if (takes_value(*argument) && has_next) line.push_back(*++argument);
+    }
+  }
+  return {line};
+}
+
+std::string compile_code_object(std::string_view source, const DeviceOptions& options) {
+  const TemporaryDirectory directory;
+  const fs::path input = directory.path() / fs::path(options.file_name).filename();
+  const fs::path output = directory.path() / "code_object.hsaco";
+  write_file(input, source);
+
+  std::vector<std::string> line{WAVECHECK_HIP_CLANG, configuration("code_object.cfg"),
+                                "--offload-arch=" + options.arch,
+                                // The same text then gives the same bytes.
+                                "-ffile-prefix-map=" + directory.path().string() + "/="};
+  line.push_back(options.support == DeviceSupport::hip_runtime ? configuration("program.cfg")
+                                                               : "-nogpuinc");
+  if (options.support == DeviceSupport::none) line.emplace_back("-nogpulib");
+  line.insert(line.end(), options.flags.begin(), options.flags.end());
+  line.insert(line.end(), {"-c", "-x", "hip", input, "-o", output});
+
+  const Captured compiler = capture({line});
+  if (compiler.status != 0) throw CompileError(compiler.errors);
+  return read_file(output);
+}
+
+}  // namespace wavecheck::toolchain

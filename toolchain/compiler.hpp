@@ -1,0 +1,41 @@
+// Compiles HIP at run time, with the clang and the flags that the build found (cmake/Hip.cmake).
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "toolchain/process.hpp"
+
+namespace wavecheck::toolchain {
+
+// The command for clang arguments as a user writes them. C++ and CUDA sources count as HIP, as they
+// do for hipcc; C, objects and archives stay what they are; a link gets the HIP runtime.
+Command compiler_command(const std::vector<std::string>& arguments);
+
+// what() is the compiler's diagnostics.
+class CompileError : public std::invalid_argument {
+ public:
+  using std::invalid_argument::invalid_argument;
+};
+
+// What device code can use besides the compiler's builtins.
+enum class DeviceSupport {
+  none,         // fastest; not even __global__ is defined
+  libraries,    // the __ocml_* and __ockl_* functions, declared by the source itself
+  hip_runtime,  // hip_runtime.h, which takes over a second to parse
+};
+
+struct DeviceOptions {
+  std::string arch;
+  std::vector<std::string> flags;  // such as -O2, -g, -I and -D
+  DeviceSupport support = DeviceSupport::none;
+  std::string file_name = "kernel.hip";  // what diagnostics and line tables call the text
+};
+
+// Compiles source text to the bytes of a code object (a bare ELF file); throws CompileError.
+// Safe to call from several threads.
+std::string compile_code_object(std::string_view source, const DeviceOptions& options);
+
+}  // namespace wavecheck::toolchain

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace wavecheck::toolchain {
+
+// Both throw std::invalid_argument with the path and the cause.
+std::string read_file(const std::filesystem::path& path);
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+// A fresh private directory under $TMPDIR, removed with its contents.
+class TemporaryDirectory {
+ public:
+  TemporaryDirectory();
+  TemporaryDirectory(const TemporaryDirectory&) = delete;
+  TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
+  ~TemporaryDirectory();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+// Holds the drop-in HIP library, the compiler's flags and the device libraries: lib/wavecheck
+// beside the running program's directory, or else that of the build tree.
+const std::filesystem::path& support_directory();
+
+}  // namespace wavecheck::toolchain

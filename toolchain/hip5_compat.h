@@ -1,0 +1,71 @@
+// What the HIP 5.2 headers expect of the compiler and clang 22 no longer supplies.
+// The build includes this before every source, and only when it found those headers.
+#pragma once
+#pragma clang system_header
+
+#ifdef __HIP__
+
+// No predefined macro reveals -mwavefrontsize64, so `wavecheck cc` defines one.
+#if defined(__HIP_DEVICE_COMPILE__) && !defined(__GFX9__) && !defined(WAVECHECK_WAVE64)
+#define __AMDGCN_WAVEFRONT_SIZE 32
+#else
+#define __AMDGCN_WAVEFRONT_SIZE 64
+#endif
+#define __AMDGCN_WAVEFRONT_SIZE__ __AMDGCN_WAVEFRONT_SIZE
+
+#define __llvm_amdgcn_rcp_f16(x) __builtin_amdgcn_rcph(x)
+#define __llvm_amdgcn_rcp_2f16(x) \
+  (_Float16_2{__builtin_amdgcn_rcph(_Float16_2(x)[0]), __builtin_amdgcn_rcph(_Float16_2(x)[1])})
+
+#include <hip/hip_runtime.h>
+
+#define WAVECHECK_INLINE __device__ __attribute__((always_inline, nodebug)) inline
+
+// __syncthreads and __threadfence call this. It lives in hip.bc, which clang 22 does not link.
+#define WAVECHECK_FENCE(order)                                                     \
+  (scope == __memory_scope_work_group ? __builtin_amdgcn_fence(order, "workgroup") \
+   : scope == __memory_scope_device   ? __builtin_amdgcn_fence(order, "agent")     \
+                                      : __builtin_amdgcn_fence(order, ""))
+extern "C" WAVECHECK_INLINE void __atomic_work_item_fence(__cl_mem_fence_flags,
+                                                          __memory_order order,
+                                                          __memory_scope scope) {
+  if (order == __memory_order_acquire) {
+    WAVECHECK_FENCE(__ATOMIC_ACQUIRE);
+  } else if (order == __memory_order_release) {
+    WAVECHECK_FENCE(__ATOMIC_RELEASE);
+  } else {
+    WAVECHECK_FENCE(__ATOMIC_SEQ_CST);
+  }
+}
+#undef WAVECHECK_FENCE
+
+// atomicInc and atomicDec call intrinsics that LLVM has removed.
+WAVECHECK_INLINE unsigned wavecheck_atomic_inc(unsigned* address, unsigned limit) {
+  return __builtin_amdgcn_atomic_inc32(address, limit, __ATOMIC_RELAXED, "agent");
+}
+WAVECHECK_INLINE unsigned wavecheck_atomic_dec(unsigned* address, unsigned limit) {
+  return __builtin_amdgcn_atomic_dec32(address, limit, __ATOMIC_RELAXED, "agent");
+}
+#define atomicInc wavecheck_atomic_inc
+#define atomicDec wavecheck_atomic_dec
+
+// At -O0 the library's versions keep a dead gfx9-only DPP branch, which gfx11 and later reject.
+#if defined(__HIP_DEVICE_COMPILE__) && !defined(__GFX9__) && !defined(__OPTIMIZE__)
+__device__ inline int wavecheck_count_in_block(bool predicate) {
+  __shared__ int counter;
+  if (threadIdx.x + threadIdx.y + threadIdx.z == 0) counter = 0;
+  __syncthreads();
+  if (predicate) atomicAdd(&counter, 1);
+  __syncthreads();
+  const int count = counter;
+  __syncthreads();
+  return count;
+}
+#define __syncthreads_count(predicate) wavecheck_count_in_block(predicate)
+#define __syncthreads_or(predicate) int(wavecheck_count_in_block(predicate) != 0)
+#define __syncthreads_and(predicate) int(wavecheck_count_in_block(!(predicate)) == 0)
+#endif
+
+#undef WAVECHECK_INLINE
+
+#endif  // __HIP__
