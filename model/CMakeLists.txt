@@ -1,3 +1,5 @@
 add_subdirectory(target)
 
 add_subdirectory(isa)
+
+add_subdirectory(wave)

@@ -2,5 +2,6 @@ wavecheck_library(isa
   SOURCES
     decoder.cpp
     instruction.cpp
+    kernel_descriptor.cpp
   PUBLIC wavecheck::target
   PRIVATE wavecheck_llvm fmt::fmt)

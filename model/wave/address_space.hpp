@@ -2,11 +2,17 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
+#include <map>
+#include <memory>
+#include <span>
 #include <string>
 
 #include "model/wave/types.hpp"
 
 namespace wavecheck::wave {
+
+class Storage;
 
 enum class MemoryKind {
   device,  // at an address that the host cannot have: from 2^47 up to 2^48
@@ -32,11 +38,63 @@ struct Allocation {
   }
 };
 
+constexpr u64 kDeviceBegin = u64{1} << 47;
+constexpr u64 kDeviceEnd = u64{1} << 48;
+
 // The table does not change while a launch runs, so that workers read it without a lock.
+//
+// Device addresses depend on the sequence of calls alone. They are handed out in rising order, so
+// a freed one comes back only after the range has wrapped. Neighbours are 16 GiB apart while there
+// are under 4,096 allocations, and closer after that.
 class AddressSpace {
  public:
+  struct Neighbour {
+    const Allocation* allocation = nullptr;
+    bool freed = false;  // and so without data
+  };
+
+  // With `track_definedness`, device memory has a shadow and starts undefined.
+  explicit AddressSpace(bool track_definedness = false) : track_definedness_(track_definedness) {}
+
+  // Zeros, which cost nothing until they are touched. Throws std::bad_alloc.
+  const Allocation& allocate(MemoryKind kind, u64 size, std::string name, bool writable = true);
+  // Null if the range overlaps an allocation.
+  const Allocation* register_host(std::byte* data, u64 size, std::string name);
+  // Makes the bytes from `offset` on an allocation of their own, which is freed separately.
+  const Allocation& split(u64 address, u64 offset, std::string name, bool writable);
+  // Takes the first address of a live allocation.
+  void free(u64 address);
+
   // The live allocation that holds this byte, or null.
   [[nodiscard]] const Allocation* find(u64 address) const;
+  // The live allocation that starts here, even an empty one, or null.
+  [[nodiscard]] const Allocation* starting_at(u64 address) const;
+  // The live or lately freed allocation that an access at this address most likely meant, if any.
+  [[nodiscard]] Neighbour nearest(u64 address) const;
+  // Whether this is the program's own memory (registered or not), whose bounds are unknown here.
+  [[nodiscard]] bool is_program_memory(u64 address) const;
+
+  // The host's writes, which keep the shadow in step. The caller has checked the ranges.
+  void copy(u64 destination, u64 source, u64 bytes);
+  void fill(u64 destination, std::span<const std::byte> pattern, u64 count);
+
+ private:
+  struct Entry {
+    Allocation allocation;
+    std::shared_ptr<Storage> data;
+    std::shared_ptr<Storage> defined;
+  };
+  using Table = std::map<u64, Entry>;
+
+  u64 place(u64 size);
+  void forget_freed(Table::iterator record);
+
+  bool track_definedness_;
+  Table live_;
+  Table freed_;
+  std::deque<u64> freed_order_;
+  u64 freed_host_bytes_ = 0;
+  u64 cursor_ = kDeviceBegin;
 };
 
 }  // namespace wavecheck::wave

@@ -1,0 +1,1 @@
+wavecheck_library(memory SOURCES address_space.cpp storage.cpp)

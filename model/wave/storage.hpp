@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+
+#include "model/wave/types.hpp"
+
+namespace wavecheck::wave {
+
+// The host memory behind an allocation: zeros, aligned to a cache line, paid for when touched.
+class Storage {
+ public:
+  // No other memory of the process lies within `guard` bytes. Throws std::bad_alloc.
+  explicit Storage(u64 size, u64 guard = 0);
+  ~Storage();
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+
+  [[nodiscard]] std::byte* data() const { return data_; }
+
+  // Says that every byte of the range is about to be written, so that huge pages waste nothing.
+  void will_write(std::byte* first, u64 bytes) const;
+  // Writes zeros; a long run of them gives its pages back instead.
+  void zero(std::byte* first, u64 bytes) const;
+  // Gives all pages back but keeps their addresses. For storage with a guard.
+  void discard() const;
+
+ private:
+  std::byte* block_ = nullptr;
+  u64 mapped_bytes_ = 0;  // 0 if the block is from the heap
+  std::byte* data_ = nullptr;
+};
+
+}  // namespace wavecheck::wave
