@@ -1,4 +1,6 @@
 add_subdirectory(target)
+add_subdirectory(number)
+add_subdirectory(layout)
 
 add_subdirectory(isa)
 

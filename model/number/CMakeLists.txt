@@ -1,0 +1,1 @@
+wavecheck_library(number SOURCES format.cpp rounding.cpp)
