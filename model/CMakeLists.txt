@@ -4,4 +4,5 @@ add_subdirectory(layout)
 
 add_subdirectory(isa)
 
+add_subdirectory(wave/matrix)
 add_subdirectory(wave)

@@ -1,6 +1,7 @@
 // A dense matrix instruction, D = A * B + C, as a pure function on the registers of one wave.
 #pragma once
 
+#include <compare>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -28,6 +29,8 @@ struct MatrixModifiers {
   u32 cbsz = 0, abid = 0, blgp = 0;  // in the f8f6f4 forms, cbsz and blgp are A's and B's formats
   u32 neg = 0;                       // bit i negates source i: f64 on gfx942 and gfx950
   u32 scale_byte_a = 0, scale_byte_b = 0;  // op_sel + 2 * op_sel_hi
+
+  auto operator<=>(const MatrixModifiers&) const = default;
 };
 
 class MatrixUnit {

@@ -1,0 +1,27 @@
+// The ways in which matrix cores add products, each as a plain model and as a vectorised kernel.
+#pragma once
+
+#include "model/wave/cpu_level.hpp"
+#include "model/wave/matrix/dot_product.hpp"
+#include "model/wave/matrix/matrix_unit.hpp"
+#include "model/wave/matrix/plan.hpp"
+
+namespace wavecheck::wave::matrix {
+
+// Writes all of D to `result`, which overlaps no register. Any element may be left to the plain
+// model by making it a NaN, so no kernel deals with special values. True if there is no NaN.
+using Kernel = bool(const Plan& plan, const MatrixRegisters& registers, u32* result);
+
+struct Arithmetic {
+  DotProduct* model;
+  PerLevel<Kernel> kernel;
+};
+
+// Each is described with its model in dot_product.hpp. A number is how many k make a step.
+extern const Arithmetic kWrappingSum;
+extern const Arithmetic kFmaChainF32, kFmaChainF64;
+extern const Arithmetic kFlushingSum2, kFlushingSum4;
+extern const Arithmetic kAlignedSum4, kAlignedSum8, kAlignedSumEvenOdd16;
+extern const Arithmetic kWideSum;
+
+}  // namespace wavecheck::wave::matrix

@@ -1,0 +1,119 @@
+#include "model/wave/matrix/elementwise.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bitset>
+#include <cmath>
+
+namespace wavecheck::wave::matrix {
+namespace {
+
+// What does not fit a word goes on in the same lane of the next register.
+u64 read_bits(const u32* word, u32 shift, u32 bits) {
+  const u64 pair = word[0] | (shift + bits > 32 ? u64{word[kMaxLanes]} << 32 : 0);
+  return pair >> shift & ~u64{0} >> (64 - bits);
+}
+
+u64 read_result(const Plan& plan, const u32* word) {
+  return read_bits(word, 0, static_cast<u32>(plan.result.bits));
+}
+
+void write_result(const Plan& plan, u32* word, u64 value) {
+  word[0] = static_cast<u32>(value);
+  if (plan.result.bits == 64) word[kMaxLanes] = static_cast<u32>(value >> 32);
+}
+
+struct Source {
+  const Operand& operand;
+  const u32* registers;
+  const u32* scales;
+
+  [[nodiscard]] bool scaled() const { return !operand.scale_runs.empty(); }
+
+  [[nodiscard]] u64 code(u32 line, u32 k) const {
+    const Run run = operand.runs[operand.run_of(line, k)];
+    return read_bits(registers + run.word + line % kRunLanes, run.shift, operand.bits)
+           << operand.format.ignored_bits;
+  }
+
+  [[nodiscard]] u64 scale_code(u32 line, u32 k) const {
+    const Run run = operand.scale_runs[operand.run_of(line, k)];
+    return read_bits(scales + run.word + line % kRunLanes, run.shift, 8);
+  }
+
+  [[nodiscard]] Factor factor(u32 line, u32 k) const {
+    double value = number::decode(operand.format, code(line, k));
+    if (operand.negated) value = -value;
+    if (scaled()) value *= number::decode(number::kE8m0, scale_code(line, k));
+    const int least = 1 - operand.format.bias;
+    return {value, std::isnormal(value) ? std::max(std::ilogb(value), least) : least};
+  }
+};
+
+// Decodes each line when it is first needed.
+class Lines {
+ public:
+  explicit Lines(const Source& source) : source_(source) {}
+
+  Factors operator[](u32 line) {
+    const u32 depth = source_.operand.depth;
+    const std::span factors = std::span(factors_).subspan(line * depth, depth);
+    if (!decoded_[line])
+      for (u32 k = 0; k < depth; ++k) factors[k] = source_.factor(line, k);
+    decoded_[line] = true;
+    return factors;
+  }
+
+ private:
+  Source source_;
+  std::bitset<kMaxLanes> decoded_;
+  std::array<Factor, kMaxOperandRuns * kRunLanes> factors_;
+};
+
+// Bit i is set if line i has an undefined bit.
+u64 undefined_lines(const Source& shadow) {
+  const Operand& operand = shadow.operand;
+  const auto lines = static_cast<u32>(operand.runs.size() / operand.depth * kRunLanes);
+  u64 undefined = 0;
+  for (u32 line = 0; line < lines; ++line)
+    for (u32 k = 0; k < operand.depth; ++k)
+      if (shadow.code(line, k) != 0 || (shadow.scaled() && shadow.scale_code(line, k) != 0))
+        undefined |= u64{1} << line;
+  return undefined;
+}
+
+// Calls visit(word of C and D, line of A, line of B).
+template <class Visit>
+void for_each_element(const Plan& plan, Visit visit) {
+  for (const Strip& strip : plan.strips)
+    for (u32 lane = strip.first_lane; lane < strip.first_lane + strip.lanes; ++lane)
+      visit(strip.word + lane, strip.a_line, strip.b_line + lane);
+}
+
+}  // namespace
+
+void multiply_plainly(const Plan& plan, DotProduct* model, const MatrixRegisters& registers,
+                      Elements elements, u32* result) {
+  Lines a({plan.a, registers.a, registers.scale_a});
+  Lines b({plan.b, registers.b, registers.scale_b});
+  const u64 c_sign = plan.c_negated ? u64{1} << (plan.result.bits - 1) : 0;
+  for_each_element(plan, [&](u32 word, u32 a_line, u32 b_line) {
+    if (elements == Elements::nan_in_result &&
+        !std::isnan(number::decode(plan.result, read_result(plan, result + word))))
+      return;
+    const u64 c = read_result(plan, registers.c + word) ^ c_sign;
+    write_result(plan, result + word, model(a[a_line], b[b_line], c));
+  });
+}
+
+void find_undefined(const Plan& plan, const MatrixRegisters& shadows, u32* result) {
+  const u64 a = undefined_lines({plan.a, shadows.a, shadows.scale_a});
+  const u64 b = undefined_lines({plan.b, shadows.b, shadows.scale_b});
+  for_each_element(plan, [&](u32 word, u32 a_line, u32 b_line) {
+    const bool undefined =
+        ((a >> a_line | b >> b_line) & 1) != 0 || read_result(plan, shadows.c + word) != 0;
+    write_result(plan, result + word, undefined ? ~u64{0} : 0);
+  });
+}
+
+}  // namespace wavecheck::wave::matrix

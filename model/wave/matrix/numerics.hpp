@@ -1,0 +1,16 @@
+// Which arithmetic an instruction uses, and how far the evidence for it goes.
+#pragma once
+
+#include "model/layout/matrix.hpp"
+#include "model/wave/fidelity.hpp"
+#include "model/wave/matrix/arithmetic.hpp"
+
+namespace wavecheck::wave::matrix {
+
+// Throws Unsupported if the instruction has none.
+const Arithmetic& arithmetic_of(const layout::MatrixInstruction& op);
+
+Fidelity matrix_fidelity(const layout::MatrixInstruction& instruction,
+                         const MatrixModifiers& modifiers);
+
+}  // namespace wavecheck::wave::matrix

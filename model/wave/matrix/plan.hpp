@@ -1,0 +1,55 @@
+// What one instruction with one set of modifiers reads and writes, worked out once.
+//
+// A "line" is a row of A or a column of B, counted through all blocks. Every layout keeps 16
+// consecutive lines in 16 consecutive lanes, and so operands are read in runs of 16 lanes.
+#pragma once
+
+#include <vector>
+
+#include "model/layout/matrix.hpp"
+#include "model/number/format.hpp"
+#include "model/wave/matrix/matrix_unit.hpp"
+
+namespace wavecheck::wave::matrix {
+
+constexpr u32 kRunLanes = 16;
+constexpr u32 kMaxOperandRuns = 128;  // of A or of B
+constexpr u32 kMaxResultWords = 32 * kMaxLanes;
+
+// The same element of 16 lines: its lowest bit is bit `shift` of words [word, word + 16).
+struct Run {
+  u32 word, shift;
+};
+
+struct Operand {
+  number::Format format;
+  u32 bits;            // of an element, less those that the format ignores
+  u32 largest_finite;  // of those bits
+  u32 depth;           // K
+  bool negated = false;
+  std::vector<Run> runs;        // at run_of(line, k)
+  std::vector<Run> scale_runs;  // alike; empty without block scales
+
+  [[nodiscard]] u32 run_of(u32 line, u32 k) const { return line / kRunLanes * depth + k; }
+};
+
+// The elements of D in one run that share a row of A. Lane l of the run is word `word + l` of C and
+// D, and takes line `b_line + l` of B. Only the 4x4 shapes use less than the whole run.
+struct Strip {
+  u32 word;
+  u32 a_line, b_line;
+  u32 first_lane, lanes;
+};
+
+struct Plan {
+  Operand a, b;
+  bool c_negated;
+  number::Format result;  // the high half of 64 bits is in the next register
+  u32 result_words;       // of all D
+  std::vector<Strip> strips;
+};
+
+// Throws Unsupported for modifiers that AMD does not define for the instruction.
+Plan make_plan(const layout::MatrixInstruction& instruction, const MatrixModifiers& modifiers);
+
+}  // namespace wavecheck::wave::matrix
