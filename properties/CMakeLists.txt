@@ -9,3 +9,4 @@ add_subdirectory(support)
 
 add_subdirectory(target)
 add_subdirectory(toolchain)
+add_subdirectory(matrix)

@@ -1,0 +1,3 @@
+wavecheck_tests(matrix
+  SOURCES arithmetic_test.cpp kernel_test.cpp operands.cpp oracle_test.cpp unit_test.cpp
+  LIBRARIES wavecheck::matrix)

@@ -1,0 +1,164 @@
+// The vectorised kernels against the plain models.
+#include <algorithm>
+#include <cmath>
+
+#include "model/number/rounding.hpp"
+#include "model/wave/matrix/elementwise.hpp"
+#include "model/wave/matrix/numerics.hpp"
+#include "properties/matrix/operands.hpp"
+#include "properties/support/catch.hpp"
+
+namespace wavecheck::test {
+namespace {
+
+namespace matrix = wave::matrix;
+
+// A population of numbers: the range of their exponents, and how many are zero or special.
+struct Mix {
+  int least_exponent, exponents;
+  u64 zeros_in_64 = 0, edges_in_64 = 0;
+  bool short_mantissas = false;  // these make ties and cancellations
+};
+
+u64 edge_code(const number::Format& format, std::mt19937_64& random) {
+  const u64 one = u64{1} << format.ignored_bits;
+  const u64 largest = number::largest_code(format);
+  const u64 least_normal = one << format.mantissa_bits;
+  const std::array codes{u64{0},  one,           least_normal - one, least_normal,
+                         largest, largest + one, largest + 2 * one,  u64{random()}};
+  return codes[random() % codes.size()] ^ (random() % 2) << (format.bits - 1);
+}
+
+u64 draw(const number::Format& format, const Mix& mix, std::mt19937_64& random) {
+  if (format.is_integer()) return random();
+  const u64 kind = random() % 64;
+  if (kind < mix.edges_in_64) return edge_code(format, random);
+  const double sign = random() % 2 == 0 ? 1 : -1;
+  if (kind < mix.edges_in_64 + mix.zeros_in_64) return number::encode(format, sign * 0);
+  const u64 mantissa = mix.short_mantissas ? random() & u64{3} << 62 : random();
+  const int exponent = mix.least_exponent + static_cast<int>(random() % u64(mix.exponents));
+  const double value = std::ldexp(sign * (1 + static_cast<double>(mantissa) * 0x1p-64), exponent);
+  return number::encode(format, value, number::Rounding::toward_zero, number::Overflow::saturate);
+}
+
+void fill(Operands& operands, const Mix& inputs, const Mix& c, std::mt19937_64& random) {
+  for (const Operand operand : {Operand::a, Operand::b, Operand::c})
+    operands.fill_codes(operand, [&](const Placement&) {
+      return draw(operands.format(operand), operand == Operand::c ? c : inputs, random);
+    });
+}
+
+struct Checker {
+  explicit Checker(const MatrixCase& checked)
+      : instruction(checked),
+        plan(matrix::make_plan(checked.shape, checked.modifiers)),
+        arithmetic(matrix::arithmetic_of(checked.shape)) {}
+
+  void require_the_models_bits(Operands& operands) const {
+    Rows expected{};
+    multiply_plainly(plan, arithmetic.model, operands.registers(), matrix::Elements::all,
+                     expected.data());
+    for (const wave::CpuLevel level : host_levels()) {
+      operands.d.fill(0);
+      instruction.unit(level)->multiply(operands.registers());
+      if (operands.d == expected) continue;
+      const auto [got, wanted] = std::ranges::mismatch(operands.d, expected);
+      FAIL(instruction.name() << ", level " << static_cast<int>(level) << ", word "
+                              << got - operands.d.begin() << ": " << std::hex << *got << " for "
+                              << *wanted);
+    }
+  }
+
+  const MatrixCase& instruction;
+  matrix::Plan plan;
+  const matrix::Arithmetic& arithmetic;
+};
+
+TEST_CASE("every MFMA kernel gives the bits of its plain model at every CPU level") {
+  const std::pair<Mix, Mix> mixes[] = {
+      {{-3, 6}, {-8, 24}},                    // ordinary
+      {{-24, 40, 24}, {-60, 120, 8}},         // wide and sparse
+      {{-80, 40, 8}, {-150, 60, 16}},         // underflowing
+      {{50, 16, 8}, {100, 28}},               // overflowing
+      {{-3, 6, 8, 2}, {-8, 24, 8, 16}},       // special values here and there
+      {{0, 1, 60, 1, true}, {0, 1, 40, 24}},  // nearly all zeros
+  };
+  std::mt19937_64 random(1);
+  for (const MatrixCase& instruction : all_matrix_cases()) {
+    const Checker checker(instruction);
+    Operands operands(instruction);
+    for (const auto& [inputs, c] : mixes) {
+      fill(operands, inputs, c, random);
+      const u32 scale_bits = inputs.edges_in_64 != 0 ? 0xff : 0x07;
+      for (Rows* scales : {&operands.scale_a, &operands.scale_b})
+        for (u32 lane = 0; lane < wave::kMaxLanes; ++lane)
+          (*scales)[lane] = 0x7f ^ (static_cast<u32>(random()) & scale_bits);
+      checker.require_the_models_bits(operands);
+    }
+  }
+  SUCCEED();
+}
+
+TEST_CASE("the aligned sum's kernel rounds as its model does at every distance from C") {
+  std::mt19937_64 random(2);
+  for (const char* mnemonic : {"v_mfma_f32_32x32x8_f16", "v_mfma_f32_32x32x8_bf16",
+                               "v_mfma_f32_32x32x4_xf32", "v_mfma_f32_32x32x16_bf8_fp8"}) {
+    const MatrixCase instruction("gfx942", mnemonic);
+    const Checker checker(instruction);
+    Operands operands(instruction);
+    const bool wide = instruction.shape.a.exponent_bits == 8;
+    for (int round = 0; round < 160; ++round) {
+      const int centre = wide && round % 2 == 1 ? static_cast<int>(random() % 130) - 70 : 0;
+      const int spread = 1 + static_cast<int>(random() % 14);
+      const Mix inputs{centre - spread, spread, random() % 40, 0, random() % 2 == 0};
+      const int distance = static_cast<int>(random() % 76) - 40;
+      fill(operands, inputs, {2 * centre + distance, 4, 2, 0, random() % 2 == 0}, random);
+      checker.require_the_models_bits(operands);
+
+      // A C that cancels the result leaves only the low bits.
+      if (round % 4 != 0) continue;
+      operands.c.fill(0);
+      operands.multiply();
+      std::ranges::transform(operands.d, operands.c.begin(), [](u32 d) { return d ^ 1U << 31; });
+      checker.require_the_models_bits(operands);
+    }
+  }
+  SUCCEED();
+}
+
+TEST_CASE("zeros and tiny inputs do not send an MFMA to its plain model") {
+  std::mt19937_64 random(3);
+  for (const MatrixCase& instruction : all_matrix_cases()) {
+    INFO(instruction.name());
+    const Checker checker(instruction);
+    const auto kernel = checker.arithmetic.kernel[host_levels().back()];
+    Operands operands(instruction);
+    CHECK(kernel(checker.plan, operands.registers(), operands.d.data()));
+    fill(operands, {-25, 30, 32}, {-20, 40, 32}, random);
+    CHECK(kernel(checker.plan, operands.registers(), operands.d.data()));
+  }
+}
+
+TEST_CASE("every float MFMA stays within the bound that its fidelity states") {
+  std::mt19937_64 random(4);
+  for (const MatrixCase& instruction : all_matrix_cases()) {
+    const layout::MatrixInstruction& shape = instruction.shape;
+    if (shape.d.is_integer()) continue;
+    INFO(instruction.name());
+    Operands operands(instruction);
+    // No input is subnormal.
+    fill(operands, {shape.a.bits < 8 || shape.b.bits < 8 ? 0 : -6, 13, 4}, {-10, 24}, random);
+    operands.multiply();
+    const std::vector<Operands::Sum> sums = operands.textbook_product();
+    long double worst = 0;
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      const double d = operands.value(Operand::d, operands.placements(Operand::d)[i]);
+      if (!std::isfinite(d)) FAIL("an element of D is " << d);
+      worst = std::max(worst, std::abs(d - sums[i].value) / sums[i].magnitude);
+    }
+    CHECK(worst <= std::ldexp(shape.k + 1, -shape.d.mantissa_bits));
+  }
+}
+
+}  // namespace
+}  // namespace wavecheck::test
