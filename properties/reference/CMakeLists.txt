@@ -1,0 +1,1 @@
+wavecheck_tests(reference SOURCES pooling_test.cpp LIBRARIES wavecheck::reference)

@@ -1,0 +1,1 @@
+wavecheck_library(reference SOURCES pooling.cpp PRIVATE Eigen3::Eigen)
