@@ -13,7 +13,9 @@ endif()
 
 add_subdirectory(toolchain)
 add_subdirectory(model)
+add_subdirectory(reference)
 
 add_subdirectory(cli)
 
 add_subdirectory(properties)
+add_subdirectory(bench)

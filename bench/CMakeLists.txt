@@ -1,0 +1,41 @@
+# bench/run builds the target "benchmarks". The HIP programs are tests as well.
+
+set(portable saxpy transpose reduce maxpool softmax sgemm)
+
+# Makes bench_WORKLOAD_LEVEL, one fat binary, and a test for each of its targets.
+function(wavecheck_workload workload level)
+  set(program bench_${workload}_${level})
+  wavecheck_hip_program(${program} SOURCES ${workload}.hip ARCHS ${ARGN}
+    FLAGS -std=c++17 -${level} -Wall -Wextra -Wconversion -Werror)
+  set_target_properties(${program} PROPERTIES OUTPUT_NAME ${workload}.${level})
+  foreach(arch IN LISTS ARGN)
+    set(test "bench: ${workload} at -${level} passes on ${arch}")
+    add_test(NAME ${test} COMMAND wavecheck run --arch ${arch} -- $<TARGET_FILE:${program}>)
+    set_tests_properties(${test} PROPERTIES TIMEOUT 300)
+  endforeach()
+endfunction()
+
+foreach(level O0 O2)
+  foreach(workload IN LISTS portable)
+    wavecheck_workload(${workload} ${level} gfx90a gfx942 gfx950)
+  endforeach()
+  wavecheck_workload(mfma_gemm ${level} gfx942)
+endforeach()
+wavecheck_workload(trivial O2 gfx942)
+
+# The baselines are built only on request: one needs OpenCL, and the other suits this CPU alone.
+add_executable(bench_opencl_host EXCLUDE_FROM_ALL opencl_host.cpp)
+target_link_libraries(bench_opencl_host PRIVATE OpenCL)
+add_executable(bench_eigen_gemm EXCLUDE_FROM_ALL eigen_gemm.cpp)
+target_link_libraries(bench_eigen_gemm PRIVATE Eigen3::Eigen)
+target_compile_options(bench_eigen_gemm PRIVATE -march=native)
+foreach(baseline opencl_host eigen_gemm)
+  wavecheck_configure(bench_${baseline})
+  set_target_properties(bench_${baseline} PROPERTIES OUTPUT_NAME ${baseline})
+endforeach()
+
+add_custom_target(benchmarks)
+add_dependencies(benchmarks wavecheck bench_opencl_host bench_eigen_gemm)
+foreach(workload IN LISTS portable ITEMS mfma_gemm trivial)
+  add_dependencies(benchmarks bench_${workload}_O2)
+endforeach()
