@@ -1,0 +1,35 @@
+#include "model/finding/report.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <stdexcept>
+
+#include "model/finding/formats.hpp"
+
+namespace wavecheck::finding {
+
+ReportFormat report_format_of(const std::filesystem::path& path) {
+  if (path.extension() == ".json") return ReportFormat::json;
+  if (path.extension() == ".xml") return ReportFormat::junit;
+  if (path.extension() == ".sarif") return ReportFormat::sarif;
+  throw std::invalid_argument(
+      fmt::format("the report '{}' must end in .json, .xml (JUnit) or .sarif", path.string()));
+}
+
+std::string render(const Report& report, ReportFormat format) {
+  if (format == ReportFormat::junit) return render_junit(report);
+  return format == ReportFormat::sarif ? render_sarif(report) : render_json(report);
+}
+
+void write_report(const Report& report, const std::filesystem::path& path) {
+  const std::string text = render(report, report_format_of(path));
+  std::ofstream file(path, std::ios::binary);
+  if (!(file << text << std::flush))
+    throw std::invalid_argument(
+        fmt::format("cannot write the report '{}': {}", path.string(), std::strerror(errno)));
+}
+
+}  // namespace wavecheck::finding
