@@ -1,7 +1,12 @@
 wavecheck_library(isa
   SOURCES
+    code_object.cpp
     decoder.cpp
+    image.cpp
     instruction.cpp
     kernel_descriptor.cpp
+    listing.cpp
+    metadata.cpp
+    source_map.cpp
   PUBLIC wavecheck::target
   PRIVATE wavecheck_llvm fmt::fmt)

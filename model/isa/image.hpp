@@ -37,4 +37,7 @@ bool runs_on(std::string_view target_id, const Target& target);
 // The best code object for `target` from each bundle that has one.
 std::vector<Bytes> code_objects_for(const Bytes& image, const Target& target);
 
+// For a message: "it has no code for WANTED; it was built for ...".
+std::string why_no_code(std::span<const std::byte> image, std::string_view wanted);
+
 }  // namespace wavecheck::isa

@@ -16,7 +16,8 @@ struct Argument {
 };
 
 struct KernelInfo {
-  std::string name;                     // mangled
+  std::string name;  // mangled
+  std::string descriptor_symbol;
   std::uint64_t descriptor_offset = 0;  // from the start of the loaded code object
   std::vector<Argument> arguments;      // those in the source, in order
   std::vector<Argument> hidden_arguments;

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/isa/code_object.hpp"
+
+namespace wavecheck::isa {
+
+// What is no mangled name comes back as it is.
+std::string demangle(std::string_view name);
+
+struct SourceFrame {
+  std::string function;
+  std::string file;
+  std::uint32_t line = 0;
+  std::uint32_t column = 0;
+};
+
+// A code object's DWARF. For one thread at a time.
+class SourceMap {
+ public:
+  // The code object outlives the map.
+  explicit SourceMap(const CodeObject& code);
+  ~SourceMap();
+
+  // Where the instruction at this offset of the loaded code comes from, and where that was
+  // inlined, innermost first. Empty without debug information.
+  [[nodiscard]] std::vector<SourceFrame> frames_at(std::uint64_t offset);
+
+ private:
+  struct Dwarf;
+  std::unique_ptr<Dwarf> dwarf_;
+};
+
+}  // namespace wavecheck::isa
