@@ -1,4 +1,6 @@
 add_subdirectory(target)
+
+add_subdirectory(finding)
 add_subdirectory(number)
 add_subdirectory(layout)
 
@@ -6,3 +8,6 @@ add_subdirectory(isa)
 
 add_subdirectory(wave/matrix)
 add_subdirectory(wave)
+
+add_subdirectory(check)
+add_subdirectory(runtime)

@@ -1,10 +1,16 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "model/isa/kernel_descriptor.hpp"
 #include "model/isa/kernel_info.hpp"
+#include "model/runtime/hidden_arguments.hpp"
 #include "model/wave/types.hpp"
+
+namespace wavecheck::wave {
+class Program;
+}
 
 namespace wavecheck::runtime {
 
@@ -21,6 +27,8 @@ struct Kernel {
   u64 descriptor_address = 0;
   std::string display_name;  // demangled
   Module* module = nullptr;
+  wave::Program* program = nullptr;
+  std::vector<HiddenSlot> hidden_slots;
 };
 
 struct LaunchShape {

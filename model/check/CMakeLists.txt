@@ -1,0 +1,8 @@
+wavecheck_library(check
+  SOURCES
+    checkers.cpp
+    selection.cpp
+    sink.cpp
+    stray_access.cpp
+  PUBLIC wavecheck::finding wavecheck::isa wavecheck::memory
+  PRIVATE fmt::fmt)

@@ -1,0 +1,40 @@
+#include "model/check/checkers.hpp"
+
+#include <algorithm>
+
+#include "model/check/stray_access.hpp"
+
+namespace wavecheck::check {
+namespace {
+
+using finding::Kind;
+
+struct Row {
+  std::vector<Kind> kinds;
+  std::unique_ptr<wave::Observer> (*make)(const Context&);
+  bool always = false;  // it runs even if none of its kinds is selected
+};
+
+std::vector<Row> table() {
+  return {
+      {{Kind::out_of_bounds, Kind::use_after_free}, make_stray_access_checker, true},
+  };
+}
+
+}  // namespace
+
+bool has_checker(Kind kind) {
+  return std::ranges::any_of(
+      table(), [&](const Row& row) { return std::ranges::count(row.kinds, kind) > 0; });
+}
+
+std::vector<std::unique_ptr<wave::Observer>> make_checkers(const Context& context) {
+  std::vector<std::unique_ptr<wave::Observer>> checkers;
+  for (const Row& row : table())
+    if (row.always ||
+        std::ranges::any_of(row.kinds, [&](Kind kind) { return context.selection.contains(kind); }))
+      checkers.push_back(row.make(context));
+  return checkers;
+}
+
+}  // namespace wavecheck::check

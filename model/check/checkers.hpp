@@ -1,0 +1,27 @@
+// The table of checkers. A new one is a file of its own and a row in checkers.cpp.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "model/check/selection.hpp"
+#include "model/check/sink.hpp"
+#include "model/target/target.hpp"
+#include "model/wave/address_space.hpp"
+#include "model/wave/observer.hpp"
+
+namespace wavecheck::check {
+
+// What a checker is given. All that it refers to outlives the checker.
+struct Context {
+  const Target& target;
+  const wave::AddressSpace& memory;
+  Sink& sink;
+  Selection selection;
+};
+
+bool has_checker(finding::Kind kind);
+
+std::vector<std::unique_ptr<wave::Observer>> make_checkers(const Context& context);
+
+}  // namespace wavecheck::check

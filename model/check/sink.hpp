@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "model/finding/finding.hpp"
+#include "model/wave/observer.hpp"
+
+namespace wavecheck::check {
+
+// Where checkers report. It turns code addresses into source locations, and keeps one finding for
+// each fault, with a count. Any thread may report.
+class Sink {
+ public:
+  using Locate = std::function<finding::Location(wave::u64 code_address)>;
+  using Listener = std::function<void(const finding::Finding&)>;
+
+  struct Fault {
+    finding::Kind kind;
+    const wave::Site& site;
+    wave::LaneMask lanes;
+    wave::u64 other_address = 0;  // of the instruction that is the other party, if there is one
+  };
+  struct Description {
+    std::string message;
+    std::string note;  // about the other party
+  };
+
+  // Both are called one call at a time. `on_new_finding` may be empty.
+  Sink(Locate locate, Listener on_new_finding);
+
+  // Names the kernel that runs from now on. The name outlives the launch.
+  void set_kernel(std::string_view name) { kernel_ = name; }
+  // After code is unloaded, its addresses may come to mean something else.
+  void forget_code_addresses();
+
+  // `describe` is called only for a new fault, so that a repeated one costs a look-up.
+  void report(const Fault& fault, const std::function<Description()>& describe);
+  void report_host(finding::Kind kind, std::string_view call, std::string message);
+
+  [[nodiscard]] std::vector<finding::Finding> findings() const;
+  std::vector<finding::Finding> take_findings();
+
+ private:
+  std::size_t add(finding::Finding finding);
+
+  Locate locate_;
+  Listener on_new_finding_;
+  std::string_view kernel_;
+  mutable std::mutex mutex_;
+  std::vector<finding::Finding> findings_;
+  // Positions in findings_. Unrolling and inlining put one source location at many addresses.
+  std::map<std::string, std::size_t> by_identity_;
+  std::map<std::tuple<finding::Kind, wave::u64, wave::u64>, std::size_t> by_addresses_;
+};
+
+}  // namespace wavecheck::check

@@ -1,0 +1,113 @@
+#include "model/check/stray_access.hpp"
+
+#include <fmt/core.h>
+
+#include "model/finding/text.hpp"
+
+namespace wavecheck::check {
+namespace {
+
+using finding::bytes_text;
+using finding::Kind;
+using wave::u64;
+
+constexpr u64 kNullPage = 4096;
+
+std::string access_text(wave::AccessKind kind, u64 bytes) {
+  const char* verb = kind == wave::AccessKind::read    ? "read"
+                     : kind == wave::AccessKind::write ? "write"
+                                                       : "atomic update";
+  return fmt::format("{} of {}", verb, bytes_text(bytes));
+}
+
+std::string offset_text(wave::i64 offset) {
+  const auto bits = static_cast<u64>(offset);
+  return offset < 0 ? "-" + finding::with_commas(-bits) : finding::with_commas(bits);
+}
+
+// An access to global memory that no allocation admits.
+class GlobalStray {
+ public:
+  GlobalStray(const wave::AddressSpace& memory, wave::AccessKind access, u64 address, u64 bytes)
+      : access_(access), address_(address), bytes_(bytes), nearest_(memory.nearest(address)) {}
+
+  [[nodiscard]] Kind kind() const {
+    return nearest_.freed && nearest_.allocation->holds(address_, 1) ? Kind::use_after_free
+                                                                     : Kind::out_of_bounds;
+  }
+
+  [[nodiscard]] std::string message() const {
+    const std::string access = access_text(access_, bytes_);
+    if (nearest_.allocation == nullptr)
+      return fmt::format("{} at address {:#x}, {}", access, address_, why_in_no_allocation());
+    const wave::Allocation& allocation = *nearest_.allocation;
+    const std::string size = bytes_text(allocation.size);
+    const std::string problem = nearest_.freed ? fmt::format("had {} and has been freed", size)
+                                : allocation.holds(address_, bytes_) ? "kernels may only read"
+                                                                     : "has " + size;
+    return fmt::format("{} at offset {} of {}, which {}", access,
+                       offset_text(static_cast<wave::i64>(address_ - allocation.address)),
+                       allocation.name, problem);
+  }
+
+ private:
+  [[nodiscard]] const char* why_in_no_allocation() const {
+    if (address_ < kNullPage) return "through a null pointer";
+    if (address_ < wave::kDeviceBegin)
+      return "which is neither device memory nor pinned or registered";
+    return "far from every allocation";
+  }
+
+  wave::AccessKind access_;
+  u64 address_;
+  u64 bytes_;
+  wave::AddressSpace::Neighbour nearest_;
+};
+
+std::string segment_message(const wave::StrayAccess& access) {
+  // Offsets have 32 bits, so a small negative one arrives as a large number.
+  return fmt::format(
+      "{} at offset {} of {}, which has {}", access_text(access.kind, access.bytes),
+      offset_text(static_cast<wave::i32>(access.address)),
+      access.space == wave::Space::lds ? "the workgroup's LDS" : "the lane's scratch",
+      bytes_text(access.segment_bytes));
+}
+
+class StrayAccessChecker : public wave::Observer {
+ public:
+  explicit StrayAccessChecker(const Context& context) : context_(context) {}
+
+  void stray_access(const wave::Site& site, const wave::StrayAccess& access) override {
+    if (access.space == wave::Space::global) {
+      const GlobalStray stray(context_.memory, access.kind, access.address, access.bytes);
+      context_.sink.report({stray.kind(), site, access.lanes},
+                           [&] { return Sink::Description{stray.message()}; });
+    } else if (context_.selection.contains(Kind::out_of_bounds)) {
+      context_.sink.report({Kind::out_of_bounds, site, access.lanes},
+                           [&] { return Sink::Description{segment_message(access)}; });
+    }
+  }
+
+ private:
+  Context context_;
+};
+
+}  // namespace
+
+std::unique_ptr<wave::Observer> make_stray_access_checker(const Context& context) {
+  return std::make_unique<StrayAccessChecker>(context);
+}
+
+bool check_host_access(const Context& context, wave::AccessKind kind, u64 address, u64 bytes,
+                       std::string_view call) {
+  if (bytes == 0) return true;
+  const wave::Allocation* allocation = context.memory.find(address);
+  if (allocation != nullptr && allocation->holds(address, bytes)) return true;
+  if (context.memory.is_program_memory(address) && bytes <= wave::kDeviceBegin - address)
+    return true;
+  const GlobalStray stray(context.memory, kind, address, bytes);
+  context.sink.report_host(stray.kind(), call, stray.message());
+  return false;
+}
+
+}  // namespace wavecheck::check

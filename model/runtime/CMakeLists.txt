@@ -1,0 +1,12 @@
+wavecheck_library(runtime
+  SOURCES
+    device.cpp
+    dispatcher.cpp
+    hidden_arguments.cpp
+    hostcall.cpp
+    limits.cpp
+    locator.cpp
+    module.cpp
+    printf.cpp
+  PUBLIC wavecheck::check $<TARGET_NAME_IF_EXISTS:wavecheck::wave>
+  PRIVATE fmt::fmt)

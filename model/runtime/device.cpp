@@ -1,0 +1,285 @@
+#include "model/runtime/device.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <list>
+
+#include "model/check/stray_access.hpp"
+#include "model/finding/text.hpp"
+#include "model/runtime/dispatcher.hpp"
+#include "model/runtime/module.hpp"
+#include "model/target/unsupported.hpp"
+
+namespace wavecheck::runtime {
+namespace {
+
+using finding::bytes_text;
+using wave::AccessKind;
+using Cause = Refused::Cause;
+
+constexpr u32 kDefaultStackLimit = 16 << 10;
+
+const Target& executable(const Target& target) {
+  if (!target.executable)
+    throw Unsupported(fmt::format("the model does not run machine code for {}", target.name));
+  return target;
+}
+
+Hostcall::Print printer(std::function<void(Device::Stream, std::string_view)> on_print) {
+  return [on_print = std::move(on_print)](bool to_stderr, std::string_view text) {
+    if (on_print) return on_print(to_stderr ? Device::Stream::error : Device::Stream::output, text);
+    std::FILE* file = to_stderr ? stderr : stdout;
+    std::fwrite(text.data(), 1, text.size(), file);
+    std::fflush(file);
+  };
+}
+
+// Images are read piece by piece, so any call on a module may be the one that meets the damage.
+template <class Read>
+decltype(auto) reading_image(Read read) {
+  try {
+    return read();
+  } catch (const Refused&) {
+    throw;
+  } catch (const std::invalid_argument& error) {
+    throw Refused(Cause::bad_image, std::string("cannot load the module: ") + error.what());
+  } catch (const std::bad_alloc&) {
+    throw Refused(Cause::out_of_memory, "cannot load the module: it does not fit into memory");
+  }
+}
+
+}  // namespace
+
+struct Device::State {
+  State(const Target& for_target, Options options)
+      : target(executable(for_target)),
+        memory(options.checks.contains(finding::Kind::uninitialized)),
+        sink([this](u64 address) { return locate(address); }, std::move(options.on_finding)),
+        checking{target, memory, sink, options.checks},
+        checkers(check::make_checkers(checking)),
+        dispatcher(target, memory, {std::max(options.threads, 1U), options.seed}, checkers,
+                   printer(std::move(options.on_print))) {}
+
+  [[nodiscard]] finding::Location locate(u64 address) const {
+    for (const Module& module : modules)
+      if (auto location = module.locate(address)) return *location;
+    return {.symbol = "(no code object)", .offset = address};
+  }
+
+  void run(const Kernel& kernel, const CheckedShape& shape) {
+    sink.set_kernel(kernel.display_name);
+    try {
+      dispatcher.run(kernel, shape);
+    } catch (const wave::WaveStopped& stop) {
+      const Dim3 workgroup = stop.wave.workgroup;
+      const bool trap = stop.cause == wave::WaveStopped::Cause::trap;
+      const std::string message = finding::printable(fmt::format(
+          "{}: {}; in {}, {}", place_of(locate(stop.address)),
+          trap ? "the kernel trapped, as a failed assert or abort() does" : stop.what(),
+          finding::shorten_name(kernel.display_name),
+          finding::wave_text({{workgroup.x, workgroup.y, workgroup.z}, stop.wave.wave})));
+      if (stop.cause == wave::WaveStopped::Cause::unsupported) throw Unsupported(message);
+      throw KernelAborted(message);
+    }
+  }
+
+  const Target& target;
+  wave::AddressSpace memory;
+  std::list<Module> modules;
+  check::Sink sink;
+  check::Context checking;
+  std::vector<std::unique_ptr<wave::Observer>> checkers;
+  Dispatcher dispatcher;
+  u64 modules_loaded = 0;
+  u64 device_bytes = 0;
+  u32 stack_limit = kDefaultStackLimit;
+};
+
+Device::Device(const Target& target) : Device(target, Options{}) {}
+Device::Device(const Target& target, Options options)
+    : state_(std::make_unique<State>(target, std::move(options))) {}
+Device::~Device() = default;
+
+const Target& Device::target() const { return state_->target; }
+
+u64 Device::allocate(MemoryKind kind, u64 bytes, std::string name) {
+  const bool on_device = kind == MemoryKind::device;
+  if (!on_device && kind != MemoryKind::pinned && kind != MemoryKind::managed)
+    throw Refused(Cause::bad_arguments, "only device, pinned and managed memory can be allocated");
+  const u64 available = on_device ? free_bytes() : target().memory_bytes;
+  if (bytes > available)
+    throw Refused(Cause::out_of_memory,
+                  fmt::format("cannot allocate {}: {} has {} free", bytes_text(bytes),
+                              target().name, bytes_text(available)));
+  try {
+    const u64 address = state_->memory.allocate(kind, bytes, std::move(name)).address;
+    if (on_device) state_->device_bytes += bytes;
+    return address;
+  } catch (const std::bad_alloc&) {
+    throw Refused(Cause::out_of_memory,
+                  fmt::format("cannot allocate {}: the host refused", bytes_text(bytes)));
+  }
+}
+
+void Device::register_host_memory(void* start, u64 bytes, std::string name) {
+  const auto address = reinterpret_cast<u64>(start);
+  const std::string what = fmt::format("cannot register {} at {:#x}", bytes_text(bytes), address);
+  if (bytes == 0 || address == 0 || address >= wave::kDeviceBegin ||
+      bytes > wave::kDeviceBegin - address)
+    throw Refused(Cause::bad_pointer, what + ": that is no range of the host's memory");
+  if (state_->memory.register_host(static_cast<std::byte*>(start), bytes, std::move(name)) ==
+      nullptr)
+    throw Refused(Cause::already_registered, what + ": some of it is pinned or registered already");
+}
+
+void Device::free(u64 address) {
+  wave::AddressSpace& memory = state_->memory;
+  const Allocation* allocation = memory.starting_at(address);
+  if (allocation != nullptr && allocation->kind != MemoryKind::code &&
+      allocation->kind != MemoryKind::runtime) {
+    if (allocation->kind == MemoryKind::device) state_->device_bytes -= allocation->size;
+    return memory.free(address);
+  }
+  const auto [nearest, freed] = memory.nearest(address);
+  const std::string reason = nearest == nullptr || !nearest->holds(address, 0)
+                                 ? "no allocation starts there"
+                             : freed ? nearest->name + " has been freed already"
+                                     : "it points into " + nearest->name;
+  throw Refused(Cause::bad_pointer, fmt::format("cannot free {:#x}: {}", address, reason));
+}
+
+const Allocation* Device::find(u64 address) const { return state_->memory.find(address); }
+
+u64 Device::free_bytes() const { return target().memory_bytes - state_->device_bytes; }
+
+bool Device::copy(u64 destination, u64 source, u64 bytes, std::string_view call) {
+  if (!check::check_host_access(state_->checking, AccessKind::read, source, bytes, call) ||
+      !check::check_host_access(state_->checking, AccessKind::write, destination, bytes, call))
+    return false;
+  state_->memory.copy(destination, source, bytes);
+  return true;
+}
+
+bool Device::fill(u64 destination, std::span<const std::byte> pattern, u64 count,
+                  std::string_view call) {
+  u64 bytes = 0;
+  if (__builtin_mul_overflow(pattern.size(), count, &bytes)) bytes = ~u64{0};
+  if (!check::check_host_access(state_->checking, AccessKind::write, destination, bytes, call))
+    return false;
+  state_->memory.fill(destination, pattern, count);
+  return true;
+}
+
+void Device::write(u64 destination, std::span<const std::byte> source) {
+  if (!copy(destination, reinterpret_cast<u64>(source.data()), source.size(), "write"))
+    throw Refused(Cause::bad_pointer, fmt::format("no allocation holds the {} to write at {:#x}",
+                                                  bytes_text(source.size()), destination));
+}
+
+void Device::read(std::span<std::byte> destination, u64 source) {
+  if (!copy(reinterpret_cast<u64>(destination.data()), source, destination.size(), "read"))
+    throw Refused(Cause::bad_pointer, fmt::format("no allocation holds the {} to read at {:#x}",
+                                                  bytes_text(destination.size()), source));
+}
+
+Module& Device::load_module(std::span<const std::byte> image) {
+  const std::string name = fmt::format("module #{}", state_->modules_loaded + 1);
+  Module& module = *reading_image(
+      [&] { return &state_->modules.emplace_back(target(), state_->memory, image, name); });
+  ++state_->modules_loaded;
+  // The compiler gathers the constructors of device variables into this kernel.
+  try {
+    if (find_global(module, "amdgcn.device.init.kd"))
+      if (const Kernel* constructors = find_kernel(module, "amdgcn.device.init"))
+        launch(*constructors, {}, {});
+  } catch (...) {
+    unload_module(module);
+    throw;
+  }
+  return module;
+}
+
+Module& Device::load_module_at(const void* image) {
+  return load_module(reading_image([&] { return isa::image_at(image); }));
+}
+
+void Device::unload_module(Module& module) {
+  if (state_->modules.remove_if([&](const Module& loaded) { return &loaded == &module; }) == 0)
+    throw Refused(Cause::bad_pointer, "cannot unload a module that is not loaded on this device");
+  state_->sink.forget_code_addresses();
+}
+
+const Kernel* Device::find_kernel(Module& module, std::string_view name) {
+  return reading_image([&] { return module.find_kernel(name); });
+}
+
+std::optional<Global> Device::find_global(const Module& module, std::string_view name) const {
+  return reading_image([&] { return module.find_global(name); });
+}
+
+std::vector<std::string> Device::kernel_names(const Module& module) const {
+  return reading_image([&] { return module.kernel_names(); });
+}
+
+bool Device::bind_managed_variable(Module& module, std::string_view name, u64 address) {
+  // In device code, the variable's own symbol is a pointer to its value.
+  const std::optional<Global> pointer = find_global(module, name);
+  if (!pointer || pointer->size != sizeof address) return false;
+  write(pointer->address, std::as_bytes(std::span(&address, 1)));
+  return true;
+}
+
+void Device::launch(const Kernel& kernel, const LaunchShape& shape,
+                    std::span<const std::byte> arguments) {
+  const CheckedShape checked = check_shape(target(), kernel, shape, state_->stack_limit);
+  const u32 needed = kernel.info.explicit_bytes();
+  if (arguments.size() < needed)
+    throw Refused(Cause::bad_arguments,
+                  fmt::format("cannot launch {}: its arguments take {}, but it was given {}",
+                              finding::shorten_name(kernel.display_name), bytes_text(needed),
+                              bytes_text(arguments.size())));
+  std::ranges::copy(arguments.first(needed), state_->dispatcher.begin_arguments(kernel).begin());
+  state_->run(kernel, checked);
+}
+
+void Device::launch_with_pointers(const Kernel& kernel, const LaunchShape& shape,
+                                  const void* const* arguments) {
+  const CheckedShape checked = check_shape(target(), kernel, shape, state_->stack_limit);
+  const std::span<std::byte> segment = state_->dispatcher.begin_arguments(kernel);
+  for (std::size_t i = 0; i < kernel.info.arguments.size(); ++i) {
+    if (arguments == nullptr || arguments[i] == nullptr)
+      throw Refused(Cause::bad_arguments,
+                    fmt::format("cannot launch {}: the pointer to argument {} is null",
+                                finding::shorten_name(kernel.display_name), i + 1));
+    const isa::Argument& argument = kernel.info.arguments[i];
+    std::memcpy(segment.data() + argument.offset, arguments[i], argument.size);
+  }
+  state_->run(kernel, checked);
+}
+
+u32 Device::occupancy(const Kernel& kernel, u32 workgroup_size, u64 dynamic_lds_bytes) const {
+  return occupancy_of(target(), kernel, workgroup_size, dynamic_lds_bytes);
+}
+
+u32 Device::stack_limit() const { return state_->stack_limit; }
+
+void Device::set_stack_limit(u64 bytes) {
+  if (bytes > largest_scratch(target()))
+    throw Refused(Cause::out_of_resources,
+                  fmt::format("a lane's stack cannot have {}: {} allows {}", bytes_text(bytes),
+                              target().name, bytes_text(largest_scratch(target()))));
+  state_->stack_limit = static_cast<u32>(bytes);
+}
+
+std::vector<finding::Finding> Device::findings() const { return state_->sink.findings(); }
+
+std::vector<finding::Finding> Device::take_findings() { return state_->sink.take_findings(); }
+
+std::set<std::string> Device::approximate_instructions() const {
+  return state_->dispatcher.engine().approximate_instructions();
+}
+
+}  // namespace wavecheck::runtime

@@ -1,0 +1,179 @@
+#include "model/runtime/dispatcher.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+namespace wavecheck::runtime {
+namespace {
+
+using wave::MemoryKind;
+using wave::u16;
+
+// The high words of the flat addresses that mean LDS and scratch.
+constexpr u32 kSharedAperture = 0x00010000;
+constexpr u32 kPrivateAperture = 0x00020000;
+
+// Compilers widen and merge the scalar loads of the last arguments, up to 16 dwords.
+constexpr u64 kArgumentPadding = 64;
+constexpr u64 kUsualArgumentBytes = 8192;
+constexpr u16 kGridDimensions = 3;
+
+// hsa_kernel_dispatch_packet_t
+struct DispatchPacket {
+  u16 header = 2;  // the type of a kernel dispatch
+  u16 dimensions = kGridDimensions;
+  std::array<u16, 4> workgroup_size{};
+  Dim3 work_items;
+  u32 scratch_bytes = 0;
+  u32 lds_bytes = 0;
+  u64 descriptor_address = 0;
+  u64 kernarg_address = 0;
+  u64 reserved = 0;
+  u64 completion_signal = 0;
+};
+static_assert(sizeof(DispatchPacket) == 64);
+
+// amd_queue_t, of which kernels read the apertures.
+struct Queue {
+  std::array<u32, 16> before{};
+  u32 shared_aperture = kSharedAperture;
+  u32 private_aperture = kPrivateAperture;
+  std::array<u32, 46> after{};
+};
+static_assert(sizeof(Queue) == 256);
+
+const wave::Allocation& allocate_arguments(wave::AddressSpace& memory, u64 bytes) {
+  return memory.allocate(MemoryKind::runtime, bytes, "the kernel's arguments", false);
+}
+
+}  // namespace
+
+// Unoptimised kernels ask for every hidden argument, so asking for a service that is not modelled
+// proves nothing. They get an empty allocation, and the launch stops if they touch it.
+class Dispatcher::Decoys : public wave::Observer {
+ public:
+  explicit Decoys(wave::AddressSpace& memory)
+      : heap(memory.allocate(MemoryKind::runtime, 0, "malloc and new in a kernel")),
+        printf_buffer(memory.allocate(MemoryKind::runtime, 0,
+                                      "buffered printf (build with -mprintf-kind=hostcall)")),
+        memory_(memory) {}
+
+  void stray_access(const wave::Site& site, const wave::StrayAccess& access) override {
+    constexpr u64 kReach = 16 << 20;
+    if (access.space != wave::Space::global || memory_.find(access.address) != nullptr) return;
+    for (const wave::Allocation* decoy : {&heap, &printf_buffer})
+      if (access.address - decoy->address < kReach)
+        throw wave::WaveStopped(wave::WaveStopped::Cause::unsupported, decoy->name, site.wave,
+                                site.operation.address);
+  }
+
+  const wave::Allocation& heap;
+  const wave::Allocation& printf_buffer;
+
+ private:
+  const wave::AddressSpace& memory_;
+};
+
+Dispatcher::Dispatcher(const Target& target, wave::AddressSpace& memory,
+                       wave::Engine::Options options,
+                       std::span<const std::unique_ptr<wave::Observer>> checkers,
+                       Hostcall::Print print)
+    : target_(target),
+      memory_(memory),
+      queue_(memory.allocate(MemoryKind::runtime, sizeof(Queue), "the queue", false)),
+      packet_(memory.allocate(MemoryKind::runtime, sizeof(DispatchPacket), "the dispatch packet",
+                              false)),
+      arguments_(&allocate_arguments(memory, kUsualArgumentBytes)),
+      hostcall_(memory, std::move(print)),
+      decoys_(std::make_unique<Decoys>(memory)),
+      observers_{decoys_.get()},
+      engine_(target, memory, options) {
+  const Queue queue;
+  std::memcpy(queue_.data, &queue, sizeof queue);
+  for (const auto& checker : checkers) observers_.push_back(checker.get());
+}
+
+Dispatcher::~Dispatcher() = default;
+
+std::span<std::byte> Dispatcher::begin_arguments(const Kernel& kernel) {
+  const u64 bytes = kernel.info.kernarg_bytes + kArgumentPadding;
+  if (bytes > arguments_->size) {
+    const u64 old = arguments_->address;
+    arguments_ = &allocate_arguments(memory_, std::bit_ceil(bytes));
+    memory_.free(old);
+  }
+  std::memset(arguments_->data, 0, bytes);
+  return {arguments_->data, kernel.info.kernarg_bytes};
+}
+
+u64 Dispatcher::hidden_value(Hidden which, const Kernel& kernel, const CheckedShape& shape) {
+  const Dim3 items = shape.work_items;
+  const Dim3 group = shape.workgroup;
+  switch (which) {
+    case Hidden::block_count_x: return items.x / group.x;  // of whole workgroups
+    case Hidden::block_count_y: return items.y / group.y;
+    case Hidden::block_count_z: return items.z / group.z;
+    case Hidden::group_size_x: return group.x;
+    case Hidden::group_size_y: return group.y;
+    case Hidden::group_size_z: return group.z;
+    case Hidden::remainder_x: return items.x % group.x;
+    case Hidden::remainder_y: return items.y % group.y;
+    case Hidden::remainder_z: return items.z % group.z;
+    case Hidden::grid_dims: return kGridDimensions;
+    case Hidden::dynamic_lds_size: return shape.lds_bytes - kernel.descriptor.lds_bytes;
+    case Hidden::shared_base: return kSharedAperture;
+    case Hidden::private_base: return kPrivateAperture;
+    case Hidden::queue_ptr: return queue_.address;
+    case Hidden::hostcall_buffer: return hostcall_.address();
+    case Hidden::printf_buffer: return decoys_->printf_buffer.address;
+    case Hidden::heap: return decoys_->heap.address;
+  }
+  throw std::logic_error("a hidden argument has no value");
+}
+
+void Dispatcher::write_packet(const Kernel& kernel, const CheckedShape& shape) const {
+  const DispatchPacket packet{
+      .workgroup_size = {static_cast<u16>(shape.workgroup.x), static_cast<u16>(shape.workgroup.y),
+                         static_cast<u16>(shape.workgroup.z)},
+      .work_items = shape.work_items,
+      .scratch_bytes = shape.scratch_bytes,
+      .lds_bytes = shape.lds_bytes,
+      .descriptor_address = kernel.descriptor_address,
+      .kernarg_address = arguments_->address};
+  std::memcpy(packet_.data, &packet, sizeof packet);
+}
+
+void Dispatcher::run(const Kernel& kernel, const CheckedShape& shape) {
+  for (const HiddenSlot& slot : kernel.hidden_slots) {
+    const u64 value = hidden_value(slot.value, kernel, shape);
+    std::memcpy(arguments_->data + slot.offset, &value, slot.size);
+  }
+  write_packet(kernel, shape);
+
+  const u32 occupancy = occupancy_of(target_, kernel, static_cast<u32>(shape.workgroup.volume()),
+                                     shape.lds_bytes - kernel.descriptor.lds_bytes);
+  try {
+    engine_.run(
+        {.program = kernel.program,
+         .descriptor = kernel.descriptor,
+         .entry = kernel.descriptor_address + static_cast<u64>(kernel.descriptor.entry_offset),
+         .work_items = shape.work_items,
+         .workgroup_size = shape.workgroup,
+         .lds_bytes = shape.lds_bytes,
+         .scratch_bytes = shape.scratch_bytes,
+         .kernarg_address = arguments_->address,
+         .dispatch_packet_address = packet_.address,
+         .queue_address = queue_.address,
+         .dispatch_id = launches_++,
+         .resident_workgroups = occupancy * target_.compute_units,
+         .serve_host = [this] { hostcall_.serve(); },
+         .observers = observers_});
+  } catch (...) {
+    hostcall_.reset();
+    throw;
+  }
+}
+
+}  // namespace wavecheck::runtime

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "model/runtime/hostcall.hpp"
+#include "model/runtime/kernel.hpp"
+#include "model/runtime/limits.hpp"
+#include "model/wave/engine.hpp"
+
+namespace wavecheck::runtime {
+
+// Does what the driver and the command processor do for a launch: lays out the arguments and the
+// dispatch packet, and starts the engine. It reuses its memory, so that a launch allocates nothing.
+class Dispatcher {
+ public:
+  Dispatcher(const Target& target, wave::AddressSpace& memory, wave::Engine::Options options,
+             std::span<const std::unique_ptr<wave::Observer>> checkers, Hostcall::Print print);
+  ~Dispatcher();
+
+  // The zeroed argument segment of the next launch, for the caller to fill in.
+  std::span<std::byte> begin_arguments(const Kernel& kernel);
+  // Throws wave::WaveStopped.
+  void run(const Kernel& kernel, const CheckedShape& shape);
+
+  [[nodiscard]] const wave::Engine& engine() const { return engine_; }
+
+ private:
+  class Decoys;
+
+  u64 hidden_value(Hidden which, const Kernel& kernel, const CheckedShape& shape);
+  void write_packet(const Kernel& kernel, const CheckedShape& shape) const;
+
+  const Target& target_;
+  wave::AddressSpace& memory_;
+  const wave::Allocation& queue_;
+  const wave::Allocation& packet_;
+  const wave::Allocation* arguments_;
+  Hostcall hostcall_;
+  std::unique_ptr<Decoys> decoys_;
+  std::vector<wave::Observer*> observers_;
+  u64 launches_ = 0;
+  wave::Engine engine_;
+};
+
+}  // namespace wavecheck::runtime

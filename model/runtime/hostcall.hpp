@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <span>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "model/wave/address_space.hpp"
+
+namespace wavecheck::runtime {
+
+// The host's side of the protocol by which the ROCm device libraries print. A wave takes a packet
+// from a free stack, fills in eight words for each lane, pushes it on a ready stack, and sleeps
+// until the packet's flag is cleared.
+class Hostcall {
+ public:
+  using Print = std::function<void(bool to_stderr, std::string_view text)>;
+
+  Hostcall(wave::AddressSpace& memory, Print print);
+
+  // Of the buffer, which the first call allocates.
+  wave::u64 address();
+  // Answers the packets that are ready. Any thread may call it. Throws Unsupported for a service
+  // other than printf.
+  void serve();
+  // Takes back the packets of waves that were stopped.
+  void reset();
+
+ private:
+  struct Buffer;
+
+  [[nodiscard]] Buffer& buffer() const;
+  void receive_printf(std::span<wave::u64, 8> slot);
+
+  wave::AddressSpace& memory_;
+  Print print_;
+  const wave::Allocation* allocation_ = nullptr;
+  std::mutex mutex_;
+  std::unordered_map<wave::u64, std::vector<wave::u64>> unfinished_messages_;
+  wave::u64 next_message_ = 0;
+};
+
+}  // namespace wavecheck::runtime

@@ -1,0 +1,129 @@
+#include "model/runtime/limits.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "model/finding/text.hpp"
+#include "model/runtime/error.hpp"
+
+namespace wavecheck::runtime {
+namespace {
+
+using finding::bytes_text;
+using finding::with_commas;
+using Cause = Refused::Cause;
+
+constexpr u32 kGfx9SgprsPerSimd = 800;
+constexpr u32 kVgprGranulesPerSimd = 64;
+
+u32 divide_up(u32 a, u32 b) { return a / b + (a % b != 0 ? 1 : 0); }
+
+std::string text_of(Dim3 size) { return fmt::format("({},{},{})", size.x, size.y, size.z); }
+
+bool is_empty(Dim3 size) { return size.x == 0 || size.y == 0 || size.z == 0; }
+
+[[noreturn]] void refuse(Cause cause, const Kernel& kernel, const std::string& reason) {
+  throw Refused(cause, fmt::format("cannot launch {}: {}",
+                                   finding::shorten_name(kernel.display_name), reason));
+}
+
+void check_workgroup(const Kernel& kernel, Dim3 size) {
+  const auto reject = [&](const std::string& reason) {
+    refuse(Cause::bad_launch_shape, kernel,
+           fmt::format("the workgroup {} {}", text_of(size), reason));
+  };
+  if (is_empty(size)) reject("is empty");
+  if (std::max({size.x, size.y, size.z}) > kMaxWorkgroupSize || size.volume() > kMaxWorkgroupSize)
+    reject(fmt::format("has more than {} work-items", with_commas(kMaxWorkgroupSize)));
+  if (size.volume() > kernel.info.max_workgroup_size)
+    reject(fmt::format("has {} work-items, but the kernel's launch bounds allow {}",
+                       with_commas(size.volume()), with_commas(kernel.info.max_workgroup_size)));
+  if (const auto& extents = kernel.info.required_workgroup_size) {
+    const Dim3 required{(*extents)[0], (*extents)[1], (*extents)[2]};
+    if (required != size) reject(fmt::format("is not the {} that it requires", text_of(required)));
+  }
+}
+
+Dim3 work_items_of(const Kernel& kernel, const LaunchShape& shape) {
+  const auto reject = [&](const std::string& reason) {
+    refuse(Cause::bad_launch_shape, kernel,
+           fmt::format("the grid {} with the workgroup {} {}", text_of(shape.grid),
+                       text_of(shape.workgroup), reason));
+  };
+  if (is_empty(shape.grid)) reject("is empty");
+  Dim3 work_items = shape.grid;
+  for (const auto axis : {&Dim3::x, &Dim3::y, &Dim3::z}) {
+    if (shape.grid_unit == LaunchShape::Unit::work_items) {
+      if (kernel.info.uniform_workgroups && shape.grid.*axis % shape.workgroup.*axis != 0)
+        reject("ends in a short workgroup, which the kernel was compiled not to expect");
+      continue;
+    }
+    const u64 extent = u64{shape.grid.*axis} * shape.workgroup.*axis;
+    if (extent > std::numeric_limits<u32>::max())
+      reject("has 2^32 or more work-items along one axis");
+    work_items.*axis = static_cast<u32>(extent);
+  }
+  // Nothing that large would ever end, and it keeps counts of work-items within 64 bits.
+  if (u64{work_items.x} * work_items.y > std::numeric_limits<u64>::max() / work_items.z)
+    reject("has 2^64 or more work-items");
+  return work_items;
+}
+
+}  // namespace
+
+u32 largest_scratch(const Target& target) {
+  // A wave's size is a field of COMPUTE_TMPRING_SIZE, whose width and unit differ.
+  if (target.major == 9) return ((1U << 13) - 1) * 1024 / target.wave_size;
+  return ((1U << (target.major == 11 ? 15 : 18)) - 1) * 256 / target.wave_size;
+}
+
+u32 occupancy_of(const Target& target, const Kernel& kernel, u32 workgroup_size,
+                 u64 dynamic_lds_bytes) {
+  const isa::KernelInfo& info = kernel.info;
+  const u64 lds_bytes = kernel.descriptor.lds_bytes + dynamic_lds_bytes;
+  if (workgroup_size == 0 ||
+      workgroup_size > std::min(info.max_workgroup_size, kMaxWorkgroupSize) ||
+      std::max(lds_bytes, dynamic_lds_bytes) > target.lds_bytes)
+    return 0;
+
+  const u32 registers = target.vector_registers_per_simd * target.wave_size / info.wave_size;
+  const u32 granules = divide_up(std::max(info.vgprs, 1U), registers / kVgprGranulesPerSimd);
+  u32 waves = std::min(target.waves_per_simd, kVgprGranulesPerSimd / granules);
+  if (target.major == 9) waves = std::min(waves, kGfx9SgprsPerSimd / std::max(info.sgprs, 1U));
+
+  u32 workgroups =
+      waves * target.simds_per_compute_unit / divide_up(workgroup_size, info.wave_size);
+  if (lds_bytes != 0)
+    workgroups = std::min(workgroups, static_cast<u32>(target.lds_bytes / lds_bytes));
+  // The compiler has seen to it that a workgroup within the launch bounds fits.
+  return std::max(workgroups, 1U);
+}
+
+CheckedShape check_shape(const Target& target, const Kernel& kernel, const LaunchShape& shape,
+                         u32 stack_limit) {
+  check_workgroup(kernel, shape.workgroup);
+  const Dim3 work_items = work_items_of(kernel, shape);
+
+  const isa::KernelDescriptor& descriptor = kernel.descriptor;
+  const u64 lds_bytes = u64{descriptor.lds_bytes} + shape.dynamic_lds_bytes;
+  if (lds_bytes > target.lds_bytes)
+    refuse(Cause::out_of_resources, kernel,
+           fmt::format("it needs {} of LDS ({} static, {} dynamic), but {} has {}",
+                       bytes_text(lds_bytes), with_commas(descriptor.lds_bytes),
+                       with_commas(shape.dynamic_lds_bytes), target.name,
+                       with_commas(target.lds_bytes)));
+
+  const u32 largest = largest_scratch(target);
+  if (descriptor.scratch_bytes > largest)
+    refuse(Cause::out_of_resources, kernel,
+           fmt::format("each lane needs {} of scratch, but {} allows {}",
+                       bytes_text(descriptor.scratch_bytes), target.name, with_commas(largest)));
+  const bool dynamic_stack = descriptor.dynamic_stack || kernel.info.dynamic_stack;
+  const u32 scratch_bytes = descriptor.scratch_bytes + (dynamic_stack ? stack_limit : 0);
+  return {work_items, shape.workgroup, static_cast<u32>(lds_bytes),
+          std::min(divide_up(scratch_bytes, 4) * 4, largest)};
+}
+
+}  // namespace wavecheck::runtime

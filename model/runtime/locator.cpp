@@ -1,0 +1,53 @@
+#include "model/runtime/locator.hpp"
+
+#include <algorithm>
+#include <string_view>
+
+namespace wavecheck::runtime {
+namespace {
+
+enum class Owner { user, library, toolchain };
+
+Owner owner_of(std::string_view file) {
+  for (const char* part :
+       {"/include/hip/", "/lib/clang/", "/include/c++/", "/hip5_compat.h", "/triton/language/"})
+    if (file.find(part) != std::string_view::npos) return Owner::toolchain;
+  for (const char* prefix : {"/usr/include/", "/usr/lib/", "/usr/local/include/", "/opt/rocm"})
+    if (file.starts_with(prefix)) return Owner::library;
+  return Owner::user;
+}
+
+}  // namespace
+
+void choose_source(finding::Location& location, const std::vector<isa::SourceFrame>& frames) {
+  const auto chosen = std::ranges::min_element(
+      frames, {}, [](const isa::SourceFrame& frame) { return owner_of(frame.file); });
+  for (auto frame = frames.begin(); frame != frames.end(); ++frame) {
+    finding::Frame converted{frame->function, frame->file, frame->line, frame->column};
+    if (frame == chosen)
+      location.source = std::move(converted);
+    else
+      (frame < chosen ? location.callees : location.callers).push_back(std::move(converted));
+  }
+}
+
+Locator::Locator(const Target& target, const isa::CodeObject& code)
+    : code_(code), functions_(code.functions()), sources_(code), decoder_(target) {}
+
+finding::Location Locator::locate(std::uint64_t offset) {
+  finding::Location location{.symbol = "(code object)", .offset = offset};
+  const auto after = std::ranges::upper_bound(
+      functions_, offset, {}, [](const isa::Symbol& symbol) { return symbol.extent.offset; });
+  if (after != functions_.begin()) {
+    const isa::Symbol& function = *std::prev(after);
+    if (function.extent.holds(offset) || function.extent.size == 0)
+      location = {.symbol = isa::demangle(function.name),
+                  .offset = offset - function.extent.offset};
+  }
+  if (const auto code = code_.code_at(offset); !code.empty())
+    location.instruction = decoder_.decode(code).text;
+  choose_source(location, sources_.frames_at(offset));
+  return location;
+}
+
+}  // namespace wavecheck::runtime

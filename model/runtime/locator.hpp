@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "model/finding/finding.hpp"
+#include "model/isa/code_object.hpp"
+#include "model/isa/decoder.hpp"
+#include "model/isa/source_map.hpp"
+
+namespace wavecheck::runtime {
+
+// Fills in a location's source, callees and callers from frames that run from the innermost out.
+// The source is the first frame that is the user's own; failing that, the first in an installed
+// library, rather than in HIP's or the compiler's headers.
+void choose_source(finding::Location& location, const std::vector<isa::SourceFrame>& frames);
+
+// Says where an instruction of a code object comes from. Made at the first finding.
+class Locator {
+ public:
+  Locator(const Target& target, const isa::CodeObject& code);
+
+  finding::Location locate(std::uint64_t offset);
+
+ private:
+  const isa::CodeObject& code_;
+  std::vector<isa::Symbol> functions_;
+  isa::SourceMap sources_;
+  isa::Decoder decoder_;
+};
+
+}  // namespace wavecheck::runtime

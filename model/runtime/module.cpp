@@ -1,0 +1,132 @@
+#include "model/runtime/module.hpp"
+
+#include <fmt/core.h>
+
+namespace wavecheck::runtime {
+namespace {
+
+// Compilers widen a scalar load of the last variable.
+constexpr u64 kPadding = 64;
+
+}  // namespace
+
+LoadedCode::LoadedCode(const Target& target, wave::AddressSpace& memory,
+                       std::span<const std::byte> file, const std::string& name)
+    : target_(target), memory_(memory), file_(file.begin(), file.end()), code_({file_}) {
+  if (const std::string id = code_.target_id(); !isa::runs_on(id, target))
+    throw std::invalid_argument(
+        fmt::format("the bundle's entry for {} holds code for {}", target.name, id));
+  if (code_.loaded_size() > target.memory_bytes) throw std::bad_alloc();
+
+  const u64 constant_bytes = code_.writable_offset();
+  const Allocation& allocation =
+      memory.allocate(MemoryKind::code, code_.loaded_size() + kPadding,
+                      "the code and constants of " + name, constant_bytes == 0);
+  address_ = allocation.address;
+  loaded_ = {allocation.data, code_.loaded_size()};
+  if (constant_bytes != 0) memory.split(address_, constant_bytes, "the variables of " + name, true);
+  try {
+    code_.load(loaded_, address_);
+  } catch (...) {
+    release();
+    throw;
+  }
+}
+
+LoadedCode::~LoadedCode() { release(); }
+
+void LoadedCode::release() {
+  program_.reset();
+  if (code_.writable_offset() != 0) memory_.free(address_ + code_.writable_offset());
+  memory_.free(address_);
+}
+
+const std::vector<isa::KernelInfo>& LoadedCode::kernel_infos() {
+  if (!kernel_infos_) {
+    kernel_infos_ = code_.kernels();
+    for (const isa::KernelInfo& info : *kernel_infos_) infos_by_name_.emplace(info.name, &info);
+  }
+  return *kernel_infos_;
+}
+
+Kernel LoadedCode::make_kernel(const isa::KernelInfo& info) {
+  const auto descriptor = isa::KernelDescriptor::parse(
+      loaded_.subspan(info.descriptor_offset).first<isa::KernelDescriptor::kSize>());
+  const isa::Extent text = code_.text();
+  if (!text.holds(info.descriptor_offset + static_cast<u64>(descriptor.entry_offset)))
+    throw std::invalid_argument(fmt::format("the kernel {} starts outside the code", info.name));
+  if (!program_)
+    program_ = std::make_unique<wave::Program>(target_, address_ + text.offset,
+                                               loaded_.subspan(text.offset, text.size));
+  return {.info = info,
+          .descriptor = descriptor,
+          .descriptor_address = address_ + info.descriptor_offset,
+          .display_name = isa::demangle(info.name),
+          .program = program_.get(),
+          .hidden_slots = hidden_slots_of(info)};
+}
+
+Kernel* LoadedCode::find_kernel(std::string_view name) {
+  if (const auto known = kernels_.find(name); known != kernels_.end()) return &known->second;
+  kernel_infos();
+  const auto info = infos_by_name_.find(name);
+  if (info == infos_by_name_.end()) return nullptr;
+  return &kernels_.emplace(info->first, make_kernel(*info->second)).first->second;
+}
+
+std::optional<Global> LoadedCode::find_global(std::string_view name) {
+  if (!variables_) {
+    const std::vector<isa::Symbol> symbols = code_.variables();
+    variables_.emplace();
+    for (const isa::Symbol& symbol : symbols) variables_->emplace(symbol.name, symbol.extent);
+  }
+  const auto variable = variables_->find(name);
+  if (variable == variables_->end()) return std::nullopt;
+  return Global{address_ + variable->second.offset, variable->second.size};
+}
+
+std::optional<finding::Location> LoadedCode::locate(u64 address) {
+  if (address - address_ >= loaded_.size()) return std::nullopt;
+  if (!locator_) locator_.emplace(target_, code_);
+  return locator_->locate(address - address_);
+}
+
+Module::Module(const Target& target, wave::AddressSpace& memory, std::span<const std::byte> image,
+               const std::string& name) {
+  for (const isa::Bytes& file : isa::code_objects_for({image}, target))
+    parts_.push_back(std::make_unique<LoadedCode>(target, memory, file.span, name));
+  if (parts_.empty())
+    throw Refused(Refused::Cause::no_code_for_target,
+                  "cannot load the module: " + isa::why_no_code(image, target.name));
+}
+
+const Kernel* Module::find_kernel(std::string_view name) {
+  for (const auto& part : parts_) {
+    if (Kernel* kernel = part->find_kernel(name)) {
+      kernel->module = this;
+      return kernel;
+    }
+  }
+  return nullptr;
+}
+
+std::optional<Global> Module::find_global(std::string_view name) const {
+  for (const auto& part : parts_)
+    if (const auto global = part->find_global(name)) return global;
+  return std::nullopt;
+}
+
+std::vector<std::string> Module::kernel_names() const {
+  std::vector<std::string> names;
+  for (const auto& part : parts_)
+    for (const isa::KernelInfo& info : part->kernel_infos()) names.push_back(info.name);
+  return names;
+}
+
+std::optional<finding::Location> Module::locate(u64 address) const {
+  for (const auto& part : parts_)
+    if (auto location = part->locate(address)) return location;
+  return std::nullopt;
+}
+
+}  // namespace wavecheck::runtime

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "model/isa/code_object.hpp"
+#include "model/runtime/device.hpp"
+#include "model/runtime/locator.hpp"
+#include "model/wave/program.hpp"
+
+namespace wavecheck::runtime {
+
+// One code object in the device's memory. Its tables are read when they are first asked for.
+class LoadedCode {
+ public:
+  LoadedCode(const Target& target, wave::AddressSpace& memory, std::span<const std::byte> file,
+             const std::string& name);
+  ~LoadedCode();
+
+  Kernel* find_kernel(std::string_view name);
+  std::optional<Global> find_global(std::string_view name);
+  const std::vector<isa::KernelInfo>& kernel_infos();
+  // Nothing if the address is not in this code.
+  std::optional<finding::Location> locate(u64 address);
+
+ private:
+  Kernel make_kernel(const isa::KernelInfo& info);
+  void release();
+
+  const Target& target_;
+  wave::AddressSpace& memory_;
+  std::vector<std::byte> file_;
+  isa::CodeObject code_;
+  u64 address_ = 0;
+  std::span<std::byte> loaded_;
+  std::unique_ptr<wave::Program> program_;
+  std::optional<std::vector<isa::KernelInfo>> kernel_infos_;
+  std::unordered_map<std::string_view, const isa::KernelInfo*> infos_by_name_;
+  std::unordered_map<std::string_view, Kernel> kernels_;
+  std::optional<std::unordered_map<std::string_view, isa::Extent>> variables_;
+  std::optional<Locator> locator_;
+};
+
+// What an image holds for the target: one code object, or in a whole program one for each
+// translation unit.
+class Module {
+ public:
+  Module(const Target& target, wave::AddressSpace& memory, std::span<const std::byte> image,
+         const std::string& name);
+
+  const Kernel* find_kernel(std::string_view name);
+  [[nodiscard]] std::optional<Global> find_global(std::string_view name) const;
+  [[nodiscard]] std::vector<std::string> kernel_names() const;
+  [[nodiscard]] std::optional<finding::Location> locate(u64 address) const;
+
+ private:
+  std::vector<std::unique_ptr<LoadedCode>> parts_;
+};
+
+}  // namespace wavecheck::runtime
