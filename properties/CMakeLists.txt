@@ -1,3 +1,5 @@
+add_subdirectory(harness)
+
 if(NOT WAVECHECK_TESTS)
   return()
 endif()
@@ -6,6 +8,7 @@ find_package(Catch2 REQUIRED)
 include(Catch)
 
 add_subdirectory(support)
+add_subdirectory(harness/tests)
 
 add_subdirectory(target)
 add_subdirectory(toolchain)

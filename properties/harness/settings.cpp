@@ -1,0 +1,66 @@
+#include "properties/harness/settings.hpp"
+
+#include <fmt/core.h>
+
+#include <ostream>
+#include <stdexcept>
+
+namespace wavecheck::harness {
+namespace {
+
+template <class T>
+const T& get(const Settings& settings, std::string_view name, std::string_view type) {
+  const Value* value = settings.find(name);
+  if (value == nullptr) throw std::invalid_argument(fmt::format("'{}' is not set", name));
+  if (const T* held = std::get_if<T>(value)) return *held;
+  throw std::invalid_argument(
+      fmt::format("'{}' must be {}, not '{}'", name, type, to_text(*value)));
+}
+
+}  // namespace
+
+std::string to_text(const Value& value) {
+  return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
+}
+
+void Settings::set(std::string_view name, Value value) {
+  for (Entry& entry : entries_) {
+    if (entry.name != name) continue;
+    entry.value = std::move(value);
+    return;
+  }
+  entries_.push_back({std::string(name), std::move(value)});
+}
+
+const Value* Settings::find(std::string_view name) const {
+  for (const Entry& entry : entries_)
+    if (entry.name == name) return &entry.value;
+  return nullptr;
+}
+
+std::int64_t Settings::integer(std::string_view name) const {
+  return get<std::int64_t>(*this, name, "an integer");
+}
+
+bool Settings::flag(std::string_view name) const { return get<bool>(*this, name, "true or false"); }
+
+const std::string& Settings::word(std::string_view name) const {
+  return get<std::string>(*this, name, "a word");
+}
+
+std::int64_t Settings::integer_or(std::string_view name, std::int64_t fallback) const {
+  return find(name) != nullptr ? integer(name) : fallback;
+}
+
+std::string to_text(const Settings& settings) {
+  std::string text;
+  for (const auto& [name, value] : settings.entries())
+    text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, to_text(value));
+  return text;
+}
+
+std::ostream& operator<<(std::ostream& stream, const Settings& settings) {
+  return stream << to_text(settings);
+}
+
+}  // namespace wavecheck::harness

@@ -1,0 +1,33 @@
+#include "properties/harness/sources.hpp"
+
+#include "toolchain/compiler.hpp"
+#include "toolchain/files.hpp"
+
+namespace wavecheck::harness {
+
+const Headers& device_headers() {
+  static const Headers headers{
+#include "device_headers.inc"
+  };
+  return headers;
+}
+
+std::string compile(const Headers& headers, std::span<const std::string> texts,
+                    const Target& target) {
+  const toolchain::TemporaryDirectory directory;
+  for (const auto& [path, text] : headers) {
+    std::filesystem::create_directories((directory.path() / path).parent_path());
+    toolchain::write_file(directory.path() / path, text);
+  }
+  std::string source;
+  for (const std::string& text : texts) source += text;
+
+  const std::string root = directory.path();
+  // Findings then name a header by the path that includes it.
+  return toolchain::compile_code_object(
+      source, {.arch = std::string(target.name),
+               .flags = {"-std=c++17", "-O2", "-gline-tables-only", "-I" + root,
+                         "-ffile-prefix-map=" + root + "/=", "-ffile-compilation-dir=."}});
+}
+
+}  // namespace wavecheck::harness

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+
+#include "model/target/target.hpp"
+
+namespace wavecheck::harness {
+
+// The text of headers, by the path that includes them.
+using Headers = std::map<std::string, std::string>;
+
+// The files of device/, which are built into the library.
+const Headers& device_headers();
+
+// One code object with the kernels of all `texts`, optimised and with source lines. Throws
+// toolchain::CompileError. Safe to call from several threads.
+std::string compile(const Headers& headers, std::span<const std::string> texts,
+                    const Target& target);
+
+}  // namespace wavecheck::harness
