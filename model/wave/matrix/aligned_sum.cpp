@@ -1,138 +1,182 @@
 // aligned_sum() of dot_product.hpp, in 32-bit lanes.
+//
+// Sums are integers in a unit of their own. A product is exact in a float, so scaling it to that
+// unit and truncating it is the model's chop.
 #include "model/wave/matrix/kernel.hpp"
 
 namespace wavecheck::wave::matrix {
 namespace {
 
-// Two exponents to a lane: that of an even k in the low half, that of the next k in the high half.
-using ExponentPairs [[gnu::vector_size(4 * kRunLanes)]] = i16;
-
+// The unit 2^u is kept as u + kUnitBias. That of C, 29 bits below its first, is then 1024 plus its
+// exponent field, and that of a product, 24 bits below, is the sum of its factors' ranks.
+constexpr i32 kUnitBias = 1024 + 127 + 29;
+constexpr i32 kRankBias = (kUnitBias - 24) / 2;
 // A zero factor puts its product below every real one, and a special one above, even with a zero.
-constexpr i32 kZeroExponent = -400, kSpecialExponent = 1000;
-// The least exponent e for which 2^(24 - e) and 2^(e - 24) are both normal.
-constexpr i32 kLeastExponent = -102;
-// The units of a total for which nothing overflows, and for which products that were raised to
-// kLeastExponent are too small to count.
-constexpr i32 kLeastUnit = kLeastExponent - 24 + 31, kLargestUnit = 96;
+constexpr i32 kZeroRank = 0, kSpecialRank = 2048;
+constexpr i32 kNoProducts = kZeroRank + 127 + kRankBias;  // and anything less
 
-// An integer sum, in units of 2^unit.
+// Smaller products are summed wrongly, in this unit, as no float scales them to their own.
+constexpr i32 kLeastProductUnit = kUnitBias - 126;
+// The units of a total in which those products do not count, and nothing overflows.
+constexpr i32 kLeastUnit = kLeastProductUnit + 31, kLargestUnit = kUnitBias + 96;
+
+// Two ranks or units to a lane: that of an even k in the low half, that of an odd k in the high.
+using Pairs [[gnu::vector_size(4 * kRunLanes)]] = i16;
+
 struct Fixed {
   Ints sum, unit;
 };
 
-WAVECHECK_INLINE Ints floor_shift(const Ints& value, const Ints& bits) {
-  return value >> smaller(bits, splat<Ints>(31));
+struct Unpacked {
+  Floats values[kMaxOperandRuns];
+  Words rank_pairs[kMaxOperandRuns];  // at the even k
+
+  WAVECHECK_INLINE Unpacked(const Operand& operand, const u32* registers) {
+    const Decoder decode(operand);
+    const std::span<const Run> runs = operand.runs;
+    for (std::size_t run = 0; run < runs.size(); run += 2) {
+      const Decoded even = decode(registers, runs[run]);
+      const Decoded odd = decode(registers, runs[run + 1]);
+      values[run] = even.finite_value;
+      values[run + 1] = odd.finite_value;
+      rank_pairs[run] = bits_as<Words>(rank(even) | rank(odd) << 16);
+    }
+  }
+
+  WAVECHECK_INLINE static Ints rank(const Decoded& factor) {
+    const Ints finite = factor.is_zero ? splat<Ints>(kZeroRank) : factor.exponent + kRankBias;
+    return factor.is_special ? splat<Ints>(kSpecialRank) : finite;
+  }
+};
+
+WAVECHECK_INLINE Ints shift_between(const Ints& unit, const Ints& larger_unit) {
+  return smaller(larger_unit - unit, splat<Ints>(31));
 }
 
 // The model keeps up to 8 bits below C's 25, which with the carries is more than a lane holds.
-// So the total's unit is that of the products or 2^-29 of C, whichever is larger. Bits of the
-// products are shifted out only under a C that they cannot cancel, and then do no more than
-// break a tie.
+// So the total takes the larger of the two units. Bits of the products are then lost only under
+// a C that they cannot cancel, where they do no more than break a tie.
 template <bool DropsFarC>
-WAVECHECK_INLINE Floats add_to_c(const Fixed& products, const Ints& no_products, const Floats& c) {
-  const auto c_bits = bits_as<Words>(c);
-  const Ints c_field = bits_as<Ints>(c_bits >> 23 & 0xff);
-  const Ints c_unit = c_field - (127 + 29);
+WAVECHECK_INLINE Floats add_to_c(const Fixed& products, const Words& c) {
+  const Ints c_unit = bits_as<Ints>((c >> 23 & 0xff) | 1024);
+  const Ints c_is_normal = c_unit != 1024;
   const Ints unit = larger(products.unit, c_unit);
 
-  const Ints c_sum = convert<Ints>(bits_as<Floats>((c_bits & 0x807fffff) | (127 + 29) << 23));
-  Ints ignores_c = c_field == 0;
-  if constexpr (DropsFarC) ignores_c |= unit - c_unit > 30;
-  const Ints c_part = ignores_c ? Ints{} : floor_shift(c_sum, unit - c_unit);
-  const Ints shift = smaller(unit - products.unit, splat<Ints>(31));
-  const Ints total = c_part + (products.sum >> shift);
+  const Ints c_sum = convert<Ints>(bits_as<Floats>((c & 0x807fffff) | (127 + 29) << 23));
+  const Ints c_shift = shift_between(c_unit, unit);
+  const Ints c_counts = DropsFarC ? c_is_normal & (c_shift < 31) : c_is_normal;
+  const Ints shift = shift_between(products.unit, unit);
+  const Ints total = (products.sum >> shift) + (c_counts & c_sum >> c_shift);
 
   // Three bits lie between the unit and the model's floor, less one for each that the total has
   // beyond 29.
-  const Words below = bits_as<Words>(products.sum) << 3 >> bits_as<Words>(shift) & 7;
-  const Words sticky = below >> (bits_as<Words>(larger(total, -total)) >> 29);
-  const Floats rounded = convert<Floats>(total | bits_as<Ints>(smaller(sticky, splat<Words>(1U))));
+  const Words lost = bits_as<Words>(products.sum) << 3 >> bits_as<Words>(shift) & 7;
+  const Words sticky = lost >> (bits_as<Words>(larger(total, -total)) >> 29);
+  const Floats rounded = convert<Floats>(total | ((sticky != 0) & 1));
+  const Floats d = rounded * 0x1p-29F * bits_as<Floats>(bits_as<Words>(unit) << 23);
 
-  const Ints c_is_zero = c_bits << 1 == 0;
   const Ints in_range = bits_as<Words>(unit - kLeastUnit) <= u32{kLargestUnit - kLeastUnit};
-  const Ints sure = (in_range & (c_field != 0)) | ((in_range | no_products) & c_is_zero);
-  return sure ? rounded * power_of_two(unit) : splat<Floats>(kNan);
+  const Ints c_is_zero = (c & 0x7fffffff) == 0;
+  const Ints sure =
+      (in_range & c_is_normal) | ((in_range | (products.unit <= kNoProducts)) & c_is_zero);
+  return sure ? d : splat<Floats>(kNan);
 }
+
+// The factors of one step for the strips that share 16 columns of B.
+template <u32 Step>
+struct StepFactors {
+  const Floats* a_values;
+  const Words* a_ranks;
+  Floats b_values[Step];
+  Words b_ranks[Step / 2];
+
+  // B is copied so that it can stay in the CPU's registers.
+  WAVECHECK_INLINE StepFactors(const Unpacked& a, u32 a_run, const Unpacked& b, u32 b_run)
+      : a_values(a.values + a_run), a_ranks(a.rank_pairs + a_run) {
+#pragma GCC unroll 16
+    for (u32 k = 0; k < Step; ++k) b_values[k] = b.values[b_run + k];
+#pragma GCC unroll 8
+    for (u32 k = 0; k < Step; k += 2) b_ranks[k / 2] = b.rank_pairs[b_run + k];
+  }
+
+  [[nodiscard]] WAVECHECK_INLINE Pairs largest_units(u32 a_element) const {
+    auto largest = bits_as<Pairs>(element(a_ranks, a_element) + b_ranks[0]);
+#pragma GCC unroll 8
+    for (u32 k = 2; k < Step; k += 2)
+      largest = larger(largest, bits_as<Pairs>(element(a_ranks + k, a_element) + b_ranks[k / 2]));
+    return largest;
+  }
+
+  // A conversion overflows only in lanes whose unit add_to_c finds out of range.
+  template <u32 First, u32 Stride>
+  [[nodiscard]] WAVECHECK_INLINE Fixed sum_group(u32 a_element, const Words& unit) const {
+    const auto scaled_unit = larger(bits_as<Ints>(unit), splat<Ints>(kLeastProductUnit));
+    const auto scale = bits_as<Floats>(bits_as<Words>(127 + kUnitBias - scaled_unit) << 23);
+    Words sum{};
+#pragma GCC unroll 8
+    for (u32 k = First; k < Step; k += Stride)
+      sum += bits_as<Words>(convert<Ints>(element(a_values + k, a_element) * b_values[k] * scale));
+    return {bits_as<Ints>(sum), bits_as<Ints>(unit)};
+  }
+
+  template <u32 Groups>
+  [[nodiscard]] WAVECHECK_INLINE Fixed sum(u32 a_element, const Pairs& units) const {
+    const auto halves = bits_as<Words>(units);
+    if constexpr (Groups == 1) {
+      const Pairs both = larger(units, bits_as<Pairs>(halves << 16));
+      return sum_group<0, 1>(a_element, bits_as<Words>(both) >> 16);
+    } else {
+      const Fixed even = sum_group<0, 2>(a_element, halves & 0xffff);
+      const Fixed odd = sum_group<1, 2>(a_element, halves >> 16);
+      const Ints unit = larger(even.unit, odd.unit);
+      return {
+          (even.sum >> shift_between(even.unit, unit)) + (odd.sum >> shift_between(odd.unit, unit)),
+          unit};
+    }
+  }
+};
 
 template <u32 Step, u32 Groups>
 struct AlignedSum {
-  using Accumulator = Floats;
+  static u64 model(Factors a, Factors b, u64 c) { return aligned_sum(a, b, c, Step, Groups); }
 
-  struct Unpacked {
-    Floats values[kMaxOperandRuns];
-    Words exponent_pairs[kMaxOperandRuns / 2];
+  // Each stage runs over all strips before the next begins: as one long chain of dependent
+  // operations, a strip leaves much of the CPU idle. Returns the largest word of each lane.
+  WAVECHECK_INLINE static Words step(const StepFactors<Step>& factors,
+                                     std::span<const Strip> strips, const u32* c, u32* result) {
+    Pairs units[kMaxStrips];
+    Fixed products[kMaxStrips];
+    Words largest{};
+    for (std::size_t i = 0; i < strips.size(); ++i)
+      units[i] = factors.largest_units(strips[i].a_element);
+    for (std::size_t i = 0; i < strips.size(); ++i)
+      products[i] = factors.template sum<Groups>(strips[i].a_element, units[i]);
+    const Fixed* next = products;
+    for (const Strip& strip : strips) {
+      const auto d = bits_as<Words>(add_to_c<Groups == 2>(*next++, load(c + strip.word)));
+      largest = larger(largest, d);
+      store(strip, d, result);
+    }
+    return largest;
+  }
 
-    WAVECHECK_INLINE Unpacked(const Operand& operand, const u32* registers, const u32* /*scales*/) {
-      const Decoder decode(operand);
-      const i32 bias = operand.format.bias;
-      const std::span<const Run> runs = operand.runs;
-      for (u32 run = 0; run < runs.size(); run += 2) {
-        const Decoded even = decode(registers, runs[run]);
-        const Decoded odd = decode(registers, runs[run + 1]);
-        values[run] = even.value;
-        values[run + 1] = odd.value;
-        exponent_pairs[run / 2] = (exponent(even, bias) & 0xffff) | exponent(odd, bias) << 16;
+  WAVECHECK_INLINE static bool multiply(const Plan& plan, const MatrixRegisters& registers,
+                                        u32* result) {
+    const Unpacked a(plan.a, registers.a);
+    const Unpacked b(plan.b, registers.b);
+    const u32 depth = plan.a.depth;
+    const u32 sharing =
+        static_cast<u32>(plan.strips.size()) * depth / static_cast<u32>(plan.b.runs.size());
+    Words largest{};
+    for (u32 first = 0; first < plan.strips.size(); first += sharing) {
+      const auto strips = std::span(plan.strips).subspan(first, sharing);
+      for (u32 k = 0; k < depth; k += Step) {
+        const StepFactors<Step> factors(a, k, b, plan.b.run_of(strips[0].b_line, k));
+        largest = larger(largest, step(factors, strips, k == 0 ? registers.c : result, result));
       }
     }
-
-    WAVECHECK_INLINE static Words exponent(const Decoded& factor, i32 bias) {
-      const Ints finite = larger(factor.field, splat<Ints>(1)) - bias;
-      const Ints not_zero = factor.value == factor.value ? finite : splat<Ints>(kSpecialExponent);
-      return bits_as<Words>(factor.value == 0 ? splat<Ints>(kZeroExponent) : not_zero);
-    }
-  };
-
-  // A product is exact in a float, so scaling and truncating it is the model's chop. Lanes whose
-  // products overflow here are out of add_to_c's range.
-  WAVECHECK_INLINE static Fixed sum_group(const Floats* a, u32 a_lane, const Floats* b,
-                                          const Ints& largest_exponent) {
-    Fixed group{{}, larger(largest_exponent, splat<Ints>(kLeastExponent)) - 24};
-    const Floats scale = power_of_two(-group.unit);
-#pragma GCC unroll 8
-    for (u32 k = 0; k < Step; k += Groups)
-      group.sum =
-          bits_as<Ints>(bits_as<Words>(group.sum) +
-                        bits_as<Words>(convert<Ints>(lane_of(a[k], a_lane) * b[k] * scale)));
-    return group;
+    return none(largest == bits_as<u32>(kNan));
   }
-
-  WAVECHECK_INLINE static Floats add_step(const Unpacked& a, u32 a_run, u32 a_lane,
-                                          const Unpacked& b, u32 b_run, const Floats& c) {
-    auto largest = splat<ExponentPairs>(std::numeric_limits<i16>::min());
-    const Words* const a_pairs = a.exponent_pairs + a_run / 2;
-    const Words* const b_pairs = b.exponent_pairs + b_run / 2;
-#pragma GCC unroll 8
-    for (u32 pair = 0; pair < Step / 2; ++pair)
-      largest =
-          larger(largest, bits_as<ExponentPairs>(splat<Words>(lane_of(a_pairs[pair], a_lane))) +
-                              bits_as<ExponentPairs>(b_pairs[pair]));
-    const Ints even = bits_as<Ints>(bits_as<Words>(largest) << 16) >> 16;
-    const Ints odd = bits_as<Ints>(largest) >> 16;
-    const Ints both = larger(even, odd);
-    const Ints no_products = both <= kZeroExponent + 127;
-
-    const Floats* const a_values = a.values + a_run;
-    const Floats* const b_values = b.values + b_run;
-    if constexpr (Groups == 1) {
-      return add_to_c<false>(sum_group(a_values, a_lane, b_values, both), no_products, c);
-    } else {
-      const Fixed first = sum_group(a_values, a_lane, b_values, even);
-      const Fixed second = sum_group(a_values + 1, a_lane, b_values + 1, odd);
-      const Ints unit = larger(first.unit, second.unit);
-      const Ints sum =
-          floor_shift(first.sum, unit - first.unit) + floor_shift(second.sum, unit - second.unit);
-      return add_to_c<true>({sum, unit}, no_products, c);
-    }
-  }
-
-  WAVECHECK_INLINE static Floats add(const Unpacked& a, const Unpacked& b, StripInputs in,
-                                     Floats sum) {
-    for (u32 k = 0; k < in.depth; k += Step)
-      sum = add_step(a, in.a_run + k, in.a_lane, b, in.b_run + k, sum);
-    return sum;
-  }
-
-  static u64 model(Factors a, Factors b, u64 c) { return aligned_sum(a, b, c, Step, Groups); }
 };
 
 }  // namespace

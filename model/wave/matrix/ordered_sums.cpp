@@ -6,52 +6,84 @@
 namespace wavecheck::wave::matrix {
 namespace {
 
-// An operand as one vector for each run, which Sum::read makes.
-template <class Sum, class Vector>
-struct RunValues {
-  Vector values[kMaxOperandRuns];
+// The factors of a strip: one element of A and one run of B for each k.
+template <class Vector>
+struct StripFactors {
+  const Vector* a_runs;
+  u32 a_element;
+  const Vector* b;
+  u32 depth;
 
-  WAVECHECK_INLINE RunValues(const Operand& operand, const u32* registers, const u32* scales) {
+  [[nodiscard]] WAVECHECK_INLINE auto a(std::size_t k) const {
+    return element(a_runs + k, a_element);
+  }
+  [[nodiscard]] WAVECHECK_INLINE Vector product(std::size_t k) const { return a(k) * b[k]; }
+};
+
+// Sum says how to read a run of an operand, and how to add a strip's products to its C.
+template <class Sum>
+struct Ordered {
+  using Accumulator = Sum::Accumulator;
+  using Vector = Sum::Vector;
+  static constexpr DotProduct* model = Sum::model;
+
+  WAVECHECK_INLINE static void unpack(const Operand& operand, const u32* registers,
+                                      const u32* scales, Vector* values) {
     for (u32 run = 0; run < operand.runs.size(); ++run)
       values[run] = Sum::read(operand, run, registers, scales);
   }
+
+  WAVECHECK_INLINE static bool multiply(const Plan& plan, const MatrixRegisters& registers,
+                                        u32* result) {
+    Vector a[kMaxOperandRuns];
+    Vector b[kMaxOperandRuns];
+    unpack(plan.a, registers.a, registers.scale_a, a);
+    unpack(plan.b, registers.b, registers.scale_b, b);
+    const u32* const c_words = registers.c;
+    const u32 depth = plan.a.depth;
+    Ints any_nan{};
+    for (const Strip strip : plan.strips) {
+      const StripFactors<Vector> factors{a, strip.a_element, b + strip.b_line / kRunLanes * depth,
+                                         depth};
+      if constexpr (sizeof(Accumulator) == sizeof(Words)) {
+        const auto d = Sum::add(factors, bits_as<Accumulator>(load(c_words + strip.word)));
+        any_nan |= is_nan(d);
+        store(strip, bits_as<Words>(d), result);
+      } else {
+        const auto c = bits_as<Accumulator>(load_pair(c_words + strip.word));
+        const auto d = Sum::add(factors, plan.c_negated ? -c : c);
+        any_nan |= is_nan(d);
+        store(strip, convert<Words>(bits_as<Longs>(d)), result);
+        store(strip, convert<Words>(bits_as<Longs>(d) >> 32), result + kMaxLanes);
+      }
+    }
+    return none(any_nan);
+  }
 };
-
-template <class Unpacked>
-WAVECHECK_INLINE auto a_factor(const Unpacked& a, StripInputs in, u32 k) {
-  return lane_of(a.values[in.a_run + k], in.a_lane);
-}
-
-template <class Unpacked>
-WAVECHECK_INLINE auto product(const Unpacked& a, const Unpacked& b, StripInputs in, u32 k) {
-  return a_factor(a, in, k) * b.values[in.b_run + k];
-}
 
 // Floats multiply faster than integers do, and hold 64 products of bytes without rounding.
 struct WrappingSum {
   using Accumulator = Words;
-  using Unpacked = RunValues<WrappingSum, Floats>;
+  using Vector = Floats;
   static constexpr DotProduct* model = wrapping_sum;
 
   WAVECHECK_INLINE static Floats read(const Operand& operand, u32 run, const u32* registers,
                                       const u32* /*scales*/) {
-    const Words codes = load_codes(registers, operand.runs[run], 8);
-    return convert<Floats>(bits_as<Ints>(codes << 24) >> 24);
+    return convert<Floats>(bits_as<Ints>(load_at_top(registers, operand.runs[run], 8)) >> 24);
   }
 
-  WAVECHECK_INLINE static Words add(const Unpacked& a, const Unpacked& b, StripInputs in, Words c) {
+  WAVECHECK_INLINE static Words add(const StripFactors<Vector>& in, Words c) {
     Floats sum{};
-    for (u32 k = 0; k < in.depth; k += 4)
-      sum += (product(a, b, in, k) + product(a, b, in, k + 1)) +
-             (product(a, b, in, k + 2) + product(a, b, in, k + 3));
+    for (std::size_t k = 0; k < in.depth; k += 4)
+      sum += (in.product(k) + in.product(k + 1)) + (in.product(k + 2) + in.product(k + 3));
     return c + bits_as<Words>(convert<Ints>(sum));
   }
 };
 
-template <class Vector, DotProduct* Model>
+template <class Lanes, DotProduct* Model>
 struct FmaChain {
-  using Accumulator = Vector;
-  using Unpacked = RunValues<FmaChain, Vector>;
+  using Accumulator = Lanes;
+  using Vector = Lanes;
   static constexpr DotProduct* model = Model;
 
   WAVECHECK_INLINE static Vector read(const Operand& operand, u32 run, const u32* registers,
@@ -65,11 +97,10 @@ struct FmaChain {
     }
   }
 
-  WAVECHECK_INLINE static Vector add(const Unpacked& a, const Unpacked& b, StripInputs in,
-                                     Vector sum) {
-    for (u32 k = 0; k < in.depth; ++k) {
-      const auto factor = a_factor(a, in, k);
-      const Vector factors = b.values[in.b_run + k];
+  WAVECHECK_INLINE static Vector add(const StripFactors<Vector>& in, Vector sum) {
+    for (std::size_t k = 0; k < in.depth; ++k) {
+      const auto factor = in.a(k);
+      const Vector factors = in.b[k];
 #pragma GCC unroll 16
       for (u32 lane = 0; lane < kRunLanes; ++lane)
         sum[lane] = std::fma(factor, factors[lane], sum[lane]);
@@ -81,7 +112,7 @@ struct FmaChain {
 template <u32 Step>
 struct FlushingSum {
   using Accumulator = Floats;
-  using Unpacked = RunValues<FlushingSum, Floats>;
+  using Vector = Floats;
 
   static u64 model(Factors a, Factors b, u64 c) { return flushing_sum(a, b, c, Step); }
 
@@ -96,19 +127,18 @@ struct FlushingSum {
   WAVECHECK_INLINE static Floats read(const Operand& operand, u32 run, const u32* registers,
                                       const u32* /*scales*/) {
     const Decoded input = Decoder(operand)(registers, operand.runs[run]);
-    return ((input.field == 0) & (input.value != 0)) ? Floats{} : input.value;
+    return (input.is_subnormal_or_zero & ~input.is_zero) ? Floats{} : input.value();
   }
 
-  WAVECHECK_INLINE static Floats pair(const Unpacked& a, const Unpacked& b, StripInputs in, u32 k) {
-    return flushed(flushed(product(a, b, in, k)) + flushed(product(a, b, in, k + 1)));
+  WAVECHECK_INLINE static Floats pair(const StripFactors<Vector>& in, std::size_t k) {
+    return flushed(flushed(in.product(k)) + flushed(in.product(k + 1)));
   }
 
-  WAVECHECK_INLINE static Floats add(const Unpacked& a, const Unpacked& b, StripInputs in,
-                                     const Floats& c) {
+  WAVECHECK_INLINE static Floats add(const StripFactors<Vector>& in, const Floats& c) {
     Floats sum = (below_normal(c) & (c != 0)) ? Floats{} : c;
-    for (u32 k = 0; k < in.depth; k += Step) {
-      Floats tree = pair(a, b, in, k);
-      if constexpr (Step == 4) tree = flushed(tree + pair(a, b, in, k + 2));
+    for (std::size_t k = 0; k < in.depth; k += Step) {
+      Floats tree = pair(in, k);
+      if constexpr (Step == 4) tree = flushed(tree + pair(in, k + 2));
       sum = flushed(sum + tree);
     }
     return sum;
@@ -117,33 +147,32 @@ struct FlushingSum {
 
 struct WideSum {
   using Accumulator = Floats;
-  using Unpacked = RunValues<WideSum, Doubles>;
+  using Vector = Doubles;
   static constexpr DotProduct* model = wide_sum;
 
   WAVECHECK_INLINE static Doubles read(const Operand& operand, u32 run, const u32* registers,
                                        const u32* scales) {
-    const Floats values = Decoder(operand)(registers, operand.runs[run]).value;
+    const Floats values = Decoder(operand)(registers, operand.runs[run]).value();
     if (operand.scale_runs.empty()) return convert<Doubles>(values);
-    const Words codes = load_codes(scales, operand.scale_runs[run], 8);
+    const Words codes = load_at_top(scales, operand.scale_runs[run], 8) >> 24;
     const auto scale = bits_as<Doubles>(convert<Longs>(codes + (1023 - 127)) << 52);
     return convert<Doubles>(codes == 0xff ? splat<Floats>(kNan) : values) * scale;
   }
 
-  WAVECHECK_INLINE static Floats add(const Unpacked& a, const Unpacked& b, StripInputs in,
-                                     const Floats& c) {
+  WAVECHECK_INLINE static Floats add(const StripFactors<Vector>& in, const Floats& c) {
     Doubles sum{};
-    for (u32 k = 0; k < in.depth; ++k) sum += product(a, b, in, k);
+    for (std::size_t k = 0; k < in.depth; ++k) sum += in.product(k);
     return convert<Floats>(sum + convert<Doubles>(c));
   }
 };
 
 }  // namespace
 
-const Arithmetic kWrappingSum = kArithmeticOf<WrappingSum>;
-const Arithmetic kFmaChainF32 = kArithmeticOf<FmaChain<Floats, fma_chain_f32>>;
-const Arithmetic kFmaChainF64 = kArithmeticOf<FmaChain<Doubles, fma_chain_f64>>;
-const Arithmetic kFlushingSum2 = kArithmeticOf<FlushingSum<2>>;
-const Arithmetic kFlushingSum4 = kArithmeticOf<FlushingSum<4>>;
-const Arithmetic kWideSum = kArithmeticOf<WideSum>;
+const Arithmetic kWrappingSum = kArithmeticOf<Ordered<WrappingSum>>;
+const Arithmetic kFmaChainF32 = kArithmeticOf<Ordered<FmaChain<Floats, fma_chain_f32>>>;
+const Arithmetic kFmaChainF64 = kArithmeticOf<Ordered<FmaChain<Doubles, fma_chain_f64>>>;
+const Arithmetic kFlushingSum2 = kArithmeticOf<Ordered<FlushingSum<2>>>;
+const Arithmetic kFlushingSum4 = kArithmeticOf<Ordered<FlushingSum<4>>>;
+const Arithmetic kWideSum = kArithmeticOf<Ordered<WideSum>>;
 
 }  // namespace wavecheck::wave::matrix

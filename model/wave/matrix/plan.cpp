@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <string>
+#include <utility>
 
 #include "model/target/unsupported.hpp"
 
@@ -79,20 +80,24 @@ void apply_lane_group_pattern(Operand& b, u32 blgp) {
 }
 
 // Each group of 2^cbsz blocks takes A from its block number abid.
-std::vector<Strip> plan_strips(const MatrixInstruction& op, const layout::Fragment& d, u32 cbsz,
-                               u32 abid) {
+std::vector<Strip> plan_strips(const MatrixInstruction& op, const layout::Fragment& d,
+                               const Operand& a, u32 cbsz, u32 abid) {
   const u32 lanes = std::min(to_u32(op.n), kRunLanes);
   std::vector<Strip> strips;
   for (const Placement& at : d.placements()) {
     if (to_u32(at.column) % lanes != 0) continue;
     const u32 first_lane = to_u32(at.lane) % kRunLanes;
     const u32 a_block = (to_u32(at.block) >> cbsz << cbsz) + abid;
+    const u32 a_line = a_block * to_u32(op.m) + to_u32(at.row);
     strips.push_back({.word = word_of(at) - first_lane,
-                      .a_line = a_block * to_u32(op.m) + to_u32(at.row),
+                      .a_line = a_line,
                       .b_line = to_u32(at.block * op.n + at.column) - first_lane,
                       .first_lane = first_lane,
-                      .lanes = lanes});
+                      .lanes = lanes,
+                      .a_element = a.run_of(a_line, 0) * kRunLanes + a_line % kRunLanes});
   }
+  std::ranges::sort(strips, {},
+                    [](const Strip& strip) { return std::pair(strip.b_line, strip.word); });
   return strips;
 }
 
@@ -110,8 +115,8 @@ Plan make_plan(const MatrixInstruction& instruction, const MatrixModifiers& modi
             .b = plan_operand(op, layout::Operand::b, modifiers.scale_byte_b),
             .c_negated = (modifiers.neg & 4) != 0,
             .result = op.d,
-            .result_words = to_u32(d.registers()) * kMaxLanes,
-            .strips = plan_strips(op, d, selects ? 0 : modifiers.cbsz, modifiers.abid)};
+            .result_words = to_u32(d.registers()) * kMaxLanes};
+  plan.strips = plan_strips(op, d, plan.a, selects ? 0 : modifiers.cbsz, modifiers.abid);
   plan.a.negated = (modifiers.neg & 1) != 0;
   plan.b.negated = (modifiers.neg & 2) != 0;
   if (!selects) apply_lane_group_pattern(plan.b, modifiers.blgp);

@@ -13,8 +13,10 @@
 namespace wavecheck::wave::matrix {
 
 constexpr u32 kRunLanes = 16;
+constexpr u32 kNarrowStrip = 4;
 constexpr u32 kMaxOperandRuns = 128;  // of A or of B
 constexpr u32 kMaxResultWords = 32 * kMaxLanes;
+constexpr u32 kMaxStrips = kMaxResultWords / kRunLanes;
 
 // The same element of 16 lines: its lowest bit is bit `shift` of words [word, word + 16).
 struct Run {
@@ -34,19 +36,20 @@ struct Operand {
 };
 
 // The elements of D in one run that share a row of A. Lane l of the run is word `word + l` of C and
-// D, and takes line `b_line + l` of B. Only the 4x4 shapes use less than the whole run.
+// D, and takes line `b_line + l` of B. It has all lanes, or kNarrowStrip of them in a 4x4 shape.
 struct Strip {
   u32 word;
   u32 a_line, b_line;
   u32 first_lane, lanes;
+  u32 a_element;  // of k = 0, counting the lanes of all runs of A
 };
 
 struct Plan {
   Operand a, b;
   bool c_negated;
-  number::Format result;  // the high half of 64 bits is in the next register
-  u32 result_words;       // of all D
-  std::vector<Strip> strips;
+  number::Format result;      // the high half of 64 bits is in the next register
+  u32 result_words;           // of all D
+  std::vector<Strip> strips;  // by b_line; equally many share each
 };
 
 // Throws Unsupported for modifiers that AMD does not define for the instruction.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstring>
-#include <limits>
 #include <type_traits>
 
 #include "model/wave/cpu_level.hpp"
@@ -16,7 +15,8 @@ using Floats [[gnu::vector_size(4 * kRunLanes)]] = float;
 using Longs [[gnu::vector_size(8 * kRunLanes)]] = u64;
 using Doubles [[gnu::vector_size(8 * kRunLanes)]] = double;
 
-constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+// As a word it is larger than any other float.
+constexpr float kNan = __builtin_bit_cast(float, ~0U);
 
 template <class To, class From>
 WAVECHECK_INLINE To bits_as(const From& from) {
@@ -45,17 +45,12 @@ WAVECHECK_INLINE Vector smaller(const Vector& a, const Vector& b) {
   return a < b ? a : b;
 }
 
-// Reads one lane from memory. A subscript would load the whole vector and spill it.
+// Lane `index` of an array of vectors, counted through them all.
 template <class Vector>
-WAVECHECK_INLINE auto lane_of(const Vector& vector, u32 lane) {
-  std::remove_cvref_t<decltype(vector[0])> value;
-  std::memcpy(&value, reinterpret_cast<const char*>(&vector) + lane * sizeof value, sizeof value);
+WAVECHECK_INLINE auto element(const Vector* vectors, std::size_t index) {
+  std::remove_cvref_t<decltype(vectors[0][0])> value;
+  std::memcpy(&value, reinterpret_cast<const char*>(vectors) + index * sizeof value, sizeof value);
   return value;
-}
-
-// 2^exponent, for exponents of normal numbers.
-WAVECHECK_INLINE Floats power_of_two(const Ints& exponent) {
-  return bits_as<Floats>(bits_as<Words>(exponent + 127) << 23);
 }
 
 WAVECHECK_INLINE Words load(const u32* words) {
@@ -68,16 +63,25 @@ WAVECHECK_INLINE Longs load_pair(const u32* words) {
   return convert<Longs>(load(words)) | convert<Longs>(load(words + kMaxLanes)) << 32;
 }
 
-// The elements of a run, of fewer than 32 bits each. A 6-bit one may go on in the next register.
-WAVECHECK_INLINE Words load_codes(const u32* registers, Run run, u32 bits) {
-  Words codes = load(registers + run.word) >> run.shift;
-  if (run.shift + bits > 32) codes |= load(registers + run.word + kMaxLanes) << (32 - run.shift);
-  return codes & ((1U << bits) - 1);
+// The elements of a run in the top bits of their lanes, with other elements' bits below.
+// A 6-bit one may go on in the next register.
+WAVECHECK_INLINE Words load_at_top(const u32* registers, Run run, u32 bits) {
+  const u32 end = run.shift + bits;
+  const Words words = load(registers + run.word);
+  if (end <= 32) [[likely]]
+    return words << (32 - end);
+  return words >> (end - 32) | load(registers + run.word + kMaxLanes) << (64 - end);
 }
 
 struct Decoded {
-  Floats value;  // NaN also stands for infinity: both are left to the plain model
-  Ints field;    // the biased exponent
+  Floats finite_value;  // of no meaning for a special code
+  Ints exponent;        // as in Factor
+  Ints is_zero, is_subnormal_or_zero, is_special;
+
+  // NaN also stands for infinity: both are left to the plain model.
+  [[nodiscard]] WAVECHECK_INLINE Floats value() const {
+    return is_special ? splat<Floats>(kNan) : finite_value;
+  }
 };
 
 // number::decode for the floats of an operand that are narrower than 32 bits.
@@ -85,30 +89,34 @@ class Decoder {
  public:
   WAVECHECK_INLINE explicit Decoder(const Operand& operand)
       : bits_(operand.bits),
-        mantissa_bits_(static_cast<u32>(operand.format.mantissa_bits)),
-        sign_bit_(1U << (bits_ - 1)),
-        rebias_(static_cast<u32>(127 - operand.format.bias) << 23),
-        largest_finite_(static_cast<i32>(operand.largest_finite)),
-        nan_code_(operand.format.kind == number::Kind::fnuz ? sign_bit_ : ~0U) {}
+        code_mask_(~0U << (32 - bits_)),
+        exponent_gap_(static_cast<u32>(8 - operand.format.exponent_bits)),
+        bias_(operand.format.bias),
+        largest_finite_(static_cast<i32>(operand.largest_finite << (32 - bits_))),
+        nan_code_(operand.format.kind == number::Kind::fnuz ? kSign : 1),
+        implicit_one_(bias_ == 127 ? 0 : bits_as<float>((128 - bias_) << 23)) {}
 
   WAVECHECK_INLINE Decoded operator()(const u32* registers, Run run) const {
-    const Words codes = load_codes(registers, run, bits_);
-    const Words magnitude = codes & (sign_bit_ - 1);
-    const Ints field = bits_as<Ints>(magnitude >> mantissa_bits_);
-    const Words normal = (magnitude << (23 - mantissa_bits_)) + rebias_;
-    // A subnormal is the normal number of the least exponent, less its implicit one.
-    const Floats subnormal =
-        bits_as<Floats>(normal + (1U << 23)) - bits_as<float>(rebias_ + (1U << 23));
-    const Words unsigned_value = field == 0 ? bits_as<Words>(subnormal) : normal;
-    const auto value = bits_as<Floats>(unsigned_value | (codes & sign_bit_) << (32 - bits_));
-    const Ints special = (bits_as<Ints>(magnitude) > largest_finite_) | (codes == nan_code_);
-    return {special ? splat<Floats>(kNan) : value, field};
+    const Words codes = load_at_top(registers, run, bits_) & code_mask_;
+    const auto magnitude = bits_as<Ints>(codes & ~kSign);
+    const Ints fields = magnitude >> exponent_gap_;
+    const auto as_normal = bits_as<Floats>(fields + ((127 - bias_) << 23));
+    // Read as a normal number, a subnormal has half of its value and half of an implicit one.
+    const Floats value = smaller(as_normal, as_normal + as_normal - implicit_one_);
+    return {.finite_value = bits_as<Floats>(bits_as<Words>(value) | (codes & kSign)),
+            .exponent = larger(fields >> 23, splat<Ints>(1)) - bias_,
+            .is_zero = magnitude == 0,
+            .is_subnormal_or_zero = fields < 1 << 23,
+            .is_special = (magnitude > largest_finite_) | (codes == nan_code_)};
   }
 
  private:
-  u32 bits_, mantissa_bits_, sign_bit_, rebias_;
-  i32 largest_finite_;
-  u32 nan_code_;
+  static constexpr u32 kSign = 1U << 31;
+
+  u32 bits_, code_mask_, exponent_gap_;
+  i32 bias_, largest_finite_;
+  u32 nan_code_;        // beside those above the largest finite one; no code is 1
+  float implicit_one_;  // 0 if the format's subnormals are a float's
 };
 
 }  // namespace wavecheck::wave::matrix
