@@ -57,16 +57,17 @@ WAVECHECK_INLINE Ints shift_between(const Ints& unit, const Ints& larger_unit) {
 // So the total takes the larger of the two units. Bits of the products are then lost only under
 // a C that they cannot cancel, where they do no more than break a tie.
 template <bool DropsFarC>
-WAVECHECK_INLINE Floats add_to_c(const Fixed& products, const Words& c) {
+WAVECHECK_INLINE Floats add_to_c(const Fixed& products, const Words& c_bits) {
+  // With -0 made +0, zeros and subnormals can pass for normal numbers: they are shifted out whole.
+  const auto c = bits_as<Words>(bits_as<Floats>(c_bits) + 0.0F);
   const Ints c_unit = bits_as<Ints>((c >> 23 & 0xff) | 1024);
-  const Ints c_is_normal = c_unit != 1024;
   const Ints unit = larger(products.unit, c_unit);
 
   const Ints c_sum = convert<Ints>(bits_as<Floats>((c & 0x807fffff) | (127 + 29) << 23));
   const Ints c_shift = shift_between(c_unit, unit);
-  const Ints c_counts = DropsFarC ? c_is_normal & (c_shift < 31) : c_is_normal;
+  const Ints c_part = DropsFarC ? (c_shift < 31) & c_sum >> c_shift : c_sum >> c_shift;
   const Ints shift = shift_between(products.unit, unit);
-  const Ints total = (products.sum >> shift) + (c_counts & c_sum >> c_shift);
+  const Ints total = (products.sum >> shift) + c_part;
 
   // Three bits lie between the unit and the model's floor, less one for each that the total has
   // beyond 29.
@@ -76,10 +77,8 @@ WAVECHECK_INLINE Floats add_to_c(const Fixed& products, const Words& c) {
   const Floats d = rounded * 0x1p-29F * bits_as<Floats>(bits_as<Words>(unit) << 23);
 
   const Ints in_range = bits_as<Words>(unit - kLeastUnit) <= u32{kLargestUnit - kLeastUnit};
-  const Ints c_is_zero = (c & 0x7fffffff) == 0;
-  const Ints sure =
-      (in_range & c_is_normal) | ((in_range | (products.unit <= kNoProducts)) & c_is_zero);
-  return sure ? d : splat<Floats>(kNan);
+  const Ints all_zero = (products.unit <= kNoProducts) & (c == 0);
+  return (in_range | all_zero) ? d : splat<Floats>(kNan);
 }
 
 // The factors of one step for the strips that share 16 columns of B.
@@ -120,7 +119,8 @@ struct StepFactors {
   }
 
   template <u32 Groups>
-  [[nodiscard]] WAVECHECK_INLINE Fixed sum(u32 a_element, const Pairs& units) const {
+  [[nodiscard]] WAVECHECK_INLINE Fixed sum(u32 a_element) const {
+    const Pairs units = largest_units(a_element);
     const auto halves = bits_as<Words>(units);
     if constexpr (Groups == 1) {
       const Pairs both = larger(units, bits_as<Pairs>(halves << 16));
@@ -140,17 +140,14 @@ template <u32 Step, u32 Groups>
 struct AlignedSum {
   static u64 model(Factors a, Factors b, u64 c) { return aligned_sum(a, b, c, Step, Groups); }
 
-  // Each stage runs over all strips before the next begins: as one long chain of dependent
-  // operations, a strip leaves much of the CPU idle. Returns the largest word of each lane.
+  // All products are summed before any C is added: as one long chain of dependent operations,
+  // a strip leaves much of the CPU idle. Returns the largest word of each lane.
   WAVECHECK_INLINE static Words step(const StepFactors<Step>& factors,
                                      std::span<const Strip> strips, const u32* c, u32* result) {
-    Pairs units[kMaxStrips];
     Fixed products[kMaxStrips];
     Words largest{};
     for (std::size_t i = 0; i < strips.size(); ++i)
-      units[i] = factors.largest_units(strips[i].a_element);
-    for (std::size_t i = 0; i < strips.size(); ++i)
-      products[i] = factors.template sum<Groups>(strips[i].a_element, units[i]);
+      products[i] = factors.template sum<Groups>(strips[i].a_element);
     const Fixed* next = products;
     for (const Strip& strip : strips) {
       const auto d = bits_as<Words>(add_to_c<Groups == 2>(*next++, load(c + strip.word)));
