@@ -32,6 +32,9 @@ void require_exists(const Encoding& encoding, Digit digit, const std::string& su
 }
 
 void validate(const Encoding& encoding) {
+  std::int64_t digits = std::ssize(encoding.r);
+  for (const Index& axis : encoding.h) digits += std::ssize(axis);
+  require_within(digits, 0, Distribution::kMostDigits, "the number of digits");
   require_within(std::ssize(encoding.h), 0, Distribution::kMostAxes, "the number of axes");
   std::map<std::pair<std::int64_t, std::int64_t>, std::string> suppliers;
   const auto supply = [&](Digit digit, const std::string& supplier) {
@@ -202,6 +205,19 @@ Distribution reduce(const Distribution& distribution, const Index& axes) {
   }
   std::erase(rest.y, kDropped);
   return Distribution(std::move(rest));
+}
+
+Distribution transposed(const Distribution& distribution) {
+  Encoding encoding = distribution.encoding();
+  if (encoding.h.size() != 2) reject("cannot transpose a tile of rank {}", encoding.h.size());
+  std::swap(encoding.h[0], encoding.h[1]);
+  const auto exchange = [](std::vector<Digit>& digits) {
+    for (Digit& digit : digits)
+      if (digit.major != 0) digit.major = 3 - digit.major;
+  };
+  std::ranges::for_each(encoding.p, exchange);
+  exchange(encoding.y);
+  return Distribution(std::move(encoding));
 }
 
 bool equivalent(const Distribution& a, const Distribution& b) {

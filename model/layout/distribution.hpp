@@ -41,6 +41,7 @@ struct Holder {
 class Distribution {
  public:
   static constexpr std::int64_t kMostAxes = 16;
+  static constexpr std::int64_t kMostDigits = 256;
   static constexpr std::int64_t kMostThreads = 1 << 16;
   static constexpr std::int64_t kMostSlots = 1 << 16;
 
@@ -80,6 +81,9 @@ Distribution embed(const Distribution& outer, const Distribution& inner);
 
 // What is left after a reduction along `axes`: threads that differed only there now hold copies.
 Distribution reduce(const Distribution& distribution, const Index& axes);
+
+// The same holders for a tile of two axes, with the axes exchanged.
+Distribution transposed(const Distribution& distribution);
 
 // The same element in every slot of every lane of every wave, however the digits are written.
 bool equivalent(const Distribution& a, const Distribution& b);
