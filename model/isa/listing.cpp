@@ -28,10 +28,11 @@ constexpr std::uint64_t kThreeSources = kTwoSources | high(0x100 << 18);
 std::vector<Sweep> sweeps() {
   const std::vector<std::uint64_t> vector{0x100, 0};
   const std::vector<std::uint64_t> wide{kThreeSources, kTwoSources, kSource0, 0};
-  // VOP3P's default is that the high halves come from high halves.
+  // Some of VOP3P exist only with every op_sel_hi bit set, where matrix instructions have abid.
   const std::uint64_t from_high = 0x4000 | high(0x18000000);
-  const std::vector<std::uint64_t> packed{kThreeSources | from_high, kTwoSources | from_high,
-                                          kSource0 | from_high, kThreeSources, kTwoSources};
+  const std::vector<std::uint64_t> packed{kThreeSources, kTwoSources | from_high,
+                                          kSource0 | from_high, kThreeSources | from_high,
+                                          kTwoSources};
   // With and without a scalar base, which is "off" as 0x7f or 0x7c; then the returning forms.
   const std::vector<std::uint64_t> flat{
       0,    high(0x7f0000),        high(0x7c0000), 0x10000,         0x4000 | high(0x7c0000),
@@ -74,7 +75,7 @@ std::vector<Instruction> sample_instructions(const Target& target) {
     return instruction.valid;
   };
   // A scaled matrix instruction of gfx950 is a prefix and an ordinary one.
-  for (const std::uint64_t opcode : {0xd3ad0000, 0xd3ae0000})
+  for (const std::uint64_t opcode : {0xd3ad0800U, 0xd3ae0800U})
     add(0xd3ac0000 | kTwoSources, opcode | kThreeSources);
   for (const Sweep& sweep : sweeps())
     for (std::uint32_t field = 0; field >> sweep.width == 0; ++field)

@@ -2,6 +2,7 @@
 
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/Object/Decompressor.h>
 #include <llvm/Object/ObjectFile.h>
 
 #include <filesystem>
@@ -9,6 +10,23 @@
 #include "model/isa/llvm_support.hpp"
 
 namespace wavecheck::isa {
+namespace {
+
+// LLVM ends the process if it cannot allocate what a compressed section claims to hold.
+bool has_plausible_sizes(const llvm::object::ObjectFile& object) {
+  constexpr std::uint64_t kLargestSection = std::uint64_t{4} << 30;
+  for (const llvm::object::SectionRef& section : object.sections()) {
+    if (!section.isCompressed()) continue;
+    const auto contents = llvm::expectedToOptional(section.getContents());
+    if (!contents) return false;
+    auto reader =
+        llvm::expectedToOptional(llvm::object::Decompressor::create("", *contents, true, true));
+    if (!reader || reader->getDecompressedSize() > kLargestSection) return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 std::string demangle(std::string_view name) { return llvm::demangle(name); }
 
@@ -19,11 +37,9 @@ struct SourceMap::Dwarf {
 
 SourceMap::SourceMap(const CodeObject& code) : dwarf_(std::make_unique<Dwarf>()) {
   // Damaged debug information costs the source lines, never the finding.
-  auto object = llvm::object::ObjectFile::createELFObjectFile({as_text(code.file()), ""});
-  if (!object) {
-    llvm::consumeError(object.takeError());
-    return;
-  }
+  auto object = llvm::expectedToOptional(
+      llvm::object::ObjectFile::createELFObjectFile({as_text(code.file()), ""}));
+  if (!object || !has_plausible_sizes(**object)) return;
   dwarf_->object = std::move(*object);
   dwarf_->context = llvm::DWARFContext::create(*dwarf_->object,
                                                llvm::DWARFContext::ProcessDebugRelocations::Ignore,

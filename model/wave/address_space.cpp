@@ -191,8 +191,10 @@ AddressSpace::Neighbour AddressSpace::nearest(u64 address) const {
     if (entry == table.end()) return;
     const Allocation& allocation = entry->second.allocation;
     const u64 apart = distance(allocation, address);
-    const u64 reach = allocation.address < kDeviceBegin ? kHostGuard : 2 * kWidestGap;
-    if (apart > reach || apart >= best_distance) return;
+    const bool on_host = allocation.address < kDeviceBegin;
+    // The host's stack ends just below the device's range.
+    if (on_host != (address < kDeviceBegin)) return;
+    if (apart > (on_host ? kHostGuard : 2 * kWidestGap) || apart >= best_distance) return;
     best = {&allocation, &table == &freed_};
     best_distance = apart;
   };

@@ -1,0 +1,101 @@
+#include "model/finding/finding.hpp"
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "model/finding/text.hpp"
+#include "properties/finding/example.hpp"
+#include "properties/support/catch.hpp"
+
+namespace wavecheck::finding {
+namespace {
+
+using test::contains;
+using test::race_in;
+
+TEST_CASE("kinds go by their names") {
+  CHECK(all_kinds().size() == 10);
+  for (const Kind kind : all_kinds()) {
+    CHECK(kind_named(name_of(kind)) == kind);
+    CHECK(is_warning(kind) == (name_of(kind) == "barrier-divergence"));
+  }
+  CHECK_THROWS_WITH(kind_named("race"), contains("'race'") && contains("lds-race"));
+}
+
+TEST_CASE("the text has the compiler's form, however the source was saved") {
+  const std::string name = "source" + std::to_string(getpid()) + ".hip";
+  const auto path = std::filesystem::current_path() / name;
+  std::ofstream(path) << GENERATE("first\n  second\n",
+                                  "\xef\xbb\xbf"
+                                  "first\r\n  second\r\n\r\n",
+                                  "first\n  second");
+  Finding finding = race_in(path);
+  const std::string text = to_text(finding);
+  finding.location.source.line = 1;
+  const std::string at_first_line = to_text(finding);
+  std::filesystem::remove(path);
+
+  CHECK(text ==
+        name + ":2:22: error: lds-race: read of tile[3][17] races with a write by another wave\n" +
+            "    2 |   second\n" +                                   //
+            "/usr/include/lib.h:7:1: note: inside get\n" +           //
+            name + ":9:3: note: inlined into transpose(float*)\n" +  //
+            name + ":1:38: note: written here\n" +
+            "  in transpose(float*), workgroup (1,2,3), wave 1, lane 3; 4,096 times in all\n");
+  CHECK_THAT(at_first_line, contains("\n    1 | first\n"));
+}
+
+TEST_CASE("without debug information the text has the function, the offset and the instruction") {
+  const Finding finding{.kind = Kind::barrier_divergence,
+                        .message = "message",
+                        .location = {.symbol = "k()", .offset = 0x5c, .instruction = "s_barrier"},
+                        .kernel = "k()"};
+  CHECK(to_text(finding) ==
+        "k()+0x5c: warning: barrier-divergence: message\n      | s_barrier\n  in k()\n");
+  CHECK(to_text({.message = "message", .location = {.source = {"hipMemcpy"}}}) ==
+        "hipMemcpy: error: out-of-bounds: message\n  on the host\n");
+}
+
+TEST_CASE("names cannot forge lines or drive the terminal") {
+  CHECK(printable("a\n\x1b[2J\tü€😀") == "a��[2J\tü€😀");
+  CHECK(printable("\xff \xc0\xaf \xed\xa0\x80 \xe2\x82") == "� �� ��� ��");
+}
+
+TEST_CASE("a long name loses its innermost template arguments") {
+  CHECK(shorten_name("f<a<b<c<d<e>>>>>(int)") == "f<a<b<c<d<e>>>>>(int)");
+  CHECK(shorten_name("f<a<" + std::string(200, 'x') + ">, b>(c<int>)") == "f<a<...>, b>(c<int>)");
+}
+
+TEST_CASE("a finding survives its line of JSON") {
+  Finding finding = race_in("/a \"b\"\n\\ü.hip");
+  finding.count = ~std::uint64_t{0};
+  if (GENERATE(false, true)) finding.lane.reset();
+  const std::string line = to_json_line(finding);
+  CHECK(line.find('\n') == std::string::npos);
+  CHECK(from_json_line(line) == finding);
+  CHECK_THROWS_AS(from_json_line(line.substr(0, line.size() / 2)), std::invalid_argument);
+  CHECK_THROWS_AS(from_json_line("{}"), std::invalid_argument);
+}
+
+TEST_CASE("findings at one pair of source locations are one fault") {
+  const Finding race = race_in("/a.hip");
+  Finding unrolled = race;
+  unrolled.location.offset += 8;
+  unrolled.message = "another element";
+  Finding reversed = race;
+  std::swap(reversed.location, reversed.notes[0].location);
+  Finding other_column = race;
+  ++other_column.location.source.column;
+  Finding other_kind = race;
+  other_kind.kind = Kind::global_race;
+
+  Finding all_three = race;
+  all_three.count *= 3;
+  CHECK(merge_duplicates(std::vector{race, other_column, unrolled, other_kind, reversed}) ==
+        std::vector{all_three, other_column, other_kind});
+}
+
+}  // namespace
+}  // namespace wavecheck::finding
