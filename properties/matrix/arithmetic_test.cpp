@@ -82,6 +82,14 @@ TEST_CASE("gfx942 has one NaN and one zero, and keeps subnormal results") {
   CHECK(kF16({-0.0}, {1}, -0.0) == f32(0));
 }
 
+TEST_CASE("gfx942 counts products near the bottom of the f32 range") {
+  const std::vector<double> a(8, 0x1.ep-51);
+  const std::vector<double> b(8, 0x1.ep-52);
+  CHECK(kBf16(a, b, 0) == f32(8 * 0x1.ep-51 * 0x1.ep-52));
+  CHECK(kBf16(a, b, 0x1p-77) == f32(0x1p-77 + 4 * 0x1p-100));
+  CHECK(kBf16({0x1p-80}, {-0x1p-80}, 0) == f32(-0.0));
+}
+
 TEST_CASE("xf32 ignores the low 13 bits of its inputs") {
   Operands operands(MatrixCase("gfx942", "v_mfma_f32_16x16x8_xf32"));
   operands.a.fill(0x3f801fff);
