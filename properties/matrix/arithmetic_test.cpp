@@ -87,7 +87,9 @@ TEST_CASE("gfx942 counts products near the bottom of the f32 range") {
   const std::vector<double> b(8, 0x1.ep-52);
   CHECK(kBf16(a, b, 0) == f32(8 * 0x1.ep-51 * 0x1.ep-52));
   CHECK(kBf16(a, b, 0x1p-77) == f32(0x1p-77 + 4 * 0x1p-100));
-  CHECK(kBf16({0x1p-80}, {-0x1p-80}, 0) == f32(-0.0));
+  // A negative total that underflows is -0, which a further step without products makes +0.
+  CHECK(Dot{"gfx942", "v_mfma_f32_32x32x8_bf16"}({0x1p-80}, {-0x1p-80}, 0) == f32(-0.0));
+  CHECK(kBf16({0x1p-80}, {-0x1p-80}, 0) == f32(0));
 }
 
 TEST_CASE("xf32 ignores the low 13 bits of its inputs") {
