@@ -22,12 +22,6 @@ using Cause = Refused::Cause;
 
 constexpr u32 kDefaultStackLimit = 16 << 10;
 
-const Target& executable(const Target& target) {
-  if (!target.executable)
-    throw Unsupported(fmt::format("the model does not run machine code for {}", target.name));
-  return target;
-}
-
 Hostcall::Print printer(std::function<void(Device::Stream, std::string_view)> on_print) {
   return [on_print = std::move(on_print)](bool to_stderr, std::string_view text) {
     if (on_print) return on_print(to_stderr ? Device::Stream::error : Device::Stream::output, text);
@@ -55,7 +49,7 @@ decltype(auto) reading_image(Read read) {
 
 struct Device::State {
   State(const Target& for_target, Options options)
-      : target(executable(for_target)),
+      : target(for_target),
         memory(options.checks.contains(finding::Kind::uninitialized)),
         sink([this](u64 address) { return locate(address); }, std::move(options.on_finding)),
         checking{target, memory, sink, options.checks},
@@ -99,8 +93,13 @@ struct Device::State {
 };
 
 Device::Device(const Target& target) : Device(target, Options{}) {}
-Device::Device(const Target& target, Options options)
-    : state_(std::make_unique<State>(target, std::move(options))) {}
+
+Device::Device(const Target& target, Options options) {
+  if (!target.executable)
+    throw Unsupported(fmt::format("the model does not run machine code for {}", target.name));
+  state_ = std::make_unique<State>(target, std::move(options));
+}
+
 Device::~Device() = default;
 
 const Target& Device::target() const { return state_->target; }

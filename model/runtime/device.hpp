@@ -39,6 +39,7 @@ class Device {
     u64 seed = 0;
     check::Selection checks = check::Selection::all();
     // Called when a fault is first met, with the count so far: on any thread, one call at a time.
+    // It must not call the device.
     std::function<void(const finding::Finding&)> on_finding;
     // Receives what kernels print, likewise. If empty, that goes to stdout and stderr.
     std::function<void(Stream, std::string_view)> on_print;
