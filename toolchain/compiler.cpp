@@ -76,19 +76,29 @@ std::string language_of(const fs::path& input, const std::string& chosen) {
   return hip ? "hip" : "none";
 }
 
+// Options that the user's own call for. A step that has no use for one must not warn of it.
+std::vector<std::string> implied_by(const std::vector<std::string>& arguments) {
+  const auto given = [&](std::string_view prefix) {
+    return std::ranges::any_of(
+        arguments, [&](const std::string& argument) { return argument.starts_with(prefix); });
+  };
+  std::vector<std::string> options{"--start-no-unused-arguments"};
+  if (given("-mwavefrontsize64")) options.emplace_back("-DWAVECHECK_WAVE64");
+  if (given("-fgpu-rdc")) options.emplace_back("--hip-link");
+  // clang's own default is a target that the model does not have.
+  if (!given("--offload-arch") && !given("--cuda-gpu-arch") && !given("@")) {
+    options.emplace_back("--offload-arch=gfx942");
+  }
+  options.emplace_back("--end-no-unused-arguments");
+  return options;
+}
+
 }  // namespace
 
 Command compiler_command(const std::vector<std::string>& arguments) {
   std::vector<std::string> line{WAVECHECK_HIP_CLANG, configuration("program.cfg")};
-  const auto given = [&](std::string_view option) {
-    return std::ranges::find(arguments, option) != arguments.end();
-  };
-  if (given("-mwavefrontsize64")) line.emplace_back("-DWAVECHECK_WAVE64");
-  if (given("-fgpu-rdc")) {
-    // Relocatable device code is linked only on request, which a step that compiles ignores.
-    line.insert(line.end(),
-                {"--start-no-unused-arguments", "--hip-link", "--end-no-unused-arguments"});
-  }
+  const std::vector<std::string> implied = implied_by(arguments);
+  line.insert(line.end(), implied.begin(), implied.end());
 
   std::string chosen = "none";
   std::string in_force = "none";
@@ -102,6 +112,8 @@ Command compiler_command(const std::vector<std::string>& arguments) {
       chosen = *++argument;
     } else if (argument->starts_with("-x") && argument->size() > 2) {
       chosen = argument->substr(2);
+    } else if (*argument == "--genco") {  // hipcc's word
+      line.emplace_back("--cuda-device-only");
     } else {
       if (is_input(*argument)) switch_to(language_of(*argument, chosen));
       if (argument->starts_with('@')) switch_to(chosen);

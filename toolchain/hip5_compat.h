@@ -17,9 +17,37 @@
 #define __llvm_amdgcn_rcp_2f16(x) \
   (_Float16_2{__builtin_amdgcn_rcph(_Float16_2(x)[0]), __builtin_amdgcn_rcph(_Float16_2(x)[1])})
 
+// In these headers threadIdx.x is an object, which neither printf nor std::min takes. They are
+// renamed out of the way, but for the API's structs, and defined anew as plain unsigned values.
+#include <hip/hip_runtime_api.h>
+#define threadIdx hip5_threadIdx
+#define blockIdx hip5_blockIdx
+#define blockDim hip5_blockDim
+#define gridDim hip5_gridDim
 #include <hip/hip_runtime.h>
+#undef threadIdx
+#undef blockIdx
+#undef blockDim
+#undef gridDim
 
 #define WAVECHECK_INLINE __device__ __attribute__((always_inline, nodebug)) inline
+
+#define WAVECHECK_COORDINATES(name, query)                                         \
+  struct Wavecheck_##name {                                                        \
+    static WAVECHECK_INLINE unsigned get_x() { return query(0); }                  \
+    static WAVECHECK_INLINE unsigned get_y() { return query(1); }                  \
+    static WAVECHECK_INLINE unsigned get_z() { return query(2); }                  \
+    __declspec(property(get = get_x)) unsigned x;                                  \
+    __declspec(property(get = get_y)) unsigned y;                                  \
+    __declspec(property(get = get_z)) unsigned z;                                  \
+    WAVECHECK_INLINE operator dim3() const { return {get_x(), get_y(), get_z()}; } \
+  };                                                                               \
+  static constexpr Wavecheck_##name name{};
+WAVECHECK_COORDINATES(threadIdx, __ockl_get_local_id)
+WAVECHECK_COORDINATES(blockIdx, __ockl_get_group_id)
+WAVECHECK_COORDINATES(blockDim, __ockl_get_local_size)
+WAVECHECK_COORDINATES(gridDim, __ockl_get_num_groups)
+#undef WAVECHECK_COORDINATES
 
 // __syncthreads and __threadfence call this. It lives in hip.bc, which clang 22 does not link.
 #define WAVECHECK_FENCE(order)                                                     \

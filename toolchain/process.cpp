@@ -113,6 +113,14 @@ Captured capture(const Command& command, std::optional<Seconds> limit) {
   return {status, timed_out, read_file(options.output), read_file(options.errors)};
 }
 
+void execute(const Command& command) {
+  const fs::path program = find_program(command.arguments.at(0));
+  const std::vector<std::string> environment = environment_of(command);
+  execve(program.c_str(), null_terminated(command.arguments).data(),
+         null_terminated(environment).data());
+  cannot_run(command.arguments[0], errno);
+}
+
 fs::path find_program(const std::string& name) {
   if (name.find('/') != std::string::npos) {
     if (access(name.c_str(), X_OK) != 0) cannot_run(name, errno);

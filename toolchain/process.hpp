@@ -60,6 +60,9 @@ struct Captured {
 // Safe to call from several threads.
 Captured capture(const Command& command, std::optional<Seconds> limit = {});
 
+// Replaces this process with the command; throws std::invalid_argument if it cannot.
+[[noreturn]] void execute(const Command& command);
+
 // The file that a command's first argument names; throws std::invalid_argument if none can be run.
 std::filesystem::path find_program(const std::string& name);
 

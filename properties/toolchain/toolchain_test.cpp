@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <csignal>
 
 #include "properties/support/catch.hpp"
@@ -14,10 +15,10 @@ using Words = std::vector<std::string>;
 constexpr std::string_view kKernel =
     "extern \"C\" __attribute__((global)) void fill(int* out) { *out = VALUE; }\n";
 
-// Without the compiler and its configuration file.
+// Without the compiler and the options that it always gets.
 Words rewritten(const Words& arguments) {
   const Words line = compiler_command(arguments).arguments;
-  return {line.begin() + 2, line.end()};
+  return {std::ranges::find(line, "--end-no-unused-arguments") + 1, line.end()};
 }
 
 TEST_CASE("arguments reach a program untouched by any shell") {
