@@ -11,3 +11,4 @@ add_subdirectory(wave)
 
 add_subdirectory(check)
 add_subdirectory(runtime)
+add_subdirectory(hip)

@@ -1,0 +1,68 @@
+# What `wavecheck run` and the library agree on.
+wavecheck_library(hip_protocol SOURCES settings.cpp spool.cpp PUBLIC wavecheck::finding)
+
+# exports.txt becomes a version script, aliases, and the list for api/unsupported.cpp.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS exports.txt)
+file(STRINGS exports.txt lines REGEX "^[^#]")
+string(REGEX MATCHALL "[^ ;]+" words "${lines}")
+set(script "WAVECHECK { local: *;")
+set(names "")
+set(aliases "")
+foreach(word IN LISTS words)
+  if(word MATCHES "^hip_[0-9]")
+    string(APPEND script "};\n${word} { global:\n")
+    continue()
+  endif()
+  string(REGEX REPLACE "^(.*)_spt$" "\\0=\\1" word ${word})
+  string(REGEX MATCH "^[^=]+" name ${word})
+  string(APPEND script "  ${name};\n")
+  if(word MATCHES "=")
+    list(APPEND aliases LINKER:--defsym=${word})
+  else()
+    string(APPEND names "WAVECHECK_UNLESS_DEFINED(${word})\n")
+  endif()
+endforeach()
+file(CONFIGURE OUTPUT exports.map CONTENT "${script}};\n")
+file(CONFIGURE OUTPUT exports.inc CONTENT "${names}")
+
+add_library(wavecheck_hip SHARED
+  call.cpp
+  context.cpp
+  registry.cpp
+  target_choice.cpp
+  api/copies.cpp
+  api/device.cpp
+  api/errors.cpp
+  api/functions.cpp
+  api/launch.cpp
+  api/memory.cpp
+  api/memsets.cpp
+  api/modules.cpp
+  api/pointers.cpp
+  api/properties.cpp
+  api/registration.cpp
+  api/streams.cpp
+  api/unsupported.cpp
+  api/version.cpp)
+wavecheck_configure(wavecheck_hip)
+target_include_directories(wavecheck_hip PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(wavecheck_hip PRIVATE
+  wavecheck::hip_protocol wavecheck::isa wavecheck::runtime ${CMAKE_DL_LIBS})
+target_link_options(wavecheck_hip PRIVATE ${aliases}
+  LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map
+  LINKER:-Bsymbolic LINKER:-z,nodelete)
+set_target_properties(wavecheck_hip PROPERTIES OUTPUT_NAME amdhip64
+  LIBRARY_OUTPUT_DIRECTORY ${WAVECHECK_SUPPORT_DIR}
+  LINK_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+foreach(major 5 6 7)
+  file(CREATE_LINK libamdhip64.so ${WAVECHECK_SUPPORT_DIR}/libamdhip64.so.${major} SYMBOLIC)
+endforeach()
+
+add_library(wavecheck_redirect MODULE redirect.cpp)
+wavecheck_configure(wavecheck_redirect)
+# It is loaded into every process of a run, where a sanitizer's runtime may not be.
+target_compile_options(wavecheck_redirect PRIVATE -fno-exceptions -fno-sanitize=all)
+target_link_options(wavecheck_redirect PRIVATE -fno-sanitize=all LINKER:--as-needed)
+target_link_libraries(wavecheck_redirect PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(wavecheck_redirect PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${WAVECHECK_SUPPORT_DIR})

@@ -1,0 +1,304 @@
+// Copies. As on ROCm, the pointers decide the direction, whatever the call says.
+#include <string>
+
+#include "model/hip/call.hpp"
+#include "model/target/unsupported.hpp"
+
+namespace wavecheck::hip {
+
+enum class Direction : int { host_to_host = 0, inferred = 4, device_without_compute_units = 1024 };
+
+struct Position {
+  size_t x = 0, y = 0, z = 0;
+};
+
+// One side of a copy of several rows.
+struct Rows {
+  PitchedPointer memory;
+  Position origin;
+
+  [[nodiscard]] Address at(size_t y, size_t z) const {
+    return memory.start + ((origin.z + z) * memory.height + origin.y + y) * memory.pitch + origin.x;
+  }
+};
+
+struct Memcpy3D {
+  struct Side {
+    const void* array;
+    Position origin;
+    PitchedPointer memory;
+  } source, destination;
+  Extent extent;
+  Direction direction;
+};
+
+struct DriverMemory {
+  int type;
+  Address host, device;
+  const void* array;
+};
+
+struct DriverMemcpy2D {
+  struct Side {
+    size_t x, y;
+    DriverMemory memory;
+    size_t pitch;
+  } source, destination;
+  size_t width, height;
+};
+
+// Its sizes have 32 bits in HIP 5.
+template <class Size>
+struct DriverMemcpy3D {
+  struct Side {
+    Size x, y, z, level;
+    DriverMemory memory;
+    Size pitch, height;
+  } source, destination;
+  Size width, height, depth;
+};
+
+namespace {
+
+[[noreturn]] void refuse_array(const Context& hip) {
+  throw Unsupported(hip.call_name + std::string(" with an array is not modelled"));
+}
+
+Address address_of(const Context& hip, const DriverMemory& memory) {
+  constexpr int kHostIn5 = 0, kArrayIn5 = 2;
+  const bool old = abi_major() == 5;
+  if (memory.type == (old ? kArrayIn5 : static_cast<int>(MemoryType::array))) refuse_array(hip);
+  const bool on_host = memory.type == (old ? kHostIn5 : static_cast<int>(MemoryType::host));
+  return on_host ? memory.host : memory.device;
+}
+
+void require_valid(Direction direction) {
+  using enum Direction;
+  require((direction >= host_to_host && direction <= inferred) ||
+              direction == device_without_compute_units,
+          Error::invalid_direction);
+}
+
+void copy(Context& hip, Address destination, Address source, size_t bytes, StreamHandle stream,
+          Direction direction = Direction::inferred) {
+  require_valid(direction);
+  runtime::Device& device = hip.device_on(stream);
+  if (bytes == 0) return;
+  require(destination != 0 && source != 0);
+  require(device.copy(destination, source, bytes, hip.call_name));
+}
+
+void copy_rows(Context& hip, const Rows& destination, const Rows& source, const Extent& extent,
+               StreamHandle stream, Direction direction = Direction::inferred) {
+  require_valid(direction);
+  hip.stream(stream);
+  if (extent.width == 0 || extent.height == 0 || extent.depth == 0) return;
+  require(destination.memory.start != 0 && source.memory.start != 0);
+  require(extent.width <= destination.memory.pitch && extent.width <= source.memory.pitch,
+          Error::invalid_pitch);
+  for (size_t z = 0; z < extent.depth; ++z) {
+    for (size_t y = 0; y < extent.height; ++y) {
+      copy(hip, destination.at(y, z), source.at(y, z), extent.width, stream);
+    }
+  }
+}
+
+template <class Size>
+void copy_volume(Context& hip, const void* parameters, StreamHandle stream) {
+  const auto& volume = at(static_cast<const DriverMemcpy3D<Size>*>(parameters));
+  const auto rows_of = [&](const auto& side) {
+    return Rows{{address_of(hip, side.memory), side.pitch, 0, side.height},
+                {side.x, side.y, side.z}};
+  };
+  copy_rows(hip, rows_of(volume.destination), rows_of(volume.source),
+            {volume.width, volume.height, volume.depth}, stream);
+}
+
+Address within_symbol(Context& hip, Address symbol, size_t offset, size_t bytes) {
+  const runtime::Global global = hip.symbol(symbol);
+  if (offset > global.size || bytes > global.size - offset) {
+    throw Failure{Error::invalid_value, std::to_string(bytes) + " bytes at offset " +
+                                            std::to_string(offset) + " leave a variable of " +
+                                            std::to_string(global.size) + " bytes"};
+  }
+  return global.address + offset;
+}
+
+Error copy_1d(const char* name, Address destination, Address source, size_t bytes,
+              Direction direction, StreamHandle stream = {}) {
+  return call(name,
+              [&](Context& hip) { copy(hip, destination, source, bytes, stream, direction); });
+}
+
+Error copy_2d(const char* name, const Rows& destination, const Rows& source, const Extent& extent,
+              Direction direction, StreamHandle stream = {}) {
+  return call(
+      name, [&](Context& hip) { copy_rows(hip, destination, source, extent, stream, direction); });
+}
+
+Error copy_3d(const char* name, const Memcpy3D* parameters, StreamHandle stream = {}) {
+  return call(name, [&](Context& hip) {
+    const auto& [source, destination, extent, direction] = at(parameters);
+    if (source.array != nullptr || destination.array != nullptr) refuse_array(hip);
+    copy_rows(hip, {destination.memory, destination.origin}, {source.memory, source.origin}, extent,
+              stream, direction);
+  });
+}
+
+Error driver_copy_2d(const char* name, const DriverMemcpy2D* parameters, StreamHandle stream = {}) {
+  return call(name, [&](Context& hip) {
+    const DriverMemcpy2D& plane = at(parameters);
+    const auto rows_of = [&](const DriverMemcpy2D::Side& side) {
+      return Rows{{address_of(hip, side.memory), side.pitch}, {side.x, side.y}};
+    };
+    copy_rows(hip, rows_of(plane.destination), rows_of(plane.source),
+              {plane.width, plane.height, 1}, stream);
+  });
+}
+
+Error driver_copy_3d(const char* name, const void* parameters, StreamHandle stream = {}) {
+  return call(name, [&](Context& hip) {
+    (abi_major() == 5 ? copy_volume<u32> : copy_volume<size_t>)(hip, parameters, stream);
+  });
+}
+
+Error copy_to_symbol(const char* name, Address symbol, Address source, size_t bytes, size_t offset,
+                     Direction direction, StreamHandle stream = {}) {
+  return call(name, [&](Context& hip) {
+    copy(hip, within_symbol(hip, symbol, offset, bytes), source, bytes, stream, direction);
+  });
+}
+
+Error copy_from_symbol(const char* name, Address destination, Address symbol, size_t bytes,
+                       size_t offset, Direction direction, StreamHandle stream = {}) {
+  return call(name, [&](Context& hip) {
+    copy(hip, destination, within_symbol(hip, symbol, offset, bytes), bytes, stream, direction);
+  });
+}
+
+Error copy_peer(const char* name, Address to, int to_device, Address from, int from_device,
+                size_t bytes, StreamHandle stream = {}) {
+  return call(name, [&](Context& hip) {
+    require_device(to_device);
+    require_device(from_device);
+    copy(hip, to, from, bytes, stream);
+  });
+}
+
+}  // namespace
+
+WAVECHECK_HIP_API Error hipMemcpy(Address to, Address from, size_t bytes, Direction direction) {
+  return copy_1d(__func__, to, from, bytes, direction);
+}
+
+WAVECHECK_HIP_API Error hipMemcpyAsync(Address to, Address from, size_t bytes, Direction direction,
+                                       StreamHandle stream) {
+  return copy_1d(__func__, to, from, bytes, direction, stream);
+}
+
+WAVECHECK_HIP_API Error hipMemcpyWithStream(Address to, Address from, size_t bytes,
+                                            Direction direction, StreamHandle stream) {
+  return copy_1d(__func__, to, from, bytes, direction, stream);
+}
+
+WAVECHECK_HIP_API Error hipMemcpyHtoD(Address to, Address from, size_t bytes) {
+  return copy_1d(__func__, to, from, bytes, Direction::inferred);
+}
+
+WAVECHECK_HIP_API Error hipMemcpyHtoDAsync(Address to, Address from, size_t bytes,
+                                           StreamHandle stream) {
+  return copy_1d(__func__, to, from, bytes, Direction::inferred, stream);
+}
+
+WAVECHECK_HIP_API Error hipMemcpyDtoH(Address to, Address from, size_t bytes) {
+  return copy_1d(__func__, to, from, bytes, Direction::inferred);
+}
+
+WAVECHECK_HIP_API Error hipMemcpyDtoHAsync(Address to, Address from, size_t bytes,
+                                           StreamHandle stream) {
+  return copy_1d(__func__, to, from, bytes, Direction::inferred, stream);
+}
+
+WAVECHECK_HIP_API Error hipMemcpyDtoD(Address to, Address from, size_t bytes) {
+  return copy_1d(__func__, to, from, bytes, Direction::inferred);
+}
+
+WAVECHECK_HIP_API Error hipMemcpyDtoDAsync(Address to, Address from, size_t bytes,
+                                           StreamHandle stream) {
+  return copy_1d(__func__, to, from, bytes, Direction::inferred, stream);
+}
+
+WAVECHECK_HIP_API Error hipMemcpyPeer(Address to, int to_device, Address from, int from_device,
+                                      size_t bytes) {
+  return copy_peer(__func__, to, to_device, from, from_device, bytes);
+}
+
+WAVECHECK_HIP_API Error hipMemcpyPeerAsync(Address to, int to_device, Address from, int from_device,
+                                           size_t bytes, StreamHandle stream) {
+  return copy_peer(__func__, to, to_device, from, from_device, bytes, stream);
+}
+
+WAVECHECK_HIP_API Error hipMemcpyToSymbol(Address symbol, Address from, size_t bytes, size_t offset,
+                                          Direction direction) {
+  return copy_to_symbol(__func__, symbol, from, bytes, offset, direction);
+}
+
+WAVECHECK_HIP_API Error hipMemcpyToSymbolAsync(Address symbol, Address from, size_t bytes,
+                                               size_t offset, Direction direction,
+                                               StreamHandle stream) {
+  return copy_to_symbol(__func__, symbol, from, bytes, offset, direction, stream);
+}
+
+WAVECHECK_HIP_API Error hipMemcpyFromSymbol(Address to, Address symbol, size_t bytes, size_t offset,
+                                            Direction direction) {
+  return copy_from_symbol(__func__, to, symbol, bytes, offset, direction);
+}
+
+WAVECHECK_HIP_API Error hipMemcpyFromSymbolAsync(Address to, Address symbol, size_t bytes,
+                                                 size_t offset, Direction direction,
+                                                 StreamHandle stream) {
+  return copy_from_symbol(__func__, to, symbol, bytes, offset, direction, stream);
+}
+
+WAVECHECK_HIP_API Error hipMemcpy2D(Address to, size_t to_pitch, Address from, size_t from_pitch,
+                                    size_t width, size_t height, Direction direction) {
+  return copy_2d(__func__, {{to, to_pitch}}, {{from, from_pitch}}, {width, height, 1}, direction);
+}
+
+WAVECHECK_HIP_API Error hipMemcpy2DAsync(Address to, size_t to_pitch, Address from,
+                                         size_t from_pitch, size_t width, size_t height,
+                                         Direction direction, StreamHandle stream) {
+  return copy_2d(__func__, {{to, to_pitch}}, {{from, from_pitch}}, {width, height, 1}, direction,
+                 stream);
+}
+
+WAVECHECK_HIP_API Error hipMemcpy3D(const Memcpy3D* parameters) {
+  return copy_3d(__func__, parameters);
+}
+
+WAVECHECK_HIP_API Error hipMemcpy3DAsync(const Memcpy3D* parameters, StreamHandle stream) {
+  return copy_3d(__func__, parameters, stream);
+}
+
+WAVECHECK_HIP_API Error hipMemcpyParam2D(const DriverMemcpy2D* parameters) {
+  return driver_copy_2d(__func__, parameters);
+}
+
+WAVECHECK_HIP_API Error hipMemcpyParam2DAsync(const DriverMemcpy2D* parameters,
+                                              StreamHandle stream) {
+  return driver_copy_2d(__func__, parameters, stream);
+}
+
+WAVECHECK_HIP_API Error hipDrvMemcpy2DUnaligned(const DriverMemcpy2D* parameters) {
+  return driver_copy_2d(__func__, parameters);
+}
+
+WAVECHECK_HIP_API Error hipDrvMemcpy3D(const void* parameters) {
+  return driver_copy_3d(__func__, parameters);
+}
+
+WAVECHECK_HIP_API Error hipDrvMemcpy3DAsync(const void* parameters, StreamHandle stream) {
+  return driver_copy_3d(__func__, parameters, stream);
+}
+
+}  // namespace wavecheck::hip

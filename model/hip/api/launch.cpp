@@ -1,0 +1,202 @@
+// Every way to launch a kernel.
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <vector>
+
+#include "model/hip/call.hpp"
+
+namespace wavecheck::hip {
+namespace {
+
+using runtime::Kernel;
+
+struct Request {
+  Dim3 grid, workgroup;
+  size_t dynamic_lds_bytes = 0;
+  StreamHandle stream{};
+  void** arguments = nullptr;  // a pointer to each
+  void** extra = nullptr;      // or a list that holds one buffer with all
+  EventHandle start{}, stop{};
+  bool cooperative = false;
+  runtime::LaunchShape::Unit grid_unit = runtime::LaunchShape::Unit::workgroups;
+};
+
+// The <<<...>>> of a launch whose arguments are being evaluated. Those may launch kernels too.
+struct Pending {
+  Request request;
+  std::vector<std::byte> argument_bytes;
+  Pending* outer = nullptr;
+};
+// A plain pointer, since static destructors launch kernels after a thread's objects are gone.
+thread_local Pending* pending = nullptr;
+
+std::unique_ptr<Pending> pop_pending() {
+  std::unique_ptr<Pending> top(pending);
+  if (top != nullptr) pending = top->outer;
+  return top;
+}
+
+std::span<const std::byte> buffer_in(void** extra) {
+  constexpr Address kBufferPointer = 1, kBufferSize = 2, kEnd = 3;
+  const std::byte* start = nullptr;
+  const size_t* bytes = nullptr;
+  for (; *extra != nullptr && std::bit_cast<Address>(*extra) != kEnd; extra += 2) {
+    const auto key = std::bit_cast<Address>(extra[0]);
+    if (key == kBufferPointer) start = static_cast<const std::byte*>(extra[1]);
+    if (key == kBufferSize) bytes = static_cast<const size_t*>(extra[1]);
+  }
+  if (start == nullptr || bytes == nullptr) {
+    throw Failure{Error::invalid_value, "`extra` lacks the argument buffer or its size"};
+  }
+  return {start, *bytes};
+}
+
+void require_resident(const runtime::Device& device, const Kernel& kernel, const Request& request) {
+  const auto size = static_cast<u32>(request.workgroup.volume());
+  const u64 room = u64{device.occupancy(kernel, size, request.dynamic_lds_bytes)} *
+                   device.target().compute_units;
+  // With no room at all, the launch itself says why.
+  if (room == 0 || request.grid.volume() <= room) return;
+  throw Failure{Error::cooperative_launch_too_large,
+                std::to_string(request.grid.volume()) + " workgroups of " + kernel.display_name +
+                    " cannot all be resident; " + std::to_string(room) + " can"};
+}
+
+void launch(Context& hip, const Kernel& kernel, const Request& request) {
+  runtime::Device& device = hip.device_on(request.stream);
+  if (request.arguments != nullptr && request.extra != nullptr) {
+    throw Failure{Error::invalid_value, "both `kernelParams` and `extra` are given"};
+  }
+  if (request.arguments == nullptr && request.extra == nullptr && !kernel.info.arguments.empty()) {
+    throw Failure{Error::invalid_value, "no arguments are given for " + kernel.display_name};
+  }
+  if (request.cooperative) require_resident(device, kernel, request);
+  if (request.stop != EventHandle::none) hip.event(request.stop);
+
+  const auto lds_bytes = static_cast<u32>(std::min<size_t>(request.dynamic_lds_bytes, UINT32_MAX));
+  const runtime::LaunchShape shape{request.grid, request.workgroup, lds_bytes, request.grid_unit};
+  hip.note_launch_of(kernel);
+  if (request.start != EventHandle::none) hip.record(request.start);
+  if (request.extra != nullptr) {
+    device.launch(kernel, shape, buffer_in(request.extra));
+  } else {
+    device.launch_with_pointers(kernel, shape, request.arguments);
+  }
+  if (request.stop != EventHandle::none) hip.record(request.stop);
+}
+
+Error launch_by_address(const char* name, const void* host_function, const Request& request) {
+  return call(name, [&](Context& hip) { launch(hip, hip.kernel(host_function), request); });
+}
+
+Error launch_by_handle(const char* name, const Kernel* function, const Request& request) {
+  return call(name, [&](Context& hip) { launch(hip, hip.function(function), request); });
+}
+
+}  // namespace
+
+WAVECHECK_HIP_API Error hipConfigureCall(Dim3 grid, Dim3 workgroup, size_t lds_bytes,
+                                         StreamHandle stream) {
+  pending = new Pending{{grid, workgroup, lds_bytes, stream}, {}, pending};
+  return Error::success;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the compiler chose these names.
+WAVECHECK_HIP_API Error __hipPushCallConfiguration(Dim3 grid, Dim3 workgroup, size_t lds_bytes,
+                                                   StreamHandle stream) {
+  return hipConfigureCall(grid, workgroup, lds_bytes, stream);
+}
+
+WAVECHECK_HIP_API Error __hipPopCallConfiguration(Dim3* grid, Dim3* workgroup, size_t* lds_bytes,
+                                                  StreamHandle* stream) {
+  const std::unique_ptr<Pending> top = pop_pending();
+  if (top == nullptr) return Error::missing_configuration;
+  *grid = top->request.grid;
+  *workgroup = top->request.workgroup;
+  *lds_bytes = top->request.dynamic_lds_bytes;
+  *stream = top->request.stream;
+  return Error::success;
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+WAVECHECK_HIP_API Error hipSetupArgument(const void* value, size_t bytes, size_t offset) {
+  return call(__func__, [&](Context&) {
+    require(pending != nullptr, Error::missing_configuration);
+    require(value != nullptr && offset <= UINT16_MAX && bytes <= UINT16_MAX);
+    std::vector<std::byte>& buffer = pending->argument_bytes;
+    buffer.resize(std::max(buffer.size(), offset + bytes));
+    std::memcpy(buffer.data() + offset, value, bytes);
+  });
+}
+
+WAVECHECK_HIP_API Error hipLaunchByPtr(const void* host_function) {
+  return call(__func__, [&](Context& hip) {
+    const std::unique_ptr<Pending> top = pop_pending();
+    require(top != nullptr, Error::missing_configuration);
+    const Kernel& kernel = hip.kernel(host_function);
+    require(top->argument_bytes.size() >= kernel.info.explicit_bytes());
+    std::vector<void*> arguments;
+    arguments.reserve(kernel.info.arguments.size());
+    for (const isa::Argument& argument : kernel.info.arguments) {
+      arguments.push_back(top->argument_bytes.data() + argument.offset);
+    }
+    top->request.arguments = arguments.data();
+    launch(hip, kernel, top->request);
+  });
+}
+
+WAVECHECK_HIP_API Error hipLaunchKernel(const void* host_function, Dim3 grid, Dim3 workgroup,
+                                        void** arguments, size_t lds_bytes, StreamHandle stream) {
+  return launch_by_address(__func__, host_function,
+                           {grid, workgroup, lds_bytes, stream, arguments});
+}
+
+// The one flag allows a launch to start early, which it need not do.
+WAVECHECK_HIP_API Error hipExtLaunchKernel(const void* host_function, Dim3 grid, Dim3 workgroup,
+                                           void** arguments, size_t lds_bytes, StreamHandle stream,
+                                           EventHandle start, EventHandle stop, int /*flags*/) {
+  return launch_by_address(__func__, host_function,
+                           {grid, workgroup, lds_bytes, stream, arguments, nullptr, start, stop});
+}
+
+WAVECHECK_HIP_API Error hipLaunchCooperativeKernel(const void* host_function, Dim3 grid,
+                                                   Dim3 workgroup, void** arguments, u32 lds_bytes,
+                                                   StreamHandle stream) {
+  Request request{grid, workgroup, lds_bytes, stream, arguments};
+  request.cooperative = true;
+  return launch_by_address(__func__, host_function, request);
+}
+
+WAVECHECK_HIP_API Error hipModuleLaunchKernel(const Kernel* function, u32 grid_x, u32 grid_y,
+                                              u32 grid_z, u32 x, u32 y, u32 z, u32 lds_bytes,
+                                              StreamHandle stream, void** arguments, void** extra) {
+  return launch_by_handle(
+      __func__, function,
+      {{grid_x, grid_y, grid_z}, {x, y, z}, lds_bytes, stream, arguments, extra});
+}
+
+WAVECHECK_HIP_API Error hipModuleLaunchCooperativeKernel(const Kernel* function, u32 grid_x,
+                                                         u32 grid_y, u32 grid_z, u32 x, u32 y,
+                                                         u32 z, u32 lds_bytes, StreamHandle stream,
+                                                         void** arguments) {
+  Request request{{grid_x, grid_y, grid_z}, {x, y, z}, lds_bytes, stream, arguments};
+  request.cooperative = true;
+  return launch_by_handle(__func__, function, request);
+}
+
+// Its grid counts work-items. Flags follow, as for hipExtLaunchKernel.
+WAVECHECK_HIP_API Error hipExtModuleLaunchKernel(const Kernel* function, u32 items_x, u32 items_y,
+                                                 u32 items_z, u32 x, u32 y, u32 z, size_t lds_bytes,
+                                                 StreamHandle stream, void** arguments,
+                                                 void** extra, EventHandle start,
+                                                 EventHandle stop) {
+  // ROCm shrinks a workgroup that is larger than the grid.
+  const Dim3 workgroup{std::min(x, items_x), std::min(y, items_y), std::min(z, items_z)};
+  Request request{
+      {items_x, items_y, items_z}, workgroup, lds_bytes, stream, arguments, extra, start, stop};
+  request.grid_unit = runtime::LaunchShape::Unit::work_items;
+  return launch_by_handle(__func__, function, request);
+}
+
+}  // namespace wavecheck::hip

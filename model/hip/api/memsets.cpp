@@ -1,0 +1,94 @@
+// Memsets.
+#include <span>
+
+#include "model/hip/call.hpp"
+
+namespace wavecheck::hip {
+namespace {
+
+using std::uint16_t;
+using std::uint8_t;
+
+// The extent's width counts elements.
+template <class Element>
+Error fill_rows(const char* name, const PitchedPointer& memory, Element value, const Extent& extent,
+                StreamHandle stream = {}) {
+  return call(name, [&](Context& hip) {
+    runtime::Device& device = hip.device_on(stream);
+    if (extent.width == 0 || extent.height == 0 || extent.depth == 0) return;
+    // Plain host memory is refused. A stray device address goes on, to become a finding.
+    require(memory.start >= wave::kDeviceBegin || device.find(memory.start) != nullptr);
+    require(extent.width <= memory.pitch / sizeof value);
+    for (size_t z = 0; z < extent.depth; ++z) {
+      for (size_t y = 0; y < extent.height; ++y) {
+        const Address row = memory.start + (z * memory.height + y) * memory.pitch;
+        require(device.fill(row, std::as_bytes(std::span(&value, 1)), extent.width, name));
+      }
+    }
+  });
+}
+
+template <class Element>
+Error fill(const char* name, Address start, Element value, size_t count, StreamHandle stream = {}) {
+  return fill_rows(name, {start, SIZE_MAX}, value, {count, 1, 1}, stream);
+}
+
+}  // namespace
+
+WAVECHECK_HIP_API Error hipMemset(Address start, int value, size_t bytes) {
+  return fill(__func__, start, static_cast<uint8_t>(value), bytes);
+}
+
+WAVECHECK_HIP_API Error hipMemsetAsync(Address start, int value, size_t bytes,
+                                       StreamHandle stream) {
+  return fill(__func__, start, static_cast<uint8_t>(value), bytes, stream);
+}
+
+WAVECHECK_HIP_API Error hipMemsetD8(Address start, uint8_t value, size_t count) {
+  return fill(__func__, start, value, count);
+}
+
+WAVECHECK_HIP_API Error hipMemsetD8Async(Address start, uint8_t value, size_t count,
+                                         StreamHandle stream) {
+  return fill(__func__, start, value, count, stream);
+}
+
+WAVECHECK_HIP_API Error hipMemsetD16(Address start, uint16_t value, size_t count) {
+  return fill(__func__, start, value, count);
+}
+
+WAVECHECK_HIP_API Error hipMemsetD16Async(Address start, uint16_t value, size_t count,
+                                          StreamHandle stream) {
+  return fill(__func__, start, value, count, stream);
+}
+
+WAVECHECK_HIP_API Error hipMemsetD32(Address start, u32 value, size_t count) {
+  return fill(__func__, start, value, count);
+}
+
+WAVECHECK_HIP_API Error hipMemsetD32Async(Address start, u32 value, size_t count,
+                                          StreamHandle stream) {
+  return fill(__func__, start, value, count, stream);
+}
+
+WAVECHECK_HIP_API Error hipMemset2D(Address start, size_t pitch, int value, size_t width,
+                                    size_t height) {
+  return fill_rows(__func__, {start, pitch}, static_cast<uint8_t>(value), {width, height, 1});
+}
+
+WAVECHECK_HIP_API Error hipMemset2DAsync(Address start, size_t pitch, int value, size_t width,
+                                         size_t height, StreamHandle stream) {
+  return fill_rows(__func__, {start, pitch}, static_cast<uint8_t>(value), {width, height, 1},
+                   stream);
+}
+
+WAVECHECK_HIP_API Error hipMemset3D(PitchedPointer memory, int value, Extent extent) {
+  return fill_rows(__func__, memory, static_cast<uint8_t>(value), extent);
+}
+
+WAVECHECK_HIP_API Error hipMemset3DAsync(PitchedPointer memory, int value, Extent extent,
+                                         StreamHandle stream) {
+  return fill_rows(__func__, memory, static_cast<uint8_t>(value), extent, stream);
+}
+
+}  // namespace wavecheck::hip

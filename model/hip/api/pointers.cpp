@@ -1,0 +1,149 @@
+// What a pointer or a symbol refers to.
+#include <cstring>
+#include <string>
+
+#include "model/hip/call.hpp"
+#include "model/target/unsupported.hpp"
+
+namespace wavecheck::hip {
+namespace {
+
+struct PointerAttributes {
+  int type = 0;
+  int device = 0;
+  Address device_pointer = 0;
+  Address host_pointer = 0;
+  int is_managed = 0;
+  u32 flags = 0;
+};
+
+enum class PointerAttribute : int {
+  memory_type = 2,
+  device_pointer = 3,
+  host_pointer = 4,
+  buffer_id = 7,
+  is_managed = 8,
+  device_ordinal = 9,
+  range_start = 11,
+  range_size = 12,
+  mapped = 13,
+};
+
+const runtime::Allocation& allocation_at(Context& hip, Address address,
+                                         Error otherwise = Error::invalid_value) {
+  const runtime::Allocation* allocation = hip.device().find(address);
+  require(allocation != nullptr, otherwise);
+  return *allocation;
+}
+
+MemoryType type_of(const Context& hip, const runtime::Allocation& allocation) {
+  using enum runtime::MemoryKind;
+  if (allocation.kind == managed || hip.registry.is_managed_variable(allocation.address)) {
+    return MemoryType::managed;
+  }
+  const bool on_host = allocation.kind == pinned || allocation.kind == registered;
+  return on_host ? MemoryType::host : MemoryType::device;
+}
+
+// HIP 5 counts from host = 0 and device = 1, and calls managed memory the host's.
+int number_of(MemoryType type) {
+  return abi_major() == 5 ? int{type == MemoryType::device} : static_cast<int>(type);
+}
+
+// Device variables are no buffers, and get the defaults.
+Buffer buffer_of(const Context& hip, const runtime::Allocation& allocation) {
+  const auto entry = hip.buffers.find(allocation.address);
+  return entry != hip.buffers.end() ? entry->second : Buffer{};
+}
+
+PointerAttributes attributes_of(Context& hip, Address address) {
+  const runtime::Allocation& allocation = allocation_at(hip, address);
+  const MemoryType type = type_of(hip, allocation);
+  return {.type = number_of(type),
+          .device_pointer = address,
+          .host_pointer = type == MemoryType::device ? 0 : address,
+          .is_managed = int{type == MemoryType::managed},
+          .flags = buffer_of(hip, allocation).flags};
+}
+
+// Each value has the width that ROCm writes, since a program may have room for no more.
+void give_attribute(Context& hip, void* result, PointerAttribute attribute, Address address) {
+  require(result != nullptr);
+  const auto give = [&](auto value) { std::memcpy(result, &value, sizeof value); };
+  const runtime::Allocation& allocation = allocation_at(hip, address);
+  const PointerAttributes attributes = attributes_of(hip, address);
+  switch (attribute) {
+    using enum PointerAttribute;
+    case memory_type: return give(attributes.type);
+    case device_pointer: return give(attributes.device_pointer);
+    case host_pointer: require(attributes.host_pointer != 0); return give(attributes.host_pointer);
+    case buffer_id: return give(static_cast<u32>(buffer_of(hip, allocation).id));
+    case is_managed: return give(attributes.is_managed != 0);
+    case device_ordinal: return give(attributes.device);
+    case range_start: return give(allocation.address);
+    case range_size: return give(static_cast<u32>(allocation.size));
+    case mapped: return give(true);
+  }
+  throw Unsupported(hip.call_name +
+                    (" of attribute " + std::to_string(static_cast<int>(attribute))) +
+                    " is not modelled");
+}
+
+}  // namespace
+
+WAVECHECK_HIP_API Error hipPointerGetAttributes(PointerAttributes* result, Address address) {
+  return call(__func__, [&](Context& hip) {
+    constexpr int kNoDevice = -2;
+    require(address != 0);
+    // Plain host memory was an error before HIP 6.
+    const bool unregistered = abi_major() >= 6 && hip.device().find(address) == nullptr;
+    at(result) =
+        unregistered ? PointerAttributes{.device = kNoDevice} : attributes_of(hip, address);
+  });
+}
+
+WAVECHECK_HIP_API Error hipPointerGetAttribute(void* result, PointerAttribute attribute,
+                                               Address address) {
+  return call(__func__, [&](Context& hip) { give_attribute(hip, result, attribute, address); });
+}
+
+WAVECHECK_HIP_API Error hipDrvPointerGetAttributes(u32 count, const PointerAttribute* attributes,
+                                                   void** results, Address address) {
+  return call(__func__, [&](Context& hip) {
+    require(count != 0 && attributes != nullptr && results != nullptr);
+    for (u32 i = 0; i < count; ++i) give_attribute(hip, results[i], attributes[i], address);
+  });
+}
+
+WAVECHECK_HIP_API Error hipMemGetAddressRange(Address* start, size_t* bytes, Address address) {
+  return call(__func__, [&](Context& hip) {
+    const runtime::Allocation& allocation = allocation_at(hip, address, Error::not_found);
+    store_if_wanted(start, allocation.address);
+    store_if_wanted(bytes, allocation.size);
+  });
+}
+
+WAVECHECK_HIP_API Error hipMemPtrGetInfo(Address address, size_t* bytes) {
+  return call(__func__, [&](Context& hip) { at(bytes) = allocation_at(hip, address).size; });
+}
+
+WAVECHECK_HIP_API Error hipHostGetDevicePointer(Address* result, Address address, u32 flags) {
+  return call(__func__, [&](Context& hip) {
+    require(flags == 0 && attributes_of(hip, address).host_pointer != 0);
+    at(result) = address;
+  });
+}
+
+WAVECHECK_HIP_API Error hipHostGetFlags(u32* flags, Address address) {
+  return call(__func__, [&](Context& hip) { at(flags) = attributes_of(hip, address).flags; });
+}
+
+WAVECHECK_HIP_API Error hipGetSymbolAddress(Address* result, Address symbol) {
+  return call(__func__, [&](Context& hip) { at(result) = hip.symbol(symbol).address; });
+}
+
+WAVECHECK_HIP_API Error hipGetSymbolSize(size_t* bytes, Address symbol) {
+  return call(__func__, [&](Context& hip) { at(bytes) = hip.symbol(symbol).size; });
+}
+
+}  // namespace wavecheck::hip

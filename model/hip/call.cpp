@@ -1,0 +1,117 @@
+#include "model/hip/call.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+
+#include "model/hip/settings.hpp"
+#include "model/target/unsupported.hpp"
+
+namespace wavecheck::hip {
+namespace {
+
+constexpr int kBadInputStatus = 2;
+constexpr int kUnsupportedStatus = 69;
+
+std::mutex lock;
+// Never destroyed: programs call HIP from their own static destructors.
+Context* context = nullptr;
+// The device's threads, and perhaps the lock, stayed behind in the parent.
+bool forked_from_user = false;
+
+[[noreturn]] void stop(const Results& cause) {
+  std::fflush(nullptr);
+  if (!SpoolFile(spool_from_environment()).append(cause))
+    std::fputs(to_text(cause).c_str(), stderr);
+  _exit(cause.unsupported.empty() ? kBadInputStatus : kUnsupportedStatus);
+}
+
+Failure failure_of(const runtime::Refused& refusal) {
+  using enum runtime::Refused::Cause;
+  switch (refusal.cause) {
+    case out_of_memory: return {Error::out_of_memory};
+    case bad_pointer: return {Error::invalid_value};
+    case already_registered: return {Error::already_registered};
+    case bad_image: return {Error::invalid_image, refusal.what()};
+    case no_code_for_target: return {Error::no_binary_for_gpu, refusal.what()};
+    case bad_launch_shape: return {Error::invalid_configuration, refusal.what()};
+    case bad_arguments:
+    case out_of_resources: break;
+  }
+  return {Error::invalid_value, refusal.what()};
+}
+
+Failure attempt(const std::function<void(Context&)>& body) {
+  try {
+    body(*context);
+    return {Error::success};
+  } catch (const Failure& failure) {
+    return failure;
+  } catch (const runtime::Refused& refusal) {
+    return failure_of(refusal);
+  } catch (const runtime::KernelAborted& trap) {
+    context->finish();
+    std::fflush(nullptr);
+    std::fprintf(stderr, "%s\n", trap.what());
+    std::abort();
+  } catch (const Unsupported& gap) {
+    context->finish();
+    stop({.unsupported = {gap.what()}});
+  } catch (const std::exception& error) {
+    context->finish();
+    stop({.errors = {error.what()}});
+  }
+}
+
+Error run_locked(const char* name, const std::function<void(Context&)>& body) {
+  const std::lock_guard guard(lock);
+  if (context == nullptr) context = new Context;
+  context->call_name = name;
+  const Failure failure = attempt(body);
+  context->save_new_results();
+  if (!failure.message.empty()) {
+    std::fprintf(stderr, "wavecheck: error: %s: %s\n", name, failure.message.c_str());
+  }
+  return failure.error;
+}
+
+[[gnu::constructor]] void on_load() {
+  abi_major();  // asks the loader, whose lock must never be taken while ours is held
+  pthread_atfork(nullptr, nullptr,
+                 [] { forked_from_user = context != nullptr && context->has_device(); });
+  // An empty file tells `wavecheck run` that the program did reach this library.
+  SpoolFile(spool_from_environment()).append({});
+}
+
+[[gnu::destructor]] void on_exit() {
+  // Another thread may be in a launch; what that has found is in the spool already.
+  const std::unique_lock guard(lock, std::try_to_lock);
+  if (guard && context != nullptr && !forked_from_user) context->finish();
+}
+
+}  // namespace
+
+Error run_call(const char* name, const std::function<void(Context&)>& body) {
+  if (forked_from_user) {
+    stop({.unsupported = {name +
+                          std::string(" in a process that was forked after HIP was in use")}});
+  }
+  const Error error = run_locked(name, body);
+  thread_errors().last_call = error;
+  if (error != Error::success) thread_errors().last_failure = error;
+  return error;
+}
+
+void run_hook(const std::function<void(Context&)>& body) {
+  if (!forked_from_user) run_locked("registration", body);
+}
+
+ThreadErrors& thread_errors() {
+  thread_local ThreadErrors errors;
+  return errors;
+}
+
+}  // namespace wavecheck::hip

@@ -1,0 +1,130 @@
+#include "model/hip/context.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "model/hip/call.hpp"
+#include "model/hip/settings.hpp"
+#include "model/hip/target_choice.hpp"
+
+namespace wavecheck::hip {
+namespace {
+
+u32 usable_processors() {
+  cpu_set_t processors;
+  if (sched_getaffinity(0, sizeof processors, &processors) != 0) return kMaxThreads;
+  return static_cast<u32>(CPU_COUNT(&processors));
+}
+
+template <class Map>
+auto& entry_of(Map& map, const typename Map::key_type& handle) {
+  const auto entry = map.find(handle);
+  require(entry != map.end(), Error::invalid_handle);
+  return *entry;
+}
+
+}  // namespace
+
+runtime::Device& Context::device(std::span<const std::byte> image) {
+  if (device_ != nullptr) return *device_;
+  const Settings settings = Settings::from_environment();
+  const Target& target =
+      settings.arch.empty() ? choose_target(registry.images(), image) : target_named(settings.arch);
+  spool_.emplace(settings.spool);
+  device_ = std::make_unique<runtime::Device>(
+      target, runtime::Device::Options{
+                  .threads = settings.threads != 0 ? settings.threads : usable_processors(),
+                  .seed = settings.seed,
+                  .checks = check::Selection::parse(settings.checks),
+                  .on_finding = [this](const finding::Finding& finding) {
+                    spool_->append({.findings = {finding}});
+                    has_news_ = true;
+                  }});
+  registry.attach(*device_);
+  has_news_ = true;
+  return *device_;
+}
+
+runtime::Device& Context::device_on(StreamHandle handle) {
+  stream(handle);
+  return device();
+}
+
+const Stream& Context::stream(StreamHandle handle) const {
+  static constexpr Stream kDefault;
+  return handle <= StreamHandle::per_thread ? kDefault : entry_of(streams, handle).second;
+}
+
+Event& Context::event(EventHandle handle) { return entry_of(events, handle).second; }
+
+runtime::Module& Context::module(ModuleHandle handle) const {
+  return *entry_of(modules, handle).second;
+}
+
+const runtime::Kernel& Context::function(const runtime::Kernel* handle) const {
+  return *entry_of(functions, handle).first;
+}
+
+const runtime::Kernel& Context::kernel(const void* host_function) {
+  device();
+  const runtime::Kernel* kernel = registry.find_kernel(host_function);
+  if (kernel == nullptr) {
+    throw Failure{Error::invalid_device_function, "the function is no kernel of this program"};
+  }
+  return *kernel;
+}
+
+runtime::Global Context::symbol(Address host_variable) {
+  device();
+  const std::optional<runtime::Global> global = registry.find_variable(host_variable);
+  require(global.has_value(), Error::invalid_symbol);
+  return *global;
+}
+
+void Context::record(EventHandle handle) {
+  event(handle).recorded = std::chrono::steady_clock::now();
+}
+
+std::string Context::next_buffer_name() const {
+  return call_name + (" #" + std::to_string(buffer_count_ + 1));
+}
+
+void Context::add_buffer(Address address, runtime::MemoryKind kind, u32 flags) {
+  buffers[address] = {kind, flags, ++buffer_count_};
+}
+
+void Context::reset() {
+  for (const auto& [address, buffer] : buffers) device_->free(address);
+  for (const auto& [handle, module] : modules) device_->unload_module(*module);
+  registry.unload_all();
+  buffers.clear();
+  modules.clear();
+  functions.clear();
+  streams.clear();
+  events.clear();
+  preferences = {};
+}
+
+void Context::note_launch_of(const runtime::Kernel& kernel) {
+  // A new kernel may bring approximate instructions. Asking after every launch would be slow.
+  if (launched_.insert(&kernel).second) has_news_ = true;
+}
+
+Results Context::results() const {
+  return {.findings = device_->findings(),
+          .approximate_instructions = device_->approximate_instructions(),
+          .targets = {std::string(device_->target().name)}};
+}
+
+void Context::save_new_results() {
+  if (has_news_ && has_news_.exchange(false)) spool_->replace(results());
+}
+
+void Context::finish() {
+  if (device_ == nullptr || spool_->replace(results())) return;
+  std::fputs(to_text(results()).c_str(), stderr);
+}
+
+}  // namespace wavecheck::hip

@@ -1,0 +1,69 @@
+// The fat binaries, kernels and variables that a program registers as it starts. Registering reads
+// nothing: a binary is opened when one of its kernels or variables is first used.
+#pragma once
+
+#include <cstdlib>
+#include <list>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "model/hip/abi.hpp"
+#include "model/runtime/device.hpp"
+
+namespace wavecheck::hip {
+
+class Registry {
+ public:
+  struct ManagedVariable {
+    const char* name;
+    std::unique_ptr<void, decltype(&std::free)> storage;
+    size_t bytes;
+  };
+
+  // Names stay in the program's memory for as long as their binary is registered.
+  struct Binary {
+    const void* image = nullptr;
+    runtime::Module* module = nullptr;
+    std::vector<Address> symbols;
+    std::vector<ManagedVariable> managed;
+  };
+
+  Binary& add_binary(const void* image);
+  void remove_binary(Binary& binary);
+  // A kernel or a variable.
+  void add_symbol(Binary& binary, Address host_address, const char* name);
+  // Returns the variable's storage.
+  void* add_managed_variable(Binary& binary, const char* name, const void* initial_value,
+                             size_t bytes, size_t alignment);
+
+  // The latest first, which puts a program's own before those of its libraries.
+  [[nodiscard]] std::vector<const void*> images() const;
+
+  // Must come before any of the calls below.
+  void attach(runtime::Device& device);
+  // Both throw std::invalid_argument if the binary cannot be loaded.
+  const runtime::Kernel* find_kernel(const void* host_function);
+  std::optional<runtime::Global> find_variable(Address host_variable);
+  [[nodiscard]] bool is_managed_variable(Address address) const;
+  void unload_all();
+
+ private:
+  struct Symbol {
+    Binary* binary;
+    const char* name;
+    const runtime::Kernel* kernel = nullptr;
+  };
+
+  runtime::Module& load(Binary& binary);
+  void share_with_device(const ManagedVariable& variable);
+
+  runtime::Device* device_ = nullptr;
+  std::list<Binary> binaries_;
+  // Each binary that instantiates a template registers it, at the same address.
+  std::unordered_multimap<Address, Symbol> symbols_;
+  std::unordered_map<Address, size_t> managed_sizes_;
+};
+
+}  // namespace wavecheck::hip

@@ -1,0 +1,51 @@
+#include "model/hip/settings.hpp"
+
+#include <charconv>
+#include <cstdlib>
+#include <limits>
+#include <stdexcept>
+
+namespace wavecheck::hip {
+namespace {
+
+constexpr const char* kArch = "WAVECHECK_ARCH";
+constexpr const char* kCheck = "WAVECHECK_CHECK";
+constexpr const char* kThreads = "WAVECHECK_THREADS";
+constexpr const char* kSeed = "WAVECHECK_SEED";
+constexpr const char* kSpool = "WAVECHECK_SPOOL";
+
+std::string text_of(const char* variable, const char* otherwise = "") {
+  const char* value = std::getenv(variable);
+  return value != nullptr && *value != '\0' ? value : otherwise;
+}
+
+template <class Number>
+Number number_of(const char* variable, Number most = std::numeric_limits<Number>::max()) {
+  const std::string text = text_of(variable, "0");
+  Number number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{} || *end != '\0' || number > most) {
+    throw std::invalid_argument(variable + (" is '" + text) + "', not a number from 0 to " +
+                                std::to_string(most));
+  }
+  return number;
+}
+
+}  // namespace
+
+Settings Settings::from_environment() {
+  return {text_of(kArch), text_of(kCheck, "all"), number_of(kThreads, kMaxThreads),
+          number_of<std::uint64_t>(kSeed), spool_from_environment()};
+}
+
+std::map<std::string, std::string> Settings::to_environment() const {
+  return {{kArch, arch},
+          {kCheck, checks},
+          {kThreads, std::to_string(threads)},
+          {kSeed, std::to_string(seed)},
+          {kSpool, spool}};
+}
+
+std::string spool_from_environment() { return text_of(kSpool); }
+
+}  // namespace wavecheck::hip
