@@ -1,5 +1,9 @@
 add_executable(wavecheck
+  cc.cpp
   main.cpp
+  run.cpp
+  run_program.cpp
+  run_supervisor.cpp
 )
 wavecheck_configure(wavecheck)
 set_target_properties(wavecheck PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${wavecheck_BINARY_DIR}/bin)
@@ -7,5 +11,9 @@ target_compile_definitions(wavecheck PRIVATE WAVECHECK_VERSION="${wavecheck_VERS
 target_link_libraries(wavecheck PRIVATE
   CLI11::CLI11
   fmt::fmt
+  wavecheck::check
+  wavecheck::hip_protocol
   wavecheck::target
+  wavecheck::toolchain
 )
+add_dependencies(wavecheck wavecheck_hip wavecheck_redirect)

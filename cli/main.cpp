@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <exception>
 
+#include "cli/cc.hpp"
 #include "cli/commands.hpp"
 #include "model/target/unsupported.hpp"
 
@@ -13,9 +14,16 @@ int run_command(int argc, char** argv) {
   app.set_version_flag("--version", WAVECHECK_VERSION);
   app.require_subcommand(1);
   int status = kClean;
+  std::vector<std::string> passed_on;
+  add_run_command(app, passed_on, status);
+  app.add_subcommand("cc", "Compile and link HIP; takes clang's arguments")
+      ->footer("Example: wavecheck cc --offload-arch=gfx942 -O2 -g gemm_test.hip -o gemm_test")
+      ->callback([&] { become_compiler(passed_on); });
 
   try {
-    app.parse(argc, argv);
+    const int own = count_own_arguments(app, argc, argv);
+    passed_on.assign(argv + own, argv + argc);
+    app.parse(own, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kClean : kBadInput;
   }

@@ -1,0 +1,119 @@
+#include "cli/run_program.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <stdexcept>
+
+#include "cli/run_supervisor.hpp"
+#include "model/check/selection.hpp"
+#include "model/finding/report.hpp"
+#include "model/hip/spool.hpp"
+#include "model/target/target.hpp"
+#include "model/target/unsupported.hpp"
+#include "toolchain/files.hpp"
+
+namespace wavecheck::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+void require_writable(const fs::path& report) {
+  const fs::path existing = fs::exists(report) ? report : fs::absolute(report).parent_path() / "";
+  if (fs::is_directory(report)) {
+    errno = EISDIR;
+  } else if (access(existing.c_str(), W_OK) == 0) {
+    return;
+  }
+  throw std::invalid_argument(
+      fmt::format("cannot write {}: {}", report.string(), std::strerror(errno)));
+}
+
+// Before the program starts, so that a long run is not lost to a slip.
+void validate(const RunOptions& options) {
+  if (options.command.empty()) {
+    throw std::invalid_argument(
+        "no program to run; usage: wavecheck run [OPTIONS] -- PROGRAM ARGS...");
+  }
+  const std::string& arch = options.settings.arch;
+  if (!arch.empty() && !target_named(arch).executable) {
+    throw Unsupported(fmt::format("the model does not run the machine code of {}", arch));
+  }
+  check::Selection::parse(options.settings.checks);
+  for (const std::string& report : options.reports) {
+    finding::report_format_of(report);
+    require_writable(report);
+  }
+}
+
+// Makes the loader of each process take the drop-in library; see model/hip/redirect.cpp.
+std::map<std::string, std::string> environment_for(const hip::Settings& settings) {
+  const fs::path& directory = toolchain::support_directory();
+  const fs::path redirect = directory / "libwavecheck_redirect.so";
+  for (const fs::path& library : {directory / "libamdhip64.so", redirect}) {
+    if (!fs::exists(library)) throw std::runtime_error(library.string() + " is missing");
+  }
+  if (directory.string().find_first_of(":;") != std::string::npos) {
+    throw std::runtime_error("the loader cannot take a path with ':' or ';': " +
+                             directory.string());
+  }
+  auto environment = settings.to_environment();
+  const auto prepend = [&](const char* variable, const std::string& first) {
+    const char* rest = std::getenv(variable);
+    const bool has_rest = rest != nullptr && *rest != '\0';
+    environment[variable] = has_rest ? first + ":" + rest : first;
+  };
+  prepend("LD_LIBRARY_PATH", directory);
+  prepend("LD_AUDIT", redirect);
+  // An audited process sizes its thread-local storage before it has seen its libraries.
+  prepend("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=4096");
+  return environment;
+}
+
+finding::Finding hang_of(const RunOptions& options) {
+  return {.kind = finding::Kind::hang,
+          .message = fmt::format("the program did not end within {} s, and was killed",
+                                 *options.timeout_seconds),
+          .location = {.source = {.function = options.command.front()}}};
+}
+
+void write_reports(const RunOptions& options, const hip::Results& results) {
+  finding::Report report{.subject = options.command.front(), .findings = results.findings};
+  for (const std::string& target : results.targets) {
+    report.target += (report.target.empty() ? "" : ",") + target;
+  }
+  report.unsupported.assign(results.unsupported.begin(), results.unsupported.end());
+  report.unsupported.insert(report.unsupported.end(), results.errors.begin(), results.errors.end());
+  report.approximate_instructions.assign(results.approximate_instructions.begin(),
+                                         results.approximate_instructions.end());
+  for (const std::string& path : options.reports) finding::write_report(report, path);
+}
+
+}  // namespace
+
+RunOutcome run_program(RunOptions options) {
+  validate(options);
+  const toolchain::TemporaryDirectory spool;
+  options.settings.spool = spool.path();
+  const std::optional<toolchain::Exit> exit =
+      supervise({options.command, environment_for(options.settings)}, options.timeout_seconds);
+
+  hip::Results results = hip::read_spool(spool.path());
+  if (!exit) results.findings.push_back(hang_of(options));
+  fmt::print(stderr, "{}", hip::to_text(results));
+  if (exit && exit->signal != 0 && exit->signal != SIGPIPE) {
+    fmt::print(stderr, "wavecheck: note: {} was ended by signal {} ({})\n", options.command.front(),
+               exit->signal, strsignal(exit->signal));
+  }
+  if (fs::is_empty(spool.path())) {
+    fmt::print(stderr, "wavecheck: note: no process loaded libamdhip64, so nothing was checked\n");
+  }
+  write_reports(options, results);
+  return {results, exit ? exit->status : 0};
+}
+
+}  // namespace wavecheck::cli

@@ -1,0 +1,28 @@
+// Runs a program on the model.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/hip/settings.hpp"
+#include "model/hip/spool.hpp"
+
+namespace wavecheck::cli {
+
+struct RunOptions {
+  std::vector<std::string> command;
+  hip::Settings settings;
+  std::optional<double> timeout_seconds;
+  std::vector<std::string> reports;
+};
+
+struct RunOutcome {
+  hip::Results results;
+  int status = 0;  // the program's own
+};
+
+// Prints what was found, and writes the reports.
+RunOutcome run_program(RunOptions options);
+
+}  // namespace wavecheck::cli
