@@ -1,0 +1,165 @@
+#include <algorithm>
+#include <csignal>
+
+#include "properties/cli/wavecheck.hpp"
+#include "toolchain/files.hpp"
+
+namespace wavecheck::test {
+namespace {
+
+using toolchain::Captured;
+
+// "scenarios.hip:LINE:" for the line that ends with this comment.
+std::string line_marked(const std::string& mark) {
+  const std::string source = toolchain::read_file(SOURCE_DIR "/scenarios.hip");
+  const std::string before = source.substr(0, source.find("// " + mark + "\n"));
+  return "scenarios.hip:" + std::to_string(std::ranges::count(before, '\n') + 1) + ":";
+}
+
+Captured run_script(const std::string& script, Words options = {}) {
+  options.insert(options.begin(), "run");
+  options.insert(options.end(), {"--", "sh", "-c", script, SCENARIOS});
+  return wavecheck(options);
+}
+
+TEST_CASE("a clean program keeps its output, and run adds nothing") {
+  const Captured run = wavecheck({"run", SCENARIOS, "greet"});
+  CHECK(run.status == 0);
+  CHECK(run.output == "lane 0 says hello 42 2.5\nlane 1 says hello 42 2.5\n");
+  CHECK(run.errors.empty());
+}
+
+TEST_CASE("arguments and the status pass through untouched") {
+  const Captured run =
+      wavecheck({"run", "--seed=3", "--", "printf", "%s|", "[a,b]", "", "--", "--help", "cc"});
+  CHECK(run.output == "[a,b]||--|--help|cc|");
+  CHECK_THAT(run.errors, contains("nothing was checked"));
+  CHECK(run_script("$0 target; exit 7").status == 7);
+  CHECK(run_script("$0 kill").status == 128 + SIGKILL);
+}
+
+TEST_CASE("a finding names its line and survives any end of the program") {
+  const Captured run =
+      wavecheck({"run", SCENARIOS, "overrun", GENERATE("target", "_exit", "kill", "fork")});
+  CHECK(run.status == 66);
+  CHECK_THAT(run.errors, contains(line_marked("overrun")) && contains("error: out-of-bounds") &&
+                             contains("4 times in all"));
+}
+
+TEST_CASE("the findings of parallel children are merged, and reach each report") {
+  const toolchain::TemporaryDirectory directory;
+  const std::string stem = directory.path() / "report";
+  const Captured run = run_script(
+      "$0 overrun overrun & $0 overrun; wait",
+      {"--report", stem + ".json", "--report", stem + ".xml", "--report", stem + ".sarif"});
+  CHECK(run.status == 66);
+  CHECK(run.errors.find("error:") == run.errors.rfind("error:"));
+  CHECK_THAT(run.errors, contains("12 times in all"));
+  for (const char* extension : {".json", ".xml", ".sarif"}) {
+    CHECK_THAT(toolchain::read_file(stem + extension), contains("out-of-bounds"));
+  }
+}
+
+TEST_CASE("a copy past an allocation is an error and a finding") {
+  const Captured run = wavecheck({"run", SCENARIOS, "copy"});
+  CHECK(run.status == 66);
+  CHECK(run.output == "hipErrorInvalidValue\n");
+  CHECK_THAT(run.errors,
+             contains("out-of-bounds") && contains("hipMemcpy") && contains("hipMalloc #1"));
+}
+
+TEST_CASE("a failed assert aborts with its message and line") {
+  const Captured run = wavecheck({"run", SCENARIOS, "insist", "target"});
+  CHECK(run.status == 128 + SIGABRT);
+  CHECK(run.output.empty());
+  CHECK_THAT(run.errors, contains("answer == 42") && contains(line_marked("insist")));
+}
+
+TEST_CASE("a bad launch shape is named") {
+  CHECK_THAT(wavecheck({"run", SCENARIOS, "wide"}).errors,
+             contains("hipLaunchKernel") && contains("1,024"));
+}
+
+TEST_CASE("approximate instructions are named in one line") {
+  const Captured run = run_script("$0 exponential _exit; $0 exponential");
+  CHECK(run.status == 0);
+  CHECK(run.errors == "wavecheck: note: approximate instructions were used: v_exp_f32\n");
+}
+
+TEST_CASE("what is not modelled is named, and outranks findings and the program's status") {
+  const Captured graph = run_script("$0 overrun graph target; true");
+  CHECK(graph.status == 69);
+  CHECK(graph.output.empty());
+  CHECK_THAT(graph.errors, contains("unsupported: hipGraphCreate") && contains("out-of-bounds"));
+  const Captured forked = wavecheck({"run", SCENARIOS, "target", "fork-and-use"});
+  CHECK(forked.status == 69);
+  CHECK_THAT(forked.errors, contains("forked"));
+}
+
+TEST_CASE("the target is one that the program was built for") {
+  CHECK_THAT(wavecheck({"run", SCENARIOS, "target"}).output, contains("gfx942"));
+  CHECK_THAT(wavecheck({"run", "--arch", "gfx90a", SCENARIOS, "target"}).output,
+             contains("gfx90a"));
+  const Captured other = wavecheck({"run", "--arch", "gfx950", SCENARIOS, "greet"});
+  CHECK(other.status == 2);
+  CHECK_THAT(other.errors, contains("gfx950") && contains("gfx942") && contains("scenarios"));
+}
+
+TEST_CASE("kernels in a library behind dlopen choose the target too") {
+  CHECK(wavecheck({"run", ASK, GFX950_LIBRARY, "answer"}).output == "42\n");
+  const Captured foreign = wavecheck({"run", ASK, GFX906_LIBRARY, "answer"});
+  CHECK(foreign.status == 2);
+  CHECK_THAT(foreign.errors, contains("no supported target") && contains("gfx906"));
+}
+
+TEST_CASE("neither a full path nor a lost LD_LIBRARY_PATH leads to the real runtime") {
+  const Captured by_path = wavecheck({"run", ASK, REAL_LIBRARY, "hipProfilerStart"});
+  CHECK(by_path.status == 69);
+  CHECK_THAT(run_script("unset LD_LIBRARY_PATH; $0 target").output, contains("gfx942"));
+}
+
+TEST_CASE("a timeout kills all descendants, keeps their findings and reports a hang") {
+  const Captured run =
+      run_script("$0 overrun; ($0 spin & echo $!); sleep 100", {"--timeout", "1.5"});
+  CHECK(run.status == 66);
+  CHECK_THAT(run.errors, contains("error: hang") && contains("1.5 s") && contains("out-of-bounds"));
+  CHECK(kill(std::stoi(run.output), 0) == -1);
+}
+
+TEST_CASE("a signal to run reaches the program") {
+  const Captured run =
+      run_script("trap 'exit 9' TERM; kill -TERM $PPID; while :; do sleep 0.01; done");
+  CHECK(run.status == 9);
+}
+
+TEST_CASE("bad usage is refused by name before the program starts") {
+  const auto [options, cause] = GENERATE(table<Words, std::string>({
+      {{"--arch", "gfx9000"}, "gfx9000"},
+      {{"--check", "races"}, "races"},
+      {{"--threads", "0"}, "--threads"},
+      {{"--seed", "-1"}, "--seed"},
+      {{"--timeout", "nan"}, "--timeout"},
+      {{"--report", "out.txt"}, "out.txt"},
+      {{"--report", "/no/such/folder/out.json"}, "/no/such/folder/out.json"},
+      {{"--fast"}, "--fast"},
+  }));
+  const Captured run = run_script("echo started", options);
+  CHECK(run.status == 2);
+  CHECK(run.output.empty());
+  CHECK_THAT(run.errors, contains(cause));
+}
+
+TEST_CASE("a missing program is named") {
+  const auto [command, cause] = GENERATE(table<Words, std::string>({
+      {{"run"}, "no program"},
+      {{"run", "--"}, "no program"},
+      {{"run", "./absent"}, "./absent: No such file"},
+      {{"run", SOURCE_DIR "/scenarios.hip"}, "scenarios.hip: Permission denied"},
+  }));
+  const Captured run = wavecheck(command);
+  CHECK(run.status == 2);
+  CHECK_THAT(run.errors, contains(cause));
+}
+
+}  // namespace
+}  // namespace wavecheck::test

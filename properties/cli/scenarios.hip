@@ -1,0 +1,90 @@
+// scenarios NAME...: does each named thing in turn, good or bad.
+#include <hip/hip_runtime.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cassert>
+#include <csignal>
+#include <cstdio>
+#include <functional>
+#include <map>
+#include <string>
+#include <tuple>
+
+__global__ void overrun(int* values) {
+  values[threadIdx.x] = 1;  // overrun
+}
+
+__global__ void greet(int answer) {
+  printf("lane %u says %s %d %.1f\n", threadIdx.x, "hello", answer, 2.5);
+}
+
+__global__ void insist(int answer) {
+  assert(answer == 42);  // insist
+}
+
+__global__ void spin(const volatile int* flag) {
+  while (*flag == 0) {
+  }
+}
+
+__global__ void exponential(float* values) { values[0] = __builtin_amdgcn_exp2f(values[0]); }
+
+namespace {
+
+template <class Value>
+Value* zeroed(size_t count) {
+  Value* values = nullptr;
+  std::ignore = hipMalloc(&values, count * sizeof(Value));
+  std::ignore = hipMemset(values, 0, count * sizeof(Value));
+  return values;
+}
+
+void print_target() {
+  hipDeviceProp_t device{};
+  std::ignore = hipGetDeviceProperties(&device, 0);
+  std::puts(device.gcnArchName);
+}
+
+void copy_too_much() {
+  int values[5] = {};
+  std::puts(
+      hipGetErrorName(hipMemcpy(zeroed<int>(4), values, sizeof values, hipMemcpyHostToDevice)));
+}
+
+void make_graph() {
+  hipGraph_t graph = nullptr;
+  std::ignore = hipGraphCreate(&graph, 0);
+}
+
+// The child ends as a program does, with its exit handlers.
+void fork_child(bool uses_hip) {
+  if (fork() != 0) return static_cast<void>(wait(nullptr));
+  if (uses_hip) zeroed<int>(1);
+  std::exit(0);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::map<std::string, std::function<void()>> scenarios{
+      {"target", print_target},
+      {"overrun", [] { overrun<<<1, 64>>>(zeroed<int>(60)); }},
+      {"copy", copy_too_much},
+      {"greet", [] { greet<<<1, 2>>>(42); }},
+      {"insist", [] { insist<<<1, 1>>>(41); }},
+      {"spin", [] { spin<<<1, 1>>>(zeroed<int>(1)); }},
+      {"exponential", [] { exponential<<<1, 1>>>(zeroed<float>(1)); }},
+      {"wide", [] { greet<<<1, 2000>>>(0); }},
+      {"graph", make_graph},
+      {"fork", [] { fork_child(false); }},
+      {"fork-and-use", [] { fork_child(true); }},
+      {"_exit", [] { _exit(0); }},
+      {"kill", [] { raise(SIGKILL); }},
+  };
+  for (int i = 1; i < argc; ++i) {
+    scenarios.at(argv[i])();
+    std::ignore = hipDeviceSynchronize();
+  }
+  return 0;
+}
