@@ -49,6 +49,11 @@ struct Unpacked {
   }
 };
 
+// Sums may overflow in lanes that are left to the plain model.
+WAVECHECK_INLINE Ints wrapping_add(const Ints& a, const Ints& b) {
+  return bits_as<Ints>(bits_as<Words>(a) + bits_as<Words>(b));
+}
+
 WAVECHECK_INLINE Ints shift_between(const Ints& unit, const Ints& larger_unit) {
   return smaller(larger_unit - unit, splat<Ints>(31));
 }
@@ -67,12 +72,13 @@ WAVECHECK_INLINE Floats add_to_c(const Fixed& products, const Words& c_bits) {
   const Ints c_shift = shift_between(c_unit, unit);
   const Ints c_part = DropsFarC ? (c_shift < 31) & c_sum >> c_shift : c_sum >> c_shift;
   const Ints shift = shift_between(products.unit, unit);
-  const Ints total = (products.sum >> shift) + c_part;
+  const Ints total = wrapping_add(products.sum >> shift, c_part);
 
   // Three bits lie between the unit and the model's floor, less one for each that the total has
   // beyond 29.
   const Words lost = bits_as<Words>(products.sum) << 3 >> bits_as<Words>(shift) & 7;
-  const Words sticky = lost >> (bits_as<Words>(larger(total, -total)) >> 29);
+  const auto magnitude = bits_as<Words>(larger(total, bits_as<Ints>(-bits_as<Words>(total))));
+  const Words sticky = lost >> (magnitude >> 29);
   const Floats rounded = convert<Floats>(total | ((sticky != 0) & 1));
   const Floats d = rounded * 0x1p-29F * bits_as<Floats>(bits_as<Words>(unit) << 23);
 
