@@ -8,5 +8,5 @@ wavecheck_library(runtime
     locator.cpp
     module.cpp
     printf.cpp
-  PUBLIC wavecheck::check $<TARGET_NAME_IF_EXISTS:wavecheck::wave>
+  PUBLIC wavecheck::check wavecheck::wave
   PRIVATE fmt::fmt)

@@ -1,1 +1,51 @@
 wavecheck_library(memory SOURCES address_space.cpp storage.cpp)
+
+wavecheck_library(wave
+  SOURCES
+    alu/definedness.cpp
+    alu/dpp.cpp
+    alu/float_mode.cpp
+    alu/packed.cpp
+    alu/permute.cpp
+    alu/rows.cpp
+    alu/scalar_function.cpp
+    alu/vector_op.cpp
+    cpu_level.cpp
+    engine.cpp
+    instructions/buffer_memory.cpp
+    instructions/cross_lane.cpp
+    instructions/data_share.cpp
+    instructions/flat_memory.cpp
+    instructions/hardware_registers.cpp
+    instructions/matrix.cpp
+    instructions/program_control.cpp
+    instructions/scalar_alu.cpp
+    instructions/scalar_memory.cpp
+    instructions/vector_bits.cpp
+    instructions/vector_compare.cpp
+    instructions/vector_convert.cpp
+    instructions/vector_division.cpp
+    instructions/vector_dot.cpp
+    instructions/vector_float.cpp
+    instructions/vector_half.cpp
+    instructions/vector_integer.cpp
+    instructions/vector_integer16.cpp
+    instructions/vector_small_floats.cpp
+    instructions/vector_transcendental.cpp
+    memory/atomic.cpp
+    memory/data_format.cpp
+    memory/locate.cpp
+    memory/resolve.cpp
+    memory/transfer.cpp
+    schedule/dispatch.cpp
+    schedule/worker.cpp
+    schedule/workgroup.cpp
+    state/context.cpp
+    translate/instruction_set.cpp
+    translate/lowering.cpp
+    translate/translator.cpp
+  PUBLIC wavecheck::isa wavecheck::memory
+  PRIVATE wavecheck::matrix wavecheck::number Threads::Threads)
+# Lane loops vectorise only if square roots need not set errno. Those that cannot stay scalar.
+target_compile_options(wavecheck_wave PRIVATE -fno-math-errno -fno-trapping-math
+  $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)

@@ -25,10 +25,23 @@ struct Launch {
   u64 queue_address = 0;
   u64 dispatch_id = 0;
   u32 resident_workgroups = 1;  // how many the target would hold at once
+  // As on every MI200 and later card, unless the code was built for sramecc-. With it, a 16-bit
+  // load clears the other half of its register.
+  bool register_ecc = true;
   // Called, on any worker thread, when a wave sends the host an interrupt or sleeps.
   std::function<void()> serve_host;
   std::span<Observer* const> observers;
 };
+
+// The grid, counted in workgroups.
+inline Dim3 workgroups_of(const Launch& launch) {
+  const auto groups = [](u32 items, u32 size) {
+    return static_cast<u32>((u64{items} + size - 1) / size);
+  };
+  return {groups(launch.work_items.x, launch.workgroup_size.x),
+          groups(launch.work_items.y, launch.workgroup_size.y),
+          groups(launch.work_items.z, launch.workgroup_size.z)};
+}
 
 // A wave could not go on, which ends the launch.
 class WaveStopped : public std::runtime_error {

@@ -1,0 +1,105 @@
+#include "model/wave/alu/dpp.hpp"
+
+#include "model/wave/alu/permute.hpp"
+#include "model/wave/alu/scalar_function.hpp"
+#include "model/wave/state/lanes.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+constexpr int kRow = 16;
+
+struct Control {
+  std::string_view name;
+  // The lane that is read, or -1.
+  int (*source)(int lane, int amount);
+};
+
+constexpr int in_row(int lane, int column) {
+  return column < 0 || column >= kRow ? -1 : lane / kRow * kRow + column;
+}
+
+constexpr std::array<Control, 12> kControls{{
+    {"quad_perm",
+     [](int lane, int choices) { return lane / 4 * 4 + (choices >> lane % 4 * 2 & 3); }},
+    {"row_shl", [](int lane, int n) { return in_row(lane, lane % kRow + n); }},
+    {"row_shr", [](int lane, int n) { return in_row(lane, lane % kRow - n); }},
+    {"row_ror", [](int lane, int n) { return in_row(lane, (lane + kRow - n) % kRow); }},
+    {"wave_shl", [](int lane, int) { return lane == 63 ? -1 : lane + 1; }},
+    {"wave_shr", [](int lane, int) { return lane - 1; }},
+    {"wave_rol", [](int lane, int) { return (lane + 1) % 64; }},
+    {"wave_ror", [](int lane, int) { return (lane + 63) % 64; }},
+    {"row_mirror", [](int lane, int) { return lane ^ 15; }},
+    {"row_half_mirror", [](int lane, int) { return lane ^ 7; }},
+    {"row_bcast",
+     [](int lane, int last) { return last == 15  ? lane / kRow * kRow - 1
+                                     : lane < 32 ? -1
+                                                 : 31; }},
+    {"row_newbcast", [](int lane, int column) { return in_row(lane, column); }},
+}};
+
+LanePattern pattern_of(Lowering& lowering) {
+  for (const Control& control : kControls) {
+    const isa::Modifier* modifier = lowering.modifier(control.name);
+    if (modifier == nullptr) continue;
+    int amount = 0;  // quad_perm's list becomes four fields of two bits
+    for (std::size_t i = 0; i < modifier->values.size(); ++i)
+      amount |= static_cast<int>(modifier->values[i]) << 2 * i;
+    LanePattern pattern;
+    for (std::size_t lane = 0; lane < pattern.size(); ++lane)
+      pattern[lane] = static_cast<u8>(control.source(static_cast<int>(lane), amount));
+    return pattern;
+  }
+  not_modelled("this DPP control");
+}
+
+LaneMask unmasked_lanes(Lowering& lowering) {
+  const i64 rows = lowering.number("row_mask", 0xf);
+  const i64 banks = lowering.number("bank_mask", 0xf);
+  LaneMask lanes = 0;
+  for (u32 lane = 0; lane < kMaxLanes; ++lane)
+    if ((rows >> lane / kRow & banks >> lane / 4 % 4 & 1) != 0) lanes |= lane_bit(lane);
+  return lanes;
+}
+
+// With a pattern, lanes that read an inactive lane are disabled too.
+const Step* narrow_exec(Wave& wave, const Step* step) {
+  const LaneMask active = wave.exec();
+  LaneMask enabled = active & step->constant[0];
+  if (step->data != nullptr && active != wave.all_lanes)
+    for_each_lane(enabled, [&](u32 lane) {
+      if (!has_lane(active, step->payload<LanePattern>()[lane])) enabled &= ~lane_bit(lane);
+    });
+  wave.set_mask(kExec, enabled);
+  return step + 1;
+}
+
+}  // namespace
+
+Dpp::Dpp(Lowering& lowering) : lowering_(lowering) {}
+
+Row Dpp::permute(Row source, u32 dwords) {
+  if (lowering_.instruction().extension != isa::Instruction::Extension::dpp) return source;
+  const LanePattern pattern = pattern_of(lowering_);
+  const Row moved = lowering_.temporary_rows(dwords);
+  for (u32 i = 0; i < dwords; ++i)
+    permute_into(lowering_, static_cast<Row>(moved + i), static_cast<Row>(source + i), pattern);
+
+  // A lane with nothing to read takes zero under bound_ctrl, and is disabled otherwise.
+  const bool takes_zero = lowering_.flag("bound_ctrl");
+  LaneMask enabled = unmasked_lanes(lowering_);
+  for (u32 lane = 0; lane < kMaxLanes; ++lane)
+    if (!takes_zero && pattern[lane] == kNoLane) enabled &= ~lane_bit(lane);
+  saved_exec_ = lowering_.temporary_slots();
+  move_scalar(lowering_, *saved_exec_, {kExec}, lowering_.mask_dwords());
+  lowering_.emit({.run = narrow_exec,
+                  .constant = {enabled},
+                  .data = takes_zero ? nullptr : lowering_.keep(pattern)});
+  return moved;
+}
+
+void Dpp::finish() {
+  if (saved_exec_) move_scalar(lowering_, kExec, {*saved_exec_}, lowering_.mask_dwords());
+}
+
+}  // namespace wavecheck::wave

@@ -1,0 +1,23 @@
+// Data-parallel primitives: the first source comes from another lane.
+#pragma once
+
+#include "model/wave/translate/lowering.hpp"
+
+namespace wavecheck::wave {
+
+// Lanes that DPP disables are taken out of EXEC until the instruction ends.
+class Dpp {
+ public:
+  // Does nothing for an instruction without DPP.
+  explicit Dpp(Lowering& lowering);
+
+  // Call this before any other source is read.
+  Row permute(Row source, u32 dwords);
+  void finish();
+
+ private:
+  Lowering& lowering_;
+  std::optional<Slot> saved_exec_;
+};
+
+}  // namespace wavecheck::wave

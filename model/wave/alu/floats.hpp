@@ -1,0 +1,176 @@
+// Float arithmetic with the GPU's choice of NaN: the first NaN operand, made quiet, and a negative
+// quiet NaN for an invalid operation. The host agrees on the latter, but a compiler may swap the
+// operands, so the former is spelled out.
+#pragma once
+
+#include <cmath>
+#include <limits>
+
+#include "model/wave/alu/lane_types.hpp"
+
+namespace wavecheck::wave {
+
+template <class T>
+struct FloatBits {
+  static constexpr int kMantissa = sizeof(T) == 8 ? 52 : sizeof(T) == 4 ? 23 : 10;
+  static constexpr Bits<T> kSign = Bits<T>{1} << (8 * sizeof(T) - 1);
+  static constexpr Bits<T> kMagnitude = kSign - 1;
+  static constexpr Bits<T> kLeastNormal = Bits<T>{1} << kMantissa;
+  static constexpr Bits<T> kInfinity = kSign - kLeastNormal;
+  static constexpr Bits<T> kQuiet = kLeastNormal >> 1;
+  static constexpr int kTopExponent = kInfinity >> kMantissa;
+  static constexpr int kBias = kTopExponent / 2;
+};
+
+template <class T>
+WAVECHECK_INLINE Bits<T> magnitude_bits(T x) {
+  return to_bits(x) & FloatBits<T>::kMagnitude;
+}
+template <class T>
+WAVECHECK_INLINE bool is_negative(T x) {
+  return to_bits(x) >= FloatBits<T>::kSign;
+}
+template <class T>
+WAVECHECK_INLINE bool is_nan(T x) {
+  if constexpr (std::is_floating_point_v<T>)
+    return std::isnan(x);
+  else
+    return magnitude_bits(x) > FloatBits<T>::kInfinity;
+}
+template <class T>
+WAVECHECK_INLINE bool is_infinite(T x) {
+  return magnitude_bits(x) == FloatBits<T>::kInfinity;
+}
+template <class T>
+WAVECHECK_INLINE bool is_zero(T x) {
+  return magnitude_bits(x) == 0;
+}
+template <class T>
+WAVECHECK_INLINE bool is_signalling(T x) {
+  return is_nan(x) && (to_bits(x) & FloatBits<T>::kQuiet) == 0;
+}
+template <class T>
+WAVECHECK_INLINE int exponent_field(T x) {
+  return static_cast<int>(magnitude_bits(x) >> FloatBits<T>::kMantissa);
+}
+
+template <class T>
+WAVECHECK_INLINE T negated(T x) {
+  return from_bits<T>(to_bits(x) ^ FloatBits<T>::kSign);
+}
+template <class T>
+WAVECHECK_INLINE T with_sign(Bits<T> magnitude, bool negative) {
+  return from_bits<T>(magnitude | (negative ? FloatBits<T>::kSign : Bits<T>{0}));
+}
+template <class T>
+WAVECHECK_INLINE T quieted(T x) {
+  return is_nan(x) ? from_bits<T>(to_bits(x) | FloatBits<T>::kQuiet) : x;
+}
+template <class T>
+WAVECHECK_INLINE T invalid() {
+  return with_sign<T>(FloatBits<T>::kInfinity | FloatBits<T>::kQuiet, true);
+}
+template <class T>
+WAVECHECK_INLINE T flushed(T x) {
+  return exponent_field(x) == 0 ? with_sign<T>(0, is_negative(x)) : x;
+}
+
+template <class T>
+WAVECHECK_INLINE T add(T a, T b) {
+  return a + (is_nan(a) ? a : b);
+}
+template <class T>
+WAVECHECK_INLINE T multiply(T a, T b) {
+  return a * (is_nan(a) ? a : b);
+}
+template <class T>
+WAVECHECK_INLINE T fused(T a, T b, T c) {
+  const T second = is_nan(a) ? a : b;
+  return std::fma(a, second, is_nan(second) ? second : c);
+}
+
+// Cuts toward zero and sets the last bit if that lost anything. Rounding the result again, to two
+// or more bits fewer, is the same as rounding once.
+WAVECHECK_INLINE float narrow_to_odd(double x) {
+  const auto near = static_cast<float>(x);
+  const double error = std::abs(double{near}) - std::abs(x);
+  return from_bits<float>((to_bits(near) - (error > 0 ? 1U : 0U)) |
+                          (error > 0 || error < 0 ? 1U : 0U));
+}
+
+// Whatever a double loses of this sum cannot change how it rounds to a half.
+WAVECHECK_INLINE Half fused(Half a, Half b, Half c) {
+  return narrow_to_odd(add<double>(multiply<float>(a, b), float{c}));
+}
+
+// -0 is below +0.
+template <class T>
+WAVECHECK_INLINE bool is_below(T a, T b) {
+  const auto key = [](T x) -> Bits<T> {
+    return is_negative(x) ? static_cast<Bits<T>>(~to_bits(x)) : to_bits(x) | FloatBits<T>::kSign;
+  };
+  return key(a) < key(b);
+}
+
+// In IEEE mode a signalling NaN wins, and a quiet one loses.
+template <class T>
+WAVECHECK_INLINE T choose_number(T a, T b, bool take_a) {
+  const bool first = is_signalling(a) || (!is_signalling(b) && !is_nan(a) && (is_nan(b) || take_a));
+  return quieted(first ? a : b);
+}
+template <class T>
+WAVECHECK_INLINE T min_number(T a, T b) {
+  return choose_number(a, b, is_below(a, b));
+}
+template <class T>
+WAVECHECK_INLINE T max_number(T a, T b) {
+  return choose_number(a, b, is_below(b, a));
+}
+
+template <class T>
+WAVECHECK_INLINE T median_number(T a, T b, T c) {
+  if (is_nan(a) || is_nan(b) || is_nan(c)) return min_number(min_number(a, b), c);
+  const T top = max_number(max_number(a, b), c);
+  return top == a ? max_number(b, c) : max_number(a, top == b ? c : b);
+}
+
+// IEEE 754-2019: any NaN wins.
+template <class T>
+WAVECHECK_INLINE T minimum(T a, T b) {
+  return quieted(is_nan(a) || (!is_nan(b) && is_below(a, b)) ? a : b);
+}
+template <class T>
+WAVECHECK_INLINE T maximum(T a, T b) {
+  return quieted(is_nan(a) || (!is_nan(b) && is_below(b, a)) ? a : b);
+}
+
+// 2^exponent, which must be a normal number.
+template <class T>
+WAVECHECK_INLINE T power_of_two(i32 exponent) {
+  return from_bits<T>(static_cast<Bits<T>>(exponent + FloatBits<T>::kBias)
+                      << FloatBits<T>::kMantissa);
+}
+
+// x * 2^exponent, exact in a double for any result that a float can tell from 0 or infinity.
+WAVECHECK_INLINE double scaled(float x, i32 exponent) {
+  return double{x} * power_of_two<double>(exponent < -400 ? -400 : exponent > 400 ? 400 : exponent);
+}
+
+// x - floor(x), but below one.
+template <class T>
+WAVECHECK_INLINE T fraction(T x, T below_one) {
+  const T rest = x - std::floor(x);
+  return rest > below_one ? below_one : rest;
+}
+
+// NaN gives 0, and a value out of range the nearest integer in range.
+template <class Integer, class T>
+WAVECHECK_INLINE Integer truncated(T x) {
+  using Limits = std::numeric_limits<Integer>;
+  constexpr auto kLeast = static_cast<T>(Limits::min());
+  constexpr T kBeyond = static_cast<T>(Limits::max() / 2 + 1) * 2;
+  if (x >= kBeyond) return Limits::max();
+  return static_cast<Integer>(x > kLeast ? x : is_nan(x) ? T{0} : kLeast);
+}
+
+}  // namespace wavecheck::wave

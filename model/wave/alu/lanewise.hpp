@@ -1,0 +1,51 @@
+// What a chapter of vector instructions is written with.
+#pragma once
+
+#include "model/wave/alu/floats.hpp"
+#include "model/wave/alu/integers.hpp"
+#include "model/wave/alu/lane_function.hpp"
+#include "model/wave/alu/vector_op.hpp"
+
+namespace wavecheck::wave {
+
+// 16-bit instructions that came with op_sel, and so leave the other half of their register alone.
+constexpr VectorTraits kKeepsHalf{.keeps_half = true};
+
+template <class Body>
+VectorOp vector_op(Body body, const VectorTraits& traits = {}) {
+  return {lane_function(body, traits.spread), traits};
+}
+
+class Lanewise {
+ public:
+  explicit Lanewise(InstructionSet& set) : set_(set) {}
+
+  template <class Body>
+  void operator()(std::string_view names, Body body, const VectorTraits& traits = {}) const {
+    add_vector_op(set_, names, vector_op(body, traits));
+  }
+
+  template <class Body>
+  void operator()(std::string_view names, Body body, Spread spread) const {
+    (*this)(names, body, {.spread = spread});
+  }
+
+  // `exact` gives the result in a wider type. It wraps to T, or saturates under `clamp`.
+  template <class T, class Exact>
+  void saturable(std::string_view names, Exact,
+                 const VectorTraits& traits = {.spread = carry()}) const {
+    add_vector_op(set_, names, narrowed<T>(&Exact::operator(), traits));
+  }
+
+ private:
+  template <class T, class Exact, class Wide, class... Parameters>
+  static VectorOp narrowed(Wide (Exact::*)(Parameters...) const, const VectorTraits& traits) {
+    VectorOp op = vector_op([](Parameters... a) { return static_cast<T>(Exact{}(a...)); }, traits);
+    op.clamped = lane_function([](Parameters... a) { return saturated<T>(Exact{}(a...)); });
+    return op;
+  }
+
+  InstructionSet& set_;
+};
+
+}  // namespace wavecheck::wave

@@ -1,0 +1,142 @@
+#include "model/wave/alu/permute.hpp"
+
+#include <algorithm>
+
+#include "model/wave/state/context.hpp"
+#include "model/wave/state/shadow.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+// The lanes that the lanes of a step read; kNoLane gives zero.
+using Route = LanePattern(Wave&, const Step&);
+
+LanePattern fixed_route(Wave& wave, const Step& step) {
+  LanePattern route = step.payload<LanePattern>();
+  const LaneMask readable = wave.exec() | step.constant[0];
+  if ((readable & wave.all_lanes) != wave.all_lanes)
+    for (u8& from : route)
+      if (from != kNoLane && !has_lane(readable, from)) from = kNoLane;
+  return route;
+}
+
+LanePattern gather_route(Wave& wave, const Step& step) {
+  const LaneMask active = wave.exec();
+  const u32* lanes = wave.row(step.src[1]);
+  LanePattern route{};
+  for (u32 lane = 0; lane < wave.lane_count; ++lane) {
+    const u32 from = lanes[lane] & (wave.lane_count - 1);
+    route[lane] = has_lane(active, from) ? static_cast<u8>(from) : kNoLane;
+  }
+  return route;
+}
+
+// Of several lanes that write to one, the highest wins.
+LanePattern scatter_route(Wave& wave, const Step& step) {
+  const u32* lanes = wave.row(step.src[1]);
+  LanePattern route;
+  route.fill(kNoLane);
+  for_each_lane(wave.exec(), [&](u32 lane) {
+    route[lanes[lane] & (wave.lane_count - 1)] = static_cast<u8>(lane);
+  });
+  return route;
+}
+
+template <Route RouteOf>
+const Step* move_lanes(Wave& wave, const Step* step) {
+  const LanePattern route = RouteOf(wave, *step);
+  const u32* source = wave.row(step->src[0]);
+  u32* staged = wave.row(kStagingRows);
+  for (u32 lane = 0; lane < wave.lane_count; ++lane)
+    staged[lane] = route[lane] == kNoLane ? 0 : source[route[lane]];
+  return wave.merge(wave, step, 1);
+}
+
+// A lane whose choice of lane is undefined gets an undefined value.
+template <Route RouteOf>
+const Step* track_lanes(Wave& wave, const Step* step) {
+  const Step& next = step[1];
+  Shadow& shadow = *wave.shadow;
+  if ((shadow.tainted(next.src[0]) | shadow.tainted(next.src[1])) == 0) {
+    shadow.define(next.dst, 1, wave.exec());
+    return step + 1;
+  }
+  const LanePattern route = RouteOf(wave, next);
+  std::array<u32, kMaxLanes> undefined{};
+  for_each_lane(wave.exec(), [&](u32 lane) {
+    if (has_lane(shadow.tainted(next.src[1]), lane))
+      undefined[lane] = ~0U;
+    else if (route[lane] != kNoLane)
+      undefined[lane] = shadow.bits(next.src[0], route[lane]);
+  });
+  for_each_lane(wave.exec(), [&](u32 lane) { shadow.set_bits(next.dst, lane, undefined[lane]); });
+  return step + 1;
+}
+
+template <Route RouteOf>
+void emit_move(Lowering& lowering, Step step) {
+  step.run = move_lanes<RouteOf>;
+  lowering.track({.run = track_lanes<RouteOf>});
+  lowering.emit(step);
+}
+
+// An index past the last register reads the first one, and writes none.
+const Step* move_indexed(Wave& wave, const Step* step) {
+  const auto operand = static_cast<u32>(step->constant[0]);
+  const u32 m0 = wave.slots[kM0];
+  const u32 index = (m0 >> (12 + operand) & 1) != 0 ? m0 & 0xff : 0;
+  if (wave.shadow != nullptr && (wave.shadow->slots[kM0] & 0xff) != 0)
+    report_undefined(wave, step, UndefinedUse::address, wave.exec());
+
+  const bool writes = step->masked;
+  u32 to = step->dst + (writes ? index : 0);
+  u32 from = step->src[0] + (writes ? 0 : index);
+  if (to >= kAgprRows) return step + 1;
+  if (from >= kAgprRows) from = kVgprRows;
+  for_each_lane(writes ? wave.exec() : wave.all_lanes, [&](u32 lane) {
+    wave.rows[to * kMaxLanes + lane] = wave.rows[from * kMaxLanes + lane];
+    if (wave.shadow != nullptr) wave.shadow->set_bits(to, lane, wave.shadow->bits(from, lane));
+  });
+  return step + 1;
+}
+
+void emit_indexed(Lowering& lowering, Row dst, Row source, u32 count, u32 operand) {
+  if (std::max(dst, source) >= kAgprRows) not_modelled("indexing an AGPR");
+  lowering.read_slots(kM0, 1);
+  for (u32 i = 0; i < count; ++i)
+    lowering.emit({.run = move_indexed,
+                   .dst = static_cast<Row>(dst + i),
+                   .src = {static_cast<Row>(source + i)},
+                   .masked = dst >= kVgprRows,
+                   .constant = {operand}});
+}
+
+}  // namespace
+
+void permute_into(Lowering& lowering, Row dst, Row source, const LanePattern& pattern,
+                  bool reads_inactive) {
+  emit_move<fixed_route>(lowering, {.dst = dst,
+                                    .src = {source, kZeroRow},
+                                    .constant = {reads_inactive ? ~LaneMask{0} : 0},
+                                    .data = lowering.keep(pattern)});
+}
+
+void gather_lanes(Lowering& lowering, Row dst, Row source, Row lanes) {
+  emit_move<gather_route>(lowering, {.dst = dst, .src = {source, lanes}});
+}
+
+void scatter_lanes(Lowering& lowering, Row dst, Row source, Row lanes) {
+  emit_move<scatter_route>(lowering, {.dst = dst, .src = {source, lanes}});
+}
+
+Row read_indexed(Lowering& lowering, Row base, u32 count, u32 operand) {
+  const Row dst = lowering.temporary_rows(count);
+  emit_indexed(lowering, dst, base, count, operand);
+  return dst;
+}
+
+void write_indexed(Lowering& lowering, Row base, u32 count, Row source) {
+  emit_indexed(lowering, base, source, count, kIndexedDestination);
+}
+
+}  // namespace wavecheck::wave

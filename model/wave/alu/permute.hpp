@@ -1,0 +1,30 @@
+// Steps that move values between lanes or between registers, and their definedness with them.
+#pragma once
+
+#include <array>
+
+#include "model/wave/translate/lowering.hpp"
+
+namespace wavecheck::wave {
+
+// For each lane, the lane that it reads.
+using LanePattern = std::array<u8, kMaxLanes>;
+constexpr u8 kNoLane = 0xff;
+
+// dst[lane] = source[pattern[lane]], or zero where that is no lane or, unless
+// `reads_inactive`, one outside EXEC.
+void permute_into(Lowering& lowering, Row dst, Row source, const LanePattern& pattern,
+                  bool reads_inactive = false);
+
+// The lane numbers come from a row: dst[lane] = source[lanes[lane]], or dst[lanes[lane]] =
+// source[lane]. Only active lanes give a value; a lane that gets none gets zero.
+void gather_lanes(Lowering& lowering, Row dst, Row source, Row lanes);
+void scatter_lanes(Lowering& lowering, Row dst, Row source, Row lanes);
+
+// While MODE indexes registers, M0 moves the operands that it selects: bit `operand` of its field,
+// in which the sources are 0 to 2.
+constexpr u32 kIndexedDestination = 3;
+Row read_indexed(Lowering& lowering, Row base, u32 count, u32 operand);
+void write_indexed(Lowering& lowering, Row base, u32 count, Row source);
+
+}  // namespace wavecheck::wave

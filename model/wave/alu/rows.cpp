@@ -1,0 +1,214 @@
+#include "model/wave/alu/rows.hpp"
+
+#include <immintrin.h>
+
+#include "model/wave/alu/definedness.hpp"
+#include "model/wave/alu/lane_function.hpp"
+#include "model/wave/alu/scalar_function.hpp"
+#include "model/wave/state/shadow.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+WAVECHECK_INLINE const Step* merge(Wave& wave, const Step* step, u32 rows) {
+  const LaneMask active = wave.exec();
+  for (u32 i = 0; i < rows; ++i) {
+    const u32* staged = wave.row(kStagingRows) + i * kMaxLanes;
+    u32* dst = wave.row(step->dst) + i * kMaxLanes;
+    for_all_lanes(wave.lane_count, active, [=](std::size_t lane, u32 on) WAVECHECK_INLINE_LAMBDA {
+      dst[lane] = (staged[lane] & on) | (dst[lane] & ~on);
+    });
+  }
+  return step + 1;
+}
+
+template <class T>
+WAVECHECK_INLINE const Step* fill(Wave& wave, const Step* step) {
+  const T value = read_scalar<T>(wave, step, 0);
+  const bool stages = step->masked && wave.exec() != wave.all_lanes;
+  u32* out = wave.row(stages ? kStagingRows : step->dst);
+  for_all_lanes(wave.lane_count,
+                [=](std::size_t lane) WAVECHECK_INLINE_LAMBDA { write_lane(out, lane, value); });
+  return stages ? wave.merge(wave, step, sizeof(T) / 4) : step + 1;
+}
+
+const Step* track_fill(Wave& wave, const Step* step) {
+  const Step& next = step[1];
+  for (u32 i = 0; i < step->constant[0]; ++i) {
+    const u32 undefined = wave.shadow->slots[next.src[0] + i];
+    if (undefined == 0)
+      wave.shadow->define(static_cast<Row>(next.dst + i), 1, wave.exec());
+    else
+      for_each_lane(wave.exec(),
+                    [&](u32 lane) { wave.shadow->set_bits(next.dst + i, lane, undefined); });
+  }
+  return step + 1;
+}
+
+WAVECHECK_INLINE const Step* expand(Wave& wave, const Step* step) {
+  u32* out = wave.row(step->dst);
+  for_all_lanes(wave.lane_count, read_scalar<u64>(wave, step, 0),
+                [=](std::size_t lane, u32 on) WAVECHECK_INLINE_LAMBDA { out[lane] = on & 1; });
+  return step + 1;
+}
+
+const Step* track_expand(Wave& wave, const Step* step) {
+  const Step& next = step[1];
+  wave.shadow->define(next.dst, 1, wave.all_lanes);
+  for_each_lane(wave.shadow->scalar_bits(next.src[0], 2) & wave.exec(),
+                [&](u32 lane) { wave.shadow->set_bits(next.dst, lane, 1); });
+  return step + 1;
+}
+
+WAVECHECK_INLINE const Step* finish_pack(Wave& wave, const Step* step, LaneMask flags) {
+  wave.set_mask(step->dst, (flags ^ step->constant[0]) & wave.exec());
+  return step + 1;
+}
+
+// Compilers do not find the instructions that gather one bit from each element.
+const Step* pack_baseline(Wave& wave, const Step* step) {
+  const auto* row = reinterpret_cast<const __m128i*>(wave.row(step->src[0]));
+  LaneMask flags = 0;
+  for (u32 i = 0; i < kMaxLanes / 4; ++i)
+    flags |= static_cast<u64>(_mm_movemask_ps(_mm_castsi128_ps(_mm_slli_epi32(row[i], 31))))
+             << 4 * i;
+  return finish_pack(wave, step, flags);
+}
+
+[[gnu::target(WAVECHECK_AVX2)]] const Step* pack_avx2(Wave& wave, const Step* step) {
+  const auto* row = reinterpret_cast<const __m256i*>(wave.row(step->src[0]));
+  LaneMask flags = 0;
+  for (u32 i = 0; i < kMaxLanes / 8; ++i)
+    flags |=
+        static_cast<u64>(_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_slli_epi32(row[i], 31))))
+        << 8 * i;
+  return finish_pack(wave, step, flags);
+}
+
+[[gnu::target(WAVECHECK_AVX512)]] const Step* pack_avx512(Wave& wave, const Step* step) {
+  const auto* row = reinterpret_cast<const __m512i*>(wave.row(step->src[0]));
+  LaneMask flags = 0;
+  for (u32 i = 0; i < kMaxLanes / 16; ++i)
+    flags |= u64{_mm512_test_epi32_mask(row[i], row[i])} << 16 * i;
+  return finish_pack(wave, step, flags);
+}
+
+const Step* track_pack(Wave& wave, const Step* step) {
+  const Step& next = step[1];
+  wave.shadow->set_scalar_bits(next.dst, wave.lane_count / 32,
+                               wave.shadow->tainted(next.src[0]) & wave.exec());
+  return step + 1;
+}
+
+bool is_register(Row row) { return row >= kVgprRows; }
+
+}  // namespace
+
+Row compute_into(Lowering& lowering, Row dst, const Function& function, const Sources& sources,
+                 Constants constants) {
+  const Row carry = function.carries ? lowering.temporary_rows() : kStagingRows;
+  if (lowering.needs().definedness)
+    lowering.emit({.run = track_lane_function, .data = lowering.keep(function)});
+  lowering.emit({.run = function.run[lowering.level()],
+                 .dst = dst,
+                 .carry = carry,
+                 .src = sources,
+                 .masked = is_register(dst),
+                 .constant = {constants.first, constants.second}});
+  return carry;
+}
+
+Row compute(Lowering& lowering, const Function& function, const Sources& sources,
+            Constants constants) {
+  const Row dst = lowering.temporary_rows(dwords_of(function.result));
+  compute_into(lowering, dst, function, sources, constants);
+  return dst;
+}
+
+void copy_rows(Lowering& lowering, Row dst, Row source, u32 count) {
+  static constexpr Function kCopy = lane_function([](u32 a) { return a; }, bitwise());
+  for (u32 done = 0; done < count; ++done) {
+    const u32 i = dst > source ? count - 1 - done : done;  // the two may overlap
+    compute_into(lowering, static_cast<Row>(dst + i), kCopy, {static_cast<Row>(source + i)});
+  }
+}
+
+void broadcast_into(Lowering& lowering, Row dst, ScalarSource source, u32 dwords) {
+  lowering.track({.run = track_fill, .constant = {dwords}});
+  lowering.emit(
+      {.run = (dwords == 2 ? kPerLevel<fill<u64>> : kPerLevel<fill<u32>>)[lowering.level()],
+       .dst = dst,
+       .src = {source.slot},
+       .masked = is_register(dst),
+       .constant = {source.constant}});
+}
+
+Row broadcast(Lowering& lowering, ScalarSource source, u32 dwords) {
+  if (source.slot == kZeroSlots && source.constant == 0 && dwords == 1) return kZeroRow;
+  const Row dst = lowering.temporary_rows(dwords);
+  broadcast_into(lowering, dst, source, dwords);
+  return dst;
+}
+
+Row operand_rows(Lowering& lowering, const isa::Operand& operand, Type type) {
+  if (type == Type::flag)
+    return expand_mask(lowering, lowering.read_scalar(
+                                     operand, lowering.mask_dwords() == 2 ? Type::u64 : Type::u32));
+  if (operand.is_vector()) return lowering.read_rows(operand, dwords_of(type));
+  return broadcast(lowering, lowering.read_scalar(operand, type), dwords_of(type));
+}
+
+Row expand_mask(Lowering& lowering, ScalarSource mask) {
+  const Row dst = lowering.temporary_rows();
+  lowering.track({.run = track_expand});
+  lowering.emit({.run = kPerLevel<expand>[lowering.level()],
+                 .dst = dst,
+                 .src = {mask.slot},
+                 .constant = {mask.constant}});
+  return dst;
+}
+
+void pack_mask(Lowering& lowering, Slot dst, Row flags, bool inverted) {
+  constexpr PerLevel<Step::Run> kPack{{pack_baseline, pack_avx2, pack_avx512}};
+  lowering.track({.run = track_pack});
+  lowering.emit({.run = kPack[lowering.level()],
+                 .dst = dst,
+                 .src = {flags},
+                 .constant = {inverted ? ~LaneMask{0} : 0}});
+}
+
+Row extract(Lowering& lowering, Row source, Field field, bool sign_extend) {
+  static constexpr Function kUnsigned = lane_function(
+      [](u32 a, Constants shift) { return a << u32(shift.first) >> u32(shift.second); }, bitwise());
+  static constexpr Function kSigned = lane_function(
+      [](i32 a, Constants shift) { return a << u32(shift.first) >> u32(shift.second); }, bitwise());
+  return compute(lowering, sign_extend ? kSigned : kUnsigned, {source},
+                 {32 - field.offset - field.width, 32 - field.width});
+}
+
+void insert(Lowering& lowering, Row dst, Row source, Field field, Row around) {
+  static constexpr Function kInsert = lane_function(
+      [](u32 a, u32 rest, Constants place) {
+        const auto mask = static_cast<u32>(place.second);
+        return (a << u32(place.first) & mask) | (rest & ~mask);
+      },
+      bitwise());
+  compute_into(lowering, dst, kInsert, {source, around},
+               {field.offset, ((u64{1} << field.width) - 1) << field.offset});
+}
+
+Row change_sign(Lowering& lowering, Row source, Type type, bool abs, bool neg) {
+  static constexpr Function kNarrow = lane_function(
+      [](u32 a, Constants bits) { return (a & ~u32(bits.first)) ^ u32(bits.second); }, bitwise());
+  static constexpr Function kWide = lane_function(
+      [](u64 a, Constants bits) { return (a & ~bits.first) ^ bits.second; }, bitwise());
+  if (!abs && !neg) return source;
+  const bool pair = type == Type::f16_pair || type == Type::bf16_pair;
+  const u64 sign = pair ? 0x80008000 : u64{1} << (bits_of(type) - 1);
+  return compute(lowering, bits_of(type) == 64 ? kWide : kNarrow, {source},
+                 {abs ? sign : 0, neg ? sign : 0});
+}
+
+Step::Merge* merger_for(CpuLevel level) { return kPerLevel<merge>[level]; }
+
+}  // namespace wavecheck::wave

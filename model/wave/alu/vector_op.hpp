@@ -1,0 +1,49 @@
+// A vector instruction: the function of one lane, and the few facts that it does not show.
+// Shared code applies EXEC, MODE, operand modifiers, SDWA, DPP and packing.
+#pragma once
+
+#include <string_view>
+
+#include "model/wave/alu/rows.hpp"
+#include "model/wave/translate/instruction_set.hpp"
+
+namespace wavecheck::wave {
+
+struct VectorTraits {
+  Spread spread;
+  std::string_view bound;       // makes it approximate
+  bool accumulates = false;     // the last source is the destination
+  bool keeps_half = false;      // a 16-bit result leaves the other half alone; others clear it
+  bool own_rounding = false;    // MODE's rounding does not apply
+  bool own_denormals = false;   // nor does its flushing
+  bool selects_number = false;  // outside IEEE mode, a signalling NaN counts as a quiet one
+  bool swapped = false;         // a comparison that takes its operands the other way round,
+  bool inverted = false;        // gives the opposite answer,
+  bool writes_exec = false;     // or also puts it in EXEC
+  bool uses_lane = false;       // the last source is the number of the lane
+  Constants constants{};
+};
+
+struct VectorOp {
+  Function function;
+  VectorTraits traits;
+  Function clamped;  // what an integer instruction does under `clamp`, if it takes that
+};
+
+// One result for each lane: VOP1, VOP2, VOP3 and VOPC, with SDWA or DPP.
+void lower_vector(Lowering& lowering, const VectorOp& op);
+// The same function on both halves of a register, or on both registers of a pair: VOP3P.
+void lower_packed(Lowering& lowering, const VectorOp& op);
+
+// The parts of lower_vector, for instructions with operands of their own kind.
+// Reads source `index`, which is `operand`, with all its modifiers but MODE's.
+Row vector_source(Lowering& lowering, const isa::Operand& operand, u32 index, Type type);
+// The low or high register of a source of packed 32-bit math.
+Row packed_dword(Lowering& lowering, const isa::Operand& operand, Type type, u32 high);
+// Emits the function under MODE, with its output modifiers. Returns the row of the carry.
+Row compute_under_mode(Lowering& lowering, Row dst, const VectorOp& op, Sources sources);
+
+// `names` may hold both plain spellings and packed ones, which begin with "v_pk_".
+void add_vector_op(InstructionSet& set, std::string_view names, const VectorOp& op);
+
+}  // namespace wavecheck::wave

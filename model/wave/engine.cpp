@@ -1,0 +1,128 @@
+#include "model/wave/engine.hpp"
+
+#include <algorithm>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "model/wave/schedule/worker.hpp"
+
+namespace wavecheck::wave {
+
+class Engine::Pool {
+ public:
+  Pool(const Target& target, const AddressSpace& memory, Options options)
+      : target_(target), memory_(memory), options_(options) {
+    options_.threads = std::max(options.threads, 1U);
+    workers_.push_back(std::make_unique<Worker>(memory_, options_, 0));
+  }
+
+  ~Pool() {
+    {
+      const std::scoped_lock lock(mutex_);
+      closing_ = true;
+    }
+    work_posted_.notify_all();
+    for (std::thread& thread : threads_) thread.join();
+  }
+
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+
+  void run(const Launch& launch) {
+    Dispatch dispatch(target_, memory_, launch, options_.threads);
+    for (Observer* observer : launch.observers) observer->launch_begins(launch);
+    const bool shared = options_.threads > 1 && dispatch.workgroup_count() > 1;
+    if (shared) post(dispatch);
+    work(*workers_[0], dispatch);
+    if (shared) withdraw();
+    for (Observer* observer : launch.observers) observer->launch_ends(launch);
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  }
+
+  [[nodiscard]] std::set<std::string> approximate_instructions() const {
+    std::set<std::string> all;
+    for (const auto& worker : workers_)
+      all.insert(worker->approximate().begin(), worker->approximate().end());
+    return all;
+  }
+
+ private:
+  // Threads start when a launch first has work for them.
+  void post(Dispatch& dispatch) {
+    while (workers_.size() < std::min<u64>(options_.threads, dispatch.workgroup_count())) {
+      workers_.push_back(
+          std::make_unique<Worker>(memory_, options_, static_cast<u32>(workers_.size())));
+      threads_.emplace_back([this, worker = workers_.back().get()] { serve(*worker); });
+    }
+    {
+      const std::scoped_lock lock(mutex_);
+      posted_ = &dispatch;
+      ++post_count_;
+    }
+    work_posted_.notify_all();
+  }
+
+  // Waits for the threads that joined in, but not for those that have yet to wake.
+  void withdraw() {
+    std::unique_lock lock(mutex_);
+    posted_ = nullptr;
+    work_done_.wait(lock, [this] { return helping_ == 0; });
+  }
+
+  void serve(Worker& worker) {
+    std::unique_lock lock(mutex_);
+    for (u64 seen = 0;;) {
+      work_posted_.wait(lock,
+                        [&] { return closing_ || (posted_ != nullptr && post_count_ != seen); });
+      if (closing_) return;
+      seen = post_count_;
+      Dispatch& dispatch = *posted_;
+      ++helping_;
+      lock.unlock();
+      work(worker, dispatch);
+      lock.lock();
+      if (--helping_ == 0) work_done_.notify_one();
+    }
+  }
+
+  void work(Worker& worker, Dispatch& dispatch) {
+    try {
+      worker.run(dispatch);
+    } catch (...) {
+      const std::scoped_lock lock(mutex_);
+      if (!failure_) failure_ = std::current_exception();
+      dispatch.stopped = true;
+    }
+  }
+
+  const Target& target_;
+  const AddressSpace& memory_;
+  Options options_;
+  std::vector<std::unique_ptr<Worker>> workers_;  // the first is the calling thread's
+  std::vector<std::thread> threads_;
+
+  std::mutex mutex_;
+  std::condition_variable work_posted_;
+  std::condition_variable work_done_;
+  Dispatch* posted_ = nullptr;
+  u64 post_count_ = 0;
+  u32 helping_ = 0;
+  bool closing_ = false;
+  std::exception_ptr failure_;
+};
+
+Engine::Engine(const Target& target, const AddressSpace& memory, Options options)
+    : pool_(std::make_unique<Pool>(target, memory, options)) {}
+
+Engine::~Engine() = default;
+
+void Engine::run(const Launch& launch) { pool_->run(launch); }
+
+std::set<std::string> Engine::approximate_instructions() const {
+  return pool_->approximate_instructions();
+}
+
+}  // namespace wavecheck::wave

@@ -1,0 +1,144 @@
+// Moves between lanes, and between a lane and a scalar register.
+#include "model/wave/alu/definedness.hpp"
+#include "model/wave/alu/lanewise.hpp"
+#include "model/wave/alu/permute.hpp"
+#include "model/wave/alu/scalar_function.hpp"
+#include "model/wave/state/shadow.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+// The first scalar source chooses the lane, whatever EXEC is.
+u32 chosen_lane(const Wave& wave, const Step* step) {
+  return read_scalar<u32>(wave, step, 0) & (wave.lane_count - 1);
+}
+
+bool choice_is_undefined(const Wave& wave, const Step* step) {
+  return (wave.shadow->slots[step->src[0]] & (wave.lane_count - 1)) != 0;
+}
+
+template <bool FirstActive>
+const Step* read_lane_to_scalar(Wave& wave, const Step* step) {
+  const u32 lane = FirstActive ? first_lane(wave.exec()) % kMaxLanes : chosen_lane(wave, step);
+  if (Shadow* shadow = wave.shadow)
+    shadow->slots[step->dst] =
+        choice_is_undefined(wave, step) ? ~0U : shadow->bits(step->src[1], lane);
+  wave.slots[step->dst] = wave.row(step->src[1])[lane];
+  return step + 1;
+}
+
+const Step* write_scalar_to_lane(Wave& wave, const Step* step) {
+  const u32 lane = chosen_lane(wave, step);
+  if (Shadow* shadow = wave.shadow)
+    shadow->set_bits(step->dst, lane,
+                     choice_is_undefined(wave, step) ? ~0U : shadow->slots[step->src[1]]);
+  wave.row(step->dst)[lane] = read_scalar<u32>(wave, step, 1);
+  return step + 1;
+}
+
+void lower_read_lane(Lowering& lowering) {
+  const bool first = lowering.operand_count() == 2;
+  const ScalarSource lane =
+      first ? ScalarSource{} : lowering.read_scalar(lowering.operand(2), Type::u32);
+  Row source = lowering.read_rows(lowering.operand(1), 1);
+  if (lowering.mode().indexes_registers()) source = read_indexed(lowering, source, 1, 0);
+  const Slot dst = lowering.write_slots(lowering.operand(0), 1);
+  lowering.emit({.run = first ? read_lane_to_scalar<true> : read_lane_to_scalar<false>,
+                 .dst = dst,
+                 .src = {lane.slot, source},
+                 .constant = {lane.constant}});
+  if (dst / 2 == kExec / 2) lowering.track({.run = check_exec});
+}
+
+void lower_write_lane(Lowering& lowering) {
+  if (lowering.mode().indexes_registers()) not_modelled("writing a lane of an indexed register");
+  const ScalarSource value = lowering.read_scalar(lowering.operand(1), Type::u32);
+  const ScalarSource lane = lowering.read_scalar(lowering.operand(2), Type::u32);
+  lowering.emit({.run = write_scalar_to_lane,
+                 .dst = lowering.write_rows(lowering.operand(0), 1),
+                 .src = {lane.slot, value.slot},
+                 .constant = {lane.constant, value.constant}});
+}
+
+template <class SourceLane>
+LanePattern pattern_from(SourceLane source_lane) {
+  LanePattern pattern;
+  for (u32 lane = 0; lane < kMaxLanes; ++lane) pattern[lane] = static_cast<u8>(source_lane(lane));
+  return pattern;
+}
+
+// Within each 32 lanes. The top bits of the control choose among four kinds of pattern.
+u32 swizzled(u32 lane, u32 control) {
+  const u32 own = lane % 32;
+  const u32 mask = control & 31;
+  const u32 second = control >> 5 & 31;
+  u32 source = ((own & mask) | second) ^ (control >> 10 & 31);
+  if (control >= 0xe000) {
+    source = reversed(own) >> 27 >> std::popcount(mask) | (own & mask);
+  } else if (control >= 0xc000) {
+    const u32 rotated = (control >> 10 & 1) != 0 ? own - second : own + second;
+    source = (own & mask) | (rotated & ~mask);
+  } else if (control >= 0x8000) {
+    source = own / 4 * 4 + (control >> own % 4 * 2 & 3);
+  }
+  return lane - own + source % 32;
+}
+
+void lower_swizzle(Lowering& lowering) {
+  lowering.accept({"offset"});  // printed as a formula, so it is read from the encoding
+  const auto control = static_cast<u16>(lowering.instruction().bits);
+  permute_into(lowering, lowering.write_rows(lowering.operand(0), 1),
+               lowering.read_rows(lowering.operand(1), 1),
+               pattern_from([control](u32 lane) { return swizzled(lane, control); }));
+}
+
+// The address counts bytes, four for each lane.
+InstructionSet::Lower addressed_permute(void (*move)(Lowering&, Row, Row, Row)) {
+  return [move](Lowering& lowering) {
+    static constexpr Function kLaneOf = lane_function(
+        [](u32 address, Constants offset) { return (address + u32(offset.first)) / 4 % kMaxLanes; },
+        any_used());
+    const Row lanes = compute(lowering, kLaneOf, {lowering.read_rows(lowering.operand(1), 1)},
+                              {static_cast<u64>(lowering.number("offset"))});
+    move(lowering, lowering.write_rows(lowering.operand(0), 1),
+         lowering.read_rows(lowering.operand(2), 1), lanes);
+  };
+}
+
+// The odd blocks of `span` lanes of the first register trade places with the even ones of the
+// second.
+InstructionSet::Lower block_swap(u32 span) {
+  return [span](Lowering& lowering) {
+    static constexpr Function kPick =
+        lane_function([](u32 even, u32 odd, u32 lane,
+                         Constants k) { return (lane & u32(k.first)) != 0 ? odd : even; },
+                      bitwise());
+    const bool reads_inactive = lowering.flag("fi");
+    lowering.accept({"bound_ctrl"});
+    const LanePattern across = pattern_from([span](u32 lane) { return lane ^ span; });
+    const Row moved = lowering.temporary_rows(2);
+    std::array<Row, 2> own{};
+    for (u32 i = 0; i < 2; ++i) {
+      own[i] = lowering.read_rows(lowering.operand(i), 1);
+      permute_into(lowering, static_cast<Row>(moved + i), own[i], across, reads_inactive);
+    }
+    compute_into(lowering, lowering.write_rows(lowering.operand(0), 1), kPick,
+                 {own[0], static_cast<Row>(moved + 1), kLaneRow}, {span});
+    compute_into(lowering, lowering.write_rows(lowering.operand(1), 1), kPick,
+                 {moved, own[1], kLaneRow}, {span});
+  };
+}
+
+}  // namespace
+
+void add_cross_lane(InstructionSet& set) {
+  set.add("v_readlane_b32 v_readfirstlane_b32", lower_read_lane);
+  set.add("v_writelane_b32", lower_write_lane);
+  set.add("ds_swizzle_b32", lower_swizzle);
+  set.add("ds_bpermute_b32", addressed_permute(gather_lanes));
+  set.add("ds_permute_b32", addressed_permute(scatter_lanes));
+  set.add("v_permlane16_swap_b32", block_swap(16));
+  set.add("v_permlane32_swap_b32", block_swap(32));
+}
+
+}  // namespace wavecheck::wave

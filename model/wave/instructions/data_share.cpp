@@ -1,0 +1,140 @@
+// LDS instructions. Those that only move data between lanes are in cross_lane.cpp.
+#include <algorithm>
+
+#include "model/wave/alu/lane_function.hpp"
+#include "model/wave/memory/atomic.hpp"
+#include "model/wave/memory/data_format.hpp"
+#include "model/wave/memory/locate.hpp"
+#include "model/wave/translate/instruction_set.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+void locate(Lowering& lowering, Row address, i64 offset, AccessShape shape) {
+  emit_locate(lowering, Addresses{.form = Addresses::Form::lds, .low = address, .offset = offset},
+              shape);
+}
+
+void locate(Lowering& lowering, const isa::Operand& address, AccessShape shape) {
+  locate(lowering, lowering.read_rows(address, 1), lowering.number("offset"), shape);
+}
+
+// Two elements, at offsets that count in `unit` bytes.
+struct TwoElements {
+  Element element;
+  i64 unit;
+
+  void locate_one(Lowering& lowering, Row address, u32 which, AccessKind kind) const {
+    locate(lowering, address, unit * lowering.number(which == 0 ? "offset0" : "offset1"),
+           {kind, element.bytes});
+  }
+};
+
+void lower_read2(Lowering& lowering, TwoElements two) {
+  const u32 dwords = two.element.dwords();
+  const Row dst = lowering.write_rows(lowering.operand(0), 2 * dwords);
+  Row address = lowering.read_rows(lowering.operand(1), 1);
+  if (address >= dst && address < dst + dwords) {
+    const Row copy = lowering.temporary_rows();
+    copy_rows(lowering, copy, address);
+    address = copy;
+  }
+  for (u32 i = 0; i < 2; ++i) {
+    two.locate_one(lowering, address, i, AccessKind::read);
+    emit_load(lowering, static_cast<Row>(dst + i * dwords), two.element);
+  }
+}
+
+void lower_write2(Lowering& lowering, TwoElements two) {
+  const Row address = lowering.read_rows(lowering.operand(0), 1);
+  for (u32 i = 0; i < 2; ++i) {
+    two.locate_one(lowering, address, i, AccessKind::write);
+    emit_store(lowering, lowering.read_rows(lowering.operand(1 + i), two.element.dwords()),
+               two.element);
+  }
+}
+
+void lower_exchange2(Lowering& lowering, TwoElements two) {
+  const Atomic& swap = *std::ranges::find_if(all_atomics(), [&](const Atomic& atomic) {
+    return atomic.replaces && atomic.bytes == two.element.bytes;
+  });
+  const u32 dwords = two.element.dwords();
+  const Row old = lowering.temporary_rows(2 * dwords);
+  const Row address = lowering.read_rows(lowering.operand(1), 1);
+  for (u32 i = 0; i < 2; ++i) {
+    two.locate_one(lowering, address, i, AccessKind::atomic);
+    emit_atomic(lowering, swap, lowering.read_rows(lowering.operand(2 + i), dwords), kZeroRow,
+                static_cast<Row>(old + i * dwords));
+  }
+  copy_rows(lowering, lowering.write_rows(lowering.operand(0), 2 * dwords), old, 2 * dwords);
+}
+
+void add_two_element_forms(InstructionSet& set) {
+  for (const u32 bytes : {4U, 8U}) {
+    for (const bool strided : {false, true}) {
+      const TwoElements two{{bytes}, i64{bytes} * (strided ? 64 : 1)};
+      const std::string stride = strided ? "2st64" : "2";
+      const std::string type = "_b" + std::to_string(8 * bytes);
+      set.add("ds_read" + stride + type, [two](Lowering& lowering) { lower_read2(lowering, two); });
+      set.add("ds_write" + stride + type,
+              [two](Lowering& lowering) { lower_write2(lowering, two); });
+      set.add("ds_wrxchg" + stride + "_rtn" + type,
+              [two](Lowering& lowering) { lower_exchange2(lowering, two); });
+    }
+  }
+}
+
+void lower_atomic(Lowering& lowering, const Atomic& atomic, bool returns) {
+  const std::size_t address = returns ? 1 : 0;
+  const u32 dwords = atomic.bytes / 4;
+  locate(lowering, lowering.operand(address), {AccessKind::atomic, atomic.bytes});
+  emit_atomic(
+      lowering, atomic, lowering.read_rows(lowering.operand(address + 1), dwords),
+      lowering.read_rows(lowering.operand(address + atomic.operands), dwords),
+      returns ? std::optional(lowering.write_rows(lowering.operand(0), dwords)) : std::nullopt);
+}
+
+// A dword for each lane, from the low half of M0.
+void locate_by_lane(Lowering& lowering, AccessKind kind) {
+  static constexpr Function kAddress =
+      lane_function([](u32 m0, u32 lane) { return (m0 & 0xffff) + 4 * lane; }, carry());
+  locate(
+      lowering,
+      compute(lowering, kAddress, {broadcast(lowering, {lowering.read_slots(kM0, 1)}), kLaneRow}),
+      lowering.number("offset"), {kind, 4});
+}
+
+}  // namespace
+
+void add_data_share(InstructionSet& set) {
+  for (const DataFormat& format : load_formats())
+    set.add("ds_" + std::string(format.lds_name), [&format](Lowering& lowering) {
+      locate(lowering, lowering.operand(1), {AccessKind::read, format.element.bytes});
+      load_register(lowering, lowering.operand(0), format);
+    });
+  for (const DataFormat& format : store_formats())
+    set.add("ds_" + std::string(format.lds_name), [&format](Lowering& lowering) {
+      locate(lowering, lowering.operand(0), {AccessKind::write, format.element.bytes});
+      store_register(lowering, lowering.operand(1), format);
+    });
+  add_two_element_forms(set);
+
+  for (const Atomic& atomic : all_atomics()) {
+    if (atomic.lds_name.empty()) continue;
+    std::string name = "ds_" + std::string(atomic.lds_name);
+    set.add(name, [&atomic](Lowering& lowering) { lower_atomic(lowering, atomic, false); });
+    set.add(name.insert(name.rfind('_'), "_rtn"),
+            [&atomic](Lowering& lowering) { lower_atomic(lowering, atomic, true); });
+  }
+
+  set.add("ds_read_addtid_b32", [](Lowering& lowering) {
+    locate_by_lane(lowering, AccessKind::read);
+    emit_load(lowering, lowering.write_rows(lowering.operand(0), 1), {4});
+  });
+  set.add("ds_write_addtid_b32", [](Lowering& lowering) {
+    locate_by_lane(lowering, AccessKind::write);
+    emit_store(lowering, lowering.read_rows(lowering.operand(0), 1), {4});
+  });
+}
+
+}  // namespace wavecheck::wave

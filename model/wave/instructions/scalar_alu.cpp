@@ -1,0 +1,245 @@
+// SOP1, SOP2, SOPK and SOPC. A bool parameter is SCC, and so is a bool or carried result.
+#include <functional>
+
+#include "model/wave/alu/definedness.hpp"
+#include "model/wave/alu/integers.hpp"
+#include "model/wave/alu/scalar_function.hpp"
+#include "model/wave/state/context.hpp"
+#include "model/wave/state/shadow.hpp"
+#include "model/wave/translate/instruction_set.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+void watch_exec(Lowering& lowering, Slot written) {
+  if (written / 2 == kExec / 2) lowering.track({.run = check_exec});
+}
+
+// A value that the text has no source for is the destination's own.
+void lower_scalar(Lowering& lowering, const Function& function) {
+  std::size_t next = function.result == Type::flag ? 0 : 1;
+  std::vector<ScalarSource> sources;
+  for (u32 i = 0; i < function.source_count(); ++i) {
+    const Type type = function.sources[i];
+    const std::size_t index = next < lowering.operand_count() ? next : 0;
+    if (type != Type::flag) ++next;
+    sources.push_back(type == Type::flag ? ScalarSource{lowering.read_slots(kScc, 1)}
+                                         : lowering.read_scalar(lowering.operand(index), type));
+  }
+  const Slot dst = function.result == Type::flag
+                       ? lowering.write_slots(kScc, 1)
+                       : lowering.write_slots(lowering.operand(0), dwords_of(function.result));
+  compute_scalar(lowering, function, dst, sources);
+  watch_exec(lowering, dst);
+}
+
+class Scalar {
+ public:
+  explicit Scalar(InstructionSet& set) : set_(set) {}
+
+  template <class Body>
+  void operator()(std::string_view names, Body body, Spread spread = {}) const {
+    add(names, scalar_function(body, spread));
+  }
+
+  [[nodiscard]] InstructionSet& set() const { return set_; }
+
+ private:
+  void add(std::string_view names, const Function& function) const {
+    set_.add(names, [function](Lowering& lowering) { lower_scalar(lowering, function); });
+  }
+
+  InstructionSet& set_;
+};
+
+template <class T>
+Carried<T> nonzero(T value) {
+  return {value, value != 0};
+}
+
+Carried<i32> overflowing(i64 exact) {
+  return {static_cast<i32>(exact), exact != static_cast<i32>(exact)};
+}
+Carried<u32> carrying(u64 exact) { return {static_cast<u32>(exact), exact >> 32 != 0}; }
+u32 magnitude(u32 a) { return static_cast<i32>(a) < 0 ? 0 - a : a; }
+
+template <class T>
+T quads_in_use(T a) {
+  T quads = 0;
+  for (u32 quad = 0; quad < kWidth<T> / 4; ++quad) quads |= T{(a >> 4 * quad & 15) != 0} << quad;
+  return quads;
+}
+
+template <class T>
+T repeat_bits(T a, u32 times) {
+  T result = 0;
+  for (u32 bit = 0; bit < kWidth<T>; ++bit) result |= (a >> bit / times & 1) << bit;
+  return result;
+}
+
+// EXEC = logic(source, EXEC). The destination gets the old EXEC, or the new one.
+void lower_exec_update(Lowering& lowering, const Function& logic, bool saves) {
+  const u32 dwords = dwords_of(logic.result);
+  const std::array sources{lowering.read_scalar(lowering.operand(1), logic.result),
+                           ScalarSource{lowering.read_slots(kExec, dwords)}};
+  const Slot dst = lowering.write_slots(lowering.operand(0), dwords);
+  const Slot updated = lowering.temporary_slots();
+  compute_scalar(lowering, logic, updated, sources);
+  move_scalar(lowering, dst, {saves ? kExec : updated}, dwords);
+  move_scalar(lowering, lowering.write_slots(kExec, dwords), {updated}, dwords);
+  watch_exec(lowering, kExec);
+}
+
+template <class T>
+void add_bit_operations(const Scalar& scalar) {
+  using Signed = std::make_signed_t<T>;
+  const std::string width = std::to_string(kWidth<T>);
+  const std::string b = "_b" + width;
+  const auto logic = [&]<class Logic>(const std::string& name, Logic) {
+    const auto body = [](T x, T y) { return nonzero<T>(Logic{}(x, y)); };
+    scalar(name + b, body, bitwise());
+    for (const bool saves : {true, false})
+      scalar.set().add(name + (saves ? "_saveexec" : "_wrexec") + b,
+                       [saves, function = scalar_function(body, bitwise())](Lowering& lowering) {
+                         lower_exec_update(lowering, function, saves);
+                       });
+  };
+  logic("s_and", [](T x, T y) { return x & y; });
+  logic("s_or", [](T x, T y) { return x | y; });
+  logic("s_xor", [](T x, T y) { return x ^ y; });
+  logic("s_nand", [](T x, T y) { return ~(x & y); });
+  logic("s_nor", [](T x, T y) { return ~(x | y); });
+  logic("s_xnor", [](T x, T y) { return ~(x ^ y); });
+  logic("s_andn1", [](T x, T y) { return ~x & y; });
+  logic("s_andn2", [](T x, T y) { return x & ~y; });
+  logic("s_orn1", [](T x, T y) { return ~x | y; });
+  logic("s_orn2", [](T x, T y) { return x | ~y; });
+
+  scalar("s_mov" + b, [](T a) { return a; }, bitwise());
+  scalar(
+      "s_cselect" + b + " s_cmov" + b, [](T x, T y, bool scc) { return scc ? x : y; }, bitwise(2));
+  scalar("s_not" + b, [](T a) { return nonzero<T>(~a); }, bitwise());
+  scalar("s_brev" + b, [](T a) { return reversed(a); }, bitwise());
+  scalar("s_lshl" + b, [](T a, u32 n) { return nonzero(shift_left(a, n)); }, bitwise(1));
+  scalar("s_lshr" + b, [](T a, u32 n) { return nonzero(shift_right(a, n)); }, bitwise(1));
+  scalar(
+      "s_ashr_i" + width, [](Signed a, u32 n) { return nonzero(shift_right(a, n)); }, bitwise(1));
+  scalar(
+      "s_bfe_u" + width, [](T a, u32 f) { return nonzero(bit_field(a, f, f >> 16 & 127)); },
+      bitwise(1));
+  scalar(
+      "s_bfe_i" + width, [](Signed a, u32 f) { return nonzero(bit_field(a, f, f >> 16 & 127)); },
+      bitwise(1));
+  scalar("s_bfm" + b, [](u32 bits, u32 offset) { return bit_mask<T>(bits, offset); });
+  scalar("s_bitset0" + b, [](u32 bit, T old) { return old & ~shift_left<T>(1, bit); }, bitwise(0));
+  scalar("s_bitset1" + b, [](u32 bit, T old) { return old | shift_left<T>(1, bit); }, bitwise(0));
+  scalar("s_bitcmp0" + b, [](T a, u32 bit) { return (shift_right(a, bit) & 1) == 0; }, bitwise(1));
+  scalar("s_bitcmp1" + b, [](T a, u32 bit) { return (shift_right(a, bit) & 1) != 0; }, bitwise(1));
+  scalar("s_bcnt0_i32" + b, [](T a) { return nonzero(std::popcount<T>(~a)); });
+  scalar("s_bcnt1_i32" + b, [](T a) { return nonzero(std::popcount(a)); });
+  scalar("s_ff0_i32" + b, [](T a) { return lowest_one<T>(~a); });
+  scalar("s_ff1_i32" + b, [](T a) { return lowest_one(a); });
+  scalar("s_flbit_i32" + b, [](T a) { return leading_zeros(a); });
+  scalar("s_quadmask" + b, [](T a) { return nonzero(quads_in_use(a)); });
+  scalar("s_wqm" + b, [](T a) { return nonzero(repeat_bits(quads_in_use(a), 4)); });
+}
+
+void add_arithmetic(const Scalar& scalar) {
+  scalar("s_add_u32", [](u32 a, u32 b) { return add_with_carry(a, b, false); }, carry());
+  scalar("s_sub_u32", [](u32 a, u32 b) { return subtract_with_borrow(a, b, false); }, carry());
+  scalar("s_addc_u32", [](u32 a, u32 b, bool scc) { return add_with_carry(a, b, scc); }, carry());
+  scalar(
+      "s_subb_u32", [](u32 a, u32 b, bool scc) { return subtract_with_borrow(a, b, scc); },
+      carry());
+  scalar("s_add_i32", [](i32 a, i32 b) { return overflowing(i64{a} + b); }, carry());
+  scalar("s_sub_i32", [](i32 a, i32 b) { return overflowing(i64{a} - b); }, carry());
+  scalar("s_lshl1_add_u32", [](u32 a, u32 b) { return carrying((u64{a} << 1) + b); }, carry());
+  scalar("s_lshl2_add_u32", [](u32 a, u32 b) { return carrying((u64{a} << 2) + b); }, carry());
+  scalar("s_lshl3_add_u32", [](u32 a, u32 b) { return carrying((u64{a} << 3) + b); }, carry());
+  scalar("s_lshl4_add_u32", [](u32 a, u32 b) { return carrying((u64{a} << 4) + b); }, carry());
+  scalar("s_mul_i32", [](u32 a, u32 b) { return a * b; }, carry());
+  scalar("s_mul_hi_u32", [](u32 a, u32 b) { return high_product(a, b); });
+  scalar("s_mul_hi_i32", [](i32 a, i32 b) { return high_product(a, b); });
+  scalar("s_min_i32", [](i32 a, i32 b) { return Carried<i32>{lesser(a, b), a < b}; });
+  scalar("s_min_u32", [](u32 a, u32 b) { return Carried<u32>{lesser(a, b), a < b}; });
+  scalar("s_max_i32", [](i32 a, i32 b) { return Carried<i32>{greater(a, b), a >= b}; });
+  scalar("s_max_u32", [](u32 a, u32 b) { return Carried<u32>{greater(a, b), a >= b}; });
+  scalar("s_abs_i32", [](u32 a) { return nonzero(magnitude(a)); });
+  scalar("s_absdiff_i32", [](u32 a, u32 b) { return nonzero(magnitude(a - b)); });
+
+  // SOPK's constant has 16 bits.
+  scalar("s_movk_i32 s_sext_i32_i16", [](i16 a) { return i32{a}; }, bitwise());
+  scalar("s_cmovk_i32", [](i16 k, i32 old, bool scc) { return scc ? i32{k} : old; }, bitwise(2));
+  scalar("s_addk_i32", [](i16 k, i32 old) { return overflowing(i64{old} + k); }, carry());
+  scalar("s_mulk_i32", [](i16 k, u32 old) { return old * static_cast<u32>(k); }, carry());
+
+  scalar("s_sext_i32_i8", [](i32 a) { return bit_field(a, 0, 8); }, bitwise());
+  scalar("s_flbit_i32", [](i32 a) { return leading_sign_bits(a); });
+  scalar("s_flbit_i32_i64", [](i64 a) { return leading_sign_bits(a); });
+  scalar("s_bitreplicate_b64_b32", [](u32 a) { return repeat_bits<u64>(a, 2); }, bitwise());
+  scalar("s_pack_ll_b32_b16", [](u32 a, u32 b) { return joined(a, b); }, bitwise());
+  scalar("s_pack_lh_b32_b16", [](u32 a, u32 b) { return joined(a, b >> 16); }, bitwise());
+  scalar("s_pack_hh_b32_b16", [](u32 a, u32 b) { return joined(a >> 16, b >> 16); }, bitwise());
+}
+
+template <class Relation>
+void add_comparison(const Scalar& scalar, const std::string& name) {
+  scalar("s_cmp_" + name + "_i32", [](i32 a, i32 b) { return Relation{}(a, b); });
+  scalar("s_cmp_" + name + "_u32", [](u32 a, u32 b) { return Relation{}(a, b); });
+  scalar("s_cmpk_" + name + "_i32", [](i32 a, i16 k) { return Relation{}(a, i32{k}); });
+  scalar("s_cmpk_" + name + "_u32", [](u32 a, u16 k) { return Relation{}(a, u32{k}); });
+}
+
+// An index past the last SGPR reads s0, and writes nothing.
+const Step* move_relative(Wave& wave, const Step* step) {
+  const auto [dwords, indexes_destination] = step->constant;
+  if (wave.shadow != nullptr && wave.shadow->slots[kM0] != 0)
+    report_undefined(wave, step, UndefinedUse::address, 1);
+  const u64 indexed = u64{indexes_destination != 0 ? step->dst : step->src[0]} + wave.slots[kM0];
+  const bool in_range = indexed + dwords <= kVcc;
+  if (indexes_destination != 0 && !in_range) return step + 1;
+  const u64 to = indexes_destination != 0 ? indexed : step->dst;
+  const u64 from = indexes_destination != 0 ? step->src[0] : in_range ? indexed : 0;
+  for (u64 i = 0; i < dwords; ++i) {
+    wave.slots[to + i] = wave.slots[from + i];
+    if (wave.shadow != nullptr) wave.shadow->slots[to + i] = wave.shadow->slots[from + i];
+  }
+  return step + 1;
+}
+
+void lower_relative_move(Lowering& lowering) {
+  const std::string& name = lowering.instruction().mnemonic;
+  const Type type = name.ends_with("b64") ? Type::u64 : Type::u32;
+  const bool indexes_destination = name.starts_with("s_movreld");
+  ScalarSource source = lowering.read_scalar(lowering.operand(1), type);
+  if (indexes_destination) {
+    const Slot copy = lowering.temporary_slots();
+    move_scalar(lowering, copy, source, dwords_of(type));
+    source = {copy};
+  }
+  lowering.read_slots(kM0, 1);
+  lowering.emit({.run = move_relative,
+                 .dst = lowering.write_slots(lowering.operand(0), dwords_of(type)),
+                 .src = {source.slot},
+                 .constant = {dwords_of(type), indexes_destination ? 1U : 0U}});
+}
+
+}  // namespace
+
+void add_scalar_alu(InstructionSet& set) {
+  const Scalar scalar(set);
+  add_bit_operations<u32>(scalar);
+  add_bit_operations<u64>(scalar);
+  add_arithmetic(scalar);
+  add_comparison<std::equal_to<>>(scalar, "eq");
+  add_comparison<std::not_equal_to<>>(scalar, "lg");
+  add_comparison<std::less<>>(scalar, "lt");
+  add_comparison<std::less_equal<>>(scalar, "le");
+  add_comparison<std::greater<>>(scalar, "gt");
+  add_comparison<std::greater_equal<>>(scalar, "ge");
+  scalar("s_cmp_eq_u64", [](u64 a, u64 b) { return a == b; });
+  scalar("s_cmp_lg_u64", [](u64 a, u64 b) { return a != b; });
+  set.add("s_movrels_b32 s_movrels_b64 s_movreld_b32 s_movreld_b64", lower_relative_move);
+}
+
+}  // namespace wavecheck::wave

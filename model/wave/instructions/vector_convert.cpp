@@ -1,0 +1,135 @@
+// Conversions among integers, halves, floats and doubles.
+#include "model/wave/alu/lanewise.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+// Whatever the rounding mode; a finite value stays finite.
+WAVECHECK_INLINE u32 half_toward_zero(float x) {
+  const Half near = x;
+  return near.bits - (std::abs(float{near}) > std::abs(x) ? 1U : 0U);
+}
+
+WAVECHECK_INLINE u32 bfloat_nearest(float x) {
+  const u32 bits = to_bits(x);
+  return (is_nan(x) ? to_bits(quieted(x)) : bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
+// [-1, 1] or [0, 1] onto the whole range of a 16-bit integer.
+template <class Integer>
+WAVECHECK_INLINE u16 normalised(float x) {
+  constexpr double kTop = std::numeric_limits<Integer>::max();
+  const double steps = std::nearbyint(double{x} * kTop);
+  return static_cast<u16>(truncated<Integer>(steps < -kTop ? -kTop : steps));
+}
+
+WAVECHECK_INLINE u32 with_byte(float x, u32 index, u32 others) {
+  const u32 shift = index % 4 * 8;
+  return (others & ~(0xffU << shift)) | u32{truncated<u8>(std::nearbyint(x))} << shift;
+}
+
+template <class Byte>
+WAVECHECK_INLINE u16 saturated_bytes(i32 low, i32 high) {
+  return static_cast<u16>(static_cast<u8>(saturated<Byte>(low)) |
+                          static_cast<u8>(saturated<Byte>(high)) << 8);
+}
+
+// The host's vector code for an unsigned integer gives -0 for 0 when it rounds down.
+WAVECHECK_INLINE double exactly(u32 a) { return double(i32(a >> 1)) * 2 + double(i32(a & 1)); }
+
+void add_plain(const Lanewise& lanewise) {
+  lanewise("v_cvt_f32_i32", [](i32 a) { return static_cast<float>(a); });
+  lanewise("v_cvt_f32_u32", [](u32 a) { return static_cast<float>(exactly(a)); });
+  lanewise("v_cvt_f64_i32", [](i32 a) { return static_cast<double>(a); });
+  lanewise("v_cvt_f64_u32", [](u32 a) { return exactly(a); });
+  lanewise("v_cvt_f16_i16", [](i16 a) -> Half { return static_cast<float>(a); });
+  lanewise("v_cvt_f16_u16", [](u16 a) -> Half { return static_cast<float>(a); });
+  lanewise("v_cvt_off_f32_i4", [](i32 a) { return static_cast<float>(bit_field(a, 0, 4)) / 16; });
+
+  lanewise("v_cvt_i32_f32", [](float a) { return truncated<i32>(a); });
+  lanewise("v_cvt_u32_f32", [](float a) { return truncated<u32>(a); });
+  lanewise("v_cvt_i32_f64", [](double a) { return truncated<i32>(a); });
+  lanewise("v_cvt_u32_f64", [](double a) { return truncated<u32>(a); });
+  lanewise("v_cvt_i16_f16", [](Half a) { return truncated<i16, float>(a); });
+  lanewise("v_cvt_u16_f16", [](Half a) { return truncated<u16, float>(a); });
+  lanewise("v_cvt_flr_i32_f32", [](float a) { return truncated<i32>(std::floor(a)); });
+  lanewise("v_cvt_rpi_i32_f32",
+           [](float a) { return truncated<i32>(std::floor(double{a} + 0.5)); });
+
+  lanewise("v_cvt_f16_f32", [](float a) -> Half { return a; });
+  lanewise("v_cvt_f32_f16", [](Half a) -> float { return a; });
+  lanewise("v_cvt_f32_bf16", [](Bfloat a) -> float { return a; }, bitwise());
+  lanewise("v_cvt_f32_f64", [](double a) { return static_cast<float>(a); });
+  lanewise("v_cvt_f64_f32", [](float a) { return static_cast<double>(a); });
+}
+
+// The other three bytes must not count towards definedness.
+void add_byte_to_float(InstructionSet& set) {
+  static const VectorOp convert =
+      vector_op([](u32 a, Constants k) { return float(i32(a >> u32(k.first) & 0xff)); },
+                {.spread = any_used()});
+  for (u32 byte = 0; byte < 4; ++byte) {
+    VectorOp op = convert;
+    op.traits.constants.first = 8 * byte;
+    add_vector_op(set, "v_cvt_f32_ubyte" + std::to_string(byte), op);
+  }
+}
+
+// Each half of the result comes from one source, and is as defined as that.
+void add_packing(const Lanewise& lanewise) {
+  lanewise(
+      "v_cvt_pkrtz_f16_f32",
+      [](float a, float b) { return joined(half_toward_zero(a), half_toward_zero(b)); }, halves());
+  lanewise(
+      "v_cvt_pk_f16_f32", [](float a, float b) { return joined(Half(a).bits, Half(b).bits); },
+      halves());
+  lanewise(
+      "v_cvt_pk_bf16_f32",
+      [](float a, float b) { return joined(bfloat_nearest(a), bfloat_nearest(b)); }, halves());
+  lanewise(
+      "v_cvt_pk_u16_u32", [](u32 a, u32 b) { return joined(saturated<u16>(a), saturated<u16>(b)); },
+      halves());
+  lanewise(
+      "v_cvt_pk_i16_i32",
+      [](i32 a, i32 b) { return joined(to_bits(saturated<i16>(a)), to_bits(saturated<i16>(b))); },
+      halves());
+  lanewise(
+      "v_cvt_pknorm_i16_f32",
+      [](float a, float b) { return joined(normalised<i16>(a), normalised<i16>(b)); }, halves());
+  lanewise(
+      "v_cvt_pknorm_u16_f32",
+      [](float a, float b) { return joined(normalised<u16>(a), normalised<u16>(b)); }, halves());
+  lanewise(
+      "v_cvt_pknorm_i16_f16",
+      [](Half a, Half b) { return joined(normalised<i16>(a), normalised<i16>(b)); }, halves());
+  lanewise(
+      "v_cvt_pknorm_u16_f16",
+      [](Half a, Half b) { return joined(normalised<u16>(a), normalised<u16>(b)); }, halves());
+  lanewise("v_cvt_norm_i16_f16", [](Half a) { return normalised<i16>(a); });
+  lanewise("v_cvt_norm_u16_f16", [](Half a) { return normalised<u16>(a); });
+
+  const auto pack_byte = [](float a, u32 index, u32 others) { return with_byte(a, index, others); };
+  lanewise("v_cvt_pk_u8_f32", pack_byte, bitwise(0, 1));
+  lanewise("v_cvt_pkaccum_u8_f32", pack_byte, {.spread = bitwise(0, 1), .accumulates = true});
+  lanewise("v_sat_pk_u8_i16",
+           [](i32 a) { return saturated_bytes<u8>(bit_field(a, 0, 16), a >> 16); });
+  lanewise(
+      "v_ashr_pk_i8_i32",
+      [](i32 a, i32 b, u32 n) { return saturated_bytes<i8>(shift_right(a, n), shift_right(b, n)); },
+      kKeepsHalf);
+  lanewise(
+      "v_ashr_pk_u8_i32",
+      [](i32 a, i32 b, u32 n) { return saturated_bytes<u8>(shift_right(a, n), shift_right(b, n)); },
+      kKeepsHalf);
+}
+
+}  // namespace
+
+void add_vector_convert(InstructionSet& set) {
+  const Lanewise lanewise(set);
+  add_plain(lanewise);
+  add_byte_to_float(set);
+  add_packing(lanewise);
+}
+
+}  // namespace wavecheck::wave

@@ -1,0 +1,101 @@
+// The helpers around the Newton steps of a correctly rounded division. v_div_scale moves the
+// operands away from the ends of the range, v_div_fmas moves the quotient back, and v_div_fixup
+// deals with zeros, infinities and NaNs.
+#include "model/wave/alu/lanewise.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+template <class T>
+struct Scaling;
+template <>
+struct Scaling<float> {
+  using Wide = double;  // holds a product exactly
+  using WideBits = u64;
+  static constexpr int kShift = 64;
+  static constexpr int kHugeQuotient = 96;
+};
+template <>
+struct Scaling<double> {
+  using Wide = __float128;
+  using WideBits = __uint128_t;
+  static constexpr int kShift = 128;
+  static constexpr int kHugeQuotient = 768;
+};
+
+// `x` is the numerator or the denominator. The carry says that the two were scaled differently.
+// Where this departs from AMD's pseudocode, it follows values captured on gfx1200.
+template <class T>
+WAVECHECK_INLINE Carried<T> scale(T x, T denominator, T numerator) {
+  using Layout = FloatBits<T>;
+  const T up = x * power_of_two<T>(Scaling<T>::kShift);
+  const T down = x * power_of_two<T>(-Scaling<T>::kShift);
+  const bool huge_quotient =
+      exponent_field(numerator) - exponent_field(denominator) >= Scaling<T>::kHugeQuotient;
+  const bool tiny_reciprocal = !(std::abs(denominator) <= power_of_two<T>(Layout::kBias - 1));
+  const bool tiny_quotient =
+      !(std::abs(numerator) * power_of_two<T>(Layout::kBias - 1) >= std::abs(denominator));
+
+  if (is_zero(numerator) || is_zero(denominator)) return {invalid<T>(), huge_quotient};
+  if (huge_quotient) return {x == denominator ? up : x, true};
+  if (exponent_field(denominator) == 0) return {up, false};
+  if (tiny_reciprocal) return {!tiny_quotient || x == denominator ? down : x, tiny_quotient};
+  if (tiny_quotient) return {x == numerator ? up : x, true};
+  return {exponent_field(numerator) <= Layout::kMantissa + 1 ? up : x, false};
+}
+
+// (a * b + c) * 2^±shift in one rounding: the wide sum is first rounded to odd.
+template <class T>
+WAVECHECK_INLINE T rescaled_fma(T a, T b, T c) {
+  using Wide = Scaling<T>::Wide;
+  const Wide product = Wide{a} * b;
+  const Wide sum = product + c;
+  const Wide rounded_product = sum - c;
+  const Wide lost = (product - rounded_product) + (c - (sum - rounded_product));
+  auto bits = std::bit_cast<typename Scaling<T>::WideBits>(sum);
+  if (lost < 0 || lost > 0) bits = (bits - ((lost < 0) != (sum < 0) ? 1 : 0)) | 1;
+  const int shift =
+      exponent_field(c) > FloatBits<T>::kBias ? Scaling<T>::kShift : -Scaling<T>::kShift;
+  return static_cast<T>(std::bit_cast<Wide>(bits) * power_of_two<T>(shift));
+}
+
+template <class T>
+WAVECHECK_INLINE T finish(T a, T b, T c, bool rescale) {
+  const T plain = fused(a, b, c);
+  return rescale && !is_nan(plain) ? rescaled_fma(a, b, c) : plain;
+}
+
+template <class T>
+WAVECHECK_INLINE T fix_up(T quotient, T denominator, T numerator) {
+  using Layout = FloatBits<T>;
+  const bool negative = is_negative(denominator) != is_negative(numerator);
+  if (is_nan(numerator)) return quieted(numerator);
+  if (is_nan(denominator)) return quieted(denominator);
+  const bool vanishes = is_zero(numerator) || is_infinite(denominator);
+  const bool explodes = is_zero(denominator) || is_infinite(numerator);
+  if (vanishes && explodes) return invalid<T>();
+  if (explodes) return with_sign<T>(Layout::kInfinity, negative);
+  const int exponent = exponent_field(numerator) - exponent_field(denominator);
+  if (vanishes || exponent < -(Layout::kBias + Layout::kMantissa)) return with_sign<T>(0, negative);
+  return with_sign<T>(lesser(magnitude_bits(quotient), Layout::kInfinity), negative);
+}
+
+template <class T>
+void add_division(const Lanewise& lanewise, const std::string& type) {
+  lanewise("v_div_scale_" + type, [](T x, T d, T n) { return scale(x, d, n); });
+  lanewise("v_div_fmas_" + type, [](T a, T b, T c, bool vcc) { return finish(a, b, c, vcc); });
+  lanewise("v_div_fixup_" + type, [](T q, T d, T n) { return fix_up(q, d, n); });
+}
+
+}  // namespace
+
+void add_vector_division(InstructionSet& set) {
+  const Lanewise lanewise(set);
+  add_division<float>(lanewise, "f32");
+  add_division<double>(lanewise, "f64");
+  const auto fix_up_half = [](Half q, Half d, Half n) { return fix_up(q, d, n); };
+  lanewise("v_div_fixup_f16", fix_up_half, kKeepsHalf);
+  lanewise("v_div_fixup_legacy_f16", fix_up_half);
+}
+
+}  // namespace wavecheck::wave

@@ -1,0 +1,56 @@
+// 32- and 64-bit float arithmetic.
+#include "model/wave/instructions/vector_float.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+// Zero times anything is zero.
+WAVECHECK_INLINE float legacy_product(float a, float b) {
+  return a == 0 || b == 0 ? 0 : multiply(a, b);
+}
+
+// The face of a cube map that a direction points at, and the coordinates on it.
+struct CubeFace {
+  float id, s, t, major;
+};
+
+WAVECHECK_INLINE CubeFace cube_face(float x, float y, float z) {
+  if (std::abs(z) >= std::abs(x) && std::abs(z) >= std::abs(y))
+    return {z < 0 ? 5.0F : 4.0F, z < 0 ? -x : x, -y, z};
+  if (std::abs(y) >= std::abs(x)) return {y < 0 ? 3.0F : 2.0F, x, y < 0 ? -z : z, y};
+  return {x < 0 ? 1.0F : 0.0F, x < 0 ? z : -z, -y, x};
+}
+
+}  // namespace
+
+void add_vector_float(InstructionSet& set) {
+  const Lanewise lanewise(set);
+  add_float_arithmetic<float>(lanewise, "f32");
+  add_narrow_float_arithmetic<float>(lanewise, "f32");
+  add_float_arithmetic<double>(lanewise, "f64");
+
+  const auto fma = [](float a, float b, float c) { return fused(a, b, c); };
+  lanewise("v_fmac_f32", fma, {.accumulates = true});
+  lanewise("v_fmaak_f32 v_fmamk_f32", fma);
+  lanewise("v_fmac_f64", [](double a, double b, double c) { return fused(a, b, c); },
+           {.accumulates = true});
+  const auto mad = [](float a, float b, float c) { return unfused(a, b, c); };
+  lanewise("v_mac_f32", mad, {.accumulates = true});
+  lanewise("v_mad_f32 v_madak_f32 v_madmk_f32", mad);
+  lanewise("v_mul_legacy_f32", [](float a, float b) { return legacy_product(a, b); });
+  lanewise("v_mad_legacy_f32", [](float a, float b, float c) {
+    return flushed(add(flushed(legacy_product(flushed(a), flushed(b))), flushed(c)));
+  });
+
+  lanewise("v_ldexp_f32", [](float a, i32 n) { return static_cast<float>(scaled(a, n)); });
+  lanewise("v_ldexp_f64", [](double a, i32 n) { return std::ldexp(a, n); });
+  lanewise("v_frexp_exp_i32_f32", [](float a) { return frexp_exponent(a); });
+  lanewise("v_frexp_exp_i32_f64", [](double a) { return frexp_exponent(a); });
+
+  lanewise("v_cubeid_f32", [](float x, float y, float z) { return cube_face(x, y, z).id; });
+  lanewise("v_cubesc_f32", [](float x, float y, float z) { return cube_face(x, y, z).s; });
+  lanewise("v_cubetc_f32", [](float x, float y, float z) { return cube_face(x, y, z).t; });
+  lanewise("v_cubema_f32", [](float x, float y, float z) { return 2 * cube_face(x, y, z).major; });
+}
+
+}  // namespace wavecheck::wave

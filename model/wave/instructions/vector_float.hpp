@@ -1,0 +1,84 @@
+// The arithmetic that halves, floats and doubles have in common.
+#pragma once
+
+#include <string>
+
+#include "model/wave/alu/lanewise.hpp"
+
+namespace wavecheck::wave {
+
+// A half's sum and product are computed in a float, which is wide enough to round only once.
+template <class T>
+using Working = std::conditional_t<std::is_same_v<T, Half>, float, T>;
+
+constexpr VectorTraits kOwnRounding{.own_rounding = true};
+constexpr VectorTraits kSelects{.selects_number = true};
+
+// The exponent of x as a mantissa in [0.5, 1); 0 for zero, infinity and NaN.
+template <class T>
+WAVECHECK_INLINE i32 frexp_exponent(T x) {
+  using Layout = FloatBits<T>;
+  if (is_zero(x) || exponent_field(x) == Layout::kTopExponent) return 0;
+  const auto lead = static_cast<i32>(std::bit_width(magnitude_bits(x))) - Layout::kMantissa;
+  return (exponent_field(x) == 0 ? lead : exponent_field(x)) - Layout::kBias + 1;
+}
+
+template <class T>
+WAVECHECK_INLINE T frexp_mantissa(T x) {
+  using Layout = FloatBits<T>;
+  if (is_zero(x) || exponent_field(x) == Layout::kTopExponent) return quieted(x);
+  const auto shift =
+      greater(0, Layout::kMantissa + 1 - static_cast<i32>(std::bit_width(magnitude_bits(x))));
+  const auto fraction_bits = static_cast<Bits<T>>(to_bits(x) << shift & (Layout::kLeastNormal - 1));
+  return with_sign<T>(static_cast<Bits<T>>(fraction_bits | to_bits(T{0.5F})), is_negative(x));
+}
+
+template <class T>
+void add_float_arithmetic(const Lanewise& lanewise, const std::string& type) {
+  using W = Working<T>;
+  const auto both = [&](const std::string& name) {
+    return "v_" + name + type + " v_pk_" + name + type;
+  };
+  lanewise(both("add_"), [](T a, T b) -> T { return add<W>(a, b); });
+  lanewise(both("mul_"), [](T a, T b) -> T { return multiply<W>(a, b); });
+  lanewise(both("fma_"), [](T a, T b, T c) { return fused(a, b, c); }, kKeepsHalf);
+  lanewise(both("min_"), [](T a, T b) { return min_number(a, b); }, kSelects);
+  lanewise(both("max_"), [](T a, T b) { return max_number(a, b); }, kSelects);
+
+  // The host's own rounding functions differ in whether they quieten a NaN.
+  lanewise("v_trunc_" + type, [](T a) -> T { return quieted(std::trunc(W{a})); }, kOwnRounding);
+  lanewise("v_floor_" + type, [](T a) -> T { return quieted(std::floor(W{a})); }, kOwnRounding);
+  lanewise("v_ceil_" + type, [](T a) -> T { return quieted(std::ceil(W{a})); }, kOwnRounding);
+  lanewise("v_rndne_" + type, [](T a) -> T { return quieted(std::nearbyint(W{a})); }, kOwnRounding);
+  lanewise("v_fract_" + type,
+           [](T a) -> T { return fraction<W>(a, from_bits<T>(to_bits(T{1.0F}) - 1)); });
+  lanewise("v_frexp_mant_" + type, [](T a) { return frexp_mantissa(a); });
+}
+
+// What doubles lack. A subtraction flips the sign even of a NaN.
+template <class T>
+void add_narrow_float_arithmetic(const Lanewise& lanewise, const std::string& type) {
+  constexpr VectorTraits kSelectsOfThree{.keeps_half = true, .selects_number = true};
+  lanewise("v_sub_" + type, [](T a, T b) -> T { return add<float>(a, negated(b)); });
+  lanewise("v_subrev_" + type, [](T a, T b) -> T { return add<float>(b, negated(a)); });
+  lanewise(
+      "v_min3_" + type, [](T a, T b, T c) { return min_number(min_number(a, b), c); },
+      kSelectsOfThree);
+  lanewise(
+      "v_max3_" + type, [](T a, T b, T c) { return max_number(max_number(a, b), c); },
+      kSelectsOfThree);
+  lanewise("v_med3_" + type, [](T a, T b, T c) { return median_number(a, b, c); }, kSelectsOfThree);
+  lanewise("v_minimum3_" + type + " v_pk_minimum3_" + type,
+           [](T a, T b, T c) { return minimum(minimum(a, b), c); });
+  lanewise("v_maximum3_" + type + " v_pk_maximum3_" + type,
+           [](T a, T b, T c) { return maximum(maximum(a, b), c); });
+}
+
+// Rounds twice, and never keeps a denormal.
+template <class T>
+WAVECHECK_INLINE T unfused(T a, T b, T c) {
+  const T product = multiply<float>(flushed(a), flushed(b));
+  return flushed<T>(add<float>(flushed(product), flushed(c)));
+}
+
+}  // namespace wavecheck::wave

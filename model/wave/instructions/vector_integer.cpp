@@ -1,0 +1,149 @@
+// 32- and 64-bit integer arithmetic.
+#include "model/wave/alu/lanewise.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+template <class T>
+WAVECHECK_INLINE i64 product24(T a, T b) {
+  return i64{bit_field(a, 0, 24)} * bit_field(b, 0, 24);
+}
+
+WAVECHECK_INLINE i64 distance(u32 a, u32 b) { return greater(a, b) - lesser(a, b); }
+
+// A byte of zero in the reference `b` counts for nothing if `masked`.
+WAVECHECK_INLINE i64 byte_distances(u32 a, u32 b, bool masked) {
+  i64 sum = 0;
+  for (u32 bit = 0; bit < 32; bit += 8)
+    if (!masked || (b >> bit & 0xff) != 0) sum += distance(a >> bit & 0xff, b >> bit & 0xff);
+  return sum;
+}
+
+// Four sums of distances, for a window that slides over `a` a byte at a time.
+WAVECHECK_INLINE u64 sliding_distances(u64 a, u32 b, u64 sums, bool masked) {
+  u64 result = 0;
+  for (u32 i = 0; i < 4; ++i)
+    result |= ((static_cast<u64>(byte_distances(static_cast<u32>(a >> 8 * i), b, masked)) +
+                (sums >> 16 * i)) &
+               0xffff)
+              << 16 * i;
+  return result;
+}
+
+// Under `clamp` a carry saturates the result.
+template <u32 Limit, class Body, class... Parameters>
+VectorOp carrying(Carried<u32> (Body::*)(Parameters...) const) {
+  VectorOp op = vector_op(Body{}, {.spread = carry()});
+  op.clamped = lane_function([](Parameters... a) {
+    const Carried<u32> wrapped = Body{}(a...);
+    return Carried<u32>{wrapped.carry ? Limit : wrapped.value, wrapped.carry};
+  });
+  return op;
+}
+
+template <u32 Limit, class Body>
+void add_carrying(InstructionSet& set, std::string_view names, Body) {
+  add_vector_op(set, names, carrying<Limit>(&Body::operator()));
+}
+
+void add_sums(InstructionSet& set) {
+  const Lanewise lanewise(set);
+  lanewise.saturable<u32>("v_add_u32", [](u32 a, u32 b) { return i64{a} + b; });
+  lanewise.saturable<u32>("v_sub_u32", [](u32 a, u32 b) { return i64{a} - b; });
+  lanewise.saturable<u32>("v_subrev_u32", [](u32 a, u32 b) { return i64{b} - a; });
+  lanewise.saturable<i32>("v_add_i32", [](i32 a, i32 b) { return i64{a} + b; });
+  lanewise.saturable<i32>("v_sub_i32", [](i32 a, i32 b) { return i64{a} - b; });
+  add_carrying<~0U>(set, "v_add_co_u32", [](u32 a, u32 b) { return add_with_carry(a, b, false); });
+  add_carrying<~0U>(set, "v_addc_co_u32",
+                    [](u32 a, u32 b, bool c) { return add_with_carry(a, b, c); });
+  add_carrying<0>(set, "v_sub_co_u32",
+                  [](u32 a, u32 b) { return subtract_with_borrow(a, b, false); });
+  add_carrying<0>(set, "v_subrev_co_u32",
+                  [](u32 a, u32 b) { return subtract_with_borrow(b, a, false); });
+  add_carrying<0>(set, "v_subb_co_u32",
+                  [](u32 a, u32 b, bool c) { return subtract_with_borrow(a, b, c); });
+  add_carrying<0>(set, "v_subbrev_co_u32",
+                  [](u32 a, u32 b, bool c) { return subtract_with_borrow(b, a, c); });
+  lanewise("v_add3_u32", [](u32 a, u32 b, u32 c) { return a + b + c; }, carry());
+  lanewise("v_xad_u32", [](u32 a, u32 b, u32 c) { return (a ^ b) + c; }, carry());
+  lanewise("v_lshl_add_u32", [](u32 a, u32 n, u32 b) { return shift_left(a, n) + b; }, carry(1));
+  lanewise("v_add_lshl_u32", [](u32 a, u32 b, u32 n) { return shift_left(a + b, n); }, carry(2));
+  lanewise("v_lshl_add_u64", [](u64 a, u32 n, u64 b) { return (a << n % 8) + b; }, carry(1));
+}
+
+void add_products(const Lanewise& lanewise) {
+  lanewise("v_mul_lo_u32", [](u32 a, u32 b) { return a * b; }, carry());
+  lanewise("v_mul_hi_u32", [](u32 a, u32 b) { return high_product(a, b); });
+  lanewise("v_mul_hi_i32", [](i32 a, i32 b) { return high_product(a, b); });
+  lanewise.saturable<u32>("v_mul_u32_u24", [](u32 a, u32 b) { return product24(a, b); });
+  lanewise.saturable<i32>("v_mul_i32_i24", [](i32 a, i32 b) { return product24(a, b); });
+  lanewise("v_mul_hi_u32_u24", [](u32 a, u32 b) { return u32(product24(a, b) >> 32); });
+  lanewise("v_mul_hi_i32_i24", [](i32 a, i32 b) { return i32(product24(a, b) >> 32); });
+  lanewise.saturable<u32>("v_mad_u32_u24", [](u32 a, u32 b, u32 c) { return product24(a, b) + c; });
+  lanewise.saturable<i32>("v_mad_i32_i24", [](i32 a, i32 b, i32 c) { return product24(a, b) + c; });
+  lanewise.saturable<u32>("v_mad_u32_u16", [](u16 a, u16 b, u32 c) { return i64{a} * b + c; });
+  lanewise.saturable<i32>("v_mad_i32_i16", [](i16 a, i16 b, i32 c) { return i64{a} * b + c; });
+  // The carry is bit 64 of the exact result.
+  lanewise(
+      "v_mad_u64_u32",
+      [](u32 a, u32 b, u64 c) {
+        const u64 sum = u64{a} * b + c;
+        return Carried<u64>{sum, sum < c};
+      },
+      carry());
+  lanewise(
+      "v_mad_i64_i32",
+      [](i32 a, i32 b, i64 c) {
+        const i64 product = i64{a} * b;
+        const auto sum = static_cast<i64>(to_bits(product) + to_bits(c));
+        return Carried<i64>{sum, ((product ^ c) < 0 ? sum : c) < 0};
+      },
+      carry());
+}
+
+template <class T>
+void add_extremes(const Lanewise& lanewise, const std::string& type) {
+  lanewise("v_min_" + type, [](T a, T b) { return lesser(a, b); });
+  lanewise("v_max_" + type, [](T a, T b) { return greater(a, b); });
+  lanewise("v_min3_" + type, [](T a, T b, T c) { return lesser(lesser(a, b), c); });
+  lanewise("v_max3_" + type, [](T a, T b, T c) { return greater(greater(a, b), c); });
+  lanewise("v_med3_" + type, [](T a, T b, T c) { return median(a, b, c); });
+}
+
+void add_pixel_operations(const Lanewise& lanewise) {
+  lanewise.saturable<u32>("v_sad_u32", [](u32 a, u32 b, u32 c) { return distance(a, b) + c; }, {});
+  lanewise.saturable<u32>("v_sad_u16",
+                          [](u32 a, u32 b, u32 c) {
+                            return distance(a & 0xffff, b & 0xffff) + distance(a >> 16, b >> 16) +
+                                   c;
+                          },
+                          {});
+  lanewise.saturable<u32>("v_sad_u8",
+                          [](u32 a, u32 b, u32 c) { return byte_distances(a, b, false) + c; }, {});
+  lanewise.saturable<u32>("v_msad_u8",
+                          [](u32 a, u32 b, u32 c) { return byte_distances(a, b, true) + c; }, {});
+  lanewise.saturable<u32>(
+      "v_sad_hi_u8", [](u32 a, u32 b, u32 c) { return (byte_distances(a, b, false) << 16) + c; },
+      {});
+  lanewise("v_qsad_pk_u16_u8",
+           [](u64 a, u32 b, u64 c) { return sliding_distances(a, b, c, false); });
+  lanewise("v_mqsad_pk_u16_u8",
+           [](u64 a, u32 b, u64 c) { return sliding_distances(a, b, c, true); });
+  lanewise("v_lerp_u8", [](u32 a, u32 b, u32 up) {
+    const u32 odd = a ^ b;
+    return (a & b) + (odd >> 1 & 0x7f7f7f7f) + (odd & up & 0x01010101);
+  });
+}
+
+}  // namespace
+
+void add_vector_integer(InstructionSet& set) {
+  const Lanewise lanewise(set);
+  add_sums(set);
+  add_products(lanewise);
+  add_extremes<u32>(lanewise, "u32");
+  add_extremes<i32>(lanewise, "i32");
+  add_pixel_operations(lanewise);
+}
+
+}  // namespace wavecheck::wave

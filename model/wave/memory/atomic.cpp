@@ -1,0 +1,213 @@
+#include "model/wave/memory/atomic.hpp"
+
+#include <atomic>
+#include <cstring>
+#include <mutex>
+
+#include "model/number/rounding.hpp"
+#include "model/wave/alu/floats.hpp"
+#include "model/wave/alu/integers.hpp"
+#include "model/wave/state/context.hpp"
+#include "model/wave/state/shadow.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+template <class T, class Update>
+constexpr Atomic binary(std::string_view name, std::string_view lds_name, Update) {
+  return {name, lds_name, sizeof(T), [](u64 old, u64 data, u64) -> u64 {
+            return to_bits<T>(Update{}(from_bits<T>(old), from_bits<T>(data)));
+          }};
+}
+
+template <class T, class Update>
+constexpr Atomic ternary(std::string_view name, std::string_view lds_name, Update) {
+  return {
+      name, lds_name, sizeof(T),
+      [](u64 old, u64 first, u64 second) -> u64 {
+        return to_bits<T>(Update{}(from_bits<T>(old), from_bits<T>(first), from_bits<T>(second)));
+      },
+      2};
+}
+
+constexpr Atomic swap(std::string_view name, std::string_view lds_name, u32 bytes) {
+  return {name, lds_name, bytes, [](u64, u64 data, u64) { return data; }, 1, true};
+}
+
+constexpr auto kAdd = [](auto old, auto x) { return old + x; };
+constexpr auto kSubtract = [](auto old, auto x) { return old - x; };
+constexpr auto kSubtractFrom = [](auto old, auto x) { return x - old; };
+constexpr auto kMin = [](auto old, auto x) { return x < old ? x : old; };
+constexpr auto kMax = [](auto old, auto x) { return x > old ? x : old; };
+constexpr auto kAnd = [](auto old, auto x) { return old & x; };
+constexpr auto kOr = [](auto old, auto x) { return old | x; };
+constexpr auto kXor = [](auto old, auto x) { return old ^ x; };
+constexpr auto kIncrement = [](auto old, auto top) { return old >= top ? 0 : old + 1; };
+constexpr auto kDecrement = [](auto old, auto top) {
+  return old == 0 || old > top ? top : old - 1;
+};
+constexpr auto kFloatAdd = [](auto old, auto x) { return add(old, x); };
+// As compilers use them: a quiet NaN loses to a number.
+constexpr auto kFloatMin = [](auto old, auto x) { return min_number(old, x); };
+constexpr auto kFloatMax = [](auto old, auto x) { return max_number(old, x); };
+constexpr auto kMaskedOr = [](auto old, auto mask, auto x) { return (old & ~mask) | x; };
+// Memory takes the new value first, and LDS the one to compare with.
+constexpr auto kSwapIfSecond = [](auto old, auto x, auto expected) {
+  return old == expected ? x : old;
+};
+constexpr auto kSwapIfFirst = [](auto old, auto expected, auto x) {
+  return old == expected ? x : old;
+};
+
+constexpr auto kAddHalves = [](Pair<Half> old, Pair<Half> x) {
+  return Pair<Half>{joined(Half(add<float>(old.low(), x.low())).bits,
+                           Half(add<float>(old.high(), x.high())).bits)};
+};
+constexpr auto kAddBfloats = [](Pair<Bfloat> old, Pair<Bfloat> x) {
+  const auto sum = [](float a, float b) {
+    return static_cast<u32>(number::encode(number::kBf16, add(a, b)));
+  };
+  return Pair<Bfloat>{joined(sum(old.low(), x.low()), sum(old.high(), x.high()))};
+};
+
+constexpr std::array kAtomics{
+    swap("swap", "wrxchg_b32", 4),
+    swap("swap_x2", "wrxchg_b64", 8),
+    binary<u32>("add", "add_u32", kAdd),
+    binary<u64>("add_x2", "add_u64", kAdd),
+    binary<u32>("sub", "sub_u32", kSubtract),
+    binary<u64>("sub_x2", "sub_u64", kSubtract),
+    binary<u32>("", "rsub_u32", kSubtractFrom),
+    binary<u64>("", "rsub_u64", kSubtractFrom),
+    binary<u32>("umin", "min_u32", kMin),
+    binary<u64>("umin_x2", "min_u64", kMin),
+    binary<u32>("umax", "max_u32", kMax),
+    binary<u64>("umax_x2", "max_u64", kMax),
+    binary<i32>("smin", "min_i32", kMin),
+    binary<i64>("smin_x2", "min_i64", kMin),
+    binary<i32>("smax", "max_i32", kMax),
+    binary<i64>("smax_x2", "max_i64", kMax),
+    binary<u32>("and", "and_b32", kAnd),
+    binary<u64>("and_x2", "and_b64", kAnd),
+    binary<u32>("or", "or_b32", kOr),
+    binary<u64>("or_x2", "or_b64", kOr),
+    binary<u32>("xor", "xor_b32", kXor),
+    binary<u64>("xor_x2", "xor_b64", kXor),
+    binary<u32>("inc", "inc_u32", kIncrement),
+    binary<u64>("inc_x2", "inc_u64", kIncrement),
+    binary<u32>("dec", "dec_u32", kDecrement),
+    binary<u64>("dec_x2", "dec_u64", kDecrement),
+    binary<float>("add_f32", "add_f32", kFloatAdd),
+    binary<double>("add_f64", "add_f64", kFloatAdd),
+    binary<float>("", "min_f32", kFloatMin),
+    binary<double>("min_f64", "min_f64", kFloatMin),
+    binary<float>("", "max_f32", kFloatMax),
+    binary<double>("max_f64", "max_f64", kFloatMax),
+    binary<Pair<Half>>("pk_add_f16", "pk_add_f16", kAddHalves),
+    binary<Pair<Bfloat>>("pk_add_bf16", "pk_add_bf16", kAddBfloats),
+    ternary<u32>("cmpswap", "", kSwapIfSecond),
+    ternary<u64>("cmpswap_x2", "", kSwapIfSecond),
+    ternary<u32>("", "cmpst_b32", kSwapIfFirst),
+    ternary<u64>("", "cmpst_b64", kSwapIfFirst),
+    ternary<float>("", "cmpst_f32", kSwapIfFirst),
+    ternary<double>("", "cmpst_f64", kSwapIfFirst),
+    ternary<u32>("", "mskor_b32", kMaskedOr),
+    ternary<u64>("", "mskor_b64", kMaskedOr),
+    ternary<u32>(
+        "", "wrap_b32",
+        [](u32 old, u32 step, u32 refill) { return old >= step ? old - step : old + refill; }),
+};
+
+template <class T, class Update>
+T update_plainly(std::byte* at, Update update) {
+  T old;
+  std::memcpy(&old, at, sizeof old);
+  const T updated = update(old);
+  std::memcpy(at, &updated, sizeof updated);
+  return old;
+}
+
+template <class T, class Update>
+T update_memory(std::byte* at, Space space, Update update) {
+  if (space != Space::global) return update_plainly<T>(at, update);
+  // A misaligned atomic is the kernel's fault; the host must not be made to execute one.
+  if (reinterpret_cast<std::uintptr_t>(at) % sizeof(T) != 0) {
+    static std::mutex misaligned;
+    const std::scoped_lock lock(misaligned);
+    return update_plainly<T>(at, update);
+  }
+  const std::atomic_ref<T> cell(*reinterpret_cast<T*>(at));
+  T old = cell.load(std::memory_order_relaxed);
+  while (!cell.compare_exchange_weak(old, update(old))) {
+  }
+  return old;
+}
+
+u64 lane_operand(Wave& wave, Row row, u32 lane, u32 bytes) {
+  return wave.row(row)[lane] | (bytes == 8 ? u64{wave.row(row)[kMaxLanes + lane]} << 32 : 0);
+}
+
+u64 undefined_operand(const Shadow& shadow, Row row, u32 lane, u32 bytes) {
+  return shadow.bits(row, lane) | (bytes == 8 ? u64{shadow.bits(row + 1U, lane)} << 32 : 0);
+}
+
+// Updates one lane's shadow in memory, and gives the undefined bits of the old value.
+template <class T>
+T track_lane(const Wave& wave, const Step* step, const LaneGroup& group, u32 lane) {
+  if (group.defined == nullptr) return 0;
+  const bool replaces = step->payload<Atomic>().replaces;
+  const auto operands =
+      static_cast<T>(undefined_operand(*wave.shadow, step->src[0], lane, sizeof(T)) |
+                     undefined_operand(*wave.shadow, step->src[1], lane, sizeof(T)));
+  return ~update_memory<T>(group.defined + wave.context->located.offsets[lane], group.space,
+                           [&](T defined) {
+                             if (replaces) return static_cast<T>(~operands);
+                             return operands == 0 && defined == ~T{0} ? defined : T{0};
+                           });
+}
+
+// The old values go to the staging rows, since the destination may be an operand.
+template <class T>
+const Step* update_lanes(Wave& wave, const Step* step) {
+  const auto& atomic = step->payload<Atomic>();
+  const Located& located = wave.context->located;
+  constexpr u32 kDwords = sizeof(T) / 4;
+  u32* staged = wave.row(kStagingRows);
+  if (step->masked && !located.whole) std::fill_n(staged, kDwords * kMaxLanes, 0);
+  LaneMask located_lanes = 0;
+  for (const LaneGroup& group : located.groups()) {
+    located_lanes |= group.lanes;
+    for_each_lane(group.lanes, [&](u32 lane) {
+      const u64 first = lane_operand(wave, step->src[0], lane, sizeof(T));
+      const u64 second =
+          atomic.operands == 2 ? lane_operand(wave, step->src[1], lane, sizeof(T)) : 0;
+      const u64 undefined = wave.shadow != nullptr ? track_lane<T>(wave, step, group, lane) : 0;
+      const u64 old = update_memory<T>(
+          group.data + located.offsets[lane], group.space,
+          [&](T value) { return static_cast<T>(atomic.update(value, first, second)); });
+      for (u32 i = 0; step->masked && i < kDwords; ++i) {
+        staged[i * kMaxLanes + lane] = static_cast<u32>(old >> 32 * i);
+        if (wave.shadow != nullptr)
+          wave.shadow->set_bits(step->dst + i, lane, static_cast<u32>(undefined >> 32 * i));
+      }
+    });
+  }
+  if (!step->masked) return step + 1;
+  if (wave.shadow != nullptr) wave.shadow->define(step->dst, kDwords, wave.exec() & ~located_lanes);
+  return wave.merge(wave, step, kDwords);
+}
+
+}  // namespace
+
+std::span<const Atomic> all_atomics() { return kAtomics; }
+
+void emit_atomic(Lowering& lowering, const Atomic& atomic, Row first, Row second,
+                 std::optional<Row> returned) {
+  lowering.emit({.run = atomic.bytes == 8 ? update_lanes<u64> : update_lanes<u32>,
+                 .dst = returned.value_or(kStagingRows),
+                 .src = {first, atomic.operands == 2 ? second : first},
+                 .masked = returned.has_value(),
+                 .data = &atomic});
+}
+
+}  // namespace wavecheck::wave

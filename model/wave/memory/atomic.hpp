@@ -1,0 +1,27 @@
+// Read-modify-write operations on the memory that the step before has located.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "model/wave/translate/lowering.hpp"
+
+namespace wavecheck::wave {
+
+struct Atomic {
+  std::string_view name;      // after "global_atomic_" and the like; empty if there is none
+  std::string_view lds_name;  // after "ds_", without "_rtn"
+  u32 bytes;
+  u64 (*update)(u64 old, u64 first, u64 second);
+  u32 operands = 1;
+  bool replaces = false;  // the new value owes nothing to the old
+};
+
+std::span<const Atomic> all_atomics();
+
+// Lanes take their turns from the lowest. `returned` gets the old values.
+void emit_atomic(Lowering& lowering, const Atomic& atomic, Row first, Row second,
+                 std::optional<Row> returned);
+
+}  // namespace wavecheck::wave

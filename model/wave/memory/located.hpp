@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "model/wave/observer.hpp"
+
+namespace wavecheck::wave {
+
+// Lanes that access one piece of host memory, at `data + offsets[lane]`.
+struct LaneGroup {
+  Space space;
+  u32 bytes;  // less than the instruction's if a buffer's range check cuts these lanes short
+  LaneMask lanes;
+  std::byte* data;
+  std::byte* defined;
+  const Allocation* allocation;
+  u64 address;  // of `data`
+};
+
+// Where the lanes of the current memory instruction go. Active lanes in no group are dropped.
+struct Located {
+  alignas(64) std::array<u32, kMaxLanes> offsets;
+  u32 group_count;
+  bool whole;       // one group holds every active lane, whole; all other offsets are safe to read
+  bool contiguous;  // and every lane of the wave follows the one before it
+  std::array<LaneGroup, kMaxLanes> storage;
+
+  [[nodiscard]] std::span<const LaneGroup> groups() const { return {storage.data(), group_count}; }
+};
+
+}  // namespace wavecheck::wave

@@ -1,0 +1,178 @@
+#include "model/wave/memory/resolve.hpp"
+
+#include <algorithm>
+
+#include "model/wave/state/shadow.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+// Up to 4 GiB of one allocation, or a whole segment, so that offsets into it have 32 bits.
+struct Window {
+  Space space = Space::global;
+  u32 size = 0;
+  u64 address = 0;
+  std::byte* data = nullptr;
+  std::byte* defined = nullptr;
+  const Allocation* allocation = nullptr;
+  u32 lane_stride = 0;
+
+  [[nodiscard]] LaneGroup group(LaneMask lanes, u32 bytes) const {
+    return {space, bytes, lanes, data, defined, allocation, allocation != nullptr ? address : 0};
+  }
+};
+
+constexpr bool is_narrow(Form form) { return form == Form::lds || form == Form::scratch; }
+
+WAVECHECK_INLINE Window segment_window(const Segment& segment, Space space, u64 address) {
+  return {space,   segment.bytes,      address, segment.data, segment.defined,
+          nullptr, segment.lane_stride};
+}
+
+// The window is empty if the address is in nothing that may be accessed so.
+WAVECHECK_INLINE Window window_at(Wave& wave, Form form, u64 address, AccessKind kind) {
+  const u64 aperture = form == Form::flat ? address >> 32 : 0;
+  if (form == Form::lds || aperture == kLdsAperture)
+    return segment_window(wave.lds, Space::lds, aperture << 32);
+  if (form == Form::scratch || aperture == kScratchAperture)
+    return segment_window(wave.scratch, Space::scratch, aperture << 32);
+
+  const Allocation* allocation = wave.context->allocation_at(address);
+  if (allocation == nullptr || (kind != AccessKind::read && !allocation->writable)) return {};
+  constexpr u64 kGiB = u64{1} << 30;
+  const u64 start = (std::max((address - allocation->address) / kGiB, u64{1}) - 1) * kGiB;
+  return {Space::global,
+          static_cast<u32>(std::min<u64>(allocation->size - start, ~0U)),
+          allocation->address + start,
+          allocation->data + start,
+          allocation->defined != nullptr ? allocation->defined + start : nullptr,
+          allocation};
+}
+
+void join_group(Located& located, const Window& window, u32 lane, u32 bytes) {
+  for (u32 i = 0; i < located.group_count; ++i) {
+    LaneGroup& group = located.storage[i];
+    if (group.data != window.data || group.bytes != bytes) continue;
+    group.lanes |= lane_bit(lane);
+    return;
+  }
+  located.storage[located.group_count++] = window.group(lane_bit(lane), bytes);
+}
+
+template <Form Kind>
+WAVECHECK_INLINE void resolve_together(Wave& wave, const Step* step, LaneAddresses addresses,
+                                       LaneMask lanes, AccessShape shape) {
+  Located& located = wave.context->located;
+  forget_located(located);
+  if (lanes == 0) return;
+  const u32 leader = first_lane(lanes);
+  const Window window = window_at(wave, Kind, addresses.of(leader), shape.kind);
+  if (window.size < shape.bytes) return resolve_each(wave, step, Kind, addresses, lanes, shape);
+
+  // 64-bit sums in two words, which keeps sixteen lanes to a vector rather than eight.
+  const u64 shift = addresses.base - window.address;
+  const auto shift_low = static_cast<u32>(shift);
+  const auto shift_high = static_cast<u32>(shift >> 32);
+  const u32 last = window.size - shape.bytes;
+  const u32 stride = Kind == Form::global || Kind == Form::lds ? 0 : window.lane_stride;
+  const u32 first = addresses.low[0] + shift_low;
+  const u32* lane_numbers = wave.row(kLaneRow);
+  u32* offsets = located.offsets.data();
+  constexpr u32 kStrays = 1;
+  constexpr u32 kScattered = 2;
+  u32 faults = 0;
+  for_all_lanes(wave.lane_count, lanes, [&](std::size_t lane, u32 on) WAVECHECK_INLINE_LAMBDA {
+    const u32 low = addresses.low[lane] + shift_low;
+    const u32 high =
+        is_narrow(Kind) ? 0 : addresses.high[lane] + shift_high + (low < shift_low ? 1 : 0);
+    faults |= (high != 0 || low > last ? kStrays & on : 0) |
+              (low != first + lane_numbers[lane] * shape.bytes ? kScattered : 0);
+    offsets[lane] = (low & on) + lane_numbers[lane] * stride;
+  });
+  if ((faults & kStrays) != 0) return resolve_each(wave, step, Kind, addresses, lanes, shape);
+
+  located.storage[0] = window.group(lanes, shape.bytes);
+  located.group_count = 1;
+  located.whole = lanes == wave.exec();
+  located.contiguous = faults == 0 && lanes == wave.all_lanes && stride == 0;
+}
+
+const Step* check_address(Wave& wave, const Step* step) {
+  const auto& parts = step->payload<AddressParts>();
+  LaneMask undefined = 0;
+  for (const Row row : parts.rows) undefined |= wave.shadow->tainted(row) & wave.exec();
+  for (const auto& [first, count] : parts.scalars)
+    for (u32 i = 0; i < count; ++i)
+      if (wave.shadow->slots[first + i] != 0) undefined |= parts.rows.empty() ? 1 : wave.exec();
+  if (undefined != 0) report_undefined(wave, step, UndefinedUse::address, undefined);
+  return step + 1;
+}
+
+const Step* report_access(Wave& wave, const Step* step) {
+  const Located& located = wave.context->located;
+  for (const LaneGroup& group : located.groups()) {
+    std::span<const u32, kMaxLanes> offsets = located.offsets;
+    std::array<u32, kMaxLanes> own_offsets;
+    if (group.space == Space::scratch) {
+      for (u32 lane = 0; lane < kMaxLanes; ++lane)
+        own_offsets[lane] = offsets[lane] - lane * wave.scratch.lane_stride;
+      offsets = own_offsets;
+    }
+    const Access access{group.space,      static_cast<AccessKind>(step->constant[0]),
+                        group.bytes,      group.lanes,
+                        group.allocation, group.address,
+                        offsets};
+    wave.context->tell_observers(
+        [&](Observer& observer) { observer.access(site_of(wave, step), access); });
+  }
+  return step + 1;
+}
+
+}  // namespace
+
+void resolve_each(Wave& wave, const Step* step, Form form, LaneAddresses addresses, LaneMask lanes,
+                  AccessShape shape) {
+  Located& located = wave.context->located;
+  std::array<StrayAccess, 3> strays{};  // by space
+  for_each_lane(lanes, [&](u32 lane) {
+    const u64 address = is_narrow(form) ? static_cast<u32>(addresses.of(lane)) : addresses.of(lane);
+    const Window window = window_at(wave, form, address, shape.kind);
+    const u64 offset = address - window.address;
+    if (offset < window.size && offset + shape.bytes <= window.size) {
+      located.offsets[lane] = static_cast<u32>(offset) + lane * window.lane_stride;
+      join_group(located, window, lane, shape.bytes);
+      return;
+    }
+    StrayAccess& stray = strays[static_cast<std::size_t>(window.space)];
+    const bool global = window.space == Space::global;
+    if (stray.lanes == 0)
+      stray = {window.space,
+               shape.kind,
+               shape.bytes,
+               0,
+               global ? address : offset,
+               global ? 0 : window.size};
+    stray.lanes |= lane_bit(lane);
+  });
+  for (const StrayAccess& stray : strays)
+    if (stray.lanes != 0)
+      wave.context->tell_observers(
+          [&](Observer& observer) { observer.stray_access(site_of(wave, step), stray); });
+}
+
+Resolve* resolver_for(Form form, CpuLevel level) {
+  constexpr std::array kResolvers{
+      kPerLevel<resolve_together<Form::global>>, kPerLevel<resolve_together<Form::flat>>,
+      kPerLevel<resolve_together<Form::lds>>, kPerLevel<resolve_together<Form::scratch>>};
+  return kResolvers[static_cast<std::size_t>(form)][level];
+}
+
+void emit_locating_step(Lowering& lowering, const Step& step, AddressParts parts, AccessKind kind) {
+  if (lowering.needs().definedness)
+    lowering.emit({.run = check_address, .data = lowering.keep(std::move(parts))});
+  lowering.emit(step);
+  if (lowering.needs().accesses)
+    lowering.emit({.run = report_access, .constant = {static_cast<u64>(kind)}});
+}
+
+}  // namespace wavecheck::wave

@@ -1,0 +1,205 @@
+#include "model/wave/memory/transfer.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+
+#include "model/wave/state/context.hpp"
+#include "model/wave/state/shadow.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+// Data passes through the context's `packed`, where lanes follow one another as they would in
+// memory. Each lane is one access of the host, so that another thread never sees half of it.
+
+template <u32 Bytes>
+WAVECHECK_INLINE void gather(const Located& located, LaneMask active, u32 lane_count,
+                             std::byte* packed) {
+  const LaneGroup& first = located.storage[0];
+  if (located.contiguous) {
+    for (u32 done = 0; done < lane_count * Bytes; done += kLaneBlock * Bytes)
+      std::memcpy(packed + done, first.data + located.offsets[0] + done, kLaneBlock * Bytes);
+  } else if (located.whole && std::popcount(active) > 16) {
+    const std::byte* data = first.data;
+    for (std::size_t lane = 0; lane < lane_count; lane += 8)
+      for (std::size_t i = lane; i < lane + 8; ++i)
+        std::memcpy(packed + i * Bytes, data + located.offsets[i], Bytes);
+  } else {
+    if (!located.whole) std::memset(packed, 0, kMaxLanes * Bytes);
+    for (const LaneGroup& group : located.groups())
+      for_each_lane(group.lanes, [&](u32 lane) WAVECHECK_INLINE_LAMBDA {
+        const std::byte* from = group.data + located.offsets[lane];
+        if (group.bytes == Bytes)
+          std::memcpy(packed + lane * Bytes, from, Bytes);
+        else
+          std::memcpy(packed + lane * Bytes, from, group.bytes);
+      });
+  }
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+}
+
+// Of several lanes that write one address, the highest wins.
+template <u32 Bytes>
+WAVECHECK_INLINE void scatter(const Located& located, u32 lane_count, const std::byte* packed) {
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  if (located.contiguous) {
+    for (u32 done = 0; done < lane_count * Bytes; done += kLaneBlock * Bytes)
+      std::memcpy(located.storage[0].data + located.offsets[0] + done, packed + done,
+                  kLaneBlock * Bytes);
+    return;
+  }
+  for (const LaneGroup& group : located.groups()) {
+    std::byte* data = group.data;
+    if (group.bytes == Bytes)
+      for_each_lane(group.lanes, [&](u32 lane) WAVECHECK_INLINE_LAMBDA {
+        std::memcpy(data + located.offsets[lane], packed + lane * Bytes, Bytes);
+      });
+    else
+      for_each_lane(group.lanes, [&](u32 lane) {
+        std::memcpy(data + located.offsets[lane], packed + lane * Bytes, group.bytes);
+      });
+  }
+}
+
+// A lane moves Count values of type Unit.
+template <class Unit, u32 Count>
+WAVECHECK_INLINE const Step* load(Wave& wave, const Step* step) {
+  constexpr u32 kBytes = sizeof(Unit) * Count;
+  const LaneMask active = wave.exec();
+  const bool stages = active != wave.all_lanes;
+  u32* out = wave.row(stages ? kStagingRows : step->dst);
+  auto* packed = reinterpret_cast<std::byte*>(kBytes == 4 ? out : wave.context->packed.data());
+  gather<kBytes>(wave.context->located, active, wave.lane_count, packed);
+  if constexpr (kBytes != 4)
+    for_all_lanes(wave.lane_count, [=](std::size_t lane) WAVECHECK_INLINE_LAMBDA {
+      for (std::size_t i = 0; i < Count; ++i) {
+        Unit unit;
+        std::memcpy(&unit, packed + (lane * Count + i) * sizeof unit, sizeof unit);
+        out[i * kMaxLanes + lane] = static_cast<u32>(static_cast<i64>(unit));
+      }
+    });
+  return stages ? wave.merge(wave, step, Count) : step + 1;
+}
+
+template <class Unit, u32 Count>
+WAVECHECK_INLINE const Step* store(Wave& wave, const Step* step) {
+  constexpr u32 kBytes = sizeof(Unit) * Count;
+  u32* in = wave.row(step->src[0]);
+  auto* packed = reinterpret_cast<std::byte*>(kBytes == 4 ? in : wave.context->packed.data());
+  if constexpr (kBytes != 4)
+    for_all_lanes(wave.lane_count, [=](std::size_t lane) WAVECHECK_INLINE_LAMBDA {
+      for (std::size_t i = 0; i < Count; ++i) {
+        const auto unit = static_cast<Unit>(in[i * kMaxLanes + lane]);
+        std::memcpy(packed + (lane * Count + i) * sizeof unit, &unit, sizeof unit);
+      }
+    });
+  scatter<kBytes>(wave.context->located, wave.lane_count, packed);
+  return step + 1;
+}
+
+// The undefined bits of what a lane of this group reads.
+template <std::size_t Dwords>
+std::array<u32, Dwords> undefined_in(const LaneGroup& group, u32 offset) {
+  std::array<u32, Dwords> bits;
+  bits.fill(~0U);
+  if (group.defined != nullptr) std::memcpy(bits.data(), group.defined + offset, group.bytes);
+  for (u32& word : bits) word = ~word;
+  return bits;
+}
+
+const Step* track_load(Wave& wave, const Step* step) {
+  const Located& located = wave.context->located;
+  const Element element{static_cast<u32>(step->constant[0]), step->constant[1] != 0};
+  wave.shadow->define(step->dst, element.dwords(), wave.exec());
+  for (const LaneGroup& group : located.groups())
+    for_each_lane(group.lanes, [&](u32 lane) {
+      std::array<u32, 4> bits = undefined_in<4>(group, located.offsets[lane]);
+      if (element.sign_extends && bits[0] >> (8 * element.bytes - 1) != 0)
+        bits[0] |= ~0U << 8 * element.bytes;
+      for (u32 i = 0; i < element.dwords(); ++i)
+        if (bits[i] != 0) wave.shadow->set_bits(step->dst + i, lane, bits[i]);
+    });
+  return step + 1;
+}
+
+const Step* track_store(Wave& wave, const Step* step) {
+  const Located& located = wave.context->located;
+  for (const LaneGroup& group : located.groups()) {
+    if (group.defined == nullptr) continue;
+    for_each_lane(group.lanes, [&](u32 lane) {
+      std::array<u32, 4> defined{};
+      for (u32 i = 0; 4 * i < group.bytes; ++i)
+        defined[i] = ~wave.shadow->bits(step->src[0] + i, lane);
+      std::memcpy(group.defined + located.offsets[lane], defined.data(), group.bytes);
+    });
+  }
+  return step + 1;
+}
+
+template <u32 Dwords>
+const Step* load_scalars(Wave& wave, const Step* step) {
+  const Located& located = wave.context->located;
+  u32* out = &wave.slots[step->dst];
+  if (located.whole) {
+    std::memcpy(out, located.storage[0].data, 4 * Dwords);
+    return step + 1;
+  }
+  std::fill_n(out, Dwords, 0);
+  for (const LaneGroup& group : located.groups())
+    std::memcpy(out, group.data + located.offsets[0], group.bytes);
+  return step + 1;
+}
+
+const Step* track_scalar_load(Wave& wave, const Step* step) {
+  const Located& located = wave.context->located;
+  std::array<u32, 16> bits{};
+  for (const LaneGroup& group : located.groups())
+    bits = undefined_in<16>(group, located.offsets[0]);
+  std::copy_n(bits.begin(), step->constant[0], &wave.shadow->slots[step->dst]);
+  return step + 1;
+}
+
+const Step* poll(Wave& wave, const Step* step) {
+  constexpr i32 kCost = 64;
+  wave.polled = true;
+  wave.budget -= kCost;
+  // The host may move a load before an earlier store; the waits of a fence forbid that.
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  return step + 1;
+}
+
+}  // namespace
+
+void emit_load(Lowering& lowering, Row dst, Element element) {
+  constexpr std::array kNarrow{kPerLevel<load<u8, 1>>, kPerLevel<load<i8, 1>>,
+                               kPerLevel<load<u16, 1>>, kPerLevel<load<i16, 1>>};
+  constexpr std::array kWide{kPerLevel<load<u32, 1>>, kPerLevel<load<u32, 2>>,
+                             kPerLevel<load<u32, 3>>, kPerLevel<load<u32, 4>>};
+  const u32 signs = element.sign_extends ? 1 : 0;
+  const auto& run =
+      element.bytes < 4 ? kNarrow[2 * (element.bytes - 1) + signs] : kWide[element.dwords() - 1];
+  // After the data, so that a flag which another thread has just set is not seen as undefined.
+  lowering.emit({.run = run[lowering.level()], .dst = dst});
+  lowering.track({.run = track_load, .dst = dst, .constant = {element.bytes, signs}});
+}
+
+void emit_store(Lowering& lowering, Row source, Element element) {
+  constexpr std::array kNarrow{kPerLevel<store<u8, 1>>, kPerLevel<store<u16, 1>>};
+  constexpr std::array kWide{kPerLevel<store<u32, 1>>, kPerLevel<store<u32, 2>>,
+                             kPerLevel<store<u32, 3>>, kPerLevel<store<u32, 4>>};
+  const auto& run = element.bytes < 4 ? kNarrow[element.bytes - 1] : kWide[element.dwords() - 1];
+  lowering.track({.run = track_store, .src = {source}});
+  lowering.emit({.run = run[lowering.level()], .src = {source}});
+}
+
+void emit_scalar_load(Lowering& lowering, Slot dst, u32 dwords) {
+  constexpr std::array kLoads{load_scalars<1>, load_scalars<2>, load_scalars<4>, load_scalars<8>,
+                              load_scalars<16>};
+  lowering.emit({.run = kLoads.at(static_cast<std::size_t>(std::countr_zero(dwords))), .dst = dst});
+  lowering.track({.run = track_scalar_load, .dst = dst, .constant = {dwords}});
+}
+
+void emit_poll(Lowering& lowering) { lowering.emit({.run = poll}); }
+
+}  // namespace wavecheck::wave

@@ -1,0 +1,128 @@
+#include "model/wave/schedule/dispatch.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <stdexcept>
+
+#include "model/wave/state/shadow.hpp"
+
+namespace wavecheck::wave {
+
+Dispatch::Dispatch(const Target& target, const AddressSpace& memory, const Launch& launch,
+                   u32 threads)
+    : target_(target),
+      launch_(launch),
+      grid_(workgroups_of(launch)),
+      // Enough that threads seldom meet at the counter, and few enough that they end together.
+      batch_size_(std::clamp<u64>(grid_.volume() / (u64{threads} * 64), 1, 64)),
+      full_size_ids_(launch.workgroup_size.volume() + kMaxLanes) {
+  fill_user_sgprs(memory);
+  work_item_ids(launch.workgroup_size, 0, static_cast<u32>(full_size_ids_.size()),
+                full_size_ids_.data());
+}
+
+u64 Dispatch::entry() const {
+  // Firmware that cannot preload arguments runs these bytes, which load them; ours skips them.
+  constexpr u64 kPreloadHeader = 256;
+  return launch_.entry + (launch_.descriptor.preload_dwords != 0 ? kPreloadHeader : 0);
+}
+
+Dispatch::Batch Dispatch::claim() {
+  const u64 count = workgroup_count();
+  if (next_.load(std::memory_order_relaxed) >= count) return {};
+  const u64 first = std::min(next_.fetch_add(batch_size_, std::memory_order_relaxed), count);
+  return {first, std::min(first + batch_size_, count)};
+}
+
+Dim3 Dispatch::workgroup_id(u64 index) const {
+  const u64 row = index / grid_.x;
+  return {static_cast<u32>(index % grid_.x), static_cast<u32>(row % grid_.y),
+          static_cast<u32>(row / grid_.y)};
+}
+
+Dim3 Dispatch::size_of(Dim3 workgroup) const {
+  const Dim3 full = launch_.workgroup_size;
+  const Dim3 items = launch_.work_items;
+  return {std::min(full.x, items.x - workgroup.x * full.x),
+          std::min(full.y, items.y - workgroup.y * full.y),
+          std::min(full.z, items.z - workgroup.z * full.z)};
+}
+
+void Dispatch::fill_user_sgprs(const AddressSpace& memory) {
+  const isa::KernelDescriptor& kernel = launch_.descriptor;
+  std::size_t next = 0;
+  const auto push = [&](bool enabled, u64 value) {
+    if (!enabled) return;
+    user_sgprs_[next++] = static_cast<u32>(value);
+    user_sgprs_[next++] = static_cast<u32>(value >> 32);
+  };
+  // Each wave sees its scratch at address 0, swizzled by lane, without a limit.
+  constexpr u64 kSwizzled = u64{1} << 63;
+  constexpr u64 kAddsLaneOf64 = u64{1} << 55 | u64{3} << 53;
+  push(kernel.private_segment_buffer, kSwizzled);
+  push(kernel.private_segment_buffer, kAddsLaneOf64 | ~0U);
+  push(kernel.dispatch_pointer, launch_.dispatch_packet_address);
+  push(kernel.queue_pointer, launch_.queue_address);
+  push(kernel.kernarg_pointer, launch_.kernarg_address);
+  push(kernel.dispatch_id, launch_.dispatch_id);
+  push(kernel.flat_scratch_init, 0);
+  if (kernel.private_segment_size) user_sgprs_[next++] = launch_.scratch_bytes;
+
+  if (kernel.preload_dwords == 0) return;
+  const u64 first = launch_.kernarg_address + 4 * u64{kernel.preload_offset};
+  const u64 bytes = 4 * u64{kernel.preload_dwords};
+  const Allocation* arguments = memory.find(first);
+  if (next + kernel.preload_dwords > user_sgprs_.size() || arguments == nullptr ||
+      !arguments->holds(first, bytes))
+    throw std::invalid_argument(
+        "the kernel descriptor preloads arguments that the kernel does not have");
+  std::memcpy(&user_sgprs_[next], arguments->data + (first - arguments->address), bytes);
+}
+
+// Ten bits each of x, y and z, as far as the kernel asks for them.
+void Dispatch::work_item_ids(Dim3 size, u32 first_item, u32 count, u32* out) const {
+  const u32 wanted = (1U << 10 * std::min(launch_.descriptor.work_item_dimensions, 3U)) - 1;
+  Dim3 id{first_item % size.x, first_item / size.x % size.y, first_item / size.x / size.y};
+  for (u32 i = 0; i < count; ++i) {
+    out[i] = (id.x | id.y << 10 | id.z << 20) & wanted;
+    if (++id.x < size.x) continue;
+    id.x = 0;
+    if (++id.y < size.y) continue;
+    id.y = 0;
+    ++id.z;
+  }
+}
+
+void Dispatch::set_registers(Wave& wave, Dim3 size) const {
+  const isa::KernelDescriptor& kernel = launch_.descriptor;
+  const auto items = static_cast<u32>(size.volume());
+  const u32 first_item = wave.id.wave * wave.lane_count;
+
+  std::memcpy(wave.slots.data(), user_sgprs_.data(), sizeof user_sgprs_);
+  u32 next = std::min(kernel.user_sgprs, static_cast<u32>(user_sgprs_.size()));
+  if (kernel.workgroup_id_x) wave.slots[next++] = wave.id.workgroup.x;
+  if (kernel.workgroup_id_y) wave.slots[next++] = wave.id.workgroup.y;
+  if (kernel.workgroup_id_z) wave.slots[next++] = wave.id.workgroup.z;
+  if (kernel.workgroup_info)
+    wave.slots[next++] = (first_item == 0 ? 1U << 31 : 0) | wave.id.wave << 20 |
+                         (items + wave.lane_count - 1) / wave.lane_count;
+  if (kernel.private_segment && !target_.architected_scratch) wave.slots[next++] = 0;
+
+  const u32 missing = wave.lane_count - std::min(wave.lane_count, items - first_item);
+  wave.set_scalar<u64>(kExec, wave.all_lanes >> missing);
+  wave.slots[kScc] = 0;
+  wave.mode = {kernel.mode};
+  if (size == launch_.workgroup_size)
+    std::memcpy(wave.row(kVgprRows), &full_size_ids_[first_item], kMaxLanes * sizeof(u32));
+  else
+    work_item_ids(size, first_item, wave.lane_count, wave.row(kVgprRows));
+
+  if (Shadow* shadow = wave.shadow) {
+    shadow->reset();
+    std::fill_n(shadow->slots.begin(), next, 0);
+    shadow->set_scalar_bits(kExec, 2, 0);
+    shadow->define(kVgprRows, 1, wave.all_lanes);
+  }
+}
+
+}  // namespace wavecheck::wave

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <vector>
+
+#include "model/target/target.hpp"
+#include "model/wave/address_space.hpp"
+#include "model/wave/launch.hpp"
+#include "model/wave/state/wave.hpp"
+
+namespace wavecheck::wave {
+
+// A launch in progress: what its waves start with, and which workgroups are yet to start.
+class Dispatch {
+ public:
+  Dispatch(const Target& target, const AddressSpace& memory, const Launch& launch, u32 threads);
+
+  [[nodiscard]] const Target& target() const { return target_; }
+  [[nodiscard]] const Launch& launch() const { return launch_; }
+  [[nodiscard]] u64 workgroup_count() const { return grid_.volume(); }
+  [[nodiscard]] u64 entry() const;
+
+  // Workgroups are numbered x first, and handed out in that order, a few at a time.
+  struct Batch {
+    u64 first = 0;
+    u64 end = 0;
+  };
+  Batch claim();
+  [[nodiscard]] Dim3 workgroup_id(u64 index) const;
+  // Smaller than the launch's at the edge of the grid.
+  [[nodiscard]] Dim3 size_of(Dim3 workgroup) const;
+
+  // Fills the registers as the ABI says, for the wave that `wave.id` names.
+  void set_registers(Wave& wave, Dim3 size) const;
+
+  // How many workgroups the threads hold besides their first.
+  alignas(64) std::atomic<u32> extra_residents{0};
+  std::atomic<bool> stopped{false};
+
+ private:
+  void fill_user_sgprs(const AddressSpace& memory);
+  void work_item_ids(Dim3 size, u32 first_item, u32 count, u32* out) const;
+
+  const Target& target_;
+  const Launch& launch_;
+  Dim3 grid_;
+  u64 batch_size_;
+  std::array<u32, 32> user_sgprs_{};
+  std::vector<u32> full_size_ids_;
+  alignas(64) std::atomic<u64> next_{0};
+};
+
+}  // namespace wavecheck::wave

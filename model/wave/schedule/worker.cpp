@@ -1,0 +1,89 @@
+#include "model/wave/schedule/worker.hpp"
+
+#include <xmmintrin.h>
+
+#include <algorithm>
+#include <thread>
+
+namespace wavecheck::wave {
+namespace {
+
+// The calling thread is the program's, which may flush denormals or round another way.
+class DefaultFloatEnvironment {
+ public:
+  DefaultFloatEnvironment() { _mm_setcsr(kNearestWithMaskedExceptions); }
+  ~DefaultFloatEnvironment() { _mm_setcsr(saved_); }
+  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
+  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
+
+ private:
+  static constexpr unsigned kNearestWithMaskedExceptions = 0x1f80;
+  unsigned saved_ = _mm_getcsr();
+};
+
+constexpr std::size_t kMostShuffled = 8;
+constexpr std::size_t kMostSpare = 16;
+
+}  // namespace
+
+Worker::Worker(const AddressSpace& memory, const Engine::Options& options, u32 index) {
+  context_.memory = &memory;
+  context_.level = options.cpu_level;
+  if (options.seed == 0) return;
+  std::seed_seq seeds{static_cast<u32>(options.seed), static_cast<u32>(options.seed >> 32), index};
+  random_.emplace(seeds);
+}
+
+// A thread may always hold one workgroup, so the earliest that has not ended is never kept out.
+bool Worker::admit(Dispatch& dispatch) {
+  if (batch_.first == batch_.end) batch_ = dispatch.claim();
+  if (batch_.first == batch_.end) return false;
+  if (resident_ != 0 &&
+      dispatch.extra_residents.fetch_add(1) + 1 >= dispatch.launch().resident_workgroups) {
+    dispatch.extra_residents.fetch_sub(1);
+    return false;
+  }
+  if (resident_ == workgroups_.size()) workgroups_.push_back(std::make_unique<Workgroup>());
+  workgroups_[resident_++]->start(dispatch, context_, batch_.first++);
+  return true;
+}
+
+void Worker::retire(Dispatch& dispatch, std::size_t index) {
+  const auto resident = std::span(workgroups_).subspan(index, resident_ - index);
+  std::ranges::rotate(resident, resident.begin() + 1);
+  if (--resident_ != 0) dispatch.extra_residents.fetch_sub(1);
+}
+
+void Worker::run(Dispatch& dispatch) {
+  const DefaultFloatEnvironment environment;
+  const Shuffle shuffle = random_ ? &*random_ : nullptr;
+  context_.begin(dispatch.launch());
+  batch_ = {};
+  resident_ = 0;
+
+  for (bool stalled = false; !dispatch.stopped.load(std::memory_order_relaxed);) {
+    // Growing by a share of those that wait keeps a grid-wide barrier from taking quadratic time.
+    std::size_t wanted = stalled ? resident_ + resident_ / 4 + 1 : 1;
+    if (shuffle != nullptr)
+      wanted = std::max<std::size_t>(wanted, 1 + (*shuffle)() % kMostShuffled);
+    const std::size_t before = resident_;
+    while (resident_ < wanted && admit(dispatch)) {
+    }
+    if (resident_ == 0) break;
+    if (stalled && resident_ == before) std::this_thread::yield();
+    if (shuffle != nullptr) std::ranges::shuffle(std::span(workgroups_).first(resident_), *shuffle);
+
+    stalled = true;
+    for (std::size_t i = 0; i < resident_;) {
+      if (workgroups_[i]->run(dispatch, shuffle) == Workgroup::Outcome::waiting) {
+        ++i;
+        continue;
+      }
+      retire(dispatch, i);
+      stalled = false;
+    }
+  }
+  if (workgroups_.size() > kMostSpare) workgroups_.resize(kMostSpare);
+}
+
+}  // namespace wavecheck::wave

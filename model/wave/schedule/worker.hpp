@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "model/wave/engine.hpp"
+#include "model/wave/schedule/workgroup.hpp"
+
+namespace wavecheck::wave {
+
+// One thread's share of a launch. It runs one workgroup at a time to its end, and holds more
+// only while those that it has are waiting.
+class Worker {
+ public:
+  Worker(const AddressSpace& memory, const Engine::Options& options, u32 index);
+
+  // Returns when no workgroup is left to start and its own have ended, or the launch has stopped.
+  void run(Dispatch& dispatch);
+
+  [[nodiscard]] const std::set<std::string>& approximate() const { return context_.approximate; }
+
+ private:
+  bool admit(Dispatch& dispatch);
+  void retire(Dispatch& dispatch, std::size_t index);
+
+  Context context_;
+  std::optional<std::minstd_rand> random_;
+  Dispatch::Batch batch_;
+  std::vector<std::unique_ptr<Workgroup>> workgroups_;  // the resident ones, then spare ones
+  std::size_t resident_ = 0;
+};
+
+}  // namespace wavecheck::wave

@@ -1,0 +1,130 @@
+#include "model/wave/schedule/workgroup.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "model/wave/alu/rows.hpp"
+#include "model/wave/state/shadow.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+// A wave's turn, in backward branches.
+constexpr i32 kTurn = 4096;
+// A workgroup steps aside when its waves' turns have cost this much. Even one that shows no sign
+// of polling may be waiting, so every turn costs a little.
+constexpr i32 kPatience = 1 << 20;
+
+// Returns the cost.
+i32 take_turn(Wave& wave, i32 budget) {
+  wave.budget = budget;
+  wave.polled = false;
+  for (const Step* step = wave.next; step != nullptr;) step = step->run(wave, step);
+  const bool yielded = wave.state == Wave::State::running;
+  // A loop with a barrier in it polls once a turn, and never has to yield.
+  if (wave.polled) return yielded ? kPatience : kPatience / 256;
+  return yielded ? kTurn : 1;
+}
+
+}  // namespace
+
+std::byte* Workgroup::Buffer::at_least(u64 bytes) {
+  if (!storage_ || bytes > bytes_) {
+    storage_ = std::make_unique<Storage>(std::max<u64>(bytes, 1));
+    bytes_ = bytes;
+  }
+  return storage_->data();
+}
+
+// What is the same for every workgroup of a launch.
+void Workgroup::prepare(const Dispatch& dispatch, Context& context) {
+  const Launch& launch = dispatch.launch();
+  const u32 lane_count = dispatch.target().wave_size;
+  const bool tracks = context.needs.definedness;
+  entry_ = context.code_at(dispatch.entry(), {launch.descriptor.mode});
+  if (entry_ == nullptr)
+    throw WaveStopped(WaveStopped::Cause::bad_code, "the kernel's entry is not in the code object",
+                      {}, launch.entry);
+
+  const Segment lds{lds_.at_least(launch.lds_bytes),
+                    tracks ? lds_defined_.at_least(launch.lds_bytes) : nullptr, launch.lds_bytes};
+  // An odd number of cache lines apart, lest all lanes fall into one set of the host's cache.
+  const u32 lane_stride = ((launch.scratch_bytes + 63) / 64 | 1) * 64;
+  const u64 scratch_bytes = u64{lane_stride} * lane_count;
+
+  waves_.resize((launch.workgroup_size.volume() + lane_count - 1) / lane_count);
+  if (memory_.size() < waves_.size()) memory_.resize(waves_.size());
+  for (std::size_t i = 0; i < waves_.size(); ++i) {
+    WaveMemory& memory = memory_[i];
+    // Storage starts as zeros, which the constant rows and slots rely on.
+    Wave& wave = *(waves_[i] = reinterpret_cast<Wave*>(memory.state.at_least(sizeof(Wave))));
+    wave.lane_count = lane_count;
+    wave.all_lanes = ~LaneMask{0} >> (kMaxLanes - lane_count);
+    wave.context = &context;
+    wave.merge = merger_for(context.level);
+    wave.shadow =
+        tracks ? reinterpret_cast<Shadow*>(memory.shadow.at_least(sizeof(Shadow))) : nullptr;
+    wave.lds = lds;
+    wave.scratch = {memory.scratch.at_least(scratch_bytes),
+                    tracks ? memory.scratch_defined.at_least(scratch_bytes) : nullptr,
+                    launch.scratch_bytes, lane_stride};
+    std::iota(wave.row(kLaneRow), wave.row(kLaneRow) + kMaxLanes, 0);
+  }
+  prepared_for_ = context.launch_number;
+}
+
+void Workgroup::start(const Dispatch& dispatch, Context& context, u64 index) {
+  if (prepared_for_ != context.launch_number) prepare(dispatch, context);
+  const Dim3 id = dispatch.workgroup_id(index);
+  const Dim3 size = dispatch.size_of(id);
+  const u32 lane_count = dispatch.target().wave_size;
+  wave_count_ = (static_cast<u32>(size.volume()) + lane_count - 1) / lane_count;
+  for (u32 i = 0; i < wave_count_; ++i) {
+    Wave& wave = *waves_[i];
+    wave.id = {id, i};
+    wave.state = Wave::State::running;
+    wave.next = entry_;
+    wave.clock = 0;
+    dispatch.set_registers(wave, size);
+    if (const Segment& scratch = wave.scratch; scratch.defined != nullptr && scratch.bytes != 0)
+      std::memset(scratch.defined, 0, u64{scratch.lane_stride} * lane_count);
+  }
+  if (const Segment& lds = waves_[0]->lds; lds.defined != nullptr)
+    std::memset(lds.defined, 0, lds.bytes);
+  context.tell_observers([&](Observer& observer) { observer.workgroup_begins(id); });
+}
+
+void Workgroup::release_barrier() {
+  for (Wave* wave : std::span(waves_).first(wave_count_))
+    if (wave->state == Wave::State::at_barrier) wave->state = Wave::State::running;
+  const Wave& first = *waves_[0];
+  first.context->tell_observers(
+      [&](Observer& observer) { observer.barrier_released(first.id.workgroup); });
+}
+
+Workgroup::Outcome Workgroup::run(const Dispatch& dispatch, Shuffle shuffle) {
+  const std::span waves = std::span(waves_).first(wave_count_);
+  for (i32 patience = kPatience;;) {
+    if (shuffle != nullptr) std::ranges::shuffle(waves, *shuffle);
+    bool running = false;
+    bool at_barrier = false;
+    for (Wave* wave : waves) {
+      if (wave->state == Wave::State::running)
+        patience -=
+            take_turn(*wave, shuffle != nullptr ? static_cast<i32>((*shuffle)() % kTurn) : kTurn);
+      running |= wave->state == Wave::State::running;
+      at_barrier |= wave->state == Wave::State::at_barrier;
+    }
+    if (!running && !at_barrier) break;
+    // A wave that has ended no longer counts for a barrier.
+    if (!running) release_barrier();
+    if (patience <= 0 || dispatch.stopped.load(std::memory_order_relaxed)) return Outcome::waiting;
+  }
+  const Wave& first = *waves[0];
+  first.context->tell_observers(
+      [&](Observer& observer) { observer.workgroup_ends(first.id.workgroup); });
+  return Outcome::ended;
+}
+
+}  // namespace wavecheck::wave

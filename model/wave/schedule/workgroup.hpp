@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <random>
+#include <vector>
+
+#include "model/wave/schedule/dispatch.hpp"
+#include "model/wave/state/context.hpp"
+#include "model/wave/storage.hpp"
+
+namespace wavecheck::wave {
+
+// Varies the order of waves and workgroups. Null keeps them in order.
+using Shuffle = std::minstd_rand*;
+
+// The waves and LDS of one workgroup. Its memory is used again for the next one.
+class Workgroup {
+ public:
+  enum class Outcome { ended, waiting };
+
+  void start(const Dispatch& dispatch, Context& context, u64 index);
+
+  // Runs the waves in turn until all have ended, or until they seem to wait for another
+  // workgroup or for the host.
+  Outcome run(const Dispatch& dispatch, Shuffle shuffle);
+
+ private:
+  // Memory that only grows.
+  class Buffer {
+   public:
+    std::byte* at_least(u64 bytes);
+
+   private:
+    std::unique_ptr<Storage> storage_;
+    u64 bytes_ = 0;
+  };
+
+  struct WaveMemory {
+    Buffer state, shadow, scratch, scratch_defined;
+  };
+
+  void prepare(const Dispatch& dispatch, Context& context);
+  void release_barrier();
+
+  std::vector<WaveMemory> memory_;
+  std::vector<Wave*> waves_;
+  std::size_t wave_count_ = 0;
+  Buffer lds_, lds_defined_;
+  u64 prepared_for_ = 0;  // Context::launch_number
+  const Step* entry_ = nullptr;
+};
+
+}  // namespace wavecheck::wave

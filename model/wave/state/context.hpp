@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <set>
+#include <string>
+
+#include "model/wave/address_space.hpp"
+#include "model/wave/cpu_level.hpp"
+#include "model/wave/launch.hpp"
+#include "model/wave/memory/located.hpp"
+#include "model/wave/state/wave.hpp"
+
+namespace wavecheck::wave {
+
+// What the waves of one worker thread share during a launch.
+struct Context {
+  const AddressSpace* memory = nullptr;
+  const Launch* launch = nullptr;
+  u64 launch_number = 0;
+  CpuLevel level = CpuLevel::baseline;
+  Observer::Needs needs;
+  std::set<std::string> approximate;
+
+  Located located{};
+  alignas(64) std::array<u32, kMaxLanes * 4> packed{};  // lanes' data in memory order
+
+  // Forgets what held for the last launch only.
+  void begin(const Launch& next);
+
+  const Allocation* allocation_at(u64 address) {
+    const Allocation*& recent = allocations_[address / kPage % kAllocationSlots];
+    if (recent == nullptr || address - recent->address >= recent->size)
+      recent = memory->find(address);
+    return recent;
+  }
+
+  // The first step of the instruction at `address` under the wave's mode; null outside the code.
+  const Step* code_at(u64 address, Mode mode);
+
+  template <class Event>
+  void tell_observers(Event event) const {
+    for (Observer* observer : launch->observers) event(*observer);
+  }
+
+ private:
+  static constexpr u64 kPage = u64{1} << 24;
+  static constexpr u64 kAllocationSlots = 61;  // a prime, as allocations lie 2^n bytes apart
+  struct Jump {
+    u64 address = 0;
+    Mode mode;
+    const Step* step = nullptr;
+  };
+
+  std::array<const Allocation*, kAllocationSlots> allocations_{};
+  std::array<Jump, 128> jumps_{};
+};
+
+inline Site site_of(const Wave& wave, const Step* step) { return {wave.id, *step->operation}; }
+
+[[noreturn]] void stop_wave(const Wave& wave, const Step* step, WaveStopped::Cause cause,
+                            const std::string& reason);
+
+void report_undefined(const Wave& wave, const Step* step, UndefinedUse use, LaneMask lanes);
+
+}  // namespace wavecheck::wave

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstring>
+
+#include "model/wave/state/mode.hpp"
+#include "model/wave/state/registers.hpp"
+#include "model/wave/state/step.hpp"
+
+namespace wavecheck::wave {
+
+struct Context;
+struct Shadow;
+
+// LDS, or the scratch of all lanes of a wave.
+struct Segment {
+  std::byte* data = nullptr;
+  std::byte* defined = nullptr;  // as in Allocation
+  u32 bytes = 0;                 // for each lane, in scratch
+  u32 lane_stride = 0;
+};
+
+// All that a wave is, as plain data, so that it can be suspended at any step.
+struct Wave {
+  enum class State { running, at_barrier, ended };
+
+  std::array<u32, kSlots> slots;
+  LaneMask all_lanes;
+  u32 lane_count;
+  Mode mode;
+  i32 budget;   // backward branches left before it yields
+  bool polled;  // in this turn it slept, or read memory that another wave may change
+  State state;
+  const Step* next;
+  WaveId id;
+  u64 clock;
+  Segment lds;
+  Segment scratch;
+  Context* context;
+  Shadow* shadow;  // null unless definedness is tracked
+  Step::Merge* merge;
+  alignas(64) std::array<u32, kRows * kMaxLanes> rows;
+
+  u32* row(Row index) { return &rows[index * kMaxLanes]; }
+
+  template <class T>
+  [[nodiscard]] T scalar(Slot slot) const {
+    T value;
+    std::memcpy(&value, &slots[slot], sizeof value);
+    return value;
+  }
+  template <class T>
+  void set_scalar(Slot slot, T value) {
+    std::memcpy(&slots[slot], &value, sizeof value);
+  }
+
+  [[nodiscard]] LaneMask mask(Slot slot) const { return scalar<u64>(slot) & all_lanes; }
+  void set_mask(Slot slot, LaneMask lanes) {
+    if (lane_count == kMaxLanes)
+      set_scalar(slot, lanes);
+    else
+      slots[slot] = static_cast<u32>(lanes);
+  }
+  [[nodiscard]] LaneMask exec() const { return mask(kExec); }
+};
+
+}  // namespace wavecheck::wave

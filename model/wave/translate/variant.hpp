@@ -1,0 +1,20 @@
+#pragma once
+
+#include "model/wave/cpu_level.hpp"
+#include "model/wave/observer.hpp"
+#include "model/wave/state/mode.hpp"
+
+namespace wavecheck::wave {
+
+// What is decided when code is translated rather than when it runs. An instruction that changes
+// MODE jumps into another variant of the code that follows it.
+struct Variant {
+  Mode mode = kDefaultMode;
+  Observer::Needs needs;
+  CpuLevel level = CpuLevel::baseline;
+  bool register_ecc = true;
+
+  bool operator==(const Variant&) const = default;
+};
+
+}  // namespace wavecheck::wave
