@@ -135,9 +135,9 @@ struct StepFactors {
       const Fixed even = sum_group<0, 2>(a_element, halves & 0xffff);
       const Fixed odd = sum_group<1, 2>(a_element, halves >> 16);
       const Ints unit = larger(even.unit, odd.unit);
-      return {
-          (even.sum >> shift_between(even.unit, unit)) + (odd.sum >> shift_between(odd.unit, unit)),
-          unit};
+      return {wrapping_add(even.sum >> shift_between(even.unit, unit),
+                           odd.sum >> shift_between(odd.unit, unit)),
+              unit};
     }
   }
 };
