@@ -4,6 +4,7 @@ add_executable(wavecheck
   run.cpp
   run_program.cpp
   run_supervisor.cpp
+  verify.cpp
 )
 wavecheck_configure(wavecheck)
 set_target_properties(wavecheck PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${wavecheck_BINARY_DIR}/bin)
@@ -12,6 +13,7 @@ target_link_libraries(wavecheck PRIVATE
   CLI11::CLI11
   fmt::fmt
   wavecheck::check
+  wavecheck::harness
   wavecheck::hip_protocol
   wavecheck::target
   wavecheck::toolchain

@@ -14,5 +14,6 @@ constexpr int kUnsupported = 69;
 // What follows the first so many arguments is another program's: CLI11 would reorder and split it.
 int count_own_arguments(const CLI::App& app, int argc, char** argv);
 void add_run_command(CLI::App& app, const std::vector<std::string>& command, int& status);
+void add_verify_command(CLI::App& app, int& status);
 
 }  // namespace wavecheck::cli
