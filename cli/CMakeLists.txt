@@ -1,5 +1,7 @@
 add_executable(wavecheck
   cc.cpp
+  isa.cpp
+  isa_table.cpp
   main.cpp
   run.cpp
   run_program.cpp
@@ -17,5 +19,6 @@ target_link_libraries(wavecheck PRIVATE
   wavecheck::hip_protocol
   wavecheck::target
   wavecheck::toolchain
+  wavecheck::wave
 )
 add_dependencies(wavecheck wavecheck_hip wavecheck_redirect)

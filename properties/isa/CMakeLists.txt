@@ -17,9 +17,10 @@ wavecheck_hip_program(isa_units SHARED SOURCES first_unit.hip second_unit.hip AR
 wavecheck_tests(isa
   SOURCES
     code_object_test.cpp
+    command_test.cpp
     image_test.cpp
     listing_test.cpp
-  LIBRARIES wavecheck::isa)
-target_compile_definitions(test_isa PRIVATE
+  LIBRARIES wavecheck::isa wavecheck::toolchain)
+target_compile_definitions(test_isa PRIVATE WAVECHECK="$<TARGET_FILE:wavecheck>"
   WAVECHECK_FIXTURES="${CMAKE_CURRENT_BINARY_DIR}" WAVECHECK_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}")
-add_dependencies(test_isa isa_v4 isa_v5 isa_v6 isa_bundles isa_units)
+add_dependencies(test_isa isa_v4 isa_v5 isa_v6 isa_bundles isa_units runtime_kernels_v5 wavecheck)

@@ -1,5 +1,18 @@
+wavecheck_hip_code_object(runtime_kernels_v4 SOURCE kernels.hip ARCHS gfx942
+  FLAGS -O2 -mcode-object-version=4)
+wavecheck_hip_code_object(runtime_kernels_v5 SOURCE kernels.hip ARCHS gfx90a gfx942
+  FLAGS -O2 -mcode-object-version=5 -g)
+wavecheck_hip_code_object(runtime_services SOURCE services.hip ARCHS gfx942 HIP_RUNTIME
+  FLAGS -O2 -g -fno-offload-uniform-block)
+
 wavecheck_tests(runtime
   SOURCES
     address_space_test.cpp
+    device_test.cpp
+    hostcall_test.cpp
+    launch_test.cpp
     printf_test.cpp
   LIBRARIES wavecheck::runtime)
+target_compile_definitions(test_runtime PRIVATE
+  WAVECHECK_FIXTURES="${CMAKE_CURRENT_BINARY_DIR}" WAVECHECK_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}")
+add_dependencies(test_runtime runtime_kernels_v4 runtime_kernels_v5 runtime_services)

@@ -1,0 +1,115 @@
+#include "cli/isa_table.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <map>
+#include <stdexcept>
+#include <tuple>
+
+#include "model/finding/text.hpp"
+#include "model/isa/listing.hpp"
+#include "model/target/unsupported.hpp"
+#include "model/wave/fidelity.hpp"
+
+namespace wavecheck::cli {
+namespace {
+
+using finding::with_commas;
+using Level = wave::Fidelity::Level;
+
+constexpr std::array kLevelNames{"exact", "approximate", "unsupported"};
+
+const char* name_of(Level level) { return kLevelNames.at(static_cast<std::size_t>(level)); }
+
+// A mnemonic has a row for each fidelity that its operands and modifiers give it.
+class Table {
+ public:
+  explicit Table(const Target& target) : target_(target) {
+    if (!target.executable)
+      throw Unsupported(fmt::format("the model does not run machine code for {}", target.name));
+  }
+
+  void add(const isa::Instruction& instruction) {
+    const wave::Fidelity fidelity =
+        instruction.valid ? wave::fidelity_of(target_, instruction)
+                          : wave::Fidelity{Level::unsupported, "bytes that are no instruction"};
+    ++rows_[{instruction.mnemonic, fidelity.level, fidelity.note}];
+  }
+
+  [[nodiscard]] std::size_t mnemonics_at(Level wanted) const {
+    // Rows are sorted, so a mnemonic's last one has its worst level.
+    std::map<std::string_view, Level> worst;
+    for (const auto& [row, count] : rows_) worst[std::get<0>(row)] = std::get<1>(row);
+    std::size_t count = 0;
+    for (const auto& [mnemonic, level] : worst) count += level == wanted ? 1 : 0;
+    return count;
+  }
+
+  void print(bool with_counts) const {
+    std::uint64_t instructions = 0;
+    for (const auto& [row, count] : rows_) {
+      const auto& [mnemonic, level, note] = row;
+      const std::string line = fmt::format(
+          "{}{:40} {:12} {}", with_counts ? fmt::format("{:>11}  ", with_commas(count)) : "",
+          mnemonic, name_of(level), note);
+      fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
+      instructions += count;
+    }
+    const std::size_t exact = mnemonics_at(Level::exact);
+    const std::size_t approximate = mnemonics_at(Level::approximate);
+    const std::size_t unsupported = mnemonics_at(Level::unsupported);
+    fmt::print("{}: {}{} mnemonics: {} exact, {} approximate, {} unsupported\n", target_.name,
+               with_counts ? with_commas(instructions) + " instructions with " : "",
+               with_commas(exact + approximate + unsupported), with_commas(exact),
+               with_commas(approximate), with_commas(unsupported));
+  }
+
+ private:
+  const Target& target_;
+  std::map<std::tuple<std::string, Level, std::string>, std::uint64_t> rows_;
+};
+
+const Target& target_for(const isa::Bytes& image) {
+  const Target* not_executable = nullptr;
+  for (const std::string& id : isa::target_ids_in(image.span))
+    for (const Target& target : all_targets()) {
+      if (!isa::runs_on(id, target)) continue;
+      if (target.executable) return target;
+      not_executable = &target;
+    }
+  if (not_executable != nullptr) return *not_executable;
+  throw std::invalid_argument(isa::why_no_code(image.span, "a supported target"));
+}
+
+Table table_of(const isa::Bytes& image, const Target& target) {
+  const std::vector<isa::Bytes> objects = isa::code_objects_for(image, target);
+  if (objects.empty()) throw std::invalid_argument(isa::why_no_code(image.span, target.name));
+  Table table(target);
+  for (const isa::Bytes& object : objects)
+    isa::for_each_instruction(isa::CodeObject(object), target,
+                              [&](const isa::Instruction& instruction) { table.add(instruction); });
+  return table;
+}
+
+}  // namespace
+
+bool print_isa_table(const IsaRequest& request) {
+  const Target& named = target_named(request.arch.value_or("gfx942"));
+  if (!request.file) {
+    Table table(named);
+    for (const isa::Instruction& sample : isa::sample_instructions(named)) table.add(sample);
+    table.print(false);
+    return true;
+  }
+  const isa::Bytes image = isa::map_file(*request.file);
+  try {
+    const Table table = table_of(image, request.arch ? named : target_for(image));
+    table.print(true);
+    return table.mnemonics_at(Level::unsupported) == 0;
+  } catch (const std::invalid_argument& error) {
+    throw std::invalid_argument(fmt::format("{}: {}", *request.file, error.what()));
+  }
+}
+
+}  // namespace wavecheck::cli
