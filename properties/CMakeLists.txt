@@ -11,6 +11,7 @@ add_subdirectory(support)
 add_subdirectory(harness/tests)
 
 add_subdirectory(target)
+add_subdirectory(wave)
 add_subdirectory(toolchain)
 add_subdirectory(matrix)
 add_subdirectory(reference)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "model/target/target.hpp"
+
+namespace wavecheck::test {
+
+// The machine code of this text, by LLVM's assembler. Throws std::invalid_argument on an error.
+std::vector<std::byte> assemble(const Target& target, const std::string& text);
+
+}  // namespace wavecheck::test

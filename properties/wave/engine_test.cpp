@@ -1,0 +1,217 @@
+#include <xmmintrin.h>
+
+#include <algorithm>
+
+#include "properties/wave/examples.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+using Values = std::vector<u32>;
+
+void set_grid(Rig& rig, u32 workgroups, u32 threads) {
+  rig.launch.workgroup_size = {threads};
+  rig.launch.work_items = {workgroups * threads};
+}
+
+WaveStopped stop_of(const std::string& code) {
+  Rig rig;
+  set_grid(rig, 8, 128);
+  rig.options.threads = 2;
+  try {
+    rig.run_bare(code);
+  } catch (const WaveStopped& stopped) {
+    return stopped;
+  }
+  throw std::logic_error("the launch was not stopped");
+}
+
+struct Log : Observer {
+  std::vector<std::string> events;
+  std::vector<Operation> operations;
+
+  [[nodiscard]] Needs needs() const override { return {.instructions = true, .accesses = true}; }
+  void workgroup_begins(Dim3) override { events.emplace_back("begin"); }
+  void workgroup_ends(Dim3) override { events.emplace_back("end"); }
+  void barrier_released(Dim3) override { events.emplace_back("release"); }
+  void instruction(const Site& site, LaneMask) override {
+    events.push_back(std::to_string(site.wave.wave) + " " + site.operation.instruction.mnemonic);
+    operations.push_back(site.operation);
+  }
+  void access(const Site&, const Access& access) override {
+    events.push_back(std::to_string(access.bytes) + " bytes at " +
+                     std::to_string(access.base + access.offsets[1]));
+  }
+};
+
+}  // namespace
+
+TEST_CASE("every work-item runs once, with its ids, in short workgroups too") {
+  Rig rig;
+  rig.options.threads = GENERATE(1U, 3U);
+  rig.options.seed = GENERATE(0U, 7U);
+  rig.launch.descriptor.workgroup_id_y = rig.launch.descriptor.workgroup_id_z = true;
+  rig.launch.descriptor.work_item_dimensions = 3;
+  rig.launch.workgroup_size = {5, 7, 3};
+  rig.launch.work_items = {16, 16, 16};
+  rig.run_bare(R"(
+    v_bfe_u32 v1, v0, 0, 10
+    v_bfe_u32 v2, v0, 10, 10
+    v_bfe_u32 v3, v0, 20, 10
+    v_mad_u32_u24 v1, s2, 5, v1
+    v_mad_u32_u24 v2, s3, 7, v2
+    v_mad_u32_u24 v3, s4, 3, v3
+    v_lshl_add_u32 v1, v2, 4, v1
+    v_lshl_add_u32 v1, v3, 8, v1
+    v_lshlrev_b32 v2, 2, v1
+    global_atomic_sub v2, v1, s[0:1]
+    s_endpgm)");
+  CHECK(std::ranges::count(rig.buffer(), 0U) == Rig::kBufferDwords);
+}
+
+TEST_CASE("preloaded arguments arrive in SGPRs, and their header is skipped") {
+  Rig rig;
+  rig.launch.descriptor.preload_dwords = 2;
+  rig.launch.descriptor.preload_offset = 5;
+  rig.launch.descriptor.user_sgprs = 4;
+  rig.run_bare(
+      "s_trap 2\n .p2align 8\n v_mov_b32 v0, 0\n v_mov_b64 v[2:3], s[2:3]\n"
+      "global_store_dwordx2 v0, v[2:3], s[0:1]\n s_endpgm");
+  CHECK(Values{rig.buffer()[0], rig.buffer()[1]} == Values{5, 6});
+}
+
+TEST_CASE("a barrier waits for every wave that has not ended") {
+  Rig rig;
+  rig.options.seed = GENERATE(0U, 1U, 2U);
+  set_grid(rig, 1, 192);
+  rig.run_bare(R"(
+    v_cmp_gt_u32 vcc, 128, v0
+    s_cbranch_vccz end
+    v_lshlrev_b32 v1, 2, v0
+    ds_write_b32 v1, v0
+    s_barrier
+    v_xor_b32 v2, 256, v1
+    ds_read_b32 v2, v2
+    global_store_dword v1, v2, s[0:1]
+    end: s_endpgm)");
+  CHECK(Values{rig.buffer()[1], rig.buffer()[65]} == Values{65, 1});
+}
+
+TEST_CASE("a wave that polls LDS lets a later wave run") {
+  Rig rig;
+  set_grid(rig, 1, 128);
+  rig.run_bare(R"(
+    v_mov_b32 v1, 0
+    ds_write_b32 v1, v1
+    s_barrier
+    v_cmp_gt_u32 vcc, 64, v0
+    s_cbranch_vccnz wait
+    ds_write_b32 v1, v0
+    s_endpgm
+    wait: ds_read_b32 v2, v1
+    v_cmp_eq_u32 vcc, 0, v2
+    s_cbranch_vccnz wait
+    global_store_dword v1, v2, s[0:1]
+    s_endpgm)");
+  CHECK(rig.buffer()[0] == 127);
+}
+
+TEST_CASE("resident workgroups can all wait for one another, however they poll") {
+  const std::string poll = GENERATE("global_load_dword v3, v1, s[0:1] sc1",
+                                    "global_load_dword v3, v1, s[0:1]\n s_sleep 1",
+                                    "global_load_dword v3, v1, s[0:1] sc1\n s_barrier");
+  Rig rig;
+  rig.options.threads = GENERATE(1U, 2U);
+  rig.options.seed = GENERATE(0U, 5U);
+  constexpr u32 kWorkgroups = 200;
+  set_grid(rig, kWorkgroups, 64);
+  rig.launch.resident_workgroups = kWorkgroups;
+  rig.run_bare(R"(
+    s_mov_b64 exec, 1
+    v_mov_b32 v1, 0
+    v_mov_b32 v2, 1
+    global_atomic_add v1, v2, s[0:1]
+    wait: )" + poll +
+               R"(
+    v_cmp_gt_u32 vcc, 200, v3
+    s_cbranch_vccnz wait
+    global_atomic_add v1, v2, s[0:1] offset:4
+    s_endpgm)");
+  CHECK(rig.buffer()[1] == 1 + kWorkgroups);
+}
+
+TEST_CASE("a seed varies the order of workgroups, and replays it") {
+  const auto tickets = [](u64 seed) {
+    Rig rig;
+    rig.options.seed = seed;
+    set_grid(rig, 32, 1);
+    rig.launch.resident_workgroups = 32;
+    rig.run_bare(
+        "v_mov_b32 v1, 1\n global_atomic_add v1, v0, v1, s[0:1] sc0\n v_lshlrev_b32 v0, 2, s2\n"
+        "global_store_dword v0, v1, s[0:1] offset:4\n s_endpgm");
+    return Values(rig.buffer().begin() + 1, rig.buffer().begin() + 33);
+  };
+  CHECK(std::ranges::is_sorted(tickets(0)));
+  CHECK(tickets(1) == tickets(1));
+  CHECK(tickets(1) != tickets(2));
+}
+
+TEST_CASE("a wave stops by name at what is not modelled, but only if it gets there") {
+  using enum WaveStopped::Cause;
+  const WaveStopped format =
+      stop_of("s_nop 0\n buffer_load_format_x v0, off, s[0:3], 0\n s_endpgm");
+  CHECK(format.cause == unsupported);
+  CHECK(format.address % 256 == 4);
+  CHECK_THAT(format.what(), test::contains("buffer_load_format_x"));
+  CHECK_THAT(stop_of("v_mad_u64_u32 v[0:1], vcc, v0, v0, 0 clamp\n s_endpgm").what(),
+             test::contains("modifier clamp"));
+  CHECK(stop_of("s_trap 2").cause == trap);
+  CHECK(stop_of(".long 0xffffffff").cause == bad_code);
+  CHECK(stop_of("s_nop 0").cause == bad_code);
+  CHECK(stop_of("s_branch 100").cause == bad_code);
+  CHECK(stop_of("s_setpc_b64 s[0:1]").cause == bad_code);
+  CHECK_NOTHROW(Rig().run_bare("s_cbranch_execnz end\n .long 0xffffffff\n end: s_endpgm"));
+}
+
+TEST_CASE("a trap in one workgroup ends another's endless loop") {
+  Rig rig;
+  set_grid(rig, 2, 64);
+  rig.launch.resident_workgroups = 2;
+  rig.options.threads = 2;
+  CHECK_THROWS_AS(rig.run_bare("s_cmp_eq_u32 s2, 0\n loop: s_cbranch_scc1 loop\n s_trap 2"),
+                  WaveStopped);
+}
+
+TEST_CASE("the program's own float environment neither affects a kernel nor is changed") {
+  constexpr unsigned kFlushingAndRoundingUp = 0xdfc0;
+  Rig rig;
+  rig.in.v[0].fill(1);
+  const unsigned before = _mm_getcsr();
+  _mm_setcsr(kFlushingAndRoundingUp);
+  const Registers out = rig.run("v_add_f32 v1, v0, v0\n v_add_f32 v2, 1.0, v0");
+  const unsigned after = _mm_getcsr();
+  _mm_setcsr(before);
+  CHECK(Values{out.v[1][0], out.v[2][0]} == Values{2, f(1)});
+  CHECK(after >> 6 == kFlushingAndRoundingUp >> 6);
+}
+
+TEST_CASE("an observer sees instructions, their registers, accesses and barriers in order") {
+  Rig rig;
+  Log log;
+  rig.observers = {&log};
+  set_grid(rig, 1, 128);
+  rig.run_bare("s_barrier\n ds_read_b64 v[2:3], v0 offset:8\n s_endpgm");
+  CHECK(log.events == std::vector<std::string>{"begin", "0 s_barrier", "1 s_barrier", "release",
+                                               "0 ds_read_b64", "8 bytes at 9", "0 s_endpgm",
+                                               "1 ds_read_b64", "8 bytes at 73", "1 s_endpgm",
+                                               "end"});
+
+  using enum isa::Operand::Kind;
+  log.operations.clear();
+  rig.run_bare("v_div_fmas_f32 v1, v2, v3, 1.0\n s_endpgm");
+  CHECK(log.operations[0].reads ==
+        std::vector<RegisterRange>{{vgpr, 2, 1}, {vgpr, 3, 1}, {scalar, isa::scalar::kVcc, 2}});
+  CHECK(log.operations[0].writes == std::vector<RegisterRange>{{vgpr, 1, 1}});
+}
+
+}  // namespace wavecheck::wave

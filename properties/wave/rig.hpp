@@ -1,0 +1,84 @@
+// Runs a few lines of assembly on the engine, and shows the registers that they leave.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "model/wave/engine.hpp"
+#include "model/wave/state/mode.hpp"
+
+namespace wavecheck::wave {
+
+using Lanes = std::array<u32, kMaxLanes>;
+
+Lanes lanes_of(const std::function<u32(u32 lane)>& value);
+std::vector<CpuLevel> cpu_levels_of_host();
+
+// Of the first wave.
+struct Registers {
+  std::array<Lanes, 32> v{};
+  std::array<u32, 16> s{};
+  u64 vcc = 0;
+  u64 exec = 0;
+  bool scc = false;
+
+  bool operator==(const Registers&) const = default;
+};
+
+// The code finds `in` in v0 to v31, s0 to s15, VCC, EXEC and SCC; the thread's id in v40; the
+// workgroup's in s40; and the address of `buffer` in s[42:43]. Other registers are undefined.
+class Rig {
+ public:
+  static constexpr u32 kBufferDwords = 4096;
+
+  explicit Rig(std::string_view target = "gfx942");
+
+  Registers in{.exec = ~u64{0}};
+  Engine::Options options;
+  Mode mode = kDefaultMode;
+  Launch launch;  // one wave, with 4 KiB of LDS and 256 bytes of scratch
+  std::vector<Observer*> observers;
+
+  AddressSpace& memory() { return memory_; }
+  // Defined, and at first holding 0, 1, 2, ...
+  std::span<u32> buffer() { return {reinterpret_cast<u32*>(buffer_.data), kBufferDwords}; }
+  [[nodiscard]] u64 buffer_address() const { return buffer_.address; }
+  void set_pair(u32 first_sgpr, u64 value);
+
+  Registers run(const std::string& code);
+  // Without the loads and stores of registers around it. s[0:1] holds the buffer's address.
+  void run_bare(const std::string& code);
+
+  [[nodiscard]] const std::set<std::string>& approximate() const { return approximate_; }
+
+ private:
+  const Target& target_;
+  AddressSpace memory_{true};
+  const Allocation& buffer_;
+  std::set<std::string> approximate_;
+};
+
+// Keeps what the tests of stray accesses and of definedness look at.
+struct Recorder : Observer {
+  struct Use {
+    UndefinedUse use;
+    LaneMask lanes;
+    std::string mnemonic;
+  };
+
+  Needs wanted;
+  std::vector<StrayAccess> strays;
+  std::vector<Use> uses;
+
+  explicit Recorder(Needs needs = {}) : wanted(needs) {}
+  [[nodiscard]] Needs needs() const override { return wanted; }
+  void stray_access(const Site&, const StrayAccess& stray) override { strays.push_back(stray); }
+  void undefined_use(const Site& site, UndefinedUse use, LaneMask lanes) override {
+    uses.push_back({use, lanes, site.operation.instruction.mnemonic});
+  }
+};
+
+}  // namespace wavecheck::wave
