@@ -93,6 +93,7 @@ Operand parse_operand(StringRef text) {
   operand.neg = unwrap(text, "neg(", ")") || (!negative_number && text.consume_front("-"));
   operand.abs = unwrap(text, "|", "|") || unwrap(text, "abs(", ")");
   operand.text = text.str();
+  unwrap(text, "lit(", ")");  // a literal whose value an inline constant could have had
   if (parse_register(text, operand)) return operand;
   if (const auto integer = parse_integer(text)) {
     operand.kind = Operand::Kind::integer;

@@ -35,7 +35,7 @@ WAVECHECK_INLINE u16 saturated_bytes(i32 low, i32 high) {
 }
 
 // The host's vector code for an unsigned integer gives -0 for 0 when it rounds down.
-WAVECHECK_INLINE double exactly(u32 a) { return double(i32(a >> 1)) * 2 + double(i32(a & 1)); }
+WAVECHECK_INLINE double exactly(u32 a) { return double(i32(a)) + (a >> 31 != 0 ? 0x1p32 : 0.0); }
 
 void add_plain(const Lanewise& lanewise) {
   lanewise("v_cvt_f32_i32", [](i32 a) { return static_cast<float>(a); });

@@ -37,10 +37,11 @@ u64 inline_float(double value, Type type) {
   return number::encode(bits_of(type) == 64 ? number::kFp64 : number::kFp32, value);
 }
 
-u64 integer_constant(i64 value, Type type) {
+u64 integer_constant(const isa::Operand& operand, Type type) {
+  const i64 value = operand.integer;
   const auto bits = static_cast<u64>(value);
   if (bits_of(type) < 64) return static_cast<u32>(bits);
-  const bool is_inline = value >= -16 && value <= 64;
+  const bool is_inline = value >= -16 && value <= 64 && !operand.text.starts_with("lit(");
   if (is_inline || bits >> 32 != 0) return bits;
   // A 32-bit literal is the high word of a double, and is extended as its integer type asks.
   if (type == Type::f64) return bits << 32;
@@ -135,7 +136,7 @@ Slot Lowering::write_slots(Slot first, u32 count) {
 }
 
 ScalarSource Lowering::read_scalar(const isa::Operand& operand, Type type) {
-  if (operand.kind == Kind::integer) return {.constant = integer_constant(operand.integer, type)};
+  if (operand.kind == Kind::integer) return {.constant = integer_constant(operand, type)};
   if (operand.kind == Kind::real) return {.constant = inline_float(operand.real, type)};
   if (operand.text == "null") return {};
   if (const auto address = aperture_constant(operand.text, type)) return {.constant = *address};
