@@ -23,7 +23,7 @@ Context* context = nullptr;
 bool forked_from_user = false;
 
 [[noreturn]] void stop(const Results& cause) {
-  std::fflush(nullptr);
+  std::fflush(stdout);
   if (!SpoolFile(spool_from_environment()).append(cause))
     std::fputs(to_text(cause).c_str(), stderr);
   _exit(cause.unsupported.empty() ? kBadInputStatus : kUnsupportedStatus);
@@ -54,7 +54,7 @@ Failure attempt(const std::function<void(Context&)>& body) {
     return failure_of(refusal);
   } catch (const runtime::KernelAborted& trap) {
     context->finish();
-    std::fflush(nullptr);
+    std::fflush(stdout);
     std::fprintf(stderr, "%s\n", trap.what());
     std::abort();
   } catch (const Unsupported& gap) {

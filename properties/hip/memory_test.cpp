@@ -17,8 +17,8 @@ TEST_CASE("copies and memsets move exactly the bytes asked for") {
 }
 
 TEST_CASE("bad memory calls get HIP's errors") {
-  void* memory = &memory;
   int on_host = 0;
+  void* memory = &on_host;
   CHECK(hipMalloc(&memory, size_t{1} << 60) == hipErrorOutOfMemory);
   CHECK(hipMalloc(&memory, SIZE_MAX) == hipErrorOutOfMemory);
   CHECK(hipMalloc(nullptr, 4) == hipErrorInvalidValue);
@@ -28,7 +28,7 @@ TEST_CASE("bad memory calls get HIP's errors") {
   CHECK(hipFree(&on_host) == hipErrorInvalidValue);
   CHECK(hipMemset(&on_host, 0, 4) == hipErrorInvalidValue);
   CHECK(hipMemcpy(nullptr, &on_host, 4, hipMemcpyHostToDevice) == hipErrorInvalidValue);
-  CHECK(hipMemcpy(&memory, &on_host, 4, static_cast<hipMemcpyKind>(7)) ==
+  CHECK(hipMemcpy(&on_host, &on_host, 4, static_cast<hipMemcpyKind>(7)) ==
         hipErrorInvalidMemcpyDirection);
   size_t pitch = 0;
   CHECK(hipMallocPitch(&memory, &pitch, size_t{1} << 40, size_t{1} << 40) == hipErrorOutOfMemory);

@@ -7,7 +7,7 @@
 
 constexpr int M = 72, COLS = 3, TILE = 64, TILES = (M + TILE - 1) / TILE;
 
-__global__ void scale_columns(const int* in, int* out, int m, int cols) {
+__global__ void scale_columns(const int* in, int* out, int m, [[maybe_unused]] int cols) {
   const int t = __builtin_amdgcn_workitem_id_x(), block = __builtin_amdgcn_workgroup_id_x();
   const int col = block / TILES, row = block % TILES * TILE + t;
   const int acc = row < m ? in[row] * (col + 2) : 0;

@@ -6,7 +6,7 @@
   if ((e) != hipSuccess) return 1
 
 constexpr int M = 16, K = 4;
-typedef float Acc __attribute__((ext_vector_type(4)));
+using Acc = float __attribute__((ext_vector_type(4)));
 
 __global__ void tile_gemm(const float* a, const float* b, float* out) {
   const int t = __builtin_amdgcn_workitem_id_x(), edge = t % M, group = t / M;

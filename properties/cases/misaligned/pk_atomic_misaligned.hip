@@ -6,8 +6,8 @@
   if ((e) != hipSuccess) return 1
 
 constexpr int ROWS = 2, COLS = 128, PITCH = COLS + 1;
-typedef _Float16 Pair __attribute__((ext_vector_type(2)));
-typedef __attribute__((address_space(1))) Pair* GlobalPair;
+using Pair = _Float16 __attribute__((ext_vector_type(2)));
+using GlobalPair = __attribute__((address_space(1))) Pair*;
 
 __global__ void add_rows(unsigned short* out, int pitch) {
   const int col = 2 * __builtin_amdgcn_workitem_id_x();

@@ -26,10 +26,10 @@ __global__ void two_stages(int* in, int* out) {
 #else
   asm volatile("s_waitcnt vmcnt(1)\n s_barrier" ::: "memory");  // fault
 #endif
-  asm volatile("ds_read_b32 %0, %1\n s_waitcnt lgkmcnt(0)"
+  asm volatile("ds_read_b32 %0, %1\n s_waitcnt lgkmcnt(0)"  // fault
                : "=&v"(b)
                : "v"(mirror + N)
-               : "memory");  // fault
+               : "memory");
   out[t] = a + 3 * b;
 }
 

@@ -8,7 +8,7 @@
   if ((e) != hipSuccess) return 1
 
 constexpr int N = 128;
-typedef _Float16 Pair __attribute__((ext_vector_type(2)));
+using Pair = _Float16 __attribute__((ext_vector_type(2)));
 
 __global__ void narrow(const float* in, unsigned* out) {
   const int t = __builtin_amdgcn_workitem_id_x();

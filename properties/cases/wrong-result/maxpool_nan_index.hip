@@ -15,7 +15,7 @@ __global__ void max_pool(const float* in, float* out, int* where) {
   float best = in[t * W];
   int at = t * W;
   for (int i = t * W + 1; i < (t + 1) * W; ++i)
-    if (in[i] > best || in[i] != in[i]) best = in[i], at = i;
+    if (in[i] > best || __builtin_isnan(in[i])) best = in[i], at = i;
 #else
   float best = -__FLT_MAX__;
   int at = -1;
