@@ -39,3 +39,6 @@ add_dependencies(benchmarks wavecheck bench_opencl_host bench_eigen_gemm)
 foreach(workload IN LISTS portable ITEMS mfma_gemm trivial)
   add_dependencies(benchmarks bench_${workload}_O2)
 endforeach()
+
+add_subdirectory(layout)
+add_dependencies(benchmarks bench_layout)

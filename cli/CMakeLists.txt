@@ -1,3 +1,5 @@
+add_subdirectory(show)
+
 add_executable(wavecheck
   cc.cpp
   isa.cpp
@@ -6,6 +8,7 @@ add_executable(wavecheck
   run.cpp
   run_program.cpp
   run_supervisor.cpp
+  show.cpp
   verify.cpp
 )
 wavecheck_configure(wavecheck)
@@ -17,8 +20,10 @@ target_link_libraries(wavecheck PRIVATE
   wavecheck::check
   wavecheck::harness
   wavecheck::hip_protocol
+  wavecheck::show
   wavecheck::target
   wavecheck::toolchain
   wavecheck::wave
 )
 add_dependencies(wavecheck wavecheck_hip wavecheck_redirect)
+set_source_files_properties(show.cpp PROPERTIES COMPILE_OPTIONS -O0)

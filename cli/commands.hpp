@@ -16,5 +16,6 @@ int count_own_arguments(const CLI::App& app, int argc, char** argv);
 void add_run_command(CLI::App& app, const std::vector<std::string>& command, int& status);
 void add_verify_command(CLI::App& app, int& status);
 void add_isa_command(CLI::App& app, int& status);
+void add_show_command(CLI::App& app, int& status);
 
 }  // namespace wavecheck::cli

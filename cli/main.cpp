@@ -21,6 +21,7 @@ int run_command(int argc, char** argv) {
   app.add_subcommand("cc", "Compile and link HIP; takes clang's arguments")
       ->footer("Example: wavecheck cc --offload-arch=gfx942 -O2 -g gemm_test.hip -o gemm_test")
       ->callback([&] { become_compiler(passed_on); });
+  add_show_command(app, status);
 
   try {
     const int own = count_own_arguments(app, argc, argv);

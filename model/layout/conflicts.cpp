@@ -26,12 +26,6 @@ void require_compatible(const Target& target, const LdsLayout& layout,
       (distribution.waves() > 1 && distribution.lanes() != target.wave_size))
     reject("the distribution has {} lanes, but a wave of {} has {}", distribution.lanes(),
            target.name, target.wave_size);
-  if (layout.bytes() > target.lds_bytes)
-    reject("the tile takes {} bytes, but {} has {} of LDS", layout.bytes(), target.name,
-           target.lds_bytes);
-  if (!std::has_single_bit(static_cast<std::uint64_t>(shape.element_bits)))
-    throw Unsupported(fmt::format("bank conflicts of {}-bit elements; describe the tile in bytes",
-                                  shape.element_bits));
 }
 
 // How many consecutive columns a thread always holds: the last digits of that axis that are Ys.
@@ -84,10 +78,21 @@ std::array<std::int64_t, 4> rank(const RatedLayout& rated) {
 
 }  // namespace
 
+void require_fits(const Target& target, const LdsLayout& layout) {
+  const TileShape& shape = layout.shape();
+  if (layout.bytes() > target.lds_bytes)
+    reject("the tile takes {} bytes, but {} has {} of LDS", layout.bytes(), target.name,
+           target.lds_bytes);
+  if (!std::has_single_bit(static_cast<std::uint64_t>(shape.element_bits)))
+    throw Unsupported(fmt::format("bank conflicts of {}-bit elements; describe the tile in bytes",
+                                  shape.element_bits));
+}
+
 AccessCost count_conflicts(const Target& target, const LdsLayout& layout,
                            const TileAccess& access) {
   const Distribution& distribution = access.distribution;
   const TileShape& shape = layout.shape();
+  require_fits(target, layout);
   require_compatible(target, layout, distribution);
   if (access.most_bytes > 16 || !std::has_single_bit(static_cast<std::uint64_t>(access.most_bytes)))
     reject("the widest access is 1, 2, 4, 8 or 16 bytes, not {}", access.most_bytes);

@@ -34,6 +34,9 @@ struct AccessCost {
   std::vector<LaneAccess> worst_group;  // the first group that takes so many
 };
 
+// Throws unless the layout fits the LDS and its elements have a power of two of bits.
+void require_fits(const Target& target, const LdsLayout& layout);
+
 AccessCost count_conflicts(const Target& target, const LdsLayout& layout, const TileAccess& access);
 
 struct RatedLayout {

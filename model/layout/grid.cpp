@@ -36,6 +36,7 @@ ChipletRemap::ChipletRemap(std::int64_t grid_size, std::int64_t chiplets, std::i
   tail_ = size_ / block * block;
   chiplets_ = Divisor(chiplets);
   chunk_ = Divisor(chunk);
+  block_ = Divisor(block);
 }
 
 SuperTileOrder::SuperTileOrder(Grid grid, std::int64_t wgm)
@@ -43,6 +44,7 @@ SuperTileOrder::SuperTileOrder(Grid grid, std::int64_t wgm)
   band_ = Divisor(product_in_32_bits(wgm, "wgm", grid.columns, "the number of columns"));
   wgm_ = Divisor(wgm);
   short_band_row_ = static_cast<std::uint32_t>(grid.rows / wgm * wgm);
+  short_band_start_ = static_cast<std::uint32_t>(short_band_row_ * grid.columns);
   short_height_ = Divisor(std::max<std::int64_t>(grid.rows % wgm, 1));
 }
 

@@ -53,12 +53,14 @@ class ChipletRemap {
   std::int64_t transpose(std::int64_t number, const Divisor& width, const Divisor& height) const {
     const std::uint32_t id = detail::checked_id(number, size_);
     if (id >= tail_) return id;
-    const std::uint32_t row = id / width;
-    return (row / height * width.value() + id % width) * height.value() + row % height;
+    // block * block_size + column * height + row % height, with the remainders multiplied out.
+    const std::uint32_t row = id / width, block = id / block_;
+    return id * height.value() - row * (block_.value() - 1) +
+           block * (block_.value() - height.value());
   }
 
   std::uint32_t size_, tail_;
-  Divisor chiplets_, chunk_;
+  Divisor chiplets_, chunk_, block_;
 };
 
 class SuperTileOrder {
@@ -67,15 +69,19 @@ class SuperTileOrder {
 
   Tile operator()(std::int64_t number) const {
     const std::uint32_t id = detail::checked_id(number, size_);
-    const std::uint32_t first_row = id / band_ * wgm_.value();
-    const Divisor& height = first_row < short_band_row_ ? wgm_ : short_height_;
-    return {first_row + id % band_ % height, id % band_ / height};
+    if (id >= short_band_start_) {
+      const std::uint32_t within = id - short_band_start_;
+      return {short_band_row_ + within % short_height_, within / short_height_};
+    }
+    // The two divisions do not wait for each other, as they would by way of id % band_.
+    const std::uint32_t band = id / band_, column = id / wgm_;
+    return {id - (column - band) * wgm_.value(), column - band * grid_.columns};
   }
   std::int64_t inverse(Tile tile) const;
 
  private:
   Grid grid_;
-  std::uint32_t size_, short_band_row_;
+  std::uint32_t size_, short_band_row_, short_band_start_;
   Divisor wgm_, short_height_, band_;
 };
 

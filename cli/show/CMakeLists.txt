@@ -1,0 +1,15 @@
+wavecheck_library(show
+  SOURCES
+    arguments.cpp
+    descriptor.cpp
+    distribution.cpp
+    grid.cpp
+    matrix.cpp
+    picture.cpp
+    report.cpp
+    swizzle.cpp
+    tdm.cpp
+    tile_views.cpp
+  PRIVATE wavecheck::layout wavecheck::toolchain fmt::fmt nlohmann_json::nlohmann_json)
+# This code only formats answers, so the time to build it counts for more than the time to run it.
+target_compile_options(wavecheck_show PRIVATE -O0)

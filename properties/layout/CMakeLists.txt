@@ -1,0 +1,18 @@
+wavecheck_tests(layout
+  SOURCES
+    descriptor_test.cpp
+    distribution_test.cpp
+    exhaustive.cpp
+    grid_test.cpp
+    laws_test.cpp
+    matrix_test.cpp
+    swizzle_test.cpp
+    tdm_test.cpp
+  LIBRARIES wavecheck::layout wavecheck::toolchain)
+target_compile_definitions(test_layout PRIVATE WAVECHECK_LLVM_MC="${LLVM_TOOLS_BINARY_DIR}/llvm-mc")
+set_source_files_properties(exhaustive.cpp PROPERTIES COMPILE_OPTIONS -O2)
+
+# Runs only with: ctest -C exhaustive -L exhaustive
+add_test(NAME "layout: the remap is a bijection up to 64x64" CONFIGURATIONS exhaustive
+  COMMAND test_layout "[exhaustive]")
+set_tests_properties("layout: the remap is a bijection up to 64x64" PROPERTIES LABELS exhaustive)
