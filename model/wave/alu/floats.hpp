@@ -103,28 +103,31 @@ WAVECHECK_INLINE Half fused(Half a, Half b, Half c) {
   return narrow_to_odd(add<double>(multiply<float>(a, b), float{c}));
 }
 
-// -0 is below +0.
+// Of two numbers. Only zeros are equal yet differ, and -0 is the lesser.
 template <class T>
-WAVECHECK_INLINE bool is_below(T a, T b) {
-  const auto key = [](T x) -> Bits<T> {
-    return is_negative(x) ? static_cast<Bits<T>>(~to_bits(x)) : to_bits(x) | FloatBits<T>::kSign;
-  };
-  return key(a) < key(b);
+WAVECHECK_INLINE T least(T a, T b) {
+  return from_bits<T>(to_bits(a < b ? a : b) | (a == b ? to_bits(a) : Bits<T>{0}));
+}
+template <class T>
+WAVECHECK_INLINE T greatest(T a, T b) {
+  return from_bits<T>(to_bits(a > b ? a : b) &
+                      (a == b ? to_bits(a) : std::numeric_limits<Bits<T>>::max()));
 }
 
-// In IEEE mode a signalling NaN wins, and a quiet one loses.
+// In IEEE mode a signalling NaN wins, and a quiet one loses. `chosen` is b if either is NaN.
 template <class T>
-WAVECHECK_INLINE T choose_number(T a, T b, bool take_a) {
-  const bool first = is_signalling(a) || (!is_signalling(b) && !is_nan(a) && (is_nan(b) || take_a));
-  return quieted(first ? a : b);
+WAVECHECK_INLINE T choose_number(T a, T b, T chosen) {
+  const auto is_quiet = [](T x) { return (to_bits(x) & FloatBits<T>::kQuiet) != 0; };
+  const bool takes_a = is_nan(a) ? !is_quiet(a) : is_nan(b) && is_quiet(b);
+  return quieted(takes_a ? a : chosen);
 }
 template <class T>
 WAVECHECK_INLINE T min_number(T a, T b) {
-  return choose_number(a, b, is_below(a, b));
+  return choose_number(a, b, least(a, b));
 }
 template <class T>
 WAVECHECK_INLINE T max_number(T a, T b) {
-  return choose_number(a, b, is_below(b, a));
+  return choose_number(a, b, greatest(a, b));
 }
 
 template <class T>
@@ -137,11 +140,11 @@ WAVECHECK_INLINE T median_number(T a, T b, T c) {
 // IEEE 754-2019: any NaN wins.
 template <class T>
 WAVECHECK_INLINE T minimum(T a, T b) {
-  return quieted(is_nan(a) || (!is_nan(b) && is_below(a, b)) ? a : b);
+  return quieted(is_nan(a) ? a : least(a, b));
 }
 template <class T>
 WAVECHECK_INLINE T maximum(T a, T b) {
-  return quieted(is_nan(a) || (!is_nan(b) && is_below(b, a)) ? a : b);
+  return quieted(is_nan(a) ? a : greatest(a, b));
 }
 
 // 2^exponent, which must be a normal number.

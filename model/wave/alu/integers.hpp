@@ -88,6 +88,17 @@ WAVECHECK_INLINE Carried<u32> subtract_with_borrow(u32 a, u32 b, bool borrow) {
   return {a - b - (borrow ? 1U : 0U), borrow ? a <= b : a < b};
 }
 
+WAVECHECK_INLINE Words operator+(Words a, Words b) {
+  const u32 low = a.low + b.low;
+  return {low, a.high + b.high + (low < a.low ? 1 : 0)};
+}
+
+WAVECHECK_INLINE Words shift_left(Words a, u32 count) {
+  const u32 low = a.low << count % 32;
+  if (count % 64 >= 32) return {0, low};
+  return {low, a.high << count % 32 | a.low >> 1 >> (31 - count % 32)};
+}
+
 WAVECHECK_INLINE u32 joined(u32 low, u32 high) { return (low & 0xffff) | high << 16; }
 
 }  // namespace wavecheck::wave

@@ -13,6 +13,8 @@ template <class T>
 WAVECHECK_INLINE T read_lane(const u32* row, std::size_t lane, Constants constants) {
   if constexpr (std::is_same_v<T, Constants>)
     return constants;
+  else if constexpr (std::is_same_v<T, Words>)
+    return {row[lane], row[kMaxLanes + lane]};
   else if constexpr (sizeof(T) == 8)
     return from_bits<T>(row[lane] | u64{row[kMaxLanes + lane]} << 32);
   else
@@ -23,6 +25,11 @@ template <class T>
 WAVECHECK_INLINE void write_lane(u32* row, std::size_t lane, T value) {
   row[lane] = static_cast<u32>(to_bits(value));
   if constexpr (sizeof(T) == 8) row[kMaxLanes + lane] = static_cast<u32>(to_bits(value) >> 32);
+}
+
+WAVECHECK_INLINE void write_lane(u32* row, std::size_t lane, Words value) {
+  row[lane] = value.low;
+  row[kMaxLanes + lane] = value.high;
 }
 
 template <class Body, class Result, class... Parameters>

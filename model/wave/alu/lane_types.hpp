@@ -38,6 +38,12 @@ struct Pair {
   }
 };
 
+// A 64-bit integer kept as its two registers. Address arithmetic is twice as fast that way, since
+// the words need not be interleaved and parted again.
+struct Words {
+  u32 low, high;
+};
+
 // A result with a second, one-bit result: a lane's carry, or SCC.
 template <class T>
 struct Carried {
@@ -104,6 +110,8 @@ template <>
 inline constexpr Type kTypeOf<Pair<Bfloat>> = Type::bf16_pair;
 template <>
 inline constexpr Type kTypeOf<u64> = Type::u64;
+template <>
+inline constexpr Type kTypeOf<Words> = Type::u64;
 template <>
 inline constexpr Type kTypeOf<i64> = Type::i64;
 template <>

@@ -136,7 +136,7 @@ void copy_rows(Lowering& lowering, Row dst, Row source, u32 count) {
 void broadcast_into(Lowering& lowering, Row dst, ScalarSource source, u32 dwords) {
   lowering.track({.run = track_fill, .constant = {dwords}});
   lowering.emit(
-      {.run = (dwords == 2 ? kPerLevel<fill<u64>> : kPerLevel<fill<u32>>)[lowering.level()],
+      {.run = (dwords == 2 ? kPerLevel<fill<Words>> : kPerLevel<fill<u32>>)[lowering.level()],
        .dst = dst,
        .src = {source.slot},
        .masked = is_register(dst),

@@ -69,7 +69,7 @@ void add_vector_bits(InstructionSet& set) {
   const Lanewise lanewise(set);
   set.add("v_mov_b32 v_accvgpr_read_b32 v_accvgpr_write_b32 v_accvgpr_mov_b32",
           move(vector_op([](u32 a) { return a; }, {.spread = bitwise()})));
-  set.add("v_mov_b64", move(vector_op([](u64 a) { return a; }, {.spread = bitwise()})));
+  set.add("v_mov_b64", move(vector_op([](Words a) { return a; }, {.spread = bitwise()})));
   set.add("v_pk_mov_b32", lower_packed_move);
   set.add("v_swap_b32", lower_swap);
   lanewise("v_cndmask_b32", [](u32 a, u32 b, bool second) { return second ? b : a; }, bitwise(2));
@@ -96,7 +96,7 @@ void add_vector_bits(InstructionSet& set) {
   lanewise("v_lshlrev_b32", [](u32 n, u32 a) { return shift_left(a, n); }, bitwise(0));
   lanewise("v_lshrrev_b32", [](u32 n, u32 a) { return shift_right(a, n); }, bitwise(0));
   lanewise("v_ashrrev_i32", [](u32 n, i32 a) { return shift_right(a, n); }, bitwise(0));
-  lanewise("v_lshlrev_b64", [](u32 n, u64 a) { return shift_left(a, n); }, bitwise(0));
+  lanewise("v_lshlrev_b64", [](u32 n, Words a) { return shift_left(a, n); }, bitwise(0));
   lanewise("v_lshrrev_b64", [](u32 n, u64 a) { return shift_right(a, n); }, bitwise(0));
   lanewise("v_ashrrev_i64", [](u32 n, i64 a) { return shift_right(a, n); }, bitwise(0));
   lanewise("v_lshl_or_b32", [](u32 a, u32 n, u32 b) { return shift_left(a, n) | b; }, bitwise(1));

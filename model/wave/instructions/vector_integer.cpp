@@ -68,7 +68,8 @@ void add_sums(InstructionSet& set) {
   lanewise("v_xad_u32", [](u32 a, u32 b, u32 c) { return (a ^ b) + c; }, carry());
   lanewise("v_lshl_add_u32", [](u32 a, u32 n, u32 b) { return shift_left(a, n) + b; }, carry(1));
   lanewise("v_add_lshl_u32", [](u32 a, u32 b, u32 n) { return shift_left(a + b, n); }, carry(2));
-  lanewise("v_lshl_add_u64", [](u64 a, u32 n, u64 b) { return (a << n % 8) + b; }, carry(1));
+  lanewise(
+      "v_lshl_add_u64", [](Words a, u32 n, Words b) { return shift_left(a, n % 8) + b; }, carry(1));
 }
 
 void add_products(const Lanewise& lanewise) {

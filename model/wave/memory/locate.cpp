@@ -8,20 +8,6 @@
 namespace wavecheck::wave {
 namespace {
 
-struct PlainAccess {
-  Resolve* resolve;
-  AccessShape shape;
-};
-
-template <class ScalarPart>
-const Step* locate_plain(Wave& wave, const Step* step) {
-  const auto& access = step->payload<PlainAccess>();
-  const LaneAddresses addresses{wave.scalar<ScalarPart>(step->src[0]) + step->constant[0],
-                                wave.row(step->src[1]), wave.row(step->src[2])};
-  access.resolve(wave, step, addresses, wave.exec(), access.shape);
-  return step + 1;
-}
-
 struct Resource {
   u64 base;
   u32 stride;
@@ -183,17 +169,6 @@ const Step* locate_scalar(Wave& wave, const Step* step) {
 }
 
 }  // namespace
-
-void emit_locate(Lowering& lowering, const Addresses& addresses, AccessShape shape) {
-  const bool wide = addresses.form == Form::global;
-  emit_locating_step(
-      lowering,
-      {.run = wide ? locate_plain<u64> : locate_plain<u32>,
-       .src = {addresses.scalar, addresses.low, addresses.high},
-       .constant = {static_cast<u64>(addresses.offset)},
-       .data = lowering.keep(PlainAccess{resolver_for(addresses.form, lowering.level()), shape})},
-      {{addresses.low, addresses.high}, {{addresses.scalar, wide ? 2 : 1}}}, shape.kind);
-}
 
 void emit_locate(Lowering& lowering, const BufferAddresses& addresses, AccessShape shape) {
   const BufferAccess access{addresses, shape, resolver_for(Form::global, lowering.level()),

@@ -22,8 +22,9 @@ struct LaneGroup {
 struct Located {
   alignas(64) std::array<u32, kMaxLanes> offsets;
   u32 group_count;
-  bool whole;       // one group holds every active lane, whole; all other offsets are safe to read
-  bool contiguous;  // and every lane of the wave follows the one before it
+  bool whole;  // one group holds every active lane, whole; all other offsets are safe to read
+  // Also, each active lane is at run + lane * bytes, and that is safe to read for all lanes.
+  std::byte* run;
   std::array<LaneGroup, kMaxLanes> storage;
 
   [[nodiscard]] std::span<const LaneGroup> groups() const { return {storage.data(), group_count}; }

@@ -75,26 +75,37 @@ WAVECHECK_INLINE void resolve_together(Wave& wave, const Step* step, LaneAddress
   const auto shift_high = static_cast<u32>(shift >> 32);
   const u32 last = window.size - shape.bytes;
   const u32 stride = Kind == Form::global || Kind == Form::lds ? 0 : window.lane_stride;
-  const u32 first = addresses.low[0] + shift_low;
+  const u32 first = addresses.low[leader] + shift_low - leader * shape.bytes;
   const u32* lane_numbers = wave.row(kLaneRow);
   u32* offsets = located.offsets.data();
-  constexpr u32 kStrays = 1;
-  constexpr u32 kScattered = 2;
-  u32 faults = 0;
+  u32 strays = 0;
+  u32 scattered = 0;
   for_all_lanes(wave.lane_count, lanes, [&](std::size_t lane, u32 on) WAVECHECK_INLINE_LAMBDA {
     const u32 low = addresses.low[lane] + shift_low;
     const u32 high =
         is_narrow(Kind) ? 0 : addresses.high[lane] + shift_high + (low < shift_low ? 1 : 0);
-    faults |= (high != 0 || low > last ? kStrays & on : 0) |
-              (low != first + lane_numbers[lane] * shape.bytes ? kScattered : 0);
+    strays |= (high | (low - std::min(low, last))) & on;
+    scattered |= (low ^ (first + lane_numbers[lane] * shape.bytes)) & on;
     offsets[lane] = (low & on) + lane_numbers[lane] * stride;
   });
-  if ((faults & kStrays) != 0) return resolve_each(wave, step, Kind, addresses, lanes, shape);
+  if (strays != 0) return resolve_each(wave, step, Kind, addresses, lanes, shape);
 
   located.storage[0] = window.group(lanes, shape.bytes);
   located.group_count = 1;
   located.whole = lanes == wave.exec();
-  located.contiguous = faults == 0 && lanes == wave.all_lanes && stride == 0;
+  if (located.whole && scattered == 0 && stride == 0 &&
+      u64{first} + (wave.lane_count - 1) * shape.bytes <= last)
+    located.run = window.data + first;
+}
+
+template <Form Kind>
+WAVECHECK_INLINE const Step* locate_plain(Wave& wave, const Step* step) {
+  const u64 scalar =
+      Kind == Form::global ? wave.scalar<u64>(step->src[0]) : wave.slots[step->src[0]];
+  resolve_together<Kind>(
+      wave, step, {scalar + step->constant[0], wave.row(step->src[1]), wave.row(step->src[2])},
+      wave.exec(), std::bit_cast<AccessShape>(step->constant[1]));
+  return step + 1;
 }
 
 const Step* check_address(Wave& wave, const Step* step) {
@@ -161,10 +172,21 @@ void resolve_each(Wave& wave, const Step* step, Form form, LaneAddresses address
 }
 
 Resolve* resolver_for(Form form, CpuLevel level) {
-  constexpr std::array kResolvers{
-      kPerLevel<resolve_together<Form::global>>, kPerLevel<resolve_together<Form::flat>>,
-      kPerLevel<resolve_together<Form::lds>>, kPerLevel<resolve_together<Form::scratch>>};
-  return kResolvers[static_cast<std::size_t>(form)][level];
+  return (form == Form::scratch ? kPerLevel<resolve_together<Form::scratch>>
+                                : kPerLevel<resolve_together<Form::global>>)[level];
+}
+
+void emit_locate(Lowering& lowering, const Addresses& addresses, AccessShape shape) {
+  constexpr std::array kByForm{
+      kPerLevel<locate_plain<Form::global>>, kPerLevel<locate_plain<Form::flat>>,
+      kPerLevel<locate_plain<Form::lds>>, kPerLevel<locate_plain<Form::scratch>>};
+  emit_locating_step(lowering,
+                     {.run = kByForm[static_cast<std::size_t>(addresses.form)][lowering.level()],
+                      .src = {addresses.scalar, addresses.low, addresses.high},
+                      .constant = {static_cast<u64>(addresses.offset), std::bit_cast<u64>(shape)}},
+                     {{addresses.low, addresses.high},
+                      {{addresses.scalar, addresses.form == Form::global ? 2 : 1}}},
+                     shape.kind);
 }
 
 void emit_locating_step(Lowering& lowering, const Step& step, AddressParts parts, AccessKind kind) {

@@ -24,12 +24,14 @@ void resolve_each(Wave& wave, const Step* step, Form form, LaneAddresses address
 
 // The whole wave at once, if all of `lanes` fall into the memory that the first one does.
 // Otherwise it calls resolve_each. Lanes that are active but not in `lanes` will read zeros.
+// `form` is global or scratch.
 using Resolve = void(Wave&, const Step*, LaneAddresses, LaneMask lanes, AccessShape);
 Resolve* resolver_for(Form form, CpuLevel level);
 
 inline void forget_located(Located& located) {
   located.group_count = 0;
-  located.whole = located.contiguous = false;
+  located.whole = false;
+  located.run = nullptr;
 }
 
 // Emits the step that locates, between those that check its address and report its access.

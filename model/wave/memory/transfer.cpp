@@ -13,13 +13,24 @@ namespace {
 // Data passes through the context's `packed`, where lanes follow one another as they would in
 // memory. Each lane is one access of the host, so that another thread never sees half of it.
 
+constexpr u32 kReadAhead = 1024;
+
+template <u32 Bytes>
+WAVECHECK_INLINE void copy_wave(std::byte* to, const std::byte* from, u32 lane_count) {
+  constexpr std::size_t kBlockBytes = kLaneBlock * Bytes;
+  std::memcpy(to, from, kBlockBytes);
+  if (lane_count > kLaneBlock) std::memcpy(to + kBlockBytes, from + kBlockBytes, kBlockBytes);
+}
+
 template <u32 Bytes>
 WAVECHECK_INLINE void gather(const Located& located, LaneMask active, u32 lane_count,
                              std::byte* packed) {
   const LaneGroup& first = located.storage[0];
-  if (located.contiguous) {
-    for (u32 done = 0; done < lane_count * Bytes; done += kLaneBlock * Bytes)
-      std::memcpy(packed + done, first.data + located.offsets[0] + done, kLaneBlock * Bytes);
+  if (const std::byte* run = located.run) {
+    // Later waves will most likely go on from here, but too slowly for the host to notice.
+    for (u32 line = 0; line < kMaxLanes * Bytes; line += 64)
+      __builtin_prefetch(run + kReadAhead + line);
+    copy_wave<Bytes>(packed, run, lane_count);
   } else if (located.whole && std::popcount(active) > 16) {
     const std::byte* data = first.data;
     for (std::size_t lane = 0; lane < lane_count; lane += 8)
@@ -41,12 +52,11 @@ WAVECHECK_INLINE void gather(const Located& located, LaneMask active, u32 lane_c
 
 // Of several lanes that write one address, the highest wins.
 template <u32 Bytes>
-WAVECHECK_INLINE void scatter(const Located& located, u32 lane_count, const std::byte* packed) {
+WAVECHECK_INLINE void scatter(const Wave& wave, const std::byte* packed) {
+  const Located& located = wave.context->located;
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  if (located.contiguous) {
-    for (u32 done = 0; done < lane_count * Bytes; done += kLaneBlock * Bytes)
-      std::memcpy(located.storage[0].data + located.offsets[0] + done, packed + done,
-                  kLaneBlock * Bytes);
+  if (located.run != nullptr && located.storage[0].lanes == wave.all_lanes) {
+    copy_wave<Bytes>(located.run, packed, wave.lane_count);
     return;
   }
   for (const LaneGroup& group : located.groups()) {
@@ -94,7 +104,7 @@ WAVECHECK_INLINE const Step* store(Wave& wave, const Step* step) {
         std::memcpy(packed + (lane * Count + i) * sizeof unit, &unit, sizeof unit);
       }
     });
-  scatter<kBytes>(wave.context->located, wave.lane_count, packed);
+  scatter<kBytes>(wave, packed);
   return step + 1;
 }
 

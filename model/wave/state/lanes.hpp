@@ -10,7 +10,7 @@
 // A lane reads and writes only its own elements, so the loop vectorises although rows may alias.
 #ifdef __clang__
 #define WAVECHECK_LANES_ARE_INDEPENDENT \
-  _Pragma("clang loop vectorize(assume_safety) unroll(disable)")
+  _Pragma("clang loop vectorize(assume_safety) interleave_count(2) unroll(disable)")
 #define WAVECHECK_INLINE_CALLS [[clang::always_inline]]
 #else
 #define WAVECHECK_LANES_ARE_INDEPENDENT _Pragma("GCC ivdep")
