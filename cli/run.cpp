@@ -75,8 +75,8 @@ void add_run_command(CLI::App& app, const std::vector<std::string>& command, int
   run->add_option_function<std::string>(
          "--timeout",
          [options](const std::string& text) {
-           options->timeout_seconds =
-               parse_number("--timeout", text, 1e-9, 1e18, "a positive number of seconds");
+           options->timeout_seconds = parse_number("--timeout", text, 1e-9, 1e9,
+                                                   "a positive number of seconds, up to 10^9");
          },
          "Kill the program after this long, and report a hang")
       ->type_name("SECONDS");

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -99,11 +100,19 @@ RunOutcome run_program(RunOptions options) {
   validate(options);
   const toolchain::TemporaryDirectory spool;
   options.settings.spool = spool.path();
+  std::optional<hip::Clock::time_point> deadline;
+  if (options.timeout_seconds) {
+    const toolchain::Seconds limit(*options.timeout_seconds);
+    deadline = hip::Clock::now() + std::chrono::duration_cast<hip::Clock::duration>(limit);
+    options.settings.deadline = *deadline;
+  }
   const std::optional<toolchain::Exit> exit =
-      supervise({options.command, environment_for(options.settings)}, options.timeout_seconds);
+      supervise({options.command, environment_for(options.settings)}, deadline);
 
   hip::Results results = hip::read_spool(spool.path());
-  if (!exit) results.findings.push_back(hang_of(options));
+  const bool names_a_hang =
+      std::ranges::count(results.findings, finding::Kind::hang, &finding::Finding::kind) != 0;
+  if (!exit && !names_a_hang) results.findings.push_back(hang_of(options));
   fmt::print(stderr, "{}", hip::to_text(results));
   if (exit && exit->signal != 0 && exit->signal != SIGPIPE) {
     fmt::print(stderr, "wavecheck: note: {} was ended by signal {} ({})\n", options.command.front(),

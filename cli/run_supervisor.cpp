@@ -13,6 +13,9 @@
 namespace wavecheck::cli {
 namespace {
 
+// After the deadline, for each process to say which kernel it is in.
+constexpr toolchain::Seconds kTimeToReport(0.25);
+
 std::atomic<pid_t> program = 0;
 std::atomic<int> early_signal = 0;  // one that came while the program was being started
 
@@ -66,18 +69,22 @@ void kill_descendants() {
 
 }  // namespace
 
-std::optional<toolchain::Exit> supervise(const toolchain::Command& command,
-                                         std::optional<double> limit_seconds) {
+std::optional<toolchain::Exit> supervise(
+    const toolchain::Command& command,
+    std::optional<std::chrono::steady_clock::time_point> deadline) {
   // A process group of its own would cut the program off from the terminal.
-  if (limit_seconds) prctl(PR_SET_CHILD_SUBREAPER, 1);
+  if (deadline) prctl(PR_SET_CHILD_SUBREAPER, 1);
   catch_signals();
   std::optional<toolchain::Exit> exit;
   {
     const toolchain::Process process(command, {});
     program = process.id();
     if (early_signal != 0) process.send(early_signal);
-    if (!limit_seconds || process.ends_within(toolchain::Seconds(*limit_seconds)))
+    if (!deadline || process.ends_within(*deadline - std::chrono::steady_clock::now())) {
       exit = process.wait();
+    } else {
+      process.ends_within(kTimeToReport);
+    }
     program = 0;
   }
   if (!exit) kill_descendants();

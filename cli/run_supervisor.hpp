@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 
 #include "toolchain/process.hpp"
@@ -7,8 +8,9 @@
 namespace wavecheck::cli {
 
 // Runs a command on this process's terminal and streams, and passes signals on to it. If it
-// outlasts the time limit, it and all its descendants are killed and there is no result.
-std::optional<toolchain::Exit> supervise(const toolchain::Command& command,
-                                         std::optional<double> limit_seconds);
+// outlasts the deadline, it and all its descendants are killed and there is no result.
+std::optional<toolchain::Exit> supervise(
+    const toolchain::Command& command,
+    std::optional<std::chrono::steady_clock::time_point> deadline);
 
 }  // namespace wavecheck::cli

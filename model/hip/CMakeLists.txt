@@ -30,6 +30,7 @@ add_library(wavecheck_hip SHARED
   context.cpp
   registry.cpp
   target_choice.cpp
+  watchdog.cpp
   api/copies.cpp
   api/device.cpp
   api/errors.cpp

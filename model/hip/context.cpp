@@ -43,6 +43,7 @@ runtime::Device& Context::device(std::span<const std::byte> image) {
                     has_news_ = true;
                   }});
   registry.attach(*device_);
+  watchdog.start(settings);
   has_news_ = true;
   return *device_;
 }

@@ -13,6 +13,7 @@
 #include "model/hip/abi.hpp"
 #include "model/hip/registry.hpp"
 #include "model/hip/spool.hpp"
+#include "model/hip/watchdog.hpp"
 #include "model/runtime/device.hpp"
 
 namespace wavecheck::hip {
@@ -83,6 +84,7 @@ class Context {
 
   const char* call_name = "";  // of the entry point that is running
   Registry registry;
+  Watchdog watchdog;
   Preferences preferences;
   std::unordered_map<StreamHandle, Stream> streams;
   std::unordered_map<EventHandle, Event> events;

@@ -13,7 +13,7 @@
 
 unsigned la_version(unsigned /*version*/) { return 1; }
 
-char* la_objsearch(const char* name, uintptr_t* /*cookie*/, unsigned /*flag*/) {
+char* la_objsearch(const char* name, uintptr_t* /*cookie*/, unsigned flag) {
   char* const unchanged = const_cast<char*>(name);
   // A bare name comes back here with each directory that is searched.
   const char* slash = std::strrchr(name, '/');
@@ -27,6 +27,9 @@ char* la_objsearch(const char* name, uintptr_t* /*cookie*/, unsigned /*flag*/) {
   const auto directory =
       static_cast<size_t>(std::strrchr(self.dli_fname, '/') + 1 - self.dli_fname);
   if (std::strncmp(name, self.dli_fname, directory) == 0) return unchanged;
+  // The loader would keep the tried path as the library's name, which misleads debuggers. Skipping
+  // an RPATH lets it come to this directory in LD_LIBRARY_PATH instead.
+  if (flag == LA_SER_RUNPATH) return nullptr;
   static char path[PATH_MAX];  // the loader holds a lock
   std::snprintf(path, sizeof path, "%.*slibamdhip64%.5s", static_cast<int>(directory),
                 self.dli_fname, suffix);

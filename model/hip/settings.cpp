@@ -13,6 +13,7 @@ constexpr const char* kCheck = "WAVECHECK_CHECK";
 constexpr const char* kThreads = "WAVECHECK_THREADS";
 constexpr const char* kSeed = "WAVECHECK_SEED";
 constexpr const char* kSpool = "WAVECHECK_SPOOL";
+constexpr const char* kDeadline = "WAVECHECK_DEADLINE";
 
 std::string text_of(const char* variable, const char* otherwise = "") {
   const char* value = std::getenv(variable);
@@ -34,8 +35,12 @@ Number number_of(const char* variable, Number most = std::numeric_limits<Number>
 }  // namespace
 
 Settings Settings::from_environment() {
-  return {text_of(kArch), text_of(kCheck, "all"), number_of(kThreads, kMaxThreads),
-          number_of<std::uint64_t>(kSeed), spool_from_environment()};
+  return {text_of(kArch),
+          text_of(kCheck, "all"),
+          number_of(kThreads, kMaxThreads),
+          number_of<std::uint64_t>(kSeed),
+          spool_from_environment(),
+          Clock::time_point(Clock::duration(number_of<Clock::rep>(kDeadline)))};
 }
 
 std::map<std::string, std::string> Settings::to_environment() const {
@@ -43,7 +48,8 @@ std::map<std::string, std::string> Settings::to_environment() const {
           {kCheck, checks},
           {kThreads, std::to_string(threads)},
           {kSeed, std::to_string(seed)},
-          {kSpool, spool}};
+          {kSpool, spool},
+          {kDeadline, std::to_string(deadline.time_since_epoch().count())}};
 }
 
 std::string spool_from_environment() { return text_of(kSpool); }

@@ -119,11 +119,12 @@ TEST_CASE("neither a full path nor a lost LD_LIBRARY_PATH leads to the real runt
 }
 
 TEST_CASE("a timeout kills all descendants, keeps their findings and reports a hang") {
-  const Captured run =
-      run_script("$0 overrun; ($0 spin & echo $!); sleep 100", {"--timeout", "1.5"});
+  const Captured run = run_script("$0 overrun; ($0 spin & echo $!); sleep 100", {"--timeout", "3"});
   CHECK(run.status == 66);
-  CHECK_THAT(run.errors, contains("error: hang") && contains("1.5 s") && contains("out-of-bounds"));
+  CHECK_THAT(run.errors, contains("error: hang") && contains("spin(") && contains("out-of-bounds"));
   CHECK(kill(std::stoi(run.output), 0) == -1);
+  CHECK_THAT(run_script("sleep 100", {"--timeout", "0.01"}).errors,
+             contains("hang") && contains("0.01 s"));
 }
 
 TEST_CASE("a signal to run reaches the program") {

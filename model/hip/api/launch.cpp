@@ -77,6 +77,7 @@ void launch(Context& hip, const Kernel& kernel, const Request& request) {
   const auto lds_bytes = static_cast<u32>(std::min<size_t>(request.dynamic_lds_bytes, UINT32_MAX));
   const runtime::LaunchShape shape{request.grid, request.workgroup, lds_bytes, request.grid_unit};
   hip.note_launch_of(kernel);
+  const Watchdog::Watch watch(hip.watchdog, kernel);
   if (request.start != EventHandle::none) hip.record(request.start);
   if (request.extra != nullptr) {
     device.launch(kernel, shape, buffer_in(request.extra));
