@@ -33,7 +33,9 @@ struct Subcommand {
 
   CLI::Option* option(const char* name, std::string& value, const char* form,
                       const char* help) const {
-    return app->add_option(name, value, help)->type_name(form);
+    return app->add_option(name, value, help)->type_name(form)->check([](const std::string& text) {
+      return text.empty() ? "the value is empty" : "";
+    });
   }
   void add_arch(const char* help = "The target (default gfx942)") {
     option("--arch", context.arch, "TARGET", help);
@@ -196,7 +198,11 @@ Examples:
 
 void add_show_command(CLI::App& app, int& status) {
   CLI::App& command = *app.add_subcommand("show", "Print or draw a layout");
-  command.require_subcommand(1);
+  command.require_subcommand(0, 1);
+  command.callback([&command] {
+    if (command.get_subcommands().empty())
+      throw CLI::RequiredError("One of distribution, descriptor, swizzle, grid, matrix and tdm");
+  });
   command.footer("Each subcommand's --help has examples.");
   for (const auto add :
        {add_distribution, add_descriptor, add_swizzle, add_grid, add_matrix, add_tdm})

@@ -17,9 +17,12 @@ class RemapProgram {
   RemapProgram(std::string_view text, Definitions constants) : constants_(std::move(constants)) {
     for (const char* input : {"pid", "num_pid_m", "num_pid_n"})
       slots_.emplace(input, slots_.size());
-    for (const std::string_view line : split(text, "\n"))
-      for (const std::string_view statement : split(line.substr(0, line.find('#')), ";"))
+    for (const std::string_view line : split(text, "\n")) {
+      for (const std::string_view statement : split(line.substr(0, line.find('#')), ";")) {
+        if (statement.starts_with("//")) break;
         if (!statement.empty()) add(statement);
+      }
+    }
     if (slots_.contains("pid_m") != slots_.contains("pid_n"))
       reject("set both pid_m and pid_n, or neither");
     if (!slots_.contains("pid_m") && std::ranges::count(statements_, 0, &Statement::slot) == 0)
@@ -58,12 +61,14 @@ class RemapProgram {
         equals != std::string_view::npos && !statement.substr(equals).starts_with("==") &&
         std::ranges::all_of(left, [](char c) { return is_word_character(c) || c == ' '; });
     const std::string name(assigns ? split(left, " ").back() : "pid");
+    if (name == "num_pid_m" || name == "num_pid_n")
+      reject("leave out the line that sets {}: the grid gives it", name);
     const Expression value(assigns ? statement.substr(equals + 1) : statement);
     for (const std::string& used : value.names())
       if (!slots_.contains(used) && !constants_.contains(used))
         reject(
-            "{0} has no value; give it as -D '{0}=VALUE' (the inputs are pid, num_pid_m and "
-            "num_pid_n)",
+            "{} has no value: the inputs are pid, num_pid_m and num_pid_n, and a constant needs -D "
+            "NAME=VALUE",
             used);
     if (const auto constant = constants_.find(name);
         constant != constants_.end() && !slots_.contains(name))
@@ -92,17 +97,14 @@ AnyRemap remap_of(const GridRequest& request, const Context& context, RemapOptio
 
 Index index_of(Tile tile) { return {tile.row, tile.column}; }
 
-void require_listable(Grid grid) {
-  if (tile_count(grid) > kMostTableRows)
-    reject("a grid of more than {} tiles is too large to list; ask for one --workgroup or --tile",
-           kMostTableRows);
-}
+bool can_list(Grid grid) { return tile_count(grid) <= kMostTableRows; }
 
 // The workgroups that take each tile.
 class Visits {
  public:
   Visits(const AnyRemap& remap, Grid grid) : grid_(grid) {
-    require_listable(grid);
+    if (!can_list(grid))
+      reject("a grid of more than {} tiles is too large to list or draw", kMostTableRows);
     workgroups_.resize(static_cast<std::size_t>(tile_count(grid)));
     for (std::int64_t workgroup = 0; workgroup < tile_count(grid); ++workgroup)
       if (const Tile tile = remap(workgroup, grid); contains(tile))
@@ -210,7 +212,6 @@ bool show(const GridRequest& request, const Context& context, const Output& outp
     std::ranges::for_each(workgroups_asked(request, remap, grid, options), add);
     report.table(table);
   } else {
-    if (!request.check) require_listable(grid);
     fault = request.check ? find_smallest_fault(remap, grid) : find_fault(remap, grid);
     report.fact("bijection", !fault);
     if (fault) {
@@ -224,7 +225,7 @@ bool show(const GridRequest& request, const Context& context, const Output& outp
          request.remap.empty() ? fmt::format("wgm {}, chunk {}", options.wgm, options.chunk)
                                : "the given remap",
          output.svg);
-  } else if (!one_answer && (fault || !request.check)) {
+  } else if (!one_answer && (fault || !request.check) && (can_list(grid) || output.all)) {
     const Visits visits(remap, grid);
     report.map({"workgroup of each tile", {grid.rows, grid.columns}, [&](const Index& at) {
                   return visits.label({at[0], at[1]});

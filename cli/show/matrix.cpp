@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "cli/show/arguments.hpp"
 #include "cli/show/report.hpp"
 #include "cli/show/tile_views.hpp"
@@ -119,6 +121,13 @@ bool show(const MatrixRequest& request, const Context& context, const Output& ou
     const bool repeats_d = operand == Operand::c && instruction.c == instruction.d && !output.json;
     if (request.operand.empty() && !repeats_d) parts.push_back(fragment(instruction, operand));
   }
+
+  // Without --operand, an element is looked for in the operands that are large enough to have it.
+  const auto lacks_element = [&](const Fragment& part) {
+    return !is_inside(integers("--element", request.element), shape_of(part));
+  };
+  if (!request.element.empty() && !std::ranges::all_of(parts, lacks_element))
+    std::erase_if(parts, lacks_element);
 
   Table operands{"operands", {"operand", "shape", "format", "registers", "copies", "encoding"}};
   Table placements{"placements",

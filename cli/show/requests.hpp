@@ -29,7 +29,8 @@ struct DescriptorRequest {
 };
 
 struct SwizzleRequest {
-  std::string tile, dtype = "fp16", xor_swizzle, pad, write, read, max_bytes = "16";
+  std::string tile, dtype = "fp16", xor_swizzle, pad, write = "row-wise", read = "column-wise",
+                    max_bytes = "16";
   bool transpose_write = false, transpose_read = false, search = false;
 };
 

@@ -11,21 +11,6 @@ namespace {
 
 using namespace layout;
 
-// Consecutive lanes take consecutive vectors along a row, or one vector from consecutive rows.
-Distribution simple_pattern(bool along_rows, std::int64_t vector, const TileShape& tile,
-                            const Target& target) {
-  require_positive(vector, "the vector");
-  if (tile.columns % vector != 0)
-    reject("a vector of {} does not divide a row of {}", vector, tile.columns);
-  const std::int64_t lanes = target.wave_size, vectors = tile.columns / vector;
-  const std::int64_t fast = std::gcd(lanes, along_rows ? vectors : tile.rows);
-  const std::int64_t slow = std::gcd(lanes / fast, along_rows ? tile.rows : vectors);
-  constexpr Digit kRow{1, 0}, kVector{2, 0}, kElement{2, 1};
-  return Distribution(along_rows
-                          ? Encoding{{}, {{slow}, {fast, vector}}, {{kRow, kVector}}, {kElement}}
-                          : Encoding{{}, {{fast}, {slow, vector}}, {{kVector, kRow}}, {kElement}});
-}
-
 struct Study {
   const Target& target;
   TileShape tile;
@@ -36,26 +21,30 @@ struct Study {
 void add_access(Study& study, Access access, const SwizzleRequest& request,
                 const Context& context) {
   const bool writes = access == Access::write;
+  const bool transposes = writes ? request.transpose_write : request.transpose_read;
   const std::int64_t most_bytes = integer("--max-bytes", request.max_bytes);
-  std::string source = writes ? request.write : request.read;
-  if (source.empty()) source = writes ? "row-wise" : "column-wise";
-  if (source == "row-wise" || source == "column-wise")
-    source += fmt::format(":{}", std::gcd(std::max<std::int64_t>(128 / study.tile.element_bits, 1),
-                                          study.tile.columns));
+  const std::string& source = writes ? request.write : request.read;
+  const std::string_view kind = split(source, ":").front();
   about(writes ? "--write" : "--read", [&] {
-    const std::string_view kind = split(source, ":").front();
-    Distribution distribution =
-        kind == "row-wise" || kind == "column-wise"
-            ? simple_pattern(kind == "row-wise", parse_integer(source.substr(kind.size() + 1)),
-                             study.tile, study.target)
-            : distribution_from(source, context);
-    const bool transposes = writes ? request.transpose_write : request.transpose_read;
-    study.accesses.push_back(
-        {access, transposes ? transposed(distribution) : distribution, most_bytes});
-    const bool is_pasted = source.find_first_of("<{") != std::string::npos;
-    study.patterns.push_back((is_pasted ? "the given encoding" : source) +
-                             (transposes ? ", transposed" : ""));
-    count_conflicts(study.target, LdsLayout(study.tile), study.accesses.back());
+    if (kind == "row-wise" || kind == "column-wise") {
+      if (transposes) reject("{} has no axes to exchange", kind);
+      const std::int64_t vector = kind == source
+                                      ? std::gcd(128 / study.tile.element_bits, study.tile.columns)
+                                      : parse_integer(source.substr(kind.size() + 1));
+      study.accesses.push_back(
+          {access,
+           Walk{kind == "row-wise" ? Walk::Order::row_wise : Walk::Order::column_wise, vector},
+           most_bytes});
+      study.patterns.push_back(fmt::format("{}:{}", kind, vector));
+    } else {
+      const Distribution given = distribution_from(source, context);
+      const bool is_pasted = source.find_first_of("<{") != std::string::npos;
+      study.accesses.push_back({access, transposes ? transposed(given) : given, most_bytes});
+      study.patterns.push_back((is_pasted ? "the given encoding" : source) +
+                               (transposes ? ", transposed" : ""));
+    }
+    count_conflicts(study.target, LdsLayout(study.tile),
+                    study.accesses.back());  // to name the option if it does not fit
   });
 }
 

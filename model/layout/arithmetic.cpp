@@ -1,5 +1,7 @@
 #include "model/layout/arithmetic.hpp"
 
+#include <algorithm>
+
 #include "model/layout/reject.hpp"
 
 namespace wavecheck::layout {
@@ -32,11 +34,14 @@ void require_within(std::int64_t value, std::int64_t least, std::int64_t most,
     reject("{} is {}, but must be from {} to {}", what, value, least, most);
 }
 
+bool is_inside(const Index& coordinate, const Index& lengths) {
+  return std::ranges::equal(coordinate, lengths, [](std::int64_t x, std::int64_t length) {
+    return x >= 0 && x < length;
+  });
+}
+
 void require_inside(const Index& coordinate, const Index& lengths) {
-  bool inside = coordinate.size() == lengths.size();
-  for (std::size_t axis = 0; inside && axis < lengths.size(); ++axis)
-    inside = coordinate[axis] >= 0 && coordinate[axis] < lengths[axis];
-  if (!inside)
+  if (!is_inside(coordinate, lengths))
     reject("({}) is not a coordinate in a shape of {}", joined(coordinate), joined(lengths, "x"));
 }
 

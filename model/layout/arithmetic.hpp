@@ -17,6 +17,8 @@ std::int64_t checked_add(std::int64_t a, std::int64_t b);
 std::int64_t checked_multiply(std::int64_t a, std::int64_t b);
 std::int64_t product(std::span<const std::int64_t> factors);
 
+bool is_inside(const Index& coordinate, const Index& lengths);
+
 // These throw std::invalid_argument with a sentence about `what`.
 void require_positive(std::int64_t value, std::string_view what);
 void require_within(std::int64_t value, std::int64_t least, std::int64_t most,

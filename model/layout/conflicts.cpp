@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <functional>
 #include <numeric>
 
 #include "model/layout/reject.hpp"
@@ -13,9 +14,16 @@ namespace {
 
 constexpr std::size_t kRow = 0, kColumn = 1;
 
-void require_compatible(const Target& target, const LdsLayout& layout,
+using VisitInstruction = std::function<void(std::span<const LaneAccess>)>;
+
+void require_compatible(const Target&, const TileShape& shape, const Walk& walk) {
+  require_positive(walk.vector, "the vector");
+  if (shape.columns % walk.vector != 0)
+    reject("a vector of {} does not divide a row of {}", walk.vector, shape.columns);
+}
+
+void require_compatible(const Target& target, const TileShape& shape,
                         const Distribution& distribution) {
-  const TileShape& shape = layout.shape();
   const Index& window = distribution.lengths();
   if (window.size() != 2)
     reject("an LDS tile has 2 axes, but the distribution has {}", window.size());
@@ -39,13 +47,45 @@ std::int64_t run_in_thread(const Distribution& distribution) {
   return run;
 }
 
-// In elements; 0 if not even a byte can be moved.
-std::int64_t vector_length(const LdsLayout& layout, const TileAccess& access) {
-  const std::int64_t bits = layout.shape().element_bits;
-  const std::int64_t length =
-      std::min(std::gcd(run_in_thread(access.distribution), layout.widest_vector()),
-               access.most_bytes * 8 / bits);
-  return length * bits < 8 ? 0 : length;
+std::int64_t run_in_thread(const Walk& walk) { return walk.vector; }
+
+// Each instruction moves `vector` elements a lane.
+void for_each_instruction(const Target& target, const TileShape& shape, const Walk& walk,
+                          std::int64_t vector, const VisitInstruction& visit) {
+  const std::int64_t across = shape.columns / walk.vector, count = shape.rows * across;
+  std::vector<LaneAccess> lanes;
+  for (std::int64_t first = 0; first < count; first += target.wave_size) {
+    for (std::int64_t part = 0; part < walk.vector; part += vector) {
+      lanes.clear();
+      for (std::int64_t i = first; i < std::min(first + target.wave_size, count); ++i) {
+        const auto [row, column] = walk.order == Walk::Order::row_wise
+                                       ? std::pair(i / across, i % across)
+                                       : std::pair(i % shape.rows, i / shape.rows);
+        lanes.push_back({static_cast<int>(i - first), row, column * walk.vector + part});
+      }
+      visit(lanes);
+    }
+  }
+}
+
+void for_each_instruction(const Target&, const TileShape& shape, const Distribution& distribution,
+                          std::int64_t vector, const VisitInstruction& visit) {
+  std::vector<LaneAccess> lanes(static_cast<std::size_t>(distribution.lanes()));
+  const Index& window = distribution.lengths();
+  const Index steps{shape.rows / window[kRow], shape.columns / window[kColumn],
+                    distribution.waves()};
+  Index step(steps.size());
+  do {
+    for (std::int64_t slot = 0; slot < distribution.slots(); ++slot) {
+      if (distribution.coordinate({0, slot}, kColumn) % vector != 0) continue;
+      for (int lane = 0; LaneAccess& each : lanes) {
+        const Holder holder{step.back() * distribution.lanes() + lane, slot};
+        each = {lane++, step[kRow] * window[kRow] + distribution.coordinate(holder, kRow),
+                step[kColumn] * window[kColumn] + distribution.coordinate(holder, kColumn)};
+      }
+      visit(lanes);
+    }
+  } while (advance(step, steps));
 }
 
 void add_instruction(AccessCost& cost, const LdsLayout& layout, std::span<const LaneAccess> lanes) {
@@ -90,35 +130,24 @@ void require_fits(const Target& target, const LdsLayout& layout) {
 
 AccessCost count_conflicts(const Target& target, const LdsLayout& layout,
                            const TileAccess& access) {
-  const Distribution& distribution = access.distribution;
   const TileShape& shape = layout.shape();
   require_fits(target, layout);
-  require_compatible(target, layout, distribution);
   if (access.most_bytes > 16 || !std::has_single_bit(static_cast<std::uint64_t>(access.most_bytes)))
     reject("the widest access is 1, 2, 4, 8 or 16 bytes, not {}", access.most_bytes);
-  const std::int64_t vector = vector_length(layout, access);
-  if (vector == 0)
-    reject("no access of 1 to {} bytes moves whole {}-bit elements of one thread",
-           access.most_bytes, shape.element_bits);
-
-  AccessCost cost{bank_model(target, access.access, vector * shape.element_bits / 8)};
-  std::vector<LaneAccess> lanes(static_cast<std::size_t>(distribution.lanes()));
-  const Index& window = distribution.lengths();
-  const Index steps{shape.rows / window[kRow], shape.columns / window[kColumn],
-                    distribution.waves()};
-  Index step(steps.size());
-  do {
-    for (std::int64_t slot = 0; slot < distribution.slots(); ++slot) {
-      if (distribution.coordinate({0, slot}, kColumn) % vector != 0) continue;
-      for (int lane = 0; LaneAccess& each : lanes) {
-        const Holder holder{step.back() * distribution.lanes() + lane, slot};
-        each = {lane++, step[kRow] * window[kRow] + distribution.coordinate(holder, kRow),
-                step[kColumn] * window[kColumn] + distribution.coordinate(holder, kColumn)};
-      }
+  const auto count = [&](const auto& pattern) {
+    require_compatible(target, shape, pattern);
+    const std::int64_t vector = std::min(std::gcd(run_in_thread(pattern), layout.widest_vector()),
+                                         access.most_bytes * 8 / shape.element_bits);
+    if (vector * shape.element_bits < 8)
+      reject("no access of 1 to {} bytes moves whole {}-bit elements of one thread",
+             access.most_bytes, shape.element_bits);
+    AccessCost cost{bank_model(target, access.access, vector * shape.element_bits / 8)};
+    for_each_instruction(target, shape, pattern, vector, [&](std::span<const LaneAccess> lanes) {
       add_instruction(cost, layout, lanes);
-    }
-  } while (advance(step, steps));
-  return cost;
+    });
+    return cost;
+  };
+  return std::visit(count, access.pattern);
 }
 
 bool RatedLayout::is_conflict_free() const {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <variant>
 #include <vector>
 
 #include "model/layout/banks.hpp"
@@ -12,11 +13,18 @@
 
 namespace wavecheck::layout {
 
-// A distribution of (row, column) that is stepped over the tile until it has covered it. Each
+// Consecutive lanes take consecutive vectors: along a row and on into the next, or down a column
+// and on into the next. Unlike a distribution, this covers a tile of any size.
+struct Walk {
+  enum class Order { row_wise, column_wise } order;
+  std::int64_t vector;  // elements of one row
+};
+
+// A distribution of (row, column) is stepped over the tile until it has covered it. Each
 // instruction moves the widest vector that both a thread's elements and the layout allow.
 struct TileAccess {
   Access access;
-  Distribution distribution;
+  std::variant<Distribution, Walk> pattern;
   std::int64_t most_bytes = 16;  // for each lane and instruction
 };
 

@@ -11,16 +11,31 @@ namespace {
 
 constexpr std::size_t kNone = std::string_view::npos;
 
+// Without a terminal's colour codes and a web page's no-break spaces.
+std::string plain_text(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    if (text.starts_with("\x1b[")) {
+      text.remove_prefix(std::min(text.find_first_not_of("0123456789;", 2), text.size() - 1) + 1);
+      continue;
+    }
+    const bool is_no_break_space = text.starts_with("\xc2\xa0");
+    result += is_no_break_space ? ' ' : text.front();
+    text.remove_prefix(is_no_break_space ? 2 : 1);
+  }
+  return result;
+}
+
 // Blanks out comments and line continuations, and keeps the line numbers.
-std::string without_comments(std::string_view source) {
-  std::string text(source);
+std::string without_comments(std::string text) {
   for (std::size_t i = 0; i < text.size(); ++i) {
     const std::string_view rest = std::string_view(text).substr(i);
     // A doubled slash between two words is part of a path in a compiler's message.
     const bool in_path =
         i > 0 && is_word_character(text[i - 1]) && rest.size() > 2 && is_word_character(rest[2]);
     std::size_t length = rest.starts_with('\\') ? 1 : 0;
-    if (rest.starts_with("//") && !in_path) length = std::min(rest.find('\n'), rest.size());
+    if (rest.starts_with("//") && !in_path)
+      length = std::min(rest.find_first_of("\r\n"), rest.size());
     if (rest.starts_with("/*")) length = std::min(rest.find("*/", 2), rest.size() - 2) + 2;
     for (char& c : std::span(text).subspan(i, length))
       if (c != '\n') c = ' ';
@@ -174,7 +189,7 @@ void drop_noise(std::vector<FoundEncoding>& found) {
 std::vector<FoundEncoding> find_cpp_encodings(std::string_view source,
                                               const Definitions& definitions) {
   constexpr std::size_t kLongestDeclaration = 1 << 12;
-  const std::string cleaned = without_comments(source);
+  const std::string cleaned = without_comments(plain_text(source));
   std::vector<FoundEncoding> found;
   Constants constants(definitions);
   std::string_view declaring;  // the name that the present statement declares

@@ -101,17 +101,19 @@ std::vector<FoundEncoding> find_json_encodings(std::string_view text) {
 const FoundEncoding& choose(const std::vector<FoundEncoding>& found, std::string_view choice) {
   constexpr std::size_t kMostListed = 40;
   if (found.empty()) reject("the text holds no {}<...>", kEncodingTemplate);
-  std::vector<const FoundEncoding*> matches;
+  std::vector<std::size_t> matches;
+  for (std::size_t i = 0; i < found.size(); ++i)
+    if (choice.empty() || choice == found[i].name || choice == std::to_string(i + 1))
+      matches.push_back(i);
+  if (matches.size() == 1) return found[matches.front()];
+
   std::string menu;
-  for (std::size_t number = 1; const FoundEncoding& each : found) {
-    if (choice.empty() || choice == each.name || choice == std::to_string(number))
-      matches.push_back(&each);
-    if (number <= kMostListed)
-      menu += fmt::format("\n  #{}  {}{}{}", number, each.place, each.name.empty() ? "" : ": ",
-                          each.name);
-    ++number;
+  for (std::size_t n = 0;
+       n < std::min(matches.empty() ? found.size() : matches.size(), kMostListed); ++n) {
+    const std::size_t i = matches.empty() ? n : matches[n];
+    menu += fmt::format("\n  #{}  {}{}{}", i + 1, found[i].place, found[i].name.empty() ? "" : ": ",
+                        found[i].name);
   }
-  if (matches.size() == 1) return *matches.front();
   if (matches.empty()) reject("no encoding is called '{}'; there are{}", choice, menu);
   reject("there are {} encodings; choose one by appending #NAME or #NUMBER{}", matches.size(),
          menu);
@@ -162,6 +164,7 @@ Distribution read_distribution(std::string_view text, const Definitions& definit
     reject("the text is longer than {} MiB", kLongestEncodingText >> 20);
   if (text.find('\0') != std::string_view::npos)
     reject("the text holds NUL bytes; save it as UTF-8");
+  if (trimmed(text).empty()) reject("the text is empty");
   const bool is_cpp =
       text.find(kEncodingTemplate) != std::string_view::npos && !json::accept(text, true);
   const std::vector<FoundEncoding> found =

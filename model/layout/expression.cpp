@@ -53,10 +53,17 @@ constexpr Operator kOperators[] = {
     {"%", 10, [](i64 a, i64 b) { return a - divide(a, b) * b; }},
 };
 
-constexpr Operator kFunctions[] = {
-    {"min", 0, [](i64 a, i64 b) { return std::min(a, b); }},
-    {"max", 0, [](i64 a, i64 b) { return std::max(a, b); }},
-};
+i64 lesser(i64 a, i64 b) { return std::min(a, b); }
+i64 greater(i64 a, i64 b) { return std::max(a, b); }
+i64 divide_up(i64 a, i64 b) { return divide(checked_add(a, subtract(b, 1)), b); }
+
+// As C++ and Composable Kernel spell them, and as Triton does.
+constexpr Operator kFunctions[] = {{"min", 0, lesser},
+                                   {"tl.minimum", 0, lesser},
+                                   {"max", 0, greater},
+                                   {"tl.maximum", 0, greater},
+                                   {"integer_divide_ceil", 0, divide_up},
+                                   {"tl.cdiv", 0, divide_up}};
 
 }  // namespace
 
@@ -185,7 +192,10 @@ class Expression::Parser {
     if (name.empty()) fail("a number or a name");
     if (std::isdigit(static_cast<unsigned char>(name.front())) != 0)
       return number(parse_integer(name));
-    while (accept("::")) name.append("::").append(word());
+    while (rest_.starts_with("::") || rest_.starts_with('.')) {
+      name += take(rest_.starts_with('.') ? 1 : 2);
+      name += word();
+    }
     return accept("(") ? call(std::move(name)) : add({Term::Kind::name, 0, std::move(name)});
   }
 

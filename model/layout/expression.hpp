@@ -21,8 +21,9 @@ std::string_view unqualified(std::string_view name);  // "kM" of "Shape::kM"
 // else, and for a leading zero, which could be decimal, octal or hexadecimal.
 std::int64_t parse_integer(std::string_view text);
 
-// C's integer operators, min and max, in signed 64 bits; `//` divides too, as in Triton. A name may
-// be qualified (Shape::kM). Any other call, such as sizeof(T), is a name, spelled without blanks.
+// C's integer operators, min, max and division upward, in signed 64 bits; `//` divides too, as in
+// Triton. A name may be qualified (Shape::kM). Any other call, such as sizeof(T), is a name,
+// spelled without blanks.
 class Expression {
  public:
   static constexpr std::size_t kMostTerms = 1000;

@@ -116,7 +116,9 @@ TEST_CASE("JSON is read as people save it") {
                     contains("majors of the Ys number 2"));
   CHECK_THROWS_WITH(read(replaced(kAsJson, "Ys2RHsMinor", "RsLengths")), contains("appears twice"));
   CHECK_THROWS_WITH(read(std::string(100000, '[')), contains("nests deeper"));
-  CHECK_THROWS_WITH(read(""), contains("nor JSON"));
+  CHECK_THROWS_WITH(read(""), contains("is empty"));
+  CHECK_THROWS_WITH(read(replaced(kAsJson, "32", "32,")),
+                    contains("nor JSON: parse error at line 1"));
 }
 
 TEST_CASE("C++ is read from a kernel") {
@@ -154,6 +156,9 @@ TEST_CASE("C++ is read from a compiler's message") {
       "ck_tile::sequence<1, 1>, ck_tile::sequence<0, 2> >";
   CHECK(read("[1/2] Building\nsrc//a.hpp:3:1: error: no member in 'tile<" + type + ">' (aka '" +
              type + "')\n    3 | tile_distribution_encoding<sequence<N>,\n") == kMfmaResult);
+  CHECK(read("\x1b[1ma.hpp:3:1: \x1b[0;1;31merror: \x1b[0m" +
+             replaced(type, "32", "\x1b[36m32\x1b[0m")) == kMfmaResult);
+  CHECK(read("constexpr\xc2\xa0int N = 32; // lanes\r" + replaced(type, "32", "N")) == kMfmaResult);
   CHECK_THROWS_WITH(read("a.hpp:3:1: error: 'tile_distribution_encoding<[2 * ...], sequence<1>>'"),
                     contains("-fno-elide-type"));
 }
@@ -165,6 +170,7 @@ TEST_CASE("expressions follow C") {
   CHECK(value_of("0 && 1 / 0 || ~0 < 0 ? 0x10u : 1 / 0") == 16);
   CHECK(value_of("std::min(9 // 2, max(abc, !1)) | 8 & 12") == 11);
   CHECK(value_of("(1 <= 1) + (2 >= 3) + (1 != 2) + (2 == 2) + (3 > 2) + (16 >> 2)") == 8);
+  CHECK(value_of("tl.cdiv(9, 4) + ck_tile::integer_divide_ceil(8, 4)") == 5);
   CHECK_THROWS_WITH(value_of("1 % 0"), contains("divided by zero"));
   CHECK_THROWS_WITH(value_of("1 << 62 << 1"), contains("overflows"));
   CHECK_THROWS_WITH(value_of("010"), contains("leading zero"));

@@ -130,6 +130,18 @@ TEST_CASE("a column of floats conflicts unless the rows are padded") {
                     contains("131072 bytes"));
 }
 
+TEST_CASE("a walk runs on into the next row or column") {
+  const auto cost = [](Walk::Order order, TileShape shape) {
+    return count_conflicts(gfx942(), LdsLayout(shape), {Access::read, Walk{order, 1}});
+  };
+  const AccessCost along = cost(Walk::Order::row_wise, {33, 6, 32});
+  CHECK(along.instructions == 4);
+  CHECK(along.cycles == 7);
+  CHECK(cost(Walk::Order::column_wise, {32, 6, 32}).ways == 2);
+  CHECK(cost(Walk::Order::column_wise, {32, 7, 32}).ways == 1);
+  CHECK(cost(Walk::Order::column_wise, {64, 32, 32}).cycles == 32 * 2 * 32);
+}
+
 TEST_CASE("the search frees a GEMM's tile of conflicts") {
   const Target& gfx950 = target_named("gfx950");
   const std::vector<TileAccess> accesses{

@@ -99,6 +99,7 @@ TEST_CASE("the printed offset formula is the layout") {
 
 TEST_CASE("a grid is listed and a user's remap is checked") {
   CHECK_THAT(text("grid 5x3 --wgm 2 --chiplets 2 --chunk 2"), contains("2 |  5  8  9"));
+  CHECK(answer("grid 600x600")["bijection"] == true);
   CHECK(answer("grid 40000x50000 --tile 39999,49999")["workgroups"][0]["workgroup"] == 1999999999);
   const json fault =
       answer("grid 16x16 --check --remap", {"pid % 8 * (num_pid_m * num_pid_n / 8) + pid / 8"}, 1);
@@ -107,7 +108,8 @@ TEST_CASE("a grid is listed and a user's remap is checked") {
   CHECK(fault["missed"] == json{0, 1});
   const std::string triton =
       "group = GROUP * num_pid_n  # tiles\r\nfirst = pid // group * GROUP\r\n"
-      "const int height = min(num_pid_m - first, GROUP);\npid_m = first + pid % group % height; "
+      "const int height = min(num_pid_m - first, GROUP); // short; band\npid_m = first + pid % "
+      "group % height; "
       "pid_n = pid % group // height\n";
   CHECK(answer("grid 12x12 --check -D GROUP=5 --remap", {triton})["bijection"] == true);
   CHECK_THAT(error("grid 4x4 --remap", {triton}), contains("GROUP has no value"));
@@ -115,6 +117,7 @@ TEST_CASE("a grid is listed and a user's remap is checked") {
 }
 
 TEST_CASE("a matrix instruction is found by any of its names") {
+  CHECK(answer("matrix v_mfma_f32_32x32x8_f16 --element 21,5")["placements"].size() == 3);
   CHECK(answer("matrix --arch gfx90a")["instructions"].size() == 27);
   CHECK(
       answer("matrix v_mfma_f32_32x32x8_f16 --operand d --element 21,5")["placements"] ==
@@ -152,6 +155,13 @@ TEST_CASE("a large picture magnifies its corner") {
   CHECK_THAT(picture("swizzle 128x128 --search"), contains("magnified") && contains("no conflict"));
   CHECK_THAT(picture("matrix v_mfma_f32_32x32x8_f16"), contains("D: m down") && contains("</svg>"));
   CHECK_THAT(error("grid 4x4 --svg /missing/out.svg"), contains("/missing/out.svg"));
+}
+
+TEST_CASE("bad usage names the cause") {
+  CHECK_THAT(error(""), contains("One of distribution, descriptor"));
+  CHECK_THAT(error("swizle"), contains("swizle"));
+  CHECK_THAT(error("grid 4x4 --svg", {""}), contains("--svg: the value is empty"));
+  CHECK_THAT(error("grid 4x4 --remap num_pid_m=3"), contains("the grid gives it"));
 }
 
 TEST_CASE("each subcommand's help has an example") {
