@@ -61,10 +61,16 @@ View whole(const Panel& panel, double room) {
     const double exact = length / static_cast<double>(cells);
     return exact < 1 ? exact : std::min(std::floor(exact), most);
   };
-  double height = fit(kPanelHeight, panel.rows, panel.square_cells ? kLargestCell : kLine);
-  double width = fit(room, panel.columns, kWidestCell);
-  if (panel.square_cells && std::min(height, width) >= 3) height = width = std::min(height, width);
-  return {panel, panel.caption, panel.rows, panel.columns, height, width};
+  const double height = fit(kPanelHeight, panel.rows, panel.square_cells ? kLargestCell : kLine);
+  const double width = fit(room, panel.columns, kWidestCell);
+  const double side = std::min(height, width);
+  View view{panel, panel.caption, panel.rows, panel.columns, side, side};
+  // Cells are stretched rather than left too small for their labels.
+  if (!panel.square_cells || view.label_size() < kSmallestLabel + 1) {
+    view.cell_height = height;
+    view.cell_width = width;
+  }
+  return view;
 }
 
 View corner(const Panel& panel, bool beside) {

@@ -90,7 +90,7 @@ std::string formula(const LdsLayout& layout) {
                        row_over(layout.swizzle().rows_per_phase), layout.swizzle().phases,
                        layout.swizzle().vector, layout.swizzle().vector);
   };
-  const std::string offset =
+  std::string offset =
       stays_in_row ? fmt::format("row * {} + {}", columns, phases == 1 ? "col" : swizzled("col"))
                    : swizzled(fmt::format("(row * {} + col)", columns));
   if (elements == 0) return offset;

@@ -48,9 +48,9 @@ json parse_json(std::string_view text) {
   }
 }
 
-const json& list_at(const json& value, std::string_view where) {
+const json::array_t& list_at(const json& value, std::string_view where) {
   if (!value.is_array()) reject("{} must be a list, not {:.40}", where, value.dump());
-  return value;
+  return value.get_ref<const json::array_t&>();
 }
 
 Index integers(const json& list, std::string_view where) {

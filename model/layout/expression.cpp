@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <memory>
 
 #include "model/layout/arithmetic.hpp"
 #include "model/layout/reject.hpp"
@@ -90,8 +91,9 @@ i64 parse_integer(std::string_view text) {
   digits.remove_prefix(hexadecimal ? 2 : 0);
   digits = digits.substr(0, digits.find_last_not_of("uUlL") + 1);
   i64 value = 0;
-  const char* const last = digits.data() + digits.size();
-  const auto [end, error] = std::from_chars(digits.data(), last, value, hexadecimal ? 16 : 10);
+  const char* const first = std::to_address(digits.begin());
+  const char* const last = first + digits.size();
+  const auto [end, error] = std::from_chars(first, last, value, hexadecimal ? 16 : 10);
   if (error == std::errc::result_out_of_range) reject("{} does not fit 64 bits", text);
   if (error != std::errc() || end != last || digits.starts_with('-'))
     reject("'{}' is not an integer", text);

@@ -188,9 +188,10 @@ u64 lds_end(const TdmTransfer& transfer, TdmDirection direction) {
   if (moves_nothing(transfer)) return 0;
   constexpr u64 kMostElements = u64{1} << 40;
   u64 elements = 1;
-  for (std::size_t d = 0; d < transfer.rank(); ++d)
-    if ((elements *= transfer.tile[d]) > kMostElements)
-      reject("the tile has more than 2^40 elements");
+  for (std::size_t d = 0; d < transfer.rank(); ++d) {
+    elements *= transfer.tile[d];
+    if (elements > kMostElements) reject("the tile has more than 2^40 elements");
+  }
   if (const auto& iteration = transfer.iteration)
     elements += (iteration->passes - 1) * iteration->lds_increment;
   return transfer.lds_address + padded(transfer, direction, elements * transfer.element_bytes - 1) +
