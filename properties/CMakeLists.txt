@@ -20,6 +20,7 @@ add_subdirectory(finding)
 add_subdirectory(isa)
 add_subdirectory(check)
 add_subdirectory(runtime)
+add_subdirectory(differential)
 
 add_subdirectory(cases)
 add_subdirectory(cli)

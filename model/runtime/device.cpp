@@ -54,8 +54,8 @@ struct Device::State {
         sink([this](u64 address) { return locate(address); }, std::move(options.on_finding)),
         checking{target, memory, sink, options.checks},
         checkers(check::make_checkers(checking)),
-        dispatcher(target, memory, {std::max(options.threads, 1U), options.seed}, checkers,
-                   printer(std::move(options.on_print))) {}
+        dispatcher(target, memory, {std::max(options.threads, 1U), options.seed, options.cpu_level},
+                   checkers, printer(std::move(options.on_print))) {}
 
   [[nodiscard]] finding::Location locate(u64 address) const {
     for (const Module& module : modules)

@@ -16,6 +16,7 @@
 #include "model/runtime/kernel.hpp"
 #include "model/target/target.hpp"
 #include "model/wave/address_space.hpp"
+#include "model/wave/cpu_level.hpp"
 
 namespace wavecheck::runtime {
 
@@ -43,6 +44,8 @@ class Device {
     std::function<void(const finding::Finding&)> on_finding;
     // Receives what kernels print, likewise. If empty, that goes to stdout and stderr.
     std::function<void(Stream, std::string_view)> on_print;
+    // No higher than best_cpu_level(). Every level gives the same bits.
+    wave::CpuLevel cpu_level = wave::best_cpu_level();
   };
 
   // Throws Unsupported for a target whose machine code the model does not run.

@@ -1,0 +1,54 @@
+// The language of generated kernels, on the GPU. host.hpp says what each word means.
+#pragma once
+
+#define ON_DEVICE __attribute__((device))
+
+#define KERNEL(name)                                                                           \
+  extern "C" __attribute__((global, amdgpu_flat_work_group_size(THREADS, THREADS))) void name( \
+      const char* __restrict in, char* __restrict out)
+#define BEGIN                                          \
+  const u32 group = __builtin_amdgcn_workgroup_id_x(); \
+  const u32 thread = __builtin_amdgcn_workitem_id_x(); \
+  const u32 item = group * THREADS + thread;
+
+#define EACH(...) {__VA_ARGS__}
+#define VARIABLE(T, name) T name = {}
+#define ARRAY(T, name, size) T name[size] = {}
+#define V(name) name
+#define SHARED __attribute__((shared))
+#define BARRIER                                          \
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup"); \
+  __builtin_amdgcn_s_barrier();                          \
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup")
+
+// The compiler drops this where it knows that the instruction before has flushed.
+#define FLUSHED(...) __builtin_elementwise_canonicalize(__VA_ARGS__)
+
+#define MINIMUM __builtin_elementwise_minimum
+#define MAXIMUM __builtin_elementwise_maximum
+// LLVM 22 forgets to quieten signalling NaNs when it makes v_min3 or v_max3 of two of these.
+#define QUIET __builtin_elementwise_canonicalize
+#define MINIMUM_NUMBER(a, b) __builtin_elementwise_minimumnum(QUIET(a), QUIET(b))
+#define MAXIMUM_NUMBER(a, b) __builtin_elementwise_maximumnum(QUIET(a), QUIET(b))
+#define FMA __builtin_elementwise_fma
+
+FUNCTION f16 scale(f16 x, i32 exponent) { return __builtin_ldexpf16(x, exponent); }
+FUNCTION f32 scale(f32 x, i32 exponent) { return __builtin_ldexpf(x, exponent); }
+FUNCTION f64 scale(f64 x, i32 exponent) { return __builtin_ldexp(x, exponent); }
+
+#define SHUFFLE(lane) (u32) __builtin_amdgcn_ds_bpermute((lane) % WAVE * 4, sent)
+#define PUSH_XOR(mask) (u32) __builtin_amdgcn_ds_permute((thread ^ (mask)) % WAVE * 4, sent)
+#define SWIZZLE(pattern) (u32) __builtin_amdgcn_ds_swizzle(sent, pattern)
+#define READ_LANE(lane) (u32) __builtin_amdgcn_readlane(sent, (lane) % WAVE)
+#define READ_FIRST_LANE (u32) __builtin_amdgcn_readfirstlane(sent)
+#define WAVE_MAXIMUM __builtin_amdgcn_wave_reduce_max_u32(sent, 0)
+#define DPP(old, control, rows, banks, zero) \
+  (u32) __builtin_amdgcn_update_dpp((u32)(old), sent, control, rows, banks, zero)
+#if WAVE == 64
+#define BALLOT __builtin_amdgcn_ballot_w64(sent & 1)
+#define LANES_BELOW(mask) \
+  __builtin_amdgcn_mbcnt_hi((u64)(mask) >> 32, __builtin_amdgcn_mbcnt_lo(mask, 0))
+#else
+#define BALLOT (u64) __builtin_amdgcn_ballot_w32(sent & 1)
+#define LANES_BELOW(mask) __builtin_amdgcn_mbcnt_lo(mask, 0)
+#endif
