@@ -18,7 +18,8 @@ void Sink::forget_code_addresses() {
 
 void Sink::report(const Fault& fault, const std::function<Description()>& describe) {
   const auto count = static_cast<wave::u64>(std::max(std::popcount(fault.lanes), 1));
-  const std::tuple key(fault.kind, fault.site.operation.address, fault.other_address);
+  const std::vector<wave::u64> path = fault.site.path();
+  const std::tuple key(fault.kind, path, fault.other_address);
   const std::scoped_lock lock(mutex_);
   if (const auto known = by_addresses_.find(key); known != by_addresses_.end()) {
     findings_[known->second].count += count;
@@ -31,13 +32,13 @@ void Sink::report(const Fault& fault, const std::function<Description()>& descri
   Finding finding{
       .kind = fault.kind,
       .message = std::move(description.message),
-      .location = locate_(fault.site.operation.address),
+      .location = locate_(path),
       .kernel = std::string(kernel_),
       .lane =
           finding::Lane{{wave.workgroup.x, wave.workgroup.y, wave.workgroup.z}, wave.wave, lane},
       .count = count};
   if (fault.other_address != 0)
-    finding.notes.push_back({locate_(fault.other_address), std::move(description.note)});
+    finding.notes.push_back({locate_({&fault.other_address, 1}), std::move(description.note)});
   by_addresses_.emplace(key, add(std::move(finding)));
 }
 

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -17,7 +18,8 @@ namespace wavecheck::check {
 // each fault, with a count. Any thread may report.
 class Sink {
  public:
-  using Locate = std::function<finding::Location(wave::u64 code_address)>;
+  // Takes a wave::Site::path.
+  using Locate = std::function<finding::Location(std::span<const wave::u64>)>;
   using Listener = std::function<void(const finding::Finding&)>;
 
   struct Fault {
@@ -56,7 +58,7 @@ class Sink {
   std::vector<finding::Finding> findings_;
   // Positions in findings_. Unrolling and inlining put one source location at many addresses.
   std::map<std::string, std::size_t> by_identity_;
-  std::map<std::tuple<finding::Kind, wave::u64, wave::u64>, std::size_t> by_addresses_;
+  std::map<std::tuple<finding::Kind, std::vector<wave::u64>, wave::u64>, std::size_t> by_addresses_;
 };
 
 }  // namespace wavecheck::check

@@ -43,8 +43,8 @@ struct Frame {
 // A place in device code, or a call of the host's, of which only `source.function` is known.
 struct Location {
   Frame source;                // the innermost frame in the user's own code
-  std::vector<Frame> callees;  // what was inlined there, innermost first
-  std::vector<Frame> callers;  // where that was inlined, innermost first
+  std::vector<Frame> callees;  // what was called or inlined there, innermost first
+  std::vector<Frame> callers;  // where that was called or inlined, innermost first
   std::string symbol;          // the function that holds the machine code, demangled
   std::uint64_t offset = 0;    // of the instruction in it
   std::string instruction;

@@ -83,7 +83,7 @@ Json sarif_result(const Finding& finding) {
   };
   for (const Note& note : finding.notes) relate(note.location, note.message);
   for (const Frame& frame : finding.location.callees) relate({.source = frame}, "inside");
-  for (const Frame& frame : finding.location.callers) relate({.source = frame}, "inlined into");
+  for (const Frame& frame : finding.location.callers) relate({.source = frame}, "called from");
   return {{"ruleId", name_of(finding.kind)},
           {"level", severity_of(finding.kind)},
           {"message", sarif_message(finding.message)},

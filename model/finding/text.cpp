@@ -131,7 +131,7 @@ std::string to_text(const Finding& finding) {
                              finding.message));
   add_excerpt(text, finding.location);
   add_frames(text, finding.location.callees, "inside");
-  add_frames(text, finding.location.callers, "inlined into");
+  add_frames(text, finding.location.callers, "called from");
   for (const Note& note : finding.notes)
     add_line(text, fmt::format("{}: note: {}", place_of(note.location), note.message));
 

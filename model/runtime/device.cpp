@@ -51,16 +51,17 @@ struct Device::State {
   State(const Target& for_target, Options options)
       : target(for_target),
         memory(options.checks.contains(finding::Kind::uninitialized)),
-        sink([this](u64 address) { return locate(address); }, std::move(options.on_finding)),
+        sink([this](std::span<const u64> path) { return locate(path); },
+             std::move(options.on_finding)),
         checking{target, memory, sink, options.checks},
         checkers(check::make_checkers(checking)),
         dispatcher(target, memory, {std::max(options.threads, 1U), options.seed, options.cpu_level},
                    checkers, printer(std::move(options.on_print))) {}
 
-  [[nodiscard]] finding::Location locate(u64 address) const {
+  [[nodiscard]] finding::Location locate(std::span<const u64> path) const {
     for (const Module& module : modules)
-      if (auto location = module.locate(address)) return *location;
-    return {.symbol = "(no code object)", .offset = address};
+      if (auto location = module.locate(path)) return *location;
+    return {.symbol = "(no code object)", .offset = path[0]};
   }
 
   void run(const Kernel& kernel, const CheckedShape& shape) {
@@ -71,7 +72,7 @@ struct Device::State {
       const Dim3 workgroup = stop.wave.workgroup;
       const bool trap = stop.cause == wave::WaveStopped::Cause::trap;
       const std::string message = finding::printable(fmt::format(
-          "{}: {}; in {}, {}", place_of(locate(stop.address)),
+          "{}: {}; in {}, {}", place_of(locate(stop.path)),
           trap ? "the kernel trapped, as a failed assert or abort() does" : stop.what(),
           finding::shorten_name(kernel.display_name),
           finding::wave_text({{workgroup.x, workgroup.y, workgroup.z}, stop.wave.wave})));

@@ -66,7 +66,7 @@ class Dispatcher::Decoys : public wave::Observer {
     for (const wave::Allocation* decoy : {&heap, &printf_buffer})
       if (access.address - decoy->address < kReach)
         throw wave::WaveStopped(wave::WaveStopped::Cause::unsupported, decoy->name, site.wave,
-                                site.operation.address);
+                                site.path());
   }
 
   const wave::Allocation& heap;
@@ -168,6 +168,7 @@ void Dispatcher::run(const Kernel& kernel, const CheckedShape& shape) {
          .queue_address = queue_.address,
          .dispatch_id = launches_++,
          .resident_workgroups = occupancy * target_.compute_units,
+         .register_ecc = kernel.register_ecc,
          .serve_host = [this] { hostcall_.serve(); },
          .observers = observers_});
   } catch (...) {

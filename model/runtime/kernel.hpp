@@ -26,6 +26,7 @@ struct Kernel {
   isa::KernelDescriptor descriptor;
   u64 descriptor_address = 0;
   std::string display_name;  // demangled
+  bool register_ecc = true;  // see wave::Launch
   Module* module = nullptr;
   wave::Program* program = nullptr;
   std::vector<HiddenSlot> hidden_slots;

@@ -1,6 +1,7 @@
 #include "model/runtime/locator.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <string_view>
 
 namespace wavecheck::runtime {
@@ -34,7 +35,8 @@ void choose_source(finding::Location& location, const std::vector<isa::SourceFra
 Locator::Locator(const Target& target, const isa::CodeObject& code)
     : code_(code), functions_(code.functions()), sources_(code), decoder_(target) {}
 
-finding::Location Locator::locate(std::uint64_t offset) {
+finding::Location Locator::locate(std::span<const std::uint64_t> path) {
+  const std::uint64_t offset = path[0];
   finding::Location location{.symbol = "(code object)", .offset = offset};
   const auto after = std::ranges::upper_bound(
       functions_, offset, {}, [](const isa::Symbol& symbol) { return symbol.extent.offset; });
@@ -46,7 +48,10 @@ finding::Location Locator::locate(std::uint64_t offset) {
   }
   if (const auto code = code_.code_at(offset); !code.empty())
     location.instruction = decoder_.decode(code).text;
-  choose_source(location, sources_.frames_at(offset));
+  std::vector<isa::SourceFrame> frames;
+  for (const std::uint64_t place : path)
+    std::ranges::move(sources_.frames_at(place), std::back_inserter(frames));
+  choose_source(location, frames);
   return location;
 }
 

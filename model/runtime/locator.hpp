@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "model/finding/finding.hpp"
@@ -19,7 +20,8 @@ class Locator {
  public:
   Locator(const Target& target, const isa::CodeObject& code);
 
-  finding::Location locate(std::uint64_t offset);
+  // Takes the offset of the instruction, then those of the calls that led to it.
+  finding::Location locate(std::span<const std::uint64_t> path);
 
  private:
   const isa::CodeObject& code_;

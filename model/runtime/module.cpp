@@ -62,6 +62,7 @@ Kernel LoadedCode::make_kernel(const isa::KernelInfo& info) {
           .descriptor = descriptor,
           .descriptor_address = address_ + info.descriptor_offset,
           .display_name = isa::demangle(info.name),
+          .register_ecc = code_.target_id().find("sramecc-") == std::string::npos,
           .program = program_.get(),
           .hidden_slots = hidden_slots_of(info)};
 }
@@ -85,10 +86,12 @@ std::optional<Global> LoadedCode::find_global(std::string_view name) {
   return Global{address_ + variable->second.offset, variable->second.size};
 }
 
-std::optional<finding::Location> LoadedCode::locate(u64 address) {
-  if (address - address_ >= loaded_.size()) return std::nullopt;
+std::optional<finding::Location> LoadedCode::locate(std::span<const u64> path) {
+  if (path[0] - address_ >= loaded_.size()) return std::nullopt;
   if (!locator_) locator_.emplace(target_, code_);
-  return locator_->locate(address - address_);
+  std::vector<u64> offsets;
+  for (const u64 address : path) offsets.push_back(address - address_);
+  return locator_->locate(offsets);
 }
 
 Module::Module(const Target& target, wave::AddressSpace& memory, std::span<const std::byte> image,
@@ -123,9 +126,9 @@ std::vector<std::string> Module::kernel_names() const {
   return names;
 }
 
-std::optional<finding::Location> Module::locate(u64 address) const {
+std::optional<finding::Location> Module::locate(std::span<const u64> path) const {
   for (const auto& part : parts_)
-    if (auto location = part->locate(address)) return location;
+    if (auto location = part->locate(path)) return location;
   return std::nullopt;
 }
 

@@ -25,8 +25,8 @@ class LoadedCode {
   Kernel* find_kernel(std::string_view name);
   std::optional<Global> find_global(std::string_view name);
   const std::vector<isa::KernelInfo>& kernel_infos();
-  // Nothing if the address is not in this code.
-  std::optional<finding::Location> locate(u64 address);
+  // Takes a wave::Site::path. Nothing if its instruction is not in this code.
+  std::optional<finding::Location> locate(std::span<const u64> path);
 
  private:
   Kernel make_kernel(const isa::KernelInfo& info);
@@ -56,7 +56,7 @@ class Module {
   const Kernel* find_kernel(std::string_view name);
   [[nodiscard]] std::optional<Global> find_global(std::string_view name) const;
   [[nodiscard]] std::vector<std::string> kernel_names() const;
-  [[nodiscard]] std::optional<finding::Location> locate(u64 address) const;
+  [[nodiscard]] std::optional<finding::Location> locate(std::span<const u64> path) const;
 
  private:
   std::vector<std::unique_ptr<LoadedCode>> parts_;

@@ -4,6 +4,8 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "model/isa/kernel_descriptor.hpp"
 #include "model/wave/observer.hpp"
@@ -52,12 +54,12 @@ class WaveStopped : public std::runtime_error {
     bad_code,     // no instruction, or a jump out of the code object
   };
 
-  WaveStopped(Cause why, const std::string& message, WaveId who, u64 where)
-      : std::runtime_error(message), cause(why), wave(who), address(where) {}
+  WaveStopped(Cause why, const std::string& message, WaveId who, std::vector<u64> where)
+      : std::runtime_error(message), cause(why), wave(who), path(std::move(where)) {}
 
   Cause cause;
   WaveId wave;
-  u64 address;  // of the instruction
+  std::vector<u64> path;  // as Site::path
 };
 
 }  // namespace wavecheck::wave

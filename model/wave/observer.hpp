@@ -2,6 +2,7 @@
 // worker threads at once, but those of one workgroup come in order, from one thread.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -33,6 +34,16 @@ struct Operation {
 struct Site {
   const WaveId& wave;
   const Operation& operation;
+  std::span<const u64> calls{};  // the addresses of the calls that led here, innermost first
+
+  // The instruction's address, then those of the nearest calls.
+  [[nodiscard]] std::vector<u64> path() const {
+    constexpr std::size_t kMostCalls = 16;
+    std::vector<u64> addresses{operation.address};
+    for (const u64 call : calls.first(std::min(calls.size(), kMostCalls)))
+      addresses.push_back(call);
+    return addresses;
+  }
 };
 
 enum class Space { global, lds, scratch };

@@ -39,8 +39,8 @@ struct Bench {
   int announced = 0;
   wave::AddressSpace memory;
   Sink sink{
-      [](u64 address) {
-        return finding::Location{.source = {"k", "k.hip", static_cast<wave::u32>(address / 16)}};
+      [](std::span<const u64> path) {
+        return finding::Location{.source = {"k", "k.hip", static_cast<wave::u32>(path[0] / 16)}};
       },
       [this](const finding::Finding&) { ++announced; }};
   Context context;

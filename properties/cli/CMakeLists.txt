@@ -1,4 +1,4 @@
-wavecheck_hip_program(scenarios SOURCES scenarios.hip ARCHS gfx90a gfx942 FLAGS -O1 -g)
+wavecheck_hip_program(scenarios SOURCES scenarios.hip ARCHS gfx90a gfx942 FLAGS -O0 -g)
 wavecheck_hip_program(answer_gfx950 SHARED SOURCES answer.hip ARCHS gfx950 FLAGS -O2)
 wavecheck_hip_program(answer_gfx906 SHARED SOURCES answer.hip ARCHS gfx906 FLAGS -O2)
 add_executable(ask ask.cpp)

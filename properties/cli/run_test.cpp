@@ -46,6 +46,12 @@ TEST_CASE("a finding names its line and survives any end of the program") {
                              contains("4 times in all"));
 }
 
+TEST_CASE("a fault in a function of HIP's that was not inlined is placed at each call of it") {
+  CHECK_THAT(wavecheck({"run", SCENARIOS, "count"}).errors,
+             contains(line_marked("first count") + "3: error") &&
+                 contains(line_marked("second count") + "3: error"));
+}
+
 TEST_CASE("the findings of parallel children are merged, and reach each report") {
   const toolchain::TemporaryDirectory directory;
   const std::string stem = directory.path() / "report";

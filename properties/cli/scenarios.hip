@@ -15,6 +15,11 @@ __global__ void overrun(int* values) {
   values[threadIdx.x] = 1;  // overrun
 }
 
+__global__ void count_twice(int* values) {
+  atomicAdd(values + 1, 1);  // first count
+  atomicAdd(values + 2, 1);  // second count
+}
+
 __global__ void greet(int answer) {
   printf("lane %u says %s %d %.1f\n", threadIdx.x, "hello", answer, 2.5);
 }
@@ -70,6 +75,7 @@ int main(int argc, char** argv) {
   const std::map<std::string, std::function<void()>> scenarios{
       {"target", print_target},
       {"overrun", [] { overrun<<<1, 64>>>(zeroed<int>(60)); }},
+      {"count", [] { count_twice<<<1, 1>>>(zeroed<int>(1)); }},
       {"copy", copy_too_much},
       {"greet", [] { greet<<<1, 2>>>(42); }},
       {"insist", [] { insist<<<1, 1>>>(41); }},

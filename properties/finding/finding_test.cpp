@@ -39,9 +39,9 @@ TEST_CASE("the text has the compiler's form, however the source was saved") {
 
   CHECK(text ==
         name + ":2:22: error: lds-race: read of tile[3][17] races with a write by another wave\n" +
-            "    2 |   second\n" +                                   //
-            "/usr/include/lib.h:7:1: note: inside get\n" +           //
-            name + ":9:3: note: inlined into transpose(float*)\n" +  //
+            "    2 |   second\n" +                                  //
+            "/usr/include/lib.h:7:1: note: inside get\n" +          //
+            name + ":9:3: note: called from transpose(float*)\n" +  //
             name + ":1:38: note: written here\n" +
             "  in transpose(float*), workgroup (1,2,3), wave 1, lane 3; 4,096 times in all\n");
   CHECK_THAT(at_first_line, contains("\n    1 | first\n"));

@@ -161,7 +161,7 @@ TEST_CASE("a wave stops by name at what is not modelled, but only if it gets the
   const WaveStopped format =
       stop_of("s_nop 0\n buffer_load_format_x v0, off, s[0:3], 0\n s_endpgm");
   CHECK(format.cause == unsupported);
-  CHECK(format.address % 256 == 4);
+  CHECK(format.path[0] % 256 == 4);
   CHECK_THAT(format.what(), test::contains("buffer_load_format_x"));
   CHECK_THAT(stop_of("v_mad_u64_u32 v[0:1], vcc, v0, v0, 0 clamp\n s_endpgm").what(),
              test::contains("modifier clamp"));
@@ -171,6 +171,18 @@ TEST_CASE("a wave stops by name at what is not modelled, but only if it gets the
   CHECK(stop_of("s_branch 100").cause == bad_code);
   CHECK(stop_of("s_setpc_b64 s[0:1]").cause == bad_code);
   CHECK_NOTHROW(Rig().run_bare("s_cbranch_execnz end\n .long 0xffffffff\n end: s_endpgm"));
+}
+
+TEST_CASE("a stopped wave names the calls that it is inside of, and none that have returned") {
+  const WaveStopped stopped = stop_of(R"(
+    s_call_b64 s[4:5], returns
+    s_call_b64 s[4:5], outer
+    returns: s_setpc_b64 s[4:5]
+    outer: s_call_b64 s[6:7], inner
+    inner: s_trap 2)");
+  std::vector<u64> offsets;
+  for (const u64 address : stopped.path) offsets.push_back(address % 256);
+  CHECK(offsets == std::vector<u64>{16, 12, 4});
 }
 
 TEST_CASE("a trap in one workgroup ends another's endless loop") {

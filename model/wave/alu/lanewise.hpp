@@ -16,6 +16,22 @@ VectorOp vector_op(Body body, const VectorTraits& traits = {}) {
   return {lane_function(body, traits.spread), traits};
 }
 
+template <class Exact, class Wide, class... Parameters>
+struct Narrowing {
+  template <class T>
+  static VectorOp op(const VectorTraits& traits) {
+    return {
+        lane_function([](Parameters... a) { return static_cast<T>(Exact{}(a...)); }, traits.spread),
+        traits, lane_function([](Parameters... a) { return saturated<T>(Exact{}(a...)); })};
+  }
+};
+
+// `Exact` gives the result in a wider type. It wraps to T, or saturates under `clamp`.
+template <class T, class Exact>
+VectorOp saturable_op(Exact, const VectorTraits& traits) {
+  return ApplierFor<Narrowing, Exact>::template op<T>(traits);
+}
+
 class Lanewise {
  public:
   explicit Lanewise(InstructionSet& set) : set_(set) {}
@@ -30,21 +46,13 @@ class Lanewise {
     (*this)(names, body, {.spread = spread});
   }
 
-  // `exact` gives the result in a wider type. It wraps to T, or saturates under `clamp`.
   template <class T, class Exact>
-  void saturable(std::string_view names, Exact,
+  void saturable(std::string_view names, Exact exact,
                  const VectorTraits& traits = {.spread = carry()}) const {
-    add_vector_op(set_, names, narrowed<T>(&Exact::operator(), traits));
+    add_vector_op(set_, names, saturable_op<T>(exact, traits));
   }
 
  private:
-  template <class T, class Exact, class Wide, class... Parameters>
-  static VectorOp narrowed(Wide (Exact::*)(Parameters...) const, const VectorTraits& traits) {
-    VectorOp op = vector_op([](Parameters... a) { return static_cast<T>(Exact{}(a...)); }, traits);
-    op.clamped = lane_function([](Parameters... a) { return saturated<T>(Exact{}(a...)); });
-    return op;
-  }
-
   InstructionSet& set_;
 };
 

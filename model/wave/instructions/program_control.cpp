@@ -72,9 +72,11 @@ InstructionSet::Lower conditional_branch(Slot condition, bool if_nonzero) {
 const Step* jump_to_address(Wave& wave, const Step* step) {
   if (wave.shadow != nullptr && wave.shadow->scalar_bits(step->src[0], 2) != 0)
     report_undefined(wave, step, UndefinedUse::branch, wave.exec());
-  const Step* target = wave.context->code_at(read_scalar<u64>(wave, step, 0), wave.mode);
+  const auto address = wave.scalar<u64>(step->src[0]);
+  const Step* target = wave.context->code_at(address, wave.mode);
   if (target == nullptr)
     stop_wave(wave, step, Cause::bad_code, "the target of the jump is not in the code object");
+  wave.calls.jumps_to(address);
   return jump(wave, target, 1);
 }
 
@@ -83,12 +85,22 @@ void save_return_address(Lowering& lowering) {
               {.constant = lowering.next_address()}, 2);
 }
 
+const Step* note_call(Wave& wave, const Step* step) {
+  wave.calls.push(step->operation->address);
+  return step + 1;
+}
+
+void begin_call(Lowering& lowering) {
+  save_return_address(lowering);
+  lowering.emit({.run = note_call});
+}
+
 void lower_indirect_jump(Lowering& lowering) {
   const bool calls = lowering.operand_count() == 2;
   const Slot target = lowering.temporary_slots();
   move_scalar(lowering, target, lowering.read_scalar(lowering.operand(calls ? 1 : 0), Type::u64),
               2);
-  if (calls) save_return_address(lowering);
+  if (calls) begin_call(lowering);
   lowering.emit({.run = jump_to_address, .src = {target}});
   lowering.never_falls_through();
 }
@@ -134,7 +146,7 @@ InstructionSet::Lower one_step(Step::Run* run) {
 
 void add_program_control(InstructionSet& set) {
   set.add("s_branch s_call_b64", [](Lowering& lowering) {
-    if (lowering.operand_count() == 2) save_return_address(lowering);
+    if (lowering.operand_count() == 2) begin_call(lowering);
     emit_branch(lowering, {.run = branch});
     lowering.never_falls_through();
   });

@@ -20,7 +20,7 @@ WAVECHECK_INLINE float float_dot(Pair<Element> a, Pair<Element> b, float c) {
 }
 
 // The VOP3P form chooses and negates each half of a pair; neg_lo also negates the addend.
-void lower_float_dot(Lowering& lowering, const VectorOp& op) {
+void lower_pair_dot(Lowering& lowering, const VectorOp& op) {
   if (lowering.mode().indexes_registers()) not_modelled("a dot product on indexed registers");
   const std::array select{lowering.bit_list("op_sel"), lowering.bit_list("op_sel_hi", 0b111)};
   const std::array negate{lowering.bit_list("neg_lo"), lowering.bit_list("neg_hi")};
@@ -37,9 +37,11 @@ void lower_float_dot(Lowering& lowering, const VectorOp& op) {
     sources[i] = lowering.temporary_rows();
     insert(lowering, sources[i], half[1], kHighHalf, half[0]);
   }
+  const Type addend = op.function.result;
+  if (!is_float(addend) && (negate[0] | negate[1]) != 0) not_modelled("negating an integer");
   if ((negate[1] & ~negate[0]) >> 2 != 0) not_modelled("neg_hi alone on the addend");
-  sources[2] = change_sign(lowering, operand_rows(lowering, lowering.operand(3), Type::f32),
-                           Type::f32, false, negate[0] >> 2 != 0);
+  sources[2] = change_sign(lowering, operand_rows(lowering, lowering.operand(3), addend), addend,
+                           false, negate[0] >> 2 != 0);
   compute_under_mode(lowering, lowering.write_rows(lowering.operand(0), 1), op, sources);
 }
 
@@ -48,20 +50,27 @@ void add_float_dot(InstructionSet& set, const std::string& type) {
   VectorOp op =
       vector_op([](Pair<Element> a, Pair<Element> b, float c) { return float_dot(a, b, c); },
                 {.bound = "rounds once and keeps denormals; the hardware is not measured"});
-  set.add("v_dot2_f32_" + type, [op](Lowering& lowering) { lower_float_dot(lowering, op); });
+  set.add("v_dot2_f32_" + type, [op](Lowering& lowering) { lower_pair_dot(lowering, op); });
   op.traits.accumulates = true;
   add_vector_op(set, "v_dot2c_f32_" + type, op);
 }
 
 template <u32 Width>
-void add_integer_dots(const Lanewise& lanewise) {
+void add_integer_dots(InstructionSet& set) {
   const std::string name = "v_dot" + std::to_string(32 / Width);
   const std::string width = std::to_string(Width);
-  const auto signed_dot = [](i32 a, i32 b, i32 c) { return integer_dot<Width>(a, b, c); };
-  lanewise.saturable<i32>(name + "_i32_i" + width, signed_dot, {});
-  lanewise.saturable<i32>(name + "c_i32_i" + width, signed_dot, {.accumulates = true});
-  lanewise.saturable<u32>(name + "_u32_u" + width,
-                          [](u32 a, u32 b, u32 c) { return integer_dot<Width>(a, b, c); }, {});
+  const auto add = [&](const std::string& type, const VectorOp& op) {
+    set.add(name + type + width, [op](Lowering& lowering) {
+      (Width == 16 ? lower_pair_dot : lower_vector)(lowering, op);
+    });
+  };
+  VectorOp signed_dot =
+      saturable_op<i32>([](i32 a, i32 b, i32 c) { return integer_dot<Width>(a, b, c); }, {});
+  add("_i32_i", signed_dot);
+  add("_u32_u",
+      saturable_op<u32>([](u32 a, u32 b, u32 c) { return integer_dot<Width>(a, b, c); }, {}));
+  signed_dot.traits.accumulates = true;
+  add_vector_op(set, name + "c_i32_i" + width, signed_dot);
 }
 
 }  // namespace
@@ -69,10 +78,9 @@ void add_integer_dots(const Lanewise& lanewise) {
 void add_vector_dot(InstructionSet& set) {
   add_float_dot<Half>(set, "f16");
   add_float_dot<Bfloat>(set, "bf16");
-  const Lanewise lanewise(set);
-  add_integer_dots<16>(lanewise);
-  add_integer_dots<8>(lanewise);
-  add_integer_dots<4>(lanewise);
+  add_integer_dots<16>(set);
+  add_integer_dots<8>(set);
+  add_integer_dots<4>(set);
 }
 
 }  // namespace wavecheck::wave

@@ -33,6 +33,10 @@ WAVECHECK_INLINE void gather(const Located& located, LaneMask active, u32 lane_c
     copy_wave<Bytes>(packed, run, lane_count);
   } else if (located.whole && std::popcount(active) > 16) {
     const std::byte* data = first.data;
+    // The next step along a tile's rows, or the next tile, most likely reads what follows.
+    if (first.space == Space::global)
+      for (std::size_t lane = 15; lane < lane_count; lane += 16)
+        __builtin_prefetch(data + located.offsets[lane] + 128, 0, 2);
     for (std::size_t lane = 0; lane < lane_count; lane += 8)
       for (std::size_t i = lane; i < lane + 8; ++i)
         std::memcpy(packed + i * Bytes, data + located.offsets[i], Bytes);

@@ -45,7 +45,7 @@ void Workgroup::prepare(const Dispatch& dispatch, Context& context) {
   entry_ = context.code_at(dispatch.entry(), {launch.descriptor.mode});
   if (entry_ == nullptr)
     throw WaveStopped(WaveStopped::Cause::bad_code, "the kernel's entry is not in the code object",
-                      {}, launch.entry);
+                      {}, {launch.entry});
 
   const Segment lds{lds_.at_least(launch.lds_bytes),
                     tracks ? lds_defined_.at_least(launch.lds_bytes) : nullptr, launch.lds_bytes};
@@ -86,6 +86,7 @@ void Workgroup::start(const Dispatch& dispatch, Context& context, u64 index) {
     wave.state = Wave::State::running;
     wave.next = entry_;
     wave.clock = 0;
+    wave.calls.clear();
     dispatch.set_registers(wave, size);
     if (const Segment& scratch = wave.scratch; scratch.defined != nullptr && scratch.bytes != 0)
       std::memset(scratch.defined, 0, u64{scratch.lane_stride} * lane_count);

@@ -30,7 +30,7 @@ const Step* Context::code_at(u64 address, Mode mode) {
 void stop_wave(const Wave& wave, const Step* step, WaveStopped::Cause cause,
                const std::string& reason) {
   throw WaveStopped(cause, "'" + step->operation->instruction.text + "': " + reason, wave.id,
-                    step->operation->address);
+                    site_of(wave, step).path());
 }
 
 void report_undefined(const Wave& wave, const Step* step, UndefinedUse use, LaneMask lanes) {

@@ -55,7 +55,9 @@ struct Context {
   std::array<Jump, 128> jumps_{};
 };
 
-inline Site site_of(const Wave& wave, const Step* step) { return {wave.id, *step->operation}; }
+inline Site site_of(const Wave& wave, const Step* step) {
+  return {wave.id, *step->operation, wave.calls.innermost_first()};
+}
 
 [[noreturn]] void stop_wave(const Wave& wave, const Step* step, WaveStopped::Cause cause,
                             const std::string& reason);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstring>
 
+#include "model/wave/state/call_stack.hpp"
 #include "model/wave/state/mode.hpp"
 #include "model/wave/state/registers.hpp"
 #include "model/wave/state/step.hpp"
@@ -40,6 +41,7 @@ struct Wave {
   Context* context;
   Shadow* shadow;  // null unless definedness is tracked
   Step::Merge* merge;
+  CallStack calls;
   alignas(64) std::array<u32, kRows * kMaxLanes> rows;
 
   u32* row(Row index) { return &rows[index * kMaxLanes]; }
