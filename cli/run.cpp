@@ -1,24 +1,14 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
-#include <charconv>
 #include <memory>
 
 #include "cli/commands.hpp"
+#include "cli/number_option.hpp"
 #include "cli/run_program.hpp"
 
 namespace wavecheck::cli {
 namespace {
-
-// CLI11 would wrap -1 around, and take an empty or overflowing value too.
-template <class Number>
-Number parse_number(const std::string& option, const std::string& text, Number least, Number most,
-                    const std::string& expected) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error == std::errc{} && *end == '\0' && number >= least && number <= most) return number;
-  throw CLI::ValidationError(option, "'" + text + "' is not " + expected);
-}
 
 int status_of(const RunOutcome& outcome) {
   const hip::Results& results = outcome.results;

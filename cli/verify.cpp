@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "cli/commands.hpp"
-#include "cli/whole_number.hpp"
+#include "cli/number_option.hpp"
 #include "model/target/unsupported.hpp"
 #include "properties/harness/families/built_in.hpp"
 

@@ -45,7 +45,7 @@ std::string without_arguments_below(std::string_view name, int deepest) {
 std::string place_of(const Frame& frame) {
   std::string place = display_path(frame.file);
   if (frame.line != 0) place += fmt::format(":{}", frame.line);
-  if (frame.column != 0) place += fmt::format(":{}", frame.column);
+  if (frame.line != 0 && frame.column != 0) place += fmt::format(":{}", frame.column);
   return place;
 }
 

@@ -50,11 +50,13 @@ TEST_CASE("vector products") {
        {0x01ff0203, 0x04050607},
        {33, 1313}},
       {"v_dot8_i32_i4 v8, v0, v1, v2 clamp", {0x77777777, 0x77777777, 0x7fffff00}, {0x7fffffff}},
-      {"v_dot2_i32_i16 v8, v0, v1, 0 op_sel:[1,0,0] op_sel_hi:[0,1,1]",
-       {0xffff0002, 0x00030004},
-       {2}},
+
       {"v_dot2c_i32_i16 v8, v0, v1", {0xffff0002, 0x00030004}, {kBefore + 5}},
   });
+  check_examples({{"v_dot2_i32_i16 v8, v0, v1, 0 op_sel:[1,0,0] op_sel_hi:[0,1,1]",
+                   {0xffff0002, 0x00030004},
+                   {2}}},
+                 "gfx90a");
 }
 
 TEST_CASE("vector bit operations") {
