@@ -14,4 +14,6 @@ target_link_libraries(differential PRIVATE CLI11::CLI11 wavecheck::differential)
 target_compile_options(wavecheck_differential PRIVATE -O0)
 target_compile_options(differential PRIVATE -O0)
 
-wavecheck_tests(differential SOURCES differential_test.cpp LIBRARIES wavecheck::differential)
+wavecheck_tests(differential
+  SOURCES differential_test.cpp math_library_test.cpp
+  LIBRARIES wavecheck::differential)

@@ -180,6 +180,11 @@ constexpr auto kSteps = std::to_array<Form>({
     {integer, 4, EXCHANGE("$b", "$(READ_FIRST_LANE,WAVE_MAXIMUM,BALLOT,LANES_BELOW(BALLOT))")},
     {integer, 4, EXCHANGE("$(true,$b)", "DPP($u, $d, $(15,$m), $(15,$m), $(true,false))")},
     {integer, 3, EXCHANGE("$(true,$b)", "DPP(0, $d, 15, 15, $(true,false)) $(+,-,&,|,^) $u")},
+    // row_bcast, for the rows that have a source; wave32 lacks it.
+    {integer, 1,
+     EXCHANGE("$(true,$b)",
+              "$(DPP($u, WAVE == 64 ? 0x142 : 0x140, 14, 15, false),DPP($u, WAVE == 64 ? 0x143 : "
+              "0x141, 12, 15, true))")},
 });
 
 }  // namespace
