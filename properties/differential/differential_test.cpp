@@ -27,7 +27,7 @@ TEST_CASE("random kernels match the host at every CPU level and thread count") {
   const std::vector<Build> builds = builds_for(seed);
   const Tally tally = compare_seed(seed, kKernels, builds);
   for (const Difference& difference : tally.differences) FAIL_CHECK(summary_of(difference));
-  CHECK(tally.compiler_failures == std::vector<std::string>{});
+  for (const std::string& failure : tally.compiler_failures) FAIL_CHECK(failure);
   CHECK(tally.runs == kKernels * builds.size());
   CHECK(tally.repeats >= tally.runs);
 }

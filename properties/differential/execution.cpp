@@ -21,7 +21,8 @@ std::vector<std::string> common_flags() {
           "-fno-strict-aliasing",
           "-ffp-contract=off",
           "-fno-math-errno",
-          "-I" WAVECHECK_PRELUDE_DIR};
+          "-I",
+          WAVECHECK_PRELUDE_DIR};
 }
 
 std::string empty_slots(const Kernel& kernel) {

@@ -143,8 +143,13 @@ class Generator {
     return node;
   }
 
-  // The language converts bfloat16 to no narrower type than f32.
-  static Node convertible(Node node) {
+  // A float that can be converted to any other.
+  Node convertible(Type type, const Scope& scope) {
+    Node node = operand(type, scope);
+    // LLVM 22 loses the sign of an f32 product of -0 that it narrows to f16.
+    while (type.scalar().name == "f32" && node.text.find("@ * @") != std::string::npos)
+      node = operand(type, scope);
+    // The language converts bfloat16 to no narrower type than f32.
     if (node.type.scalar().name != "bf16") return node;
     const Type wide{Type::named("f32").index, node.type.width};
     const std::string text =
@@ -254,7 +259,7 @@ class Generator {
       case 'c': return constant(type);
       case 'o': return input_of(type, {random_.below(kItems), scope.uniform});
       case 'i': return operand(type_like(type, false), scope);
-      case 'f': return convertible(operand(type_like(type, true), scope));
+      case 'f': return convertible(type_like(type, true), scope);
       case 'v': return operand({type.index, type.bytes() < 8 ? 2U << random_.below(2) : 2}, scope);
       case 'z':
         return operand(type_where([&](Type other) {
