@@ -23,7 +23,7 @@ function(wavecheck_library name)
   target_link_libraries(wavecheck_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
-# wavecheck_tests(NAME SOURCES ... LIBRARIES ...) makes test_NAME; CTest calls its cases "NAME: ...".
+# wavecheck_tests(NAME SOURCES ... LIBRARIES ...) makes test_NAME; CTest calls its cases "NAME:...".
 function(wavecheck_tests name)
   cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES" ${ARGN})
   add_executable(test_${name} ${arg_SOURCES})
@@ -31,6 +31,6 @@ function(wavecheck_tests name)
   # Test bodies are long and run once: optimising them costs more than it saves.
   target_compile_options(test_${name} PRIVATE -O0)
   target_link_libraries(test_${name} PRIVATE wavecheck::test_support ${arg_LIBRARIES})
-  catch_discover_tests(test_${name} TEST_PREFIX "${name}: "
+  catch_discover_tests(test_${name} TEST_PREFIX "${name}:"
     PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()

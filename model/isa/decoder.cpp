@@ -12,6 +12,21 @@
 
 namespace wavecheck::isa {
 
+namespace {
+
+// LLVM crashes on an SDWA instruction with the reserved selector 7.
+bool has_reserved_selector(std::uint64_t bits) {
+  constexpr std::uint64_t kSdwa = 0xf9;
+  if ((bits & 0x800001ff) != kSdwa) return false;
+  const auto reserved = [bits](int first_bit) { return (bits >> first_bit & 7) == 7; };
+  const std::uint64_t opcode = bits >> 25 & 63;
+  const bool compares = opcode == 0x3e;
+  const bool unary = opcode == 0x3f;
+  return (!compares && reserved(40)) || reserved(48) || (!unary && reserved(56));
+}
+
+}  // namespace
+
 struct Decoder::Llvm {
   std::unique_ptr<void, decltype(&LLVMDisasmDispose)> disassembler;
 };
@@ -42,8 +57,10 @@ Instruction Decoder::decode(std::span<const std::byte> code) {
   std::memcpy(&bits, bytes.data(), sizeof bits);
 
   std::array<char, 512> text{};
-  const std::size_t size = LLVMDisasmInstruction(llvm_->disassembler.get(), bytes.data(), available,
-                                                 0, text.data(), text.size());
+  const std::size_t size = has_reserved_selector(bits)
+                               ? 0
+                               : LLVMDisasmInstruction(llvm_->disassembler.get(), bytes.data(),
+                                                       available, 0, text.data(), text.size());
   // LLVM prints a comment in place of an operand that the instruction cannot have.
   if (size == 0 || std::strstr(text.data(), "/*") != nullptr)
     return {.text = fmt::format(".long {:#010x}", static_cast<std::uint32_t>(bits)),

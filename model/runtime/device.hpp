@@ -59,7 +59,7 @@ class Device {
 
   // `kind` is device, pinned or managed. Reports call the memory `name`, such as "hipMalloc #3".
   u64 allocate(MemoryKind kind, u64 bytes, std::string name);
-  void register_host_memory(void* start, u64 bytes, std::string name);
+  void register_host_memory(void* start, u64 bytes, std::string name, bool writable = true);
   // Takes the first address of what was allocated or registered.
   void free(u64 address);
   // The live allocation that holds this byte, or null.

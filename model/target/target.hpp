@@ -27,7 +27,9 @@ struct Target {
   std::uint32_t vector_registers_per_simd;  // for each lane, VGPRs and AGPRs together
   std::uint64_t memory_bytes;
   Fp8Kind fp8;
-  bool architected_scratch;  // no scratch descriptor or wave offset arrives in SGPRs
+  bool architected_scratch;            // no scratch descriptor or wave offset arrives in SGPRs
+  bool atomic_denormals;               // an atomic float add in global memory keeps denormals
+  std::uint32_t preload_header_bytes;  // code that a launch with preloaded arguments skips
 };
 
 std::span<const Target> all_targets();

@@ -36,6 +36,7 @@ wavecheck_library(wave
     memory/data_format.cpp
     memory/locate.cpp
     memory/resolve.cpp
+    memory/straddle.cpp
     memory/transfer.cpp
     schedule/dispatch.cpp
     schedule/worker.cpp

@@ -118,12 +118,14 @@ const Allocation& AddressSpace::allocate(MemoryKind kind, u64 size, std::string 
   return live_.emplace(address, std::move(entry)).first->second.allocation;
 }
 
-const Allocation* AddressSpace::register_host(std::byte* data, u64 size, std::string name) {
+const Allocation* AddressSpace::register_host(std::byte* data, u64 size, std::string name,
+                                              bool writable) {
   const auto address = reinterpret_cast<u64>(data);
   if (size == 0 || !is_program_memory(address) || size > kDeviceBegin - address) return nullptr;
   const auto last = at_or_before(live_, address + size - 1);
   if (last != live_.end() && end_of(last->second.allocation) > address) return nullptr;
-  Entry entry{.allocation = {address, size, MemoryKind::registered, std::move(name), data}};
+  Entry entry{.allocation = {address, size, MemoryKind::registered, std::move(name), data, nullptr,
+                             writable}};
   return &live_.emplace(address, std::move(entry)).first->second.allocation;
 }
 

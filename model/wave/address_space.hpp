@@ -59,7 +59,8 @@ class AddressSpace {
   // Zeros, which cost nothing until they are touched. Throws std::bad_alloc.
   const Allocation& allocate(MemoryKind kind, u64 size, std::string name, bool writable = true);
   // Null if the range overlaps an allocation.
-  const Allocation* register_host(std::byte* data, u64 size, std::string name);
+  const Allocation* register_host(std::byte* data, u64 size, std::string name,
+                                  bool writable = true);
   // Makes the bytes from `offset` on an allocation of their own, which is freed separately.
   const Allocation& split(u64 address, u64 offset, std::string name, bool writable);
   // Takes the first address of a live allocation.

@@ -32,13 +32,14 @@ struct Operation {
 
 // Who does what.
 struct Site {
+  static constexpr std::size_t kMostCalls = 16;
+
   const WaveId& wave;
   const Operation& operation;
   std::span<const u64> calls{};  // the addresses of the calls that led here, innermost first
 
   // The instruction's address, then those of the nearest calls.
   [[nodiscard]] std::vector<u64> path() const {
-    constexpr std::size_t kMostCalls = 16;
     std::vector<u64> addresses{operation.address};
     for (const u64 call : calls.first(std::min(calls.size(), kMostCalls)))
       addresses.push_back(call);

@@ -28,7 +28,7 @@ std::byte* align_down(std::byte* pointer, u64 alignment) {
 
 }  // namespace
 
-Storage::Storage(u64 size, u64 guard) {
+Storage::Storage(u64 size, u64 guard, Use use) {
   if (guard == 0 && size <= kLargestOnHeap) {
     block_ = static_cast<std::byte*>(std::calloc(size + 2 * kCacheLine, 1));
     if (block_ == nullptr) throw std::bad_alloc();
@@ -43,7 +43,7 @@ Storage::Storage(u64 size, u64 guard) {
   if (mapping == MAP_FAILED) throw std::bad_alloc();
   block_ = static_cast<std::byte*>(mapping);
   data_ = align_up(block_ + guard, alignment);
-  if (size > kLargestDense)
+  if (size > kLargestDense || (use == Use::sparse && size >= kHugePage))
     madvise(block_, mapped_bytes_, MADV_NOHUGEPAGE);
   else
     will_write(data_, size);

@@ -9,8 +9,10 @@ namespace wavecheck::wave {
 // The host memory behind an allocation: zeros, aligned to a cache line, paid for when touched.
 class Storage {
  public:
+  enum class Use { dense, sparse };  // only the former is given huge pages
+
   // No other memory of the process lies within `guard` bytes. Throws std::bad_alloc.
-  explicit Storage(u64 size, u64 guard = 0);
+  explicit Storage(u64 size, u64 guard = 0, Use use = Use::dense);
   ~Storage();
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;

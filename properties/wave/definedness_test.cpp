@@ -57,6 +57,27 @@ TEST_CASE("other instructions spoil their whole result, but only by the bits tha
   CHECK(undefined_bits("v_cvt_f32_u32_sdwa v8, v1 src0_sel:WORD_0") == 0);
 }
 
+TEST_CASE("a shift looks only at the low bits of its count") {
+  CHECK(undefined_bits("v_lshlrev_b32 v8, v1, 1") == 0);
+  CHECK(undefined_bits("v_lshl_or_b32 v2, v50, 4, 1\n v_lshlrev_b32 v8, v2, 1") == kAll);
+  CHECK(undefined_bits("v_perm_b32 v8, v0, v0, v1") == kAll);
+}
+
+TEST_CASE("a comparison is defined if the defined bits decide it") {
+  const auto undefined = [](const std::string& comparison) {
+    return undefined_bits("v_lshrrev_b32 v2, 1, v50\n s_and_b32 s0, s60, 0x30\n" + comparison +
+                          "\n v_cndmask_b32 v8, 0, 1, vcc\n s_mov_b64 vcc, 0") != 0;
+  };
+  CHECK_FALSE(undefined("v_cmp_gt_i32 vcc, 0, v2"));
+  CHECK(undefined("v_cmp_gt_i32 vcc, 5, v2"));
+  CHECK(undefined("v_cmp_gt_i32 vcc, 5, v50"));
+  CHECK_FALSE(undefined("v_cmp_eq_u32 vcc, 4, v1"));
+  CHECK(undefined("v_cmp_eq_u32 vcc, 0x10005, v1"));
+  CHECK(undefined("v_cmp_eq_u32 vcc, v50, v51"));
+  CHECK(undefined("s_cmp_eq_u32 s0, 0x10\n s_cselect_b64 vcc, -1, 0"));
+  CHECK_FALSE(undefined("s_cmpk_eq_i32 s0, 0xff10\n s_cselect_b64 vcc, -1, 0"));
+}
+
 TEST_CASE("a select is as defined as what it chooses") {
   const std::string select = "s_mov_b64 vcc, 1\n v_cndmask_b32 v8, v50, v0, vcc";
   CHECK(undefined_bits(select, 0) == 0);

@@ -140,6 +140,80 @@ TEST_CASE("resident workgroups can all wait for one another, however they poll")
   CHECK(rig.buffer()[1] == 1 + kWorkgroups);
 }
 
+TEST_CASE("a workgroup is not kept out by later ones that wait for it") {
+  Rig rig;
+  rig.options.threads = GENERATE(2U, 5U);
+  set_grid(rig, 1024, 1);
+  rig.launch.resident_workgroups = 8;
+  std::ranges::fill(rig.buffer(), 0);
+  // Each waits for its neighbour to start, and for the one two before it to end. The first is slow.
+  rig.run_bare(R"(
+    s_cmp_eq_u32 s2, 0
+    s_cselect_b32 s3, 2000000, 0
+    delay: s_sub_u32 s3, s3, 1
+    s_cbranch_scc0 delay
+    v_lshlrev_b32 v0, 2, s2
+    v_xor_b32 v1, 4, v0
+    v_mov_b32 v2, 1
+    global_store_dword v0, v2, s[0:1] offset:8
+    wait: global_load_dword v2, v1, s[0:1] offset:8 sc1
+    global_load_dword v3, v0, s[0:1] sc1
+    v_cmp_eq_u32 vcc, 0, v2
+    s_cbranch_vccnz wait
+    s_cmp_lt_u32 s2, 2
+    s_cbranch_scc1 end
+    v_cmp_ne_u32 vcc, 2, v3
+    s_cbranch_vccnz wait
+    end: v_mov_b32 v2, 2
+    global_store_dword v0, v2, s[0:1] offset:8
+    s_endpgm)");
+  CHECK(std::ranges::count(rig.buffer(), 2U) == 1024);
+}
+
+TEST_CASE("a loop of atomics that get somewhere is not taken for waiting") {
+  Rig rig;
+  Log log;
+  rig.observers = {&log};
+  set_grid(rig, 2, 1);
+  rig.launch.resident_workgroups = 2;
+  rig.run_bare(
+      "v_mov_b32 v1, 1\n s_movk_i32 s3, 300\n again: global_atomic_add v2, v0, v1, s[0:1] sc0\n"
+      "s_sub_u32 s3, s3, 1\n s_cbranch_scc0 again\n s_endpgm");
+  CHECK(*std::next(std::ranges::find(log.events, "end")) == "begin");
+}
+
+TEST_CASE("a grid barrier holds every workgroup until all have come, twice over") {
+  Rig rig;
+  rig.options.threads = GENERATE(1U, 3U);
+  set_grid(rig, 50, 1);
+  rig.launch.resident_workgroups = 50;
+  rig.run_bare(R"(
+    s_mov_b32 m0, 0
+    v_mov_b32 v2, 49
+    v_mov_b32 v1, 1
+    .rept 2
+      global_atomic_add v0, v1, s[0:1]
+      ds_gws_barrier v2 gds
+      global_load_dword v3, v0, s[0:1]
+      global_atomic_add v0, v3, s[0:1] offset:4
+      ds_gws_barrier v2 gds
+    .endr
+    s_endpgm)");
+  CHECK(rig.buffer()[1] == 1 + 50 * 50 + 50 * 100);
+}
+
+TEST_CASE("the clock rises from one launch to the next") {
+  Rig rig;
+  const std::string code = "s_memtime s[0:1]\n s_memtime s[2:3]";
+  const auto pair = [](const Registers& out, u32 first) {
+    return out.s[first] | u64{out.s[first + 1]} << 32;
+  };
+  const Registers earlier = rig.run(code);
+  ++rig.launch.dispatch_id;
+  CHECK(pair(earlier, 0) < pair(earlier, 2));
+  CHECK(pair(earlier, 2) < pair(rig.run(code), 0));
+}
+
 TEST_CASE("a seed varies the order of workgroups, and replays it") {
   const auto tickets = [](u64 seed) {
     Rig rig;
@@ -167,6 +241,8 @@ TEST_CASE("a wave stops by name at what is not modelled, but only if it gets the
              test::contains("modifier clamp"));
   CHECK(stop_of("s_trap 2").cause == trap);
   CHECK(stop_of(".long 0xffffffff").cause == bad_code);
+  CHECK(stop_of(".long 0x7e0002f9, 0x00060701").cause == bad_code);  // a reserved SDWA selector
+  CHECK(stop_of(".long 0xc0021f41, 0\n s_endpgm").cause == unsupported);  // a load into no register
   CHECK(stop_of("s_nop 0").cause == bad_code);
   CHECK(stop_of("s_branch 100").cause == bad_code);
   CHECK(stop_of("s_setpc_b64 s[0:1]").cause == bad_code);

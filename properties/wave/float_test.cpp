@@ -84,6 +84,7 @@ TEST_CASE("MODE flushes denormals, for each width by itself") {
        {0, kMinusZero},
        kFlushing},
       {"v_add_f16 v8, v0, v0", {1}, {2}, kFlushing},
+      {"v_div_fmas_f32 v8, v0, v1, 0", {0x00080000, f(0x1p100F)}, {f(0x1p-30F)}, kFlushing},
       {"v_add_f16 v8, v0, v0", {1}, {0}, Mode{0x330}},
       {"v_cmp_eq_f32 vcc, 0, v0\n v_cndmask_b32 v8, 0, 1, vcc\n v_cmp_class_f32 vcc, v0, v1\n "
        "v_cndmask_b32 v9, 0, 1, vcc",
@@ -155,6 +156,7 @@ TEST_CASE("conversions saturate, and take NaN to zero") {
       {"v_frexp_mant_f32 v8, v0\n v_frexp_exp_i32_f32 v9, v0\n v_ldexp_f32 v10, v0, 64",
        {3},
        {f(0.75F), i(-147), 0x15c00000}},
+      {"v_frexp_exp_i32_f64 v8, lit(1)\n v_frexp_exp_i32_f64 v9, 1", {}, {i(-1041), i(-1073)}},
       {"v_fract_f32 v8, v0\n v_fract_f32 v9, v1", {f(-1e-20F), kInfinity}, {0x3f7fffff, kInvalid}},
   });
   check_examples({{"v_cvt_pk_bf16_f32 v8, v0, v1", {0x3f808000, 0x3f818000}, {0x3f823f80}}},

@@ -213,6 +213,59 @@ TEST_CASE("lanes that leave their memory are reported, read zero and write nothi
   CHECK((recorder.strays[3].kind == AccessKind::atomic && recorder.strays[3].address == 0));
 }
 
+TEST_CASE("the dword around the last bytes may be loaded and swapped, as a 16-bit atomic does") {
+  const auto run = [](const std::string& code) {
+    Rig rig;
+    Recorder recorder;
+    rig.observers = {&recorder};
+    const Allocation& six = rig.memory().allocate(MemoryKind::device, 6, "six");
+    six.data[4] = std::byte{5};
+    rig.set_pair(0, six.address + 4);
+    rig.launch.lds_bytes = 2;
+    rig.in.exec = 1;
+    rig.run(code);
+    return Values{static_cast<u32>(six.data[4]), static_cast<u32>(six.data[6]),
+                  static_cast<u32>(recorder.strays.size())};
+  };
+  const std::string load = "global_load_dword v3, v0, s[0:1]\n";
+  const std::string swap = "\n global_atomic_cmpswap v0, v[2:3], s[0:1]";
+  CHECK(run(load + "v_add_u32 v2, 1, v3" + swap) == Values{6, 0, 0});
+  CHECK(run("ds_read_b32 v3, v0\n ds_cmpst_b32 v0, v3, v0") == Values{5, 0, 0});
+  CHECK(run(load) == Values{5, 0, 1});
+  CHECK(run(load + "v_add_u32 v2, 0x10001, v3" + swap) == Values{5, 0, 2});
+  CHECK(run("global_atomic_add v0, v0, s[0:1]") == Values{5, 0, 1});
+}
+
+TEST_CASE("an atomic float add flushes by MODE in LDS, and by the target in memory") {
+  const std::string lds =
+      "ds_write_b32 v0, v0\n ds_add_f32 v0, v1\n ds_read_b32 v8, v0\n v_min_u32 v8, 1, v8";
+  const std::string global =
+      "global_atomic_add_f32 v0, v1, s[42:43]\n global_load_dword v8, v0, s[42:43]\n v_min_u32 v8, "
+      "1, v8";
+  check_examples(
+      {{lds, {0, 1}, {1}}, {lds, {0, 1}, {0}, Mode{0x3c0}}, {global, {0, 1}, {1}, Mode{0x3c0}}});
+  check_examples({{global, {0, 1}, {0}}}, "gfx90a");
+}
+
+TEST_CASE("a swizzled buffer is refused rather than read as a plain one") {
+  Rig rig;
+  bind_buffer(rig, 64, 0x8000 | 16);
+  CHECK_THROWS_WITH(rig.run("buffer_load_dword v1, v40, s[0:3], 0 idxen"),
+                    test::contains("swizzles"));
+}
+
+TEST_CASE("memory registered as read-only is read, and never written") {
+  static constexpr u32 kConstant = 7;
+  Rig rig;
+  Recorder recorder;
+  rig.observers = {&recorder};
+  auto* bytes = reinterpret_cast<std::byte*>(const_cast<u32*>(&kConstant));
+  rig.set_pair(0, rig.memory().register_host(bytes, sizeof kConstant, "constant", false)->address);
+  CHECK(rig.run("global_store_dword v0, v0, s[0:1]\n global_load_dword v1, v0, s[0:1]").v[1][0] ==
+        7);
+  CHECK(recorder.strays.size() == 1);
+}
+
 TEST_CASE("lanes may be more than 4 GiB apart in one allocation") {
   Rig rig;
   Recorder recorder;

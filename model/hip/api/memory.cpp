@@ -140,7 +140,9 @@ WAVECHECK_HIP_API Error hipFreeAsync(Address address, StreamHandle stream) {
 WAVECHECK_HIP_API Error hipHostRegister(void* start, size_t bytes, u32 flags) {
   return call(__func__, [&](Context& hip) {
     require(start != nullptr && bytes != 0);
-    hip.device().register_host_memory(start, bytes, hip.next_buffer_name());
+    constexpr u32 kReadOnly = 8;
+    hip.device().register_host_memory(start, bytes, hip.next_buffer_name(),
+                                      (flags & kReadOnly) == 0);
     hip.add_buffer(std::bit_cast<Address>(start), registered, flags);
   });
 }

@@ -1,6 +1,8 @@
 #include "model/wave/alu/definedness.hpp"
 
-#include "model/wave/alu/function.hpp"
+#include <algorithm>
+
+#include "model/wave/alu/scalar_function.hpp"
 #include "model/wave/state/context.hpp"
 #include "model/wave/state/shadow.hpp"
 
@@ -22,10 +24,23 @@ struct Outcome {
 // What is seen of one lane, or of the scalars, over all probes.
 class Probed {
  public:
-  SourceBits undefined{};
+  void set_source(u32 index, Type type, u64 value, u64 undefined_bits) {
+    const u64 all = all_bits_of(type);
+    const bool negative = is_signed(type) && (value >> (bits_of(type) - 1) & 1) != 0;
+    values_[index] = negative ? value | ~all : value & all;
+    undefined_[index] = undefined_bits & all;
+  }
 
-  [[nodiscard]] u64 source(u32 index, u64 value, u32 probe) const {
-    return (probe >> index & 1) != 0 ? value | undefined[index] : value & ~undefined[index];
+  // The source with its undefined bits at one extreme, or in bit `index` of the probe, the other.
+  [[nodiscard]] u64 source(const Function& function, u32 index, u32 probe) const {
+    const Type type = function.sources[index];
+    u64 filling = 0;
+    if (function.spread.rule == Spread::Rule::order && is_signed(type))
+      filling = u64{1} << (bits_of(type) - 1);
+    if (function.spread.rule == Spread::Rule::equality)
+      filling = values_[1 - index] & ~undefined_[1 - index];
+    if ((probe >> index & 1) != 0) filling = ~filling;
+    return (values_[index] & ~undefined_[index]) | (filling & undefined_[index]);
   }
 
   void see(u32 probe, Outcome outcome) {
@@ -37,15 +52,22 @@ class Probed {
   // Which sources have an undefined bit.
   [[nodiscard]] u32 tainted_sources() const {
     u32 sources = 0;
-    for (u32 i = 0; i < kSources; ++i) sources |= u32{undefined[i] != 0} << i;
+    for (u32 i = 0; i < kSources; ++i) sources |= u32{undefined_[i] != 0} << i;
     return sources;
   }
 
   [[nodiscard]] Outcome undefined_outcome(const Function& function) const {
     const u64 all = all_bits_of(function.result);
     const u32 tainted = tainted_sources();
-    if ((tainted & function.spread.controls) != 0) return {all, true};
+    const u32 width = std::max(bits_of(function.result),
+                               function.result == Type::flag ? bits_of(function.sources[0]) : 0);
+    const u64 control_bits = function.spread.wide_controls ? ~u64{0} : width - 1;
+    for (u32 i = 0; i < kSources; ++i)
+      if ((function.spread.controls >> i & 1) != 0 && (undefined_[i] & control_bits) != 0)
+        return {all, true};
     switch (function.spread.rule) {
+      case Spread::Rule::order:
+      case Spread::Rule::equality:
       case Spread::Rule::bitwise: return {changed_.result & all, changed_.carry};
       case Spread::Rule::carry:
         return {(changed_.result | (0 - changed_.result)) & all, changed_.carry};
@@ -60,6 +82,8 @@ class Probed {
   }
 
  private:
+  SourceBits values_{};
+  SourceBits undefined_{};
   Outcome first_;
   Outcome changed_;
 };
@@ -88,7 +112,7 @@ u64 lane_value(Wave& wave, Row row, u32 lane, Type type) {
 
 u64 lane_shadow(const Shadow& shadow, Row row, u32 lane, Type type) {
   const u64 high = dwords_of(type) == 2 ? u64{shadow.bits(row + 1U, lane)} << 32 : 0;
-  return (shadow.bits(row, lane) | high) & all_bits_of(type);
+  return shadow.bits(row, lane) | high;
 }
 
 void spread_over_lanes(Wave& wave, const Step& step, const Function& function, LaneMask lanes) {
@@ -97,8 +121,11 @@ void spread_over_lanes(Wave& wave, const Step& step, const Function& function, L
   std::array<Probed, kMaxLanes> probed;
   u32 tainted_sources = 0;
   for_each_lane(lanes, [&](u32 lane) {
-    for (u32 i = 0; i < sources; ++i)
-      probed[lane].undefined[i] = lane_shadow(shadow, step.src[i], lane, function.sources[i]);
+    for (u32 i = 0; i < sources; ++i) {
+      const Type type = function.sources[i];
+      probed[lane].set_source(i, type, lane_value(wave, step.src[i], lane, type),
+                              lane_shadow(shadow, step.src[i], lane, type));
+    }
     tainted_sources |= probed[lane].tainted_sources();
   });
 
@@ -106,8 +133,7 @@ void spread_over_lanes(Wave& wave, const Step& step, const Function& function, L
   for_each_probe(function, tainted_sources, [&](u32 probe) {
     for_each_lane(lanes, [&](u32 lane) {
       for (u32 i = 0; i < sources; ++i) {
-        const u64 value =
-            probed[lane].source(i, lane_value(wave, step.src[i], lane, function.sources[i]), probe);
+        const u64 value = probed[lane].source(function, i, probe);
         wave.row(trial.src[i])[lane] = static_cast<u32>(value);
         wave.row(trial.src[i])[kMaxLanes + lane] = static_cast<u32>(value >> 32);
       }
@@ -153,14 +179,15 @@ const Step* track_scalar_function(Wave& wave, const Step* step) {
   Probed probed;
   for (u32 i = 0; i < sources; ++i) {
     const Type type = function.sources[i];
-    probed.undefined[i] = shadow.scalar_bits(next.src[i], dwords_of(type)) & all_bits_of(type);
+    probed.set_source(i, type, read_scalar<u64>(wave, &next, i),
+                      shadow.scalar_bits(next.src[i], dwords_of(type)));
   }
 
   if (probed.tainted_sources() != 0) {
     const Step trial = redirected(next, kProbeSlots);
     for_each_probe(function, probed.tainted_sources(), [&](u32 probe) {
       for (u32 i = 0; i < sources; ++i)
-        wave.set_scalar(trial.src[i], probed.source(i, wave.scalar<u64>(next.src[i]), probe));
+        wave.set_scalar(trial.src[i], probed.source(function, i, probe));
       trial.run(wave, &trial);
       probed.see(probe, {wave.scalar<u64>(trial.dst), wave.slots[trial.carry] != 0});
     });

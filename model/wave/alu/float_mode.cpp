@@ -54,12 +54,11 @@ struct Stage {
   Constants constants;
 };
 
-std::vector<Stage> output_stages(Lowering& lowering, const VectorOp& op) {
-  const Type type = op.function.result;
+std::vector<Stage> output_stages(Lowering& lowering, Type type) {
   const Mode mode = lowering.mode();
   const bool flushes = !mode.keeps_denormal_outputs(bits_of(type));
   std::vector<Stage> stages;
-  if (flushes && !op.traits.own_denormals) stages.push_back({&kFlush[type], {}});
+  if (flushes) stages.push_back({&kFlush[type], {}});
   // The hardware ignores `mul` and `div` in IEEE mode, and while it keeps denormals.
   if (const i32 exponent = output_exponent(lowering); exponent != 0 && flushes && !mode.ieee())
     stages.push_back({&kScale[type], {static_cast<u64>(exponent)}});
@@ -92,7 +91,7 @@ Row compute_under_mode(Lowering& lowering, Row dst, const VectorOp& op, Sources 
   if (type == Type::f16 && lowering.mode().saturates_small_floats())
     not_modelled("a 16-bit result under MODE.FP16_OVFL");
 
-  const std::vector<Stage> stages = output_stages(lowering, op);
+  const std::vector<Stage> stages = output_stages(lowering, type);
   const Row raw = stages.empty() ? dst : lowering.temporary_rows(dwords_of(type));
   const Mode::Rounding rounding = lowering.mode().rounding(bits_of(type));
   const bool directed = rounding != Mode::Rounding::nearest_even && !op.traits.own_rounding;

@@ -15,10 +15,13 @@ struct Spread {
     carry,     // as bitwise, and then upward from the lowest undefined bit: sums and products
     any_used,  // as `any`, but only for the bits that the instruction looks at
     halves,    // each of two sources makes one half of the result
+    order,     // a comparison is defined if it is the same for the least and the greatest values
+    equality,  // or if a defined bit differs
   };
 
   Rule rule = Rule::any;
-  u8 controls = 0;  // bit i: source i selects or shifts, so `any` holds for it
+  u8 controls = 0;             // bit i: source i selects or shifts, so `any` holds for it
+  bool wide_controls = false;  // otherwise only as many bits count as a shift of the value has
 };
 
 template <class... Index>
@@ -31,6 +34,9 @@ constexpr Spread carry(Index... controls) {
   return {Spread::Rule::carry, bitwise(controls...).controls};
 }
 
+constexpr Spread with_wide_controls(Spread spread) { return {spread.rule, spread.controls, true}; }
+constexpr Spread order() { return {Spread::Rule::order}; }
+constexpr Spread equality() { return {Spread::Rule::equality}; }
 constexpr Spread any_used() { return {Spread::Rule::any_used}; }
 constexpr Spread halves() { return {Spread::Rule::halves}; }
 

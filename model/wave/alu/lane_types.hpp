@@ -82,6 +82,9 @@ constexpr u32 dwords_of(Type type) { return (bits_of(type) + 31) / 32; }
 constexpr u64 all_bits_of(Type type) {
   return bits_of(type) == 64 ? ~u64{0} : (u64{1} << bits_of(type)) - 1;
 }
+constexpr bool is_signed(Type type) {
+  return type == Type::i16 || type == Type::i32 || type == Type::i64;
+}
 constexpr bool is_float(Type type) {
   return type == Type::f16 || type == Type::f32 || type == Type::f64;
 }

@@ -15,7 +15,7 @@ struct VectorTraits {
   bool accumulates = false;     // the last source is the destination
   bool keeps_half = false;      // a 16-bit result leaves the other half alone; others clear it
   bool own_rounding = false;    // MODE's rounding does not apply
-  bool own_denormals = false;   // nor does its flushing
+  bool own_denormals = false;   // nor does its flushing of sources
   bool selects_number = false;  // outside IEEE mode, a signalling NaN counts as a quiet one
   bool swapped = false;         // a comparison that takes its operands the other way round,
   bool inverted = false;        // gives the opposite answer,

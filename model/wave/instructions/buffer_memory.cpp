@@ -25,8 +25,8 @@ void locate(Lowering& lowering, AccessShape shape) {
 }
 
 void lower_load(Lowering& lowering, const DataFormat& format) {
-  if (cache_policy(lowering).coherent) emit_poll(lowering);
   locate(lowering, {AccessKind::read, format.element.bytes});
+  if (cache_policy(lowering).coherent) emit_poll(lowering);
   if (lowering.flag("lds"))
     load_to_lds(lowering, format, lowering.number("offset"));
   else
@@ -36,8 +36,8 @@ void lower_load(Lowering& lowering, const DataFormat& format) {
 void lower_atomic(Lowering& lowering, const Atomic& atomic) {
   const bool returns = cache_policy(lowering).returns;
   const u32 dwords = atomic.bytes / 4;
-  if (returns) emit_poll(lowering);
   locate(lowering, {AccessKind::atomic, atomic.bytes});
+  if (returns) emit_poll(lowering);
   const Row data = lowering.read_rows(lowering.operand(0), dwords * atomic.operands);
   emit_atomic(
       lowering, atomic, data, static_cast<Row>(data + dwords),

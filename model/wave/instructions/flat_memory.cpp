@@ -26,8 +26,8 @@ void lower_atomic(Lowering& lowering, Form form, const Atomic& atomic) {
   const bool returns = cache_policy(lowering).returns;
   const std::size_t address = returns ? 1 : 0;
   const u32 dwords = atomic.bytes / 4;
-  if (returns) emit_poll(lowering);
   locate(lowering, form, address, {AccessKind::atomic, atomic.bytes});
+  if (returns) emit_poll(lowering);
   const Row data = lowering.read_rows(lowering.operand(address + 1), dwords * atomic.operands);
   emit_atomic(
       lowering, atomic, data, static_cast<Row>(data + dwords),
@@ -40,11 +40,11 @@ void add_segment(InstructionSet& set, const std::string& prefix, Form form) {
     const std::string size(format.name.substr(std::string_view("load").size()));
     set.add(prefix + "load" + size + " " + prefix + "load_lds" + size,
             [=, &format](Lowering& lowering) {
-              if (cache_policy(lowering).coherent && form != Form::scratch) emit_poll(lowering);
               // gfx90a says so with a modifier, and later targets in the mnemonic.
               const bool to_lds = lowering.flag("lds") || lowering.instruction().mnemonic.find(
                                                               "_lds_") != std::string::npos;
               locate(lowering, form, to_lds ? 0 : 1, shape);
+              if (cache_policy(lowering).coherent && form != Form::scratch) emit_poll(lowering);
               if (to_lds)
                 load_to_lds(lowering, format, lowering.number("offset"));
               else

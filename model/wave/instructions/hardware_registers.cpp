@@ -111,8 +111,7 @@ void set_indexed_operands(Lowering& lowering, u64 operands) {
 // Time passes when it is read, so that a loop which waits for the clock ends.
 const Step* read_clock(Wave& wave, const Step* step) {
   constexpr u64 kTicksPerReading = 1000;
-  wave.clock += kTicksPerReading;
-  wave.set_scalar(step->dst, wave.clock);
+  wave.set_scalar<u64>(step->dst, wave.context->counters->clock += kTicksPerReading);
   if (wave.shadow != nullptr) wave.shadow->set_scalar_bits(step->dst, 2, 0);
   return step + 1;
 }

@@ -106,6 +106,7 @@ void lower_indirect_jump(Lowering& lowering) {
 }
 
 const Step* end_wave(Wave& wave, const Step* step) {
+  report_straddling_load(wave);
   wave.context->tell_observers(
       [&](Observer& observer) { observer.wave_ends(site_of(wave, step)); });
   wave.state = Wave::State::ended;
@@ -119,6 +120,38 @@ const Step* reach_barrier(Wave& wave, const Step* step) {
   return yield(wave, step + 1);
 }
 
+// The first active lane says how many waves meet, less one. A cooperative launch sets the barrier
+// up for the same number. Leaves the count of arrivals to wait for in `dst`.
+const Step* arrive_at_grid_barrier(Wave& wave, const Step* step) {
+  auto& barriers = wave.context->counters->grid_arrivals;
+  const u32 index =
+      (static_cast<u32>(step->constant[0]) + (wave.slots[kM0] >> 16)) % barriers.size();
+  const u64 waves = u64{wave.row(step->src[0])[first_lane(wave.exec()) % kMaxLanes]} + 1;
+  wave.slots[step->carry] = index;
+  wave.set_scalar<u64>(step->dst, (barriers[index]++ / waves + 1) * waves);
+  return step + 1;
+}
+
+const Step* wait_at_grid_barrier(Wave& wave, const Step* step) {
+  if (wave.context->counters->grid_arrivals[wave.slots[step->carry]] >= wave.scalar<u64>(step->dst))
+    return step + 1;
+  wave.polled = true;
+  return yield(wave, step);
+}
+
+void lower_grid_barrier(Lowering& lowering) {
+  lowering.accept({"gds"});
+  lowering.read_slots(kM0, 1);
+  Step step{.dst = lowering.temporary_slots(),
+            .carry = lowering.temporary_slots(),
+            .src = {lowering.read_rows(lowering.operand(0), 1)},
+            .constant = {static_cast<u64>(lowering.number("offset"))}};
+  for (Step::Run* run : {arrive_at_grid_barrier, wait_at_grid_barrier}) {
+    step.run = run;
+    lowering.emit(step);
+  }
+}
+
 const Step* interrupt_host(Wave& wave, const Step* step) {
   if (const auto& serve = wave.context->launch->serve_host) serve();
   return step + 1;
@@ -130,6 +163,7 @@ const Step* sleep(Wave& wave, const Step* step) {
 }
 
 const Step* trap(Wave& wave, const Step* step) {
+  report_straddling_load(wave);
   stop_wave(wave, step, Cause::trap, "the kernel trapped");
 }
 
@@ -170,6 +204,7 @@ void add_program_control(InstructionSet& set) {
     lowering.never_falls_through();
   });
   set.add("s_barrier", one_step(reach_barrier));
+  set.add("ds_gws_barrier", lower_grid_barrier);
   set.add("s_sleep", one_step(sleep));
   set.add("s_sendmsg", [](Lowering& lowering) {
     if (lowering.operand(0).text != "sendmsg(MSG_INTERRUPT)") not_modelled("this message");

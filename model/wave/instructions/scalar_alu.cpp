@@ -126,10 +126,10 @@ void add_bit_operations(const Scalar& scalar) {
       "s_ashr_i" + width, [](Signed a, u32 n) { return nonzero(shift_right(a, n)); }, bitwise(1));
   scalar(
       "s_bfe_u" + width, [](T a, u32 f) { return nonzero(bit_field(a, f, f >> 16 & 127)); },
-      bitwise(1));
+      with_wide_controls(bitwise(1)));
   scalar(
       "s_bfe_i" + width, [](Signed a, u32 f) { return nonzero(bit_field(a, f, f >> 16 & 127)); },
-      bitwise(1));
+      with_wide_controls(bitwise(1)));
   scalar("s_bfm" + b, [](u32 bits, u32 offset) { return bit_mask<T>(bits, offset); });
   scalar("s_bitset0" + b, [](u32 bit, T old) { return old & ~shift_left<T>(1, bit); }, bitwise(0));
   scalar("s_bitset1" + b, [](u32 bit, T old) { return old | shift_left<T>(1, bit); }, bitwise(0));
@@ -183,11 +183,11 @@ void add_arithmetic(const Scalar& scalar) {
 }
 
 template <class Relation>
-void add_comparison(const Scalar& scalar, const std::string& name) {
-  scalar("s_cmp_" + name + "_i32", [](i32 a, i32 b) { return Relation{}(a, b); });
-  scalar("s_cmp_" + name + "_u32", [](u32 a, u32 b) { return Relation{}(a, b); });
-  scalar("s_cmpk_" + name + "_i32", [](i32 a, i16 k) { return Relation{}(a, i32{k}); });
-  scalar("s_cmpk_" + name + "_u32", [](u32 a, u16 k) { return Relation{}(a, u32{k}); });
+void add_comparison(const Scalar& scalar, const std::string& name, Spread spread = order()) {
+  scalar("s_cmp_" + name + "_i32", [](i32 a, i32 b) { return Relation{}(a, b); }, spread);
+  scalar("s_cmp_" + name + "_u32", [](u32 a, u32 b) { return Relation{}(a, b); }, spread);
+  scalar("s_cmpk_" + name + "_i32", [](i32 a, i16 k) { return Relation{}(a, i32{k}); }, spread);
+  scalar("s_cmpk_" + name + "_u32", [](u32 a, u16 k) { return Relation{}(a, u32{k}); }, spread);
 }
 
 // An index past the last SGPR reads s0, and writes nothing.
@@ -231,14 +231,14 @@ void add_scalar_alu(InstructionSet& set) {
   add_bit_operations<u32>(scalar);
   add_bit_operations<u64>(scalar);
   add_arithmetic(scalar);
-  add_comparison<std::equal_to<>>(scalar, "eq");
-  add_comparison<std::not_equal_to<>>(scalar, "lg");
+  add_comparison<std::equal_to<>>(scalar, "eq", equality());
+  add_comparison<std::not_equal_to<>>(scalar, "lg", equality());
   add_comparison<std::less<>>(scalar, "lt");
   add_comparison<std::less_equal<>>(scalar, "le");
   add_comparison<std::greater<>>(scalar, "gt");
   add_comparison<std::greater_equal<>>(scalar, "ge");
-  scalar("s_cmp_eq_u64", [](u64 a, u64 b) { return a == b; });
-  scalar("s_cmp_lg_u64", [](u64 a, u64 b) { return a != b; });
+  scalar("s_cmp_eq_u64", [](u64 a, u64 b) { return a == b; }, equality());
+  scalar("s_cmp_lg_u64", [](u64 a, u64 b) { return a != b; }, equality());
   set.add("s_movrels_b32 s_movrels_b64 s_movreld_b32 s_movreld_b64", lower_relative_move);
 }
 

@@ -17,9 +17,10 @@ void lower_load(Lowering& lowering) {
     address.scalar_offset = lowering.read_slots(offset, 1);
 
   const u32 dwords = lowering.operand(0).count;
+  if (dwords == 0) not_modelled("a load into " + lowering.operand(0).text);
   const Slot dst = lowering.write_slots(lowering.operand(0), dwords);
-  if (lowering.flag("glc")) emit_poll(lowering);
   emit_locate(lowering, address, {AccessKind::read, 4 * dwords});
+  if (lowering.flag("glc")) emit_poll(lowering);
   emit_scalar_load(lowering, dst, dwords);
 }
 

@@ -118,12 +118,14 @@ void add_vector_bits(InstructionSet& set) {
                selected_byte(a, b, selectors >> 16 & 0xff) << 16 |
                selected_byte(a, b, selectors >> 24) << 24;
       },
-      bitwise(2));
+      with_wide_controls(bitwise(2)));
 
   lanewise("v_ffbh_u32", [](u32 a) { return leading_zeros(a); });
   lanewise("v_ffbh_i32", [](i32 a) { return leading_sign_bits(a); });
   lanewise("v_ffbl_b32", [](u32 a) { return lowest_one(a); });
-  lanewise("v_bcnt_u32_b32", [](u32 a, u32 b) { return u32(std::popcount(a)) + b; }, carry(0));
+  lanewise(
+      "v_bcnt_u32_b32", [](u32 a, u32 b) { return u32(std::popcount(a)) + b; },
+      with_wide_controls(carry(0)));
   lanewise("v_mbcnt_lo_u32_b32",
            [](u32 mask, u32 b, u32 lane) {
              return u32(std::popcount(lane < 32 ? mask & bit_mask<u32>(lane, 0) : mask)) + b;

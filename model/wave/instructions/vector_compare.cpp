@@ -29,10 +29,10 @@ class Comparisons {
 
 template <class T>
 void add_integer_comparisons(const Comparisons& comparisons) {
-  const VectorOp less = vector_op([](T a, T b) { return a < b; });
+  const VectorOp less = vector_op([](T a, T b) { return a < b; }, {.spread = order()});
   comparisons.add("lt", "ge", less);
   comparisons.add("gt", "le", less, true);
-  comparisons.add("eq", "ne", vector_op([](T a, T b) { return a == b; }));
+  comparisons.add("eq", "ne", vector_op([](T a, T b) { return a == b; }, {.spread = equality()}));
   comparisons.add("f", "t", vector_op([](T, T) { return false; }, {.spread = bitwise()}));
 }
 

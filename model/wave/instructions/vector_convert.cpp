@@ -109,8 +109,9 @@ void add_packing(const Lanewise& lanewise) {
   lanewise("v_cvt_norm_u16_f16", [](Half a) { return normalised<u16>(a); });
 
   const auto pack_byte = [](float a, u32 index, u32 others) { return with_byte(a, index, others); };
-  lanewise("v_cvt_pk_u8_f32", pack_byte, bitwise(0, 1));
-  lanewise("v_cvt_pkaccum_u8_f32", pack_byte, {.spread = bitwise(0, 1), .accumulates = true});
+  lanewise("v_cvt_pk_u8_f32", pack_byte, with_wide_controls(bitwise(0, 1)));
+  lanewise("v_cvt_pkaccum_u8_f32", pack_byte,
+           {.spread = with_wide_controls(bitwise(0, 1)), .accumulates = true});
   lanewise("v_sat_pk_u8_i16",
            [](i32 a) { return saturated_bytes<u8>(bit_field(a, 0, 16), a >> 16); });
   lanewise(

@@ -83,7 +83,8 @@ WAVECHECK_INLINE T fix_up(T quotient, T denominator, T numerator) {
 template <class T>
 void add_division(const Lanewise& lanewise, const std::string& type) {
   lanewise("v_div_scale_" + type, [](T x, T d, T n) { return scale(x, d, n); });
-  lanewise("v_div_fmas_" + type, [](T a, T b, T c, bool vcc) { return finish(a, b, c, vcc); });
+  lanewise("v_div_fmas_" + type, [](T a, T b, T c, bool vcc) { return finish(a, b, c, vcc); },
+           {.own_denormals = true});
   lanewise("v_div_fixup_" + type, [](T q, T d, T n) { return fix_up(q, d, n); });
 }
 

@@ -1,5 +1,6 @@
 #include "model/wave/memory/atomic.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <mutex>
@@ -166,10 +167,57 @@ T track_lane(const Wave& wave, const Step* step, const LaneGroup& group, u32 lan
                            });
 }
 
+// What compilers build 8- and 16-bit atomics from.
+bool may_straddle(const Atomic& atomic) {
+  constexpr std::array<std::string_view, 5> kNames{"and", "or", "xor", "cmpswap", "cmpst_b32"};
+  return std::ranges::count(kNames, atomic.name) + std::ranges::count(kNames, atomic.lds_name) != 0;
+}
+
+// See straddle.hpp. The bytes outside read as zeros, and stay as they are.
+u32 update_straddling(Wave& wave, const Step* step, const LaneGroup& group, u32 lane, u64 first,
+                      u64 second) {
+  const auto& atomic = step->payload<Atomic>();
+  const u32 offset = wave.context->located.offsets[lane];
+  const u32 inside = bit_mask<u32>(8 * group.bytes, 0);
+  bool strays = false;
+  const u32 old = update_memory<u32>(group.data + offset, group.space, [&](u32 value) {
+    const auto updated = static_cast<u32>(atomic.update(value & inside, first, second));
+    strays = !may_straddle(atomic) || (updated & ~inside) != 0;
+    return strays ? value : (value & ~inside) | updated;
+  });
+
+  const Segment& segment = group.space == Space::lds ? wave.lds : wave.scratch;
+  const bool global = group.space == Space::global;
+  const u64 address = global ? group.address + offset : offset - lane * segment.lane_stride;
+  if (strays)
+    report_stray(
+        wave, step,
+        {group.space, AccessKind::atomic, 4, lane_bit(lane), address, global ? 0 : segment.bytes});
+  else if (wave.straddling_load.access.address == address)
+    wave.straddling_load.operation = nullptr;
+  return strays ? 0 : old & inside;
+}
+
+// The constants say whether denormals are flushed in LDS, and in global memory.
+template <class T>
+T update_lane(Wave& wave, const Step* step, const LaneGroup& group, u32 lane) {
+  const auto& atomic = step->payload<Atomic>();
+  const u64 first = lane_operand(wave, step->src[0], lane, sizeof(T));
+  const u64 second = atomic.operands == 2 ? lane_operand(wave, step->src[1], lane, sizeof(T)) : 0;
+  if (group.bytes < sizeof(T)) return update_straddling(wave, step, group, lane, first, second);
+  const bool flushes = step->constant[group.space == Space::lds ? 0 : 1] != 0;
+  const auto prepared = [flushes](u64 bits) {
+    return flushes ? to_bits(flushed(from_bits<float>(bits))) : bits;
+  };
+  return update_memory<T>(
+      group.data + wave.context->located.offsets[lane], group.space, [&](T value) {
+        return static_cast<T>(prepared(atomic.update(prepared(value), prepared(first), second)));
+      });
+}
+
 // The old values go to the staging rows, since the destination may be an operand.
 template <class T>
 const Step* update_lanes(Wave& wave, const Step* step) {
-  const auto& atomic = step->payload<Atomic>();
   const Located& located = wave.context->located;
   constexpr u32 kDwords = sizeof(T) / 4;
   u32* staged = wave.row(kStagingRows);
@@ -178,13 +226,8 @@ const Step* update_lanes(Wave& wave, const Step* step) {
   for (const LaneGroup& group : located.groups()) {
     located_lanes |= group.lanes;
     for_each_lane(group.lanes, [&](u32 lane) {
-      const u64 first = lane_operand(wave, step->src[0], lane, sizeof(T));
-      const u64 second =
-          atomic.operands == 2 ? lane_operand(wave, step->src[1], lane, sizeof(T)) : 0;
       const u64 undefined = wave.shadow != nullptr ? track_lane<T>(wave, step, group, lane) : 0;
-      const u64 old = update_memory<T>(
-          group.data + located.offsets[lane], group.space,
-          [&](T value) { return static_cast<T>(atomic.update(value, first, second)); });
+      const u64 old = update_lane<T>(wave, step, group, lane);
       for (u32 i = 0; step->masked && i < kDwords; ++i) {
         staged[i * kMaxLanes + lane] = static_cast<u32>(old >> 32 * i);
         if (wave.shadow != nullptr)
@@ -203,10 +246,13 @@ std::span<const Atomic> all_atomics() { return kAtomics; }
 
 void emit_atomic(Lowering& lowering, const Atomic& atomic, Row first, Row second,
                  std::optional<Row> returned) {
+  const bool adds_floats = atomic.name == "add_f32";
   lowering.emit({.run = atomic.bytes == 8 ? update_lanes<u64> : update_lanes<u32>,
                  .dst = returned.value_or(kStagingRows),
                  .src = {first, atomic.operands == 2 ? second : first},
                  .masked = returned.has_value(),
+                 .constant = {adds_floats && !lowering.mode().keeps_denormal_outputs(32) ? 1U : 0U,
+                              adds_floats && !lowering.target().atomic_denormals ? 1U : 0U},
                  .data = &atomic});
 }
 

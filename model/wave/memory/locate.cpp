@@ -98,9 +98,9 @@ const Step* locate_buffer(Wave& wave, const Step* step) {
                            wave.exec(), access.shape);
     return step + 1;
   }
-  if (resource.adds_lane && (resource.swizzled || parts.index))
+  if (resource.swizzled || (resource.adds_lane && parts.index))
     stop_wave(wave, step, WaveStopped::Cause::unsupported,
-              "a resource that adds the lane to a swizzled or indexed address is not modelled");
+              "a resource that swizzles, or adds the lane to an index, is not modelled");
 
   u32* offsets = wave.row(kStagingRows);
   const u32 offset = parts.offset;

@@ -10,7 +10,7 @@ namespace wavecheck::wave {
 // Lanes that access one piece of host memory, at `data + offsets[lane]`.
 struct LaneGroup {
   Space space;
-  u32 bytes;  // less than the instruction's if a buffer's range check cuts these lanes short
+  u32 bytes;  // less than the instruction's if a buffer's range, or the memory, ends first
   LaneMask lanes;
   std::byte* data;
   std::byte* defined;

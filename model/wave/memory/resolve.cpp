@@ -144,17 +144,22 @@ const Step* report_access(Wave& wave, const Step* step) {
 void resolve_each(Wave& wave, const Step* step, Form form, LaneAddresses addresses, LaneMask lanes,
                   AccessShape shape) {
   Located& located = wave.context->located;
-  std::array<StrayAccess, 3> strays{};  // by space
+  constexpr std::size_t kStraddling = 3;
+  std::array<StrayAccess, kStraddling + 1> strays{};  // one for each space, then that
   for_each_lane(lanes, [&](u32 lane) {
     const u64 address = is_narrow(form) ? static_cast<u32>(addresses.of(lane)) : addresses.of(lane);
     const Window window = window_at(wave, form, address, shape.kind);
     const u64 offset = address - window.address;
-    if (offset < window.size && offset + shape.bytes <= window.size) {
+    const auto inside = static_cast<u32>(
+        offset < window.size ? std::min<u64>(window.size - offset, shape.bytes) : 0);
+    const bool straddles =
+        inside != 0 && shape.bytes == 4 && address % 4 == 0 && shape.kind != AccessKind::write;
+    if (inside == shape.bytes || straddles) {
       located.offsets[lane] = static_cast<u32>(offset) + lane * window.lane_stride;
-      join_group(located, window, lane, shape.bytes);
-      return;
+      join_group(located, window, lane, inside);
+      if (inside == shape.bytes || shape.kind == AccessKind::atomic) return;
     }
-    StrayAccess& stray = strays[static_cast<std::size_t>(window.space)];
+    StrayAccess& stray = strays[straddles ? kStraddling : static_cast<std::size_t>(window.space)];
     const bool global = window.space == Space::global;
     if (stray.lanes == 0)
       stray = {window.space,
@@ -165,10 +170,9 @@ void resolve_each(Wave& wave, const Step* step, Form form, LaneAddresses address
                global ? 0 : window.size};
     stray.lanes |= lane_bit(lane);
   });
-  for (const StrayAccess& stray : strays)
-    if (stray.lanes != 0)
-      wave.context->tell_observers(
-          [&](Observer& observer) { observer.stray_access(site_of(wave, step), stray); });
+  for (const StrayAccess& stray : std::span(strays).first(kStraddling))
+    if (stray.lanes != 0) report_stray(wave, step, stray);
+  if (strays[kStraddling].lanes != 0) put_off_straddling_load(wave, step, strays[kStraddling]);
 }
 
 Resolve* resolver_for(Form form, CpuLevel level) {

@@ -17,7 +17,7 @@ void emit_load(Lowering& lowering, Row dst, Element element);
 void emit_store(Lowering& lowering, Row source, Element element);
 void emit_scalar_load(Lowering& lowering, Slot dst, u32 dwords);
 
-// Before a read that bypasses the caches: it may be how this wave waits for another.
+// For a located read that bypasses the caches: it may be how this wave waits for another.
 void emit_poll(Lowering& lowering);
 
 }  // namespace wavecheck::wave

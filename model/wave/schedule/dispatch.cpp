@@ -15,23 +15,26 @@ Dispatch::Dispatch(const Target& target, const AddressSpace& memory, const Launc
       grid_(workgroups_of(launch)),
       // Enough that threads seldom meet at the counter, and few enough that they end together.
       batch_size_(std::clamp<u64>(grid_.volume() / (u64{threads} * 64), 1, 64)),
-      full_size_ids_(launch.workgroup_size.volume() + kMaxLanes) {
+      full_size_ids_(launch.workgroup_size.volume() + kMaxLanes),
+      counters_{.clock = launch.dispatch_id << 36} {
   fill_user_sgprs(memory);
   work_item_ids(launch.workgroup_size, 0, static_cast<u32>(full_size_ids_.size()),
                 full_size_ids_.data());
 }
 
 u64 Dispatch::entry() const {
-  // Firmware that cannot preload arguments runs these bytes, which load them; ours skips them.
-  constexpr u64 kPreloadHeader = 256;
-  return launch_.entry + (launch_.descriptor.preload_dwords != 0 ? kPreloadHeader : 0);
+  // Firmware that cannot preload arguments runs a header that loads them; ours skips it.
+
+  return launch_.entry +
+         (launch_.descriptor.preload_dwords != 0 ? target_.preload_header_bytes : 0);
 }
 
 Dispatch::Batch Dispatch::claim() {
   const u64 count = workgroup_count();
   if (next_.load(std::memory_order_relaxed) >= count) return {};
-  const u64 first = std::min(next_.fetch_add(batch_size_, std::memory_order_relaxed), count);
-  return {first, std::min(first + batch_size_, count)};
+  const u64 size = progress_.ever_stalled() ? 1 : batch_size_;
+  const u64 first = std::min(next_.fetch_add(size, std::memory_order_relaxed), count);
+  return {first, std::min(first + size, count)};
 }
 
 Dim3 Dispatch::workgroup_id(u64 index) const {

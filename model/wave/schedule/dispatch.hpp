@@ -7,7 +7,8 @@
 #include "model/target/target.hpp"
 #include "model/wave/address_space.hpp"
 #include "model/wave/launch.hpp"
-#include "model/wave/state/wave.hpp"
+#include "model/wave/schedule/progress.hpp"
+#include "model/wave/state/context.hpp"
 
 namespace wavecheck::wave {
 
@@ -21,7 +22,8 @@ class Dispatch {
   [[nodiscard]] u64 workgroup_count() const { return grid_.volume(); }
   [[nodiscard]] u64 entry() const;
 
-  // Workgroups are numbered x first, and handed out in that order, a few at a time.
+  // Workgroups are numbered x first, and handed out in that order: a few at a time, until one
+  // has had to wait.
   struct Batch {
     u64 first = 0;
     u64 end = 0;
@@ -34,8 +36,11 @@ class Dispatch {
   // Fills the registers as the ABI says, for the wave that `wave.id` names.
   void set_registers(Wave& wave, Dim3 size) const;
 
+  Counters& counters() { return counters_; }
+  Progress& progress() { return progress_; }
+
   // How many workgroups the threads hold besides their first.
-  alignas(64) std::atomic<u32> extra_residents{0};
+  std::atomic<u32> extra_residents{0};
   std::atomic<bool> stopped{false};
 
  private:
@@ -48,6 +53,8 @@ class Dispatch {
   u64 batch_size_;
   std::array<u32, 32> user_sgprs_{};
   std::vector<u32> full_size_ids_;
+  Progress progress_;
+  alignas(64) Counters counters_;
   alignas(64) std::atomic<u64> next_{0};
 };
 

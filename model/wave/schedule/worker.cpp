@@ -34,15 +34,16 @@ Worker::Worker(const AddressSpace& memory, const Engine::Options& options, u32 i
   random_.emplace(seeds);
 }
 
-// A thread may always hold one workgroup, so the earliest that has not ended is never kept out.
+// A thread may always hold one workgroup, and start those that it has claimed. So none is kept out
+// by later ones, which might be waiting for it.
 bool Worker::admit(Dispatch& dispatch) {
-  if (batch_.first == batch_.end) batch_ = dispatch.claim();
-  if (batch_.first == batch_.end) return false;
-  if (resident_ != 0 &&
-      dispatch.extra_residents.fetch_add(1) + 1 >= dispatch.launch().resident_workgroups) {
-    dispatch.extra_residents.fetch_sub(1);
-    return false;
+  if (batch_.first == batch_.end) {
+    if (resident_ != 0 && dispatch.extra_residents + 1 >= dispatch.launch().resident_workgroups)
+      return false;
+    batch_ = dispatch.claim();
+    if (batch_.first == batch_.end) return false;
   }
+  if (resident_ != 0) ++dispatch.extra_residents;
   if (resident_ == workgroups_.size()) workgroups_.push_back(std::make_unique<Workgroup>());
   workgroups_[resident_++]->start(dispatch, context_, batch_.first++);
   return true;
@@ -51,19 +52,21 @@ bool Worker::admit(Dispatch& dispatch) {
 void Worker::retire(Dispatch& dispatch, std::size_t index) {
   const auto resident = std::span(workgroups_).subspan(index, resident_ - index);
   std::ranges::rotate(resident, resident.begin() + 1);
-  if (--resident_ != 0) dispatch.extra_residents.fetch_sub(1);
+  if (--resident_ != 0) --dispatch.extra_residents;
+  dispatch.progress().workgroup_ended();
 }
 
 void Worker::run(Dispatch& dispatch) {
   const DefaultFloatEnvironment environment;
   const Shuffle shuffle = random_ ? &*random_ : nullptr;
-  context_.begin(dispatch.launch());
+  context_.begin(dispatch.launch(), dispatch.counters());
+  Progress::Member member(dispatch.progress());
   batch_ = {};
   resident_ = 0;
 
   for (bool stalled = false; !dispatch.stopped.load(std::memory_order_relaxed);) {
     // Growing by a share of those that wait keeps a grid-wide barrier from taking quadratic time.
-    std::size_t wanted = stalled ? resident_ + resident_ / 4 + 1 : 1;
+    std::size_t wanted = stalled && member.all_stalled() ? resident_ + resident_ / 4 + 1 : 1;
     if (shuffle != nullptr)
       wanted = std::max<std::size_t>(wanted, 1 + (*shuffle)() % kMostShuffled);
     const std::size_t before = resident_;

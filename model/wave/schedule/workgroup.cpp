@@ -31,7 +31,7 @@ i32 take_turn(Wave& wave, i32 budget) {
 
 std::byte* Workgroup::Buffer::at_least(u64 bytes) {
   if (!storage_ || bytes > bytes_) {
-    storage_ = std::make_unique<Storage>(std::max<u64>(bytes, 1));
+    storage_ = std::make_unique<Storage>(std::max<u64>(bytes, 1), 0, Storage::Use::sparse);
     bytes_ = bytes;
   }
   return storage_->data();
@@ -66,6 +66,7 @@ void Workgroup::prepare(const Dispatch& dispatch, Context& context) {
     wave.shadow =
         tracks ? reinterpret_cast<Shadow*>(memory.shadow.at_least(sizeof(Shadow))) : nullptr;
     wave.lds = lds;
+    wave.last_polls = {};
     wave.scratch = {memory.scratch.at_least(scratch_bytes),
                     tracks ? memory.scratch_defined.at_least(scratch_bytes) : nullptr,
                     launch.scratch_bytes, lane_stride};
@@ -85,7 +86,7 @@ void Workgroup::start(const Dispatch& dispatch, Context& context, u64 index) {
     wave.id = {id, i};
     wave.state = Wave::State::running;
     wave.next = entry_;
-    wave.clock = 0;
+    wave.straddling_load.operation = nullptr;
     wave.calls.clear();
     dispatch.set_registers(wave, size);
     if (const Segment& scratch = wave.scratch; scratch.defined != nullptr && scratch.bytes != 0)

@@ -4,7 +4,8 @@
 
 namespace wavecheck::wave {
 
-void Context::begin(const Launch& next) {
+void Context::begin(const Launch& next, Counters& shared) {
+  counters = &shared;
   launch = &next;
   ++launch_number;
   needs = {};
@@ -31,6 +32,11 @@ void stop_wave(const Wave& wave, const Step* step, WaveStopped::Cause cause,
                const std::string& reason) {
   throw WaveStopped(cause, "'" + step->operation->instruction.text + "': " + reason, wave.id,
                     site_of(wave, step).path());
+}
+
+void report_stray(const Wave& wave, const Step* step, const StrayAccess& access) {
+  wave.context->tell_observers(
+      [&](Observer& observer) { observer.stray_access(site_of(wave, step), access); });
 }
 
 void report_undefined(const Wave& wave, const Step* step, UndefinedUse use, LaneMask lanes) {

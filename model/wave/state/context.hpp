@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <set>
 #include <string>
 
@@ -12,10 +13,17 @@
 
 namespace wavecheck::wave {
 
+// What all waves of a launch share, besides memory.
+struct Counters {
+  std::atomic<u64> clock;
+  std::array<std::atomic<u64>, 64> grid_arrivals{};  // at each barrier of the global wave sync
+};
+
 // What the waves of one worker thread share during a launch.
 struct Context {
   const AddressSpace* memory = nullptr;
   const Launch* launch = nullptr;
+  Counters* counters = nullptr;
   u64 launch_number = 0;
   CpuLevel level = CpuLevel::baseline;
   Observer::Needs needs;
@@ -25,7 +33,7 @@ struct Context {
   alignas(64) std::array<u32, kMaxLanes * 4> packed{};  // lanes' data in memory order
 
   // Forgets what held for the last launch only.
-  void begin(const Launch& next);
+  void begin(const Launch& next, Counters& shared);
 
   const Allocation* allocation_at(u64 address) {
     const Allocation*& recent = allocations_[address / kPage % kAllocationSlots];
@@ -62,6 +70,7 @@ inline Site site_of(const Wave& wave, const Step* step) {
 [[noreturn]] void stop_wave(const Wave& wave, const Step* step, WaveStopped::Cause cause,
                             const std::string& reason);
 
+void report_stray(const Wave& wave, const Step* step, const StrayAccess& access);
 void report_undefined(const Wave& wave, const Step* step, UndefinedUse use, LaneMask lanes);
 
 }  // namespace wavecheck::wave

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstring>
 
+#include "model/wave/memory/straddle.hpp"
 #include "model/wave/state/call_stack.hpp"
 #include "model/wave/state/mode.hpp"
 #include "model/wave/state/registers.hpp"
@@ -31,16 +32,17 @@ struct Wave {
   u32 lane_count;
   Mode mode;
   i32 budget;   // backward branches left before it yields
-  bool polled;  // in this turn it slept, or read memory that another wave may change
+  bool polled;  // in this turn it slept, or read again a value that it may be waiting on
   State state;
   const Step* next;
   WaveId id;
-  u64 clock;
+  std::array<u64, 31> last_polls;  // what some instructions last read, and where
   Segment lds;
   Segment scratch;
   Context* context;
   Shadow* shadow;  // null unless definedness is tracked
   Step::Merge* merge;
+  StraddlingLoad straddling_load;
   CallStack calls;
   alignas(64) std::array<u32, kRows * kMaxLanes> rows;
 

@@ -38,10 +38,9 @@ u64 inline_float(double value, Type type) {
 }
 
 u64 integer_constant(const isa::Operand& operand, Type type) {
-  const i64 value = operand.integer;
-  const auto bits = static_cast<u64>(value);
+  const auto bits = static_cast<u64>(operand.integer);
   if (bits_of(type) < 64) return static_cast<u32>(bits);
-  const bool is_inline = value >= -16 && value <= 64 && !operand.text.starts_with("lit(");
+  const bool is_inline = operand.text.find("0x") == std::string::npos;  // literals print in hex
   if (is_inline || bits >> 32 != 0) return bits;
   // A 32-bit literal is the high word of a double, and is extended as its integer type asks.
   if (type == Type::f64) return bits << 32;
