@@ -39,11 +39,12 @@ std::vector<Sweep> sweeps() {
       0x7c, 0x7c | high(0x100000), high(0x100000), high(0x7c000000)};
   const std::vector<std::uint64_t> image{0x100,  0xf00, 0x300,    0x9f00,
                                          0x9f80, 0xf81, 0x400000, 0x3c00000};
-  // As an immediate, 1 is the MODE register and the interrupt message: the ones in common use.
+  // The immediates name the MODE register and the interrupt message: the ones in common use.
   return {
-      {0x80000000, 23, 7, {1, 0}},                // SOP2, SOPK
+      {0x80000000, 23, 7, {0x81, 0}},             // SOP2, SOPK
       {0xbe800000, 8, 8, {0}},                    // SOP1
-      {0xbf000000, 16, 8, {1, 0}},                // SOPC, SOPP
+      {0xbf000000, 16, 7, {0}},                   // SOPC
+      {0xbf800000, 16, 7, {1, 0}},                // SOPP
       {0x00000000, 25, 6, vector},                // VOP2
       {0x7e000000, 9, 8, vector},                 // VOP1
       {0x7c000000, 17, 8, vector},                // VOPC

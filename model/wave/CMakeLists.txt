@@ -46,7 +46,7 @@ wavecheck_library(wave
     translate/lowering.cpp
     translate/translator.cpp
   PUBLIC wavecheck::isa wavecheck::memory
-  PRIVATE wavecheck::matrix wavecheck::number Threads::Threads)
+  PRIVATE wavecheck::matrix wavecheck::number fmt::fmt Threads::Threads)
 # Lane loops vectorise only if square roots need not set errno. Those that cannot stay scalar.
 target_compile_options(wavecheck_wave PRIVATE -fno-math-errno -fno-trapping-math
   $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)

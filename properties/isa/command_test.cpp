@@ -12,6 +12,8 @@ TEST_CASE("isa lists the fidelity of a target's instructions") {
   CHECK_THAT(result.output,
              contains("\nv_add_f32                                exact\n") &&
                  contains("\nv_exp_f32                                approximate  within") &&
+                 contains("\ns_and_b64                                exact\n") &&
+                 contains("\ns_setreg_b32                             exact\n") &&
                  contains("\ns_rfe_b64                                unsupported") &&
                  contains("\ngfx90a: 1,135 mnemonics: "));
 }

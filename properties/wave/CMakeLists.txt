@@ -14,4 +14,5 @@ wavecheck_tests(wave
     mfma_test.cpp
     rig.cpp
     scalar_test.cpp
-  LIBRARIES wavecheck::wave wavecheck_llvm ${assembler_libraries})
+    silicon_test.cpp
+  LIBRARIES wavecheck::wave nlohmann_json::nlohmann_json wavecheck_llvm ${assembler_libraries})

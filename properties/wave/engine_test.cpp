@@ -256,8 +256,8 @@ TEST_CASE("a stopped wave names the calls that it is inside of, and none that ha
     returns: s_setpc_b64 s[4:5]
     outer: s_call_b64 s[6:7], inner
     inner: s_trap 2)");
-  std::vector<u64> offsets;
-  for (const u64 address : stopped.path) offsets.push_back(address % 256);
+  std::vector<u64> offsets = stopped.path;
+  for (u64& address : offsets) address %= 256;
   CHECK(offsets == std::vector<u64>{16, 12, 4});
 }
 

@@ -26,6 +26,8 @@ TEST_CASE("loads and stores of each width agree with memory for each pattern of 
   const LaneMask exec = GENERATE(~LaneMask{0}, 0x7fff'ffff'ffff'fff0ULL, 0x10'0002ULL);
   const std::string size = dwords == 1 ? "dword" : "dwordx" + std::to_string(dwords);
   const std::string data = "v[8:" + std::to_string(7 + dwords) + "]";
+  const std::string code = "global_load_" + size + " " + data + ", v0, s[42:43] offset:20\n" +
+                           "global_store_" + size + " v0, " + data + ", s[42:43] offset:4000";
   for (const CpuLevel level : cpu_levels_of_host()) {
     CAPTURE(dwords, stride, exec, level);
     Rig rig;
@@ -33,9 +35,7 @@ TEST_CASE("loads and stores of each width agree with memory for each pattern of 
     rig.in.exec = exec;
     rig.in.v[0] = lanes_of([&](u32 lane) { return 4 * stride * lane; });
     Values memory(rig.buffer().begin(), rig.buffer().end());
-    const Registers out =
-        rig.run("global_load_" + size + " " + data + ", v0, s[42:43] offset:20\n" +
-                "global_store_" + size + " v0, " + data + ", s[42:43] offset:4000");
+    const Registers out = rig.run(code);
     for (u32 n = 0; n < dwords; ++n) {
       const Lanes want =
           lanes_of([&](u32 lane) { return (exec >> lane & 1) != 0 ? 5 + stride * lane + n : 0; });
@@ -277,6 +277,20 @@ TEST_CASE("lanes may be more than 4 GiB apart in one allocation") {
   rig.run("global_store_byte v[0:1], v40, off");
   for (const u32 lane : {0U, 17U, 62U}) CHECK(huge.data[u64{63 - lane} << 28] == std::byte(lane));
   CHECK(recorder.strays.empty());
+}
+
+TEST_CASE("scalar stores and atomics happen once, whatever EXEC is") {
+  Rig rig;
+  rig.in.exec = GENERATE(LaneMask{0}, LaneMask{0xf0});
+  rig.in.s = {100, 101, 102, 103, 8, 5, 50, 9};
+  const Registers out = rig.run(R"(
+    s_store_dwordx4 s[0:3], s[42:43], s4 offset:9
+    s_atomic_add s5, s[42:43], 4 glc
+    s_atomic_cmpswap s[6:7], s[42:43], 36)");
+  CHECK(Values(rig.buffer().begin(), rig.buffer().begin() + 10) ==
+        Values{0, 6, 2, 3, 100, 101, 102, 103, 8, 50});
+  CHECK(Values{out.s[5], out.s[6]} == Values{1, 50});
+  CHECK(out.exec == rig.in.exec);
 }
 
 TEST_CASE("a scalar load may overrun only as far as a compiler widens it") {

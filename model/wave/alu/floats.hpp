@@ -171,7 +171,7 @@ template <class Integer, class T>
 WAVECHECK_INLINE Integer truncated(T x) {
   using Limits = std::numeric_limits<Integer>;
   constexpr auto kLeast = static_cast<T>(Limits::min());
-  constexpr T kBeyond = static_cast<T>(Limits::max() / 2 + 1) * 2;
+  constexpr T kBeyond = static_cast<T>(u64{1} << Limits::digits);
   if (x >= kBeyond) return Limits::max();
   return static_cast<Integer>(x > kLeast ? x : is_nan(x) ? T{0} : kLeast);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/wave/alu/scalar_function.hpp"
 #include "model/wave/state/context.hpp"
 #include "model/wave/state/shadow.hpp"
 
@@ -80,6 +81,34 @@ void emit_move(Lowering& lowering, Step step) {
   lowering.emit(step);
 }
 
+// The first scalar source chooses the lane, whatever EXEC is.
+u32 chosen_lane(const Wave& wave, const Step* step) {
+  return read_scalar<u32>(wave, step, 0) & (wave.lane_count - 1);
+}
+
+bool choice_is_undefined(const Wave& wave, const Step* step) {
+  return (wave.shadow->slots[step->src[0]] & (wave.lane_count - 1)) != 0;
+}
+
+template <bool FirstActive>
+const Step* read_lane_to_scalar(Wave& wave, const Step* step) {
+  const u32 lane = FirstActive ? first_lane(wave.exec()) % kMaxLanes : chosen_lane(wave, step);
+  if (Shadow* shadow = wave.shadow)
+    shadow->slots[step->dst] =
+        choice_is_undefined(wave, step) ? ~0U : shadow->bits(step->src[1], lane);
+  wave.slots[step->dst] = wave.row(step->src[1])[lane];
+  return step + 1;
+}
+
+const Step* write_scalar_to_lane(Wave& wave, const Step* step) {
+  const u32 lane = chosen_lane(wave, step);
+  if (Shadow* shadow = wave.shadow)
+    shadow->set_bits(step->dst, lane,
+                     choice_is_undefined(wave, step) ? ~0U : shadow->slots[step->src[1]]);
+  wave.row(step->dst)[lane] = read_scalar<u32>(wave, step, 1);
+  return step + 1;
+}
+
 // An index past the last register reads the first one, and writes none.
 const Step* move_indexed(Wave& wave, const Step* step) {
   const auto operand = static_cast<u32>(step->constant[0]);
@@ -127,6 +156,21 @@ void gather_lanes(Lowering& lowering, Row dst, Row source, Row lanes) {
 
 void scatter_lanes(Lowering& lowering, Row dst, Row source, Row lanes) {
   emit_move<scatter_route>(lowering, {.dst = dst, .src = {source, lanes}});
+}
+
+void read_lane_into(Lowering& lowering, Slot dst, Row source, std::optional<ScalarSource> lane) {
+  const ScalarSource choice = lane.value_or(ScalarSource{});
+  lowering.emit({.run = lane ? read_lane_to_scalar<false> : read_lane_to_scalar<true>,
+                 .dst = dst,
+                 .src = {choice.slot, source},
+                 .constant = {choice.constant}});
+}
+
+void write_lane_from(Lowering& lowering, Row dst, ScalarSource value, ScalarSource lane) {
+  lowering.emit({.run = write_scalar_to_lane,
+                 .dst = dst,
+                 .src = {lane.slot, value.slot},
+                 .constant = {lane.constant, value.constant}});
 }
 
 Row read_indexed(Lowering& lowering, Row base, u32 count, u32 operand) {

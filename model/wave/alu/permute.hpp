@@ -21,6 +21,11 @@ void permute_into(Lowering& lowering, Row dst, Row source, const LanePattern& pa
 void gather_lanes(Lowering& lowering, Row dst, Row source, Row lanes);
 void scatter_lanes(Lowering& lowering, Row dst, Row source, Row lanes);
 
+// dst = source[lane], whatever EXEC is. Without a lane, it is the first active one, or else 0.
+void read_lane_into(Lowering& lowering, Slot dst, Row source, std::optional<ScalarSource> lane);
+// dst[lane] = value, likewise.
+void write_lane_from(Lowering& lowering, Row dst, ScalarSource value, ScalarSource lane);
+
 // While MODE indexes registers, M0 moves the operands that it selects: bit `operand` of its field,
 // in which the sources are 0 to 2.
 constexpr u32 kIndexedDestination = 3;

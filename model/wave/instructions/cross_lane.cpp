@@ -2,62 +2,25 @@
 #include "model/wave/alu/definedness.hpp"
 #include "model/wave/alu/lanewise.hpp"
 #include "model/wave/alu/permute.hpp"
-#include "model/wave/alu/scalar_function.hpp"
-#include "model/wave/state/shadow.hpp"
 
 namespace wavecheck::wave {
 namespace {
 
-// The first scalar source chooses the lane, whatever EXEC is.
-u32 chosen_lane(const Wave& wave, const Step* step) {
-  return read_scalar<u32>(wave, step, 0) & (wave.lane_count - 1);
-}
-
-bool choice_is_undefined(const Wave& wave, const Step* step) {
-  return (wave.shadow->slots[step->src[0]] & (wave.lane_count - 1)) != 0;
-}
-
-template <bool FirstActive>
-const Step* read_lane_to_scalar(Wave& wave, const Step* step) {
-  const u32 lane = FirstActive ? first_lane(wave.exec()) % kMaxLanes : chosen_lane(wave, step);
-  if (Shadow* shadow = wave.shadow)
-    shadow->slots[step->dst] =
-        choice_is_undefined(wave, step) ? ~0U : shadow->bits(step->src[1], lane);
-  wave.slots[step->dst] = wave.row(step->src[1])[lane];
-  return step + 1;
-}
-
-const Step* write_scalar_to_lane(Wave& wave, const Step* step) {
-  const u32 lane = chosen_lane(wave, step);
-  if (Shadow* shadow = wave.shadow)
-    shadow->set_bits(step->dst, lane,
-                     choice_is_undefined(wave, step) ? ~0U : shadow->slots[step->src[1]]);
-  wave.row(step->dst)[lane] = read_scalar<u32>(wave, step, 1);
-  return step + 1;
-}
-
 void lower_read_lane(Lowering& lowering) {
-  const bool first = lowering.operand_count() == 2;
-  const ScalarSource lane =
-      first ? ScalarSource{} : lowering.read_scalar(lowering.operand(2), Type::u32);
+  std::optional<ScalarSource> lane;
+  if (lowering.operand_count() == 3) lane = lowering.read_scalar(lowering.operand(2), Type::u32);
   Row source = lowering.read_rows(lowering.operand(1), 1);
   if (lowering.mode().indexes_registers()) source = read_indexed(lowering, source, 1, 0);
   const Slot dst = lowering.write_slots(lowering.operand(0), 1);
-  lowering.emit({.run = first ? read_lane_to_scalar<true> : read_lane_to_scalar<false>,
-                 .dst = dst,
-                 .src = {lane.slot, source},
-                 .constant = {lane.constant}});
+  read_lane_into(lowering, dst, source, lane);
   if (dst / 2 == kExec / 2) lowering.track({.run = check_exec});
 }
 
 void lower_write_lane(Lowering& lowering) {
   if (lowering.mode().indexes_registers()) not_modelled("writing a lane of an indexed register");
-  const ScalarSource value = lowering.read_scalar(lowering.operand(1), Type::u32);
-  const ScalarSource lane = lowering.read_scalar(lowering.operand(2), Type::u32);
-  lowering.emit({.run = write_scalar_to_lane,
-                 .dst = lowering.write_rows(lowering.operand(0), 1),
-                 .src = {lane.slot, value.slot},
-                 .constant = {lane.constant, value.constant}});
+  write_lane_from(lowering, lowering.write_rows(lowering.operand(0), 1),
+                  lowering.read_scalar(lowering.operand(1), Type::u32),
+                  lowering.read_scalar(lowering.operand(2), Type::u32));
 }
 
 template <class SourceLane>

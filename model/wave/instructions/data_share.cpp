@@ -1,4 +1,6 @@
 // LDS instructions. Those that only move data between lanes are in cross_lane.cpp.
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "model/wave/alu/lane_function.hpp"
@@ -73,12 +75,13 @@ void add_two_element_forms(InstructionSet& set) {
   for (const u32 bytes : {4U, 8U}) {
     for (const bool strided : {false, true}) {
       const TwoElements two{{bytes}, i64{bytes} * (strided ? 64 : 1)};
-      const std::string stride = strided ? "2st64" : "2";
-      const std::string type = "_b" + std::to_string(8 * bytes);
-      set.add("ds_read" + stride + type, [two](Lowering& lowering) { lower_read2(lowering, two); });
-      set.add("ds_write" + stride + type,
+      const char* stride = strided ? "st64" : "";
+      const u32 bits = 8 * bytes;
+      set.add(fmt::format("ds_read2{}_b{}", stride, bits),
+              [two](Lowering& lowering) { lower_read2(lowering, two); });
+      set.add(fmt::format("ds_write2{}_b{}", stride, bits),
               [two](Lowering& lowering) { lower_write2(lowering, two); });
-      set.add("ds_wrxchg" + stride + "_rtn" + type,
+      set.add(fmt::format("ds_wrxchg2{}_rtn_b{}", stride, bits),
               [two](Lowering& lowering) { lower_exchange2(lowering, two); });
     }
   }

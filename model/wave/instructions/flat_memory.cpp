@@ -1,4 +1,6 @@
 // FLAT, GLOBAL and SCRATCH.
+#include <fmt/core.h>
+
 #include "model/wave/memory/atomic.hpp"
 #include "model/wave/memory/data_format.hpp"
 #include "model/wave/memory/locate.hpp"
@@ -37,19 +39,19 @@ void lower_atomic(Lowering& lowering, Form form, const Atomic& atomic) {
 void add_segment(InstructionSet& set, const std::string& prefix, Form form) {
   for (const DataFormat& format : load_formats()) {
     const AccessShape shape{AccessKind::read, format.element.bytes};
-    const std::string size(format.name.substr(std::string_view("load").size()));
-    set.add(prefix + "load" + size + " " + prefix + "load_lds" + size,
-            [=, &format](Lowering& lowering) {
-              // gfx90a says so with a modifier, and later targets in the mnemonic.
-              const bool to_lds = lowering.flag("lds") || lowering.instruction().mnemonic.find(
-                                                              "_lds_") != std::string::npos;
-              locate(lowering, form, to_lds ? 0 : 1, shape);
-              if (cache_policy(lowering).coherent && form != Form::scratch) emit_poll(lowering);
-              if (to_lds)
-                load_to_lds(lowering, format, lowering.number("offset"));
-              else
-                load_register(lowering, lowering.operand(0), format);
-            });
+    const std::string_view size = format.name.substr(std::string_view("load").size());
+    set.add(
+        fmt::format("{0}load{1} {0}load_lds{1}", prefix, size), [=, &format](Lowering& lowering) {
+          // gfx90a says so with a modifier, and later targets in the mnemonic.
+          const bool to_lds = lowering.flag("lds") ||
+                              lowering.instruction().mnemonic.find("_lds_") != std::string::npos;
+          locate(lowering, form, to_lds ? 0 : 1, shape);
+          if (cache_policy(lowering).coherent && form != Form::scratch) emit_poll(lowering);
+          if (to_lds)
+            load_to_lds(lowering, format, lowering.number("offset"));
+          else
+            load_register(lowering, lowering.operand(0), format);
+        });
   }
   for (const DataFormat& format : store_formats())
     set.add(prefix + std::string(format.name), [form, &format](Lowering& lowering) {

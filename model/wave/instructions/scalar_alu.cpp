@@ -1,4 +1,6 @@
 // SOP1, SOP2, SOPK and SOPC. A bool parameter is SCC, and so is a bool or carried result.
+#include <fmt/core.h>
+
 #include <functional>
 
 #include "model/wave/alu/definedness.hpp"
@@ -99,7 +101,7 @@ void add_bit_operations(const Scalar& scalar) {
     const auto body = [](T x, T y) { return nonzero<T>(Logic{}(x, y)); };
     scalar(name + b, body, bitwise());
     for (const bool saves : {true, false})
-      scalar.set().add(name + (saves ? "_saveexec" : "_wrexec") + b,
+      scalar.set().add(fmt::format("{}_{}exec{}", name, saves ? "save" : "wr", b),
                        [saves, function = scalar_function(body, bitwise())](Lowering& lowering) {
                          lower_exec_update(lowering, function, saves);
                        });
