@@ -124,8 +124,8 @@ const Step* reach_barrier(Wave& wave, const Step* step) {
 // up for the same number. Leaves the count of arrivals to wait for in `dst`.
 const Step* arrive_at_grid_barrier(Wave& wave, const Step* step) {
   auto& barriers = wave.context->counters->grid_arrivals;
-  const u32 index =
-      (static_cast<u32>(step->constant[0]) + (wave.slots[kM0] >> 16)) % barriers.size();
+  const auto index =
+      static_cast<u32>((step->constant[0] + (wave.slots[kM0] >> 16)) % barriers.size());
   const u64 waves = u64{wave.row(step->src[0])[first_lane(wave.exec()) % kMaxLanes]} + 1;
   wave.slots[step->carry] = index;
   wave.set_scalar<u64>(step->dst, (barriers[index]++ / waves + 1) * waves);
