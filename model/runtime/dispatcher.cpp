@@ -44,6 +44,18 @@ struct Queue {
 };
 static_assert(sizeof(Queue) == 256);
 
+// The device library's mg_info, on which a cooperative grid meets.
+struct GridState {
+  u64 barrier_of_all_grids = 0;
+  u32 grid_index = 0;
+  u32 grids = 1;
+  u64 earlier_work_items = 0;
+  u64 work_items = 0;
+  u64 barrier = 0;
+  u64 workgroups = 0;
+};
+static_assert(sizeof(GridState) == 48);
+
 const wave::Allocation& allocate_arguments(wave::AddressSpace& memory, u64 bytes) {
   return memory.allocate(MemoryKind::runtime, bytes, "the kernel's arguments", false);
 }
@@ -54,16 +66,17 @@ const wave::Allocation& allocate_arguments(wave::AddressSpace& memory, u64 bytes
 // proves nothing. They get an empty allocation, and the launch stops if they touch it.
 class Dispatcher::Decoys : public wave::Observer {
  public:
-  explicit Decoys(wave::AddressSpace& memory)
+  Decoys(wave::AddressSpace& memory, const wave::Allocation& grid_state)
       : heap(memory.allocate(MemoryKind::runtime, 0, "malloc and new in a kernel")),
         printf_buffer(memory.allocate(MemoryKind::runtime, 0,
                                       "buffered printf (build with -mprintf-kind=hostcall)")),
+        grid_state_(grid_state),
         memory_(memory) {}
 
   void stray_access(const wave::Site& site, const wave::StrayAccess& access) override {
     constexpr u64 kReach = 16 << 20;
     if (access.space != wave::Space::global || memory_.find(access.address) != nullptr) return;
-    for (const wave::Allocation* decoy : {&heap, &printf_buffer})
+    for (const wave::Allocation* decoy : {&heap, &printf_buffer, &grid_state_})
       if (access.address - decoy->address < kReach)
         throw wave::WaveStopped(wave::WaveStopped::Cause::unsupported, decoy->name, site.wave,
                                 site.path());
@@ -73,6 +86,7 @@ class Dispatcher::Decoys : public wave::Observer {
   const wave::Allocation& printf_buffer;
 
  private:
+  const wave::Allocation& grid_state_;  // a device library with another layout reaches past it
   const wave::AddressSpace& memory_;
 };
 
@@ -85,9 +99,11 @@ Dispatcher::Dispatcher(const Target& target, wave::AddressSpace& memory,
       queue_(memory.allocate(MemoryKind::runtime, sizeof(Queue), "the queue", false)),
       packet_(memory.allocate(MemoryKind::runtime, sizeof(DispatchPacket), "the dispatch packet",
                               false)),
+      grid_state_(memory.allocate(MemoryKind::runtime, sizeof(GridState),
+                                  "this device library's layout of the grid barrier")),
       arguments_(&allocate_arguments(memory, kUsualArgumentBytes)),
       hostcall_(memory, std::move(print)),
-      decoys_(std::make_unique<Decoys>(memory)),
+      decoys_(std::make_unique<Decoys>(memory, grid_state_)),
       observers_{decoys_.get()},
       engine_(target, memory, options) {
   const Queue queue;
@@ -129,8 +145,16 @@ u64 Dispatcher::hidden_value(Hidden which, const Kernel& kernel, const CheckedSh
     case Hidden::hostcall_buffer: return hostcall_.address();
     case Hidden::printf_buffer: return decoys_->printf_buffer.address;
     case Hidden::heap: return decoys_->heap.address;
+    case Hidden::grid_state: return shape.cooperative ? new_grid_state(shape) : 0;
   }
   throw std::logic_error("a hidden argument has no value");
+}
+
+u64 Dispatcher::new_grid_state(const CheckedShape& shape) const {
+  const GridState state{.work_items = shape.work_items.volume(),
+                        .workgroups = shape.work_items.volume() / shape.workgroup.volume()};
+  std::memcpy(grid_state_.data, &state, sizeof state);
+  return grid_state_.address;
 }
 
 void Dispatcher::write_packet(const Kernel& kernel, const CheckedShape& shape) const {

@@ -30,12 +30,14 @@ class Dispatcher {
   class Decoys;
 
   u64 hidden_value(Hidden which, const Kernel& kernel, const CheckedShape& shape);
+  u64 new_grid_state(const CheckedShape& shape) const;
   void write_packet(const Kernel& kernel, const CheckedShape& shape) const;
 
   const Target& target_;
   wave::AddressSpace& memory_;
   const wave::Allocation& queue_;
   const wave::Allocation& packet_;
+  const wave::Allocation& grid_state_;
   const wave::Allocation* arguments_;
   Hostcall hostcall_;
   std::unique_ptr<Decoys> decoys_;

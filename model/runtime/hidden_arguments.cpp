@@ -15,8 +15,7 @@ std::vector<HiddenSlot> hidden_slots_of(const isa::KernelInfo& kernel) {
     std::string_view name;
     std::optional<Hidden> value;
   };
-  // HIP has no global offset and no device-side queues; a null multigrid argument tells a kernel
-  // that its launch is not cooperative.
+  // HIP has no global offset and no device-side queues.
   static constexpr auto kKinds = std::to_array<Kind>({
       {"hidden_block_count_x", block_count_x},
       {"hidden_block_count_y", block_count_y},
@@ -35,13 +34,13 @@ std::vector<HiddenSlot> hidden_slots_of(const isa::KernelInfo& kernel) {
       {"hidden_hostcall_buffer", hostcall_buffer},
       {"hidden_printf_buffer", printf_buffer},
       {"hidden_heap_v1", heap},
+      {"hidden_multigrid_sync_arg", grid_state},
       {"hidden_none", {}},
       {"hidden_global_offset_x", {}},
       {"hidden_global_offset_y", {}},
       {"hidden_global_offset_z", {}},
       {"hidden_default_queue", {}},
       {"hidden_completion_action", {}},
-      {"hidden_multigrid_sync_arg", {}},
   });
   std::vector<HiddenSlot> slots;
   for (const isa::Argument& argument : kernel.hidden_arguments) {

@@ -26,6 +26,7 @@ enum class Hidden {
   hostcall_buffer,
   printf_buffer,
   heap,
+  grid_state,
 };
 
 struct HiddenSlot {

@@ -39,6 +39,7 @@ struct LaunchShape {
   Dim3 workgroup;
   u32 dynamic_lds_bytes = 0;
   Unit grid_unit = Unit::workgroups;
+  bool cooperative = false;
 };
 
 constexpr u32 kMaxWorkgroupSize = 1024;

@@ -123,7 +123,7 @@ CheckedShape check_shape(const Target& target, const Kernel& kernel, const Launc
   const bool dynamic_stack = descriptor.dynamic_stack || kernel.info.dynamic_stack;
   const u32 scratch_bytes = descriptor.scratch_bytes + (dynamic_stack ? stack_limit : 0);
   return {work_items, shape.workgroup, static_cast<u32>(lds_bytes),
-          std::min(divide_up(scratch_bytes, 4) * 4, largest)};
+          std::min(divide_up(scratch_bytes, 4) * 4, largest), shape.cooperative};
 }
 
 }  // namespace wavecheck::runtime

@@ -18,6 +18,7 @@ struct CheckedShape {
   Dim3 workgroup;
   u32 lds_bytes = 0;
   u32 scratch_bytes = 0;
+  bool cooperative = false;
 };
 
 // Throws Refused, with the cause, for a launch that a card would refuse.
