@@ -71,14 +71,7 @@ class Table {
 };
 
 const Target& target_for(const isa::Bytes& image) {
-  const Target* not_executable = nullptr;
-  for (const std::string& id : isa::target_ids_in(image.span))
-    for (const Target& target : all_targets()) {
-      if (!isa::runs_on(id, target)) continue;
-      if (target.executable) return target;
-      not_executable = &target;
-    }
-  if (not_executable != nullptr) return *not_executable;
+  if (const Target* best = isa::best_target_for(isa::target_ids_in(image.span))) return *best;
   throw std::invalid_argument(isa::why_no_code(image.span, "a supported target"));
 }
 
@@ -95,7 +88,7 @@ Table table_of(const isa::Bytes& image, const Target& target) {
 }  // namespace
 
 bool print_isa_table(const IsaRequest& request) {
-  const Target& named = target_named(request.arch.value_or("gfx942"));
+  const Target& named = request.arch ? target_named(*request.arch) : isa::default_target();
   if (!request.file) {
     Table table(named);
     for (const isa::Instruction& sample : isa::sample_instructions(named)) table.add(sample);

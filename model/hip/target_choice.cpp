@@ -1,6 +1,5 @@
 #include "model/hip/target_choice.hpp"
 
-#include <algorithm>
 #include <set>
 #include <stdexcept>
 #include <string>
@@ -11,24 +10,9 @@
 namespace wavecheck::hip {
 namespace {
 
-const Target& default_target() { return target_named("gfx942"); }
-
-const Target* best_of(const std::vector<std::string>& target_ids) {
-  const auto rank = [](const Target& target) {
-    return 2 * int{target.executable} + int{&target == &default_target()};
-  };
-  const Target* best = nullptr;
-  for (const Target& target : all_targets()) {
-    const bool has_code = std::ranges::any_of(
-        target_ids, [&](const std::string& id) { return isa::runs_on(id, target); });
-    if (has_code && (best == nullptr || rank(target) > rank(*best))) best = &target;
-  }
-  return best;
-}
-
 const Target* best_for_module(std::span<const std::byte> module) {
   try {
-    return module.empty() ? nullptr : best_of(isa::target_ids_in(module));
+    return module.empty() ? nullptr : isa::best_target_for(isa::target_ids_in(module));
   } catch (const std::invalid_argument&) {
     return nullptr;  // loading it will say what is wrong, with an error that the program can handle
   }
@@ -41,11 +25,11 @@ const Target& choose_target(std::span<const void* const> fat_binaries,
   std::set<std::string> foreign;
   for (const void* binary : fat_binaries) {
     const std::vector<std::string> target_ids = isa::target_ids_in(isa::image_at(binary));
-    if (const Target* target = best_of(target_ids)) return *target;
+    if (const Target* target = isa::best_target_for(target_ids)) return *target;
     foreign.insert(target_ids.begin(), target_ids.end());
   }
   if (const Target* target = best_for_module(module)) return *target;
-  if (foreign.empty()) return default_target();
+  if (foreign.empty()) return isa::default_target();
 
   std::string message = "the program was built for no supported target: it has code for";
   for (const std::string& id : foreign) message += " " + id;

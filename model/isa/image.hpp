@@ -34,6 +34,13 @@ std::vector<std::string> target_ids_in(std::span<const std::byte> image);
 // Whether code for this target id runs on the model of `target`. Generic ids count.
 bool runs_on(std::string_view target_id, const Target& target);
 
+// The target when nothing asks for another.
+const Target& default_target();
+
+// Of those that run any of this code: one that the model executes, and the default before the rest.
+// Null if there is none.
+const Target* best_target_for(std::span<const std::string> target_ids);
+
 // The best code object for `target` from each bundle that has one.
 std::vector<Bytes> code_objects_for(const Bytes& image, const Target& target);
 
