@@ -82,8 +82,9 @@ finding::Finding hang_of(const RunOptions& options) {
           .location = {.source = {.function = options.command.front()}}};
 }
 
-void write_reports(const RunOptions& options, const hip::Results& results) {
-  finding::Report report{.subject = options.command.front(), .findings = results.findings};
+void write_reports(const RunOptions& options, const hip::Results& results, int status) {
+  finding::Report report{
+      .subject = options.command.front(), .findings = results.findings, .program_status = status};
   for (const std::string& target : results.targets) {
     report.target += (report.target.empty() ? "" : ",") + target;
   }
@@ -121,8 +122,9 @@ RunOutcome run_program(RunOptions options) {
   if (fs::is_empty(spool.path())) {
     fmt::print(stderr, "wavecheck: note: no process loaded libamdhip64, so nothing was checked\n");
   }
-  write_reports(options, results);
-  return {results, exit ? exit->status : 0};
+  const int status = exit ? exit->status : 0;
+  write_reports(options, results, status);
+  return {results, status};
 }
 
 }  // namespace wavecheck::cli

@@ -123,7 +123,8 @@ std::string render_json(const Report& report) {
                   {"target", report.target},
                   {"findings", findings},
                   {"unsupported", report.unsupported},
-                  {"approximate_instructions", report.approximate_instructions}};
+                  {"approximate_instructions", report.approximate_instructions},
+                  {"program_status", report.program_status}};
   return dump(json, 2) + '\n';
 }
 
@@ -138,8 +139,10 @@ std::string render_sarif(const Report& report) {
 
   Json run;
   run["tool"]["driver"] = {{"name", "wavecheck"}, {"version", WAVECHECK_VERSION}, {"rules", rules}};
-  run["invocations"].push_back({{"executionSuccessful", report.unsupported.empty()},
-                                {"toolExecutionNotifications", notifications}});
+  run["invocations"].push_back(
+      {{"executionSuccessful", report.unsupported.empty() && report.program_status == 0},
+       {"exitCode", report.program_status},
+       {"toolExecutionNotifications", notifications}});
   run["properties"] = {{"subject", report.subject}, {"target", report.target}};
   run["results"] = Json::array();
   for (const Finding& finding : report.findings) run["results"].push_back(sarif_result(finding));

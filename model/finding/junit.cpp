@@ -58,6 +58,13 @@ std::string render_junit(const Report& report) {
   for (const std::string& reason : report.unsupported)
     add_case("unsupported",
              fmt::format(R"(<error type="unsupported" message="{}"/>)", escaped(reason)));
+  // What stops a run also sets the status, and has its case already.
+  if (report.program_status != 0 && report.unsupported.empty()) {
+    ++failures;
+    add_case("exit status",
+             fmt::format(R"(<failure type="status" message="the program ended with status {}"/>)",
+                         report.program_status));
+  }
   if (tests == 0) add_case("no findings", "");
 
   return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>

@@ -15,6 +15,7 @@ struct Report {
   std::vector<Finding> findings;
   std::vector<std::string> unsupported;  // what stopped the run, if anything did
   std::vector<std::string> approximate_instructions;
+  int program_status = 0;  // 128 + N if signal N ended it
 };
 
 enum class ReportFormat { json, junit, sarif };

@@ -49,6 +49,7 @@ void run_hook(const std::function<void(Context&)>& body);
 struct ThreadErrors {
   Error last_failure = Error::success;  // kept until it is read
   Error last_call = Error::success;
+  bool has_unread_refusal = false;
 };
 ThreadErrors& thread_errors();
 

@@ -113,10 +113,22 @@ void Context::note_launch_of(const runtime::Kernel& kernel) {
   if (launched_.insert(&kernel).second) has_news_ = true;
 }
 
+void Context::note_unread_refusal(const std::string& cause) {
+  if (unread_refusals_[std::this_thread::get_id()].insert(cause).second) has_news_ = true;
+}
+
+void Context::forget_unread_refusals() {
+  if (unread_refusals_.erase(std::this_thread::get_id()) != 0) has_news_ = true;
+}
+
 Results Context::results() const {
-  return {.findings = device_->findings(),
-          .approximate_instructions = device_->approximate_instructions(),
-          .targets = {std::string(device_->target().name)}};
+  Results results{.findings = device_->findings(),
+                  .approximate_instructions = device_->approximate_instructions(),
+                  .targets = {std::string(device_->target().name)}};
+  for (const auto& [thread, causes] : unread_refusals_)
+    for (const std::string& cause : causes)
+      results.errors.insert("a kernel did not run, and the program never asked why: " + cause);
+  return results;
 }
 
 void Context::save_new_results() {

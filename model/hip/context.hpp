@@ -6,7 +6,9 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
+#include <thread>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -78,6 +80,9 @@ class Context {
   void reset();
 
   void note_launch_of(const runtime::Kernel& kernel);
+  // A refused <<<...>>> is an error of the run until this thread asks for its last error.
+  void note_unread_refusal(const std::string& cause);
+  void forget_unread_refusals();
   // Brings the spool up to date if there is news; finish does so in any case.
   void save_new_results();
   void finish();
@@ -98,6 +103,7 @@ class Context {
   std::unique_ptr<runtime::Device> device_;
   std::optional<SpoolFile> spool_;
   std::unordered_set<const runtime::Kernel*> launched_;
+  std::map<std::thread::id, std::set<std::string>> unread_refusals_;
   std::atomic<bool> has_news_ = false;
   u64 last_handle_ = 0x1000;
   u64 buffer_count_ = 0;

@@ -86,6 +86,42 @@ TEST_CASE("a bad launch shape is named") {
              contains("hipLaunchKernel") && contains("1,024"));
 }
 
+TEST_CASE("a refused launch fails the run unless the program asks for the error") {
+  const Captured unread = wavecheck({"run", SCENARIOS, "wide", GENERATE("target", "_exit")});
+  CHECK(unread.status == 2);
+  CHECK_THAT(unread.errors, contains("did not run") && contains("greet(int)"));
+  const Captured handled = wavecheck({"run", SCENARIOS, "wide", "ask"});
+  CHECK(handled.status == 0);
+  CHECK(handled.output == "hipErrorInvalidConfiguration\n");
+  CHECK(wavecheck({"run", SCENARIOS, "empty"}).status == 0);
+}
+
+TEST_CASE("a second free is named") {
+  CHECK_THAT(wavecheck({"run", SCENARIOS, "free-twice"}).errors,
+             contains("hipFree") && contains("freed already"));
+}
+
+TEST_CASE("only a cooperative launch has a grid barrier, and each starts afresh") {
+  const Captured run =
+      wavecheck({"run", "--timeout", "20", SCENARIOS, "meet", "meet-alone", "meet"});
+  CHECK(run.status == 0);
+  CHECK(run.output == "6 met\nalone\n6 met\n");
+  const Captured other = wavecheck({"run", "--timeout", "20", SCENARIOS, "meet-elsewhere"});
+  CHECK(other.status == 69);
+  CHECK_THAT(other.errors, contains("grid barrier"));
+}
+
+TEST_CASE("no report of a program that failed reads as a pass") {
+  const toolchain::TemporaryDirectory directory;
+  const std::string stem = directory.path() / "report";
+  wavecheck({"run", "--report", stem + ".json", "--report", stem + ".xml", "--report",
+             stem + ".sarif", SCENARIOS, "insist"});
+  CHECK_THAT(toolchain::read_file(stem + ".json"), contains(R"("program_status": 134)"));
+  CHECK_THAT(toolchain::read_file(stem + ".xml"),
+             contains(R"(failures="1")") && contains("status 134"));
+  CHECK_THAT(toolchain::read_file(stem + ".sarif"), contains(R"("executionSuccessful": false)"));
+}
+
 TEST_CASE("approximate instructions are named in one line") {
   const Captured run = run_script("$0 exponential _exit; $0 exponential");
   CHECK(run.status == 0);
@@ -104,6 +140,7 @@ TEST_CASE("what is not modelled is named, and outranks findings and the program'
 
 TEST_CASE("the target is one that the program was built for") {
   CHECK_THAT(wavecheck({"run", SCENARIOS, "target"}).output, contains("gfx942"));
+  CHECK_THAT(wavecheck({"isa", SCENARIOS}).output, contains("\ngfx942: "));
   CHECK_THAT(wavecheck({"run", "--arch", "gfx90a", SCENARIOS, "target"}).output,
              contains("gfx90a"));
   const Captured other = wavecheck({"run", "--arch", "gfx950", SCENARIOS, "greet"});

@@ -35,7 +35,28 @@ __global__ void spin(const volatile int* flag) {
 
 __global__ void exponential(float* values) { values[0] = __builtin_amdgcn_exp2f(values[0]); }
 
+// Meets as ROCm's device library does where the hardware has no barrier for a grid.
+__global__ void meet(unsigned barrier_word) {
+  constexpr int kGridStateArgument = 11, kWorkgroupsWord = 10;
+  auto* const state = ((unsigned* const*)__builtin_amdgcn_implicitarg_ptr())[kGridStateArgument];
+  if (state == nullptr) return static_cast<void>(printf("alone\n"));
+  const unsigned ticket = atomicAdd(state + barrier_word, 1U);
+  while (atomicAdd(state + barrier_word, 0U) != state[kWorkgroupsWord]) {
+  }
+  if (ticket == 0) printf("%u met\n", state[kWorkgroupsWord]);
+}
+
 namespace {
+
+void launch_meeting(unsigned barrier_word) {
+  void* arguments[] = {&barrier_word};
+  std::ignore = hipLaunchCooperativeKernel(meet, dim3(3, 2), dim3(1), arguments, 0, nullptr);
+}
+
+void free_twice(void* memory) {
+  std::ignore = hipFree(memory);
+  std::ignore = hipFree(memory);
+}
 
 template <class Value>
 Value* zeroed(size_t count) {
@@ -82,6 +103,12 @@ int main(int argc, char** argv) {
       {"spin", [] { spin<<<1, 1>>>(zeroed<int>(1)); }},
       {"exponential", [] { exponential<<<1, 1>>>(zeroed<float>(1)); }},
       {"wide", [] { greet<<<1, 2000>>>(0); }},
+      {"empty", [] { greet<<<0, 1>>>(0); }},
+      {"ask", [] { std::puts(hipGetErrorName(hipGetLastError())); }},
+      {"meet", [] { launch_meeting(8); }},
+      {"meet-elsewhere", [] { launch_meeting(64); }},
+      {"meet-alone", [] { meet<<<1, 1>>>(8); }},
+      {"free-twice", [] { free_twice(zeroed<int>(1)); }},
       {"graph", make_graph},
       {"fork", [] { fork_child(false); }},
       {"fork-and-use", [] { fork_child(true); }},

@@ -134,17 +134,19 @@ Error give_text(const char* text, const char** result) {
   return Error::success;
 }
 
+ThreadErrors& read_errors() {
+  if (std::exchange(thread_errors().has_unread_refusal, false))
+    run_hook([](Context& hip) { hip.forget_unread_refusals(); });
+  return thread_errors();
+}
+
 }  // namespace
 
-WAVECHECK_HIP_API Error hipGetLastError() {
-  return std::exchange(thread_errors(), {}).last_failure;
-}
+WAVECHECK_HIP_API Error hipGetLastError() { return std::exchange(read_errors(), {}).last_failure; }
 
-WAVECHECK_HIP_API Error hipPeekAtLastError() { return thread_errors().last_failure; }
+WAVECHECK_HIP_API Error hipPeekAtLastError() { return read_errors().last_failure; }
 
-WAVECHECK_HIP_API Error hipExtGetLastError() {
-  return std::exchange(thread_errors(), {}).last_call;
-}
+WAVECHECK_HIP_API Error hipExtGetLastError() { return std::exchange(read_errors(), {}).last_call; }
 
 WAVECHECK_HIP_API const char* hipGetErrorName(int error) {
   return name_of(name_of(error) != nullptr ? error : kUnknown);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "model/hip/call.hpp"
@@ -30,6 +31,8 @@ struct Pending {
 };
 // A plain pointer, since static destructors launch kernels after a thread's objects are gone.
 thread_local Pending* pending = nullptr;
+// The next hipLaunchKernel is the compiler's, which drops the result.
+thread_local bool in_launch_stub = false;
 
 std::unique_ptr<Pending> pop_pending() {
   std::unique_ptr<Pending> top(pending);
@@ -75,7 +78,8 @@ void launch(Context& hip, const Kernel& kernel, const Request& request) {
   if (request.stop != EventHandle::none) hip.event(request.stop);
 
   const auto lds_bytes = static_cast<u32>(std::min<size_t>(request.dynamic_lds_bytes, UINT32_MAX));
-  const runtime::LaunchShape shape{request.grid, request.workgroup, lds_bytes, request.grid_unit};
+  const runtime::LaunchShape shape{request.grid, request.workgroup, lds_bytes, request.grid_unit,
+                                   request.cooperative};
   hip.note_launch_of(kernel);
   const Watchdog::Watch watch(hip.watchdog, kernel);
   if (request.start != EventHandle::none) hip.record(request.start);
@@ -117,6 +121,7 @@ WAVECHECK_HIP_API Error __hipPopCallConfiguration(Dim3* grid, Dim3* workgroup, s
   *workgroup = top->request.workgroup;
   *lds_bytes = top->request.dynamic_lds_bytes;
   *stream = top->request.stream;
+  in_launch_stub = true;
   return Error::success;
 }
 // NOLINTEND(bugprone-reserved-identifier)
@@ -149,8 +154,20 @@ WAVECHECK_HIP_API Error hipLaunchByPtr(const void* host_function) {
 
 WAVECHECK_HIP_API Error hipLaunchKernel(const void* host_function, Dim3 grid, Dim3 workgroup,
                                         void** arguments, size_t lds_bytes, StreamHandle stream) {
-  return launch_by_address(__func__, host_function,
-                           {grid, workgroup, lds_bytes, stream, arguments});
+  // An empty grid is refused too, but no work is lost with it.
+  const bool unseen =
+      std::exchange(in_launch_stub, false) && grid.x != 0 && grid.y != 0 && grid.z != 0;
+  return call(__func__, [&](Context& hip) {
+    try {
+      launch(hip, hip.kernel(host_function), {grid, workgroup, lds_bytes, stream, arguments});
+    } catch (const runtime::Refused& refusal) {
+      if (unseen) {
+        hip.note_unread_refusal(refusal.what());
+        thread_errors().has_unread_refusal = true;
+      }
+      throw;
+    }
+  });
 }
 
 // The one flag allows a launch to start early, which it need not do.

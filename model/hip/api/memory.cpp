@@ -51,7 +51,10 @@ Error free_buffer(const char* name, Address address, StreamHandle stream = {}) {
   return call(name, [&](Context& hip) {
     if (address == 0) return;
     const Buffer* buffer = buffer_at(hip, address);
-    require(buffer != nullptr && buffer->kind != registered);
+    if (buffer == nullptr || buffer->kind == registered) {
+      throw Failure{Error::invalid_value,
+                    "the pointer has been freed already, or is not one that HIP allocated"};
+    }
     release(hip, address, stream);
   });
 }
