@@ -31,7 +31,7 @@ LdsLayout::LdsLayout(TileShape shape, XorSwizzle swizzle, Padding padding)
                  "the number of elements in the tile");
   if (!permutes(swizzle, shape))
     reject(
-        "XOR with {} phases of {} rows and vectors of {} does not permute a {}x{} tile: the "
+        "XOR with {} phases of {} rows and vectors of {} is not sure to permute a {}x{} tile: the "
         "vector must divide the row, and the phases must be a power of two that divides the "
         "number of vectors in one phase's rows and in the tile",
         swizzle.phases, swizzle.rows_per_phase, swizzle.vector, shape.rows, shape.columns);

@@ -1,5 +1,8 @@
 #include "properties/layout/exhaustive.hpp"
 
+#include <algorithm>
+#include <numeric>
+#include <random>
 #include <vector>
 
 #include "model/layout/arithmetic.hpp"
@@ -36,7 +39,90 @@ bool permutes_whole_vectors(const LdsLayout& layout) {
   return true;
 }
 
+LdsLayout normal_form(std::int64_t run, std::int64_t phases, std::int64_t elements) {
+  return LdsLayout({(elements + run - 1) / run, run, 8}, {1, 1, phases});
+}
+
+bool permutes_each_block(const LdsLayout& layout, std::int64_t elements) {
+  const std::int64_t run = layout.shape().columns, phases = layout.swizzle().phases;
+  std::vector<std::uint32_t> hit(static_cast<std::size_t>(elements));
+  for (std::int64_t row = 0; row * run < elements; ++row) {
+    const std::int64_t columns = std::min(run, elements - row * run);
+    for (std::int64_t column = 0; column < columns; ++column) {
+      const std::int64_t offset = layout.offset(row, column);
+      if (static_cast<std::uint64_t>(offset ^ (row * run + column)) >=
+          static_cast<std::uint64_t>(phases))
+        return false;
+      hit[static_cast<std::size_t>(offset)] = 1;
+    }
+  }
+  return std::accumulate(hit.begin(), hit.end(), 0U) == elements;
+}
+
+bool follows(const LdsLayout& layout, const LdsLayout& normal, std::minstd_rand& random) {
+  const auto [rows, columns, bits] = layout.shape();
+  const auto [vector, height, phases] = layout.swizzle();
+  const std::int64_t run = normal.shape().columns;
+  const auto below = [&](std::int64_t end) { return static_cast<std::int64_t>(random()) % end; };
+  const Tile probes[] = {{height - 1, columns - 1},
+                         {std::min(height, rows - 1), 0},
+                         {rows - 1, vector - 1},
+                         {rows - 1, columns - vector},
+                         {below(rows), below(columns)}};
+  return std::ranges::all_of(probes, [&](Tile at) {
+    const std::int64_t index = (at.row * columns + at.column) / vector;
+    return layout.offset(at.row, at.column) ==
+           normal.offset(index / run, index % run) * vector + at.column % vector;
+  });
+}
+
+// `rows` serves as a tile's height, and then as a phase's.
+bool reduces(std::int64_t rows, std::int64_t columns, std::int64_t vector, std::int64_t phases,
+             std::int64_t elements, std::minstd_rand& random) {
+  // The fewest rows that are made of whole blocks.
+  const std::int64_t step = phases / std::gcd(phases, columns / vector);
+  const TileShape tallest{elements / columns / step * step, columns, 8};
+  const XorSwizzle swizzle{vector, rows, phases};
+  const bool whole = rows % step == 0;
+  if (permutes({vector, step, phases}, {rows, columns, 8}) != whole ||
+      permutes(swizzle, tallest) != whole)
+    return false;
+  if (!whole) return true;
+  const LdsLayout normal = normal_form(rows * columns / vector, phases, elements);
+  return follows(LdsLayout({rows, columns, 8}, swizzle), normal, random) &&
+         follows(LdsLayout(tallest, swizzle), normal, random);
+}
+
 }  // namespace
+
+Sweep sweep_normal_forms(std::int64_t elements) {
+  Sweep sweep;
+  for (std::int64_t phases = 2; phases <= elements; phases *= 2) {
+    for (std::int64_t run = phases; run <= elements; run += phases) {
+      ++sweep.cases;
+      if (!permutes_each_block(normal_form(run, phases, elements), elements))
+        return {sweep.cases, "run, phases: " + joined(Index{run, phases})};
+    }
+  }
+  return sweep;
+}
+
+Sweep sweep_reductions(std::int64_t elements) {
+  std::minstd_rand random(1);
+  Sweep sweep;
+  for (std::int64_t vector = 1; vector <= elements; ++vector) {
+    for (std::int64_t columns = vector; columns <= elements; columns += vector) {
+      for (std::int64_t rows = 1; rows * columns <= elements; ++rows) {
+        ++sweep.cases;
+        for (std::int64_t phases = 1; phases * vector <= 2 * elements; phases *= 2)
+          if (!reduces(rows, columns, vector, phases, elements, random))
+            return {sweep.cases, "rows, columns, vector, phases: " +
+                                     joined(Index{rows, columns, vector, phases})};
+      }
+    }
+  }
+  return sweep;
+}
 
 Sweep sweep_remaps(std::int64_t side) {
   constexpr std::int64_t kChunks[] = {1, 2, 3, 4, 8, 16, 32, 64};

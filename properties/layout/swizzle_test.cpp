@@ -25,9 +25,45 @@ std::int64_t swizzles_checked(std::int64_t rows, std::int64_t columns, bool only
   return sweep.cases;
 }
 
-// Wider elements only make for fewer of them, so tiles of bytes cover every type.
-TEST_CASE("every XOR swizzle up to 64 KiB permutes whole vectors") {
-  constexpr std::int64_t kBytes = 64 << 10;
+constexpr std::int64_t kBytes = 64 << 10;
+
+void check_every_swizzle(std::int64_t elements) {
+  const test::Sweep forms = test::sweep_normal_forms(elements);
+  CHECK_THAT(forms.failure, Catch::Matchers::Equals(""));
+  CHECK(forms.cases == elements - 1);
+
+  std::int64_t triples = 0;  // of a vector, a width that it divides and a height
+  for (std::int64_t vector = 1; vector <= elements; ++vector)
+    for (std::int64_t columns = vector; columns <= elements; columns += vector)
+      triples += elements / columns;
+  const test::Sweep reductions = test::sweep_reductions(elements);
+  CHECK_THAT(reductions.failure, Catch::Matchers::Equals(""));
+  CHECK(reductions.cases == triples);
+}
+
+// Wider elements only make for fewer of them.
+TEST_CASE("every XOR swizzle of 64 KiB of bytes permutes whole vectors") {
+  check_every_swizzle(kBytes);
+}
+TEST_CASE("every XOR swizzle of 64 KiB of 4-bit elements permutes whole vectors",
+          "[.][exhaustive]") {
+  check_every_swizzle(2 * kBytes);
+}
+
+// A quotient never falls as the number rises, so its steps decide it everywhere.
+TEST_CASE("a swizzle's divisions are exact in every tile up to 64 KiB") {
+  constexpr std::uint32_t kElements = 2 * kBytes;
+  std::int64_t wrong = 0;
+  for (std::uint32_t value = 1; value <= kElements; ++value) {
+    const Divisor divisor(value);
+    for (std::uint32_t quotient = 0; quotient * value <= kElements; ++quotient)
+      wrong += quotient * value / divisor != quotient ||
+               (quotient * value + value - 1) / divisor != quotient;
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("XOR swizzles of powers of two permute whole vectors") {
   std::int64_t count = 0;
   for (std::int64_t rows = 1; rows <= kBytes; rows *= 2)
     for (std::int64_t columns = 1; rows * columns <= kBytes; columns *= 2)
@@ -60,7 +96,8 @@ TEST_CASE("a layout agrees with the same chain of transforms") {
   while (advance(at, chain.lengths()));
   CHECK(layout.bytes() == 2 * chain.span());
   CHECK(layout.widest_vector() == chain.widest_vector(1));
-  CHECK_THROWS_WITH(LdsLayout({16, 24, 16}, {8, 1, 2}), contains("does not permute a 16x24 tile"));
+  CHECK_THROWS_WITH(LdsLayout({16, 24, 16}, {8, 1, 2}),
+                    contains("is not sure to permute a 16x24 tile"));
 }
 
 TEST_CASE("lane groups partition the wave and fill the banks") {
