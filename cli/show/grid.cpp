@@ -17,12 +17,14 @@ class RemapProgram {
   RemapProgram(std::string_view text, Definitions constants) : constants_(std::move(constants)) {
     for (const char* input : {"pid", "num_pid_m", "num_pid_n"})
       slots_.emplace(input, slots_.size());
+    std::vector<std::string_view> statements;
     for (const std::string_view line : split(text, "\n")) {
       for (const std::string_view statement : split(line.substr(0, line.find('#')), ";")) {
         if (statement.starts_with("//")) break;
-        if (!statement.empty()) add(statement);
+        if (!statement.empty()) statements.push_back(statement);
       }
     }
+    for (const std::string_view statement : statements) add(statement, statements.size() == 1);
     if (slots_.contains("pid_m") != slots_.contains("pid_n"))
       reject("set both pid_m and pid_n, or neither");
     if (!slots_.contains("pid_m") && std::ranges::count(statements_, 0, &Statement::slot) == 0)
@@ -53,13 +55,16 @@ class RemapProgram {
     Expression value;
   };
 
-  void add(std::string_view statement) {
+  void add(std::string_view statement, bool is_alone) {
     // Words before the name are its type. A bare expression is the new pid.
     const std::size_t equals = statement.find('=');
     const std::string_view left = trimmed(statement.substr(0, equals));
     const bool assigns =
         equals != std::string_view::npos && !statement.substr(equals).starts_with("==") &&
         std::ranges::all_of(left, [](char c) { return is_word_character(c) || c == ' '; });
+    // Among others, it may be the rest of the statement on the line above.
+    if (!assigns && !is_alone)
+      reject("'{:.60}' is not NAME = VALUE; write each assignment on one line", statement);
     const std::string name(assigns ? split(left, " ").back() : "pid");
     if (name == "num_pid_m" || name == "num_pid_n")
       reject("leave out the line that sets {}: the grid gives it", name);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "model/layout/reject.hpp"
 
@@ -101,11 +102,39 @@ class Constants {
     scopes_.pop_back();
   }
 
+  // What the branch declared goes on hiding any outer constant of the same name.
+  void close_branch() {
+    if (scopes_.empty()) return;
+    const std::set<std::string> names(scopes_.back().begin(), scopes_.back().end());
+    close_scope();
+    for (const std::string& name : names) hide(name);
+  }
+
+  // A template's parameters hide outer constants until its declaration ends, or through its body.
+  void add_parameters(std::string_view text) {
+    constexpr std::size_t kLongest = 1 << 11;
+    int angles = 0;
+    bool in_default = false;
+    for (std::size_t i = 0; i < std::min(text.size(), kLongest) && text[i] != ';'; ++i) {
+      const char sign = text[i];
+      if (angles == 1 && (sign == ',' || sign == '=' || sign == '>')) {
+        if (!in_default) parameters_.emplace(last_word(text.substr(0, i)));
+        in_default = sign == '=';
+      }
+      angles += (sign == '<') - (sign == '>');
+      if (angles == 0) break;
+    }
+  }
+  void drop_parameters() { parameters_.clear(); }
+  void open_body() {
+    open_scope();
+    for (const std::string& name : std::exchange(parameters_, {})) hide(name);
+  }
+
   void declare(const std::string& name, std::string_view initialiser) {
     Value value = evaluate(initialiser);
     if (!value.error.empty()) value.error = fmt::format("{}: {:.300}", name, value.error);
-    declared_[name].push_back(std::move(value));
-    if (!scopes_.empty()) scopes_.back().push_back(name);
+    bind(name, std::move(value));
   }
 
   Value evaluate(std::string_view text) const {
@@ -128,9 +157,16 @@ class Constants {
   }
 
  private:
+  void bind(const std::string& name, Value value) {
+    declared_[name].push_back(std::move(value));
+    if (!scopes_.empty()) scopes_.back().push_back(name);
+  }
+  void hide(const std::string& name) { bind(name, {0, {name}}); }
+
   Value lookup(const std::string& name) const {
     for (const std::string_view spelling : {std::string_view(name), unqualified(name)})
       if (const auto given = given_.find(spelling); given != given_.end()) return {given->second};
+    if (parameters_.contains(name)) return {0, {name}};
     const auto declared = declared_.find(name);
     return declared == declared_.end() || declared->second.empty() ? Value{0, {name}}
                                                                    : declared->second.back();
@@ -139,6 +175,7 @@ class Constants {
   const Definitions& given_;
   std::map<std::string, std::vector<Value>> declared_;
   std::vector<std::vector<std::string>> scopes_;
+  std::set<std::string> parameters_;
 };
 
 EncodingLists read_lists(std::string_view text, const Constants& constants) {
@@ -198,22 +235,28 @@ std::vector<FoundEncoding> find_cpp_encodings(std::string_view source,
     const std::string_view word = first_word(rest);
     const char sign = rest.front();
     rest.remove_prefix(std::max<std::size_t>(word.size(), 1));
-    const std::string_view directive = sign == '#' ? first_word(rest) : "";
+    const std::string_view directive = sign == '#' ? first_word(trimmed(rest)) : "";
     line += sign == '\n';
     if (sign == ';' || sign == '{') declaring = "";
-    if (sign == '}' || directive == "endif" || directive.starts_with("el")) constants.close_scope();
-    if (sign == '{' || directive.starts_with("if") || directive.starts_with("el"))
-      constants.open_scope();
+    const bool is_default_argument = rest.starts_with("})") || rest.starts_with("},");
+    if (sign == ';') constants.drop_parameters();
+    if (sign == '}') constants.close_scope();
+    if (sign == '{') is_default_argument ? constants.open_scope() : constants.open_body();
+    if (directive == "endif" || directive.starts_with("el")) constants.close_branch();
+    if (directive.starts_with("if") || directive.starts_with("el")) constants.open_scope();
 
-    if (word == "constexpr" || word == "using") {
+    if (word == "template" && trimmed(rest).starts_with('<')) {
+      constants.add_parameters(trimmed(rest));
+    } else if (word == "constexpr" || word == "using") {
       const std::string_view statement =
           rest.substr(0, rest.substr(0, kLongestDeclaration).find(';'))
               .substr(0, kLongestDeclaration);
       const std::size_t equals = statement.find_first_of("=({");
-      if (equals == kNone || statement[equals] != '=') continue;
+      if (equals == kNone || statement[equals] == '(') continue;
       declaring = last_word(statement.substr(0, equals));
+      const std::size_t end = statement[equals] == '{' ? statement.find('}', equals) : kNone;
       if (word == "constexpr")
-        constants.declare(std::string(declaring), statement.substr(equals + 1));
+        constants.declare(std::string(declaring), statement.substr(0, end).substr(equals + 1));
     } else if (word == kEncodingTemplate && trimmed(rest).starts_with('<')) {
       FoundEncoding& next =
           found.emplace_back(FoundEncoding{std::string(declaring), fmt::format("line {}", line)});

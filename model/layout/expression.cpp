@@ -94,7 +94,7 @@ i64 parse_integer(std::string_view text) {
   const char* const first = std::to_address(digits.begin());
   const char* const last = first + digits.size();
   const auto [end, error] = std::from_chars(first, last, value, hexadecimal ? 16 : 10);
-  if (error == std::errc::result_out_of_range) reject("{} does not fit 64 bits", text);
+  if (error == std::errc::result_out_of_range) reject("{} does not fit 64 bits with a sign", text);
   if (error != std::errc() || end != last || digits.starts_with('-'))
     reject("'{}' is not an integer", text);
   if (!hexadecimal && digits.size() > 1 && digits.starts_with('0'))

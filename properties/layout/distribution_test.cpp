@@ -178,5 +178,26 @@ TEST_CASE("expressions follow C") {
   CHECK_THROWS_WITH(value_of(std::string(100000, '(')), contains("nests deeper"));
 }
 
+TEST_CASE("a hidden constant is not mistaken for the outer one") {
+  const auto length = [](const std::string& before, const std::string& after) {
+    return read_distribution("constexpr int M = 8;\n" + before +
+                             "tile_distribution_encoding<sequence<>, tuple<sequence<M>>, tuple<>, "
+                             "tuple<>, sequence<1>, sequence<0>>" +
+                             after)
+        .lengths()
+        .front();
+  };
+  CHECK(length("void f() { constexpr int M{4}; return ", "{}; }") == 4);
+  CHECK(length("template <int M> void f() {} using E = ", ";") == 8);
+  CHECK(length("template <int M> void f(); using E = ", ";") == 8);
+  CHECK(length("template <int N = M> using E = ", ";") == 8);
+  for (const char* before :
+       {"template <class T = pair<A, B>, int M = 2> auto f(T = {}) { g(); return ",
+        "template <int M> using E = ",
+        "void f() {\n#if A\nconstexpr int M = 2;\n#else\nconstexpr int M = 4;\n#endif\nreturn ",
+        "void f() {\n#  if A\nconstexpr int M = 2;\n#  endif\nreturn "})
+    CHECK_THROWS_WITH(length(before, "{}; }"), contains("no value is known for M"));
+}
+
 }  // namespace
 }  // namespace wavecheck::layout

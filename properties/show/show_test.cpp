@@ -113,6 +113,8 @@ TEST_CASE("a grid is listed and a user's remap is checked") {
       "pid_n = pid % group // height\n";
   CHECK(answer("grid 12x12 --check -D GROUP=5 --remap", {triton})["bijection"] == true);
   CHECK_THAT(error("grid 4x4 --remap", {triton}), contains("GROUP has no value"));
+  CHECK_THAT(error("grid 4x4 --remap", {"pid_m = pid / 4;\npid_n = 3\n  - pid % 4;"}),
+             contains("'- pid % 4' is not NAME = VALUE"));
   CHECK_THAT(error("grid 4x4 --wgm 0"), contains("wgm is 0"));
 }
 
