@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
 #include "model/hip/call.hpp"
 #include "model/hip/settings.hpp"
@@ -110,7 +111,7 @@ void Context::reset() {
 
 void Context::note_launch_of(const runtime::Kernel& kernel) {
   // A new kernel may bring approximate instructions. Asking after every launch would be slow.
-  if (launched_.insert(&kernel).second) has_news_ = true;
+  if (launched_.insert(&kernel).second) ran_new_kernel_ = true;
 }
 
 void Context::note_unread_refusal(const std::string& cause) {
@@ -133,6 +134,10 @@ Results Context::results() const {
 
 void Context::save_new_results() {
   if (has_news_ && has_news_.exchange(false)) spool_->replace(results());
+  if (!std::exchange(ran_new_kernel_, false)) return;
+  // Appended, because replacing a file waits for the disk.
+  if (auto mnemonics = device_->approximate_instructions(); !mnemonics.empty())
+    spool_->append({.approximate_instructions = std::move(mnemonics)});
 }
 
 void Context::finish() {

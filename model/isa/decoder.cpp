@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <map>
 #include <mutex>
 #include <stdexcept>
 
@@ -28,28 +29,38 @@ bool has_reserved_selector(std::uint64_t bits) {
 }  // namespace
 
 struct Decoder::Llvm {
-  std::unique_ptr<void, decltype(&LLVMDisasmDispose)> disassembler;
-};
+  LLVMDisasmContextRef disassembler = nullptr;
+  std::mutex mutex;
 
-Decoder::Decoder(const Target& target) {
-  static std::once_flag registered;
-  std::call_once(registered, [] {
+  explicit Llvm(const Target& target) {
     LLVMInitializeAMDGPUTargetInfo();
     LLVMInitializeAMDGPUTargetMC();
     LLVMInitializeAMDGPUDisassembler();
-  });
-  // Without real-true16, encodings that name a register's high half do not decode.
-  const char* features = target.wave_size == 32 ? "+wavefrontsize32,+real-true16" : "";
-  const std::string processor(target.name);
-  void* disassembler = LLVMCreateDisasmCPUFeatures("amdgcn-amd-amdhsa", processor.c_str(), features,
-                                                   nullptr, 0, nullptr, nullptr);
-  if (disassembler == nullptr) throw std::runtime_error("LLVM cannot disassemble " + processor);
-  llvm_ = std::make_unique<Llvm>(Llvm{{disassembler, &LLVMDisasmDispose}});
+    // Without real-true16, encodings that name a register's high half do not decode.
+    const char* features = target.wave_size == 32 ? "+wavefrontsize32,+real-true16" : "";
+    const std::string processor(target.name);
+    disassembler = LLVMCreateDisasmCPUFeatures("amdgcn-amd-amdhsa", processor.c_str(), features,
+                                               nullptr, 0, nullptr, nullptr);
+    if (disassembler == nullptr) throw std::runtime_error("LLVM cannot disassemble " + processor);
+  }
+
+  // Gives the size of the instruction, or 0.
+  std::size_t print(std::span<std::uint8_t> code, std::span<char> text) {
+    const std::scoped_lock lock(mutex);
+    return LLVMDisasmInstruction(disassembler, code.data(), code.size(), 0, text.data(),
+                                 text.size());
+  }
+};
+
+Decoder::Decoder(const Target& target) {
+  static std::mutex mutex;
+  // Never destroyed: a program may launch kernels from its own static destructors.
+  static auto* const by_target = new std::map<std::string, Llvm>;
+  const std::scoped_lock lock(mutex);
+  llvm_ = &by_target->try_emplace(std::string(target.name), target).first->second;
 }
 
-Decoder::~Decoder() = default;
-
-Instruction Decoder::decode(std::span<const std::byte> code) {
+Instruction Decoder::decode(std::span<const std::byte> code) const {
   std::array<std::uint8_t, 20> bytes{};  // the longest encoding
   const std::size_t available = std::min(code.size(), bytes.size());
   std::copy_n(reinterpret_cast<const std::uint8_t*>(code.data()), available, bytes.begin());
@@ -57,10 +68,8 @@ Instruction Decoder::decode(std::span<const std::byte> code) {
   std::memcpy(&bits, bytes.data(), sizeof bits);
 
   std::array<char, 512> text{};
-  const std::size_t size = has_reserved_selector(bits)
-                               ? 0
-                               : LLVMDisasmInstruction(llvm_->disassembler.get(), bytes.data(),
-                                                       available, 0, text.data(), text.size());
+  const std::size_t size =
+      has_reserved_selector(bits) ? 0 : llvm_->print(std::span(bytes).first(available), text);
   // LLVM prints a comment in place of an operand that the instruction cannot have.
   if (size == 0 || std::strstr(text.data(), "/*") != nullptr)
     return {.text = fmt::format(".long {:#010x}", static_cast<std::uint32_t>(bits)),

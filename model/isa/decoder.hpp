@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <span>
 
 #include "model/isa/instruction.hpp"
@@ -9,18 +8,18 @@
 
 namespace wavecheck::isa {
 
-// Turns machine code into instructions with LLVM's disassembler. For one thread at a time.
+// Turns machine code into instructions with LLVM's disassembler. Thread-safe.
+// Setting that up takes half a millisecond, so the decoders of a target share one.
 class Decoder {
  public:
   explicit Decoder(const Target& target);
-  ~Decoder();
 
   // The instruction at the start of `code`. Bytes that are none give an invalid one of size 4.
-  Instruction decode(std::span<const std::byte> code);
+  Instruction decode(std::span<const std::byte> code) const;
 
  private:
   struct Llvm;
-  std::unique_ptr<Llvm> llvm_;
+  Llvm* llvm_;
 };
 
 }  // namespace wavecheck::isa

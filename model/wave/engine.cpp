@@ -1,5 +1,8 @@
 #include "model/wave/engine.hpp"
 
+#include <pthread.h>
+#include <sched.h>
+
 #include <algorithm>
 #include <condition_variable>
 #include <exception>
@@ -7,15 +10,36 @@
 #include <thread>
 #include <utility>
 
+#include "model/isa/decoder.hpp"
 #include "model/wave/schedule/worker.hpp"
+#include "model/wave/translate/instruction_set.hpp"
 
 namespace wavecheck::wave {
+
+namespace {
+
+// Linux may leave a new thread queued behind its busy parent for longer than a launch takes.
+// Barring it from this processor for a moment moves it at once. If that fails, nothing is lost.
+void move_off_this_processor(std::thread& thread) {
+  cpu_set_t allowed;
+  const int here = sched_getcpu();
+  if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(static_cast<unsigned>(here), &others);
+  pthread_setaffinity_np(thread.native_handle(), sizeof others, &others);
+  pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
+}
+
+}  // namespace
 
 class Engine::Pool {
  public:
   Pool(const Target& target, const AddressSpace& memory, Options options)
       : target_(target), memory_(memory), options_(options) {
     options_.threads = std::max(options.threads, 1U);
+    // Once in a process, so that the first kernel that a program times does not pay for them.
+    InstructionSet::instance();
+    static_cast<void>(isa::Decoder(target));
     workers_.push_back(std::make_unique<Worker>(memory_, options_, 0));
   }
 
@@ -56,6 +80,7 @@ class Engine::Pool {
       workers_.push_back(
           std::make_unique<Worker>(memory_, options_, static_cast<u32>(workers_.size())));
       threads_.emplace_back([this, worker = workers_.back().get()] { serve(*worker); });
+      move_off_this_processor(threads_.back());
     }
     {
       const std::scoped_lock lock(mutex_);

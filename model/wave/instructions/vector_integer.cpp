@@ -87,9 +87,12 @@ void add_products(const Lanewise& lanewise) {
   // The carry is bit 64 of the exact result.
   lanewise(
       "v_mad_u64_u32",
-      [](u32 a, u32 b, u64 c) {
-        const u64 sum = u64{a} * b + c;
-        return Carried<u64>{sum, sum < c};
+      [](u32 a, u32 b, Words c) {
+        const Carried<u32> low = add_with_carry(a * b, c.low, false);
+        // A product's high word is never all ones, so it has room for the carry.
+        const Carried<u32> high =
+            add_with_carry(high_product(a, b) + (low.carry ? 1 : 0), c.high, false);
+        return Carried<Words>{{low.value, high.value}, high.carry};
       },
       carry());
   lanewise(

@@ -14,7 +14,20 @@ namespace {
 // Data passes through the context's `packed`, where lanes follow one another as they would in
 // memory. Each lane is one access of the host, so that another thread never sees half of it.
 
-constexpr u32 kReadAhead = 1024;
+// Later waves will most likely go on from here, but too slowly for the host to notice.
+template <u32 Bytes>
+WAVECHECK_INLINE void prefetch_after_run(const std::byte* run) {
+  constexpr u32 kAhead = 1024;
+  for (u32 line = 0; line < kMaxLanes * Bytes; line += 64) __builtin_prefetch(run + kAhead + line);
+}
+
+// Scattered lanes tend to be a few rows of a tile, and the next tile to continue those rows.
+WAVECHECK_INLINE void prefetch_after_rows(const Located& located) {
+  const LaneGroup& group = located.storage[0];
+  if (group.space != Space::global) return;
+  for (std::size_t lane = 15; lane < kMaxLanes; lane += 16)
+    __builtin_prefetch(group.data + located.offsets[lane] + 128);
+}
 
 template <u32 Bytes>
 WAVECHECK_INLINE void copy_wave(std::byte* to, const std::byte* from, u32 lane_count) {
@@ -28,16 +41,11 @@ WAVECHECK_INLINE void gather(const Located& located, LaneMask active, u32 lane_c
                              std::byte* packed) {
   const LaneGroup& first = located.storage[0];
   if (const std::byte* run = located.run) {
-    // Later waves will most likely go on from here, but too slowly for the host to notice.
-    for (u32 line = 0; line < kMaxLanes * Bytes; line += 64)
-      __builtin_prefetch(run + kReadAhead + line);
+    prefetch_after_run<Bytes>(run);
     copy_wave<Bytes>(packed, run, lane_count);
   } else if (located.whole && std::popcount(active) > 16) {
     const std::byte* data = first.data;
-    // The next step along a tile's rows, or the next tile, most likely reads what follows.
-    if (first.space == Space::global)
-      for (std::size_t lane = 15; lane < lane_count; lane += 16)
-        __builtin_prefetch(data + located.offsets[lane] + 128, 0, 2);
+    prefetch_after_rows(located);
     for (std::size_t lane = 0; lane < lane_count; lane += 8)
       for (std::size_t i = lane; i < lane + 8; ++i)
         std::memcpy(packed + i * Bytes, data + located.offsets[i], Bytes);
@@ -61,9 +69,11 @@ WAVECHECK_INLINE void scatter(const Wave& wave, const std::byte* packed) {
   const Located& located = wave.context->located;
   std::atomic_signal_fence(std::memory_order_seq_cst);
   if (located.run != nullptr && located.storage[0].lanes == wave.all_lanes) {
+    prefetch_after_run<Bytes>(located.run);
     copy_wave<Bytes>(located.run, packed, wave.lane_count);
     return;
   }
+  if (located.whole) prefetch_after_rows(located);
   for (const LaneGroup& group : located.groups()) {
     std::byte* data = group.data;
     if (group.bytes == Bytes)

@@ -58,7 +58,7 @@ Program::Program(const Target& target, u64 address, std::span<const std::byte> c
 Program::~Program() = default;
 
 Translator::Translator(const Target& target, u64 address, std::span<const std::byte> code)
-    : target_(target), address_(address), code_(code) {}
+    : target_(target), address_(address), code_(code), decoder_(target) {}
 
 bool Translator::in_code(u64 address) const {
   return address % 4 == 0 && address - address_ < code_.size();
@@ -66,10 +66,7 @@ bool Translator::in_code(u64 address) const {
 
 Operation& Translator::decode(u64 address) {
   const auto [found, is_new] = operations_.try_emplace(address);
-  if (is_new) {
-    if (!decoder_) decoder_.emplace(target_);
-    found->second = {address, decoder_->decode(code_.subspan(address - address_))};
-  }
+  if (is_new) found->second = {address, decoder_.decode(code_.subspan(address - address_))};
   return found->second;
 }
 

@@ -3,7 +3,6 @@
 #include <list>
 #include <map>
 #include <mutex>
-#include <optional>
 #include <span>
 #include <unordered_map>
 
@@ -36,8 +35,10 @@ class Translator {
   u64 address_;
   std::span<const std::byte> code_;
 
+  isa::Decoder decoder_;
+
   std::mutex mutex_;
-  std::optional<isa::Decoder> decoder_;
+
   std::unordered_map<u64, Operation> operations_;
   std::list<Translation> translations_;
   std::list<std::vector<Step>> steps_;
