@@ -7,6 +7,7 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -18,16 +19,15 @@ namespace wavecheck::wave {
 
 namespace {
 
-// Linux may leave a new thread queued behind its busy parent for longer than a launch takes.
-// Barring it from this processor for a moment moves it at once. If that fails, nothing is lost.
-void move_off_this_processor(std::thread& thread) {
-  cpu_set_t allowed;
-  const int here = sched_getcpu();
-  if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+// Linux may leave a new or woken thread on the processor of the busy one that started it, for
+// longer than a launch takes. Barring it from there for a moment moves it. If that fails, nothing
+// is lost.
+void move_off(int processor, pthread_t thread, const cpu_set_t& allowed) {
+  if (processor < 0) return;
   cpu_set_t others = allowed;
-  CPU_CLR(static_cast<unsigned>(here), &others);
-  pthread_setaffinity_np(thread.native_handle(), sizeof others, &others);
-  pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
+  CPU_CLR(static_cast<unsigned>(processor), &others);
+  pthread_setaffinity_np(thread, sizeof others, &others);
+  pthread_setaffinity_np(thread, sizeof allowed, &allowed);
 }
 
 }  // namespace
@@ -37,6 +37,7 @@ class Engine::Pool {
   Pool(const Target& target, const AddressSpace& memory, Options options)
       : target_(target), memory_(memory), options_(options) {
     options_.threads = std::max(options.threads, 1U);
+    sched_getaffinity(0, sizeof allowed_, &allowed_);
     // Once in a process, so that the first kernel that a program times does not pay for them.
     InstructionSet::instance();
     static_cast<void>(isa::Decoder(target));
@@ -76,18 +77,25 @@ class Engine::Pool {
  private:
   // Threads start when a launch first has work for them.
   void post(Dispatch& dispatch) {
-    while (workers_.size() < std::min<u64>(options_.threads, dispatch.workgroup_count())) {
-      workers_.push_back(
-          std::make_unique<Worker>(memory_, options_, static_cast<u32>(workers_.size())));
-      threads_.emplace_back([this, worker = workers_.back().get()] { serve(*worker); });
-      move_off_this_processor(threads_.back());
-    }
+    const int processor = sched_getcpu();
     {
       const std::scoped_lock lock(mutex_);
       posted_ = &dispatch;
+      posted_from_ = processor;
       ++post_count_;
     }
     work_posted_.notify_all();
+    while (workers_.size() < std::min<u64>(options_.threads, dispatch.workgroup_count())) {
+      workers_.push_back(
+          std::make_unique<Worker>(memory_, options_, static_cast<u32>(workers_.size())));
+      try {
+        threads_.emplace_back([this, worker = workers_.back().get()] { serve(*worker); });
+      } catch (const std::system_error&) {
+        options_.threads = static_cast<u32>(threads_.size() + 1);  // the system allows no more
+        return;
+      }
+      move_off(processor, threads_.back().native_handle(), allowed_);
+    }
   }
 
   // Waits for the threads that joined in, but not for those that have yet to wake.
@@ -105,8 +113,10 @@ class Engine::Pool {
       if (closing_) return;
       seen = post_count_;
       Dispatch& dispatch = *posted_;
+      const int busy = posted_from_;
       ++helping_;
       lock.unlock();
+      if (sched_getcpu() == busy) move_off(busy, pthread_self(), allowed_);
       work(worker, dispatch);
       lock.lock();
       if (--helping_ == 0) work_done_.notify_one();
@@ -126,6 +136,7 @@ class Engine::Pool {
   const Target& target_;
   const AddressSpace& memory_;
   Options options_;
+  cpu_set_t allowed_{};
   std::vector<std::unique_ptr<Worker>> workers_;  // the first is the calling thread's
   std::vector<std::thread> threads_;
 
@@ -133,6 +144,7 @@ class Engine::Pool {
   std::condition_variable work_posted_;
   std::condition_variable work_done_;
   Dispatch* posted_ = nullptr;
+  int posted_from_ = -1;  // processor
   u64 post_count_ = 0;
   u32 helping_ = 0;
   bool closing_ = false;
