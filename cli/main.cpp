@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <exception>
+#include <stdexcept>
 
 #include "cli/cc.hpp"
 #include "cli/commands.hpp"
@@ -28,6 +29,9 @@ int run_command(int argc, char** argv) {
     passed_on.assign(argv + own, argv + argc);
     app.parse(own, argv);
   } catch (const CLI::ParseError& error) {
+    if (app.get_subcommands().empty() && app.remaining_size() != 0)
+      throw std::invalid_argument("unknown command '" + app.remaining().front() +
+                                  "'; --help lists them");
     return app.exit(error) == 0 ? kClean : kBadInput;
   }
   return status;

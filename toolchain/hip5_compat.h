@@ -3,7 +3,8 @@
 #pragma once
 #pragma clang system_header
 
-#ifdef __HIP__
+// Under -nogpuinc, which leaves out clang's wrapper, the user wants none of the headers.
+#ifdef __CLANG_HIP_RUNTIME_WRAPPER_H__
 
 // No predefined macro reveals -mwavefrontsize64, so `wavecheck cc` defines one.
 #if defined(__HIP_DEVICE_COMPILE__) && !defined(__GFX9__) && !defined(WAVECHECK_WAVE64)
@@ -96,4 +97,4 @@ __device__ inline int wavecheck_count_in_block(bool predicate) {
 
 #undef WAVECHECK_INLINE
 
-#endif  // __HIP__
+#endif  // __CLANG_HIP_RUNTIME_WRAPPER_H__

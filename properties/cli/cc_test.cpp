@@ -28,6 +28,13 @@ TEST_CASE("cc links C with an archive of HIP objects, and run overrides the prog
   CHECK(wavecheck({"run", here + "program"}).status == 42);
 }
 
+TEST_CASE("cc forces no header on a source that is built without HIP's") {
+  const toolchain::TemporaryDirectory directory;
+  const std::string source = directory.path() / "bare.hip";
+  toolchain::write_file(source, "__attribute__((device)) int dim3;\n");
+  compile_silently({"-nogpuinc", "-nogpulib", "--cuda-device-only", "-fsyntax-only", source});
+}
+
 TEST_CASE("cc gives device assembly, and the user's own warnings and errors") {
   const toolchain::TemporaryDirectory directory;
   const std::string source = directory.path() / "kernel.cpp";

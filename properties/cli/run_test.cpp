@@ -176,6 +176,12 @@ TEST_CASE("a signal to run reaches the program") {
   CHECK(run.status == 9);
 }
 
+TEST_CASE("an unknown command is named") {
+  const Captured run = wavecheck({"verfy"});
+  CHECK(run.status == 2);
+  CHECK_THAT(run.errors, contains("unknown command 'verfy'"));
+}
+
 TEST_CASE("bad usage is refused by name before the program starts") {
   const auto [options, cause] = GENERATE(table<Words, std::string>({
       {{"--arch", "gfx9000"}, "gfx9000"},
