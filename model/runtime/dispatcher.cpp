@@ -5,15 +5,13 @@
 #include <bit>
 #include <cstring>
 
+#include "model/wave/state/registers.hpp"
+
 namespace wavecheck::runtime {
 namespace {
 
 using wave::MemoryKind;
 using wave::u16;
-
-// The high words of the flat addresses that mean LDS and scratch.
-constexpr u32 kSharedAperture = 0x00010000;
-constexpr u32 kPrivateAperture = 0x00020000;
 
 // Compilers widen and merge the scalar loads of the last arguments, up to 16 dwords.
 constexpr u64 kArgumentPadding = 64;
@@ -38,8 +36,8 @@ static_assert(sizeof(DispatchPacket) == 64);
 // amd_queue_t, of which kernels read the apertures.
 struct Queue {
   std::array<u32, 16> before{};
-  u32 shared_aperture = kSharedAperture;
-  u32 private_aperture = kPrivateAperture;
+  u32 shared_aperture = wave::kLdsAperture;
+  u32 private_aperture = wave::kScratchAperture;
   std::array<u32, 46> after{};
 };
 static_assert(sizeof(Queue) == 256);
@@ -139,8 +137,8 @@ u64 Dispatcher::hidden_value(Hidden which, const Kernel& kernel, const CheckedSh
     case Hidden::remainder_z: return items.z % group.z;
     case Hidden::grid_dims: return kGridDimensions;
     case Hidden::dynamic_lds_size: return shape.lds_bytes - kernel.descriptor.lds_bytes;
-    case Hidden::shared_base: return kSharedAperture;
-    case Hidden::private_base: return kPrivateAperture;
+    case Hidden::shared_base: return wave::kLdsAperture;
+    case Hidden::private_base: return wave::kScratchAperture;
     case Hidden::queue_ptr: return queue_.address;
     case Hidden::hostcall_buffer: return hostcall_.address();
     case Hidden::printf_buffer: return decoys_->printf_buffer.address;

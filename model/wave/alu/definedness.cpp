@@ -4,7 +4,7 @@
 
 #include "model/wave/alu/scalar_function.hpp"
 #include "model/wave/state/context.hpp"
-#include "model/wave/state/shadow.hpp"
+#include "model/wave/state/lane_operand.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -105,16 +105,6 @@ Step redirected(Step step, u16 probes) {
   return step;
 }
 
-u64 lane_value(Wave& wave, Row row, u32 lane, Type type) {
-  const u32* values = wave.row(row) + lane;
-  return values[0] | (dwords_of(type) == 2 ? u64{values[kMaxLanes]} << 32 : 0);
-}
-
-u64 lane_shadow(const Shadow& shadow, Row row, u32 lane, Type type) {
-  const u64 high = dwords_of(type) == 2 ? u64{shadow.bits(row + 1U, lane)} << 32 : 0;
-  return shadow.bits(row, lane) | high;
-}
-
 void spread_over_lanes(Wave& wave, const Step& step, const Function& function, LaneMask lanes) {
   Shadow& shadow = *wave.shadow;
   const u32 sources = function.source_count();
@@ -123,8 +113,8 @@ void spread_over_lanes(Wave& wave, const Step& step, const Function& function, L
   for_each_lane(lanes, [&](u32 lane) {
     for (u32 i = 0; i < sources; ++i) {
       const Type type = function.sources[i];
-      probed[lane].set_source(i, type, lane_value(wave, step.src[i], lane, type),
-                              lane_shadow(shadow, step.src[i], lane, type));
+      probed[lane].set_source(i, type, lane_value(wave, step.src[i], lane, dwords_of(type)),
+                              lane_shadow(shadow, step.src[i], lane, dwords_of(type)));
     }
     tainted_sources |= probed[lane].tainted_sources();
   });
@@ -140,7 +130,7 @@ void spread_over_lanes(Wave& wave, const Step& step, const Function& function, L
     });
     trial.run(wave, &trial);
     for_each_lane(lanes, [&](u32 lane) {
-      probed[lane].see(probe, {lane_value(wave, trial.dst, lane, function.result),
+      probed[lane].see(probe, {lane_value(wave, trial.dst, lane, dwords_of(function.result)),
                                wave.row(trial.carry)[lane] != 0});
     });
   });

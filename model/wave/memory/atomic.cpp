@@ -9,7 +9,7 @@
 #include "model/wave/alu/floats.hpp"
 #include "model/wave/alu/integers.hpp"
 #include "model/wave/state/context.hpp"
-#include "model/wave/state/shadow.hpp"
+#include "model/wave/state/lane_operand.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -144,22 +144,14 @@ T update_memory(std::byte* at, Space space, Update update) {
   return old;
 }
 
-u64 lane_operand(Wave& wave, Row row, u32 lane, u32 bytes) {
-  return wave.row(row)[lane] | (bytes == 8 ? u64{wave.row(row)[kMaxLanes + lane]} << 32 : 0);
-}
-
-u64 undefined_operand(const Shadow& shadow, Row row, u32 lane, u32 bytes) {
-  return shadow.bits(row, lane) | (bytes == 8 ? u64{shadow.bits(row + 1U, lane)} << 32 : 0);
-}
-
 // Updates one lane's shadow in memory, and gives the undefined bits of the old value.
 template <class T>
 T track_lane(const Wave& wave, const Step* step, const LaneGroup& group, u32 lane) {
   if (group.defined == nullptr) return 0;
   const bool replaces = step->payload<Atomic>().replaces;
   const auto operands =
-      static_cast<T>(undefined_operand(*wave.shadow, step->src[0], lane, sizeof(T)) |
-                     undefined_operand(*wave.shadow, step->src[1], lane, sizeof(T)));
+      static_cast<T>(lane_shadow(*wave.shadow, step->src[0], lane, sizeof(T) / 4) |
+                     lane_shadow(*wave.shadow, step->src[1], lane, sizeof(T) / 4));
   return ~update_memory<T>(group.defined + wave.context->located.offsets[lane], group.space,
                            [&](T defined) {
                              if (replaces) return static_cast<T>(~operands);
@@ -202,8 +194,8 @@ u32 update_straddling(Wave& wave, const Step* step, const LaneGroup& group, u32 
 template <class T>
 T update_lane(Wave& wave, const Step* step, const LaneGroup& group, u32 lane) {
   const auto& atomic = step->payload<Atomic>();
-  const u64 first = lane_operand(wave, step->src[0], lane, sizeof(T));
-  const u64 second = atomic.operands == 2 ? lane_operand(wave, step->src[1], lane, sizeof(T)) : 0;
+  const u64 first = lane_value(wave, step->src[0], lane, sizeof(T) / 4);
+  const u64 second = atomic.operands == 2 ? lane_value(wave, step->src[1], lane, sizeof(T) / 4) : 0;
   if (group.bytes < sizeof(T)) return update_straddling(wave, step, group, lane, first, second);
   const bool flushes = step->constant[group.space == Space::lds ? 0 : 1] != 0;
   const auto prepared = [flushes](u64 bits) {
