@@ -17,7 +17,7 @@ endfunction()
 
 foreach(level O0 O2)
   foreach(workload IN LISTS portable)
-    wavecheck_workload(${workload} ${level} gfx90a gfx942 gfx950)
+    wavecheck_workload(${workload} ${level} gfx90a gfx942 gfx950 gfx1100 gfx1201 gfx1250)
   endforeach()
   wavecheck_workload(mfma_gemm ${level} gfx942)
 endforeach()

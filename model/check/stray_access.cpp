@@ -53,7 +53,7 @@ class GlobalStray {
  private:
   [[nodiscard]] const char* why_in_no_allocation() const {
     if (address_ < kNullPage) return "through a null pointer";
-    if (address_ < wave::kDeviceBegin)
+    if (!wave::is_device_address(address_))
       return "which is neither device memory nor pinned or registered";
     return "far from every allocation";
   }

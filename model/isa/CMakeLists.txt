@@ -8,5 +8,6 @@ wavecheck_library(isa
     listing.cpp
     metadata.cpp
     source_map.cpp
+    vgpr_banks.cpp
   PUBLIC wavecheck::target
   PRIVATE wavecheck_llvm fmt::fmt)

@@ -26,13 +26,21 @@ bool has_reserved_selector(std::uint64_t bits) {
   return (!compares && reserved(40)) || reserved(48) || (!unary && reserved(56));
 }
 
+// Triton 3.6 leaves a byte of the tensor instructions zero, where LLVM insists on "no register".
+bool is_tensor_move(std::uint64_t bits) {
+  const auto first = static_cast<std::uint32_t>(bits);
+  return first == 0xd0710001 || first == 0xd0714001;
+}
+
 }  // namespace
 
 struct Decoder::Llvm {
   LLVMDisasmContextRef disassembler = nullptr;
   std::mutex mutex;
 
-  explicit Llvm(const Target& target) {
+  bool has_tensor_moves;
+
+  explicit Llvm(const Target& target) : has_tensor_moves(target.generation == Generation::gfx1250) {
     LLVMInitializeAMDGPUTargetInfo();
     LLVMInitializeAMDGPUTargetMC();
     LLVMInitializeAMDGPUDisassembler();
@@ -66,6 +74,7 @@ Instruction Decoder::decode(std::span<const std::byte> code) const {
   std::copy_n(reinterpret_cast<const std::uint8_t*>(code.data()), available, bytes.begin());
   std::uint64_t bits = 0;
   std::memcpy(&bits, bytes.data(), sizeof bits);
+  if (llvm_->has_tensor_moves && is_tensor_move(bits) && bytes[7] == 0) bytes[7] = 0x7c;
 
   std::array<char, 512> text{};
   const std::size_t size =

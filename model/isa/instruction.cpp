@@ -12,6 +12,8 @@ namespace {
 
 using llvm::StringRef;
 
+constexpr StringRef kDualPrefix = "v_dual_";
+
 struct NamedRegister {
   StringRef name;
   std::uint16_t index;
@@ -93,7 +95,10 @@ Operand parse_operand(StringRef text) {
   operand.neg = unwrap(text, "neg(", ")") || (!negative_number && text.consume_front("-"));
   operand.abs = unwrap(text, "|", "|") || unwrap(text, "abs(", ")");
   operand.text = text.str();
-  unwrap(text, "lit(", ")");  // a literal whose value an inline constant could have had
+  // A literal whose value a shorter constant could have had.
+  if (!unwrap(text, "lit(", ")")) unwrap(text, "lit64(", ")");
+  if (text.consume_back(".l")) operand.half = Operand::Half::low;
+  if (text.consume_back(".h")) operand.half = Operand::Half::high;
   if (parse_register(text, operand)) return operand;
   if (const auto integer = parse_integer(text)) {
     operand.kind = Operand::Kind::integer;
@@ -120,8 +125,8 @@ Modifier parse_modifier(StringRef token) {
 // Counters of s_waitcnt and the flags of cache instructions come with no operand before them.
 bool is_leading_modifier(StringRef token) {
   constexpr std::array<StringRef, 5> kFlags{"sc0", "sc1", "nt", "glc", "gds"};
-  return token.contains("cnt(") || token.starts_with("offset") ||
-         std::ranges::find(kFlags, token) != kFlags.end();
+  return token.contains("cnt(") || token.starts_with("offset") || token.starts_with("scope:") ||
+         token.starts_with("th:") || std::ranges::find(kFlags, token) != kFlags.end();
 }
 
 }  // namespace
@@ -129,6 +134,12 @@ bool is_leading_modifier(StringRef token) {
 Instruction parse_instruction(std::string_view line) {
   StringRef text = StringRef(line).trim();
   Instruction instruction{.text = text.str()};
+  if (const auto [first, second] = text.split(" :: "); !second.empty()) {
+    for (const StringRef part : {first, second})
+      instruction.parts.push_back(parse_instruction("v_" + part.substr(kDualPrefix.size()).str()));
+    instruction.mnemonic = take_token(text).str();
+    return instruction;
+  }
   StringRef mnemonic = take_token(text);
   if (mnemonic.consume_back("_sdwa")) instruction.extension = Instruction::Extension::sdwa;
   if (mnemonic.consume_back("_dpp")) instruction.extension = Instruction::Extension::dpp;
@@ -138,6 +149,7 @@ Instruction parse_instruction(std::string_view line) {
   // Commas join the operands; the modifiers follow after spaces.
   for (bool in_operands = true; !text.empty();) {
     const StringRef token = take_token(text);
+    if (token == "|") continue;  // joins the fields of s_delay_alu
     if (in_operands && !is_leading_modifier(token))
       instruction.operands.push_back(parse_operand(token));
     else

@@ -29,7 +29,10 @@ struct Operand {
     real,
     word,  // off, null, src_shared_base, hwreg(...) and the like: see `text`
   };
+  enum class Half { unnamed, low, high };  // "v1", "v1.l" or "v1.h"
+
   Kind kind = Kind::word;
+  Half half = Half::unnamed;
   std::uint16_t index = 0;  // first register
   std::uint16_t count = 0;  // registers
   bool neg = false;
@@ -57,6 +60,9 @@ struct Instruction {
   Extension extension = Extension::none;
   std::vector<Operand> operands;
   std::vector<Modifier> modifiers;
+  // The two instructions of a dual issue, named without "dual_". The whole then has only its text,
+  // and the first one's mnemonic as it is printed.
+  std::vector<Instruction> parts;
   std::uint32_t size = 0;  // bytes
   std::uint64_t bits = 0;  // the first eight of them, for fields that the text only names
   bool valid = true;       // otherwise `text` is a .long directive
@@ -64,5 +70,9 @@ struct Instruction {
 
 // Parses one line of LLVM's AMDGPU assembly. What it does not know becomes a word or a modifier.
 Instruction parse_instruction(std::string_view text);
+
+// Adds 256 for each bank to the VGPRs of an instruction of gfx1250, whose text leaves that out.
+// `banks` has two bits each for the first, second and third source, and then the destination.
+void select_vgpr_banks(Instruction& instruction, std::uint32_t banks);
 
 }  // namespace wavecheck::isa

@@ -127,7 +127,7 @@ u64 Device::allocate(MemoryKind kind, u64 bytes, std::string name) {
 void Device::register_host_memory(void* start, u64 bytes, std::string name, bool writable) {
   const auto address = reinterpret_cast<u64>(start);
   const std::string what = fmt::format("cannot register {} at {:#x}", bytes_text(bytes), address);
-  if (bytes == 0 || address == 0 || address >= wave::kDeviceBegin ||
+  if (bytes == 0 || address == 0 || wave::is_device_address(address) ||
       bytes > wave::kDeviceBegin - address)
     throw Refused(Cause::bad_pointer, what + ": that is no range of the host's memory");
   if (state_->memory.register_host(static_cast<std::byte*>(start), bytes, std::move(name),

@@ -7,6 +7,7 @@
 
 #include "model/finding/text.hpp"
 #include "model/runtime/error.hpp"
+#include "model/target/unsupported.hpp"
 
 namespace wavecheck::runtime {
 namespace {
@@ -103,6 +104,10 @@ u32 occupancy_of(const Target& target, const Kernel& kernel, u32 workgroup_size,
 
 CheckedShape check_shape(const Target& target, const Kernel& kernel, const LaunchShape& shape,
                          u32 stack_limit) {
+  if (kernel.info.wave_size != target.wave_size)
+    throw Unsupported(fmt::format("{} is built for waves of {} lanes; on {} only {} are modelled",
+                                  finding::shorten_name(kernel.display_name), kernel.info.wave_size,
+                                  target.name, target.wave_size));
   check_workgroup(kernel, shape.workgroup);
   const Dim3 work_items = work_items_of(kernel, shape);
 

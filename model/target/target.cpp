@@ -20,9 +20,9 @@ constexpr std::array kTargets{
   Target{"gfx90a",  cdna2,      9, 0,  true,  64,  64 * kKiB, 32,  104, 1,   4,     8,    512,  64 * kGiB, none, false,  false, 256},
   Target{"gfx942",  cdna3,      9, 4,  true,  64,  64 * kKiB, 32,  304, 8,   4,     8,    512, 192 * kGiB, fnuz, true,   true,  256},
   Target{"gfx950",  cdna4,      9, 5,  true,  64, 160 * kKiB, 64,  256, 8,   4,     8,    512, 288 * kGiB, ocp,  true,   true,  256},
-  Target{"gfx1100", rdna3,     11, 0,  false, 32,  64 * kKiB, 32,   96, 1,   2,    16,   1536,  24 * kGiB, none, true,   true,    0},
-  Target{"gfx1201", rdna4,     12, 0,  false, 32,  64 * kKiB, 32,   64, 1,   2,    16,   1536,  16 * kGiB, ocp,  true,   true,    0},
-  Target{"gfx1250", gfx1250,   12, 5,  false, 32, 320 * kKiB, 64,  256, 8,   4,    16,   1024, 432 * kGiB, ocp,  true,   true,    0},
+  Target{"gfx1100", rdna3,     11, 0,  true,  32,  64 * kKiB, 32,   96, 1,   2,    16,   1536,  24 * kGiB, none, true,   true,    0},
+  Target{"gfx1201", rdna4,     12, 0,  true,  32,  64 * kKiB, 32,   64, 1,   2,    16,   1536,  16 * kGiB, ocp,  true,   true,    0},
+  Target{"gfx1250", gfx1250,   12, 5,  true,  32, 320 * kKiB, 64,  256, 8,   4,    16,   1024, 432 * kGiB, ocp,  true,   true,    0},
 };
 // clang-format on
 

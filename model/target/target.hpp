@@ -30,6 +30,26 @@ struct Target {
   bool architected_scratch;            // no scratch descriptor or wave offset arrives in SGPRs
   bool atomic_denormals;               // an atomic float add in global memory keeps denormals
   std::uint32_t preload_header_bytes;  // code that a launch with preloaded arguments skips
+
+  // Each lane's, in banks of 256.
+  [[nodiscard]] constexpr std::uint32_t vgprs() const { return is_gfx1250() ? 1024 : 256; }
+  // The card corrects register errors, and so cannot write half of one from memory.
+  [[nodiscard]] constexpr bool register_ecc() const { return major == 9 || is_gfx1250(); }
+  // Every 16-bit result leaves the other half of its register alone.
+  [[nodiscard]] constexpr bool keeps_halves() const { return major > 9; }
+  // MODE chooses how NaNs are clamped, and whether output modifiers apply.
+  [[nodiscard]] constexpr bool has_ieee_mode() const { return major < 12; }
+  // The workgroup's id arrives in trap temporaries, not after the user SGPRs.
+  [[nodiscard]] constexpr bool ids_in_trap_temporaries() const { return major >= 12; }
+  // What a lane adds to a scalar base address has a sign.
+  [[nodiscard]] constexpr bool signed_lane_offsets() const { return is_gfx1250(); }
+  // A flat address of scratch holds the number of its lane.
+  [[nodiscard]] constexpr bool lane_in_scratch_address() const { return is_gfx1250(); }
+  // Packed 32-bit math reads one dword of a scalar operand, for both halves.
+  [[nodiscard]] constexpr bool packed_math_repeats_scalars() const { return is_gfx1250(); }
+
+ private:
+  [[nodiscard]] constexpr bool is_gfx1250() const { return generation == Generation::gfx1250; }
 };
 
 std::span<const Target> all_targets();

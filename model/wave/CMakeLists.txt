@@ -12,36 +12,47 @@ wavecheck_library(wave
     alu/vector_op.cpp
     cpu_level.cpp
     engine.cpp
+    instructions/barriers.cpp
     instructions/buffer_memory.cpp
     instructions/cross_lane.cpp
     instructions/data_share.cpp
+    instructions/dual_issue.cpp
     instructions/flat_memory.cpp
     instructions/hardware_registers.cpp
     instructions/matrix.cpp
+    instructions/mixed_precision.cpp
     instructions/program_control.cpp
     instructions/scalar_alu.cpp
+    instructions/scalar_float.cpp
     instructions/scalar_memory.cpp
+    instructions/vector_bfloat.cpp
     instructions/vector_bits.cpp
     instructions/vector_compare.cpp
     instructions/vector_convert.cpp
     instructions/vector_division.cpp
     instructions/vector_dot.cpp
+    instructions/vector_extremes.cpp
     instructions/vector_float.cpp
     instructions/vector_half.cpp
     instructions/vector_integer.cpp
     instructions/vector_integer16.cpp
     instructions/vector_small_floats.cpp
     instructions/vector_transcendental.cpp
+    instructions/waits.cpp
     memory/atomic.cpp
     memory/data_format.cpp
-    memory/locate.cpp
+    memory/flat_address.cpp
+    memory/locate_buffer.cpp
+    memory/locate_scalar.cpp
     memory/resolve.cpp
     memory/straddle.cpp
     memory/transfer.cpp
     schedule/dispatch.cpp
     schedule/worker.cpp
     schedule/workgroup.cpp
+    state/barriers.cpp
     state/context.cpp
+    translate/chapters.cpp
     translate/instruction_set.cpp
     translate/lowering.cpp
     translate/translator.cpp

@@ -73,19 +73,20 @@ Place place_of(const Table& table, u64 address) {
 }  // namespace
 
 // The first hole after the cursor with a gap on both sides; failing that, with narrower gaps.
-u64 AddressSpace::place(u64 size) {
+u64 AddressSpace::place(Range& range, u64 size) {
   for (u64 gap = gap_for(live_.size()); gap >= kAlignment; gap /= 4) {
-    for (const u64 start : {cursor_, kDeviceBegin}) {
+    for (const u64 start : {range.cursor, range.begin}) {
       u64 hole = start;
       if (const auto before = at_or_before(live_, hole); before != live_.end())
         hole = std::max(hole, end_of(before->second.allocation));
       for (auto next = live_.upper_bound(start);; ++next) {
         const u64 address = (hole + gap + kAlignment - 1) & ~(kAlignment - 1);
-        if (address + size + gap <= (next == live_.end() ? kDeviceEnd : next->first)) {
-          cursor_ = address + size;
+        const bool last = next == live_.end() || next->first >= range.end;
+        if (address + size + gap <= (last ? range.end : next->first)) {
+          range.cursor = address + size;
           return address;
         }
-        if (next == live_.end()) break;
+        if (last) break;
         hole = end_of(next->second.allocation);
       }
     }
@@ -100,8 +101,8 @@ const Allocation& AddressSpace::allocate(MemoryKind kind, u64 size, std::string 
   entry.data = std::make_shared<Storage>(size, at_host_address(kind) ? kHostGuard : 0);
   if (track_definedness_ && kind == MemoryKind::device)
     entry.defined = std::make_shared<Storage>(size);
-  const u64 address =
-      at_host_address(kind) ? reinterpret_cast<u64>(entry.data->data()) : place(size);
+  const u64 address = at_host_address(kind) ? reinterpret_cast<u64>(entry.data->data())
+                                            : place(kind == MemoryKind::code ? code_ : data_, size);
   entry.allocation = {.address = address,
                       .size = size,
                       .kind = kind,
@@ -193,9 +194,9 @@ AddressSpace::Neighbour AddressSpace::nearest(u64 address) const {
     if (entry == table.end()) return;
     const Allocation& allocation = entry->second.allocation;
     const u64 apart = distance(allocation, address);
-    const bool on_host = allocation.address < kDeviceBegin;
+    const bool on_host = !is_device_address(allocation.address);
     // The host's stack ends just below the device's range.
-    if (on_host != (address < kDeviceBegin)) return;
+    if (on_host == is_device_address(address)) return;
     if (apart > (on_host ? kHostGuard : 2 * kWidestGap) || apart >= best_distance) return;
     best = {&allocation, &table == &freed_};
     best_distance = apart;
@@ -208,7 +209,7 @@ AddressSpace::Neighbour AddressSpace::nearest(u64 address) const {
 }
 
 bool AddressSpace::is_program_memory(u64 address) const {
-  if (address < kAlignment || address >= kDeviceBegin) return false;
+  if (address < kAlignment || is_device_address(address)) return false;
   const Allocation* neighbour = nearest(address).allocation;
   return neighbour == nullptr || !at_host_address(neighbour->kind);
 }

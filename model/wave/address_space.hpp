@@ -19,7 +19,7 @@ enum class MemoryKind {
   pinned,  // this and the next two have the same address on the host and the device
   managed,
   registered,  // the program's own memory
-  code,        // a loaded code object, with its globals; addressed like device memory
+  code,        // a loaded code object, with its globals
   runtime,     // kernel arguments and the like; addressed like device memory
 };
 
@@ -40,6 +40,14 @@ struct Allocation {
 
 constexpr u64 kDeviceBegin = u64{1} << 47;
 constexpr u64 kDeviceEnd = u64{1} << 48;
+// Code for gfx1201 extends the sign of a 48-bit program counter, so code lies below 2^47: where
+// Linux puts nothing, whichever way its mappings grow.
+constexpr u64 kCodeBegin = u64{3} << 44;
+constexpr u64 kCodeEnd = u64{4} << 44;
+
+constexpr bool is_device_address(u64 address) {
+  return address >= kDeviceBegin || (address >= kCodeBegin && address < kCodeEnd);
+}
 
 // The table does not change while a launch runs, so that workers read it without a lock.
 //
@@ -87,7 +95,13 @@ class AddressSpace {
   };
   using Table = std::map<u64, Entry>;
 
-  u64 place(u64 size);
+  struct Range {
+    u64 begin;
+    u64 end;
+    u64 cursor = begin;
+  };
+
+  u64 place(Range& range, u64 size);
   void forget_freed(Table::iterator record);
 
   bool track_definedness_;
@@ -95,7 +109,8 @@ class AddressSpace {
   Table freed_;
   std::deque<u64> freed_order_;
   u64 freed_host_bytes_ = 0;
-  u64 cursor_ = kDeviceBegin;
+  Range data_{kDeviceBegin, kDeviceEnd};
+  Range code_{kCodeBegin, kCodeEnd};
 };
 
 }  // namespace wavecheck::wave

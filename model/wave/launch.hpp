@@ -52,6 +52,7 @@ class WaveStopped : public std::runtime_error {
     trap,         // s_trap: a failed assert, or abort()
     unsupported,  // what() names the instruction and what is not modelled
     bad_code,     // no instruction, or a jump out of the code object
+    deadlock,     // every wave of a workgroup that has not ended waits at a barrier
   };
 
   WaveStopped(Cause why, const std::string& message, WaveId who, std::vector<u64> where)

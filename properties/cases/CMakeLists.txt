@@ -1,7 +1,6 @@
 # Each folder holds programs with one fault of its kind, which -DFIXED removes. A program's first
 # line names its target, and "// fault" marks the lines that a report may name.
 
-set(targets_that_run gfx90a gfx942 gfx950)
 # For wrong-result, the program's own check fails. The others are kinds of finding.
 set(kinds_that_show out-of-bounds wrong-result)
 
@@ -21,9 +20,6 @@ foreach(source IN LISTS sources)
   file(STRINGS ${source} arch LIMIT_COUNT 1)
   string(REPLACE "// arch: " "" arch ${arch})
   string(REGEX REPLACE ".*/([^/]+)/[^/]+$" "\\1" kind ${source})
-  if(NOT arch IN_LIST targets_that_run)
-    continue()
-  endif()
   add_case(${source} ${arch} clean -DFIXED)
   if(kind IN_LIST kinds_that_show)
     add_case(${source} ${arch} ${kind})

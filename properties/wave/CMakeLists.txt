@@ -15,4 +15,4 @@ wavecheck_tests(wave
     rig.cpp
     scalar_test.cpp
     silicon_test.cpp
-  LIBRARIES wavecheck::wave nlohmann_json::nlohmann_json wavecheck_llvm ${assembler_libraries})
+  LIBRARIES wavecheck::wave wavecheck::number fmt::fmt nlohmann_json::nlohmann_json wavecheck_llvm ${assembler_libraries})

@@ -36,7 +36,8 @@ llvm::SmallString<0> object_file(const Target& processor, const std::string& tex
   const llvm::MCTargetOptions options;
   const auto registers = own(target.createMCRegInfo(triple));
   const auto syntax = own(target.createMCAsmInfo(*registers, triple, options));
-  const auto subtarget = own(target.createMCSubtargetInfo(triple, processor.name, ""));
+  const auto subtarget = own(target.createMCSubtargetInfo(
+      triple, processor.name, processor.wave_size == 32 ? "+real-true16" : ""));
   const auto instructions = own(target.createMCInstrInfo());
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text), {});

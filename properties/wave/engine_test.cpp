@@ -290,8 +290,8 @@ TEST_CASE("an observer sees instructions, their registers, accesses and barriers
   set_grid(rig, 1, 128);
   rig.run_bare("s_barrier\n ds_read_b64 v[2:3], v0 offset:8\n s_endpgm");
   CHECK(log.events == std::vector<std::string>{"begin", "0 s_barrier", "1 s_barrier", "release",
-                                               "0 ds_read_b64", "8 bytes at 9", "0 s_endpgm",
                                                "1 ds_read_b64", "8 bytes at 73", "1 s_endpgm",
+                                               "0 ds_read_b64", "8 bytes at 9", "0 s_endpgm",
                                                "end"});
 
   using enum isa::Operand::Kind;

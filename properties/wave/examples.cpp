@@ -8,7 +8,7 @@ constexpr std::size_t kFirstResult = 8;
 void check_example(const Example& example, Rig& rig) {
   rig.mode = example.mode;
   for (std::size_t n = 0; n < example.in.size(); ++n) rig.in.v[n].fill(rig.in.s[n] = example.in[n]);
-  for (std::size_t n = kFirstResult; n < rig.in.s.size(); ++n)
+  for (std::size_t n = kFirstResult; n < rig.in.v.size(); ++n)
     rig.in.v[n].fill(rig.in.s[n] = kBefore);
   const Registers out = rig.run(example.code);
   for (std::size_t n = 0; n < example.out.size(); ++n) {
@@ -18,8 +18,10 @@ void check_example(const Example& example, Rig& rig) {
       continue;
     }
     const Lanes& got = out.v[kFirstResult + n];
-    const Lanes want = lanes_of(
-        [&](u32 lane) { return (rig.in.exec >> lane & 1) != 0 ? example.out[n] : kBefore; });
+    const Lanes want = lanes_of([&](u32 lane) {
+      if (lane >= rig.lane_count()) return 0U;
+      return (rig.in.exec >> lane & 1) != 0 ? example.out[n] : kBefore;
+    });
     CHECK(got[0] == want[0]);
     CHECK((got == want));
   }

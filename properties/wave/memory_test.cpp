@@ -78,7 +78,8 @@ TEST_CASE("a d16 load keeps the other half only without register ECC") {
 
 TEST_CASE("one flat instruction reaches global memory, LDS and scratch") {
   Rig rig;
-  const std::array<u64, 3> bases{rig.buffer_address(), u64{0x10000} << 32, u64{0x20000} << 32};
+  const std::array<u64, 3> bases{rig.buffer_address(), u64{kLdsAperture} << 32,
+                                 u64{kScratchAperture} << 32};
   const auto address = [&](u32 lane) { return bases[lane % 3] + 4 * lane; };
   rig.in.v[0] = lanes_of([&](u32 lane) { return static_cast<u32>(address(lane)); });
   rig.in.v[1] = lanes_of([&](u32 lane) { return static_cast<u32>(address(lane) >> 32); });

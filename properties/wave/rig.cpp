@@ -1,5 +1,7 @@
 #include "properties/wave/rig.hpp"
 
+#include <fmt/core.h>
+
 #include <cstring>
 #include <numeric>
 
@@ -11,25 +13,27 @@ namespace {
 // The kernel's argument is a Frame, and the results go to the one after it.
 struct Frame {
   std::array<Lanes, 32> v;
-  std::array<u32, 16> s;
+  std::array<u32, 32> s;
   u64 vcc, exec, buffer;
   u32 scc, padding;
 };
-static_assert(offsetof(Frame, s) == 0x2000 && sizeof(Frame) == 0x2060);
+static_assert(offsetof(Frame, s) == 0x2000 && sizeof(Frame) == 0x20a0);
 
 constexpr const char* kPrologue = R"(
   v_mov_b32 v40, v0
-  s_mov_b32 s40, s2
+  s_mov_b32 s40, {workgroup}
+
   s_mov_b64 s[44:45], s[0:1]
   s_mov_b64 s[46:47], exec
-  v_and_b32 v41, 63, v0
+  v_and_b32 v41, {last_lane}, v0
   v_lshlrev_b32 v41, 2, v41
   .irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
     global_load_dword v\n, v41, s[44:45]
     v_add_u32 v41, 256, v41
   .endr
   s_load_dwordx16 s[0:15], s[44:45], 0x2000
-  s_load_dwordx8 s[48:55], s[44:45], 0x2040
+  s_load_dwordx16 s[16:31], s[44:45], 0x2040
+  s_load_dwordx8 s[48:55], s[44:45], 0x2080
   s_mov_b64 vcc, s[48:49]
   s_and_b64 exec, exec, s[50:51]
   s_mov_b64 s[42:43], s[52:53]
@@ -45,13 +49,13 @@ constexpr const char* kEpilogue = R"(
   s_or_b32 s56, s56, s40
   s_cbranch_scc1 rig_end
   v_lshlrev_b32 v41, 2, v40
-  v_add_u32 v41, 0x2060, v41
+  v_add_u32 v41, 0x20a0, v41
   .irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
     global_store_dword v41, v\n, s[44:45]
     v_add_u32 v41, 256, v41
   .endr
   s_mov_b64 exec, 1
-  .irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,48,49,50,51,52,53,54
+  .irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31,48,49,50,51,52,53,54
     v_mov_b32 v42, s\n
     global_store_dword v41, v42, s[44:45]
     v_add_u32 v41, 4, v41
@@ -85,7 +89,8 @@ Rig::Rig(std::string_view target)
   memory_.copy(buffer_.address, address_of(counting.data()), buffer_.size);
   launch.descriptor.kernarg_pointer = launch.descriptor.workgroup_id_x = true;
   launch.descriptor.user_sgprs = 2;
-  launch.work_items = launch.workgroup_size = {kMaxLanes};
+  launch.work_items = launch.workgroup_size = {target_.wave_size};
+  launch.descriptor.wave32 = target_.wave_size == 32;
   launch.lds_bytes = 4096;
   launch.scratch_bytes = 256;
   launch.kernarg_address = buffer_.address;
@@ -100,7 +105,10 @@ Registers Rig::run(const std::string& code) {
   Frame frame{in.v, in.s, in.vcc, in.exec, buffer_.address, in.scc ? 1U : 0U, 0};
   memory_.copy(frames.address, address_of(&frame), sizeof frame);
   launch.kernarg_address = frames.address;
-  run_bare(kPrologue + code + kEpilogue);
+  run_bare(fmt::format(kPrologue,
+                       fmt::arg("workgroup", target_.ids_in_trap_temporaries() ? "ttmp9" : "s2"),
+                       fmt::arg("last_lane", lane_count() - 1)) +
+           code + kEpilogue);
   launch.kernarg_address = buffer_.address;
   std::memcpy(&frame, frames.data + sizeof frame, sizeof frame);
   memory_.free(frames.address);

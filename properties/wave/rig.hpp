@@ -9,6 +9,7 @@
 
 #include "model/wave/engine.hpp"
 #include "model/wave/state/mode.hpp"
+#include "model/wave/state/registers.hpp"
 
 namespace wavecheck::wave {
 
@@ -17,10 +18,10 @@ using Lanes = std::array<u32, kMaxLanes>;
 Lanes lanes_of(const std::function<u32(u32 lane)>& value);
 std::vector<CpuLevel> cpu_levels_of_host();
 
-// Of the first wave.
+// Of the first wave. Lanes that it does not have are zero, in EXEC too.
 struct Registers {
   std::array<Lanes, 32> v{};
-  std::array<u32, 16> s{};
+  std::array<u32, 32> s{};
   u64 vcc = 0;
   u64 exec = 0;
   bool scc = false;
@@ -28,7 +29,7 @@ struct Registers {
   bool operator==(const Registers&) const = default;
 };
 
-// The code finds `in` in v0 to v31, s0 to s15, VCC, EXEC and SCC; the thread's id in v40; the
+// The code finds `in` in v0 to v31, s0 to s31, VCC, EXEC and SCC; the thread's id in v40; the
 // workgroup's in s40; and the address of `buffer` in s[42:43]. Other registers are undefined.
 class Rig {
  public:
@@ -42,6 +43,7 @@ class Rig {
   Launch launch;  // one wave, with 4 KiB of LDS and 256 bytes of scratch
   std::vector<Observer*> observers;
 
+  [[nodiscard]] u32 lane_count() const { return target_.wave_size; }
   AddressSpace& memory() { return memory_; }
   // Defined, and at first holding 0, 1, 2, ...
   std::span<u32> buffer() { return {reinterpret_cast<u32*>(buffer_.data), kBufferDwords}; }

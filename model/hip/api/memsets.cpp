@@ -17,7 +17,7 @@ Error fill_rows(const char* name, const PitchedPointer& memory, Element value, c
     runtime::Device& device = hip.device_on(stream);
     if (extent.width == 0 || extent.height == 0 || extent.depth == 0) return;
     // Plain host memory is refused. A stray device address goes on, to become a finding.
-    require(memory.start >= wave::kDeviceBegin || device.find(memory.start) != nullptr);
+    require(wave::is_device_address(memory.start) || device.find(memory.start) != nullptr);
     require(extent.width <= memory.pitch / sizeof value);
     for (size_t z = 0; z < extent.depth; ++z) {
       for (size_t y = 0; y < extent.height; ++y) {

@@ -19,9 +19,9 @@ constexpr int in_row(int lane, int column) {
   return column < 0 || column >= kRow ? -1 : lane / kRow * kRow + column;
 }
 
-constexpr std::array<Control, 12> kControls{{
+constexpr std::array<Control, 15> kControls{{
     {"quad_perm",
-     [](int lane, int choices) { return lane / 4 * 4 + (choices >> lane % 4 * 2 & 3); }},
+     [](int lane, int choices) { return lane / 4 * 4 + (choices >> lane % 4 * 3 & 3); }},
     {"row_shl", [](int lane, int n) { return in_row(lane, lane % kRow + n); }},
     {"row_shr", [](int lane, int n) { return in_row(lane, lane % kRow - n); }},
     {"row_ror", [](int lane, int n) { return in_row(lane, (lane + kRow - n) % kRow); }},
@@ -36,15 +36,18 @@ constexpr std::array<Control, 12> kControls{{
                                      : lane < 32 ? -1
                                                  : 31; }},
     {"row_newbcast", [](int lane, int column) { return in_row(lane, column); }},
+    {"row_share", [](int lane, int column) { return in_row(lane, column); }},
+    {"row_xmask", [](int lane, int mask) { return lane ^ mask; }},
+    {"dpp8", [](int lane, int choices) { return lane / 8 * 8 + (choices >> lane % 8 * 3 & 7); }},
 }};
 
 LanePattern pattern_of(Lowering& lowering) {
   for (const Control& control : kControls) {
     const isa::Modifier* modifier = lowering.modifier(control.name);
     if (modifier == nullptr) continue;
-    int amount = 0;  // quad_perm's list becomes four fields of two bits
+    int amount = 0;  // a list of lanes becomes fields of three bits
     for (std::size_t i = 0; i < modifier->values.size(); ++i)
-      amount |= static_cast<int>(modifier->values[i]) << 2 * i;
+      amount |= static_cast<int>(modifier->values[i]) << 3 * i;
     LanePattern pattern;
     for (std::size_t lane = 0; lane < pattern.size(); ++lane)
       pattern[lane] = static_cast<u8>(control.source(static_cast<int>(lane), amount));
@@ -81,12 +84,14 @@ Dpp::Dpp(Lowering& lowering) : lowering_(lowering) {}
 Row Dpp::permute(Row source, u32 dwords) {
   if (lowering_.instruction().extension != isa::Instruction::Extension::dpp) return source;
   const LanePattern pattern = pattern_of(lowering_);
+  const bool reads_inactive = lowering_.flag("fi");
   const Row moved = lowering_.temporary_rows(dwords);
   for (u32 i = 0; i < dwords; ++i)
-    permute_into(lowering_, static_cast<Row>(moved + i), static_cast<Row>(source + i), pattern);
+    permute_into(lowering_, static_cast<Row>(moved + i), static_cast<Row>(source + i), pattern,
+                 reads_inactive);
 
-  // A lane with nothing to read takes zero under bound_ctrl, and is disabled otherwise.
-  const bool takes_zero = lowering_.flag("bound_ctrl");
+  // A lane with nothing to read takes zero under bound_ctrl or DPP8, and is disabled otherwise.
+  const bool takes_zero = lowering_.flag("bound_ctrl") || lowering_.flag("dpp8");
   LaneMask enabled = unmasked_lanes(lowering_);
   for (u32 lane = 0; lane < kMaxLanes; ++lane)
     if (!takes_zero && pattern[lane] == kNoLane) enabled &= ~lane_bit(lane);
@@ -94,7 +99,7 @@ Row Dpp::permute(Row source, u32 dwords) {
   move_scalar(lowering_, *saved_exec_, {kExec}, lowering_.mask_dwords());
   lowering_.emit({.run = narrow_exec,
                   .constant = {enabled},
-                  .data = takes_zero ? nullptr : lowering_.keep(pattern)});
+                  .data = takes_zero || reads_inactive ? nullptr : lowering_.keep(pattern)});
   return moved;
 }
 

@@ -26,9 +26,13 @@ constexpr ForFloats kFlush = for_floats([](auto x, Constants) { return flushed(x
 constexpr ForFloats kQuieten = for_floats([](auto x, Constants) { return quieted(x); });
 
 // The constant is 1 if NaN becomes zero.
-constexpr ForFloats kClamp = for_floats([]<class T>(T x, Constants clamps_nan) {
+constexpr auto kToUnitRange = []<class T>(T x, Constants clamps_nan) {
   if (is_nan(x)) return clamps_nan.first != 0 ? T{0.0F} : x;
   return x > 1 ? T{1.0F} : x > 0 ? x : T{0.0F};
+};
+constexpr ForFloats kClamp = for_floats(kToUnitRange);
+constexpr Function kClampBfloat = lane_function([](Bfloat x, Constants clamps_nan) {
+  return nearest_bfloat(kToUnitRange(float{x}, clamps_nan));
 });
 
 // The constant is the exponent of the factor. A zero or denormal result becomes +0.
@@ -54,16 +58,54 @@ struct Stage {
   Constants constants;
 };
 
+bool in_ieee_mode(const Lowering& lowering) {
+  return lowering.target().has_ieee_mode() && lowering.mode().ieee();
+}
+
+// IEEE mode turns `mul` and `div` off. So does keeping denormals, before gfx11.
+bool scales_output(const Lowering& lowering, bool flushes) {
+  return !in_ieee_mode(lowering) && (flushes || lowering.target().major >= 11);
+}
+
 std::vector<Stage> output_stages(Lowering& lowering, Type type) {
   const Mode mode = lowering.mode();
-  const bool flushes = !mode.keeps_denormal_outputs(bits_of(type));
+  const Constants clamps_nan{mode.clamps_nan() || !lowering.target().has_ieee_mode() ? 1U : 0U};
   std::vector<Stage> stages;
+  if (type == Type::bf16 && lowering.flag("clamp")) stages.push_back({&kClampBfloat, clamps_nan});
+  if (!is_float(type)) return stages;
+
+  const bool flushes = !mode.keeps_denormal_outputs(bits_of(type));
   if (flushes) stages.push_back({&kFlush[type], {}});
-  // The hardware ignores `mul` and `div` in IEEE mode, and while it keeps denormals.
-  if (const i32 exponent = output_exponent(lowering); exponent != 0 && flushes && !mode.ieee())
+  if (const i32 exponent = output_exponent(lowering);
+      exponent != 0 && scales_output(lowering, flushes))
     stages.push_back({&kScale[type], {static_cast<u64>(exponent)}});
-  if (lowering.flag("clamp")) stages.push_back({&kClamp[type], {mode.clamps_nan() ? 1U : 0U}});
+  if (lowering.flag("clamp")) stages.push_back({&kClamp[type], clamps_nan});
   return stages;
+}
+
+Row compute_rounded(Lowering& lowering, Row dst, const VectorOp& op, const Sources& sources,
+                    Mode::Rounding rounding) {
+  const bool directed = rounding != Mode::Rounding::nearest_even;
+  if (directed) lowering.emit({.run = set_host_rounding, .constant = {static_cast<u64>(rounding)}});
+  const Row carry = compute_into(lowering, dst, op.function, sources, op.traits.constants);
+  if (directed) lowering.emit({.run = set_host_rounding});
+  return carry;
+}
+
+// Under MODE.FP16_OVFL a half that overflows becomes the greatest finite one, and a true infinity
+// stays. Rounding toward zero tells the two apart.
+void compute_saturated(Lowering& lowering, Row dst, const VectorOp& op, const Sources& sources,
+                       Mode::Rounding rounding) {
+  static constexpr Function kFinite = lane_function(
+      [](Pair<Half> rounded, Pair<Half> cut) {
+        return joined((is_infinite(rounded.low()) ? cut : rounded).low().bits,
+                      (is_infinite(rounded.high()) ? cut : rounded).high().bits);
+      },
+      bitwise());
+  const Sources both{lowering.temporary_rows(), lowering.temporary_rows()};
+  compute_rounded(lowering, both[0], op, sources, rounding);
+  compute_rounded(lowering, both[1], op, sources, Mode::Rounding::toward_zero);
+  compute_into(lowering, dst, kFinite, both);
 }
 
 void prepare_inputs(Lowering& lowering, const VectorOp& op, Sources& sources) {
@@ -72,7 +114,7 @@ void prepare_inputs(Lowering& lowering, const VectorOp& op, Sources& sources) {
     if (!is_float(type)) continue;
     if (!lowering.mode().keeps_denormal_inputs(bits_of(type)) && !op.traits.own_denormals)
       sources[i] = compute(lowering, kFlush[type], {sources[i]});
-    if (!lowering.mode().ieee() && op.traits.selects_number)
+    if (!in_ieee_mode(lowering) && op.traits.selects_number)
       sources[i] = compute(lowering, kQuieten[type], {sources[i]});
   }
 }
@@ -83,21 +125,21 @@ Row compute_under_mode(Lowering& lowering, Row dst, const VectorOp& op, Sources 
   prepare_inputs(lowering, op, sources);
   if (!op.traits.bound.empty()) lowering.approximate(op.traits.bound);
   const Type type = op.function.result;
-  if (!is_float(type)) {
-    const bool saturates = op.clamped.run && lowering.flag("clamp");
-    return compute_into(lowering, dst, saturates ? op.clamped : op.function, sources,
-                        op.traits.constants);
-  }
-  if (type == Type::f16 && lowering.mode().saturates_small_floats())
-    not_modelled("a 16-bit result under MODE.FP16_OVFL");
+  if (op.traits.in_range) lowering.accept({"clamp"});
+  if (op.clamped.run && lowering.flag("clamp"))
+    return compute_into(lowering, dst, op.clamped, sources, op.traits.constants);
 
   const std::vector<Stage> stages = output_stages(lowering, type);
   const Row raw = stages.empty() ? dst : lowering.temporary_rows(dwords_of(type));
-  const Mode::Rounding rounding = lowering.mode().rounding(bits_of(type));
-  const bool directed = rounding != Mode::Rounding::nearest_even && !op.traits.own_rounding;
-  if (directed) lowering.emit({.run = set_host_rounding, .constant = {static_cast<u64>(rounding)}});
-  const Row carry = compute_into(lowering, raw, op.function, sources, op.traits.constants);
-  if (directed) lowering.emit({.run = set_host_rounding});
+  const bool halves = type == Type::f16 || type == Type::f16_pair;
+  const Mode::Rounding rounding = (is_float(type) || halves) && !op.traits.own_rounding
+                                      ? lowering.mode().rounding(halves ? 16 : bits_of(type))
+                                      : Mode::Rounding::nearest_even;
+  Row carry = kZeroRow;
+  if (halves && lowering.mode().saturates_small_floats())
+    compute_saturated(lowering, raw, op, sources, rounding);
+  else
+    carry = compute_rounded(lowering, raw, op, sources, rounding);
   for (const Stage& stage : stages)
     compute_into(lowering, &stage == &stages.back() ? dst : raw, *stage.function, {raw},
                  stage.constants);

@@ -103,6 +103,12 @@ WAVECHECK_INLINE Half fused(Half a, Half b, Half c) {
   return narrow_to_odd(add<double>(multiply<float>(a, b), float{c}));
 }
 
+WAVECHECK_INLINE Bfloat nearest_bfloat(float x) {
+  const u32 bits = to_bits(x);
+  return {
+      static_cast<u16>((is_nan(x) ? to_bits(quieted(x)) : bits + 0x7fff + (bits >> 16 & 1)) >> 16)};
+}
+
 // Of two numbers. Only zeros are equal yet differ, and -0 is the lesser.
 template <class T>
 WAVECHECK_INLINE T least(T a, T b) {
@@ -130,21 +136,28 @@ WAVECHECK_INLINE T max_number(T a, T b) {
   return choose_number(a, b, greatest(a, b));
 }
 
+// IEEE 754-2019's minimumNumber and maximumNumber: any NaN loses, and of two the first stays.
 template <class T>
-WAVECHECK_INLINE T median_number(T a, T b, T c) {
-  if (is_nan(a) || is_nan(b) || is_nan(c)) return min_number(min_number(a, b), c);
-  const T top = max_number(max_number(a, b), c);
-  return top == a ? max_number(b, c) : max_number(a, top == b ? c : b);
+WAVECHECK_INLINE T minimum_number(T a, T b) {
+  return is_nan(b) ? quieted(a) : least(a, b);
+}
+template <class T>
+WAVECHECK_INLINE T maximum_number(T a, T b) {
+  return is_nan(b) ? quieted(a) : greatest(a, b);
 }
 
-// IEEE 754-2019: any NaN wins.
+// Its minimum and maximum: any NaN wins, a signalling one first.
+template <class T>
+WAVECHECK_INLINE T choose_nan(T a, T b, T chosen) {
+  return quieted(is_nan(a) && (is_signalling(a) || !is_signalling(b)) ? a : chosen);
+}
 template <class T>
 WAVECHECK_INLINE T minimum(T a, T b) {
-  return quieted(is_nan(a) ? a : least(a, b));
+  return choose_nan(a, b, least(a, b));
 }
 template <class T>
 WAVECHECK_INLINE T maximum(T a, T b) {
-  return quieted(is_nan(a) ? a : greatest(a, b));
+  return choose_nan(a, b, greatest(a, b));
 }
 
 // 2^exponent, which must be a normal number.

@@ -11,6 +11,8 @@ namespace wavecheck::wave {
 // 16-bit instructions that came with op_sel, and so leave the other half of their register alone.
 constexpr VectorTraits kKeepsHalf{.keeps_half = true};
 
+constexpr VectorTraits kInRange{.in_range = true};
+
 template <class Body>
 VectorOp vector_op(Body body, const VectorTraits& traits = {}) {
   return {lane_function(body, traits.spread), traits};

@@ -24,7 +24,10 @@ Sources sources_of(Lowering& lowering, const VectorOp& op, HalfControl control) 
       sources[i] = packed_dword(lowering, operand, type, high);
     } else {
       sources[i] = operand_rows(lowering, operand, type);
-      if (high != 0) sources[i] = extract(lowering, sources[i], kHighHalf);
+      // From gfx11 on, the form that accumulates has an inline constant in both halves.
+      const bool repeats = op.traits.accumulates && lowering.target().major >= 11 &&
+                           operand.kind == isa::Operand::Kind::real;
+      if (high != 0 && !repeats) sources[i] = extract(lowering, sources[i], kHighHalf);
     }
     sources[i] = change_sign(lowering, sources[i], type, false, (control.negate >> i & 1) != 0);
   }
@@ -33,9 +36,10 @@ Sources sources_of(Lowering& lowering, const VectorOp& op, HalfControl control) 
 
 }  // namespace
 
-// A constant of packed 32-bit math fills the low register of the pair only.
+// A constant of packed 32-bit math fills the low register of the pair only, before gfx1250.
 Row packed_dword(Lowering& lowering, const isa::Operand& operand, Type type, u32 high) {
   if (operand.is_vector()) return static_cast<Row>(lowering.read_rows(operand, 2) + high);
+  if (lowering.target().packed_math_repeats_scalars()) return operand_rows(lowering, operand, type);
   if (operand.kind == isa::Operand::Kind::scalar)
     return broadcast(lowering, {static_cast<Slot>(lowering.read_slots(operand, 2) + high)});
   return high != 0 ? kZeroRow : broadcast(lowering, lowering.read_scalar(operand, type));

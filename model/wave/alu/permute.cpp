@@ -22,12 +22,12 @@ LanePattern fixed_route(Wave& wave, const Step& step) {
 }
 
 LanePattern gather_route(Wave& wave, const Step& step) {
-  const LaneMask active = wave.exec();
+  const LaneMask readable = wave.exec() | step.constant[0];
   const u32* lanes = wave.row(step.src[1]);
   LanePattern route{};
   for (u32 lane = 0; lane < wave.lane_count; ++lane) {
     const u32 from = lanes[lane] & (wave.lane_count - 1);
-    route[lane] = has_lane(active, from) ? static_cast<u8>(from) : kNoLane;
+    route[lane] = has_lane(readable, from) ? static_cast<u8>(from) : kNoLane;
   }
   return route;
 }
@@ -111,17 +111,18 @@ const Step* write_scalar_to_lane(Wave& wave, const Step* step) {
 
 // An index past the last register reads the first one, and writes none.
 const Step* move_indexed(Wave& wave, const Step* step) {
-  const auto operand = static_cast<u32>(step->constant[0]);
+  const auto [field, enable] = std::bit_cast<RegisterIndex>(step->constant[0]);
+  const u64 end = step->constant[1];
   const u32 m0 = wave.slots[kM0];
-  const u32 index = (m0 >> (12 + operand) & 1) != 0 ? m0 & 0xff : 0;
-  if (wave.shadow != nullptr && (wave.shadow->slots[kM0] & 0xff) != 0)
+  const u32 index = (m0 & enable) == enable ? (m0 & field) >> std::countr_zero(field) : 0;
+  if (wave.shadow != nullptr && (wave.shadow->slots[kM0] & field) != 0)
     report_undefined(wave, step, UndefinedUse::address, wave.exec());
 
   const bool writes = step->masked;
   u32 to = step->dst + (writes ? index : 0);
   u32 from = step->src[0] + (writes ? 0 : index);
-  if (to >= kAgprRows) return step + 1;
-  if (from >= kAgprRows) from = kVgprRows;
+  if (to >= end) return step + 1;
+  if (from >= end) from = kVgprRows;
   for_each_lane(writes ? wave.exec() : wave.all_lanes, [&](u32 lane) {
     wave.rows[to * kMaxLanes + lane] = wave.rows[from * kMaxLanes + lane];
     if (wave.shadow != nullptr) wave.shadow->set_bits(to, lane, wave.shadow->bits(from, lane));
@@ -129,15 +130,16 @@ const Step* move_indexed(Wave& wave, const Step* step) {
   return step + 1;
 }
 
-void emit_indexed(Lowering& lowering, Row dst, Row source, u32 count, u32 operand) {
-  if (std::max(dst, source) >= kAgprRows) not_modelled("indexing an AGPR");
+void emit_indexed(Lowering& lowering, Row dst, Row source, u32 count, RegisterIndex index) {
+  const u32 end = kVgprRows + lowering.target().vgprs();
+  if (std::max(dst, source) >= end) not_modelled("indexing an AGPR");
   lowering.read_slots(kM0, 1);
   for (u32 i = 0; i < count; ++i)
     lowering.emit({.run = move_indexed,
                    .dst = static_cast<Row>(dst + i),
                    .src = {static_cast<Row>(source + i)},
                    .masked = dst >= kVgprRows,
-                   .constant = {operand}});
+                   .constant = {std::bit_cast<u64>(index), end}});
 }
 
 }  // namespace
@@ -150,8 +152,10 @@ void permute_into(Lowering& lowering, Row dst, Row source, const LanePattern& pa
                                     .data = lowering.keep(pattern)});
 }
 
-void gather_lanes(Lowering& lowering, Row dst, Row source, Row lanes) {
-  emit_move<gather_route>(lowering, {.dst = dst, .src = {source, lanes}});
+void gather_lanes(Lowering& lowering, Row dst, Row source, Row lanes, bool reads_inactive) {
+  emit_move<gather_route>(
+      lowering,
+      {.dst = dst, .src = {source, lanes}, .constant = {reads_inactive ? ~LaneMask{0} : 0}});
 }
 
 void scatter_lanes(Lowering& lowering, Row dst, Row source, Row lanes) {
@@ -173,14 +177,14 @@ void write_lane_from(Lowering& lowering, Row dst, ScalarSource value, ScalarSour
                  .constant = {lane.constant, value.constant}});
 }
 
-Row read_indexed(Lowering& lowering, Row base, u32 count, u32 operand) {
+Row read_indexed(Lowering& lowering, Row base, u32 count, RegisterIndex index) {
   const Row dst = lowering.temporary_rows(count);
-  emit_indexed(lowering, dst, base, count, operand);
+  emit_indexed(lowering, dst, base, count, index);
   return dst;
 }
 
-void write_indexed(Lowering& lowering, Row base, u32 count, Row source) {
-  emit_indexed(lowering, base, source, count, kIndexedDestination);
+void write_indexed(Lowering& lowering, Row base, u32 count, Row source, RegisterIndex index) {
+  emit_indexed(lowering, base, source, count, index);
 }
 
 }  // namespace wavecheck::wave

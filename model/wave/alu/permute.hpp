@@ -17,8 +17,8 @@ void permute_into(Lowering& lowering, Row dst, Row source, const LanePattern& pa
                   bool reads_inactive = false);
 
 // The lane numbers come from a row: dst[lane] = source[lanes[lane]], or dst[lanes[lane]] =
-// source[lane]. Only active lanes give a value; a lane that gets none gets zero.
-void gather_lanes(Lowering& lowering, Row dst, Row source, Row lanes);
+// source[lane]. As a rule only active lanes give a value; a lane that gets none gets zero.
+void gather_lanes(Lowering& lowering, Row dst, Row source, Row lanes, bool reads_inactive = false);
 void scatter_lanes(Lowering& lowering, Row dst, Row source, Row lanes);
 
 // dst = source[lane], whatever EXEC is. Without a lane, it is the first active one, or else 0.
@@ -26,10 +26,17 @@ void read_lane_into(Lowering& lowering, Slot dst, Row source, std::optional<Scal
 // dst[lane] = value, likewise.
 void write_lane_from(Lowering& lowering, Row dst, ScalarSource value, ScalarSource lane);
 
-// While MODE indexes registers, M0 moves the operands that it selects: bit `operand` of its field,
-// in which the sources are 0 to 2.
-constexpr u32 kIndexedDestination = 3;
-Row read_indexed(Lowering& lowering, Row base, u32 count, u32 operand);
-void write_indexed(Lowering& lowering, Row base, u32 count, Row source);
+// The bits of M0 that are added to a register's number, if its `enable` bits are set.
+struct RegisterIndex {
+  u32 field;
+  u32 enable = 0;
+};
+
+// While MODE indexes registers, M0 also selects the operands that move. Sources are 0 to 2.
+constexpr RegisterIndex index_of_operand(u32 operand) { return {0xff, 1U << (12 + operand)}; }
+constexpr RegisterIndex kIndexedDestination = index_of_operand(3);
+
+Row read_indexed(Lowering& lowering, Row base, u32 count, RegisterIndex index);
+void write_indexed(Lowering& lowering, Row base, u32 count, Row source, RegisterIndex index);
 
 }  // namespace wavecheck::wave

@@ -56,4 +56,14 @@ void compute_scalar(Lowering& lowering, const Function& function, Slot dst,
 
 void move_scalar(Lowering& lowering, Slot dst, ScalarSource source, u32 dwords);
 
+// Calls `emit` while lane 0 alone is active: rare scalar instructions borrow vector steps so.
+template <class Emit>
+void in_first_lane(Lowering& lowering, Emit emit) {
+  const Slot saved_exec = lowering.temporary_slots();
+  move_scalar(lowering, saved_exec, {kExec}, lowering.mask_dwords());
+  move_scalar(lowering, kExec, {.constant = 1}, lowering.mask_dwords());
+  emit();
+  move_scalar(lowering, kExec, {saved_exec}, lowering.mask_dwords());
+}
+
 }  // namespace wavecheck::wave

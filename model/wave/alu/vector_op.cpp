@@ -23,7 +23,11 @@ Field selected_field(Lowering& lowering, std::string_view name) {
 Row fetch(Lowering& lowering, const isa::Operand& operand, u32 index, Type type) {
   const Row rows = operand_rows(lowering, operand, type);
   const bool indexed = lowering.mode().indexes_registers() && operand.is_vector();
-  return indexed ? read_indexed(lowering, rows, dwords_of(type), index) : rows;
+  return indexed ? read_indexed(lowering, rows, dwords_of(type), index_of_operand(index)) : rows;
+}
+
+bool names_high_half(const isa::Operand& operand) {
+  return operand.half == isa::Operand::Half::high;
 }
 
 Row modify(Lowering& lowering, Row rows, const isa::Operand& operand, u32 index, Type type) {
@@ -32,7 +36,9 @@ Row modify(Lowering& lowering, Row rows, const isa::Operand& operand, u32 index,
     const Field field = selected_field(lowering, index == 0 ? "src0_sel" : "src1_sel");
     if (field.width != 32) rows = extract(lowering, rows, field, operand.sext);
   }
-  if (bits_of(type) == 16 && (lowering.bit_list("op_sel") >> index & 1) != 0)
+  // The text may give a register's half both ways.
+  if (names_high_half(operand) ||
+      (bits_of(type) == 16 && (lowering.bit_list("op_sel") >> index & 1) != 0))
     rows = extract(lowering, rows, kHighHalf);
   return change_sign(lowering, rows, type, operand.abs, operand.neg);
 }
@@ -49,8 +55,13 @@ Placement placement_of(Lowering& lowering, const VectorOp& op, u32 printed_sourc
     return {selected_field(lowering, "dst_sel"), unused->text == "UNUSED_PRESERVE",
             unused->text == "UNUSED_SEXT"};
   if (bits_of(op.function.result) != 16) return {};
-  if ((lowering.bit_list("op_sel") >> printed_sources & 1) != 0) return {kHighHalf, true};
-  return op.traits.keeps_half ? Placement{kLowHalf, true} : Placement{};
+  const isa::Operand& dst = lowering.operand(0);
+  const bool high = dst.half == isa::Operand::Half::unnamed
+                        ? (lowering.bit_list("op_sel") >> printed_sources & 1) != 0
+                        : names_high_half(dst);
+  if (high) return {kHighHalf, true};
+  const bool keeps = op.traits.keeps_half || lowering.target().keeps_halves();
+  return keeps ? Placement{kLowHalf, true} : Placement{};
 }
 
 // Returns the row of the carry.
@@ -73,17 +84,26 @@ Row compute_register(Lowering& lowering, const VectorOp& op, const Sources& sour
     if (placement.keeps_rest) lowering.read_rows(operand, 1);
     insert(lowering, dst, result, field, placement.keeps_rest ? dst : kZeroRow);
   }
-  if (indexed) write_indexed(lowering, target, dwords, dst);
+  if (indexed) write_indexed(lowering, target, dwords, dst, kIndexedDestination);
   return carry;
 }
 
-void compute_comparison(Lowering& lowering, const VectorOp& op, Sources sources) {
+// The caller has made lane 0 the only active one.
+void compute_scalar_register(Lowering& lowering, const VectorOp& op, const Sources& sources) {
+  const Row result = lowering.temporary_rows();
+  compute_under_mode(lowering, result, op, sources);
+  read_lane_into(lowering, lowering.write_slots(lowering.operand(0), 1), result, ScalarSource{});
+}
+
+void compute_comparison(Lowering& lowering, const VectorOp& op, Sources sources,
+                        bool names_result) {
   lowering.accept({"clamp"});  // asks for an exception on NaN, and exceptions are masked
   if (op.traits.swapped) std::swap(sources[0], sources[1]);
   const Row flags = lowering.temporary_rows();
   compute_under_mode(lowering, flags, op, sources);
-  pack_mask(lowering, lowering.write_slots(lowering.operand(0), lowering.mask_dwords()), flags,
-            op.traits.inverted);
+  if (names_result)
+    pack_mask(lowering, lowering.write_slots(lowering.operand(0), lowering.mask_dwords()), flags,
+              op.traits.inverted);
   if (!op.traits.writes_exec) return;
   pack_mask(lowering, lowering.write_slots(kExec, lowering.mask_dwords()), flags,
             op.traits.inverted);
@@ -92,20 +112,27 @@ void compute_comparison(Lowering& lowering, const VectorOp& op, Sources sources)
 
 // A 32-bit operand has no halves for op_sel to choose from.
 void refuse_stray_op_sel(Lowering& lowering, const Function& function, u32 printed_sources) {
-  u32 allowed = bits_of(function.result) == 16 ? 1U << printed_sources : 0;
-  for (u32 i = 0; i < printed_sources; ++i) allowed |= u32{bits_of(function.sources[i]) == 16} << i;
+  u32 allowed = bits_of(function.result) == 16 ? ~0U << printed_sources : 0;
+  const std::size_t first_source = lowering.operand_count() - printed_sources;
+  for (u32 i = 0; i < printed_sources; ++i)
+    if (bits_of(function.sources[i]) == 16 || names_high_half(lowering.operand(first_source + i)))
+      allowed |= 1U << i;
   if ((lowering.bit_list("op_sel") & ~allowed) != 0) not_modelled("op_sel on a 32-bit operand");
 }
 
 }  // namespace
 
-Row vector_source(Lowering& lowering, const isa::Operand& operand, u32 index, Type type) {
-  return modify(lowering, fetch(lowering, operand, index, type), operand, index, type);
+Row vector_source(Lowering& lowering, const isa::Operand& operand, u32 index, Type type, Dpp* dpp) {
+  Row rows = fetch(lowering, operand, index, type);
+  if (dpp != nullptr) rows = dpp->permute(rows, dwords_of(type));
+  return modify(lowering, rows, operand, index, type);
 }
 
 void lower_vector(Lowering& lowering, const VectorOp& op) {
   const Function& function = op.function;
-  const u32 first_source = function.carries ? 2 : 1;
+  // From gfx10 on, a comparison that writes EXEC writes nothing else.
+  const bool names_result = !op.traits.writes_exec || lowering.operand_count() == 3;
+  const u32 first_source = function.carries ? 2 : names_result ? 1 : 0;
   Dpp dpp(lowering);
   Sources sources{};
   u32 printed = 0;
@@ -114,28 +141,30 @@ void lower_vector(Lowering& lowering, const VectorOp& op) {
     const bool last = i + 1 == function.source_count();
     if (last && op.traits.accumulates) {
       sources[i] = fetch(lowering, lowering.operand(0), 2, type);
+      if (names_high_half(lowering.operand(0)))
+        sources[i] = extract(lowering, sources[i], kHighHalf);
     } else if (last && op.traits.uses_lane) {
       sources[i] = kLaneRow;
     } else if (type == Type::flag && first_source + i == lowering.operand_count()) {
       sources[i] = expand_mask(lowering, {lowering.read_slots(kVcc, lowering.mask_dwords())});
     } else {
       const isa::Operand& operand = lowering.operand(first_source + printed++);
-      Row rows = fetch(lowering, operand, i, type);
-      if (i == 0) rows = dpp.permute(rows, dwords_of(type));
-      sources[i] = modify(lowering, rows, operand, i, type);
+      sources[i] = vector_source(lowering, operand, i, type, i == 0 ? &dpp : nullptr);
     }
   }
   if (first_source + printed != lowering.operand_count()) not_modelled("this form");
   refuse_stray_op_sel(lowering, function, printed);
 
   if (function.result == Type::flag) {
-    compute_comparison(lowering, op, sources);
+    compute_comparison(lowering, op, sources, names_result);
+  } else if (!lowering.operand(0).is_vector()) {
+    compute_scalar_register(lowering, op, sources);
   } else {
     const Row carry = compute_register(lowering, op, sources, placement_of(lowering, op, printed));
     if (function.carries)
       pack_mask(lowering, lowering.write_slots(lowering.operand(1), lowering.mask_dwords()), carry);
   }
-  dpp.finish();
+  if (!op.traits.writes_exec) dpp.finish();
 }
 
 void add_vector_op(InstructionSet& set, std::string_view names, const VectorOp& op) {

@@ -9,6 +9,8 @@
 
 namespace wavecheck::wave {
 
+class Dpp;
+
 struct VectorTraits {
   Spread spread;
   std::string_view bound;       // makes it approximate
@@ -21,6 +23,7 @@ struct VectorTraits {
   bool inverted = false;        // gives the opposite answer,
   bool writes_exec = false;     // or also puts it in EXEC
   bool uses_lane = false;       // the last source is the number of the lane
+  bool in_range = false;        // an integer result that `clamp` cannot change
   Constants constants{};
 };
 
@@ -36,8 +39,10 @@ void lower_vector(Lowering& lowering, const VectorOp& op);
 void lower_packed(Lowering& lowering, const VectorOp& op);
 
 // The parts of lower_vector, for instructions with operands of their own kind.
-// Reads source `index`, which is `operand`, with all its modifiers but MODE's.
-Row vector_source(Lowering& lowering, const isa::Operand& operand, u32 index, Type type);
+// Reads source `index`, which is `operand`, with all its modifiers but MODE's. The first source
+// of an instruction that has a DPP form needs `dpp`.
+Row vector_source(Lowering& lowering, const isa::Operand& operand, u32 index, Type type,
+                  Dpp* dpp = nullptr);
 // The low or high register of a source of packed 32-bit math.
 Row packed_dword(Lowering& lowering, const isa::Operand& operand, Type type, u32 high);
 // Emits the function under MODE, with its output modifiers. Returns the row of the carry.

@@ -1,4 +1,4 @@
-// MUBUF, without the instructions that convert formats.
+// Buffers, without the instructions that convert formats.
 #include "model/wave/memory/atomic.hpp"
 #include "model/wave/memory/data_format.hpp"
 #include "model/wave/memory/locate.hpp"
@@ -48,18 +48,17 @@ void lower_atomic(Lowering& lowering, const Atomic& atomic) {
 
 void add_buffer_memory(InstructionSet& set) {
   for (const DataFormat& format : load_formats())
-    set.add("buffer_" + std::string(format.name),
+    set.add(prefixed("buffer_", format.names),
             [&format](Lowering& lowering) { lower_load(lowering, format); });
   for (const DataFormat& format : store_formats())
-    set.add("buffer_" + std::string(format.name), [&format](Lowering& lowering) {
+    set.add(prefixed("buffer_", format.names), [&format](Lowering& lowering) {
       cache_policy(lowering);
       locate(lowering, {AccessKind::write, format.element.bytes});
       store_register(lowering, lowering.operand(0), format);
     });
   for (const Atomic& atomic : all_atomics())
-    if (!atomic.name.empty())
-      set.add("buffer_atomic_" + std::string(atomic.name),
-              [&atomic](Lowering& lowering) { lower_atomic(lowering, atomic); });
+    set.add(prefixed("buffer_atomic_", atomic.names),
+            [&atomic](Lowering& lowering) { lower_atomic(lowering, atomic); });
 }
 
 }  // namespace wavecheck::wave

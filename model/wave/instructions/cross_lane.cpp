@@ -10,7 +10,8 @@ void lower_read_lane(Lowering& lowering) {
   std::optional<ScalarSource> lane;
   if (lowering.operand_count() == 3) lane = lowering.read_scalar(lowering.operand(2), Type::u32);
   Row source = lowering.read_rows(lowering.operand(1), 1);
-  if (lowering.mode().indexes_registers()) source = read_indexed(lowering, source, 1, 0);
+  if (lowering.mode().indexes_registers())
+    source = read_indexed(lowering, source, 1, index_of_operand(0));
   const Slot dst = lowering.write_slots(lowering.operand(0), 1);
   read_lane_into(lowering, dst, source, lane);
   if (dst / 2 == kExec / 2) lowering.track({.run = check_exec});
@@ -56,7 +57,8 @@ void lower_swizzle(Lowering& lowering) {
 }
 
 // The address counts bytes, four for each lane.
-InstructionSet::Lower addressed_permute(void (*move)(Lowering&, Row, Row, Row)) {
+template <class Move>
+InstructionSet::Lower addressed_permute(Move move) {
   return [move](Lowering& lowering) {
     static constexpr Function kLaneOf = lane_function(
         [](u32 address, Constants offset) { return (address + u32(offset.first)) / 4 % kMaxLanes; },
@@ -92,14 +94,94 @@ InstructionSet::Lower block_swap(u32 span) {
   };
 }
 
+// Each lane reads a column of its own row of 16, or of the other one. The column comes from a
+// register of its own, or from sixteen nibbles in two scalars.
+InstructionSet::Lower row_permute(u32 row_change) {
+  return [row_change](Lowering& lowering) {
+    static constexpr Function kNibble = lane_function(
+        [](u32 low, u32 high, u32 lane) { return (lane % 16 < 8 ? low : high) >> lane % 8 * 4; },
+        bitwise());
+    static constexpr Function kLaneOf =
+        lane_function([](u32 column, u32 lane,
+                         Constants k) { return ((lane & 16) ^ u32(k.first)) | column % 16; },
+                      bitwise());
+    static constexpr Function kIfRead = lane_function(
+        [](u32 read, u32 moved, u32 old) { return read != 0 ? moved : old; }, bitwise(0));
+    Row columns = operand_rows(lowering, lowering.operand(2), Type::u32);
+    if (lowering.operand_count() == 4)
+      columns =
+          compute(lowering, kNibble,
+                  {columns, operand_rows(lowering, lowering.operand(3), Type::u32), kLaneRow});
+    const Row lanes = compute(lowering, kLaneOf, {columns, kLaneRow}, {row_change});
+    const Row source = lowering.read_rows(lowering.operand(1), 1);
+    const Row dst = lowering.write_rows(lowering.operand(0), 1);
+
+    // op_sel holds DPP's `fi` and `bound_ctrl`. With neither, reading an inactive lane writes
+    // nothing.
+    const u32 options = lowering.bit_list("op_sel");
+    if (options != 0) return gather_lanes(lowering, dst, source, lanes, (options & 1) != 0);
+    const Sources picks{lowering.temporary_rows(), lowering.temporary_rows(), dst};
+    gather_lanes(lowering, picks[0], broadcast(lowering, {.constant = 1}), lanes);
+    gather_lanes(lowering, picks[1], source, lanes);
+    compute_into(lowering, dst, kIfRead, picks);
+  };
+}
+
+// A group's width is a power of two; the manual leaves any other undefined.
+WAVECHECK_INLINE u32 column_mask(u32 width) { return (width - 1) & 31; }
+
+// `SourceLane` takes the lane, a selector and the mask of a lane's place within its group.
+template <class SourceLane>
+void add_group_permute(InstructionSet& set, std::string_view name, SourceLane) {
+  static constexpr Function kLaneOf = lane_function([](u32 lane, u32 selector, u32 width) {
+    return SourceLane{}(lane, selector, column_mask(width));
+  });
+  set.add(name, [](Lowering& lowering) {
+    const Row lanes = compute(lowering, kLaneOf,
+                              {kLaneRow, operand_rows(lowering, lowering.operand(2), Type::u32),
+                               operand_rows(lowering, lowering.operand(3), Type::u32)});
+    gather_lanes(lowering, lowering.write_rows(lowering.operand(0), 1),
+                 lowering.read_rows(lowering.operand(1), 1), lanes, true);
+  });
+}
+
+// gfx1250's shuffles. A lane that would read past its group keeps its own value.
+void add_group_permutes(InstructionSet& set) {
+  constexpr auto kInGroup = [](u32 lane, u32 column, u32 mask) {
+    return (lane & ~mask) | (column & mask);
+  };
+  add_group_permute(set, "v_permlane_bcast_b32", kInGroup);
+  add_group_permute(set, "v_permlane_up_b32",
+                    [](u32 lane, u32 n, u32 mask) { return n <= (lane & mask) ? lane - n : lane; });
+  add_group_permute(set, "v_permlane_down_b32", [](u32 lane, u32 n, u32 mask) {
+    return n <= (~lane & mask) ? lane + n : lane;
+  });
+  add_group_permute(set, "v_permlane_xor_b32", [](u32 lane, u32 n, u32 mask) {
+    return (lane ^ n) <= (lane | mask) ? lane ^ n : lane;
+  });
+  Lanewise{set}("v_permlane_idx_gen_b32",
+                [](u32 column, u32 width, u32 lane) {
+                  return 4 * decltype(kInGroup){}(lane, column, column_mask(width));
+                },
+                {.uses_lane = true});
+}
+
 }  // namespace
 
 void add_cross_lane(InstructionSet& set) {
   set.add("v_readlane_b32 v_readfirstlane_b32", lower_read_lane);
   set.add("v_writelane_b32", lower_write_lane);
   set.add("ds_swizzle_b32", lower_swizzle);
-  set.add("ds_bpermute_b32", addressed_permute(gather_lanes));
+  for (const bool reads_inactive : {false, true})
+    set.add(reads_inactive ? "ds_bpermute_fi_b32" : "ds_bpermute_b32",
+            addressed_permute([=](Lowering& lowering, Row dst, Row source, Row lanes) {
+              gather_lanes(lowering, dst, source, lanes, reads_inactive);
+            }));
   set.add("ds_permute_b32", addressed_permute(scatter_lanes));
+  set.add("v_permlane16_b32 v_permlane16_var_b32", row_permute(0));
+  set.add("v_permlanex16_b32 v_permlanex16_var_b32", row_permute(16));
+  set.add("v_permlane64_b32", [](Lowering&) {});  // a wave of 32 lanes has no other half
+  add_group_permutes(set);
   set.add("v_permlane16_swap_b32", block_swap(16));
   set.add("v_permlane32_swap_b32", block_swap(32));
 }

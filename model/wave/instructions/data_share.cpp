@@ -1,9 +1,9 @@
 // LDS instructions. Those that only move data between lanes are in cross_lane.cpp.
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "model/wave/alu/lane_function.hpp"
+#include "model/wave/alu/permute.hpp"
+#include "model/wave/alu/scalar_function.hpp"
 #include "model/wave/memory/atomic.hpp"
 #include "model/wave/memory/data_format.hpp"
 #include "model/wave/memory/locate.hpp"
@@ -57,9 +57,7 @@ void lower_write2(Lowering& lowering, TwoElements two) {
 }
 
 void lower_exchange2(Lowering& lowering, TwoElements two) {
-  const Atomic& swap = *std::ranges::find_if(all_atomics(), [&](const Atomic& atomic) {
-    return atomic.replaces && atomic.bytes == two.element.bytes;
-  });
+  const Atomic& swap = lds_atomic(two.element.bytes == 4 ? "wrxchg_b32" : "wrxchg_b64");
   const u32 dwords = two.element.dwords();
   const Row old = lowering.temporary_rows(2 * dwords);
   const Row address = lowering.read_rows(lowering.operand(1), 1);
@@ -76,12 +74,14 @@ void add_two_element_forms(InstructionSet& set) {
     for (const bool strided : {false, true}) {
       const TwoElements two{{bytes}, i64{bytes} * (strided ? 64 : 1)};
       const char* stride = strided ? "st64" : "";
+      const char* later_stride = strided ? "_stride64" : "";
       const u32 bits = 8 * bytes;
-      set.add(fmt::format("ds_read2{}_b{}", stride, bits),
+      set.add(fmt::format("ds_read2{0}_b{2} ds_load_2addr{1}_b{2}", stride, later_stride, bits),
               [two](Lowering& lowering) { lower_read2(lowering, two); });
-      set.add(fmt::format("ds_write2{}_b{}", stride, bits),
+      set.add(fmt::format("ds_write2{0}_b{2} ds_store_2addr{1}_b{2}", stride, later_stride, bits),
               [two](Lowering& lowering) { lower_write2(lowering, two); });
-      set.add(fmt::format("ds_wrxchg2{}_rtn_b{}", stride, bits),
+      set.add(fmt::format("ds_wrxchg2{0}_rtn_b{2} ds_storexchg_2addr{1}_rtn_b{2}", stride,
+                          later_stride, bits),
               [two](Lowering& lowering) { lower_exchange2(lowering, two); });
     }
   }
@@ -97,44 +97,75 @@ void lower_atomic(Lowering& lowering, const Atomic& atomic, bool returns) {
       returns ? std::optional(lowering.write_rows(lowering.operand(0), dwords)) : std::nullopt);
 }
 
-// A dword for each lane, from the low half of M0.
+// Puts "_rtn" before the type in each name.
+std::string returning(std::string names) {
+  for (std::size_t end = names.rfind(' '); end != std::string::npos;) {
+    const std::size_t type = names.rfind('_', end);
+    names.insert(type, "_rtn");
+    end = names.rfind(' ', type);
+  }
+  return names;
+}
+
+// A dword for each lane, from the low bits of M0.
 void locate_by_lane(Lowering& lowering, AccessKind kind) {
-  static constexpr Function kAddress =
-      lane_function([](u32 m0, u32 lane) { return (m0 & 0xffff) + 4 * lane; }, carry());
+  static constexpr Function kAddress = lane_function(
+      [](u32 m0, u32 lane, Constants mask) { return (m0 & u32(mask.first)) + 4 * lane; }, carry());
+  const Row m0 = broadcast(lowering, {lowering.read_slots(kM0, 1)});
   locate(
       lowering,
-      compute(lowering, kAddress, {broadcast(lowering, {lowering.read_slots(kM0, 1)}), kLaneRow}),
+      compute(lowering, kAddress, {m0, kLaneRow}, {std::bit_ceil(lowering.target().lds_bytes) - 1}),
       lowering.number("offset"), {kind, 4});
+}
+
+// One update of a counter, by the number of active lanes. All of them get its old value.
+InstructionSet::Lower counter_update(const Atomic& atomic) {
+  return [&atomic](Lowering& lowering) {
+    static constexpr Function kCount =
+        scalar_function([](u64 lanes) { return std::popcount(lanes); });
+    const Slot scalar = lowering.temporary_slots();
+    move_scalar(lowering, scalar, {}, 2);
+    move_scalar(lowering, scalar, {kExec}, lowering.mask_dwords());
+    compute_scalar(lowering, kCount, scalar, std::array{ScalarSource{scalar}});
+    in_first_lane(lowering, [&] {
+      const Row value = broadcast(lowering, {scalar});
+      locate_by_lane(lowering, AccessKind::atomic);
+      emit_atomic(lowering, atomic, value, kZeroRow, value);
+      read_lane_into(lowering, scalar, value, ScalarSource{});
+    });
+    broadcast_into(lowering, lowering.write_rows(lowering.operand(0), 1), {scalar}, 1);
+  };
 }
 
 }  // namespace
 
 void add_data_share(InstructionSet& set) {
   for (const DataFormat& format : load_formats())
-    set.add("ds_" + std::string(format.lds_name), [&format](Lowering& lowering) {
+    set.add(prefixed("ds_", format.lds_names), [&format](Lowering& lowering) {
       locate(lowering, lowering.operand(1), {AccessKind::read, format.element.bytes});
       load_register(lowering, lowering.operand(0), format);
     });
   for (const DataFormat& format : store_formats())
-    set.add("ds_" + std::string(format.lds_name), [&format](Lowering& lowering) {
+    set.add(prefixed("ds_", format.lds_names), [&format](Lowering& lowering) {
       locate(lowering, lowering.operand(0), {AccessKind::write, format.element.bytes});
       store_register(lowering, lowering.operand(1), format);
     });
   add_two_element_forms(set);
 
   for (const Atomic& atomic : all_atomics()) {
-    if (atomic.lds_name.empty()) continue;
-    std::string name = "ds_" + std::string(atomic.lds_name);
-    set.add(name, [&atomic](Lowering& lowering) { lower_atomic(lowering, atomic, false); });
-    set.add(name.insert(name.rfind('_'), "_rtn"),
+    const std::string names = prefixed("ds_", atomic.lds_names);
+    set.add(names, [&atomic](Lowering& lowering) { lower_atomic(lowering, atomic, false); });
+    set.add(returning(names),
             [&atomic](Lowering& lowering) { lower_atomic(lowering, atomic, true); });
   }
 
-  set.add("ds_read_addtid_b32", [](Lowering& lowering) {
+  set.add("ds_append", counter_update(lds_atomic("add_u32")));
+  set.add("ds_consume", counter_update(lds_atomic("sub_u32")));
+  set.add("ds_read_addtid_b32 ds_load_addtid_b32", [](Lowering& lowering) {
     locate_by_lane(lowering, AccessKind::read);
     emit_load(lowering, lowering.write_rows(lowering.operand(0), 1), {4});
   });
-  set.add("ds_write_addtid_b32", [](Lowering& lowering) {
+  set.add("ds_write_addtid_b32 ds_store_addtid_b32", [](Lowering& lowering) {
     locate_by_lane(lowering, AccessKind::write);
     emit_store(lowering, lowering.read_rows(lowering.operand(0), 1), {4});
   });

@@ -1,9 +1,10 @@
 // FLAT, GLOBAL and SCRATCH.
 #include <fmt/core.h>
 
+#include "model/wave/alu/lane_function.hpp"
 #include "model/wave/memory/atomic.hpp"
 #include "model/wave/memory/data_format.hpp"
-#include "model/wave/memory/locate.hpp"
+#include "model/wave/memory/flat_address.hpp"
 #include "model/wave/translate/instruction_set.hpp"
 
 namespace wavecheck::wave {
@@ -11,17 +12,32 @@ namespace {
 
 using Form = Addresses::Form;
 
-// The vector address is operand `index`, and the scalar one, if the form has it, the last.
 void locate(Lowering& lowering, Form form, std::size_t index, AccessShape shape) {
-  Addresses addresses{.form = form, .offset = lowering.number("offset")};
-  const isa::Operand& scalar = lowering.operand(lowering.operand_count() - 1);
-  if (form != Form::flat && scalar.text != "off")
-    addresses.scalar = lowering.read_slots(scalar, form == Form::global ? 2 : 1);
-  if (const isa::Operand& vector = lowering.operand(index); vector.text != "off") {
-    addresses.low = lowering.read_rows(vector, vector.count);
-    if (vector.count == 2) addresses.high = addresses.low + 1;
-  }
-  emit_locate(lowering, addresses, shape);
+  emit_locate(lowering, flat_addresses(lowering, form, index, shape.bytes), shape);
+}
+
+void lower_load(Lowering& lowering, Form form, const DataFormat& format) {
+  // gfx90a says so with a modifier, and later targets in the mnemonic.
+  const std::string& name = lowering.instruction().mnemonic;
+  const bool to_lds = lowering.flag("lds") || name.find("_lds_") != std::string::npos;
+  locate(lowering, form, to_lds ? 0 : 1, {AccessKind::read, format.element.bytes});
+  if (cache_policy(lowering).coherent && form != Form::scratch) emit_poll(lowering);
+  if (to_lds)
+    load_to_lds(lowering, format, lowering.number("offset"));
+  else
+    load_register(lowering, lowering.operand(0), format);
+}
+
+// A dword for each lane, from a scalar base.
+void locate_by_lane(Lowering& lowering, AccessKind kind) {
+  static constexpr Function kOffset = lane_function([](u32 lane) { return 4 * lane; });
+  cache_policy(lowering);
+  emit_locate(lowering,
+              Addresses{.form = Form::global,
+                        .scalar = lowering.read_slots(lowering.operand(1), 2),
+                        .low = compute(lowering, kOffset, {kLaneRow}),
+                        .offset = lowering.number("offset")},
+              {kind, 4});
 }
 
 void lower_atomic(Lowering& lowering, Form form, const Atomic& atomic) {
@@ -38,30 +54,23 @@ void lower_atomic(Lowering& lowering, Form form, const Atomic& atomic) {
 
 void add_segment(InstructionSet& set, const std::string& prefix, Form form) {
   for (const DataFormat& format : load_formats()) {
-    const AccessShape shape{AccessKind::read, format.element.bytes};
-    const std::string_view size = format.name.substr(std::string_view("load").size());
-    set.add(
-        fmt::format("{0}load{1} {0}load_lds{1}", prefix, size), [=, &format](Lowering& lowering) {
-          // gfx90a says so with a modifier, and later targets in the mnemonic.
-          const bool to_lds = lowering.flag("lds") ||
-                              lowering.instruction().mnemonic.find("_lds_") != std::string::npos;
-          locate(lowering, form, to_lds ? 0 : 1, shape);
-          if (cache_policy(lowering).coherent && form != Form::scratch) emit_poll(lowering);
-          if (to_lds)
-            load_to_lds(lowering, format, lowering.number("offset"));
-          else
-            load_register(lowering, lowering.operand(0), format);
-        });
+    // gfx9's spelling comes first, and gfx1250's last.
+    const std::string_view names = format.names;
+    const std::string_view old_size = names.substr(0, names.find(' ')).substr(names.find('_'));
+    const std::string_view new_size = names.substr(names.find('_', names.find(' ')));
+    set.add(fmt::format("{0}{1}load_lds{2} {1}load_monitor{3}", prefixed(prefix, names), prefix,
+                        old_size, new_size),
+            [form, &format](Lowering& lowering) { lower_load(lowering, form, format); });
   }
   for (const DataFormat& format : store_formats())
-    set.add(prefix + std::string(format.name), [form, &format](Lowering& lowering) {
+    set.add(prefixed(prefix, format.names), [form, &format](Lowering& lowering) {
       cache_policy(lowering);
       locate(lowering, form, 0, {AccessKind::write, format.element.bytes});
       store_register(lowering, lowering.operand(1), format);
     });
   for (const Atomic& atomic : all_atomics())
-    if (!atomic.name.empty() && form != Form::scratch)
-      set.add(prefix + "atomic_" + std::string(atomic.name),
+    if (form != Form::scratch)
+      set.add(prefixed(prefix + "atomic_", atomic.names),
               [form, &atomic](Lowering& lowering) { lower_atomic(lowering, form, atomic); });
 }
 
@@ -71,6 +80,14 @@ void add_flat_memory(InstructionSet& set) {
   add_segment(set, "flat_", Form::flat);
   add_segment(set, "global_", Form::global);
   add_segment(set, "scratch_", Form::scratch);
+  set.add("global_load_addtid_b32", [](Lowering& lowering) {
+    locate_by_lane(lowering, AccessKind::read);
+    emit_load(lowering, lowering.write_rows(lowering.operand(0), 1), {4});
+  });
+  set.add("global_store_addtid_b32", [](Lowering& lowering) {
+    locate_by_lane(lowering, AccessKind::write);
+    emit_store(lowering, lowering.read_rows(lowering.operand(0), 1), {4});
+  });
 }
 
 }  // namespace wavecheck::wave

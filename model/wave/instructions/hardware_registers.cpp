@@ -8,7 +8,38 @@
 namespace wavecheck::wave {
 namespace {
 
-enum HardwareId : u32 { mode_id = 1, memory_bases_id = 15, placement_id = 4, chiplet_id = 20 };
+enum class Register {
+  unknown,
+  mode,
+  memory_bases,
+  placement,
+  chiplet,
+  cluster,
+  scheduling,
+  clock_low,
+  clock_high
+};
+
+// Later generations use the numbers again.
+Register register_numbered(u32 id, const Target& target) {
+  struct Row {
+    u32 id, first_major, last_major;
+    Register meaning;
+  };
+  constexpr std::array<Row, 9> kRegisters{{{1, 9, 12, Register::mode},
+                                           {4, 9, 9, Register::placement},
+                                           {15, 9, 11, Register::memory_bases},
+                                           {20, 9, 9, Register::chiplet},
+                                           {23, 11, 12, Register::placement},
+                                           {26, 12, 12, Register::scheduling},
+                                           {28, 12, 12, Register::cluster},
+                                           {29, 11, 12, Register::clock_low},
+                                           {30, 12, 12, Register::clock_high}}};
+  for (const Row& row : kRegisters)
+    if (row.id == id && row.first_major <= target.major && target.major <= row.last_major)
+      return row.meaning;
+  return Register::unknown;
+}
 
 // The text names the register and leaves out defaults, so the field is read from the encoding.
 struct HardwareField {
@@ -34,62 +65,123 @@ Placement placement_of(const Wave& wave, const Target& target) {
           static_cast<u32>(index % target.compute_units / target.chiplets)};
 }
 
-u32 hardware_register(const Wave& wave, u32 id, const Target& target) {
-  if (id == mode_id) return wave.mode.bits;
-  if (id == memory_bases_id) return kLdsAperture | kScratchAperture >> 16;
-  const auto [chiplet, unit] = placement_of(wave, target);
-  if (id == chiplet_id) return chiplet;
-  const u32 engines = target.chiplets == 1 ? 8 : 4;
+u32 placement_register(const Wave& wave, const Target& target) {
+  const u32 unit = placement_of(wave, target).unit;
   const u32 simd = wave.id.wave % target.simds_per_compute_unit;
-  return wave.id.wave / target.simds_per_compute_unit | simd << 4 | unit / engines << 8 |
-         unit % engines << 13;
+  const u32 slot = wave.id.wave / target.simds_per_compute_unit;
+  if (target.major == 9) {
+    const u32 engines = target.chiplets == 1 ? 8 : 4;
+    return slot | simd << 4 | unit / engines << 8 | unit % engines << 13;
+  }
+  // Two units make a processor, four of those an array, and two arrays an engine.
+  return slot | (simd | unit % 2 << 1) << 8 | unit / 2 % 4 << 10 | unit / 8 % 2 << 16 |
+         unit / 16 << 18;
+}
+
+// Time passes when it is read, so that a loop which waits for the clock ends.
+u64 tick(const Wave& wave) {
+  constexpr u64 kTicksPerReading = 1000;
+  return wave.context->counters->clock += kTicksPerReading;
+}
+
+u32 changing_register(const Wave& wave, Register which, const Target& target) {
+  if (which == Register::placement) return placement_register(wave, target);
+  if (which == Register::chiplet) return placement_of(wave, target).chiplet;
+  return static_cast<u32>(which == Register::clock_high ? tick(wave) >> 32 : tick(wave));
 }
 
 const Step* get_register(Wave& wave, const Step* step) {
   const HardwareField field(step->operation->instruction);
-  wave.slots[step->dst] = bit_field(hardware_register(wave, field.id, step->payload<Target>()),
-                                    field.offset, field.width);
+  const auto which = static_cast<Register>(step->constant[0]);
+  wave.slots[step->dst] =
+      bit_field(changing_register(wave, which, step->payload<Target>()), field.offset, field.width);
   if (wave.shadow != nullptr) wave.shadow->slots[step->dst] = 0;
   return step + 1;
 }
 
-// Sets a field of MODE, and goes on in the variant of the code that the new MODE calls for.
+constexpr std::string_view kClockBound = "the clock rises, but does not measure time";
+
+void lower_get_register(Lowering& lowering) {
+  const HardwareField field(lowering.instruction());
+  const Register which = register_numbered(field.id, lowering.target());
+  const Slot dst = lowering.write_slots(lowering.operand(0), 1);
+  const auto constant = [&](u32 value) {
+    move_scalar(lowering, dst, {.constant = bit_field(value, field.offset, field.width)}, 1);
+  };
+  switch (which) {
+    case Register::mode: return constant(lowering.mode().bits);
+    case Register::memory_bases: return constant(kLdsAperture | kScratchAperture >> 16);
+    case Register::cluster: return constant(0);  // no launch has clusters
+    case Register::unknown:
+    case Register::scheduling: not_modelled("reading " + lowering.operand(1).text);
+    case Register::placement:
+    case Register::chiplet:
+      lowering.approximate("workgroups are dealt to chiplets and compute units in turn");
+      break;
+    case Register::clock_low:
+    case Register::clock_high: lowering.approximate(kClockBound);
+  }
+  lowering.emit({.run = get_register,
+                 .dst = dst,
+                 .constant = {static_cast<u64>(which)},
+                 .data = &lowering.target()});
+}
+
+struct ModeChange {
+  Mode before;
+  u32 mask;
+
+  [[nodiscard]] Mode after(u32 value) const {
+    return {(before.bits & ~mask) | (value << std::countr_zero(mask) & mask)};
+  }
+};
+
+constexpr u32 kSkipsVectorInstructions = 1U << 28;
+
+// Goes on in the variant of the code that the new MODE calls for.
 const Step* set_mode(Wave& wave, const Step* step) {
-  constexpr u32 kSkipsVectorInstructions = 1U << 28;
-  const auto mask = static_cast<u32>(step->constant[1]);
-  const u32 value = read_scalar<u32>(wave, step, 0) << std::countr_zero(mask);
-  wave.mode.bits = (wave.mode.bits & ~mask) | (value & mask);
-  if ((wave.mode.bits & kSkipsVectorInstructions) != 0)
+  const Mode mode = std::bit_cast<ModeChange>(step->constant[0]).after(wave.slots[step->src[0]]);
+  if ((mode.bits & kSkipsVectorInstructions) != 0)
     stop_wave(wave, step, WaveStopped::Cause::unsupported, "MODE.VSKIP is not modelled");
-  const Operation& operation = *step->operation;
-  const Step* next =
-      wave.context->code_at(operation.address + operation.instruction.size, wave.mode);
+  const Step* next = wave.context->code_at(step->constant[1], mode);
   if (next == nullptr)
     stop_wave(wave, step, WaveStopped::Cause::bad_code, "execution would leave the code object");
   return next;
 }
 
+// A constant change needs no step: the translator follows it.
 void emit_set_mode(Lowering& lowering, ScalarSource value, u32 mask) {
-  lowering.emit({.run = set_mode, .src = {value.slot}, .constant = {value.constant, mask}});
+  const ModeChange change{lowering.mode(), mask};
+  if (value.slot == kZeroSlots) {
+    const Mode mode = change.after(static_cast<u32>(value.constant));
+    if ((mode.bits & kSkipsVectorInstructions) != 0) not_modelled("MODE.VSKIP");
+    return lowering.go_on_under(mode);
+  }
+  lowering.emit({.run = set_mode,
+                 .src = {value.slot},
+                 .constant = {std::bit_cast<u64>(change), lowering.next_address()}});
   lowering.never_falls_through();
 }
 
 void lower_set_register(Lowering& lowering) {
   const HardwareField field(lowering.instruction());
-  if (field.id != mode_id) not_modelled("writing " + lowering.operand(0).text);
+  const Register which = register_numbered(field.id, lowering.target());
+  if (which == Register::scheduling) return;
+  if (which != Register::mode) not_modelled("writing " + lowering.operand(0).text);
   emit_set_mode(lowering, lowering.read_scalar(lowering.operand(1), Type::u32),
                 static_cast<u32>(bit_mask<u64>(field.width, field.offset)));
 }
 
-void lower_get_register(Lowering& lowering) {
-  const u32 id = HardwareField(lowering.instruction()).id;
-  if (id == placement_id || (id == chiplet_id && lowering.target().chiplets > 1))
-    lowering.approximate("workgroups are dealt to chiplets and compute units in turn");
-  else if (id != mode_id && id != memory_bases_id)
-    not_modelled("reading " + lowering.operand(1).text);
-  lowering.emit({.run = get_register,
-                 .dst = lowering.write_slots(lowering.operand(0), 1),
-                 .data = &lowering.target()});
+InstructionSet::Lower mode_field(u32 mask) {
+  return [mask](Lowering& lowering) {
+    emit_set_mode(lowering, {.constant = lowering.instruction().bits & 0xffff}, mask);
+  };
+}
+
+// The instruction has the destination's bank last, and MODE has it first.
+void lower_set_banks(Lowering& lowering) {
+  const auto banks = static_cast<u8>(lowering.instruction().bits);
+  emit_set_mode(lowering, {.constant = std::rotl(banks, 2)}, Mode::kVgprBanks);
 }
 
 // M0 holds the index in bits 7:0, and the operands that it applies to in bits 15:12.
@@ -108,12 +200,18 @@ void set_indexed_operands(Lowering& lowering, u64 operands) {
                  std::array{ScalarSource{.constant = operands}, ScalarSource{kM0}});
 }
 
-// Time passes when it is read, so that a loop which waits for the clock ends.
 const Step* read_clock(Wave& wave, const Step* step) {
-  constexpr u64 kTicksPerReading = 1000;
-  wave.set_scalar<u64>(step->dst, wave.context->counters->clock += kTicksPerReading);
+  wave.set_scalar(step->dst, tick(wave));
   if (wave.shadow != nullptr) wave.shadow->set_scalar_bits(step->dst, 2, 0);
   return step + 1;
+}
+
+void lower_read_clock(Lowering& lowering) {
+  lowering.approximate(kClockBound);
+  const Slot now = lowering.temporary_slots();
+  const u32 dwords = lowering.instruction().mnemonic.ends_with("b32") ? 1 : 2;
+  lowering.emit({.run = read_clock, .dst = now});
+  move_scalar(lowering, lowering.write_slots(lowering.operand(0), dwords), {now}, dwords);
 }
 
 }  // namespace
@@ -131,9 +229,13 @@ void add_hardware_registers(InstructionSet& set) {
   set.add("s_set_gpr_idx_idx", set_index);
   set.add("s_set_gpr_idx_mode",
           [](Lowering& lowering) { set_indexed_operands(lowering, lowering.instruction().bits); });
-  set.add("s_memtime s_memrealtime", [](Lowering& lowering) {
-    lowering.approximate("the clock rises, but does not measure time");
-    lowering.emit({.run = read_clock, .dst = lowering.write_slots(lowering.operand(0), 2)});
+  set.add("s_round_mode", mode_field(0x0f));
+  set.add("s_denorm_mode", mode_field(0xf0));
+  set.add("s_set_vgpr_msb", lower_set_banks);
+  set.add("s_memtime s_memrealtime s_get_shader_cycles_u64", lower_read_clock);
+  set.add("s_sendmsg_rtn_b32 s_sendmsg_rtn_b64", [](Lowering& lowering) {
+    if (lowering.operand(1).text != "sendmsg(MSG_RTN_GET_REALTIME)") not_modelled("this message");
+    lower_read_clock(lowering);
   });
 }
 

@@ -97,11 +97,16 @@ void add_bit_operations(const Scalar& scalar) {
   using Signed = std::make_signed_t<T>;
   const std::string width = std::to_string(kWidth<T>);
   const std::string b = "_b" + width;
-  const auto logic = [&]<class Logic>(const std::string& name, Logic) {
+  const auto logic = [&]<class Logic>(const std::string& name, Logic,
+                                      const std::string& later = "") {
     const auto body = [](T x, T y) { return nonzero<T>(Logic{}(x, y)); };
-    scalar(name + b, body, bitwise());
+    const auto spellings = [&](std::string_view form) {
+      return fmt::format(fmt::runtime(later.empty() ? "{0}{2}{3}" : "{0}{2}{3} {1}{2}{3}"), name,
+                         later, form, b);
+    };
+    scalar(spellings(""), body, bitwise());
     for (const bool saves : {true, false})
-      scalar.set().add(fmt::format("{}_{}exec{}", name, saves ? "save" : "wr", b),
+      scalar.set().add(spellings(saves ? "_saveexec" : "_wrexec"),
                        [saves, function = scalar_function(body, bitwise())](Lowering& lowering) {
                          lower_exec_update(lowering, function, saves);
                        });
@@ -112,10 +117,10 @@ void add_bit_operations(const Scalar& scalar) {
   logic("s_nand", [](T x, T y) { return ~(x & y); });
   logic("s_nor", [](T x, T y) { return ~(x | y); });
   logic("s_xnor", [](T x, T y) { return ~(x ^ y); });
-  logic("s_andn1", [](T x, T y) { return ~x & y; });
-  logic("s_andn2", [](T x, T y) { return x & ~y; });
-  logic("s_orn1", [](T x, T y) { return ~x | y; });
-  logic("s_orn2", [](T x, T y) { return x | ~y; });
+  logic("s_andn1", [](T x, T y) { return ~x & y; }, "s_and_not0");
+  logic("s_andn2", [](T x, T y) { return x & ~y; }, "s_and_not1");
+  logic("s_orn1", [](T x, T y) { return ~x | y; }, "s_or_not0");
+  logic("s_orn2", [](T x, T y) { return x | ~y; }, "s_or_not1");
 
   scalar("s_mov" + b, [](T a) { return a; }, bitwise());
   scalar(
@@ -140,25 +145,33 @@ void add_bit_operations(const Scalar& scalar) {
   scalar("s_bcnt0_i32" + b, [](T a) { return nonzero(std::popcount<T>(~a)); });
   scalar("s_bcnt1_i32" + b, [](T a) { return nonzero(std::popcount(a)); });
   scalar("s_ff0_i32" + b, [](T a) { return lowest_one<T>(~a); });
-  scalar("s_ff1_i32" + b, [](T a) { return lowest_one(a); });
-  scalar("s_flbit_i32" + b, [](T a) { return leading_zeros(a); });
+  scalar("s_ff1_i32" + b + " s_ctz_i32" + b, [](T a) { return lowest_one(a); });
+  scalar("s_flbit_i32" + b + " s_clz_i32_u" + width, [](T a) { return leading_zeros(a); });
   scalar("s_quadmask" + b, [](T a) { return nonzero(quads_in_use(a)); });
   scalar("s_wqm" + b, [](T a) { return nonzero(repeat_bits(quads_in_use(a), 4)); });
 }
 
 void add_arithmetic(const Scalar& scalar) {
-  scalar("s_add_u32", [](u32 a, u32 b) { return add_with_carry(a, b, false); }, carry());
-  scalar("s_sub_u32", [](u32 a, u32 b) { return subtract_with_borrow(a, b, false); }, carry());
-  scalar("s_addc_u32", [](u32 a, u32 b, bool scc) { return add_with_carry(a, b, scc); }, carry());
   scalar(
-      "s_subb_u32", [](u32 a, u32 b, bool scc) { return subtract_with_borrow(a, b, scc); },
+      "s_add_u32 s_add_co_u32", [](u32 a, u32 b) { return add_with_carry(a, b, false); }, carry());
+  scalar(
+      "s_sub_u32 s_sub_co_u32", [](u32 a, u32 b) { return subtract_with_borrow(a, b, false); },
       carry());
-  scalar("s_add_i32", [](i32 a, i32 b) { return overflowing(i64{a} + b); }, carry());
-  scalar("s_sub_i32", [](i32 a, i32 b) { return overflowing(i64{a} - b); }, carry());
+  scalar(
+      "s_addc_u32 s_add_co_ci_u32",
+      [](u32 a, u32 b, bool scc) { return add_with_carry(a, b, scc); }, carry());
+  scalar(
+      "s_subb_u32 s_sub_co_ci_u32",
+      [](u32 a, u32 b, bool scc) { return subtract_with_borrow(a, b, scc); }, carry());
+  scalar("s_add_i32 s_add_co_i32", [](i32 a, i32 b) { return overflowing(i64{a} + b); }, carry());
+  scalar("s_sub_i32 s_sub_co_i32", [](i32 a, i32 b) { return overflowing(i64{a} - b); }, carry());
   scalar("s_lshl1_add_u32", [](u32 a, u32 b) { return carrying((u64{a} << 1) + b); }, carry());
   scalar("s_lshl2_add_u32", [](u32 a, u32 b) { return carrying((u64{a} << 2) + b); }, carry());
   scalar("s_lshl3_add_u32", [](u32 a, u32 b) { return carrying((u64{a} << 3) + b); }, carry());
   scalar("s_lshl4_add_u32", [](u32 a, u32 b) { return carrying((u64{a} << 4) + b); }, carry());
+  scalar("s_add_nc_u64", [](u64 a, u64 b) { return a + b; }, carry());
+  scalar("s_sub_nc_u64", [](u64 a, u64 b) { return a - b; }, carry());
+  scalar("s_mul_u64", [](u64 a, u64 b) { return a * b; }, carry());
   scalar("s_mul_i32", [](u32 a, u32 b) { return a * b; }, carry());
   scalar("s_mul_hi_u32", [](u32 a, u32 b) { return high_product(a, b); });
   scalar("s_mul_hi_i32", [](i32 a, i32 b) { return high_product(a, b); });
@@ -172,15 +185,18 @@ void add_arithmetic(const Scalar& scalar) {
   // SOPK's constant has 16 bits.
   scalar("s_movk_i32 s_sext_i32_i16", [](i16 a) { return i32{a}; }, bitwise());
   scalar("s_cmovk_i32", [](i16 k, i32 old, bool scc) { return scc ? i32{k} : old; }, bitwise(2));
-  scalar("s_addk_i32", [](i16 k, i32 old) { return overflowing(i64{old} + k); }, carry());
+  scalar(
+      "s_addk_i32 s_addk_co_i32", [](i16 k, i32 old) { return overflowing(i64{old} + k); },
+      carry());
   scalar("s_mulk_i32", [](i16 k, u32 old) { return old * static_cast<u32>(k); }, carry());
 
   scalar("s_sext_i32_i8", [](i32 a) { return bit_field(a, 0, 8); }, bitwise());
-  scalar("s_flbit_i32", [](i32 a) { return leading_sign_bits(a); });
-  scalar("s_flbit_i32_i64", [](i64 a) { return leading_sign_bits(a); });
+  scalar("s_flbit_i32 s_cls_i32", [](i32 a) { return leading_sign_bits(a); });
+  scalar("s_flbit_i32_i64 s_cls_i32_i64", [](i64 a) { return leading_sign_bits(a); });
   scalar("s_bitreplicate_b64_b32", [](u32 a) { return repeat_bits<u64>(a, 2); }, bitwise());
   scalar("s_pack_ll_b32_b16", [](u32 a, u32 b) { return joined(a, b); }, bitwise());
   scalar("s_pack_lh_b32_b16", [](u32 a, u32 b) { return joined(a, b >> 16); }, bitwise());
+  scalar("s_pack_hl_b32_b16", [](u32 a, u32 b) { return joined(a >> 16, b); }, bitwise());
   scalar("s_pack_hh_b32_b16", [](u32 a, u32 b) { return joined(a >> 16, b >> 16); }, bitwise());
 }
 

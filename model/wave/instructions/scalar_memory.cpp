@@ -2,8 +2,8 @@
 #include "model/wave/alu/permute.hpp"
 #include "model/wave/alu/scalar_function.hpp"
 #include "model/wave/memory/atomic.hpp"
+#include "model/wave/memory/data_format.hpp"
 #include "model/wave/memory/locate.hpp"
-#include "model/wave/memory/transfer.hpp"
 #include "model/wave/translate/instruction_set.hpp"
 
 namespace wavecheck::wave {
@@ -16,8 +16,9 @@ void locate(Lowering& lowering, AccessShape shape) {
                         .offset = lowering.number("offset")};
   if (const isa::Operand& offset = lowering.operand(2); offset.kind == isa::Operand::Kind::integer)
     address.offset += offset.integer;
-  else
+  else if (offset.text != "null")
     address.scalar_offset = lowering.read_slots(offset, 1);
+  if (lowering.flag("scale_offset")) address.scale = shape.bytes;
   emit_locate(lowering, address, shape);
 }
 
@@ -30,29 +31,36 @@ u32 data_dwords(const Lowering& lowering) {
 void lower_load(Lowering& lowering) {
   const u32 dwords = data_dwords(lowering);
   locate(lowering, {AccessKind::read, 4 * dwords});
-  if (lowering.flag("glc")) emit_poll(lowering);
-  emit_scalar_load(lowering, lowering.write_slots(lowering.operand(0), dwords), dwords);
+  if (cache_policy(lowering).coherent) emit_poll(lowering);
+  emit_scalar_load(lowering, lowering.write_slots(lowering.operand(0), dwords), 4 * dwords);
+}
+
+template <class T>
+void lower_narrow_load(Lowering& lowering) {
+  static constexpr Function kExtend =
+      scalar_function([](u32 a) { return i32{static_cast<T>(a)}; }, bitwise());
+  locate(lowering, {AccessKind::read, sizeof(T)});
+  if (cache_policy(lowering).coherent) emit_poll(lowering);
+  const Slot dst = lowering.write_slots(lowering.operand(0), 1);
+  emit_scalar_load(lowering, dst, sizeof(T));
+  compute_scalar(lowering, kExtend, dst, std::array{ScalarSource{dst}});
 }
 
 // Calls `emit` with the rows of the data, while lane 0 alone is active.
 template <class Emit>
-void in_first_lane(Lowering& lowering, Emit emit) {
+void with_data_in_first_lane(Lowering& lowering, Emit emit) {
   const u32 dwords = data_dwords(lowering);
   const Slot data = lowering.read_slots(lowering.operand(0), dwords);
   const Row rows = lowering.temporary_rows(dwords);
   for (u32 i = 0; i < dwords; ++i)
     write_lane_from(lowering, static_cast<Row>(rows + i), {static_cast<Slot>(data + i)}, {});
-  const Slot saved_exec = lowering.temporary_slots();
-  move_scalar(lowering, saved_exec, {kExec}, 2);
-  move_scalar(lowering, kExec, {.constant = 1}, 2);
-  emit(rows);
-  move_scalar(lowering, kExec, {saved_exec}, 2);
+  in_first_lane(lowering, [&] { emit(rows); });
 }
 
 void lower_store(Lowering& lowering) {
   const Element element{4 * data_dwords(lowering)};
   lowering.accept({"glc"});
-  in_first_lane(lowering, [&](Row data) {
+  with_data_in_first_lane(lowering, [&](Row data) {
     locate(lowering, {AccessKind::write, element.bytes});
     emit_store(lowering, data, element);
   });
@@ -62,7 +70,7 @@ void lower_atomic(Lowering& lowering, const Atomic& atomic) {
   const u32 dwords = atomic.bytes / 4;
   const Row old = lowering.temporary_rows(dwords);
   const bool returns = lowering.flag("glc");
-  in_first_lane(lowering, [&](Row data) {
+  with_data_in_first_lane(lowering, [&](Row data) {
     locate(lowering, {AccessKind::atomic, atomic.bytes});
     if (returns) emit_poll(lowering);
     emit_atomic(lowering, atomic, data, static_cast<Row>(data + dwords), old);
@@ -76,13 +84,18 @@ void lower_atomic(Lowering& lowering, const Atomic& atomic) {
 }  // namespace
 
 void add_scalar_memory(InstructionSet& set) {
-  for (const std::string prefix : {"s_load_dword", "s_buffer_load_dword"})
-    for (const char* count : {"", "x2", "x4", "x8", "x16"}) set.add(prefix + count, lower_load);
+  for (const char* prefix : {"s_load_", "s_buffer_load_"}) {
+    set.add(prefixed(prefix, "dword dwordx2 dwordx4 dwordx8 dwordx16 b32 b64 b96 b128 b256 b512"),
+            lower_load);
+    set.add(prefixed(prefix, "u8"), lower_narrow_load<u8>);
+    set.add(prefixed(prefix, "i8"), lower_narrow_load<i8>);
+    set.add(prefixed(prefix, "u16"), lower_narrow_load<u16>);
+    set.add(prefixed(prefix, "i16"), lower_narrow_load<i16>);
+  }
   set.add("s_store_dword s_store_dwordx2 s_store_dwordx4", lower_store);
   for (const Atomic& atomic : all_atomics())
-    if (!atomic.name.empty())
-      set.add("s_atomic_" + std::string(atomic.name),
-              [&atomic](Lowering& lowering) { lower_atomic(lowering, atomic); });
+    set.add(prefixed("s_atomic_", atomic.names),
+            [&atomic](Lowering& lowering) { lower_atomic(lowering, atomic); });
 }
 
 }  // namespace wavecheck::wave

@@ -1,5 +1,6 @@
 // Moves, logic, shifts and bit fields.
 #include "model/wave/alu/lanewise.hpp"
+#include "model/wave/alu/permute.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -53,6 +54,37 @@ void lower_swap(Lowering& lowering) {
   copy_rows(lowering, lowering.write_rows(lowering.operand(1), 1), saved);
 }
 
+// The two may be halves of one register.
+void lower_swap_halves(Lowering& lowering) {
+  const std::array values{vector_source(lowering, lowering.operand(1), 0, Type::u16),
+                          vector_source(lowering, lowering.operand(0), 1, Type::u16)};
+  const Row saved = lowering.temporary_rows();
+  copy_rows(lowering, saved, values[1]);
+  for (u32 i = 0; i < 2; ++i) {
+    const isa::Operand& operand = lowering.operand(i);
+    const Row dst = lowering.write_rows(operand, 1);
+    insert(lowering, dst, i == 0 ? values[0] : saved,
+           operand.half == isa::Operand::Half::high ? kHighHalf : kLowHalf, dst);
+  }
+}
+
+// M0 is added to the number of the source, of the destination, or of both.
+InstructionSet::Lower relative_move(std::optional<RegisterIndex> from,
+                                    std::optional<RegisterIndex> to) {
+  return [=](Lowering& lowering) {
+    if (lowering.instruction().extension != isa::Instruction::Extension::none)
+      not_modelled("DPP on indexed registers");
+    const Row source =
+        from ? read_indexed(lowering, lowering.read_rows(lowering.operand(1), 1), 1, *from)
+             : operand_rows(lowering, lowering.operand(1), Type::u32);
+    const Row dst = lowering.write_rows(lowering.operand(0), 1);
+    if (to)
+      write_indexed(lowering, dst, 1, source, *to);
+    else
+      copy_rows(lowering, dst, source);
+  };
+}
+
 void lower_packed_move(Lowering& lowering) {
   const u32 select = lowering.bit_list("op_sel");
   lowering.accept({"op_sel_hi"});
@@ -72,6 +104,12 @@ void add_vector_bits(InstructionSet& set) {
   set.add("v_mov_b64", move(vector_op([](Words a) { return a; }, {.spread = bitwise()})));
   set.add("v_pk_mov_b32", lower_packed_move);
   set.add("v_swap_b32", lower_swap);
+  set.add("v_swap_b16", lower_swap_halves);
+  constexpr RegisterIndex kLowIndex{0x3ff};
+  set.add("v_movrels_b32", relative_move(kLowIndex, {}));
+  set.add("v_movreld_b32", relative_move({}, kLowIndex));
+  set.add("v_movrelsd_b32", relative_move(kLowIndex, kLowIndex));
+  set.add("v_movrelsd_2_b32", relative_move(kLowIndex, RegisterIndex{0x3ff << 16}));
   lanewise("v_cndmask_b32", [](u32 a, u32 b, bool second) { return second ? b : a; }, bitwise(2));
 
   lanewise("v_not_b32", [](u32 a) { return ~a; }, bitwise());
@@ -79,6 +117,7 @@ void add_vector_bits(InstructionSet& set) {
   lanewise("v_or_b32", [](u32 a, u32 b) { return a | b; }, bitwise());
   lanewise("v_xor_b32", [](u32 a, u32 b) { return a ^ b; }, bitwise());
   lanewise("v_xnor_b32", [](u32 a, u32 b) { return ~(a ^ b); }, bitwise());
+  lanewise("v_xor3_b32", [](u32 a, u32 b, u32 c) { return a ^ b ^ c; }, bitwise());
   lanewise("v_or3_b32", [](u32 a, u32 b, u32 c) { return a | b | c; }, bitwise());
   lanewise("v_and_or_b32", [](u32 a, u32 b, u32 c) { return (a & b) | c; }, bitwise());
   lanewise("v_bfi_b32", [](u32 mask, u32 a, u32 b) { return (mask & a) | (~mask & b); }, bitwise());
@@ -87,6 +126,10 @@ void add_vector_bits(InstructionSet& set) {
       with_truth_table(vector_op(
           [](u32 a, u32 b, u32 c, Constants table) { return by_truth_table(a, b, c, table.first); },
           {.spread = bitwise()})));
+  set.add("v_bitop2_b32",
+          with_truth_table(vector_op(
+              [](u32 a, u32 b, Constants table) { return by_truth_table(a, b, 0, table.first); },
+              {.spread = bitwise()})));
   set.add("v_bitop3_b16", with_truth_table(vector_op(
                               [](u16 a, u16 b, u16 c, Constants table) {
                                 return u16(by_truth_table(a, b, c, table.first));
@@ -120,9 +163,9 @@ void add_vector_bits(InstructionSet& set) {
       },
       with_wide_controls(bitwise(2)));
 
-  lanewise("v_ffbh_u32", [](u32 a) { return leading_zeros(a); });
-  lanewise("v_ffbh_i32", [](i32 a) { return leading_sign_bits(a); });
-  lanewise("v_ffbl_b32", [](u32 a) { return lowest_one(a); });
+  lanewise("v_ffbh_u32 v_clz_i32_u32", [](u32 a) { return leading_zeros(a); });
+  lanewise("v_ffbh_i32 v_cls_i32", [](i32 a) { return leading_sign_bits(a); });
+  lanewise("v_ffbl_b32 v_ctz_i32_b32", [](u32 a) { return lowest_one(a); });
   lanewise(
       "v_bcnt_u32_b32", [](u32 a, u32 b) { return u32(std::popcount(a)) + b; },
       with_wide_controls(carry(0)));

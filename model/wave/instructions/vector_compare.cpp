@@ -55,7 +55,9 @@ void add_float_comparisons(const Comparisons& comparisons) {
   comparisons.add("eq", "neq", vector_op([](T a, T b) { return a == b; }));
   comparisons.add("lg", "nlg", vector_op([](T a, T b) { return a < b || a > b; }));
   comparisons.add("u", "o", vector_op([](T a, T b) { return is_nan(a) || is_nan(b); }));
-  comparisons.add("f", "tru", vector_op([](T, T) { return false; }, {.spread = bitwise()}));
+  const VectorOp never = vector_op([](T, T) { return false; }, {.spread = bitwise()});
+  comparisons.add("f", "tru", never);
+  comparisons.add("t", {never.function, {.inverted = true}});
   comparisons.add("class",
                   vector_op([](T x, u32 classes) { return (classes >> class_of(x) & 1) != 0; },
                             {.own_denormals = true}));

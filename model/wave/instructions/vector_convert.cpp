@@ -10,11 +10,6 @@ WAVECHECK_INLINE u32 half_toward_zero(float x) {
   return near.bits - (std::abs(float{near}) > std::abs(x) ? 1U : 0U);
 }
 
-WAVECHECK_INLINE u32 bfloat_nearest(float x) {
-  const u32 bits = to_bits(x);
-  return (is_nan(x) ? to_bits(quieted(x)) : bits + 0x7fff + (bits >> 16 & 1)) >> 16;
-}
-
 // [-1, 1] or [0, 1] onto the whole range of a 16-bit integer.
 template <class Integer>
 WAVECHECK_INLINE u16 normalised(float x) {
@@ -34,10 +29,20 @@ WAVECHECK_INLINE u16 saturated_bytes(i32 low, i32 high) {
                           static_cast<u8>(saturated<Byte>(high)) << 8);
 }
 
+template <class T>
+WAVECHECK_INLINE u16 saturated_nibbles(T bytes, T least, T greatest) {
+  u32 nibbles = 0;
+  for (u32 i = 0; i < 4; ++i)
+    nibbles |= (to_bits(median(bit_field(bytes, 8 * i, 8), least, greatest)) & 15) << 4 * i;
+  return static_cast<u16>(nibbles);
+}
+
 // The host's vector code for an unsigned integer gives -0 for 0 when it rounds down.
 WAVECHECK_INLINE double exactly(u32 a) { return double(i32(a)) + (a >> 31 != 0 ? 0x1p32 : 0.0); }
 
 void add_plain(const Lanewise& lanewise) {
+  lanewise("v_cvt_i32_i16", [](i16 a) { return i32{a}; }, bitwise());
+  lanewise("v_cvt_u32_u16", [](u16 a) { return u32{a}; }, bitwise());
   lanewise("v_cvt_f32_i32", [](i32 a) { return static_cast<float>(a); });
   lanewise("v_cvt_f32_u32", [](u32 a) { return static_cast<float>(exactly(a)); });
   lanewise("v_cvt_f64_i32", [](i32 a) { return static_cast<double>(a); });
@@ -52,8 +57,9 @@ void add_plain(const Lanewise& lanewise) {
   lanewise("v_cvt_u32_f64", [](double a) { return truncated<u32>(a); });
   lanewise("v_cvt_i16_f16", [](Half a) { return truncated<i16, float>(a); });
   lanewise("v_cvt_u16_f16", [](Half a) { return truncated<u16, float>(a); });
-  lanewise("v_cvt_flr_i32_f32", [](float a) { return truncated<i32>(std::floor(a)); });
-  lanewise("v_cvt_rpi_i32_f32",
+  lanewise("v_cvt_flr_i32_f32 v_cvt_floor_i32_f32",
+           [](float a) { return truncated<i32>(std::floor(a)); });
+  lanewise("v_cvt_rpi_i32_f32 v_cvt_nearest_i32_f32",
            [](float a) { return truncated<i32>(std::floor(double{a} + 0.5)); });
 
   lanewise("v_cvt_f16_f32", [](float a) -> Half { return a; });
@@ -78,14 +84,15 @@ void add_byte_to_float(InstructionSet& set) {
 // Each half of the result comes from one source, and is as defined as that.
 void add_packing(const Lanewise& lanewise) {
   lanewise(
-      "v_cvt_pkrtz_f16_f32",
+      "v_cvt_pkrtz_f16_f32 v_cvt_pk_rtz_f16_f32",
       [](float a, float b) { return joined(half_toward_zero(a), half_toward_zero(b)); }, halves());
   lanewise(
-      "v_cvt_pk_f16_f32", [](float a, float b) { return joined(Half(a).bits, Half(b).bits); },
-      halves());
+      "v_cvt_pk_f16_f32",
+      [](float a, float b) { return Pair<Half>{joined(Half(a).bits, Half(b).bits)}; }, halves());
   lanewise(
       "v_cvt_pk_bf16_f32",
-      [](float a, float b) { return joined(bfloat_nearest(a), bfloat_nearest(b)); }, halves());
+      [](float a, float b) { return joined(nearest_bfloat(a).bits, nearest_bfloat(b).bits); },
+      halves());
   lanewise(
       "v_cvt_pk_u16_u32", [](u32 a, u32 b) { return joined(saturated<u16>(a), saturated<u16>(b)); },
       halves());
@@ -94,17 +101,26 @@ void add_packing(const Lanewise& lanewise) {
       [](i32 a, i32 b) { return joined(to_bits(saturated<i16>(a)), to_bits(saturated<i16>(b))); },
       halves());
   lanewise(
-      "v_cvt_pknorm_i16_f32",
+      "v_cvt_pknorm_i16_f32 v_cvt_pk_norm_i16_f32",
       [](float a, float b) { return joined(normalised<i16>(a), normalised<i16>(b)); }, halves());
   lanewise(
-      "v_cvt_pknorm_u16_f32",
+      "v_cvt_pknorm_u16_f32 v_cvt_pk_norm_u16_f32",
       [](float a, float b) { return joined(normalised<u16>(a), normalised<u16>(b)); }, halves());
   lanewise(
-      "v_cvt_pknorm_i16_f16",
+      "v_cvt_pknorm_i16_f16 v_cvt_pk_norm_i16_f16",
       [](Half a, Half b) { return joined(normalised<i16>(a), normalised<i16>(b)); }, halves());
   lanewise(
-      "v_cvt_pknorm_u16_f16",
+      "v_cvt_pknorm_u16_f16 v_cvt_pk_norm_u16_f16",
       [](Half a, Half b) { return joined(normalised<u16>(a), normalised<u16>(b)); }, halves());
+  lanewise(
+      "v_cvt_pk_i16_f32",
+      [](float a, float b) {
+        return joined(to_bits(truncated<i16>(a)), to_bits(truncated<i16>(b)));
+      },
+      halves());
+  lanewise(
+      "v_cvt_pk_u16_f32",
+      [](float a, float b) { return joined(truncated<u16>(a), truncated<u16>(b)); }, halves());
   lanewise("v_cvt_norm_i16_f16", [](Half a) { return normalised<i16>(a); });
   lanewise("v_cvt_norm_u16_f16", [](Half a) { return normalised<u16>(a); });
 
@@ -114,6 +130,8 @@ void add_packing(const Lanewise& lanewise) {
            {.spread = with_wide_controls(bitwise(0, 1)), .accumulates = true});
   lanewise("v_sat_pk_u8_i16",
            [](i32 a) { return saturated_bytes<u8>(bit_field(a, 0, 16), a >> 16); });
+  lanewise("v_sat_pk4_i4_i8", [](i32 a) { return saturated_nibbles(a, -8, 7); });
+  lanewise("v_sat_pk4_u4_u8", [](u32 a) { return saturated_nibbles(a, 0U, 15U); });
   lanewise(
       "v_ashr_pk_i8_i32",
       [](i32 a, i32 b, u32 n) { return saturated_bytes<i8>(shift_right(a, n), shift_right(b, n)); },

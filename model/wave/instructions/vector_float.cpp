@@ -32,12 +32,19 @@ void add_vector_float(InstructionSet& set) {
   const auto fma = [](float a, float b, float c) { return fused(a, b, c); };
   lanewise("v_fmac_f32", fma, {.accumulates = true});
   lanewise("v_fmaak_f32 v_fmamk_f32", fma);
-  lanewise("v_fmac_f64", [](double a, double b, double c) { return fused(a, b, c); },
-           {.accumulates = true});
+  const auto wide_fma = [](double a, double b, double c) { return fused(a, b, c); };
+  lanewise("v_fmac_f64", wide_fma, {.accumulates = true});
+  lanewise("v_fmaak_f64 v_fmamk_f64", wide_fma);
   const auto mad = [](float a, float b, float c) { return unfused(a, b, c); };
   lanewise("v_mac_f32", mad, {.accumulates = true});
   lanewise("v_mad_f32 v_madak_f32 v_madmk_f32", mad);
-  lanewise("v_mul_legacy_f32", [](float a, float b) { return legacy_product(a, b); });
+  lanewise("v_mul_legacy_f32 v_mul_dx9_zero_f32",
+           [](float a, float b) { return legacy_product(a, b); });
+  const auto legacy_fma = [](float a, float b, float c) {
+    return a == 0 || b == 0 ? c : fused(a, b, c);
+  };
+  lanewise("v_fma_dx9_zero_f32", legacy_fma);
+  lanewise("v_fmac_dx9_zero_f32", legacy_fma, {.accumulates = true});
   lanewise("v_mad_legacy_f32", [](float a, float b, float c) {
     return flushed(add(flushed(legacy_product(flushed(a), flushed(b))), flushed(c)));
   });

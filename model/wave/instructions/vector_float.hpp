@@ -12,7 +12,6 @@ template <class T>
 using Working = std::conditional_t<std::is_same_v<T, Half>, float, T>;
 
 constexpr VectorTraits kOwnRounding{.own_rounding = true};
-constexpr VectorTraits kSelects{.selects_number = true};
 
 // The exponent of x as a mantissa in [0.5, 1); 0 for zero, infinity and NaN.
 template <class T>
@@ -42,8 +41,6 @@ void add_float_arithmetic(const Lanewise& lanewise, const std::string& type) {
   lanewise(both("add_"), [](T a, T b) -> T { return add<W>(a, b); });
   lanewise(both("mul_"), [](T a, T b) -> T { return multiply<W>(a, b); });
   lanewise(both("fma_"), [](T a, T b, T c) { return fused(a, b, c); }, kKeepsHalf);
-  lanewise(both("min_"), [](T a, T b) { return min_number(a, b); }, kSelects);
-  lanewise(both("max_"), [](T a, T b) { return max_number(a, b); }, kSelects);
 
   // The host's own rounding functions differ in whether they quieten a NaN.
   lanewise("v_trunc_" + type, [](T a) -> T { return quieted(std::trunc(W{a})); }, kOwnRounding);
@@ -58,20 +55,8 @@ void add_float_arithmetic(const Lanewise& lanewise, const std::string& type) {
 // What doubles lack. A subtraction flips the sign even of a NaN.
 template <class T>
 void add_narrow_float_arithmetic(const Lanewise& lanewise, const std::string& type) {
-  constexpr VectorTraits kSelectsOfThree{.keeps_half = true, .selects_number = true};
   lanewise("v_sub_" + type, [](T a, T b) -> T { return add<float>(a, negated(b)); });
   lanewise("v_subrev_" + type, [](T a, T b) -> T { return add<float>(b, negated(a)); });
-  lanewise(
-      "v_min3_" + type, [](T a, T b, T c) { return min_number(min_number(a, b), c); },
-      kSelectsOfThree);
-  lanewise(
-      "v_max3_" + type, [](T a, T b, T c) { return max_number(max_number(a, b), c); },
-      kSelectsOfThree);
-  lanewise("v_med3_" + type, [](T a, T b, T c) { return median_number(a, b, c); }, kSelectsOfThree);
-  lanewise("v_minimum3_" + type + " v_pk_minimum3_" + type,
-           [](T a, T b, T c) { return minimum(minimum(a, b), c); });
-  lanewise("v_maximum3_" + type + " v_pk_maximum3_" + type,
-           [](T a, T b, T c) { return maximum(maximum(a, b), c); });
 }
 
 // Rounds twice, and never keeps a denormal.

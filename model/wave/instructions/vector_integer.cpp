@@ -48,22 +48,24 @@ void add_carrying(InstructionSet& set, std::string_view names, Body) {
 
 void add_sums(InstructionSet& set) {
   const Lanewise lanewise(set);
-  lanewise.saturable<u32>("v_add_u32", [](u32 a, u32 b) { return i64{a} + b; });
-  lanewise.saturable<u32>("v_sub_u32", [](u32 a, u32 b) { return i64{a} - b; });
-  lanewise.saturable<u32>("v_subrev_u32", [](u32 a, u32 b) { return i64{b} - a; });
-  lanewise.saturable<i32>("v_add_i32", [](i32 a, i32 b) { return i64{a} + b; });
-  lanewise.saturable<i32>("v_sub_i32", [](i32 a, i32 b) { return i64{a} - b; });
+  lanewise.saturable<u32>("v_add_u32 v_add_nc_u32", [](u32 a, u32 b) { return i64{a} + b; });
+  lanewise.saturable<u32>("v_sub_u32 v_sub_nc_u32", [](u32 a, u32 b) { return i64{a} - b; });
+  lanewise.saturable<u32>("v_subrev_u32 v_subrev_nc_u32", [](u32 a, u32 b) { return i64{b} - a; });
+  lanewise.saturable<i32>("v_add_i32 v_add_nc_i32", [](i32 a, i32 b) { return i64{a} + b; });
+  lanewise.saturable<i32>("v_sub_i32 v_sub_nc_i32", [](i32 a, i32 b) { return i64{a} - b; });
   add_carrying<~0U>(set, "v_add_co_u32", [](u32 a, u32 b) { return add_with_carry(a, b, false); });
-  add_carrying<~0U>(set, "v_addc_co_u32",
+  add_carrying<~0U>(set, "v_addc_co_u32 v_add_co_ci_u32",
                     [](u32 a, u32 b, bool c) { return add_with_carry(a, b, c); });
   add_carrying<0>(set, "v_sub_co_u32",
                   [](u32 a, u32 b) { return subtract_with_borrow(a, b, false); });
   add_carrying<0>(set, "v_subrev_co_u32",
                   [](u32 a, u32 b) { return subtract_with_borrow(b, a, false); });
-  add_carrying<0>(set, "v_subb_co_u32",
+  add_carrying<0>(set, "v_subb_co_u32 v_sub_co_ci_u32",
                   [](u32 a, u32 b, bool c) { return subtract_with_borrow(a, b, c); });
-  add_carrying<0>(set, "v_subbrev_co_u32",
+  add_carrying<0>(set, "v_subbrev_co_u32 v_subrev_co_ci_u32",
                   [](u32 a, u32 b, bool c) { return subtract_with_borrow(b, a, c); });
+  lanewise("v_add_nc_u64", [](Words a, Words b) { return a + b; }, carry());
+  lanewise("v_sub_nc_u64", [](u64 a, u64 b) { return a - b; }, carry());
   lanewise("v_add3_u32", [](u32 a, u32 b, u32 c) { return a + b + c; }, carry());
   lanewise("v_xad_u32", [](u32 a, u32 b, u32 c) { return (a ^ b) + c; }, carry());
   lanewise("v_lshl_add_u32", [](u32 a, u32 n, u32 b) { return shift_left(a, n) + b; }, carry(1));
@@ -74,6 +76,14 @@ void add_sums(InstructionSet& set) {
 
 void add_products(const Lanewise& lanewise) {
   lanewise("v_mul_lo_u32", [](u32 a, u32 b) { return a * b; }, carry());
+  lanewise("v_mul_u64", [](u64 a, u64 b) { return a * b; }, carry());
+  lanewise("v_mad_u32", [](u32 a, u32 b, u32 c) { return a * b + c; }, carry());
+  lanewise(
+      "v_mad_nc_u64_u32",
+      [](u32 a, u32 b, Words c) { return Words{a * b, high_product(a, b)} + c; }, carry());
+  lanewise(
+      "v_mad_nc_i64_i32", [](i32 a, i32 b, i64 c) { return to_bits(i64{a} * b) + to_bits(c); },
+      carry());
   lanewise("v_mul_hi_u32", [](u32 a, u32 b) { return high_product(a, b); });
   lanewise("v_mul_hi_i32", [](i32 a, i32 b) { return high_product(a, b); });
   lanewise.saturable<u32>("v_mul_u32_u24", [](u32 a, u32 b) { return product24(a, b); });
@@ -86,7 +96,7 @@ void add_products(const Lanewise& lanewise) {
   lanewise.saturable<i32>("v_mad_i32_i16", [](i16 a, i16 b, i32 c) { return i64{a} * b + c; });
   // The carry is bit 64 of the exact result.
   lanewise(
-      "v_mad_u64_u32",
+      "v_mad_u64_u32 v_mad_co_u64_u32",
       [](u32 a, u32 b, Words c) {
         const Carried<u32> low = add_with_carry(a * b, c.low, false);
         // A product's high word is never all ones, so it has room for the carry.
@@ -96,7 +106,7 @@ void add_products(const Lanewise& lanewise) {
       },
       carry());
   lanewise(
-      "v_mad_i64_i32",
+      "v_mad_i64_i32 v_mad_co_i64_i32",
       [](i32 a, i32 b, i64 c) {
         const i64 product = i64{a} * b;
         const auto sum = static_cast<i64>(to_bits(product) + to_bits(c));
@@ -106,12 +116,42 @@ void add_products(const Lanewise& lanewise) {
 }
 
 template <class T>
-void add_extremes(const Lanewise& lanewise, const std::string& type) {
+void add_min_and_max(const Lanewise& lanewise, const std::string& type) {
   lanewise("v_min_" + type, [](T a, T b) { return lesser(a, b); });
   lanewise("v_max_" + type, [](T a, T b) { return greater(a, b); });
+}
+
+template <class T>
+void add_extremes(const Lanewise& lanewise, const std::string& type) {
+  add_min_and_max<T>(lanewise, type);
   lanewise("v_min3_" + type, [](T a, T b, T c) { return lesser(lesser(a, b), c); });
   lanewise("v_max3_" + type, [](T a, T b, T c) { return greater(greater(a, b), c); });
   lanewise("v_med3_" + type, [](T a, T b, T c) { return median(a, b, c); });
+  lanewise("v_minmax_" + type, [](T a, T b, T c) { return greater(lesser(a, b), c); });
+  lanewise("v_maxmin_" + type, [](T a, T b, T c) { return lesser(greater(a, b), c); });
+  lanewise(
+      "v_add_min_" + type, [](T a, T b, T c) { return lesser(saturated<T>(i64{a} + b), c); },
+      kInRange);
+  lanewise(
+      "v_add_max_" + type, [](T a, T b, T c) { return greater(saturated<T>(i64{a} + b), c); },
+      kInRange);
+}
+
+// Four whole sums of distances, for a window that slides over the first source.
+void lower_wide_sliding_distances(Lowering& lowering) {
+  static const VectorOp one_sum =
+      saturable_op<u32>([](u32 a, u32 b, u32 c) { return byte_distances(a, b, true) + c; }, {});
+  static constexpr Function kWindow =
+      lane_function([](u64 a, Constants byte) { return u32(a >> 8 * byte.first); }, bitwise());
+  const Row bytes = operand_rows(lowering, lowering.operand(1), Type::u64);
+  const Row reference = operand_rows(lowering, lowering.operand(2), Type::u32);
+  const Row sums = lowering.read_rows(lowering.operand(3), 4);
+  const Row result = lowering.temporary_rows(4);
+  for (u32 i = 0; i < 4; ++i)
+    compute_under_mode(
+        lowering, static_cast<Row>(result + i), one_sum,
+        {compute(lowering, kWindow, {bytes}, {i}), reference, static_cast<Row>(sums + i)});
+  copy_rows(lowering, lowering.write_rows(lowering.operand(0), 4), result, 4);
 }
 
 void add_pixel_operations(const Lanewise& lanewise) {
@@ -147,7 +187,10 @@ void add_vector_integer(InstructionSet& set) {
   add_products(lanewise);
   add_extremes<u32>(lanewise, "u32");
   add_extremes<i32>(lanewise, "i32");
+  add_min_and_max<u64>(lanewise, "u64");
+  add_min_and_max<i64>(lanewise, "i64");
   add_pixel_operations(lanewise);
+  set.add("v_mqsad_u32_u8", lower_wide_sliding_distances);
 }
 
 }  // namespace wavecheck::wave

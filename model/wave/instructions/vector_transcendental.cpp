@@ -1,5 +1,5 @@
-// Reciprocals, roots, exponentials, logarithms and sines. The hardware's tables are not public:
-// these round the true value, and the hardware is within the stated bound of that.
+// Reciprocals, roots, exponentials, logarithms, sines and tanh. The hardware's tables are not
+// public: these round the true value, and the hardware is within the stated bound of that.
 #include <numbers>
 
 #include "model/wave/alu/lanewise.hpp"
@@ -43,6 +43,7 @@ void add_function(const Lanewise& lanewise, const std::string& name, Body, std::
   using Evaluate = decltype(evaluate);
   const VectorTraits traits{.bound = bound, .own_rounding = true};
   lanewise(name + "_f16", [](Half x) -> Half { return Evaluate{}(x); }, traits);
+  lanewise(name + "_bf16", [](Bfloat x) { return nearest_bfloat(Evaluate{}(x)); }, traits);
   lanewise(
       name + "_f32 " + name + (name == "v_rcp" ? "_iflag_f32" : "_legacy_f32"),
       [](float x) { return Flushes ? flushed(Evaluate{}(flushed(x))) : Evaluate{}(x); }, traits);
@@ -84,6 +85,7 @@ void add_vector_transcendental(InstructionSet& set) {
       "the true value, rounded; the hardware's error is not stated";
   add_function<false>(lanewise, "v_sin", [](double x) { return sine(x); }, kUnstated);
   add_function<false>(lanewise, "v_cos", [](double x) { return cosine(x); }, kUnstated);
+  add_function<false>(lanewise, "v_tanh", [](double x) { return std::tanh(x); }, kUnstated);
 
   constexpr VectorTraits kSeed{.bound = "within 2^29 ulp", .own_rounding = true};
   lanewise("v_rcp_f64", [](double x) { return 1 / x; }, kSeed);

@@ -15,24 +15,24 @@ namespace wavecheck::wave {
 namespace {
 
 template <class T, class Update>
-constexpr Atomic binary(std::string_view name, std::string_view lds_name, Update) {
-  return {name, lds_name, sizeof(T), [](u64 old, u64 data, u64) -> u64 {
+constexpr Atomic binary(std::string_view names, std::string_view lds_names, Update) {
+  return {names, lds_names, sizeof(T), [](u64 old, u64 data, u64) -> u64 {
             return to_bits<T>(Update{}(from_bits<T>(old), from_bits<T>(data)));
           }};
 }
 
 template <class T, class Update>
-constexpr Atomic ternary(std::string_view name, std::string_view lds_name, Update) {
+constexpr Atomic ternary(std::string_view names, std::string_view lds_names, Update) {
   return {
-      name, lds_name, sizeof(T),
+      names, lds_names, sizeof(T),
       [](u64 old, u64 first, u64 second) -> u64 {
         return to_bits<T>(Update{}(from_bits<T>(old), from_bits<T>(first), from_bits<T>(second)));
       },
       2};
 }
 
-constexpr Atomic swap(std::string_view name, std::string_view lds_name, u32 bytes) {
-  return {name, lds_name, bytes, [](u64, u64 data, u64) { return data; }, 1, true};
+constexpr Atomic swap(std::string_view names, std::string_view lds_names, u32 bytes) {
+  return {names, lds_names, bytes, [](u64, u64 data, u64) { return data; }, 1, true};
 }
 
 constexpr auto kAdd = [](auto old, auto x) { return old + x; };
@@ -51,8 +51,10 @@ constexpr auto kFloatAdd = [](auto old, auto x) { return add(old, x); };
 // As compilers use them: a quiet NaN loses to a number.
 constexpr auto kFloatMin = [](auto old, auto x) { return min_number(old, x); };
 constexpr auto kFloatMax = [](auto old, auto x) { return max_number(old, x); };
+constexpr auto kMinNumber = [](auto old, auto x) { return minimum_number(x, old); };
+constexpr auto kMaxNumber = [](auto old, auto x) { return maximum_number(x, old); };
 constexpr auto kMaskedOr = [](auto old, auto mask, auto x) { return (old & ~mask) | x; };
-// Memory takes the new value first, and LDS the one to compare with.
+// Memory takes the new value first, and LDS before gfx11 the one to compare with.
 constexpr auto kSwapIfSecond = [](auto old, auto x, auto expected) {
   return old == expected ? x : old;
 };
@@ -72,42 +74,52 @@ constexpr auto kAddBfloats = [](Pair<Bfloat> old, Pair<Bfloat> x) {
 };
 
 constexpr std::array kAtomics{
-    swap("swap", "wrxchg_b32", 4),
-    swap("swap_x2", "wrxchg_b64", 8),
-    binary<u32>("add", "add_u32", kAdd),
-    binary<u64>("add_x2", "add_u64", kAdd),
-    binary<u32>("sub", "sub_u32", kSubtract),
-    binary<u64>("sub_x2", "sub_u64", kSubtract),
+    swap("swap swap_b32", "wrxchg_b32 storexchg_b32", 4),
+    swap("swap_x2 swap_b64", "wrxchg_b64 storexchg_b64", 8),
+    binary<u32>("add add_u32", "add_u32", kAdd),
+    binary<u64>("add_x2 add_u64", "add_u64", kAdd),
+    binary<u32>("sub sub_u32", "sub_u32", kSubtract),
+    binary<u64>("sub_x2 sub_u64", "sub_u64", kSubtract),
     binary<u32>("", "rsub_u32", kSubtractFrom),
     binary<u64>("", "rsub_u64", kSubtractFrom),
-    binary<u32>("umin", "min_u32", kMin),
-    binary<u64>("umin_x2", "min_u64", kMin),
-    binary<u32>("umax", "max_u32", kMax),
-    binary<u64>("umax_x2", "max_u64", kMax),
-    binary<i32>("smin", "min_i32", kMin),
-    binary<i64>("smin_x2", "min_i64", kMin),
-    binary<i32>("smax", "max_i32", kMax),
-    binary<i64>("smax_x2", "max_i64", kMax),
-    binary<u32>("and", "and_b32", kAnd),
-    binary<u64>("and_x2", "and_b64", kAnd),
-    binary<u32>("or", "or_b32", kOr),
-    binary<u64>("or_x2", "or_b64", kOr),
-    binary<u32>("xor", "xor_b32", kXor),
-    binary<u64>("xor_x2", "xor_b64", kXor),
-    binary<u32>("inc", "inc_u32", kIncrement),
-    binary<u64>("inc_x2", "inc_u64", kIncrement),
-    binary<u32>("dec", "dec_u32", kDecrement),
-    binary<u64>("dec_x2", "dec_u64", kDecrement),
+    binary<u32>("umin min_u32", "min_u32", kMin),
+    binary<u64>("umin_x2 min_u64", "min_u64", kMin),
+    binary<u32>("umax max_u32", "max_u32", kMax),
+    binary<u64>("umax_x2 max_u64", "max_u64", kMax),
+    binary<i32>("smin min_i32", "min_i32", kMin),
+    binary<i64>("smin_x2 min_i64", "min_i64", kMin),
+    binary<i32>("smax max_i32", "max_i32", kMax),
+    binary<i64>("smax_x2 max_i64", "max_i64", kMax),
+    binary<u32>("and and_b32", "and_b32", kAnd),
+    binary<u64>("and_x2 and_b64", "and_b64", kAnd),
+    binary<u32>("or or_b32", "or_b32", kOr),
+    binary<u64>("or_x2 or_b64", "or_b64", kOr),
+    binary<u32>("xor xor_b32", "xor_b32", kXor),
+    binary<u64>("xor_x2 xor_b64", "xor_b64", kXor),
+    binary<u32>("inc inc_u32", "inc_u32", kIncrement),
+    binary<u64>("inc_x2 inc_u64", "inc_u64", kIncrement),
+    binary<u32>("dec dec_u32", "dec_u32", kDecrement),
+    binary<u64>("dec_x2 dec_u64", "dec_u64", kDecrement),
     binary<float>("add_f32", "add_f32", kFloatAdd),
     binary<double>("add_f64", "add_f64", kFloatAdd),
-    binary<float>("", "min_f32", kFloatMin),
+    binary<float>("min_f32", "min_f32", kFloatMin),
     binary<double>("min_f64", "min_f64", kFloatMin),
-    binary<float>("", "max_f32", kFloatMax),
+    binary<float>("max_f32", "max_f32", kFloatMax),
     binary<double>("max_f64", "max_f64", kFloatMax),
+    binary<float>("min_num_f32", "min_num_f32", kMinNumber),
+    binary<double>("min_num_f64", "min_num_f64", kMinNumber),
+    binary<float>("max_num_f32", "max_num_f32", kMaxNumber),
+    binary<double>("max_num_f64", "max_num_f64", kMaxNumber),
+    binary<u32>("csub_u32 sub_clamp_u32", "sub_clamp_u32",
+                [](u32 old, u32 x) { return old < x ? 0 : old - x; }),
+    binary<u32>("cond_sub_u32", "cond_sub_u32",
+                [](u32 old, u32 x) { return old < x ? old : old - x; }),
     binary<Pair<Half>>("pk_add_f16", "pk_add_f16", kAddHalves),
     binary<Pair<Bfloat>>("pk_add_bf16", "pk_add_bf16", kAddBfloats),
-    ternary<u32>("cmpswap", "", kSwapIfSecond),
-    ternary<u64>("cmpswap_x2", "", kSwapIfSecond),
+    ternary<u32>("cmpswap cmpswap_b32", "cmpstore_b32", kSwapIfSecond),
+    ternary<u64>("cmpswap_x2 cmpswap_b64", "cmpstore_b64", kSwapIfSecond),
+    ternary<float>("cmpswap_f32", "cmpstore_f32", kSwapIfSecond),
+    ternary<double>("", "cmpstore_f64", kSwapIfSecond),
     ternary<u32>("", "cmpst_b32", kSwapIfFirst),
     ternary<u64>("", "cmpst_b64", kSwapIfFirst),
     ternary<float>("", "cmpst_f32", kSwapIfFirst),
@@ -161,8 +173,9 @@ T track_lane(const Wave& wave, const Step* step, const LaneGroup& group, u32 lan
 
 // What compilers build 8- and 16-bit atomics from.
 bool may_straddle(const Atomic& atomic) {
-  constexpr std::array<std::string_view, 5> kNames{"and", "or", "xor", "cmpswap", "cmpst_b32"};
-  return std::ranges::count(kNames, atomic.name) + std::ranges::count(kNames, atomic.lds_name) != 0;
+  constexpr std::array<std::string_view, 5> kNames{"and_b32", "or_b32", "xor_b32", "cmpstore_b32",
+                                                   "cmpst_b32"};
+  return std::ranges::count(kNames, atomic.lds_names) != 0;
 }
 
 // See straddle.hpp. The bytes outside read as zeros, and stay as they are.
@@ -236,9 +249,14 @@ const Step* update_lanes(Wave& wave, const Step* step) {
 
 std::span<const Atomic> all_atomics() { return kAtomics; }
 
+const Atomic& lds_atomic(std::string_view name) {
+  return *std::ranges::find_if(
+      kAtomics, [&](const Atomic& atomic) { return atomic.lds_names.starts_with(name); });
+}
+
 void emit_atomic(Lowering& lowering, const Atomic& atomic, Row first, Row second,
                  std::optional<Row> returned) {
-  const bool adds_floats = atomic.name == "add_f32";
+  const bool adds_floats = atomic.names == "add_f32";
   lowering.emit({.run = atomic.bytes == 8 ? update_lanes<u64> : update_lanes<u32>,
                  .dst = returned.value_or(kStagingRows),
                  .src = {first, atomic.operands == 2 ? second : first},

@@ -10,8 +10,8 @@
 namespace wavecheck::wave {
 
 struct Atomic {
-  std::string_view name;      // after "global_atomic_" and the like; empty if there is none
-  std::string_view lds_name;  // after "ds_", without "_rtn"
+  std::string_view names;      // after "global_atomic_" and the like, in each generation
+  std::string_view lds_names;  // after "ds_", without "_rtn"
   u32 bytes;
   u64 (*update)(u64 old, u64 first, u64 second);
   u32 operands = 1;
@@ -19,6 +19,7 @@ struct Atomic {
 };
 
 std::span<const Atomic> all_atomics();
+const Atomic& lds_atomic(std::string_view name);  // by its first spelling
 
 // Lanes take their turns from the lowest. `returned` gets the old values.
 void emit_atomic(Lowering& lowering, const Atomic& atomic, Row first, Row second,

@@ -7,31 +7,31 @@ namespace wavecheck::wave {
 namespace {
 
 constexpr std::array<DataFormat, 14> kLoads{{
-    {"load_ubyte", "read_u8", {1}},
-    {"load_sbyte", "read_i8", {1, true}},
-    {"load_ushort", "read_u16", {2}},
-    {"load_sshort", "read_i16", {2, true}},
-    {"load_dword", "read_b32", {4}},
-    {"load_dwordx2", "read_b64", {8}},
-    {"load_dwordx3", "read_b96", {12}},
-    {"load_dwordx4", "read_b128", {16}},
-    {"load_ubyte_d16", "read_u8_d16", {1}, kLowHalf},
-    {"load_ubyte_d16_hi", "read_u8_d16_hi", {1}, kHighHalf},
-    {"load_sbyte_d16", "read_i8_d16", {1, true}, kLowHalf},
-    {"load_sbyte_d16_hi", "read_i8_d16_hi", {1, true}, kHighHalf},
-    {"load_short_d16", "read_u16_d16", {2}, kLowHalf},
-    {"load_short_d16_hi", "read_u16_d16_hi", {2}, kHighHalf},
+    {"load_ubyte load_u8", "read_u8 load_u8", {1}},
+    {"load_sbyte load_i8", "read_i8 load_i8", {1, true}},
+    {"load_ushort load_u16", "read_u16 load_u16", {2}},
+    {"load_sshort load_i16", "read_i16 load_i16", {2, true}},
+    {"load_dword load_b32", "read_b32 load_b32", {4}},
+    {"load_dwordx2 load_b64", "read_b64 load_b64", {8}},
+    {"load_dwordx3 load_b96", "read_b96 load_b96", {12}},
+    {"load_dwordx4 load_b128", "read_b128 load_b128", {16}},
+    {"load_ubyte_d16 load_d16_u8", "read_u8_d16 load_u8_d16", {1}, kLowHalf},
+    {"load_ubyte_d16_hi load_d16_hi_u8", "read_u8_d16_hi load_u8_d16_hi", {1}, kHighHalf},
+    {"load_sbyte_d16 load_d16_i8", "read_i8_d16 load_i8_d16", {1, true}, kLowHalf},
+    {"load_sbyte_d16_hi load_d16_hi_i8", "read_i8_d16_hi load_i8_d16_hi", {1, true}, kHighHalf},
+    {"load_short_d16 load_d16_b16", "read_u16_d16 load_u16_d16", {2}, kLowHalf},
+    {"load_short_d16_hi load_d16_hi_b16", "read_u16_d16_hi load_u16_d16_hi", {2}, kHighHalf},
 }};
 
 constexpr std::array<DataFormat, 8> kStores{{
-    {"store_byte", "write_b8", {1}},
-    {"store_short", "write_b16", {2}},
-    {"store_dword", "write_b32", {4}},
-    {"store_dwordx2", "write_b64", {8}},
-    {"store_dwordx3", "write_b96", {12}},
-    {"store_dwordx4", "write_b128", {16}},
-    {"store_byte_d16_hi", "write_b8_d16_hi", {1}, kHighHalf},
-    {"store_short_d16_hi", "write_b16_d16_hi", {2}, kHighHalf},
+    {"store_byte store_b8", "write_b8 store_b8", {1}},
+    {"store_short store_b16", "write_b16 store_b16", {2}},
+    {"store_dword store_b32", "write_b32 store_b32", {4}},
+    {"store_dwordx2 store_b64", "write_b64 store_b64", {8}},
+    {"store_dwordx3 store_b96", "write_b96 store_b96", {12}},
+    {"store_dwordx4 store_b128", "write_b128 store_b128", {16}},
+    {"store_byte_d16_hi store_d16_hi_b8", "write_b8_d16_hi store_b8_d16_hi", {1}, kHighHalf},
+    {"store_short_d16_hi store_d16_hi_b16", "write_b16_d16_hi store_b16_d16_hi", {2}, kHighHalf},
 }};
 
 }  // namespace
@@ -49,7 +49,8 @@ void load_register(Lowering& lowering, const isa::Operand& dst, const DataFormat
 
 void store_register(Lowering& lowering, const isa::Operand& source, const DataFormat& format) {
   const Row rows = lowering.read_rows(source, format.element.dwords());
-  emit_store(lowering, format.half ? extract(lowering, rows, *format.half) : rows, format.element);
+  const bool high = format.half || source.half == isa::Operand::Half::high;
+  emit_store(lowering, high ? extract(lowering, rows, kHighHalf) : rows, format.element);
 }
 
 void load_to_lds(Lowering& lowering, const DataFormat& format, i64 offset) {
@@ -70,9 +71,11 @@ void load_to_lds(Lowering& lowering, const DataFormat& format, i64 offset) {
 }
 
 CachePolicy cache_policy(Lowering& lowering) {
-  lowering.accept({"slc", "nt", "scc"});
-  const bool returns = lowering.flag("glc") || lowering.flag("sc0");
-  return {returns, lowering.flag("sc1") || returns};
+  lowering.accept({"slc", "dlc", "nt", "scc", "nv"});
+  const isa::Modifier* hint = lowering.modifier("th");
+  const bool returns = lowering.flag("glc") || lowering.flag("sc0") ||
+                       (hint != nullptr && hint->text.ends_with("RETURN"));
+  return {returns, lowering.flag("sc1") || lowering.flag("scope") || returns};
 }
 
 }  // namespace wavecheck::wave

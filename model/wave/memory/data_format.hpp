@@ -11,8 +11,8 @@
 namespace wavecheck::wave {
 
 struct DataFormat {
-  std::string_view name;      // after "global_" and the like
-  std::string_view lds_name;  // after "ds_"
+  std::string_view names;      // after "global_" and the like, in each generation
+  std::string_view lds_names;  // after "ds_"
   Element element;
   std::optional<Field> half;  // the d16 forms use this half of the register
 };
@@ -27,7 +27,7 @@ void store_register(Lowering& lowering, const isa::Operand& source, const DataFo
 // A direct-to-LDS load: each lane's data goes to M0 + offset + a slot for that lane.
 void load_to_lds(Lowering& lowering, const DataFormat& format, i64 offset);
 
-// Takes the cache and scope bits of a vector memory instruction, and says whether any makes a
+// Takes the cache and scope bits of a memory instruction, and says whether any makes a
 // load look past the caches. On an atomic they ask for the old value instead.
 struct CachePolicy {
   bool returns;

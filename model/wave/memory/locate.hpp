@@ -47,6 +47,7 @@ struct ScalarAddress {
   bool is_resource;
   Slot scalar_offset = kZeroSlots;
   i64 offset = 0;
+  u32 scale = 1;  // of the scalar offset
 };
 
 void emit_locate(Lowering& lowering, const ScalarAddress& address, AccessShape shape);

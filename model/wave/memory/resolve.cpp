@@ -100,8 +100,7 @@ WAVECHECK_INLINE void resolve_together(Wave& wave, const Step* step, LaneAddress
 
 template <Form Kind>
 WAVECHECK_INLINE const Step* locate_plain(Wave& wave, const Step* step) {
-  const u64 scalar =
-      Kind == Form::global ? wave.scalar<u64>(step->src[0]) : wave.slots[step->src[0]];
+  const u64 scalar = is_narrow(Kind) ? wave.slots[step->src[0]] : wave.scalar<u64>(step->src[0]);
   resolve_together<Kind>(
       wave, step, {scalar + step->constant[0], wave.row(step->src[1]), wave.row(step->src[2])},
       wave.exec(), std::bit_cast<AccessShape>(step->constant[1]));
@@ -184,13 +183,13 @@ void emit_locate(Lowering& lowering, const Addresses& addresses, AccessShape sha
   constexpr std::array kByForm{
       kPerLevel<locate_plain<Form::global>>, kPerLevel<locate_plain<Form::flat>>,
       kPerLevel<locate_plain<Form::lds>>, kPerLevel<locate_plain<Form::scratch>>};
-  emit_locating_step(lowering,
-                     {.run = kByForm[static_cast<std::size_t>(addresses.form)][lowering.level()],
-                      .src = {addresses.scalar, addresses.low, addresses.high},
-                      .constant = {static_cast<u64>(addresses.offset), std::bit_cast<u64>(shape)}},
-                     {{addresses.low, addresses.high},
-                      {{addresses.scalar, addresses.form == Form::global ? 2 : 1}}},
-                     shape.kind);
+  emit_locating_step(
+      lowering,
+      {.run = kByForm[static_cast<std::size_t>(addresses.form)][lowering.level()],
+       .src = {addresses.scalar, addresses.low, addresses.high},
+       .constant = {static_cast<u64>(addresses.offset), std::bit_cast<u64>(shape)}},
+      {{addresses.low, addresses.high}, {{addresses.scalar, is_narrow(addresses.form) ? 1 : 2}}},
+      shape.kind);
 }
 
 void emit_locating_step(Lowering& lowering, const Step& step, AddressParts parts, AccessKind kind) {

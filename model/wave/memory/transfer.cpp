@@ -162,15 +162,15 @@ const Step* track_store(Wave& wave, const Step* step) {
   return step + 1;
 }
 
-template <u32 Dwords>
+template <u32 Bytes>
 const Step* load_scalars(Wave& wave, const Step* step) {
   const Located& located = wave.context->located;
   u32* out = &wave.slots[step->dst];
-  if (located.whole) {
-    std::memcpy(out, located.storage[0].data, 4 * Dwords);
+  if (Bytes >= 4 && located.whole) {
+    std::memcpy(out, located.storage[0].data, Bytes);
     return step + 1;
   }
-  std::fill_n(out, Dwords, 0);
+  std::fill_n(out, (Bytes + 3) / 4, 0);
   for (const LaneGroup& group : located.groups())
     std::memcpy(out, group.data + located.offsets[0], group.bytes);
   return step + 1;
@@ -229,11 +229,13 @@ void emit_store(Lowering& lowering, Row source, Element element) {
   lowering.emit({.run = run[lowering.level()], .src = {source}});
 }
 
-void emit_scalar_load(Lowering& lowering, Slot dst, u32 dwords) {
-  constexpr std::array kLoads{load_scalars<1>, load_scalars<2>, load_scalars<4>, load_scalars<8>,
-                              load_scalars<16>};
-  lowering.emit({.run = kLoads.at(static_cast<std::size_t>(std::countr_zero(dwords))), .dst = dst});
-  lowering.track({.run = track_scalar_load, .dst = dst, .constant = {dwords}});
+void emit_scalar_load(Lowering& lowering, Slot dst, u32 bytes) {
+  constexpr std::array kLoads{load_scalars<1>,  load_scalars<2>,  load_scalars<4>, load_scalars<8>,
+                              load_scalars<16>, load_scalars<32>, load_scalars<64>};
+  lowering.emit({.run = bytes == 12 ? load_scalars<12>
+                                    : kLoads.at(static_cast<std::size_t>(std::countr_zero(bytes))),
+                 .dst = dst});
+  lowering.track({.run = track_scalar_load, .dst = dst, .constant = {(bytes + 3) / 4}});
 }
 
 void emit_poll(Lowering& lowering) { lowering.emit({.run = poll}); }

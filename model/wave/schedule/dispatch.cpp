@@ -7,6 +7,21 @@
 #include "model/wave/state/shadow.hpp"
 
 namespace wavecheck::wave {
+namespace {
+
+constexpr Slot kFirstIdSlot = isa::scalar::kTtmp + 6;
+constexpr u32 kIdSlots = 4;
+
+// ttmp6 to ttmp9. The first describes a cluster, which here is always one workgroup.
+void set_trap_temporaries(Wave& wave) {
+  constexpr u32 kHasYAndZ = 1U << 30;
+  const Dim3 id = wave.id.workgroup;
+  const std::array<u32, kIdSlots> ids{0, (id.y & 0xffff) | id.z << 16,
+                                      kHasYAndZ | wave.id.wave << 25, id.x};
+  std::ranges::copy(ids, &wave.slots[kFirstIdSlot]);
+}
+
+}  // namespace
 
 Dispatch::Dispatch(const Target& target, const AddressSpace& memory, const Launch& launch,
                    u32 threads)
@@ -24,7 +39,6 @@ Dispatch::Dispatch(const Target& target, const AddressSpace& memory, const Launc
 
 u64 Dispatch::entry() const {
   // Firmware that cannot preload arguments runs a header that loads them; ours skips it.
-
   return launch_.entry +
          (launch_.descriptor.preload_dwords != 0 ? target_.preload_header_bytes : 0);
 }
@@ -103,9 +117,13 @@ void Dispatch::set_registers(Wave& wave, Dim3 size) const {
 
   std::memcpy(wave.slots.data(), user_sgprs_.data(), sizeof user_sgprs_);
   u32 next = std::min(kernel.user_sgprs, static_cast<u32>(user_sgprs_.size()));
-  if (kernel.workgroup_id_x) wave.slots[next++] = wave.id.workgroup.x;
-  if (kernel.workgroup_id_y) wave.slots[next++] = wave.id.workgroup.y;
-  if (kernel.workgroup_id_z) wave.slots[next++] = wave.id.workgroup.z;
+  if (target_.ids_in_trap_temporaries()) {
+    set_trap_temporaries(wave);
+  } else {
+    if (kernel.workgroup_id_x) wave.slots[next++] = wave.id.workgroup.x;
+    if (kernel.workgroup_id_y) wave.slots[next++] = wave.id.workgroup.y;
+    if (kernel.workgroup_id_z) wave.slots[next++] = wave.id.workgroup.z;
+  }
   if (kernel.workgroup_info)
     wave.slots[next++] = (first_item == 0 ? 1U << 31 : 0) | wave.id.wave << 20 |
                          (items + wave.lane_count - 1) / wave.lane_count;
@@ -114,7 +132,7 @@ void Dispatch::set_registers(Wave& wave, Dim3 size) const {
   const u32 missing = wave.lane_count - std::min(wave.lane_count, items - first_item);
   wave.set_scalar<u64>(kExec, wave.all_lanes >> missing);
   wave.slots[kScc] = 0;
-  wave.mode = {kernel.mode};
+
   if (size == launch_.workgroup_size)
     std::memcpy(wave.row(kVgprRows), &full_size_ids_[first_item], kMaxLanes * sizeof(u32));
   else
@@ -123,6 +141,7 @@ void Dispatch::set_registers(Wave& wave, Dim3 size) const {
   if (Shadow* shadow = wave.shadow) {
     shadow->reset();
     std::fill_n(shadow->slots.begin(), next, 0);
+    if (target_.ids_in_trap_temporaries()) std::fill_n(&shadow->slots[kFirstIdSlot], kIdSlots, 0);
     shadow->set_scalar_bits(kExec, 2, 0);
     shadow->define(kVgprRows, 1, wave.all_lanes);
   }

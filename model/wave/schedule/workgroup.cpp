@@ -22,9 +22,14 @@ i32 take_turn(Wave& wave, i32 budget) {
   wave.polled = false;
   for (const Step* step = wave.next; step != nullptr;) step = step->run(wave, step);
   const bool yielded = wave.state == Wave::State::running;
-  // A loop with a barrier in it polls once a turn, and never has to yield.
+  // A loop with a barrier in it polls about once a turn, and never has to yield.
   if (wave.polled) return yielded ? kPatience : kPatience / 256;
   return yielded ? kTurn : 1;
+}
+
+const Wave* first_in(std::span<Wave* const> waves, Wave::State state) {
+  const auto found = std::ranges::find(waves, state, &Wave::state);
+  return found == waves.end() ? nullptr : *found;
 }
 
 }  // namespace
@@ -62,6 +67,7 @@ void Workgroup::prepare(const Dispatch& dispatch, Context& context) {
     wave.lane_count = lane_count;
     wave.all_lanes = ~LaneMask{0} >> (kMaxLanes - lane_count);
     wave.context = &context;
+    wave.barriers = &barriers_;
     wave.merge = merger_for(context.level);
     wave.shadow =
         tracks ? reinterpret_cast<Shadow*>(memory.shadow.at_least(sizeof(Shadow))) : nullptr;
@@ -92,35 +98,26 @@ void Workgroup::start(const Dispatch& dispatch, Context& context, u64 index) {
     if (const Segment& scratch = wave.scratch; scratch.defined != nullptr && scratch.bytes != 0)
       std::memset(scratch.defined, 0, u64{scratch.lane_stride} * lane_count);
   }
+  barriers_.start(std::span(waves_).first(wave_count_));
   if (const Segment& lds = waves_[0]->lds; lds.defined != nullptr)
     std::memset(lds.defined, 0, lds.bytes);
   context.tell_observers([&](Observer& observer) { observer.workgroup_begins(id); });
-}
-
-void Workgroup::release_barrier() {
-  for (Wave* wave : std::span(waves_).first(wave_count_))
-    if (wave->state == Wave::State::at_barrier) wave->state = Wave::State::running;
-  const Wave& first = *waves_[0];
-  first.context->tell_observers(
-      [&](Observer& observer) { observer.barrier_released(first.id.workgroup); });
 }
 
 Workgroup::Outcome Workgroup::run(const Dispatch& dispatch, Shuffle shuffle) {
   const std::span waves = std::span(waves_).first(wave_count_);
   for (i32 patience = kPatience;;) {
     if (shuffle != nullptr) std::ranges::shuffle(waves, *shuffle);
-    bool running = false;
-    bool at_barrier = false;
-    for (Wave* wave : waves) {
+    for (Wave* wave : waves)
       if (wave->state == Wave::State::running)
         patience -=
             take_turn(*wave, shuffle != nullptr ? static_cast<i32>((*shuffle)() % kTurn) : kTurn);
-      running |= wave->state == Wave::State::running;
-      at_barrier |= wave->state == Wave::State::at_barrier;
+    if (first_in(waves, Wave::State::running) == nullptr) {
+      const Wave* stuck = first_in(waves, Wave::State::at_barrier);
+      if (stuck == nullptr) break;
+      stop_wave(*stuck, stuck->next, WaveStopped::Cause::deadlock,
+                "no wave is left to complete this barrier");
     }
-    if (!running && !at_barrier) break;
-    // A wave that has ended no longer counts for a barrier.
-    if (!running) release_barrier();
     if (patience <= 0 || dispatch.stopped.load(std::memory_order_relaxed)) return Outcome::waiting;
   }
   const Wave& first = *waves[0];

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/wave/schedule/dispatch.hpp"
+#include "model/wave/state/barriers.hpp"
 #include "model/wave/state/context.hpp"
 #include "model/wave/storage.hpp"
 
@@ -40,11 +41,11 @@ class Workgroup {
   };
 
   void prepare(const Dispatch& dispatch, Context& context);
-  void release_barrier();
 
   std::vector<WaveMemory> memory_;
   std::vector<Wave*> waves_;
   std::size_t wave_count_ = 0;
+  Barriers barriers_;
   Buffer lds_, lds_defined_;
   u64 prepared_for_ = 0;  // Context::launch_number
   const Step* entry_ = nullptr;

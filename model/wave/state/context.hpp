@@ -9,6 +9,7 @@
 #include "model/wave/cpu_level.hpp"
 #include "model/wave/launch.hpp"
 #include "model/wave/memory/located.hpp"
+#include "model/wave/state/mode.hpp"
 #include "model/wave/state/wave.hpp"
 
 namespace wavecheck::wave {
@@ -42,7 +43,7 @@ struct Context {
     return recent;
   }
 
-  // The first step of the instruction at `address` under the wave's mode; null outside the code.
+  // The first step of the instruction at `address` under this mode; null outside the code.
   const Step* code_at(u64 address, Mode mode);
 
   template <class Event>

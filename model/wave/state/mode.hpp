@@ -8,6 +8,7 @@ namespace wavecheck::wave {
 struct Mode {
   enum class Rounding { nearest_even, up, down, toward_zero };
   static constexpr u32 kIndexing = 1U << 27;
+  static constexpr u32 kVgprBanks = 0xff << 12;
 
   u32 bits = 0;
 
@@ -20,6 +21,9 @@ struct Mode {
   [[nodiscard]] bool ieee() const { return (bits >> 9 & 1) != 0; }
   [[nodiscard]] bool saturates_small_floats() const { return (bits >> 23 & 1) != 0; }
   [[nodiscard]] bool indexes_registers() const { return (bits & kIndexing) != 0; }
+
+  // As isa::select_vgpr_banks takes them; MODE has the destination's first.
+  [[nodiscard]] u32 vgpr_banks() const { return (bits >> 14 & 0x3f) | (bits >> 12 & 3) << 6; }
 
   bool operator==(const Mode&) const = default;
 

@@ -6,12 +6,12 @@
 
 #include "model/wave/memory/straddle.hpp"
 #include "model/wave/state/call_stack.hpp"
-#include "model/wave/state/mode.hpp"
 #include "model/wave/state/registers.hpp"
 #include "model/wave/state/step.hpp"
 
 namespace wavecheck::wave {
 
+class Barriers;
 struct Context;
 struct Shadow;
 
@@ -30,7 +30,6 @@ struct Wave {
   std::array<u32, kSlots> slots;
   LaneMask all_lanes;
   u32 lane_count;
-  Mode mode;
   i32 budget;   // backward branches left before it yields
   bool polled;  // in this turn it slept, or read again a value that it may be waiting on
   State state;
@@ -40,6 +39,7 @@ struct Wave {
   Segment lds;
   Segment scratch;
   Context* context;
+  Barriers* barriers;
   Shadow* shadow;  // null unless definedness is tracked
   Step::Merge* merge;
   StraddlingLoad straddling_load;
@@ -68,5 +68,11 @@ struct Wave {
   }
   [[nodiscard]] LaneMask exec() const { return mask(kExec); }
 };
+
+// Ends the wave's turn. Its next one begins with `next`.
+inline const Step* yield(Wave& wave, const Step* next) {
+  wave.next = next;
+  return nullptr;
+}
 
 }  // namespace wavecheck::wave

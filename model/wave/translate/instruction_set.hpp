@@ -1,6 +1,7 @@
 // The table of instructions: what each mnemonic means, for all targets and encodings.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -9,6 +10,11 @@
 #include "model/wave/translate/lowering.hpp"
 
 namespace wavecheck::wave {
+
+class InstructionSet;
+
+// Adds every chapter of model/wave/instructions.
+void add_chapters(InstructionSet& set);
 
 class InstructionSet {
  public:
@@ -24,33 +30,18 @@ class InstructionSet {
   [[nodiscard]] Lowered lower(const Target& target, Variant variant,
                               const Operation& operation) const;
 
- private:
-  InstructionSet();
+  // What a mnemonic means. Throws Unsupported.
+  [[nodiscard]] const Lower& meaning_of(const std::string& mnemonic) const;
 
-  std::unordered_map<std::string, Lower> by_name_;
-  std::vector<std::pair<std::string, Lower>> by_prefix_;
+ private:
+  InstructionSet() { add_chapters(*this); }
+
+  std::deque<Lower> meanings_;
+  std::unordered_map<std::string, const Lower*> by_name_;
+  std::vector<std::pair<std::string, const Lower*>> by_prefix_;
 };
 
-// The chapters, one file each in model/wave/instructions.
-void add_program_control(InstructionSet& set);
-void add_hardware_registers(InstructionSet& set);
-void add_scalar_alu(InstructionSet& set);
-void add_scalar_memory(InstructionSet& set);
-void add_vector_bits(InstructionSet& set);
-void add_vector_integer(InstructionSet& set);
-void add_vector_integer16(InstructionSet& set);
-void add_vector_float(InstructionSet& set);
-void add_vector_half(InstructionSet& set);
-void add_vector_division(InstructionSet& set);
-void add_vector_transcendental(InstructionSet& set);
-void add_vector_convert(InstructionSet& set);
-void add_vector_small_floats(InstructionSet& set);
-void add_vector_compare(InstructionSet& set);
-void add_vector_dot(InstructionSet& set);
-void add_cross_lane(InstructionSet& set);
-void add_matrix(InstructionSet& set);
-void add_flat_memory(InstructionSet& set);
-void add_buffer_memory(InstructionSet& set);
-void add_data_share(InstructionSet& set);
+// "a b" with "s_" is "s_a s_b".
+std::string prefixed(std::string_view prefix, std::string_view names);
 
 }  // namespace wavecheck::wave

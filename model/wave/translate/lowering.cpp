@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "model/number/rounding.hpp"
 #include "model/target/unsupported.hpp"
@@ -16,8 +17,8 @@ void record(std::vector<RegisterRange>& ranges, Kind file, u16 first, u32 count)
   if (std::ranges::find(ranges, range) == ranges.end()) ranges.push_back(range);
 }
 
-Row rows_of(const isa::Operand& operand, u32 count) {
-  if (!operand.is_vector() || operand.count < count || operand.index + count > 256)
+Row rows_of(const Target& target, const isa::Operand& operand, u32 count) {
+  if (!operand.is_vector() || operand.count < count || operand.index + count > target.vgprs())
     not_modelled("the operand " + operand.text);
   return static_cast<Row>((operand.kind == Kind::vgpr ? kVgprRows : kAgprRows) + operand.index);
 }
@@ -41,13 +42,15 @@ u64 integer_constant(const isa::Operand& operand, Type type) {
   const auto bits = static_cast<u64>(operand.integer);
   if (bits_of(type) < 64) return static_cast<u32>(bits);
   const bool is_inline = operand.text.find("0x") == std::string::npos;  // literals print in hex
-  if (is_inline || bits >> 32 != 0) return bits;
+  if (is_inline || bits >> 32 != 0 || operand.text.starts_with("lit64")) return bits;
   // A 32-bit literal is the high word of a double, and is extended as its integer type asks.
   if (type == Type::f64) return bits << 32;
   return type == Type::i64 ? static_cast<u64>(i64{static_cast<i32>(bits)}) : bits;
 }
 
 std::optional<u64> aperture_constant(std::string_view name, Type type) {
+  if (name == "src_flat_scratch_base_hi") return kScratchAperture;
+  if (name == "src_flat_scratch_base_lo") name = "src_private_base";
   for (const auto& [prefix, aperture] :
        {std::pair{"src_shared_", kLdsAperture}, std::pair{"src_private_", kScratchAperture}}) {
     if (!name.starts_with(prefix)) continue;
@@ -65,12 +68,29 @@ Lowering::Lowering(const Target& target, Variant variant, const Operation& opera
     : target_(target),
       variant_(variant),
       operation_(operation),
+      instruction_(&operation.instruction),
       used_modifiers_(operation.instruction.modifiers.size()) {}
 
-Lowered Lowering::finish() && {
+void Lowering::refuse_unused_modifiers() const {
   for (std::size_t i = 0; i < used_modifiers_.size(); ++i)
     if (!used_modifiers_[i]) not_modelled("the modifier " + instruction().modifiers[i].name);
+}
+
+Lowered Lowering::finish() && {
+  refuse_unused_modifiers();
   return std::move(result_);
+}
+
+void Lowering::lower_part(const isa::Instruction& part, const std::function<void(Lowering&)>& lower,
+                          std::optional<Row> diverted) {
+  const isa::Instruction* whole = std::exchange(instruction_, &part);
+  std::vector<bool> used = std::exchange(used_modifiers_, std::vector<bool>(part.modifiers.size()));
+  diverted_ = diverted;
+  lower(*this);
+  refuse_unused_modifiers();
+  diverted_.reset();
+  used_modifiers_ = std::move(used);
+  instruction_ = whole;
 }
 
 const isa::Operand& Lowering::operand(std::size_t index) const {
@@ -108,12 +128,12 @@ void Lowering::accept(std::initializer_list<std::string_view> names) {
 
 Row Lowering::read_rows(const isa::Operand& operand, u32 count) {
   record(result_.reads, operand.kind, operand.index, count);
-  return rows_of(operand, count);
+  return rows_of(target_, operand, count);
 }
 
 Row Lowering::write_rows(const isa::Operand& operand, u32 count) {
   record(result_.writes, operand.kind, operand.index, count);
-  return rows_of(operand, count);
+  return diverted_.value_or(rows_of(target_, operand, count));
 }
 
 Slot Lowering::read_slots(const isa::Operand& operand, u32 count) {

@@ -1,6 +1,7 @@
 // Turns one instruction into steps.
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <optional>
@@ -26,6 +27,7 @@ struct ScalarSource {
 struct Lowered {
   std::vector<Step> steps;
   std::vector<std::shared_ptr<const void>> payloads;
+  std::optional<Mode> next_mode;     // MODE after the instruction, if that changes it
   std::optional<u64> branch_target;  // the last step's data is to point at that code
   bool falls_through = true;
   Fidelity fidelity;
@@ -43,9 +45,13 @@ class Lowering {
   [[nodiscard]] Mode mode() const { return variant_.mode; }
   [[nodiscard]] Observer::Needs needs() const { return variant_.needs; }
   [[nodiscard]] CpuLevel level() const { return variant_.level; }
-  [[nodiscard]] bool register_ecc() const { return variant_.register_ecc; }
-  [[nodiscard]] const isa::Instruction& instruction() const { return operation_.instruction; }
-  [[nodiscard]] u64 next_address() const { return operation_.address + instruction().size; }
+  [[nodiscard]] bool register_ecc() const {
+    return variant_.register_ecc && target_.register_ecc();
+  }
+  [[nodiscard]] const isa::Instruction& instruction() const { return *instruction_; }
+  [[nodiscard]] u64 next_address() const {
+    return operation_.address + operation_.instruction.size;
+  }
   [[nodiscard]] u32 mask_dwords() const { return target_.wave_size / 32; }
 
   [[nodiscard]] std::size_t operand_count() const { return instruction().operands.size(); }
@@ -79,14 +85,24 @@ class Lowering {
     return owned.get();
   }
 
+  // Calls `lower` while `part` stands for the instruction: one of a dual issue, or another that
+  // means the same. If there is `diverted`, its vector result goes there.
+  void lower_part(const isa::Instruction& part, const std::function<void(Lowering&)>& lower,
+                  std::optional<Row> diverted = std::nullopt);
+
+  void go_on_under(Mode mode) { result_.next_mode = mode; }
   void branch_to(u64 address) { result_.branch_target = address; }
   void never_falls_through() { result_.falls_through = false; }
   void approximate(std::string_view bound);
 
  private:
+  void refuse_unused_modifiers() const;
+
   const Target& target_;
   Variant variant_;
   const Operation& operation_;
+  const isa::Instruction* instruction_;
+  std::optional<Row> diverted_;
   Lowered result_;
   std::vector<bool> used_modifiers_;
   Row next_row_ = kTemporaryRows;

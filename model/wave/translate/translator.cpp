@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "model/target/unsupported.hpp"
 #include "model/wave/state/context.hpp"
@@ -64,14 +65,17 @@ bool Translator::in_code(u64 address) const {
   return address % 4 == 0 && address - address_ < code_.size();
 }
 
-Operation& Translator::decode(u64 address) {
-  const auto [found, is_new] = operations_.try_emplace(address);
-  if (is_new) found->second = {address, decoder_.decode(code_.subspan(address - address_))};
+Operation& Translator::decode(Place place) {
+  const Mode banks{target_.vgprs() > 256 ? place.mode & Mode::kVgprBanks : 0};
+  const auto [found, is_new] = operations_.try_emplace({place.address, banks.bits});
+  if (is_new) {
+    found->second = {place.address, decoder_.decode(code_.subspan(place.address - address_))};
+    if (banks.bits != 0) isa::select_vgpr_banks(found->second.instruction, banks.vgpr_banks());
+  }
   return found->second;
 }
 
-Lowered Translator::lower(u64 address, Variant variant) {
-  Operation& operation = decode(address);
+Lowered Translator::lower(Operation& operation, Variant variant) {
   if (!operation.instruction.valid)
     return refusal(operation, Cause::bad_code,
                    "these bytes are no instruction of " + std::string(target_.name));
@@ -82,7 +86,7 @@ Lowered Translator::lower(u64 address, Variant variant) {
     return refusal(operation, Cause::unsupported, error.what());
   }
   if ((lowered.branch_target && !in_code(*lowered.branch_target)) ||
-      (lowered.falls_through && !in_code(address + operation.instruction.size)))
+      (lowered.falls_through && !in_code(operation.address + operation.instruction.size)))
     return refusal(operation, Cause::bad_code, "execution would leave the code object");
 
   // Other threads may be reading what an earlier variant recorded.
@@ -99,42 +103,54 @@ Lowered Translator::lower(u64 address, Variant variant) {
 const Step* Translator::entry(u64 address, Variant variant) {
   if (!in_code(address)) return nullptr;
   const std::scoped_lock lock(mutex_);
+  const Place start{address, std::exchange(variant.mode, kDefaultMode).bits};
   auto translation = std::ranges::find(translations_, variant, &Translation::variant);
   if (translation == translations_.end())
     translation = translations_.insert(translations_.end(), {variant});
 
-  std::map<u64, Lowered> reached;
-  for (std::vector<u64> pending{address}; !pending.empty();) {
-    const u64 next = pending.back();
+  std::map<Place, Reached> reached;
+  for (std::vector<Place> pending{start}; !pending.empty();) {
+    const Place place = pending.back();
     pending.pop_back();
-    if (translation->entries.contains(next) || reached.contains(next)) continue;
-    const Lowered& lowered = reached[next] = lower(next, variant);
-    if (lowered.branch_target) pending.push_back(*lowered.branch_target);
-    if (lowered.falls_through) pending.push_back(next + decode(next).instruction.size);
+    if (translation->entries.contains(place) || reached.contains(place)) continue;
+    Operation& operation = decode(place);
+    variant.mode = {place.mode};
+    auto& [lowered, next] = reached[place];
+    lowered = lower(operation, variant);
+    next = {place.address + operation.instruction.size,
+            lowered.next_mode.value_or(variant.mode).bits};
+    if (lowered.branch_target) pending.push_back({*lowered.branch_target, place.mode});
+    if (lowered.falls_through) pending.push_back(next);
   }
-  if (!reached.empty()) lay_out(reached, *translation);
-  return translation->entries.at(address);
+  if (!reached.empty()) lay_out(std::move(reached), *translation);
+  return translation->entries.at(start);
 }
 
-void Translator::lay_out(std::map<u64, Lowered>& instructions, Translation& translation) {
+// Each instruction is followed by the one that it falls through to, or else by a step that goes
+// there.
+void Translator::lay_out(std::map<Place, Reached> instructions, Translation& translation) {
   std::vector<Step>& steps = steps_.emplace_back();
-  std::vector<std::pair<u64, std::size_t>> starts;
-  std::vector<std::pair<std::size_t, u64>> links;
+  std::vector<std::pair<Place, std::size_t>> starts;
+  std::vector<std::pair<std::size_t, Place>> links;
   for (auto at = instructions.begin(); at != instructions.end();) {
-    auto& [address, lowered] = *at++;
-    starts.emplace_back(address, steps.size());
+    const auto taken = instructions.extract(at);
+    auto& [lowered, next] = taken.mapped();
+    starts.emplace_back(taken.key(), steps.size());
     steps.insert(steps.end(), lowered.steps.begin(), lowered.steps.end());
     std::ranges::move(lowered.payloads, std::back_inserter(payloads_));
-    if (lowered.branch_target) links.emplace_back(steps.size() - 1, *lowered.branch_target);
+    if (lowered.branch_target)
+      links.emplace_back(steps.size() - 1, Place{*lowered.branch_target, taken.key().mode});
 
-    const u64 next = address + decode(address).instruction.size;
-    if (lowered.falls_through && (at == instructions.end() || at->first != next)) {
+    at = lowered.falls_through ? instructions.find(next) : instructions.end();
+    if (at != instructions.end()) continue;
+    if (lowered.falls_through) {
       links.emplace_back(steps.size(), next);
       steps.push_back({.run = go_on_at});
     }
+    at = instructions.begin();
   }
-  for (const auto& [address, index] : starts) translation.entries[address] = &steps[index];
-  for (const auto& [index, address] : links) steps[index].data = translation.entries.at(address);
+  for (const auto& [place, index] : starts) translation.entries[place] = &steps[index];
+  for (const auto& [index, place] : links) steps[index].data = translation.entries.at(place);
 }
 
 }  // namespace wavecheck::wave

@@ -6,8 +6,8 @@
 
 namespace wavecheck::wave {
 
-// What is decided when code is translated rather than when it runs. An instruction that changes
-// MODE jumps into another variant of the code that follows it.
+// What is decided when code is translated rather than when it runs. What follows an instruction
+// that changes MODE is another variant of the code.
 struct Variant {
   Mode mode = kDefaultMode;
   Observer::Needs needs;

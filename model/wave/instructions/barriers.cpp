@@ -1,0 +1,157 @@
+// The workgroup's barrier, whole or split; gfx1250's named barriers; and the one of a whole grid.
+#include "model/wave/state/barriers.hpp"
+
+#include "model/wave/alu/scalar_function.hpp"
+#include "model/wave/state/context.hpp"
+#include "model/wave/state/shadow.hpp"
+#include "model/wave/translate/instruction_set.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+constexpr i32 kWorkgroupId = -1;
+
+// What an instruction's source says. A constant is an id; M0 holds a named barrier's id in bits
+// 4:0 and its number of members in bits 22:16.
+struct Choice {
+  std::optional<u32> barrier;  // none for id 0, and for a trap handler's or a cluster's barrier
+  u32 members = 0;
+};
+
+Choice choice_of(const Wave& wave, const Step* step) {
+  const u32 source = read_scalar<u32>(wave, step, 0);
+  const bool in_m0 = step->src[0] == kM0;
+  const auto id = static_cast<i32>(in_m0 ? source & 31 : source);
+  if (id > static_cast<i32>(Barriers::kNamed))
+    stop_wave(wave, step, WaveStopped::Cause::bad_code, "there is no such barrier");
+  if (id == kWorkgroupId) return {Barriers::kWorkgroup};
+  if (id <= 0) return {};
+  return {static_cast<u32>(id), in_m0 ? source >> 16 & 127 : 0};
+}
+
+void set_result(Wave& wave, const Step* step, u32 value) {
+  wave.slots[step->dst] = value;
+  if (wave.shadow != nullptr) wave.shadow->slots[step->dst] = 0;
+}
+
+// The result says whether this is the first signal.
+const Step* signal_barrier(Wave& wave, const Step* step) {
+  const auto [barrier, members] = choice_of(wave, step);
+  set_result(wave, step, !barrier || wave.barriers->counts(*barrier).signals == 0 ? 1 : 0);
+  if (!barrier) return step + 1;
+  wave.context->tell_observers(
+      [&](Observer& observer) { observer.barrier_reached(site_of(wave, step)); });
+  if (members != 0) wave.barriers->expect(*barrier, members);
+  wave.barriers->signal(*barrier);
+  return step + 1;
+}
+
+// Any id above zero means the named barrier that the wave has joined.
+template <bool Named>
+const Step* wait_at_barrier(Wave& wave, const Step* step) {
+  if (Named && wave.barriers->joined_by(wave.id.wave) == Barriers::kWorkgroup) return step + 1;
+  if (wave.barriers->pass(wave.id.wave, Named)) return step + 1;
+  wave.state = Wave::State::at_barrier;
+  return yield(wave, step);
+}
+
+const Step* initialise_barrier(Wave& wave, const Step* step) {
+  const auto [barrier, members] = choice_of(wave, step);
+  if (barrier && *barrier != Barriers::kWorkgroup) wave.barriers->initialise(*barrier, members);
+  return step + 1;
+}
+
+const Step* join_barrier(Wave& wave, const Step* step) {
+  wave.barriers->join(wave.id.wave, choice_of(wave, step).barrier.value_or(Barriers::kWorkgroup));
+  return step + 1;
+}
+
+const Step* leave_barrier(Wave& wave, const Step* step) {
+  set_result(wave, step, wave.barriers->leave(wave.id.wave) ? 1 : 0);
+  return step + 1;
+}
+
+const Step* read_barrier(Wave& wave, const Step* step) {
+  const std::optional<u32> barrier = choice_of(wave, step).barrier;
+  const auto [members, signals] = barrier ? wave.barriers->counts(*barrier) : Barriers::Counts{};
+  set_result(wave, step, signals << 16 | members << 4 | (barrier ? 1 : 0));
+  return step + 1;
+}
+
+// The source is the last operand.
+void emit_on_barrier(Lowering& lowering, Step::Run* run, Slot dst = 0) {
+  const ScalarSource source =
+      lowering.read_scalar(lowering.operand(lowering.operand_count() - 1), Type::u32);
+  lowering.emit({.run = run, .dst = dst, .src = {source.slot}, .constant = {source.constant}});
+}
+
+void lower_whole_barrier(Lowering& lowering) {
+  lowering.emit({.run = signal_barrier,
+                 .dst = lowering.temporary_slots(),
+                 .src = {kZeroSlots},
+                 .constant = {static_cast<u32>(kWorkgroupId)}});
+  lowering.emit({.run = wait_at_barrier<false>});
+}
+
+void lower_wait(Lowering& lowering) {
+  const auto id = static_cast<i16>(lowering.operand(0).integer);
+  if (id >= kWorkgroupId)
+    lowering.emit({.run = id == kWorkgroupId ? wait_at_barrier<false> : wait_at_barrier<true>});
+}
+
+// The first active lane says how many waves meet, less one. A cooperative launch sets the barrier
+// up for the same number. Leaves the count of arrivals to wait for in `dst`.
+const Step* arrive_at_grid_barrier(Wave& wave, const Step* step) {
+  auto& barriers = wave.context->counters->grid_arrivals;
+  const auto index =
+      static_cast<u32>((step->constant[0] + (wave.slots[kM0] >> 16)) % barriers.size());
+  const u64 waves = u64{wave.row(step->src[0])[first_lane(wave.exec()) % kMaxLanes]} + 1;
+  wave.slots[step->carry] = index;
+  wave.set_scalar<u64>(step->dst, (barriers[index]++ / waves + 1) * waves);
+  return step + 1;
+}
+
+const Step* wait_at_grid_barrier(Wave& wave, const Step* step) {
+  if (wave.context->counters->grid_arrivals[wave.slots[step->carry]] >= wave.scalar<u64>(step->dst))
+    return step + 1;
+  wave.polled = true;
+  return yield(wave, step);
+}
+
+void lower_grid_barrier(Lowering& lowering) {
+  lowering.accept({"gds"});
+  lowering.read_slots(kM0, 1);
+  Step step{.dst = lowering.temporary_slots(),
+            .carry = lowering.temporary_slots(),
+            .src = {lowering.read_rows(lowering.operand(0), 1)},
+            .constant = {static_cast<u64>(lowering.number("offset"))}};
+  for (Step::Run* run : {arrive_at_grid_barrier, wait_at_grid_barrier}) {
+    step.run = run;
+    lowering.emit(step);
+  }
+}
+
+}  // namespace
+
+void add_barriers(InstructionSet& set) {
+  set.add("s_barrier", lower_whole_barrier);
+  set.add("s_barrier_signal", [](Lowering& lowering) {
+    emit_on_barrier(lowering, signal_barrier, lowering.temporary_slots());
+  });
+  set.add("s_barrier_signal_isfirst", [](Lowering& lowering) {
+    emit_on_barrier(lowering, signal_barrier, lowering.write_slots(kScc, 1));
+  });
+  set.add("s_barrier_wait", lower_wait);
+  set.add("s_barrier_init",
+          [](Lowering& lowering) { emit_on_barrier(lowering, initialise_barrier); });
+  set.add("s_barrier_join", [](Lowering& lowering) { emit_on_barrier(lowering, join_barrier); });
+  set.add("s_barrier_leave", [](Lowering& lowering) {
+    lowering.emit({.run = leave_barrier, .dst = lowering.write_slots(kScc, 1)});
+  });
+  set.add("s_get_barrier_state", [](Lowering& lowering) {
+    emit_on_barrier(lowering, read_barrier, lowering.write_slots(lowering.operand(0), 1));
+  });
+  set.add("ds_gws_barrier", lower_grid_barrier);
+}
+
+}  // namespace wavecheck::wave

@@ -1,0 +1,78 @@
+// The least, the greatest and the median of floats, under three rules for NaN.
+#include <fmt/core.h>
+
+#include "model/wave/alu/lanewise.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+// A rule says how its mnemonics spell "min" and "max", and what follows that.
+struct ByMode {
+  static constexpr std::string_view kMin = "min", kMax = "max", kSuffix{};
+  static constexpr VectorTraits kOfTwo{.selects_number = true};
+  static constexpr VectorTraits kOfThree{.keeps_half = true, .selects_number = true};
+  WAVECHECK_INLINE static auto min(auto a, auto b) { return min_number(a, b); }
+  WAVECHECK_INLINE static auto max(auto a, auto b) { return max_number(a, b); }
+};
+
+struct NanLoses {
+  static constexpr std::string_view kMin = "min", kMax = "max", kSuffix = "_num";
+  static constexpr VectorTraits kOfTwo{}, kOfThree{};
+  WAVECHECK_INLINE static auto min(auto a, auto b) { return minimum_number(a, b); }
+  WAVECHECK_INLINE static auto max(auto a, auto b) { return maximum_number(a, b); }
+};
+
+struct NanWins {
+  static constexpr std::string_view kMin = "minimum", kMax = "maximum", kSuffix{};
+  static constexpr VectorTraits kOfTwo{}, kOfThree{};
+  WAVECHECK_INLINE static auto min(auto a, auto b) { return minimum(a, b); }
+  WAVECHECK_INLINE static auto max(auto a, auto b) { return maximum(a, b); }
+};
+
+template <class Rule, class T>
+WAVECHECK_INLINE T median_by(T a, T b, T c) {
+  if (is_nan(a) || is_nan(b) || is_nan(c)) return Rule::min(Rule::min(a, b), c);
+  const T top = greatest(greatest(a, b), c);
+  return top == a ? greatest(b, c) : greatest(a, top == b ? c : b);
+}
+
+template <class Rule, class T>
+void add_extremes(const Lanewise& lanewise) {
+  const auto names = [](std::string_view first, std::string_view second = "") {
+    return fmt::format("v_{0}{1}{2}_f{3} v_pk_{0}{1}{2}_f{3}", first, second, Rule::kSuffix,
+                       kWidth<T>);
+  };
+  lanewise(names(Rule::kMin), [](T a, T b) { return Rule::min(a, b); }, Rule::kOfTwo);
+  lanewise(names(Rule::kMax), [](T a, T b) { return Rule::max(a, b); }, Rule::kOfTwo);
+  if constexpr (sizeof(T) < 8) {
+    const auto of_three = [&](const std::string& spellings, auto body) {
+      lanewise(spellings, body, Rule::kOfThree);
+    };
+    of_three(names(Rule::kMin, "3"), [](T a, T b, T c) { return Rule::min(Rule::min(a, b), c); });
+    of_three(names(Rule::kMax, "3"), [](T a, T b, T c) { return Rule::max(Rule::max(a, b), c); });
+    of_three(names(Rule::kMin, Rule::kMax),
+             [](T a, T b, T c) { return Rule::max(Rule::min(a, b), c); });
+    of_three(names(Rule::kMax, Rule::kMin),
+             [](T a, T b, T c) { return Rule::min(Rule::max(a, b), c); });
+    if constexpr (!std::is_same_v<Rule, NanWins>)
+      of_three(names("med3"), [](T a, T b, T c) { return median_by<Rule>(a, b, c); });
+  }
+}
+
+template <class Rule>
+void add_rule(const Lanewise& lanewise) {
+  add_extremes<Rule, Half>(lanewise);
+  add_extremes<Rule, float>(lanewise);
+  add_extremes<Rule, double>(lanewise);
+}
+
+}  // namespace
+
+void add_vector_extremes(InstructionSet& set) {
+  const Lanewise lanewise(set);
+  add_rule<ByMode>(lanewise);
+  add_rule<NanLoses>(lanewise);
+  add_rule<NanWins>(lanewise);
+}
+
+}  // namespace wavecheck::wave

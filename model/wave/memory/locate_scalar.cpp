@@ -1,0 +1,75 @@
+// One address for the whole wave.
+#include <algorithm>
+
+#include "model/wave/memory/buffer_resource.hpp"
+#include "model/wave/memory/resolve.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+struct ScalarAccess {
+  ScalarAddress address;
+  AccessShape shape;
+  Generation generation;
+};
+
+// Scalar loads move whole dwords, in powers of two, so a compiler reads one dword for a byte and
+// four for three aligned ones. What is read past the end in that way is left out, not reported.
+u32 bytes_meant(const Allocation& allocation, u64 address, u32 bytes) {
+  const u64 inside = allocation.address + allocation.size - address;
+  if (bytes < 4) return bytes;
+  const u64 unit = bytes >= 16 && address % 8 == 0 ? 8 : 4;
+  return inside < bytes && bytes - inside < unit ? static_cast<u32>(inside) : bytes;
+}
+
+const Step* locate_scalar(Wave& wave, const Step* step) {
+  const auto& [parts, shape, generation] = step->payload<ScalarAccess>();
+  Located& located = wave.context->located;
+  forget_located(located);
+  const u64 offset =
+      u64{wave.slots[parts.scalar_offset]} * parts.scale + static_cast<u64>(parts.offset);
+  u64 address = wave.scalar<u64>(parts.base);
+  u32 bytes = shape.bytes;
+  if (parts.is_resource) {
+    const BufferResource resource(&wave.slots[parts.base], generation);
+    const u64 limit = resource.scalar_limit();
+    if (offset >= limit) return step + 1;
+    address = resource.base;
+    bytes = static_cast<u32>(std::min<u64>(bytes, (limit - offset + 3) / 4 * 4));
+  }
+  address = (address + offset) & ~u64{std::min(shape.bytes, 4U) - 1};
+
+  const Allocation* allocation = wave.context->allocation_at(address);
+  if (allocation != nullptr && shape.kind == AccessKind::read) {
+    bytes = bytes_meant(*allocation, address, bytes);
+    if (allocation->holds(address, bytes)) {
+      const u64 start = address - allocation->address;
+      located.storage[located.group_count++] = {
+          Space::global,
+          bytes,
+          1,
+          allocation->data + start,
+          allocation->defined != nullptr ? allocation->defined + start : nullptr,
+          allocation,
+          address};
+      located.offsets[0] = 0;
+      located.whole = bytes == shape.bytes;
+      return step + 1;
+    }
+  }
+  const u32* zeros = wave.row(kZeroRow);
+  resolve_each(wave, step, Form::global, {address, zeros, zeros}, 1, {shape.kind, bytes});
+  return step + 1;
+}
+
+}  // namespace
+
+void emit_locate(Lowering& lowering, const ScalarAddress& address, AccessShape shape) {
+  emit_locating_step(
+      lowering,
+      {.run = locate_scalar,
+       .data = lowering.keep(ScalarAccess{address, shape, lowering.target().generation})},
+      {{}, {{address.base, address.is_resource ? 3 : 2}, {address.scalar_offset, 1}}}, shape.kind);
+}
+
+}  // namespace wavecheck::wave
