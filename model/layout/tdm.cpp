@@ -61,14 +61,6 @@ TdmDescriptor::TdmDescriptor(std::span<const std::uint32_t> words) {
   std::ranges::copy(words, words_.begin());
 }
 
-std::uint64_t TdmDescriptor::get(const TdmField& field) const {
-  std::uint64_t value = 0;
-  for_each_piece(field, [&](std::size_t word, int in_word, int in_value, std::uint32_t mask) {
-    value |= std::uint64_t{words_.at(word) >> in_word & mask} << in_value;
-  });
-  return value;
-}
-
 TdmDescriptor& TdmDescriptor::set(const TdmField& field, std::uint64_t value) {
   if (value >> field.bits != 0)
     reject("{0} ({0:#x}) does not fit {1}, a field of {2} bit{3}", value, field.name, field.bits,

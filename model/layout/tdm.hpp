@@ -73,7 +73,15 @@ class TdmDescriptor {
   explicit TdmDescriptor(std::span<const std::uint32_t> words);
 
   const std::array<std::uint32_t, kTdmWords>& words() const { return words_; }
-  std::uint64_t get(const TdmField& field) const;
+  std::uint64_t get(const TdmField& field) const {
+    // No field touches more than two dwords.
+    const std::size_t word = kTdmGroupStarts.at(static_cast<std::size_t>(field.group)) +
+                             static_cast<std::size_t>(field.first_bit / 32);
+    const int shift = field.first_bit % 32;
+    std::uint64_t bits = words_.at(word);
+    if (shift + field.bits > 32) bits |= std::uint64_t{words_.at(word + 1)} << 32;
+    return bits >> shift & ~std::uint64_t{0} >> (64 - field.bits);
+  }
   // Throws std::invalid_argument, and changes nothing, if the value is too wide.
   TdmDescriptor& set(const TdmField& field, std::uint64_t value);
 

@@ -70,7 +70,8 @@ bool moves_nothing(const TdmTransfer& transfer) {
 
 u64 padded(const TdmTransfer& transfer, TdmDirection direction, u64 offset) {
   if (!transfer.padding || direction == TdmDirection::store) return offset;
-  return offset + offset / transfer.padding->interval_bytes * transfer.padding->amount_bytes;
+  return offset + (offset >> std::countr_zero(transfer.padding->interval_bytes)) *
+                      transfer.padding->amount_bytes;
 }
 
 // Where a pass starts in the tensor, for the bounds. This follows AMD's emulator and is unverified.
@@ -98,7 +99,8 @@ void emit(const TdmTransfer& transfer, TdmDirection direction, TdmRun rest,
   while (rest.bytes != 0) {
     u64 bytes = rest.bytes;
     if (const auto& padding = transfer.padding; padding && direction == TdmDirection::load)
-      bytes = std::min(bytes, padding->interval_bytes - rest.lds_address % padding->interval_bytes);
+      bytes = std::min(
+          bytes, padding->interval_bytes - (rest.lds_address & (padding->interval_bytes - 1)));
     visit({rest.global_address,
            transfer.lds_address + padded(transfer, direction, rest.lds_address), bytes,
            rest.in_bounds});
@@ -184,13 +186,13 @@ TdmTransfer decode(const TdmDescriptor& bits) {
 }
 
 u64 lds_end(const TdmTransfer& transfer, TdmDirection direction) {
-  encode(transfer);  // bounds every value
+  validate(transfer);
   if (moves_nothing(transfer)) return 0;
   constexpr u64 kMostElements = u64{1} << 40;
   u64 elements = 1;
   for (std::size_t d = 0; d < transfer.rank(); ++d) {
-    elements *= transfer.tile[d];
-    if (elements > kMostElements) reject("the tile has more than 2^40 elements");
+    if (__builtin_mul_overflow(elements, transfer.tile[d], &elements) || elements > kMostElements)
+      reject("the tile has more than 2^40 elements");
   }
   if (const auto& iteration = transfer.iteration)
     elements += (iteration->passes - 1) * iteration->lds_increment;
@@ -209,12 +211,13 @@ void for_each_run(const TdmTransfer& transfer, TdmDirection direction,
 
   for (u64 pass = 0; pass < iteration.passes; ++pass) {
     const Coordinate origin = origin_of(transfer, pass * iteration.global_increment);
+    Coordinate place{};  // of the row in the tile
     for (u64 row = 0; row < rows; ++row) {
       u64 element = pass * iteration.global_increment;
       u64 inside =
           std::min(transfer.tile[0], transfer.tensor[0] - std::min(transfer.tensor[0], origin[0]));
-      for (u64 d = 1, rest = row; d < rank; rest /= transfer.tile[d++]) {
-        const u64 c = transfer.gather ? transfer.gather->rows[row] : rest % transfer.tile[d];
+      for (std::size_t d = 1; d < rank; ++d) {
+        const u64 c = transfer.gather ? transfer.gather->rows[row] : place[d];
         element += c * transfer.strides[d];
         if (origin[d] + c >= transfer.tensor[d]) inside = 0;
       }
@@ -224,12 +227,14 @@ void for_each_run(const TdmTransfer& transfer, TdmDirection direction,
       emit(transfer, direction,
            {global + inside * size, lds + inside * size, (transfer.tile[0] - inside) * size, false},
            visit);
+      for (std::size_t d = 1; d < rank && ++place[d] == transfer.tile[d]; ++d) place[d] = 0;
     }
   }
 }
 
 void perform(const TdmTransfer& transfer, TdmDirection direction, std::span<std::byte> global,
              u64 global_base, std::span<std::byte> lds) {
+  encode(transfer);  // bounds every value
   const bool arrives = transfer.active && transfer.barrier_address;
   const u64 end = std::max(lds_end(transfer, direction),
                            arrives ? *transfer.barrier_address + kBarrierBytes : 0);
@@ -262,11 +267,12 @@ void perform(const TdmTransfer& transfer, TdmDirection direction, std::span<std:
   std::memcpy(lds.data() + *transfer.barrier_address, &cell, sizeof cell);
 }
 
-u64 after_arrival(u64 cell) {
+u64 after_arrival(u64 cell, std::uint32_t count) {
   // Bits 28:0 count the pending arrivals, 31:29 are the phase, and 47:32 reload the count.
   constexpr std::uint32_t kPending = (1U << 29) - 1;
-  std::uint32_t low = static_cast<std::uint32_t>(cell) - 1;
-  if ((cell & kPending) == 0) low = (low & ~kPending) | static_cast<std::uint16_t>(cell >> 32);
+  std::uint32_t low = static_cast<std::uint32_t>(cell) - count;
+  const bool underflows = (low >> 28 & 1) != 0;  // and so has borrowed from the phase
+  if (underflows) low = (low & ~kPending) | static_cast<std::uint16_t>(cell >> 32);
   return (cell >> 32 << 32) | low;
 }
 

@@ -71,7 +71,8 @@ struct TdmRun {
   bool operator==(const TdmRun&) const = default;
 };
 
-// One past the last LDS byte of the tile; 0 if nothing moves.
+// One past the last LDS byte of the tile; 0 if nothing moves. This and the next take a transfer
+// that a descriptor can hold.
 std::uint64_t lds_end(const TdmTransfer& transfer, TdmDirection direction);
 
 // Visits the whole tile in order: compare lds_end() with the LDS's size first. Throws Unsupported
@@ -84,7 +85,7 @@ void for_each_run(const TdmTransfer& transfer, TdmDirection direction,
 void perform(const TdmTransfer& transfer, TdmDirection direction, std::span<std::byte> global,
              std::uint64_t global_base, std::span<std::byte> lds);
 
-// An LDS barrier's 64-bit cell after one arrival.
-std::uint64_t after_arrival(std::uint64_t cell);
+// An LDS barrier's 64-bit cell after an arrival that counts for `count`.
+std::uint64_t after_arrival(std::uint64_t cell, std::uint32_t count = 1);
 
 }  // namespace wavecheck::layout

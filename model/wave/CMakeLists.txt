@@ -12,6 +12,7 @@ wavecheck_library(wave
     alu/vector_op.cpp
     cpu_level.cpp
     engine.cpp
+    instructions/asynchronous_memory.cpp
     instructions/barriers.cpp
     instructions/buffer_memory.cpp
     instructions/cross_lane.cpp
@@ -25,6 +26,8 @@ wavecheck_library(wave
     instructions/scalar_alu.cpp
     instructions/scalar_float.cpp
     instructions/scalar_memory.cpp
+    instructions/tensor_memory.cpp
+    instructions/transposing_loads.cpp
     instructions/vector_bfloat.cpp
     instructions/vector_bits.cpp
     instructions/vector_compare.cpp
@@ -46,7 +49,9 @@ wavecheck_library(wave
     memory/locate_scalar.cpp
     memory/resolve.cpp
     memory/straddle.cpp
+    memory/tensor_transfer.cpp
     memory/transfer.cpp
+    memory/transpose.cpp
     schedule/dispatch.cpp
     schedule/worker.cpp
     schedule/workgroup.cpp
@@ -57,7 +62,7 @@ wavecheck_library(wave
     translate/lowering.cpp
     translate/translator.cpp
   PUBLIC wavecheck::isa wavecheck::memory
-  PRIVATE wavecheck::matrix wavecheck::number fmt::fmt Threads::Threads)
+  PRIVATE wavecheck::layout wavecheck::matrix wavecheck::number fmt::fmt Threads::Threads)
 # Lane loops vectorise only if square roots need not set errno. Those that cannot stay scalar.
 target_compile_options(wavecheck_wave PRIVATE -fno-math-errno -fno-trapping-math
   $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)

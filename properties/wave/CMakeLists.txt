@@ -2,6 +2,7 @@ llvm_map_components_to_libnames(assembler_libraries AMDGPUAsmParser MCParser)
 wavecheck_tests(wave
   SOURCES
     assembler.cpp
+    asynchronous_test.cpp
     cross_lane_test.cpp
     decoding_test.cpp
     definedness_test.cpp
@@ -15,4 +16,6 @@ wavecheck_tests(wave
     rig.cpp
     scalar_test.cpp
     silicon_test.cpp
-  LIBRARIES wavecheck::wave wavecheck::number fmt::fmt nlohmann_json::nlohmann_json wavecheck_llvm ${assembler_libraries})
+    tensor_test.cpp
+    transpose_test.cpp
+  LIBRARIES wavecheck::wave wavecheck::layout wavecheck::number fmt::fmt nlohmann_json::nlohmann_json wavecheck_llvm ${assembler_libraries})

@@ -3,6 +3,7 @@
 
 namespace wavecheck::wave {
 
+void add_asynchronous_memory(InstructionSet& set);
 void add_barriers(InstructionSet& set);
 void add_buffer_memory(InstructionSet& set);
 void add_cross_lane(InstructionSet& set);
@@ -15,6 +16,8 @@ void add_program_control(InstructionSet& set);
 void add_scalar_alu(InstructionSet& set);
 void add_scalar_float(InstructionSet& set);
 void add_scalar_memory(InstructionSet& set);
+void add_tensor_memory(InstructionSet& set);
+void add_transposing_loads(InstructionSet& set);
 void add_vector_bfloat(InstructionSet& set);
 void add_vector_bits(InstructionSet& set);
 void add_vector_compare(InstructionSet& set);
@@ -31,6 +34,7 @@ void add_vector_transcendental(InstructionSet& set);
 void add_waits(InstructionSet& set);
 
 void add_chapters(InstructionSet& set) {
+  add_asynchronous_memory(set);
   add_barriers(set);
   add_buffer_memory(set);
   add_cross_lane(set);
@@ -43,6 +47,8 @@ void add_chapters(InstructionSet& set) {
   add_scalar_alu(set);
   add_scalar_float(set);
   add_scalar_memory(set);
+  add_tensor_memory(set);
+  add_transposing_loads(set);
   add_vector_bfloat(set);
   add_vector_bits(set);
   add_vector_compare(set);
