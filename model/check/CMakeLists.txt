@@ -1,6 +1,7 @@
 wavecheck_library(check
   SOURCES
     checkers.cpp
+    memory_instruction.cpp
     selection.cpp
     sink.cpp
     stray_access.cpp
