@@ -26,10 +26,13 @@ bool has_reserved_selector(std::uint64_t bits) {
   return (!compares && reserved(40)) || reserved(48) || (!unary && reserved(56));
 }
 
-// Triton 3.6 leaves a byte of the tensor instructions zero, where LLVM insists on "no register".
-bool is_tensor_move(std::uint64_t bits) {
+// Triton 3.6 leaves unused fields in byte 7 of some gfx1250 instructions zero, where LLVM insists
+// on "no register" in the tensor instructions, and on v0 in the prefix that scales a WMMA.
+std::uint8_t missing_filler(std::uint64_t bits) {
   const auto first = static_cast<std::uint32_t>(bits);
-  return first == 0xd0710001 || first == 0xd0714001;
+  if ((first == 0xd0710001 || first == 0xd0714001) && bits >> 56 == 0) return 0x7c;
+  const bool scales_wmma = first >> 16 == 0xcc35 || first >> 16 == 0xcc3a;
+  return scales_wmma && (bits >> 50 & 0x1ff) == 0 ? 0x04 : 0;
 }
 
 }  // namespace
@@ -38,9 +41,9 @@ struct Decoder::Llvm {
   LLVMDisasmContextRef disassembler = nullptr;
   std::mutex mutex;
 
-  bool has_tensor_moves;
+  bool needs_fillers;
 
-  explicit Llvm(const Target& target) : has_tensor_moves(target.generation == Generation::gfx1250) {
+  explicit Llvm(const Target& target) : needs_fillers(target.generation == Generation::gfx1250) {
     LLVMInitializeAMDGPUTargetInfo();
     LLVMInitializeAMDGPUTargetMC();
     LLVMInitializeAMDGPUDisassembler();
@@ -74,7 +77,7 @@ Instruction Decoder::decode(std::span<const std::byte> code) const {
   std::copy_n(reinterpret_cast<const std::uint8_t*>(code.data()), available, bytes.begin());
   std::uint64_t bits = 0;
   std::memcpy(&bits, bytes.data(), sizeof bits);
-  if (llvm_->has_tensor_moves && is_tensor_move(bits) && bytes[7] == 0) bytes[7] = 0x7c;
+  if (llvm_->needs_fillers) bytes[7] |= missing_filler(bits);
 
   std::array<char, 512> text{};
   const std::size_t size =

@@ -43,6 +43,18 @@ TEST_CASE("suffixes, lists, counters and special registers") {
   CHECK(round_trip("global_load_dword a1, v[0:1], off offset:-8").modifiers[0].values[0] == -8);
 }
 
+TEST_CASE("unused fields that Triton leaves zero decode as LLVM would have filled them") {
+  const Target& target = target_named("gfx1250");
+  for (const std::string text :
+       {"tensor_load_to_lds s[0:3], s[4:11]", "tensor_store_from_lds s[0:3], s[4:11]",
+        "v_wmma_scale_f32_16x16x128_f8f6f4 v[0:7], v[8:23], v[24:39], 0, v40, v41",
+        "v_wmma_scale16_f32_16x16x128_f8f6f4 v[0:7], v[8:23], v[24:39], 0, v[40:41], v[42:43]"}) {
+    std::vector<std::byte> code = test::assemble(target, text);
+    code[7] = {};
+    CHECK(Decoder(target).decode(code).text == text);
+  }
+}
+
 TEST_CASE("bytes that are no instruction, or only the start of one, are invalid") {
   const Target& target = target_named("gfx942");
   CHECK_FALSE(round_trip(".long 0xffffffff").valid);
