@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "model/wave/state/context.hpp"
 #include "model/wave/state/lanes.hpp"
@@ -27,15 +28,10 @@ class Side {
   Side(Wave& wave, const Step* step, Space space, AccessKind kind)
       : wave_(wave), step_(step), space_(space), kind_(kind) {}
 
-  Stretch locate(u64 address, u64 bytes) {
+  WAVECHECK_INLINE Stretch locate(u64 address, u64 bytes) {
     Stretch stretch = space_ == Space::lds ? in_lds(address) : in_allocation(address);
+    if (stretch.bytes < bytes) stray(address + stretch.bytes, bytes - stretch.bytes);
     stretch.bytes = std::min(stretch.bytes, bytes);
-    if (stretch.bytes < bytes && !strayed_) {
-      strayed_ = true;
-      report_stray(wave_, step_,
-                   {space_, kind_, static_cast<u32>(bytes - stretch.bytes), 1,
-                    address + stretch.bytes, space_ == Space::lds ? wave_.lds.bytes : 0});
-    }
     return stretch;
   }
 
@@ -73,13 +69,20 @@ class Side {
     return rest_of(wave_.lds.data, wave_.lds.defined, wave_.lds.bytes, address, address);
   }
 
-  [[nodiscard]] Stretch in_allocation(u64 address) const {
+  [[nodiscard]] WAVECHECK_INLINE Stretch in_allocation(u64 address) const {
     const Allocation* allocation = wave_.context->allocation_at(address);
     if (allocation == nullptr || (kind_ != AccessKind::read && !allocation->writable)) return {};
     Stretch stretch = rest_of(allocation->data, allocation->defined, allocation->size,
                               address - allocation->address, address);
     stretch.allocation = allocation;
     return stretch;
+  }
+
+  [[gnu::cold]] void stray(u64 address, u64 bytes) {
+    if (std::exchange(strayed_, true)) return;
+    report_stray(wave_, step_,
+                 {space_, kind_, static_cast<u32>(bytes), 1, address,
+                  space_ == Space::lds ? wave_.lds.bytes : 0});
   }
 
   void add_lane(Batch& batch, const Allocation* allocation, u64 address, u32 bytes) const {
@@ -113,7 +116,7 @@ class Side {
 };
 
 // What `from` lacks becomes zeros, which are defined.
-void copy(const Stretch& to, const Stretch& from) {
+WAVECHECK_INLINE void copy(const Stretch& to, const Stretch& from) {
   const u64 copied = std::min(to.bytes, from.bytes);
   std::copy_n(from.data, copied, to.data);
   std::fill_n(to.data + copied, to.bytes - copied, std::byte{0});
@@ -163,7 +166,7 @@ void transfer_tensor(Wave& wave, const Step* step, const layout::TdmTransfer& tr
     source.flush();
     destination.flush();
   }
-  for_each_copy(copy);
+  for_each_copy([](const Stretch& to, const Stretch& from) { copy(to, from); });
   if (transfer.barrier_address) arrive(wave, step, *transfer.barrier_address);
 }
 
