@@ -28,8 +28,9 @@ double power_of_two(int exponent) {
 }
 
 double decode_float(const Format& format, std::uint64_t code) {
-  const double sign = code >> (format.bits - 1) != 0 ? -1.0 : 1.0;
-  const std::uint64_t magnitude = (code & ones(format.bits - 1)) >> format.ignored_bits;
+  const int magnitude_bits = format.bits - (format.has_sign() ? 1 : 0);
+  const double sign = code >> magnitude_bits != 0 ? -1.0 : 1.0;
+  const std::uint64_t magnitude = (code & ones(magnitude_bits)) >> format.ignored_bits;
   const std::uint64_t mantissa = magnitude & ones(format.mantissa_bits);
   const int exponent = static_cast<int>(magnitude >> format.mantissa_bits);
   const double nan = std::copysign(std::numeric_limits<double>::quiet_NaN(), sign);

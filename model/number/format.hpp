@@ -30,6 +30,9 @@ struct Format {
   constexpr bool is_integer() const {
     return kind == Kind::signed_integer || kind == Kind::unsigned_integer;
   }
+  constexpr bool has_sign() const {
+    return kind != Kind::unsigned_integer && bits > exponent_bits + mantissa_bits;
+  }
   constexpr bool has_infinity() const { return kind == Kind::ieee; }
   constexpr bool has_nan() const { return kind != Kind::finite && !is_integer(); }
   constexpr bool operator==(const Format&) const = default;
@@ -53,6 +56,9 @@ inline constexpr Format kInt8{"int8", Kind::signed_integer, 8};
 inline constexpr Format kUint8{"uint8", Kind::unsigned_integer, 8};
 inline constexpr Format kInt4{"int4", Kind::signed_integer, 4};
 inline constexpr Format kUint4{"uint4", Kind::unsigned_integer, 4};
+
+// A block scale of gfx1250, which has no sign. It is no operand's format, and so not among the rest.
+inline constexpr Format kE5m3{"e5m3", Kind::top_nan, 8, 5, 3, 15};
 
 std::span<const Format> all_formats();
 

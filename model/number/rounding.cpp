@@ -48,7 +48,7 @@ u64 rounded(Units units, bool negative, Rounding rounding, std::uint32_t random)
 }
 
 u64 sign_bit(const Format& format, bool negative) {
-  return format.kind == Kind::power_of_two ? 0 : u64{negative} << (format.bits - 1);
+  return format.has_sign() ? u64{negative} << (format.bits - 1) : 0;
 }
 
 // The code after the largest: an infinity if the format has one, otherwise its NaN.

@@ -20,7 +20,7 @@ enum class Overflow {
 
 // Stochastic rounding adds random / 2^32 units in the last place to the magnitude, then truncates.
 // A NaN becomes the format's quiet NaN of the same sign, or 0 if it has none. E8M0 turns a negative
-// value into NaN, and anything below 2^-127 (zero too) into 2^-127.
+// value into NaN, and anything below 2^-127 (zero too) into 2^-127. E5M3 takes the magnitude.
 std::uint64_t encode(const Format& format, double value, Rounding rounding = Rounding::nearest_even,
                      Overflow overflow = Overflow::propagate, std::uint32_t random = 0);
 

@@ -1,25 +1,21 @@
 // Hands the registers of a matrix instruction to its MatrixUnit.
-#include <vector>
+#include <algorithm>
 
 #include "model/wave/alu/rows.hpp"
+#include "model/wave/alu/wide_function.hpp"
 #include "model/wave/matrix/matrix_unit.hpp"
-#include "model/wave/state/shadow.hpp"
+#include "model/wave/state/context.hpp"
 #include "model/wave/state/wave.hpp"
 #include "model/wave/translate/instruction_set.hpp"
 
 namespace wavecheck::wave {
 namespace {
 
-struct Rows {
-  Row first = kZeroRow;
-  u32 count = 1;
-};
-
 enum OperandIndex : std::size_t { d, a, b, c, scale_a, scale_b, operand_count };
 
 struct Product {
   std::shared_ptr<const MatrixUnit> unit;
-  std::array<Rows, operand_count> rows;
+  std::array<RowRange, operand_count> rows;
 
   template <class Locate>
   [[nodiscard]] MatrixRegisters registers(Locate at) const {
@@ -40,27 +36,33 @@ const Step* track_product(Wave& wave, const Step* step) {
   LaneMask tainted = 0;
   for (std::size_t i = a; i < operand_count; ++i)
     tainted |= shadow.tainted(product.rows[i].first, product.rows[i].count);
-  const Rows result = product.rows[d];
+  const RowRange result = product.rows[d];
+  if (product.unit->facts().keeps_half) tainted |= shadow.tainted(result.first, result.count);
   if ((tainted & wave.all_lanes) == 0) {
     shadow.define(result.first, result.count, wave.all_lanes);
     return step + 1;
   }
 
-  struct alignas(64) Bits {
-    std::array<u32, kMaxLanes> lanes;
-  };
-  std::array<std::vector<Bits>, operand_count> bits;
-  for (std::size_t i = 0; i < operand_count; ++i) {
-    bits[i].resize(product.rows[i].count);
-    for (u32 row = 0; row < product.rows[i].count; ++row)
-      for (u32 lane = 0; lane < kMaxLanes; ++lane)
-        bits[i][row].lanes[lane] = shadow.bits(product.rows[i].first + row, lane);
-  }
-  product.unit->propagate_undefined(
-      product.registers([&](std::size_t i) { return bits[i][0].lanes.data(); }));
-  for (u32 row = 0; row < result.count; ++row)
-    for (u32 lane = 0; lane < kMaxLanes; ++lane)
-      shadow.set_bits(result.first + row, lane, bits[d][row].lanes[lane]);
+  std::vector<ShadowRows> bits;
+  bits.reserve(operand_count);
+  for (const RowRange rows : product.rows) bits.emplace_back(shadow, rows);
+  product.unit->propagate_undefined(product.registers([&](std::size_t i) { return bits[i].data(); }));
+  bits[d].store(shadow, wave.all_lanes);
+  return step + 1;
+}
+
+// AMD asks for equal copies of A and B in both halves of the wave, and does not say what happens
+// otherwise. So the run then names the instruction as approximate.
+const Step* compare_copies(Wave& wave, const Step* step) {
+  constexpr u32 kHalf = 16;
+  const auto& product = step->payload<Product>();
+  u32 difference = 0;
+  for (const RowRange rows : {product.rows[a], product.rows[b]})
+    for (u32 row = 0; row < rows.count; ++row) {
+      const u32* const words = wave.row(rows.first) + row * kMaxLanes;
+      for (u32 lane = 0; lane < kHalf; ++lane) difference |= words[lane] ^ words[kHalf + lane];
+    }
+  if (difference != 0) wave.context->approximate.insert(step->operation->instruction.mnemonic);
   return step + 1;
 }
 
@@ -79,53 +81,130 @@ const Step* fill_all_lanes(Wave& wave, const Step* step) {
   return step + 1;
 }
 
-Rows source_rows(Lowering& lowering, const isa::Operand& operand, Type type, u32 count) {
-  if (operand.is_vector()) return {lowering.read_rows(operand, operand.count), operand.count};
-  const ScalarSource value = lowering.read_scalar(operand, type);
-  const Rows rows{lowering.temporary_rows(count), count};
+RowRange filled_rows(Lowering& lowering, ScalarSource value, u32 dwords, u32 count) {
+  const RowRange rows{lowering.temporary_rows(count), count};
   lowering.emit({.run = fill_all_lanes,
                  .dst = rows.first,
                  .carry = static_cast<u16>(count),
                  .src = {value.slot},
-                 .constant = {value.constant, dwords_of(type)}});
+                 .constant = {value.constant, dwords}});
   return rows;
 }
 
-void lower_matrix(Lowering& lowering) {
+RowRange register_rows(Lowering& lowering, const isa::Operand& operand) {
+  return {lowering.read_rows(operand, operand.count), operand.count};
+}
+
+// A constant is every element's value.
+RowRange addend_rows(Lowering& lowering, const MatrixUnit::Facts& facts) {
+  const isa::Operand& operand = lowering.operand(c);
+  if (operand.is_vector()) return register_rows(lowering, operand);
+  const Type type = facts.c == number::kFp64   ? Type::f64
+                    : facts.c == number::kFp16 ? Type::f16
+                    : facts.c == number::kBf16 ? Type::bf16
+                                               : Type::f32;
+  ScalarSource value = lowering.read_scalar(operand, type);
+  if (bits_of(type) == 16) value.constant = (value.constant & 0xffff) * 0x10001;
+  return filled_rows(lowering, value, dwords_of(type), facts.c_registers);
+}
+
+// As constants, gfx1250's 0 stands for a scale of one, and gfx950's floats for their exponents.
+RowRange scale_rows(Lowering& lowering, const isa::Operand& operand, const ScaleModifiers& scale) {
+  using enum isa::Operand::Kind;
+  if (operand.is_vector()) return register_rows(lowering, operand);
+  ScalarSource value = lowering.read_scalar(operand, Type::f32);
+  if (operand.kind == real) {
+    if (scale.uniform) not_modelled("a float as a scale");
+    value.constant = (value.constant >> 23 & 0xff) * 0x01010101;
+  } else if (scale.uniform && operand.kind == integer && operand.integer == 0) {
+    if (scale.format != 0) not_modelled("the constant 0 as a scale of this format");
+    value.constant = 127;
+  }
+  return filled_rows(lowering, value, 1, 1);
+}
+
+MatrixModifiers mfma_modifiers(Lowering& lowering) {
   const auto field = [&](std::string_view name) { return static_cast<u32>(lowering.number(name)); };
   const u32 low = lowering.bit_list("op_sel");
   const u32 high = lowering.bit_list("op_sel_hi");
-  Product product{MatrixUnit::make(lowering.target(), lowering.instruction().mnemonic,
-                                   {.cbsz = field("cbsz"),
-                                    .abid = field("abid"),
-                                    .blgp = field("blgp"),
-                                    .neg = lowering.bit_list("neg"),
-                                    .scale_byte_a = (low & 1) + 2 * (high & 1),
-                                    .scale_byte_b = (low >> 1 & 1) + (high & 2)},
+  return {.cbsz = field("cbsz"),
+          .abid = field("abid"),
+          .blgp = field("blgp"),
+          .neg = lowering.bit_list("neg"),
+          .scale_a = {.select = (low & 1) + 2 * (high & 1)},
+          .scale_b = {.select = (low >> 1 & 1) + (high & 2)}};
+}
+
+// Which of the endings the modifier's value has; the first if there is no such modifier.
+u32 choice(Lowering& lowering, const std::string& name,
+           std::initializer_list<std::string_view> endings) {
+  const isa::Modifier* modifier = lowering.modifier(name);
+  if (modifier == nullptr) return 0;
+  const auto* const found = std::ranges::find_if(
+      endings, [&](std::string_view ending) { return modifier->text.ends_with(ending); });
+  if (found == endings.end()) not_modelled(name + ":" + modifier->text);
+  return static_cast<u32>(found - endings.begin());
+}
+
+MatrixModifiers wmma_modifiers(Lowering& lowering) {
+  const auto format = [&](const std::string& matrix) {
+    return choice(lowering, matrix + "_fmt", {"FP8", "BF8", "FP6", "BF6", "FP4"});
+  };
+  const auto scale = [&](const std::string& matrix, OperandIndex index) {
+    return ScaleModifiers{
+        .select = choice(lowering, matrix + "_scale", {"ROW0", "ROW1"}),
+        .format = choice(lowering, matrix + "_scale_fmt", {"E8", "E5M3", "E4M3"}),
+        .uniform = index < lowering.operand_count() && !lowering.operand(index).is_vector()};
+  };
+  // Hints that the next instruction has the same matrix.
+  lowering.accept({"matrix_a_reuse", "matrix_b_reuse"});
+  const u32 op_sel = lowering.bit_list("op_sel");
+  if ((op_sel & 3) != 0) not_modelled("op_sel on A or B");
+  return {.cbsz = format("matrix_a"),
+          .blgp = format("matrix_b"),
+          .neg = lowering.bit_list("neg_lo"),
+          .neg_hi = lowering.bit_list("neg_hi"),
+          .scale_a = scale("matrix_a", scale_a),
+          .scale_b = scale("matrix_b", scale_b),
+          .clamp = lowering.flag("clamp"),
+          .high_half = op_sel != 0};
+}
+
+void lower_matrix(Lowering& lowering, const MatrixModifiers& modifiers) {
+  Product product{MatrixUnit::make(lowering.target(), lowering.instruction().mnemonic, modifiers,
                                    lowering.level())};
   if (!product.unit) not_modelled("this instruction");
+  const MatrixUnit::Facts& facts = product.unit->facts();
   if (lowering.mode().indexes_registers()) not_modelled("a matrix product on indexed registers");
+  if (facts.d == number::kFp16 && lowering.mode().saturates_small_floats())
+    not_modelled("a 16-bit result under MODE.FP16_OVFL");
   if (const Fidelity fidelity = product.unit->fidelity();
       fidelity.level == Fidelity::Level::approximate)
     lowering.approximate(fidelity.note);
 
   const isa::Operand& result = lowering.operand(d);
   product.rows[d] = {lowering.write_rows(result, result.count), result.count};
-  for (const std::size_t i : {a, b})
-    product.rows[i] = {lowering.read_rows(lowering.operand(i), lowering.operand(i).count),
-                       lowering.operand(i).count};
-  product.rows[c] =
-      source_rows(lowering, lowering.operand(c),
-                  product.unit->accumulator_bits() == 64 ? Type::f64 : Type::f32, result.count);
-  for (std::size_t i = scale_a; i < std::min<std::size_t>(lowering.operand_count(), operand_count);
-       ++i)
-    product.rows[i] = source_rows(lowering, lowering.operand(i), Type::f32, 1);
+  for (const std::size_t i : {a, b}) product.rows[i] = register_rows(lowering, lowering.operand(i));
+  product.rows[c] = addend_rows(lowering, facts);
+  if (facts.keeps_half) register_rows(lowering, result);
+  if (lowering.operand_count() == operand_count) {
+    product.rows[scale_a] = scale_rows(lowering, lowering.operand(scale_a), modifiers.scale_a);
+    product.rows[scale_b] = scale_rows(lowering, lowering.operand(scale_b), modifiers.scale_b);
+  }
+  if (product.rows[a].count < facts.a_registers || product.rows[b].count < facts.b_registers)
+    not_modelled("an operand with too few registers for its format");
+
+  const Product* const kept = lowering.keep(std::move(product));
+  if (facts.has_two_copies) lowering.emit({.run = compare_copies, .data = kept});
   lowering.track({.run = track_product});
-  lowering.emit({.run = multiply, .data = lowering.keep(std::move(product))});
+  lowering.emit({.run = multiply, .data = kept});
 }
 
 }  // namespace
 
-void add_matrix(InstructionSet& set) { set.add("v_mfma_*", lower_matrix); }
+void add_matrix(InstructionSet& set) {
+  set.add("v_mfma_*", [](Lowering& lowering) { lower_matrix(lowering, mfma_modifiers(lowering)); });
+  set.add("v_wmma_*", [](Lowering& lowering) { lower_matrix(lowering, wmma_modifiers(lowering)); });
+}
 
 }  // namespace wavecheck::wave

@@ -1,12 +1,16 @@
 wavecheck_library(matrix
   SOURCES
     aligned_sum.cpp
+    conversion.cpp
     dot_product.cpp
     elementwise.cpp
+    lane_dot.cpp
     matrix_unit.cpp
     numerics.cpp
     ordered_sums.cpp
     plan.cpp
+    rdna_sums.cpp
+    staging.cpp
   PUBLIC wavecheck::layout)
 # Wide vectors pass only between functions that are always inlined, so no calling convention applies.
 target_compile_options(wavecheck_matrix PRIVATE -Wno-psabi)

@@ -1,6 +1,8 @@
 // The ways in which matrix cores add products, each as a plain model and as a vectorised kernel.
 #pragma once
 
+#include <array>
+
 #include "model/wave/cpu_level.hpp"
 #include "model/wave/matrix/dot_product.hpp"
 #include "model/wave/matrix/matrix_unit.hpp"
@@ -8,7 +10,7 @@
 
 namespace wavecheck::wave::matrix {
 
-// Writes all of D to `result`, which overlaps no register. Any element may be left to the plain
+// Writes all accumulators to `result`, which overlaps no register. Any element may be left to the plain
 // model by making it a NaN, so no kernel deals with special values. True if there is no NaN.
 using Kernel = bool(const Plan& plan, const MatrixRegisters& registers, u32* result);
 
@@ -19,9 +21,12 @@ struct Arithmetic {
 
 // Each is described with its model in dot_product.hpp. A number is how many k make a step.
 extern const Arithmetic kWrappingSum;
+extern const std::array<Arithmetic, 5> kSaturatingSums;  // steps of 2, 4, 8, 16 and 64
 extern const Arithmetic kFmaChainF32, kFmaChainF64;
 extern const Arithmetic kFlushingSum2, kFlushingSum4;
 extern const Arithmetic kAlignedSum4, kAlignedSum8, kAlignedSumEvenOdd16;
 extern const Arithmetic kWideSum;
+extern const std::array<Arithmetic, 3> kComplementSums, kFlooredSums4;  // by Narrowing
+extern const Arithmetic kFlooredSum8;
 
 }  // namespace wavecheck::wave::matrix

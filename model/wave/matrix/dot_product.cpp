@@ -1,9 +1,13 @@
 #include "model/wave/matrix/dot_product.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <optional>
+
+#include "model/number/rounding.hpp"
 
 namespace wavecheck::wave::matrix {
 namespace {
@@ -43,13 +47,14 @@ struct GroupSum {
   int exponent = kNoExponent;
 };
 
-GroupSum sum_group(Factors a, Factors b, std::size_t first, std::size_t stride) {
+GroupSum sum_group(Factors a, Factors b, std::size_t first, std::size_t stride,
+                   double (*cut_to)(double, int) = chop_to) {
   GroupSum group;
   for (std::size_t k = first; k < a.size(); k += stride)
     if (a[k].value != 0 && b[k].value != 0)
       group.exponent = std::max(group.exponent, a[k].exponent + b[k].exponent);
   for (std::size_t k = first; k < a.size(); k += stride)
-    group.sum += chop_to(a[k].value * b[k].value, group.exponent - 24);
+    group.sum += cut_to(a[k].value * b[k].value, group.exponent - 24);
   return group;
 }
 
@@ -88,13 +93,106 @@ float tree_sum(Factors a, Factors b) {
   return flushed(tree_sum(a.first(half), b.first(half)) + tree_sum(a.last(half), b.last(half)));
 }
 
+// What RDNA gives for a NaN in A or B, as the f32 that narrows to it.
+u32 factor_nan(Narrowing narrowing) {
+  if (narrowing == Narrowing::none) return 0xffc00a3d;
+  return narrowing == Narrowing::f16 ? 0xffc7a000 : 0xfffd0000;
+}
+
+// The result of a step on RDNA if any of its terms is infinite or NaN.
+std::optional<u32> special_step(Factors a, Factors b, u32 c, Narrowing narrowing, u32 invalid) {
+  double products = 0;
+  for (std::size_t k = 0; k < a.size(); ++k) {
+    if (std::isnan(a[k].value) || std::isnan(b[k].value)) return factor_nan(narrowing);
+    products += a[k].value * b[k].value;
+  }
+  if (std::isnan(products)) return invalid;
+  if (std::isnan(as_f32(c))) return c | 0x00400000;
+  const double total = products + as_f32(c);
+  if (std::isfinite(total)) return std::nullopt;
+  return std::isnan(total) ? invalid : std::bit_cast<u32>(static_cast<float>(total));
+}
+
+int least_exponent(Narrowing narrowing) {
+  return narrowing == Narrowing::f16 ? -14 : kLeastF32Exponent;
+}
+
+// An f16 is rounded once; a bf16 is the top half of the f32.
+u32 narrowed(double total, Narrowing narrowing) {
+  if (narrowing == Narrowing::f16)
+    total = number::decode(number::kFp16, number::encode(number::kFp16, total));
+  const auto rounded = static_cast<float>(total);
+  if (rounded == 0) return 0;
+  return std::bit_cast<u32>(rounded) & (narrowing == Narrowing::bf16 ? 0xffff0000 : ~0U);
+}
+
+double without_f32_subnormal(double value) {
+  return std::abs(value) < 0x1p-126 ? std::copysign(0.0, value) : value;
+}
+
+u32 complement_step(Factors a, Factors b, u32 c_bits, Narrowing narrowing) {
+  const auto flush = [](Factors pair) {
+    return std::array{Factor{without_f32_subnormal(pair[0].value), pair[0].exponent},
+                      Factor{without_f32_subnormal(pair[1].value), pair[1].exponent}};
+  };
+  const std::array x = flush(a);
+  const std::array y = flush(b);
+  if (const auto special = special_step(x, y, c_bits, narrowing, kNan32)) return *special;
+
+  const double c = without_f32_subnormal(as_f32(c_bits));
+  int c_exponent = c == 0 ? kNoExponent : std::ilogb(c);
+  if (narrowing == Narrowing::f16) c_exponent = std::max(c_exponent, least_exponent(narrowing));
+  const int unit = std::max(sum_group(x, y, 0, 1).exponent - 24, c_exponent - 26);
+  double units = 0;
+  for (const double term : {c, x[0].value * y[0].value, x[1].value * y[1].value}) {
+    const double magnitude = std::floor(std::ldexp(std::abs(term), -unit));
+    units += std::signbit(term) == std::signbit(c) ? magnitude : -magnitude - 1;
+  }
+  // The total is rounded to 24 bits before it is known to be subnormal.
+  if (narrowing != Narrowing::f16) units = static_cast<float>(units);
+  return narrowed(without_f32_subnormal(std::ldexp(std::signbit(c) ? -units : units, unit)),
+                  narrowing);
+}
+
+u32 floored_step(Factors a, Factors b, u32 c_bits, u32 group, Narrowing narrowing) {
+  const u32 invalid = group == 2 ? kNan32 : factor_nan(narrowing);
+  if (const auto special = special_step(a, b, c_bits, narrowing, invalid)) return *special;
+
+  const GroupSum first = sum_group(a.first(group), b.first(group), 0, 1, floor_to);
+  const GroupSum second = sum_group(a, b, group, 1, floor_to);
+  const double c = as_f32(c_bits);
+  const int least = least_exponent(narrowing);
+  const int unit =
+      std::max(std::max(first.exponent, second.exponent) - 24, std::max(f32_exponent(c), least) - 26);
+  const bool drops_c = unit > least && std::abs(c) < std::ldexp(1.0, unit);
+  return narrowed(
+      floor_to(first.sum, unit) + floor_to(second.sum, unit) + (drops_c ? 0 : floor_to(c, unit)),
+      narrowing);
+}
+
 }  // namespace
+
+Factor factor_of(const number::Format& format, u64 code) {
+  const double value = number::decode(format, code);
+  const int least = 1 - format.bias;
+  return {value, std::isnormal(value) ? std::max(std::ilogb(value), least) : least};
+}
 
 u64 wrapping_sum(Factors a, Factors b, u64 c) {
   auto sum = static_cast<u32>(c);
   for (std::size_t k = 0; k < a.size(); ++k)
     sum += static_cast<u32>(static_cast<i32>(a[k].value * b[k].value));
   return sum;
+}
+
+u64 saturating_sum(Factors a, Factors b, u64 c, u32 step) {
+  using Limits = std::numeric_limits<i32>;
+  i64 sum = static_cast<i32>(c);
+  for (std::size_t k = 0; k < a.size(); k += step) {
+    sum += static_cast<i32>(wrapping_sum(a.subspan(k, step), b.subspan(k, step), 0));
+    sum = std::clamp<i64>(sum, Limits::min(), Limits::max());
+  }
+  return static_cast<u32>(sum);
 }
 
 u64 fma_chain_f32(Factors a, Factors b, u64 c) {
@@ -122,6 +220,21 @@ u64 aligned_sum(Factors a, Factors b, u64 c, u32 step, u32 groups) {
   for (std::size_t k = 0; k < a.size(); k += step)
     sum = aligned_step(a.subspan(k, step), b.subspan(k, step), sum, groups);
   return result_bits(sum);
+}
+
+u64 complement_sum(Factors a, Factors b, u64 c, Narrowing narrowing) {
+  auto sum = static_cast<u32>(c);
+  for (std::size_t k = 0; k < a.size(); k += 2)
+    sum = complement_step(a.subspan(k, 2), b.subspan(k, 2), sum, narrowing);
+  return sum;
+}
+
+u64 floored_sum(Factors a, Factors b, u64 c, u32 group, Narrowing narrowing) {
+  const std::size_t step = std::min<std::size_t>(2 * group, a.size());
+  auto sum = static_cast<u32>(c);
+  for (std::size_t k = 0; k < a.size(); k += step)
+    sum = floored_step(a.subspan(k, step), b.subspan(k, step), sum, group, narrowing);
+  return sum;
 }
 
 u64 wide_sum(Factors a, Factors b, u64 c) {

@@ -5,6 +5,8 @@
 #include <bitset>
 #include <cmath>
 
+#include "model/wave/matrix/run_vectors.hpp"
+
 namespace wavecheck::wave::matrix {
 namespace {
 
@@ -42,11 +44,9 @@ struct Source {
   }
 
   [[nodiscard]] Factor factor(u32 line, u32 k) const {
-    double value = number::decode(operand.format, code(line, k));
-    if (operand.negated) value = -value;
-    if (scaled()) value *= number::decode(number::kE8m0, scale_code(line, k));
-    const int least = 1 - operand.format.bias;
-    return {value, std::isnormal(value) ? std::max(std::ilogb(value), least) : least};
+    Factor factor = factor_of(operand.format, code(line, k));
+    if (scaled()) factor.value *= operand.scale_values[scale_code(line, k)];
+    return factor;
   }
 };
 
@@ -73,12 +73,18 @@ class Lines {
 // Bit i is set if line i has an undefined bit.
 u64 undefined_lines(const Source& shadow) {
   const Operand& operand = shadow.operand;
-  const auto lines = static_cast<u32>(operand.runs.size() / operand.depth * kRunLanes);
   u64 undefined = 0;
-  for (u32 line = 0; line < lines; ++line)
-    for (u32 k = 0; k < operand.depth; ++k)
-      if (shadow.code(line, k) != 0 || (shadow.scaled() && shadow.scale_code(line, k) != 0))
-        undefined |= u64{1} << line;
+  for (u32 first = 0; operand.run_of(first, 0) < operand.runs.size(); first += kRunLanes) {
+    Words bits{};
+    for (u32 run = operand.run_of(first, 0); run < operand.run_of(first, operand.depth); ++run) {
+      const Run place = operand.runs[run];
+      const u32 width = std::min(operand.bits, 32U);
+      bits |= load_at_top(shadow.registers, place, width) >> (32 - width);
+      if (operand.bits == 64) bits |= load(shadow.registers + place.word + kMaxLanes);
+      if (shadow.scaled()) bits |= load_at_top(shadow.scales, operand.scale_runs[run], 8) >> 24;
+    }
+    for (u32 lane = 0; lane < kRunLanes; ++lane) undefined |= u64{bits[lane] != 0} << (first + lane);
+  }
   return undefined;
 }
 
@@ -96,12 +102,11 @@ void multiply_plainly(const Plan& plan, DotProduct* model, const MatrixRegisters
                       Elements elements, u32* result) {
   Lines a({plan.a, registers.a, registers.scale_a});
   Lines b({plan.b, registers.b, registers.scale_b});
-  const u64 c_sign = plan.c_negated ? u64{1} << (plan.result.bits - 1) : 0;
   for_each_element(plan, [&](u32 word, u32 a_line, u32 b_line) {
     if (elements == Elements::nan_in_result &&
         !std::isnan(number::decode(plan.result, read_result(plan, result + word))))
       return;
-    const u64 c = read_result(plan, registers.c + word) ^ c_sign;
+    const u64 c = read_result(plan, registers.c + word);
     write_result(plan, result + word, model(a[a_line], b[b_line], c));
   });
 }

@@ -1,4 +1,5 @@
-// What is done for one element of D at a time. `result` overlaps no register.
+// What is done for one element of D at a time. C and `result` hold accumulators, and `result`
+// overlaps no register.
 #pragma once
 
 #include "model/wave/matrix/dot_product.hpp"

@@ -1,50 +1,56 @@
 #include "model/wave/matrix/matrix_unit.hpp"
 
-#include <algorithm>
 #include <map>
 #include <mutex>
 #include <tuple>
 
 #include "model/wave/matrix/elementwise.hpp"
 #include "model/wave/matrix/numerics.hpp"
+#include "model/wave/matrix/staging.hpp"
 
 namespace wavecheck::wave {
 namespace {
 
-// D is built aside and copied last, as it may overlap the sources.
 class PlannedUnit final : public MatrixUnit {
  public:
   PlannedUnit(const layout::MatrixInstruction& instruction, const MatrixModifiers& modifiers,
               CpuLevel level)
-      : arithmetic_(matrix::arithmetic_of(instruction)),
-        kernel_(arithmetic_.kernel[level]),
-        plan_(matrix::make_plan(instruction, modifiers)),
+      : plan_(matrix::make_plan(instruction, modifiers)),
+        arithmetic_(matrix::arithmetic_of(instruction, modifiers)),
+        level_(level),
+        facts_{.c = instruction.c,
+               .d = instruction.d,
+               .a_registers = plan_.a.registers,
+ .b_registers = plan_.b.registers,
+ .c_registers = plan_.c.registers,
+               .keeps_half = instruction.generation == Generation::rdna3 && instruction.d.bits == 16,
+               .has_two_copies = instruction.generation == Generation::rdna3},
         fidelity_(matrix::matrix_fidelity(instruction, modifiers)) {}
 
   void multiply(const MatrixRegisters& registers) const override {
-    alignas(64) u32 result[matrix::kMaxResultWords];
-    if (!kernel_(plan_, registers, result))
-      multiply_plainly(plan_, arithmetic_.model, registers, matrix::Elements::nan_in_result,
-                       result);
-    std::copy_n(result, plan_.result_words, registers.d);
+    matrix::Staging staging(plan_, level_);
+    const MatrixRegisters sources = staging.widen_c(staging.change_signs(registers));
+    if (!arithmetic_.kernel[level_](plan_, sources, staging.result()))
+      multiply_plainly(plan_, arithmetic_.model, sources, matrix::Elements::nan_in_result,
+                       staging.result());
+    staging.write_result(registers.d);
   }
 
+  // Widening keeps a shadow from being zero, and narrowing keeps a NaN's bits all set.
   void propagate_undefined(const MatrixRegisters& shadows) const override {
-    u32 result[matrix::kMaxResultWords];
-    find_undefined(plan_, shadows, result);
-    std::copy_n(result, plan_.result_words, shadows.d);
+    matrix::Staging staging(plan_, level_);
+    find_undefined(plan_, staging.widen_c(shadows), staging.result());
+    staging.write_result(shadows.d);
   }
 
-  [[nodiscard]] u32 accumulator_bits() const override {
-    return static_cast<u32>(plan_.result.bits);
-  }
-  [[nodiscard]] bool integer() const override { return plan_.result.is_integer(); }
+  [[nodiscard]] const Facts& facts() const override { return facts_; }
   [[nodiscard]] Fidelity fidelity() const override { return fidelity_; }
 
  private:
-  const matrix::Arithmetic& arithmetic_;
-  matrix::Kernel* kernel_;
   matrix::Plan plan_;
+  const matrix::Arithmetic& arithmetic_;
+  CpuLevel level_;
+  Facts facts_;
   Fidelity fidelity_;
 };
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/number/format.hpp"
 #include "model/target/target.hpp"
 #include "model/wave/cpu_level.hpp"
 #include "model/wave/fidelity.hpp"
@@ -15,20 +16,31 @@
 namespace wavecheck::wave {
 
 // Register r, lane l of an operand is at [r * kMaxLanes + l]; rows are 64-byte aligned.
-// d may overlap any source. EXEC plays no part: every lane is read and written.
+// d may overlap any source. EXEC plays no part: every lane of the wave is read and written.
 struct MatrixRegisters {
   const u32* a;
   const u32* b;
   const u32* c;
   u32* d;
-  const u32* scale_a = nullptr;  // one row each, read by the v_mfma_scale forms only
+  const u32* scale_a = nullptr;  // read by the scale forms only
   const u32* scale_b = nullptr;
+};
+
+// Where the block scales of A or of B are found.
+struct ScaleModifiers {
+  u32 select = 0;        // which byte on gfx950, and which half of the wave on gfx1250
+  u32 format = 0;        // E8M0, E5M3 or E4M3
+  bool uniform = false;  // the low byte serves every block
+
+  auto operator<=>(const ScaleModifiers&) const = default;
 };
 
 struct MatrixModifiers {
   u32 cbsz = 0, abid = 0, blgp = 0;  // in the f8f6f4 forms, cbsz and blgp are A's and B's formats
-  u32 neg = 0;                       // bit i negates source i: f64 on gfx942 and gfx950
-  u32 scale_byte_a = 0, scale_byte_b = 0;  // op_sel + 2 * op_sel_hi
+  u32 neg = 0, neg_hi = 0;           // bit i is for source i; `neg` is a WMMA's neg_lo
+  ScaleModifiers scale_a, scale_b;
+  bool clamp = false;
+  bool high_half = false;  // of each register of a 16-bit C and D, on gfx1100
 
   auto operator<=>(const MatrixModifiers&) const = default;
 };
@@ -52,9 +64,13 @@ class MatrixUnit {
   // of its row of A, its column of B, their scales or its C is.
   virtual void propagate_undefined(const MatrixRegisters& shadows) const = 0;
 
-  // The type of an element of C, to which an inline constant is widened.
-  [[nodiscard]] virtual u32 accumulator_bits() const = 0;
-  [[nodiscard]] virtual bool integer() const = 0;
+  struct Facts {
+    number::Format c, d;
+    u32 a_registers, b_registers, c_registers;
+    bool keeps_half;       // of each register of D, which is thus a source too
+    bool has_two_copies;   // each half of the wave has its own A and B, which ought to be equal
+  };
+  [[nodiscard]] virtual const Facts& facts() const = 0;
 
   [[nodiscard]] virtual Fidelity fidelity() const = 0;
 };

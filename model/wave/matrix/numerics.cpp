@@ -1,8 +1,7 @@
 #include "model/wave/matrix/numerics.hpp"
 
+#include <bit>
 #include <string>
-
-#include "model/target/unsupported.hpp"
 
 namespace wavecheck::wave::matrix {
 namespace {
@@ -16,6 +15,8 @@ bool is_fma_chain(const MatrixInstruction& op) {
 // Why the bits may not be the card's; empty if captured values say that they are.
 std::string_view doubt(const MatrixInstruction& op, const MatrixModifiers& modifiers) {
   if (op.d.is_integer()) return "";
+  if (op.generation == Generation::rdna3 || op.generation == Generation::rdna4) return "";
+  if (op.generation == Generation::gfx1250) return "gfx1250's rounding is not published";
   if (op.generation == Generation::cdna4) return "gfx950's rounding is not published";
   if (op.generation == Generation::cdna2 || is_fma_chain(op))
     return "a published model that no captured value confirms";
@@ -23,13 +24,23 @@ std::string_view doubt(const MatrixInstruction& op, const MatrixModifiers& modif
   return "";
 }
 
+// gfx1100 saturates after each 16 bits of a row, and gfx1201 after each half of it.
+const Arithmetic& saturating_sum_of(const MatrixInstruction& op) {
+  if (op.generation == Generation::gfx1250) return kSaturatingSums.back();
+  const int step = op.generation == Generation::rdna3 ? 16 / op.a.bits : op.k / 2;
+  return kSaturatingSums.at(static_cast<std::size_t>(std::countr_zero(static_cast<u32>(step)) - 1));
+}
+
 }  // namespace
 
-const Arithmetic& arithmetic_of(const MatrixInstruction& op) {
-  if (!op.mnemonic.starts_with("v_mfma"))
-    throw Unsupported(op.mnemonic + ": the arithmetic of WMMA is not modelled");
-  if (op.d.is_integer()) return kWrappingSum;
+const Arithmetic& arithmetic_of(const MatrixInstruction& op, const MatrixModifiers& modifiers) {
+  if (op.d.is_integer()) return modifiers.clamp ? saturating_sum_of(op) : kWrappingSum;
   if (is_fma_chain(op)) return op.a == number::kFp32 ? kFmaChainF32 : kFmaChainF64;
+  const auto narrowing = static_cast<std::size_t>(narrowing_to(op.d));
+  if (op.generation == Generation::rdna3) return kComplementSums[narrowing];
+  if (op.generation == Generation::rdna4)
+    return op.a.bits == 8 ? kFlooredSum8 : kFlooredSums4[narrowing];
+  if (op.generation == Generation::gfx1250) return kWideSum;
   if (op.generation == Generation::cdna2)
     return op.mnemonic.ends_with("bf16") ? kFlushingSum2 : kFlushingSum4;
   if (op.selects_formats) return kWideSum;
@@ -38,6 +49,9 @@ const Arithmetic& arithmetic_of(const MatrixInstruction& op) {
 }
 
 Fidelity matrix_fidelity(const MatrixInstruction& instruction, const MatrixModifiers& modifiers) {
+  if (modifiers.clamp && instruction.generation == Generation::gfx1250)
+    return {Fidelity::Level::approximate,
+            "exact unless a partial sum overflows; when gfx1250 saturates is not published"};
   const std::string_view reason = doubt(instruction, modifiers);
   if (reason.empty()) return {};
   return {Fidelity::Level::approximate,

@@ -7,8 +7,8 @@
 
 namespace wavecheck::wave::matrix {
 
-// Throws Unsupported if the instruction has none.
-const Arithmetic& arithmetic_of(const layout::MatrixInstruction& op);
+const Arithmetic& arithmetic_of(const layout::MatrixInstruction& op,
+                                const MatrixModifiers& modifiers);
 
 Fidelity matrix_fidelity(const layout::MatrixInstruction& instruction,
                          const MatrixModifiers& modifiers);

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "model/wave/matrix/kernel.hpp"
+#include "model/wave/state/lanes.hpp"
 
 namespace wavecheck::wave::matrix {
 namespace {
@@ -20,6 +21,17 @@ struct StripFactors {
   [[nodiscard]] WAVECHECK_INLINE Vector product(std::size_t k) const { return a(k) * b[k]; }
 };
 
+// No block is shorter than 16.
+WAVECHECK_INLINE void apply_scales(const Operand& operand, const u32* scales, Doubles* values) {
+  constexpr std::size_t kBlock = 16;
+  for (std::size_t first = 0; first < operand.scale_runs.size(); first += kBlock) {
+    const Words codes = load_at_top(scales, operand.scale_runs[first], 8) >> 24;
+    Doubles scale{};
+    for (u32 lane = 0; lane < kRunLanes; ++lane) scale[lane] = operand.scale_values[codes[lane]];
+    for (std::size_t run = first; run < first + kBlock; ++run) values[run] *= scale;
+  }
+}
+
 // Sum says how to read a run of an operand, and how to add a strip's products to its C.
 template <class Sum>
 struct Ordered {
@@ -29,8 +41,10 @@ struct Ordered {
 
   WAVECHECK_INLINE static void unpack(const Operand& operand, const u32* registers,
                                       const u32* scales, Vector* values) {
-    for (u32 run = 0; run < operand.runs.size(); ++run)
-      values[run] = Sum::read(operand, run, registers, scales);
+    const auto reader = Sum::reader(operand);
+    const std::span<const Run> runs = operand.runs;
+    for (std::size_t run = 0; run < runs.size(); ++run) values[run] = reader(registers, runs[run]);
+    if constexpr (std::is_same_v<Vector, Doubles>) apply_scales(operand, scales, values);
   }
 
   WAVECHECK_INLINE static bool multiply(const Plan& plan, const MatrixRegisters& registers,
@@ -51,7 +65,7 @@ struct Ordered {
         store(strip, bits_as<Words>(d), result);
       } else {
         const auto c = bits_as<Accumulator>(load_pair(c_words + strip.word));
-        const auto d = Sum::add(factors, plan.c_negated ? -c : c);
+        const auto d = Sum::add(factors, c);
         any_nan |= is_nan(d);
         store(strip, convert<Words>(bits_as<Longs>(d)), result);
         store(strip, convert<Words>(bits_as<Longs>(d) >> 32), result + kMaxLanes);
@@ -67,9 +81,12 @@ struct WrappingSum {
   using Vector = Floats;
   static constexpr DotProduct* model = wrapping_sum;
 
-  WAVECHECK_INLINE static Floats read(const Operand& operand, u32 run, const u32* registers,
-                                      const u32* /*scales*/) {
-    return convert<Floats>(bits_as<Ints>(load_at_top(registers, operand.runs[run], 8)) >> 24);
+  WAVECHECK_INLINE static auto reader(const Operand& operand) {
+    const u32 bits = operand.bits;
+    const i32 mask = operand.format.has_sign() ? -1 : (1 << bits) - 1;
+    return [=](const u32* registers, Run run) WAVECHECK_INLINE_LAMBDA {
+      return convert<Floats>(bits_as<Ints>(load_at_top(registers, run, bits)) >> (32 - bits) & mask);
+    };
   }
 
   WAVECHECK_INLINE static Words add(const StripFactors<Vector>& in, Words c) {
@@ -80,21 +97,35 @@ struct WrappingSum {
   }
 };
 
+template <u32 Step>
+struct SaturatingSum : WrappingSum {
+  static u64 model(Factors a, Factors b, u64 c) { return saturating_sum(a, b, c, Step); }
+
+  WAVECHECK_INLINE static Words add(const StripFactors<Vector>& in, Words c) {
+    for (std::size_t first = 0; first < in.depth; first += Step) {
+      Floats products{};
+      for (std::size_t k = first; k < first + Step; ++k) products += in.product(k);
+      const auto addend = bits_as<Words>(convert<Ints>(products));
+      const Words sum = c + addend;
+      c = bits_as<Ints>((sum ^ c) & (sum ^ addend)) < 0 ? (c >> 31) + 0x7fffffff : sum;
+    }
+    return c;
+  }
+};
+
 template <class Lanes, DotProduct* Model>
 struct FmaChain {
   using Accumulator = Lanes;
   using Vector = Lanes;
   static constexpr DotProduct* model = Model;
 
-  WAVECHECK_INLINE static Vector read(const Operand& operand, u32 run, const u32* registers,
-                                      const u32* /*scales*/) {
-    const u32* const words = registers + operand.runs[run].word;
-    if constexpr (sizeof(Vector) == sizeof(Words)) {
-      return bits_as<Vector>(load(words));
-    } else {
-      const auto values = bits_as<Vector>(load_pair(words));
-      return operand.negated ? -values : values;
-    }
+  WAVECHECK_INLINE static auto reader(const Operand& /*operand*/) {
+    return [](const u32* registers, Run run) WAVECHECK_INLINE_LAMBDA {
+      if constexpr (sizeof(Vector) == sizeof(Words))
+        return bits_as<Vector>(load(registers + run.word));
+      else
+        return bits_as<Vector>(load_pair(registers + run.word));
+    };
   }
 
   WAVECHECK_INLINE static Vector add(const StripFactors<Vector>& in, Vector sum) {
@@ -124,10 +155,11 @@ struct FlushingSum {
     return below_normal(values) ? bits_as<Floats>(bits_as<Words>(values) & 0x80000000) : values;
   }
 
-  WAVECHECK_INLINE static Floats read(const Operand& operand, u32 run, const u32* registers,
-                                      const u32* /*scales*/) {
-    const Decoded input = Decoder(operand)(registers, operand.runs[run]);
-    return (input.is_subnormal_or_zero & ~input.is_zero) ? Floats{} : input.value();
+  WAVECHECK_INLINE static auto reader(const Operand& operand) {
+    return [decode = Decoder(operand)](const u32* registers, Run run) WAVECHECK_INLINE_LAMBDA {
+      const Decoded input = decode(registers, run);
+      return (input.is_subnormal_or_zero & ~input.is_zero) ? Floats{} : input.value();
+    };
   }
 
   WAVECHECK_INLINE static Floats pair(const StripFactors<Vector>& in, std::size_t k) {
@@ -150,13 +182,10 @@ struct WideSum {
   using Vector = Doubles;
   static constexpr DotProduct* model = wide_sum;
 
-  WAVECHECK_INLINE static Doubles read(const Operand& operand, u32 run, const u32* registers,
-                                       const u32* scales) {
-    const Floats values = Decoder(operand)(registers, operand.runs[run]).value();
-    if (operand.scale_runs.empty()) return convert<Doubles>(values);
-    const Words codes = load_at_top(scales, operand.scale_runs[run], 8) >> 24;
-    const auto scale = bits_as<Doubles>(convert<Longs>(codes + (1023 - 127)) << 52);
-    return convert<Doubles>(codes == 0xff ? splat<Floats>(kNan) : values) * scale;
+  WAVECHECK_INLINE static auto reader(const Operand& operand) {
+    return [decode = Decoder(operand)](const u32* registers, Run run) WAVECHECK_INLINE_LAMBDA {
+      return convert<Doubles>(decode(registers, run).value());
+    };
   }
 
   WAVECHECK_INLINE static Floats add(const StripFactors<Vector>& in, const Floats& c) {
@@ -169,6 +198,10 @@ struct WideSum {
 }  // namespace
 
 const Arithmetic kWrappingSum = kArithmeticOf<Ordered<WrappingSum>>;
+const std::array<Arithmetic, 5> kSaturatingSums{
+    kArithmeticOf<Ordered<SaturatingSum<2>>>,  kArithmeticOf<Ordered<SaturatingSum<4>>>,
+    kArithmeticOf<Ordered<SaturatingSum<8>>>,  kArithmeticOf<Ordered<SaturatingSum<16>>>,
+    kArithmeticOf<Ordered<SaturatingSum<64>>>};
 const Arithmetic kFmaChainF32 = kArithmeticOf<Ordered<FmaChain<Floats, fma_chain_f32>>>;
 const Arithmetic kFmaChainF64 = kArithmeticOf<Ordered<FmaChain<Doubles, fma_chain_f64>>>;
 const Arithmetic kFlushingSum2 = kArithmeticOf<Ordered<FlushingSum<2>>>;

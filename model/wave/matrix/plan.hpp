@@ -1,7 +1,7 @@
 // What one instruction with one set of modifiers reads and writes, worked out once.
 //
-// A "line" is a row of A or a column of B, counted through all blocks. Every layout keeps 16
-// consecutive lines in 16 consecutive lanes, and so operands are read in runs of 16 lanes.
+// A "line" is a row of A or a column of B, counted through all blocks or copies. Every layout keeps
+// 16 consecutive lines in 16 consecutive lanes, and so operands are read in runs of 16 lanes.
 #pragma once
 
 #include <vector>
@@ -14,7 +14,7 @@ namespace wavecheck::wave::matrix {
 
 constexpr u32 kRunLanes = 16;
 constexpr u32 kNarrowStrip = 4;
-constexpr u32 kMaxOperandRuns = 128;  // of A or of B
+constexpr u32 kMaxOperandRuns = 256;  // of A or of B
 constexpr u32 kMaxResultWords = 32 * kMaxLanes;
 constexpr u32 kMaxStrips = kMaxResultWords / kRunLanes;
 
@@ -23,14 +23,23 @@ struct Run {
   u32 word, shift;
 };
 
+// What the sign modifiers do to the bits of each pair of registers.
+struct SignChange {
+  u64 cleared = 0, flipped = 0;
+
+  explicit operator bool() const { return (cleared | flipped) != 0; }
+};
+
 struct Operand {
   number::Format format;
   u32 bits;            // of an element, less those that the format ignores
   u32 largest_finite;  // of those bits
   u32 depth;           // K
-  bool negated = false;
-  std::vector<Run> runs;        // at run_of(line, k)
-  std::vector<Run> scale_runs;  // alike; empty without block scales
+  u32 registers = 0;
+  SignChange signs;
+  std::vector<Run> runs;             // at run_of(line, k)
+  std::vector<Run> scale_runs;       // alike; empty without block scales
+  std::vector<double> scale_values;  // of each byte
 
   [[nodiscard]] u32 run_of(u32 line, u32 k) const { return line / kRunLanes * depth + k; }
 };
@@ -44,13 +53,26 @@ struct Strip {
   u32 a_element;  // of k = 0, counting the lanes of all runs of A
 };
 
+// How the registers of C or D hold the accumulators, which have 32 or 64 bits each.
+struct Packing {
+  enum class Place { whole, low_half, high_half, both_halves };
+
+  number::Format format;
+  Place place;
+  u32 registers;
+};
+
 struct Plan {
   Operand a, b;
-  bool c_negated;
-  number::Format result;      // the high half of 64 bits is in the next register
-  u32 result_words;           // of all D
+  Packing c, d;
+  SignChange c_signs;
+  number::Format result;      // of an accumulator; the high half of 64 bits is in the next register
+  u32 result_rows, lanes;     // of all accumulators
   std::vector<Strip> strips;  // by b_line; equally many share each
 };
+
+// An operand without its runs.
+Operand operand_of(const number::Format& format, u32 depth);
 
 // Throws Unsupported for modifiers that AMD does not define for the instruction.
 Plan make_plan(const layout::MatrixInstruction& instruction, const MatrixModifiers& modifiers);

@@ -76,7 +76,8 @@ WAVECHECK_INLINE Words load_at_top(const u32* registers, Run run, u32 bits) {
 struct Decoded {
   Floats finite_value;  // of no meaning for a special code
   Ints exponent;        // as in Factor
-  Ints is_zero, is_subnormal_or_zero, is_special;
+  Ints significand;     // the magnitude over 2^exponent, with 12 bits after the point
+  Ints is_negative, is_zero, is_subnormal_or_zero, is_special;
 
   // NaN also stands for infinity: both are left to the plain model.
   [[nodiscard]] WAVECHECK_INLINE Floats value() const {
@@ -105,6 +106,8 @@ class Decoder {
     const Floats value = smaller(as_normal, as_normal + as_normal - implicit_one_);
     return {.finite_value = bits_as<Floats>(bits_as<Words>(value) | (codes & kSign)),
             .exponent = larger(fields >> 23, splat<Ints>(1)) - bias_,
+            .significand = ((fields & 0x7fffff) | (smaller(fields, splat<Ints>(1 << 23)) & 1 << 23)) >> 11,
+            .is_negative = bits_as<Ints>(codes) >> 31,
             .is_zero = magnitude == 0,
             .is_subnormal_or_zero = fields < 1 << 23,
             .is_special = (magnitude > largest_finite_) | (codes == nan_code_)};

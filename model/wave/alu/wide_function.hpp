@@ -1,0 +1,58 @@
+// Instructions whose operands are more rows than a Function takes.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "model/wave/state/shadow.hpp"
+#include "model/wave/translate/lowering.hpp"
+
+namespace wavecheck::wave {
+
+struct RowRange {
+  Row first = kZeroRow;
+  u32 count = 0;
+};
+
+// A copy of the shadows of some rows, laid out as the rows are.
+class ShadowRows {
+ public:
+  ShadowRows(const Shadow& shadow, RowRange range);
+
+  u32* data() { return rows_.empty() ? nullptr : rows_[0].lanes.data(); }
+  void store(Shadow& shadow, LaneMask lanes) const;
+
+ private:
+  struct alignas(64) Bits {
+    std::array<u32, kMaxLanes> lanes;
+  };
+
+  Row first_;
+  std::vector<Bits> rows_;
+};
+
+class WideFunction {
+ public:
+  using Inputs = std::array<const u32*, 4>;  // null for an operand of no rows
+
+  virtual ~WideFunction() = default;
+
+  // `result` overlaps no input, and holds what the destination held.
+  virtual void compute(const Inputs& values, u32* result, u32 lanes) const = 0;
+  virtual void spread_undefined(const Inputs& values, const Inputs& shadows, u32* result,
+                                u32 lanes) const = 0;
+};
+
+constexpr u32 kMostWideRows = 32;
+
+struct WideOperands {
+  RowRange result;
+  std::array<RowRange, 4> sources;
+  bool keeps_bits = false;  // of the result
+};
+
+// Writes the lanes in EXEC.
+void compute_wide(Lowering& lowering, std::shared_ptr<const WideFunction> function,
+                  const WideOperands& operands);
+
+}  // namespace wavecheck::wave
