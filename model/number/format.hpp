@@ -57,7 +57,8 @@ inline constexpr Format kUint8{"uint8", Kind::unsigned_integer, 8};
 inline constexpr Format kInt4{"int4", Kind::signed_integer, 4};
 inline constexpr Format kUint4{"uint4", Kind::unsigned_integer, 4};
 
-// A block scale of gfx1250, which has no sign. It is no operand's format, and so not among the rest.
+// A block scale of gfx1250, which has no sign. It is no operand's format, and so not among the
+// rest.
 inline constexpr Format kE5m3{"e5m3", Kind::top_nan, 8, 5, 3, 15};
 
 std::span<const Format> all_formats();

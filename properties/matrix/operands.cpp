@@ -1,6 +1,7 @@
 #include "properties/matrix/operands.hpp"
 
 #include <cmath>
+#include <map>
 
 #include "model/number/rounding.hpp"
 
@@ -28,6 +29,11 @@ MatrixCase::MatrixCase(std::string_view target_name, std::string_view mnemonic,
   shape = found->selects_formats
               ? with_formats(*found, kFormatCodes.at(chosen.cbsz), kFormatCodes.at(chosen.blgp))
               : *found;
+  if (shape.d.is_integer() && mnemonic.starts_with("v_wmma")) {
+    const number::Format& unsigned_format = shape.a.bits == 8 ? number::kUint8 : number::kUint4;
+    if ((chosen.neg & 1) == 0) shape.a = unsigned_format;
+    if ((chosen.neg & 2) == 0) shape.b = unsigned_format;
+  }
 }
 
 std::shared_ptr<const wave::MatrixUnit> MatrixCase::unit(wave::CpuLevel level) const {
@@ -41,9 +47,14 @@ std::string MatrixCase::name() const {
 
 std::vector<MatrixCase> all_matrix_cases() {
   std::vector<MatrixCase> cases;
-  for (const char* target : {"gfx90a", "gfx942", "gfx950"})
-    for (const std::string& mnemonic : wave::MatrixUnit::mnemonics(target_named(target))) {
+  for (const Target& each : all_targets())
+    for (const std::string& mnemonic : wave::MatrixUnit::mnemonics(each)) {
+      const std::string_view target = each.name;
       cases.emplace_back(target, mnemonic);
+      if (mnemonic.find("_iu") != std::string::npos)
+        for (u32 signs = 1; signs < 4; ++signs)
+          cases.emplace_back(target, mnemonic,
+                             wave::MatrixModifiers{.neg = signs, .clamp = signs > 1});
       if (!cases.back().shape.selects_formats) continue;
       for (u32 format = 1; format < kFormatCodes.size(); ++format)
         cases.emplace_back(target, mnemonic, wave::MatrixModifiers{format, 0, format * 2 % 5});
@@ -99,8 +110,13 @@ void Operands::fill_codes(Operand operand, const std::function<u64(const Placeme
   Rows& rows = this->*kRowsOf[index(operand)];
   const int bits = format(operand).bits;
   rows.fill(0);
+  // All copies of an element get the code of the first.
+  std::map<std::array<int, 3>, u64> copied;
+  const bool has_copies = instruction_.shape.generation == Generation::rdna3;
   for (const Placement& at : placements(operand)) {
-    const u64 pair = (code_at(at) & ~u64{0} >> (64 - bits)) << at.bit_offset;
+    u64 code = code_at(at);
+    if (has_copies) code = copied.try_emplace({at.block, at.row, at.column}, code).first->second;
+    const u64 pair = (code & ~u64{0} >> (64 - bits)) << at.bit_offset;
     rows[word_of(at, 0)] |= static_cast<u32>(pair);
     rows[word_of(at, bits - 1)] |= static_cast<u32>(pair >> 32);
   }
@@ -114,16 +130,20 @@ void Operands::fill_values(Operand operand,
 
 void Operands::fill_exact_values(std::mt19937_64& random) {
   for (const Operand operand : {Operand::a, Operand::b, Operand::c}) {
-    const u64 largest = operand == Operand::c ? 1000 : 4;
-    fill_values(operand, [&](const Placement&) {
-      return static_cast<double>(random() % (2 * largest + 1)) - static_cast<double>(largest);
-    });
+    const bool narrow = format(Operand::d).bits == 16;
+    const int largest = operand == Operand::c ? (narrow ? 100 : 1000) : (narrow ? 1 : 4);
+    // gfx1100 rounds whenever the signs of float terms differ.
+    const bool signs = format(operand).is_integer()
+                           ? format(operand).has_sign()
+                           : instruction_.shape.generation != Generation::rdna3;
+    std::uniform_int_distribution draw(signs ? -largest : 0, largest);
+    fill_values(operand, [&](const Placement&) { return draw(random); });
   }
 }
 
 std::vector<Operands::Sum> Operands::textbook_product() const {
   const layout::MatrixInstruction& shape = instruction_.shape;
-  // The shapes are square, so the same offsets serve A and the transpose of B.
+  // N is at most M, so the same offsets serve A and the transpose of B.
   const auto line = [&](int block, int row) { return (block * shape.m + row) * shape.k; };
   std::vector<double> a_values(placements(Operand::a).size());
   std::vector<double> b_values(a_values.size());

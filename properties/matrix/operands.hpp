@@ -35,7 +35,8 @@ struct MatrixCase {
   [[nodiscard]] std::string name() const;
 };
 
-// Every MFMA instruction; the f8f6f4 ones once for each format of A, with another for B.
+// Every instruction. The f8f6f4 ones come once for each format of A, with another for B, and the
+// integer WMMA once for each pair of signs.
 std::vector<MatrixCase> all_matrix_cases();
 
 // All registers start as zero, and all scales as 1.

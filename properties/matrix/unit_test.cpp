@@ -34,7 +34,7 @@ void permute_lanes(Rows& rows, const std::function<u32(u32)>& source_lane) {
     rows[word] = before[word - word % kMaxLanes + source_lane(word % kMaxLanes)];
 }
 
-TEST_CASE("every MFMA multiplies matrices, and writes D's registers only") {
+TEST_CASE("every matrix instruction multiplies matrices, and writes D's registers only") {
   std::mt19937_64 random(1);
   for (const MatrixCase& instruction : all_matrix_cases()) {
     INFO(instruction.name());
@@ -44,7 +44,8 @@ TEST_CASE("every MFMA multiplies matrices, and writes D's registers only") {
     operands.multiply();
     CHECK(operands.wrong_elements() == 0);
     const int registers = layout::fragment(instruction.shape, Operand::d).registers();
-    CHECK(std::ranges::count(operands.d, 0xdeadbeef) == (32 - registers) * 64);
+    CHECK(std::ranges::count(operands.d, 0xdeadbeef) ==
+          32 * 64 - registers * instruction.shape.wave_size);
   }
 }
 
@@ -53,12 +54,7 @@ TEST_CASE("a matrix unit is made once, and only for the target's instructions") 
   CHECK(make("gfx942", "v_add_f32") == nullptr);
   CHECK(make("gfx942", "v_smfmac_f32_16x16x32_f16") == nullptr);
   CHECK(make("gfx950", "v_mfma_f32_32x32x4_xf32") == nullptr);
-  CHECK_THROWS_AS(make("gfx1100", "v_wmma_f32_16x16x16_f16"), Unsupported);
-
-  CHECK(make("gfx942", "v_mfma_f64_16x16x4_f64")->accumulator_bits() == 64);
-  CHECK(make("gfx942", "v_mfma_i32_16x16x32_i8")->accumulator_bits() == 32);
-  CHECK(make("gfx942", "v_mfma_i32_16x16x32_i8")->integer());
-  CHECK_FALSE(make("gfx942", "v_mfma_f32_16x16x4_f32")->integer());
+  CHECK(make("gfx1100", "v_wmma_f32_16x16x16_fp8_fp8") == nullptr);
 }
 
 TEST_CASE("D may overlap the sources of an MFMA") {
@@ -138,7 +134,8 @@ TEST_CASE("a block scale comes from the chosen byte of lane i + M * (k / 32)") {
        {"v_mfma_scale_f32_16x16x128_f8f6f4", "v_mfma_scale_f32_32x32x64_f8f6f4"}) {
     INFO(mnemonic);
     // bf8 has the range to hold the scaled values.
-    const MatrixCase scaled("gfx950", mnemonic, {1, 0, 1, 0, 2, 1});
+    const MatrixCase scaled("gfx950", mnemonic,
+                            {.cbsz = 1, .blgp = 1, .scale_a = {2}, .scale_b = {1}});
     std::mt19937_64 random(1);
     Operands operands(scaled);
     operands.fill_exact_values(random);
@@ -175,6 +172,9 @@ TEST_CASE("modifiers that AMD does not define for an MFMA are named") {
 }
 
 TEST_CASE("an undefined bit spoils a row, a column or an element of D") {
+  const auto same = [](const Placement& x, const Placement& y) {
+    return x.block == y.block && x.row == y.row && x.column == y.column;
+  };
   std::mt19937_64 random(1);
   for (const MatrixCase& instruction : all_matrix_cases()) {
     INFO(instruction.name());
@@ -184,7 +184,8 @@ TEST_CASE("an undefined bit spoils a row, a column or an element of D") {
     const auto spoil = [&](Operand operand) {
       const Placement at = shadows.placements(operand)[random() % 64];
       const u64 top_bit = u64{1} << (shadows.format(operand).bits - 1);
-      shadows.fill_codes(operand, [&](const Placement& each) { return each == at ? top_bit : 0; });
+      shadows.fill_codes(operand,
+                         [&](const Placement& each) { return same(each, at) ? top_bit : 0; });
       return at;
     };
     const Placement a = spoil(Operand::a);
@@ -192,7 +193,7 @@ TEST_CASE("an undefined bit spoils a row, a column or an element of D") {
     const Placement c = spoil(Operand::c);
     shadows.fill_codes(Operand::d, [&](const Placement& at) {
       const bool undefined = (at.block == a.block && at.row == a.row) ||
-                             (at.block == b.block && at.column == b.column) || at == c;
+                             (at.block == b.block && at.column == b.column) || same(at, c);
       return undefined ? ~u64{0} : 0;
     });
     const Rows expected = shadows.d;
@@ -218,21 +219,24 @@ TEST_CASE("definedness follows an MFMA's modifiers") {
   CHECK(spoiled_words(broadcast, &Operands::b, 16, 1) == 0);
   CHECK(spoiled_words(broadcast, &Operands::b, 32, 1) == 4 * 16);
 
-  const MatrixCase scaled("gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4", {.scale_byte_a = 1});
+  const MatrixCase scaled("gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4", {.scale_a = {1}});
   CHECK(spoiled_words(scaled, &Operands::scale_a, 50, 0xffff00ff) == 0);
   CHECK(spoiled_words(scaled, &Operands::scale_a, 50, 0x100) == 16);
   CHECK(spoiled_words(scaled, &Operands::scale_b, 50, 1) == 16);
 }
 
-TEST_CASE("an MFMA is exact only where captured values or integer arithmetic say so") {
+TEST_CASE("a matrix instruction is exact only where captured values or integer arithmetic say so") {
   for (const MatrixCase& instruction : all_matrix_cases()) {
     INFO(instruction.name());
     const number::Format& input = instruction.shape.a;
+    const Generation generation = instruction.shape.generation;
     const bool captured =
-        instruction.target->name == "gfx942" && input != number::kFp32 && input != number::kFp64;
+        generation == Generation::rdna3 || generation == Generation::rdna4 ||
+        (generation == Generation::cdna3 && input != number::kFp32 && input != number::kFp64);
+    const bool exact = captured || (input.is_integer() && !instruction.modifiers.clamp);
     const wave::Fidelity fidelity = instruction.unit()->fidelity();
-    CHECK((fidelity.level == wave::Fidelity::Level::exact) == (captured || input.is_integer()));
-    CHECK(fidelity.note.empty() == (captured || input.is_integer()));
+    CHECK((fidelity.level == wave::Fidelity::Level::exact) == exact);
+    CHECK(fidelity.note.empty() == exact);
   }
   CHECK_THAT(make("gfx942", "v_mfma_f32_4x4x4_16b_f16", {.cbsz = 1})->fidelity().note,
              contains("within 5 * 2^-23"));

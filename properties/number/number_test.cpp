@@ -163,6 +163,14 @@ TEST_CASE("saturation stops at the largest finite value") {
   CHECK(encode(kInt4, NAN) == 0);
 }
 
+TEST_CASE("E5M3 has no sign and no infinity") {
+  CHECK(decode(kE5m3, 0x01) == 0x1p-17);
+  CHECK(decode(kE5m3, 0xfe) == 114688);
+  CHECK(std::isnan(decode(kE5m3, 0xff)));
+  CHECK(encode(kE5m3, -2) == 0x80);
+  CHECK(encode(kE5m3, 0x1p17) == 0xff);
+}
+
 TEST_CASE("E8M0 has no zero and no sign") {
   CHECK(encode(kE8m0, 0) == 0);
   CHECK(encode(kE8m0, 0x1p-200, toward_positive) == 0);

@@ -81,7 +81,8 @@ void compute_wide(Lowering& lowering, std::shared_ptr<const WideFunction> functi
     return source.first < result.first + result.count && result.first < source.first + source.count;
   });
   lowering.track({.run = track_wide});
-  lowering.emit({.run = run_wide, .data = lowering.keep(Call{operands, std::move(function), overlaps})});
+  lowering.emit(
+      {.run = run_wide, .data = lowering.keep(Call{operands, std::move(function), overlaps})});
 }
 
 }  // namespace wavecheck::wave

@@ -46,7 +46,8 @@ const Step* track_product(Wave& wave, const Step* step) {
   std::vector<ShadowRows> bits;
   bits.reserve(operand_count);
   for (const RowRange rows : product.rows) bits.emplace_back(shadow, rows);
-  product.unit->propagate_undefined(product.registers([&](std::size_t i) { return bits[i].data(); }));
+  product.unit->propagate_undefined(
+      product.registers([&](std::size_t i) { return bits[i].data(); }));
   bits[d].store(shadow, wave.all_lanes);
   return step + 1;
 }

@@ -156,8 +156,10 @@ struct FloatDot {
                                      {Type::u32, Type::u32, Type::u32}};
     static constexpr Function kHalves = lane_function(
         [](Pair<Half> x, Pair<Half> y, float c, Constants k) { return nearest_dot(x, y, c, k); });
-    static constexpr Function kBfloats = lane_function(
-        [](Pair<Bfloat> x, Pair<Bfloat> y, float c, Constants k) { return nearest_dot(x, y, c, k); });
+    static constexpr Function kBfloats =
+        lane_function([](Pair<Bfloat> x, Pair<Bfloat> y, float c, Constants k) {
+          return nearest_dot(x, y, c, k);
+        });
     const Generation generation = lowering.target().generation;
     if (is_rdna(lowering.target())) {
       const auto* dot = lowering.keep(matrix::LaneDot(generation, a, b, result, lowering.level()));
@@ -177,7 +179,8 @@ void lower_f32_dot(Lowering& lowering, const FloatDot& dot) {
   const Negations negations = negations_of(lowering);
   if (dot.a.bits == 8 && ((negations.low | negations.high) & 3) != 0)
     not_modelled("negating 8-bit floats");
-  if (!rdna && (negations.high & ~negations.low) >> 2 != 0) not_modelled("neg_hi alone on the addend");
+  if (!rdna && (negations.high & ~negations.low) >> 2 != 0)
+    not_modelled("neg_hi alone on the addend");
 
   Factors factors(lowering);
   Sources sources = factors.read(dot.factor_type(), negations, true,
@@ -204,7 +207,8 @@ void lower_16_bit_dot(Lowering& lowering, const FloatDot& dot) {
   dot.compute_into(lowering, sum, sources);
 
   const isa::Operand& result = lowering.operand(0);
-  const bool high = result.half == isa::Operand::Half::high || lowering.bit_list("op_sel") >> 3 != 0;
+  const bool high =
+      result.half == isa::Operand::Half::high || lowering.bit_list("op_sel") >> 3 != 0;
   insert(lowering, lowering.write_rows(result, 1),
          f16 ? compute(lowering, kToHalf, {sum}) : extract(lowering, sum, kHighHalf),
          high ? kHighHalf : kLowHalf, lowering.read_rows(result, 1));

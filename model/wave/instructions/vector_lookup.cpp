@@ -61,7 +61,8 @@ void lower_lookup(Lowering& lowering, u32 bits) {
   const auto lookup = std::make_shared<Lookup>(bits);
   const auto source = [&](InputIndex index, u32 rows) {
     return RowRange{
-        operand_rows(lowering, lowering.operand(index + 1), rows == 2 ? Type::u64 : Type::u32), rows};
+        operand_rows(lowering, lowering.operand(index + 1), rows == 2 ? Type::u64 : Type::u32),
+        rows};
   };
   compute_wide(lowering, lookup,
                {{lowering.write_rows(lowering.operand(0), lookup->rows()), lookup->rows()},

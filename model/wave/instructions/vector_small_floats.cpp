@@ -2,7 +2,8 @@
 //
 // There are some 150, and each name says what it does:
 //
-//   v_cvt_[scalef32_|scale_][sr_][pk_|pk8_|pk16_|pk32_|2xpk16_]TO_FROM  dst, data..., [random], [scale]
+//   v_cvt_[scalef32_|scale_][sr_][pk_|pk8_|pk16_|pk32_|2xpk16_]TO_FROM  dst, data..., [random],
+//   [scale]
 #include "model/wave/alu/dpp.hpp"
 #include "model/wave/alu/vector_op.hpp"
 #include "model/wave/alu/wide_function.hpp"
@@ -26,7 +27,8 @@ struct Name {
 
 Format format_of(Lowering& lowering, std::string_view name, bool scaled) {
   const Target& target = lowering.target();
-  if (name == "fp8" && !scaled && target.generation == Generation::gfx1250 && lowering.flag("clamp"))
+  if (name == "fp8" && !scaled && target.generation == Generation::gfx1250 &&
+      lowering.flag("clamp"))
     return number::kE5m3;
   const bool fnuz = target.fp8 == Fp8Kind::fnuz && name.ends_with('8');
   return number::format_named(std::string(name) + (fnuz ? "_fnuz" : ""));
@@ -182,7 +184,8 @@ RowRange scale_source(Lowering& lowering, const Name& name) {
 void lower_conversion(Lowering& lowering) {
   const Name name = name_of(lowering);
   const bool scaled = name.scale != Name::Scale::none;
-  const u32 data = static_cast<u32>(lowering.operand_count()) - 1 - u32{name.stochastic} - u32{scaled};
+  const u32 data =
+      static_cast<u32>(lowering.operand_count()) - 1 - u32{name.stochastic} - u32{scaled};
   if (data != 1 && data != 2) not_modelled("this form");
   const auto from_bits = static_cast<u32>(name.from.bits);
   const auto to_bits = static_cast<u32>(name.to.bits);
@@ -192,10 +195,11 @@ void lower_conversion(Lowering& lowering) {
   const u32 from_offset = selectors.source_offset(source_bits);
   const u32 to_offset = selectors.result_offset(name.count * to_bits);
   selectors.refuse_the_rest();
-  matrix::Conversion conversion{.from = name.from,
-                                .to = name.to,
-                                .divides = to_bits < from_bits,
-                                .saturates = to_bits < 32 && lowering.mode().saturates_small_floats()};
+  matrix::Conversion conversion{
+      .from = name.from,
+      .to = name.to,
+      .divides = to_bits < from_bits,
+      .saturates = to_bits < 32 && lowering.mode().saturates_small_floats()};
   // The elements of two sources alternate.
   for (u32 i = 0; i < name.count; ++i)
     conversion.elements.push_back(
@@ -213,7 +217,8 @@ void lower_conversion(Lowering& lowering) {
   if (operands.keeps_bits) lowering.read_rows(lowering.operand(0), 1);
   const u32 rows = conversion.result_rows();
   operands.result = {lowering.write_rows(lowering.operand(0), rows), rows};
-  compute_wide(lowering, std::make_shared<Convert>(std::move(conversion), lowering.level()), operands);
+  compute_wide(lowering, std::make_shared<Convert>(std::move(conversion), lowering.level()),
+               operands);
   dpp.finish();
 }
 
@@ -223,9 +228,9 @@ void add_vector_small_floats(InstructionSet& set) {
   set.add("v_cvt_scalef32_* v_cvt_scale_pk* v_cvt_sr_*", lower_conversion);
   for (const char* small : {"fp8", "bf8"})
     for (const char* wide : {"f32", "f16"})
-      for (const std::string& rest : {std::string(wide) + "_" + small,
-                                      std::string("pk_") + wide + "_" + small,
-                                      std::string("pk_") + small + "_" + wide})
+      for (const std::string& rest :
+           {std::string(wide) + "_" + small, std::string("pk_") + wide + "_" + small,
+            std::string("pk_") + small + "_" + wide})
         set.add("v_cvt_" + rest, lower_conversion);
 }
 

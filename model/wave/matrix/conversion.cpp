@@ -57,8 +57,8 @@ struct Codec {
     const auto normalized = bits_as<Words>(convert<Floats>(units));
     const Ints is_infinite = magnitude == (has_infinity ? infinity : ~0U);
     return {.significand = units == 0 ? Words{} : (normalized & 0x7fffff) | 0x800000,
-            .exponent = bits_as<Ints>((normalized >> 23) + field - mantissa_bits) +
-                        (least_exponent - 128),
+            .exponent =
+                bits_as<Ints>((normalized >> 23) + field - mantissa_bits) + (least_exponent - 128),
             .is_negative = (codes & sign) != 0,
             .is_infinite = is_infinite,
             .is_nan = fnuz ? codes == sign : (magnitude > largest) & ~is_infinite};

@@ -162,8 +162,8 @@ u32 floored_step(Factors a, Factors b, u32 c_bits, u32 group, Narrowing narrowin
   const GroupSum second = sum_group(a, b, group, 1, floor_to);
   const double c = as_f32(c_bits);
   const int least = least_exponent(narrowing);
-  const int unit =
-      std::max(std::max(first.exponent, second.exponent) - 24, std::max(f32_exponent(c), least) - 26);
+  const int unit = std::max(std::max(first.exponent, second.exponent) - 24,
+                            std::max(f32_exponent(c), least) - 26);
   const bool drops_c = unit > least && std::abs(c) < std::ldexp(1.0, unit);
   return narrowed(
       floor_to(first.sum, unit) + floor_to(second.sum, unit) + (drops_c ? 0 : floor_to(c, unit)),

@@ -83,7 +83,8 @@ u64 undefined_lines(const Source& shadow) {
       if (operand.bits == 64) bits |= load(shadow.registers + place.word + kMaxLanes);
       if (shadow.scaled()) bits |= load_at_top(shadow.scales, operand.scale_runs[run], 8) >> 24;
     }
-    for (u32 lane = 0; lane < kRunLanes; ++lane) undefined |= u64{bits[lane] != 0} << (first + lane);
+    for (u32 lane = 0; lane < kRunLanes; ++lane)
+      undefined |= u64{bits[lane] != 0} << (first + lane);
   }
   return undefined;
 }

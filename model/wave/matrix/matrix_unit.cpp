@@ -18,13 +18,14 @@ class PlannedUnit final : public MatrixUnit {
       : plan_(matrix::make_plan(instruction, modifiers)),
         arithmetic_(matrix::arithmetic_of(instruction, modifiers)),
         level_(level),
-        facts_{.c = instruction.c,
-               .d = instruction.d,
-               .a_registers = plan_.a.registers,
- .b_registers = plan_.b.registers,
- .c_registers = plan_.c.registers,
-               .keeps_half = instruction.generation == Generation::rdna3 && instruction.d.bits == 16,
-               .has_two_copies = instruction.generation == Generation::rdna3},
+        facts_{
+            .c = instruction.c,
+            .d = instruction.d,
+            .a_registers = plan_.a.registers,
+            .b_registers = plan_.b.registers,
+            .c_registers = plan_.c.registers,
+            .keeps_half = instruction.generation == Generation::rdna3 && instruction.d.bits == 16,
+            .has_two_copies = instruction.generation == Generation::rdna3},
         fidelity_(matrix::matrix_fidelity(instruction, modifiers)) {}
 
   void multiply(const MatrixRegisters& registers) const override {

@@ -67,8 +67,8 @@ class MatrixUnit {
   struct Facts {
     number::Format c, d;
     u32 a_registers, b_registers, c_registers;
-    bool keeps_half;       // of each register of D, which is thus a source too
-    bool has_two_copies;   // each half of the wave has its own A and B, which ought to be equal
+    bool keeps_half;      // of each register of D, which is thus a source too
+    bool has_two_copies;  // each half of the wave has its own A and B, which ought to be equal
   };
   [[nodiscard]] virtual const Facts& facts() const = 0;
 

@@ -85,7 +85,8 @@ struct WrappingSum {
     const u32 bits = operand.bits;
     const i32 mask = operand.format.has_sign() ? -1 : (1 << bits) - 1;
     return [=](const u32* registers, Run run) WAVECHECK_INLINE_LAMBDA {
-      return convert<Floats>(bits_as<Ints>(load_at_top(registers, run, bits)) >> (32 - bits) & mask);
+      return convert<Floats>(bits_as<Ints>(load_at_top(registers, run, bits)) >> (32 - bits) &
+                             mask);
     };
   }
 
@@ -183,9 +184,8 @@ struct WideSum {
   static constexpr DotProduct* model = wide_sum;
 
   WAVECHECK_INLINE static auto reader(const Operand& operand) {
-    return [decode = Decoder(operand)](const u32* registers, Run run) WAVECHECK_INLINE_LAMBDA {
-      return convert<Doubles>(decode(registers, run).value());
-    };
+    return [decode = Decoder(operand)](const u32* registers, Run run)
+               WAVECHECK_INLINE_LAMBDA { return convert<Doubles>(decode(registers, run).value()); };
   }
 
   WAVECHECK_INLINE static Floats add(const StripFactors<Vector>& in, const Floats& c) {
@@ -199,8 +199,8 @@ struct WideSum {
 
 const Arithmetic kWrappingSum = kArithmeticOf<Ordered<WrappingSum>>;
 const std::array<Arithmetic, 5> kSaturatingSums{
-    kArithmeticOf<Ordered<SaturatingSum<2>>>,  kArithmeticOf<Ordered<SaturatingSum<4>>>,
-    kArithmeticOf<Ordered<SaturatingSum<8>>>,  kArithmeticOf<Ordered<SaturatingSum<16>>>,
+    kArithmeticOf<Ordered<SaturatingSum<2>>>, kArithmeticOf<Ordered<SaturatingSum<4>>>,
+    kArithmeticOf<Ordered<SaturatingSum<8>>>, kArithmeticOf<Ordered<SaturatingSum<16>>>,
     kArithmeticOf<Ordered<SaturatingSum<64>>>};
 const Arithmetic kFmaChainF32 = kArithmeticOf<Ordered<FmaChain<Floats, fma_chain_f32>>>;
 const Arithmetic kFmaChainF64 = kArithmeticOf<Ordered<FmaChain<Doubles, fma_chain_f64>>>;

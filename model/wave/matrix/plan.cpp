@@ -63,7 +63,8 @@ void check_modifiers(const MatrixInstruction& op, const MatrixModifiers& modifie
   at_most("op_sel", modifiers.high_half, op.generation == Generation::rdna3 && op.d.bits == 16);
 
   const bool scaled = op.scale_block != 0;
-  for (const auto& [scale, side] : {std::pair(modifiers.scale_a, op.m), {modifiers.scale_b, op.n}}) {
+  for (const auto& [scale, side] :
+       {std::pair(modifiers.scale_a, op.m), {modifiers.scale_b, op.n}}) {
     at_most("a scale's place", scale.select, !scaled ? 0 : wmma ? to_u32(32 / side - 1) : 3);
     at_most("a scale's format", scale.format, scaled && wmma ? kScaleFormats.size() - 1 : 0);
   }

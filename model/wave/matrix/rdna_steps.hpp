@@ -67,7 +67,8 @@ WAVECHECK_INLINE Words accumulator(const Ints& total, const Ints& unit, const In
   const Ints in_range = bits_as<Words>(unit - kLeast) <= u32{kLargest - kLeast};
   if constexpr (To == Narrowing::f16) {
     const Floats value = rounded_to_odd(total) * scale;
-    const Words binade = larger(bits_as<Words>(value) & 0x7f800000, splat<Words>((127U - 14) << 23));
+    const Words binade =
+        larger(bits_as<Words>(value) & 0x7f800000, splat<Words>((127U - 14) << 23));
     const auto last_place_is_f16s = bits_as<Floats>(binade + (13 << 23) + (1 << 22));
     const auto d = bits_as<Words>(value + last_place_is_f16s - last_place_is_f16s);
     return (in_range & ((d & 0x7fffffff) < (127 + 16) << 23)) ? d : ~Words{};
@@ -125,19 +126,21 @@ struct FlooredStep {
     Ints units[Groups]{};
 #pragma GCC unroll 8
     for (u32 k = 0; k < kDepth; ++k)
-      units[k / Group] = k % Group == 0 ? a[k].rank + b[k].rank
-                                        : larger(units[k / Group], a[k].rank + b[k].rank);
+      units[k / Group] =
+          k % Group == 0 ? a[k].rank + b[k].rank : larger(units[k / Group], a[k].rank + b[k].rank);
 #pragma GCC unroll 8
     for (u32 k = 0; k < kDepth; ++k)
-      sums[k / Group] +=
-          shifted_down(a[k].significand * b[k].significand, a[k].rank + b[k].rank, units[k / Group]);
+      sums[k / Group] += shifted_down(a[k].significand * b[k].significand, a[k].rank + b[k].rank,
+                                      units[k / Group]);
 
     const Addend c(c_bits);
     const Ints product_unit = larger(units[0], units[Groups - 1]);
     const Ints unit = c.common_unit<To>(product_unit);
     Ints keeps_c = unit - c.unit <= 26;
-    if constexpr (To == Narrowing::f16) keeps_c |= (unit <= kStepUnitBias - 14) & (c_bits << 1 != 0);
-    Ints total = keeps_c & shifted_down((c.magnitude ^ c.is_negative) - c.is_negative, c.unit, unit);
+    if constexpr (To == Narrowing::f16)
+      keeps_c |= (unit <= kStepUnitBias - 14) & (c_bits << 1 != 0);
+    Ints total =
+        keeps_c & shifted_down((c.magnitude ^ c.is_negative) - c.is_negative, c.unit, unit);
 #pragma GCC unroll 2
     for (u32 group = 0; group < Groups; ++group)
       total += shifted_down(sums[group], units[group], unit);

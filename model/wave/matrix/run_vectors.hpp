@@ -106,7 +106,8 @@ class Decoder {
     const Floats value = smaller(as_normal, as_normal + as_normal - implicit_one_);
     return {.finite_value = bits_as<Floats>(bits_as<Words>(value) | (codes & kSign)),
             .exponent = larger(fields >> 23, splat<Ints>(1)) - bias_,
-            .significand = ((fields & 0x7fffff) | (smaller(fields, splat<Ints>(1 << 23)) & 1 << 23)) >> 11,
+            .significand =
+                ((fields & 0x7fffff) | (smaller(fields, splat<Ints>(1 << 23)) & 1 << 23)) >> 11,
             .is_negative = bits_as<Ints>(codes) >> 31,
             .is_zero = magnitude == 0,
             .is_subnormal_or_zero = fields < 1 << 23,

@@ -51,7 +51,8 @@ WAVECHECK_INLINE void write(const Plan& plan, const u32* result, u32* d) {
   const u32 rows = plan.result_rows;
   if (plan.d.place == Place::whole) {
     for (u32 row = 0; row < rows; ++row, result += kMaxLanes, d += kMaxLanes)
-      for_all_lanes(lanes, [=](std::size_t lane) WAVECHECK_INLINE_LAMBDA { d[lane] = result[lane]; });
+      for_all_lanes(lanes,
+                    [=](std::size_t lane) WAVECHECK_INLINE_LAMBDA { d[lane] = result[lane]; });
     return;
   }
   for (u32 row = 0; row < rows; ++row, result += kMaxLanes) {
