@@ -2,3 +2,10 @@ wavecheck_tests(matrix
   SOURCES arithmetic_test.cpp conversion_test.cpp kernel_test.cpp operands.cpp oracle_test.cpp
     unit_test.cpp wmma_test.cpp
   LIBRARIES wavecheck::matrix)
+
+wavecheck_hip_code_object(runtime_builtins SOURCE builtins.hip
+  ARCHS gfx950 gfx1100 gfx1201 gfx1250 FLAGS -O2 -std=c++20)
+wavecheck_tests(builtins SOURCES builtins_test.cpp LIBRARIES wavecheck::runtime wavecheck::number)
+target_compile_definitions(test_builtins PRIVATE
+  WAVECHECK_FIXTURES="${CMAKE_CURRENT_BINARY_DIR}" WAVECHECK_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}")
+add_dependencies(test_builtins runtime_builtins)
