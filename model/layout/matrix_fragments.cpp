@@ -92,7 +92,6 @@ std::string_view caveat(const MatrixInstruction& op, bool is_input, int bits) {
       return "no layout table covers gfx950: this follows gfx942's tables and AMD's emulator";
     case Generation::rdna4: return is_input && (bits == 16 || op.k == 32) ? kOrderOfK : "";
     case Generation::gfx1250:
-      if (op.m == 32) return "unverified: this follows AMD's emulator, whose revisions differ";
       if (is_input &&
           (op.selects_formats ? op.scale_block == 0 && op.a.bits < 8 && op.b.bits < 8 : bits == 8))
         return kOrderOfK;

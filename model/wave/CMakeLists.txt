@@ -10,6 +10,7 @@ wavecheck_library(wave
     alu/rows.cpp
     alu/scalar_function.cpp
     alu/vector_op.cpp
+    alu/wide_function.cpp
     cpu_level.cpp
     engine.cpp
     instructions/asynchronous_memory.cpp
@@ -39,6 +40,7 @@ wavecheck_library(wave
     instructions/vector_half.cpp
     instructions/vector_integer.cpp
     instructions/vector_integer16.cpp
+    instructions/vector_lookup.cpp
     instructions/vector_small_floats.cpp
     instructions/vector_transcendental.cpp
     instructions/waits.cpp

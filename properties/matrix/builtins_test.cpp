@@ -43,7 +43,8 @@ bool is_right(const Builtin& builtin, const Slots& before, const Slot& result) {
   for (int i = 0; i < builtin.count; ++i) {
     const Slot& source = before.data[static_cast<u32>(i % builtin.sources)];
     const int bits = builtin.from.bits;
-    double value = decode(builtin.from, source.code(builtin.from_bit + i / builtin.sources * bits, bits));
+    double value =
+        decode(builtin.from, source.code(builtin.from_bit + i / builtin.sources * bits, bits));
     value = std::ldexp(value, builtin.to.bits < bits ? -doublings : doublings);
     if (std::isnan(value) && !builtin.to.has_nan()) value = std::copysign(HUGE_VAL, value);
     const Rounding rounding = has("_sr_") ? Rounding::stochastic : Rounding::nearest_even;
@@ -75,7 +76,8 @@ void check_conversions(const char* target, std::vector<Builtin> builtins) {
     std::vector<Slots> slots(lanes);
     for (Slots& lane : slots) {
       for (Slot& source : lane.data)
-        for (u32& word : source.words) word = builtin.from.bits < 16 ? static_cast<u32>(random()) : draw();
+        for (u32& word : source.words)
+          word = builtin.from.bits < 16 ? static_cast<u32>(random()) : draw();
       lane.scale.words[0] = draw();
       lane.random.words[0] = static_cast<u32>(random());
       lane.result.words[0] = static_cast<u32>(random());
@@ -84,7 +86,8 @@ void check_conversions(const char* target, std::vector<Builtin> builtins) {
     rig.launch(builtin.name, {{1}, {lanes}}, address);
     const std::vector<Slots> after = rig.read<Slots>(address, lanes);
     u32 right = 0;
-    for (u32 lane = 0; lane < lanes; ++lane) right += is_right(builtin, slots[lane], after[lane].result);
+    for (u32 lane = 0; lane < lanes; ++lane)
+      right += is_right(builtin, slots[lane], after[lane].result);
     INFO(target << " " << builtin.name);
     CHECK(right == lanes);
   }
@@ -105,7 +108,7 @@ TEST_CASE("the builtins for conversions agree with the host") {
                                {"cvt_scalef32_pk32_fp6_bf16", kFp6, kBf16, 32},
                                {"cvt_scalef32_2xpk16_bf6_f32", kBf6, kFp32, 32, 0, 0, 2},
                                {"cvt_scalef32_sr_fp8_f16", kFp8, kFp16, 1, 24},
-                               {"cvt_scalef32_sr_pk_fp4_f32", kFp4, kFp32, 2, 16},
+                               {"cvt_scalef32_sr_pk_fp4_f32", kFp4, kFp32, 2},
                                {"cvt_scalef32_sr_pk32_fp6_f32", kFp6, kFp32, 32},
                                {"cvt_sr_f16_f32", kFp16, kFp32, 1, 16},
                                {"cvt_sr_bf16_f32", kBf16, kFp32, 1}});
@@ -123,7 +126,8 @@ TEST_CASE("the builtins for conversions agree with the host") {
 }
 
 // With small integers, only gfx1100 rounds, and by less than 2^-12.
-void check_products(const std::string& target, const std::vector<std::pair<const char*, u32>>& kernels) {
+void check_products(const std::string& target,
+                    const std::vector<std::pair<const char*, u32>>& kernels) {
   Rig rig("builtins", target);
   std::mt19937 random(1);
   const auto matrix = [&](u32 columns) {
@@ -140,7 +144,8 @@ void check_products(const std::string& target, const std::vector<std::pair<const
     const std::vector<float> d = rig.read<float>(address, expected.size());
     u32 right = 0;
     for (u32 at = 0; at < d.size(); ++at) {
-      for (u32 k = 0; k < depth; ++k) expected[at] += a[at / 16 * depth + k] * b[at % 16 * depth + k];
+      for (u32 k = 0; k < depth; ++k)
+        expected[at] += a[at / 16 * depth + k] * b[at % 16 * depth + k];
       right += std::abs(d[at] - expected[at]) <= (target == "gfx1100" ? 0x1p-12F : 0);
     }
     INFO(target << " " << name);
@@ -151,8 +156,10 @@ void check_products(const std::string& target, const std::vector<std::pair<const
 
 TEST_CASE("the builtins for WMMA and dot products multiply matrices") {
   check_products("gfx1100", {{"halves", 16}, {"all_halves", 16}, {"bytes", 16}, {"dots", 16}});
-  check_products("gfx1201", {{"halves", 16}, {"all_halves", 16}, {"bytes", 16}, {"fp8", 16}, {"dots", 16}});
-  check_products("gfx1250", {{"floats", 4}, {"halves", 32}, {"all_halves", 32}, {"bytes", 64}, {"fp8", 128}});
+  check_products("gfx1201",
+                 {{"halves", 16}, {"all_halves", 16}, {"bytes", 16}, {"fp8", 16}, {"dots", 16}});
+  check_products("gfx1250",
+                 {{"floats", 4}, {"halves", 32}, {"all_halves", 32}, {"bytes", 64}, {"fp8", 128}});
 }
 
 }  // namespace

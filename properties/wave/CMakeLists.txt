@@ -7,15 +7,19 @@ wavecheck_tests(wave
     decoding_test.cpp
     definedness_test.cpp
     division_test.cpp
+    dot_test.cpp
     engine_test.cpp
     examples.cpp
     float_test.cpp
     integer_test.cpp
+    matrix_silicon_test.cpp
     memory_test.cpp
     mfma_test.cpp
     rig.cpp
     scalar_test.cpp
     silicon_test.cpp
+    small_float_test.cpp
     tensor_test.cpp
     transpose_test.cpp
+    wmma_test.cpp
   LIBRARIES wavecheck::wave wavecheck::layout wavecheck::number fmt::fmt nlohmann_json::nlohmann_json wavecheck_llvm ${assembler_libraries})

@@ -29,7 +29,8 @@ TEST_CASE("neg_lo gives the factors of an integer dot product their signs") {
 
 TEST_CASE("clamp does nothing to a float dot product") {
   for (const char* target : {"gfx90a", "gfx950", "gfx1100", "gfx1201"})
-    check_examples({{"v_dot2_f32_f16 v8, v0, v1, 1.0 clamp", {kHalvesA, kHalvesB}, {f(23)}}}, target);
+    check_examples({{"v_dot2_f32_f16 v8, v0, v1, 1.0 clamp", {kHalvesA, kHalvesB}, {f(23)}}},
+                   target);
 }
 
 TEST_CASE("only gfx90a's dot product flushes f16 subnormals") {
@@ -38,14 +39,17 @@ TEST_CASE("only gfx90a's dot product flushes f16 subnormals") {
 }
 
 TEST_CASE("RDNA's float dot products take their modifiers and constants") {
-  check_examples(
-      {{"v_dot2_f32_f16 v8, v0, v1, v2 op_sel:[1,0,0] op_sel_hi:[0,1,1] neg_hi:[0,1,1]",
-        {kHalvesA, kHalvesB, f(-1)},
-        {f(15 - 8 + 1)}},
-       {"v_dot2_f32_f16 v8, 1.0, v1, 1.0 neg_lo:[0,0,1]", {0, kHalvesB}, {f(4)}},
-       {"v_dot2_f32_bf16 v8, v0, v1, 0\n v_dot2_f32_bf16 v9, 1.0, v1, 0", {kBfloatsA, kBfloatsB}, {f(22), f(9)}},
-       {"v_dot4_f32_fp8_bf8 v8, v0, v1, v2 neg_lo:[0,0,1]", {0x38404448, 0x3c3c40c0, f(1)}, {f(-8 + 6 + 2 + 1 - 1)}}},
-      "gfx1201");
+  check_examples({{"v_dot2_f32_f16 v8, v0, v1, v2 op_sel:[1,0,0] op_sel_hi:[0,1,1] neg_hi:[0,1,1]",
+                   {kHalvesA, kHalvesB, f(-1)},
+                   {f(15 - 8 + 1)}},
+                  {"v_dot2_f32_f16 v8, 1.0, v1, 1.0 neg_lo:[0,0,1]", {0, kHalvesB}, {f(4)}},
+                  {"v_dot2_f32_bf16 v8, v0, v1, 0\n v_dot2_f32_bf16 v9, 1.0, v1, 0",
+                   {kBfloatsA, kBfloatsB},
+                   {f(22), f(9)}},
+                  {"v_dot4_f32_fp8_bf8 v8, v0, v1, v2 neg_lo:[0,0,1]",
+                   {0x38404448, 0x3c3c40c0, f(1)},
+                   {f(-8 + 6 + 2 + 1 - 1)}}},
+                 "gfx1201");
   for (const char* target : {"gfx1100", "gfx1201"})
     check_examples(
         {{"v_dot2_f16_f16 v8.h, v0, v1, v2.l\n v_dot2_f16_f16 v9.l, 1.0, v1, -v2.h",
@@ -57,7 +61,9 @@ TEST_CASE("RDNA's float dot products take their modifiers and constants") {
           {kHalvesA, kHalvesB, kBfloatsB},
           {f(23), f(19)}}},
         target);
-  check_examples({{"v_mov_b32 v8, -1.0\n v_dot2acc_f32_f16 v8, v0, v1", {0x48004200, 0x44004800}, {0x425c0001}}},
+  check_examples({{"v_mov_b32 v8, -1.0\n v_dot2acc_f32_f16 v8, v0, v1",
+                   {0x48004200, 0x44004800},
+                   {0x425c0001}}},
                  "gfx1100");
 }
 
@@ -72,8 +78,10 @@ TEST_CASE("a dot product takes its first factors from another lane by DPP") {
   };
   const std::pair expected(f(42), f(23));
   CHECK(neighbours("gfx942", "v_dot2c_f32_f16 v8, v0, v1 quad_perm:[1,0,3,2]", f(1)) == expected);
-  CHECK(neighbours("gfx1100", "v_dot2acc_f32_f16 v8, v0, v1 dpp8:[1,0,3,2,5,4,7,6]", f(1)) == expected);
-  CHECK(neighbours("gfx1201", "v_dot2_f32_f16_e64_dpp v8, v0, v1, v8 row_xmask:1", f(1)) == expected);
+  CHECK(neighbours("gfx1100", "v_dot2acc_f32_f16 v8, v0, v1 dpp8:[1,0,3,2,5,4,7,6]", f(1)) ==
+        expected);
+  CHECK(neighbours("gfx1201", "v_dot2_f32_f16_e64_dpp v8, v0, v1, v8 row_xmask:1", f(1)) ==
+        expected);
 }
 
 }  // namespace wavecheck::wave

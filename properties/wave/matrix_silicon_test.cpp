@@ -44,12 +44,13 @@ Codes execute_matrix(Rig& rig, const layout::MatrixInstruction& op, const Captur
     before += fmt::format("v_mov_b32 v{}, s0\n", 64 + row);
     after += fmt::format("\nv_mov_b32 v{}, v{}", row, 64 + row);
   }
-  const Registers out = rig.run(fmt::format("{0}{1} v[64:{2}], {3}, {4}, v[64:{2}]{5}", before, op.mnemonic,
-                                            63 + d.registers(), place(Operand::a, 0, capture.a),
-                                            place(Operand::b, 16, capture.b), after));
+  const Registers out = rig.run(fmt::format(
+      "{0}{1} v[64:{2}], {3}, {4}, v[64:{2}]{5}", before, op.mnemonic, 63 + d.registers(),
+      place(Operand::a, 0, capture.a), place(Operand::b, 16, capture.b), after));
   Codes results;
   for (const layout::Placement& at : d.placements())
-    results.push_back(out.v.at(static_cast<u32>(at.reg))[static_cast<u32>(at.lane)] >> at.bit_offset &
+    results.push_back(out.v.at(static_cast<u32>(at.reg))[static_cast<u32>(at.lane)] >>
+                          at.bit_offset &
                       ~0U >> (32 - op.d.bits));
   return results;
 }
@@ -66,7 +67,10 @@ Codes execute_dot(Rig& rig, const Capture& capture) {
   const std::string& name = capture.mnemonic;
   const bool accumulates = name.find("c_") != std::string::npos;
   const bool narrow = name.find("32_") == std::string::npos;
-  const Lanes d = rig.run(name + (narrow ? " v2.l, v0, v1, v2.l" : accumulates ? " v2, v0, v1" : " v2, v0, v1, v2")).v[2];
+  const Lanes d = rig.run(name + (narrow        ? " v2.l, v0, v1, v2.l"
+                                  : accumulates ? " v2, v0, v1"
+                                                : " v2, v0, v1, v2"))
+                      .v[2];
   return {d.begin(), d.begin() + rig.lane_count()};
 }
 
@@ -86,7 +90,8 @@ TEST_CASE("matrix and dot instructions give the bits that were captured on silic
     for (const CpuLevel level : cpu_levels_of_host()) {
       rig.options.cpu_level = level;
       u32 got = capture.d;
-      for (const u32 result : op != nullptr ? execute_matrix(rig, *op, capture) : execute_dot(rig, capture))
+      for (const u32 result :
+           op != nullptr ? execute_matrix(rig, *op, capture) : execute_dot(rig, capture))
         if (result != capture.d) got = result;
       CAPTURE(target.name, capture.mnemonic, row.at("a"), row.at("b"), row.at("c"), level);
       CHECK(got == capture.d);

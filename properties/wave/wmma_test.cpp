@@ -25,9 +25,12 @@ TEST_CASE("a WMMA takes a constant C of its own type, and ignores EXEC") {
   rig.in.exec = 1;
   CHECK(rig.run("v_wmma_f32_16x16x16_f16 v[8:15], v[0:3], v[16:19], 1.0").v[15][31] == f(17));
   CHECK(rig.run("v_wmma_f16_16x16x16_f16 v[8:11], v[0:3], v[16:19], 1.0").v[11][31] == 0x4c404c40);
-  CHECK(rig.run("v_wmma_bf16_16x16x16_bf16 v[8:11], v[24:27], v[24:27], 2.0").v[8][0] == 0x40004000);
-  CHECK(rig.run("v_wmma_i32_16x16x16_iu8 v[8:15], v[0:1], v[16:17], -1 clamp").v[8][0] == 8 * 60 * 60 - 1);
-  CHECK(rig.run("v_wmma_f32_16x16x16_f16 v[8:15], v[0:3], v[16:19], 1.0 neg_lo:[1,0,1]").v[8][0] == f(-1));
+  CHECK(rig.run("v_wmma_bf16_16x16x16_bf16 v[8:11], v[24:27], v[24:27], 2.0").v[8][0] ==
+        0x40004000);
+  CHECK(rig.run("v_wmma_i32_16x16x16_iu8 v[8:15], v[0:1], v[16:17], -1 clamp").v[8][0] ==
+        8 * 60 * 60 - 1);
+  CHECK(rig.run("v_wmma_f32_16x16x16_f16 v[8:15], v[0:3], v[16:19], 1.0 neg_lo:[1,0,1]").v[8][0] ==
+        f(-1));
   CHECK(rig.approximate().empty());
 }
 
@@ -53,19 +56,23 @@ TEST_CASE("gfx1250's WMMA takes formats and scales") {
   rig.in.v[24] = lanes_of([](u32 lane) { return lane < 16 ? 0x7f7f7f80 : 0x3c3c3c3c; });
   rig.in.s[0] = 0x00000081;
   const auto scaled = [&](const std::string& rest) {
-    return rig.run("v_wmma_scale_f32_16x16x128_f8f6f4 v[8:15], v[0:7], v[16:23], 0, " +
-                   rest.substr(0, rest.find(';')) +
-                   " matrix_a_fmt:MATRIX_FMT_FP4 matrix_b_fmt:MATRIX_FMT_FP4" +
-                   rest.substr(rest.find(';') + 1))
+    return rig
+        .run("v_wmma_scale_f32_16x16x128_f8f6f4 v[8:15], v[0:7], v[16:23], 0, " +
+             rest.substr(0, rest.find(';')) +
+             " matrix_a_fmt:MATRIX_FMT_FP4 matrix_b_fmt:MATRIX_FMT_FP4" +
+             rest.substr(rest.find(';') + 1))
         .v[8][0];
   };
   CHECK(scaled("0, 0;") == f(256));
   CHECK(scaled("v24, 0; matrix_a_reuse") == f(256 + 64));
   CHECK(scaled("0, s0;") == f(1024));
-  CHECK(scaled("0, v24; matrix_b_scale:MATRIX_SCALE_ROW1 matrix_b_scale_fmt:MATRIX_SCALE_FMT_E4M3") == f(384));
-  CHECK(scaled("v24, v24; matrix_a_scale:MATRIX_SCALE_ROW1 matrix_b_scale:MATRIX_SCALE_ROW1 "
-               "matrix_a_scale_fmt:MATRIX_SCALE_FMT_E5M3 matrix_b_scale_fmt:MATRIX_SCALE_FMT_E5M3") ==
-        f(256 * 0x1.8p-8F * 0x1.8p-8F));
+  CHECK(
+      scaled("0, v24; matrix_b_scale:MATRIX_SCALE_ROW1 matrix_b_scale_fmt:MATRIX_SCALE_FMT_E4M3") ==
+      f(384));
+  CHECK(
+      scaled("v24, v24; matrix_a_scale:MATRIX_SCALE_ROW1 matrix_b_scale:MATRIX_SCALE_ROW1 "
+             "matrix_a_scale_fmt:MATRIX_SCALE_FMT_E5M3 matrix_b_scale_fmt:MATRIX_SCALE_FMT_E5M3") ==
+      f(256 * 0x1.8p-8F * 0x1.8p-8F));
   CHECK(rig.approximate() == std::set<std::string>{"v_wmma_scale_f32_16x16x128_f8f6f4"});
 }
 
@@ -75,7 +82,9 @@ TEST_CASE("the half of C and D that a WMMA passes over does not spoil the other"
   CHECK(undefined_in_v8("gfx1100", before + code + "v[8:15]") == 0x10000);
   CHECK(undefined_in_v8("gfx1100", before + code + "v[24:31]") == 0x10000);
   CHECK(undefined_in_v8("gfx1100", before + code + "v[8:15] op_sel:[0,0,1]") == 0xffff0000);
-  CHECK(undefined_in_v8("gfx1201", before + "v_wmma_f16_16x16x16_f16 v[8:11], v[0:3], v[4:7], v[8:11]") == 0xffff0000);
+  CHECK(undefined_in_v8("gfx1201",
+                        before + "v_wmma_f16_16x16x16_f16 v[8:11], v[0:3], v[4:7], v[8:11]") ==
+        0xffff0000);
 }
 
 }  // namespace wavecheck::wave

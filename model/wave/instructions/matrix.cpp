@@ -157,8 +157,8 @@ MatrixModifiers wmma_modifiers(Lowering& lowering) {
         .format = choice(lowering, matrix + "_scale_fmt", {"E8", "E5M3", "E4M3"}),
         .uniform = index < lowering.operand_count() && !lowering.operand(index).is_vector()};
   };
-  // Hints that the next instruction has the same matrix.
-  lowering.accept({"matrix_a_reuse", "matrix_b_reuse"});
+  // Hints that another instruction has the same matrix, and a field that a WMMA does not use.
+  lowering.accept({"matrix_a_reuse", "matrix_b_reuse", "op_sel_hi"});
   const u32 op_sel = lowering.bit_list("op_sel");
   if ((op_sel & 3) != 0) not_modelled("op_sel on A or B");
   return {.cbsz = format("matrix_a"),

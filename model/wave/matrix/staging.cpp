@@ -1,6 +1,6 @@
 #include "model/wave/matrix/staging.hpp"
 
-#include "model/wave/alu/lane_types.hpp"
+#include "model/wave/alu/floats.hpp"
 #include "model/wave/matrix/dot_product.hpp"
 #include "model/wave/state/lanes.hpp"
 
@@ -41,11 +41,6 @@ WAVECHECK_INLINE void widen(const Plan& plan, const u32* c, u32* wide) {
   }
 }
 
-WAVECHECK_INLINE u32 nearest_bf16(u32 bits) {
-  const bool nan = (bits & 0x7fffffff) > 0x7f800000;
-  return (nan ? bits : bits + 0x7fff + (bits >> 16 & 1)) >> 16;
-}
-
 WAVECHECK_INLINE void write(const Plan& plan, const u32* result, u32* d) {
   const u32 lanes = plan.lanes;
   const u32 rows = plan.result_rows;
@@ -66,7 +61,8 @@ WAVECHECK_INLINE void write(const Plan& plan, const u32* result, u32* d) {
     if (narrowing_to(plan.d.format) == Narrowing::f16)
       put([](u32 bits) WAVECHECK_INLINE_LAMBDA { return u32{Half(from_bits<float>(bits)).bits}; });
     else
-      put([](u32 bits) WAVECHECK_INLINE_LAMBDA { return nearest_bf16(bits); });
+      put([](u32 bits)
+              WAVECHECK_INLINE_LAMBDA { return u32{nearest_bfloat(from_bits<float>(bits)).bits}; });
   }
 }
 

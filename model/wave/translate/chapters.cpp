@@ -29,6 +29,7 @@ void add_vector_float(InstructionSet& set);
 void add_vector_half(InstructionSet& set);
 void add_vector_integer(InstructionSet& set);
 void add_vector_integer16(InstructionSet& set);
+void add_vector_lookup(InstructionSet& set);
 void add_vector_small_floats(InstructionSet& set);
 void add_vector_transcendental(InstructionSet& set);
 void add_waits(InstructionSet& set);
@@ -60,6 +61,7 @@ void add_chapters(InstructionSet& set) {
   add_vector_half(set);
   add_vector_integer(set);
   add_vector_integer16(set);
+  add_vector_lookup(set);
   add_vector_small_floats(set);
   add_vector_transcendental(set);
   add_waits(set);
