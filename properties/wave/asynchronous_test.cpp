@@ -61,7 +61,7 @@ TEST_CASE("an asynchronous store gathers from LDS, and carries definedness") {
 TEST_CASE("a masking LDS address cancels a lane's load, and any other outside LDS strays") {
   CopyRig rig;
   rig.in.v[1][0] = 0x7fffffff;
-  rig.in.v[1][1] = 0xffffffff;
+  rig.in.v[1][1] = 0xffffffff - 32;
   rig.in.v[1][2] = 4096;
   rig.in.v[2] = rig.in.v[0];
   rig.in.v[2][0] = rig.in.v[2][1] = 1 << 20;
@@ -72,6 +72,13 @@ TEST_CASE("a masking LDS address cancels a lane's load, and any other outside LD
   REQUIRE(rig.recorder.strays.size() == 1);
   CHECK(rig.recorder.strays[0].space == Space::lds);
   CHECK(rig.recorder.strays[0].lanes == 0b100);
+}
+
+TEST_CASE("an LDS address that the offset brings back into range masks nothing") {
+  CopyRig rig;
+  rig.in.v[1][0] = 0xffffffff;
+  const Registers out = rig.copy("global_load_async_to_lds_b8 v1, v0, s[42:43] offset:36");
+  CHECK(out.v[8][0] >> 24 == 9);
 }
 
 TEST_CASE("a cluster load serves its own workgroup, and a multicast stops the wave") {

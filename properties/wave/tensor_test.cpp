@@ -230,7 +230,8 @@ TEST_CASE("an undefined register of a tensor descriptor matters only if its fiel
 
 TEST_CASE("a tensor descriptor that is invalid, or not modelled, stops the wave by name") {
   namespace tdm = layout::tdm;
-  const auto refusal = [](std::vector<std::pair<layout::TdmField, u64>> changes, const char* why) {
+  const auto refusal = [](const std::vector<std::pair<layout::TdmField, u64>>& changes,
+                          const char* why) {
     TdmDescriptor descriptor = encode(clipped_tile());
     for (const auto& [field, value] : changes) descriptor.set(field, value);
     CHECK_THROWS_WITH(TensorRig().move(descriptor, TdmDirection::load),

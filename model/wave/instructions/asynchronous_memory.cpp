@@ -16,10 +16,14 @@ namespace {
 // A lane whose LDS address is out of range loads nothing, and compilers mask lanes that way, with
 // the null pointer or 2^31 - 1. Any other address outside LDS is a stray access.
 const Step* drop_masked_lanes(Wave& wave, const Step* step) {
+  const auto masks = [](u32 address) { return (address | 0x8000'0000U) == ~0U; };
   const u32* addresses = wave.row(step->src[0]);
   LaneMask masked = 0;
-  for (u32 lane = 0; lane < wave.lane_count; ++lane)
-    masked |= LaneMask{(addresses[lane] | 0x8000'0000U) == ~0U} << lane;
+  for (u32 lane = 0; lane < wave.lane_count; ++lane) {
+    const u32 with_offset = addresses[lane] + static_cast<u32>(step->constant[0]);
+    if (with_offset >= wave.lds.bytes && (masks(addresses[lane]) || masks(with_offset)))
+      masked |= lane_bit(lane);
+  }
   if (wave.shadow != nullptr) masked &= ~wave.shadow->tainted(step->src[0]);
   wave.set_mask(kExec, wave.exec() & ~masked);
   return step + 1;
@@ -27,7 +31,9 @@ const Step* drop_masked_lanes(Wave& wave, const Step* step) {
 
 // The offset applies to both addresses.
 void lower_load_to_lds(Lowering& lowering, Element element) {
-  const Step drop{.run = drop_masked_lanes, .src = {lowering.read_rows(lowering.operand(0), 1)}};
+  const Step drop{.run = drop_masked_lanes,
+                  .src = {lowering.read_rows(lowering.operand(0), 1)},
+                  .constant = {static_cast<u64>(lowering.number("offset"))}};
   cache_policy(lowering);
   under_other_exec(lowering, drop, [&] {
     const Row data = lowering.temporary_rows(element.dwords());
