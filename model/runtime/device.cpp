@@ -56,7 +56,7 @@ struct Device::State {
         checking{target, memory, sink, options.checks},
         checkers(check::make_checkers(checking)),
         dispatcher(target, memory, {std::max(options.threads, 1U), options.seed, options.cpu_level},
-                   checkers, printer(std::move(options.on_print))) {}
+                   checkers, options.observers, printer(std::move(options.on_print))) {}
 
   [[nodiscard]] finding::Location locate(std::span<const u64> path) const {
     for (const Module& module : modules)
@@ -78,6 +78,9 @@ struct Device::State {
           finding::wave_text({{workgroup.x, workgroup.y, workgroup.z}, stop.wave.wave})));
       if (stop.cause == wave::WaveStopped::Cause::unsupported) throw Unsupported(message);
       throw KernelAborted(message);
+    } catch (const wave::Hung& hung) {
+      throw KernelAborted(finding::printable(place_of(locate(hung.waves[0].path)) +
+                                             ": no wave is left to complete this barrier"));
     }
   }
 
@@ -95,11 +98,8 @@ struct Device::State {
 
 Device::Device(const Target& target) : Device(target, Options{}) {}
 
-Device::Device(const Target& target, Options options) {
-  if (!target.executable)
-    throw Unsupported(fmt::format("the model does not run machine code for {}", target.name));
-  state_ = std::make_unique<State>(target, std::move(options));
-}
+Device::Device(const Target& target, Options options)
+    : state_(std::make_unique<State>(target, std::move(options))) {}
 
 Device::~Device() = default;
 

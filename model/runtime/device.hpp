@@ -18,6 +18,10 @@
 #include "model/wave/address_space.hpp"
 #include "model/wave/cpu_level.hpp"
 
+namespace wavecheck::wave {
+class Observer;
+}
+
 namespace wavecheck::runtime {
 
 using wave::Allocation;
@@ -46,9 +50,10 @@ class Device {
     std::function<void(Stream, std::string_view)> on_print;
     // No higher than best_cpu_level(). Every level gives the same bits.
     wave::CpuLevel cpu_level = wave::best_cpu_level();
+    // They watch every launch, beside the checkers, and must outlive the device.
+    std::vector<wave::Observer*> observers;
   };
 
-  // Throws Unsupported for a target whose machine code the model does not run.
   explicit Device(const Target& target);
   Device(const Target& target, Options options);
   ~Device();

@@ -91,7 +91,7 @@ class Dispatcher::Decoys : public wave::Observer {
 Dispatcher::Dispatcher(const Target& target, wave::AddressSpace& memory,
                        wave::Engine::Options options,
                        std::span<const std::unique_ptr<wave::Observer>> checkers,
-                       Hostcall::Print print)
+                       std::span<wave::Observer* const> others, Hostcall::Print print)
     : target_(target),
       memory_(memory),
       queue_(memory.allocate(MemoryKind::runtime, sizeof(Queue), "the queue", false)),
@@ -107,6 +107,7 @@ Dispatcher::Dispatcher(const Target& target, wave::AddressSpace& memory,
   const Queue queue;
   std::memcpy(queue_.data, &queue, sizeof queue);
   for (const auto& checker : checkers) observers_.push_back(checker.get());
+  observers_.insert(observers_.end(), others.begin(), others.end());
 }
 
 Dispatcher::~Dispatcher() = default;

@@ -16,7 +16,8 @@ namespace wavecheck::runtime {
 class Dispatcher {
  public:
   Dispatcher(const Target& target, wave::AddressSpace& memory, wave::Engine::Options options,
-             std::span<const std::unique_ptr<wave::Observer>> checkers, Hostcall::Print print);
+             std::span<const std::unique_ptr<wave::Observer>> checkers,
+             std::span<wave::Observer* const> others, Hostcall::Print print);
   ~Dispatcher();
 
   // The zeroed argument segment of the next launch, for the caller to fill in.

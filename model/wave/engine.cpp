@@ -127,6 +127,7 @@ class Engine::Pool {
     try {
       worker.run(dispatch);
     } catch (...) {
+      worker.drop_workgroups();
       const std::scoped_lock lock(mutex_);
       if (!failure_) failure_ = std::current_exception();
       dispatch.stopped = true;

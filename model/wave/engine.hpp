@@ -22,7 +22,7 @@ class Engine {
   Engine(const Target& target, const AddressSpace& memory, Options options);
   ~Engine();
 
-  // Returns when every workgroup has ended. Throws WaveStopped.
+  // Returns when every workgroup has ended. Throws WaveStopped or Hung.
   void run(const Launch& launch);
 
   // The mnemonics of the approximate instructions that have been executed so far.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <span>
 #include <stdexcept>
@@ -33,6 +34,8 @@ struct Launch {
   // Called, on any worker thread, when a wave sends the host an interrupt or sleeps.
   std::function<void()> serve_host;
   std::span<Observer* const> observers;
+  // If there is one, and another thread sets it, the launch ends with Hung.
+  const std::atomic<bool>* time_is_up = nullptr;
 };
 
 // The grid, counted in workgroups.
@@ -52,7 +55,6 @@ class WaveStopped : public std::runtime_error {
     trap,         // s_trap: a failed assert, or abort()
     unsupported,  // what() names the instruction and what is not modelled
     bad_code,     // no instruction, or a jump out of the code object
-    deadlock,     // every wave of a workgroup that has not ended waits at a barrier
   };
 
   WaveStopped(Cause why, const std::string& message, WaveId who, std::vector<u64> where)
@@ -61,6 +63,31 @@ class WaveStopped : public std::runtime_error {
   Cause cause;
   WaveId wave;
   std::vector<u64> path;  // as Site::path
+};
+
+// The launch will not end by itself, or has had all its time.
+class Hung : public std::runtime_error {
+ public:
+  enum class Cause {
+    barrier,  // every wave of a workgroup that has not ended waits at a barrier
+    spin,     // the waves go round in circles, and change nothing
+    timeout,
+  };
+  struct Place {
+    WaveId wave;
+    std::vector<u64> path;  // as Site::path, of the instruction that is next
+    bool at_barrier = false;
+  };
+
+  Hung(Cause why, std::vector<Place> where, u64 left)
+      : std::runtime_error("the launch hangs"),
+        cause(why),
+        waves(std::move(where)),
+        workgroups_not_started(left) {}
+
+  Cause cause;
+  std::vector<Place> waves;  // those that have begun and not ended; at a barrier, one workgroup's
+  u64 workgroups_not_started;
 };
 
 }  // namespace wavecheck::wave

@@ -121,7 +121,7 @@ TEST_CASE("a matrix product spoils the rows that an undefined element of A is in
 }
 
 TEST_CASE("an undefined value is reported when it decides a branch or an address") {
-  using enum UndefinedUse;
+  using enum UndefinedUse::Kind;
   const auto only_use = [](const std::string& code) {
     const auto uses = uses_in(code);
     REQUIRE(uses.size() == 1);

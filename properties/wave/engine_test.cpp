@@ -30,17 +30,41 @@ struct Log : Observer {
   std::vector<std::string> events;
   std::vector<Operation> operations;
 
-  [[nodiscard]] Needs needs() const override { return {.instructions = true, .accesses = true}; }
-  void workgroup_begins(Dim3) override { events.emplace_back("begin"); }
-  void workgroup_ends(Dim3) override { events.emplace_back("end"); }
-  void barrier_released(Dim3) override { events.emplace_back("release"); }
-  void instruction(const Site& site, LaneMask) override {
-    events.push_back(std::to_string(site.wave.wave) + " " + site.operation.instruction.mnemonic);
-    operations.push_back(site.operation);
+  struct Follower : WorkgroupObserver {
+    Log& log;
+
+    explicit Follower(Log& to) : log(to) {}
+    void add(const Site& site, const std::string& what) {
+      log.events.push_back(std::to_string(site.wave.wave) + " " + what);
+    }
+    void begins(const Launch&, Dim3, u32) override { log.events.emplace_back("begin"); }
+    void ends() override { log.events.emplace_back("end"); }
+    void barrier_signalled(const Site& site, u32) override { add(site, "signals"); }
+    void barrier_completed(u32, u32 waves) override {
+      log.events.push_back("release " + std::to_string(waves));
+    }
+    void barrier_passed(const Site& site, u32) override { add(site, "passes"); }
+    void instruction(const Site& site, const Note&, LaneMask) override {
+      add(site, site.operation.instruction.mnemonic);
+      log.operations.push_back(site.operation);
+    }
+    void access(const Site& site, const Note&, const Access& access) override {
+      add(site, std::to_string(access.bytes) + " bytes at " +
+                    std::to_string(access.base + access.offsets[1]));
+    }
+    void instruction_done(const Site& site, const Note&) override { add(site, "done"); }
+  };
+
+  [[nodiscard]] Needs needs() const override { return {.accesses = true}; }
+  std::unique_ptr<const Note> study(const Operation& operation) override {
+    if (operation.instruction.mnemonic == "s_nop") return nullptr;
+    auto note = std::make_unique<Note>();
+    note->before = note->accesses = true;
+    note->after = operation.instruction.mnemonic.starts_with("ds_");
+    return note;
   }
-  void access(const Site&, const Access& access) override {
-    events.push_back(std::to_string(access.bytes) + " bytes at " +
-                     std::to_string(access.base + access.offsets[1]));
+  std::unique_ptr<WorkgroupObserver> follow_workgroups() override {
+    return std::make_unique<Follower>(*this);
   }
 };
 
@@ -288,11 +312,12 @@ TEST_CASE("an observer sees instructions, their registers, accesses and barriers
   Log log;
   rig.observers = {&log};
   set_grid(rig, 1, 128);
-  rig.run_bare("s_barrier\n ds_read_b64 v[2:3], v0 offset:8\n s_endpgm");
-  CHECK(log.events == std::vector<std::string>{"begin", "0 s_barrier", "1 s_barrier", "release",
-                                               "1 ds_read_b64", "8 bytes at 73", "1 s_endpgm",
-                                               "0 ds_read_b64", "8 bytes at 9", "0 s_endpgm",
-                                               "end"});
+  rig.run_bare("s_barrier\n s_nop 0\n ds_read_b64 v[2:3], v0 offset:8\n s_endpgm");
+  CHECK(log.events == std::vector<std::string>{"begin", "0 s_barrier", "0 signals", "1 s_barrier",
+                                               "1 signals", "release 3", "1 passes",
+                                               "1 ds_read_b64", "1 8 bytes at 73", "1 done",
+                                               "1 s_endpgm", "0 passes", "0 ds_read_b64",
+                                               "0 8 bytes at 9", "0 done", "0 s_endpgm", "end"});
 
   using enum isa::Operand::Kind;
   log.operations.clear();

@@ -66,7 +66,7 @@ class Rig {
 // Keeps what the tests of stray accesses and of definedness look at.
 struct Recorder : Observer {
   struct Use {
-    UndefinedUse use;
+    UndefinedUse::Kind use;
     LaneMask lanes;
     std::string mnemonic;
   };
@@ -78,8 +78,8 @@ struct Recorder : Observer {
   explicit Recorder(Needs needs = {}) : wanted(needs) {}
   [[nodiscard]] Needs needs() const override { return wanted; }
   void stray_access(const Site&, const StrayAccess& stray) override { strays.push_back(stray); }
-  void undefined_use(const Site& site, UndefinedUse use, LaneMask lanes) override {
-    uses.push_back({use, lanes, site.operation.instruction.mnemonic});
+  void undefined_use(const Site& site, const UndefinedUse& use) override {
+    uses.push_back({use.kind, use.lanes, site.operation.instruction.mnemonic});
   }
 };
 

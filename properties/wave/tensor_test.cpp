@@ -23,8 +23,23 @@ struct ByteRecorder : Recorder {
 
   ByteRecorder() : Recorder({.accesses = true, .definedness = true}) {}
 
-  void access(const Site& site, const Access& access) override {
-    if (!site.operation.instruction.mnemonic.starts_with("tensor_")) return;
+  struct Follower : WorkgroupObserver {
+    ByteRecorder& recorder;
+
+    explicit Follower(ByteRecorder& to) : recorder(to) {}
+    void access(const Site&, const Note&, const Access& access) override { recorder.add(access); }
+  };
+
+  std::unique_ptr<const Note> study(const Operation& operation) override {
+    auto note = std::make_unique<Note>();
+    note->accesses = operation.instruction.mnemonic.starts_with("tensor_");
+    return note;
+  }
+  std::unique_ptr<WorkgroupObserver> follow_workgroups() override {
+    return std::make_unique<Follower>(*this);
+  }
+
+  void add(const Access& access) {
     Bytes& bytes = (access.space == Space::lds ? lds : global)[static_cast<u32>(access.kind)];
     for (u32 lane = 0; lane < kMaxLanes; ++lane)
       for (u32 byte = 0; (access.lanes >> lane & 1) != 0 && byte < access.bytes; ++byte)
@@ -225,7 +240,7 @@ TEST_CASE("an undefined register of a tensor descriptor matters only if its fiel
   rig.before = "s_and_b32 s65, s100, 8";
   rig.move(clipped_tile(), TdmDirection::load);
   REQUIRE(rig.recorder.uses.size() == 1);
-  CHECK(rig.recorder.uses[0].use == UndefinedUse::address);
+  CHECK(rig.recorder.uses[0].use == UndefinedUse::Kind::address);
 }
 
 TEST_CASE("a tensor descriptor that is invalid, or not modelled, stops the wave by name") {

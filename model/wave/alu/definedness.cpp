@@ -190,7 +190,7 @@ const Step* track_scalar_function(Wave& wave, const Step* step) {
 
 const Step* check_exec(Wave& wave, const Step* step) {
   const LaneMask undefined = wave.shadow->scalar_bits(kExec, 2) & wave.all_lanes;
-  if (undefined != 0) report_undefined(wave, step, UndefinedUse::branch, undefined);
+  if (undefined != 0) report_undefined(wave, step, {UndefinedUse::Kind::branch, undefined});
   wave.shadow->set_scalar_bits(kExec, 2, 0);
   return step + 1;
 }

@@ -116,7 +116,7 @@ const Step* move_indexed(Wave& wave, const Step* step) {
   const u32 m0 = wave.slots[kM0];
   const u32 index = (m0 & enable) == enable ? (m0 & field) >> std::countr_zero(field) : 0;
   if (wave.shadow != nullptr && (wave.shadow->slots[kM0] & field) != 0)
-    report_undefined(wave, step, UndefinedUse::address, wave.exec());
+    report_undefined(wave, step, {UndefinedUse::Kind::address, wave.exec()});
 
   const bool writes = step->masked;
   u32 to = step->dst + (writes ? index : 0);

@@ -57,7 +57,7 @@ void lower_store_from_lds(Lowering& lowering, Element element) {
 const Step* refuse_multicast(Wave& wave, const Step* step) {
   if (wave.exec() == 0) return step + 1;
   if (wave.shadow != nullptr && static_cast<u16>(wave.shadow->slots[kM0]) != 0)
-    report_undefined(wave, step, UndefinedUse::address, wave.exec());
+    report_undefined(wave, step, {UndefinedUse::Kind::address, wave.exec()});
   if (static_cast<u16>(wave.slots[kM0]) > 1)
     stop_wave(wave, step, WaveStopped::Cause::unsupported,
               "a multicast to other workgroups is not modelled");

@@ -34,13 +34,24 @@ void set_result(Wave& wave, const Step* step, u32 value) {
   if (wave.shadow != nullptr) wave.shadow->slots[step->dst] = 0;
 }
 
+void report_signal(const Wave& wave, const Step* step, u32 barrier) {
+  wave.context->tell_followers([&](WorkgroupObserver& follower) {
+    follower.barrier_signalled(site_of(wave, step), barrier);
+  });
+}
+
+const Step* pass(const Wave& wave, const Step* step, u32 barrier) {
+  wave.context->tell_followers(
+      [&](WorkgroupObserver& follower) { follower.barrier_passed(site_of(wave, step), barrier); });
+  return step + 1;
+}
+
 // The result says whether this is the first signal.
 const Step* signal_barrier(Wave& wave, const Step* step) {
   const auto [barrier, members] = choice_of(wave, step);
   set_result(wave, step, !barrier || wave.barriers->counts(*barrier).signals == 0 ? 1 : 0);
   if (!barrier) return step + 1;
-  wave.context->tell_observers(
-      [&](Observer& observer) { observer.barrier_reached(site_of(wave, step)); });
+  report_signal(wave, step, *barrier);
   if (members != 0) wave.barriers->expect(*barrier, members);
   wave.barriers->signal(*barrier);
   return step + 1;
@@ -49,8 +60,9 @@ const Step* signal_barrier(Wave& wave, const Step* step) {
 // Any id above zero means the named barrier that the wave has joined.
 template <bool Named>
 const Step* wait_at_barrier(Wave& wave, const Step* step) {
-  if (Named && wave.barriers->joined_by(wave.id.wave) == Barriers::kWorkgroup) return step + 1;
-  if (wave.barriers->pass(wave.id.wave, Named)) return step + 1;
+  const u32 barrier = Named ? wave.barriers->joined_by(wave.id.wave) : Barriers::kWorkgroup;
+  if (Named && barrier == Barriers::kWorkgroup) return step + 1;
+  if (wave.barriers->pass(wave.id.wave, Named)) return pass(wave, step, barrier);
   wave.state = Wave::State::at_barrier;
   return yield(wave, step);
 }
@@ -107,13 +119,15 @@ const Step* arrive_at_grid_barrier(Wave& wave, const Step* step) {
       static_cast<u32>((step->constant[0] + (wave.slots[kM0] >> 16)) % barriers.size());
   const u64 waves = u64{wave.row(step->src[0])[first_lane(wave.exec()) % kMaxLanes]} + 1;
   wave.slots[step->carry] = index;
+  report_signal(wave, step, kFirstGridBarrier + index);
   wave.set_scalar<u64>(step->dst, (barriers[index]++ / waves + 1) * waves);
   return step + 1;
 }
 
 const Step* wait_at_grid_barrier(Wave& wave, const Step* step) {
-  if (wave.context->counters->grid_arrivals[wave.slots[step->carry]] >= wave.scalar<u64>(step->dst))
-    return step + 1;
+  const u32 index = wave.slots[step->carry];
+  if (wave.context->counters->grid_arrivals[index] >= wave.scalar<u64>(step->dst))
+    return pass(wave, step, kFirstGridBarrier + index);
   wave.polled = true;
   return yield(wave, step);
 }

@@ -37,8 +37,8 @@ const Step* check_condition(Wave& wave, const Step* step) {
   const u64 undefined = wave.shadow->scalar_bits(step->src[0], 2) & step->constant[0];
   const u64 known_set = wave.scalar<u64>(step->src[0]) & step->constant[0] & ~undefined;
   if (undefined != 0 && known_set == 0)
-    report_undefined(wave, step, UndefinedUse::branch,
-                     step->src[0] == kScc ? wave.exec() : undefined);
+    report_undefined(wave, step,
+                     {UndefinedUse::Kind::branch, step->src[0] == kScc ? wave.exec() : undefined});
   return step + 1;
 }
 
@@ -66,7 +66,7 @@ InstructionSet::Lower conditional_branch(Slot condition, bool if_nonzero) {
 
 const Step* jump_to_address(Wave& wave, const Step* step) {
   if (wave.shadow != nullptr && wave.shadow->scalar_bits(step->src[0], 2) != 0)
-    report_undefined(wave, step, UndefinedUse::branch, wave.exec());
+    report_undefined(wave, step, {UndefinedUse::Kind::branch, wave.exec()});
   const auto address = wave.scalar<u64>(step->src[0]);
   const Step* target = wave.context->code_at(address, {static_cast<u32>(step->constant[0])});
   if (target == nullptr)
@@ -115,8 +115,8 @@ void lower_indirect_jump(Lowering& lowering) {
 
 const Step* end_wave(Wave& wave, const Step* step) {
   report_straddling_load(wave);
-  wave.context->tell_observers(
-      [&](Observer& observer) { observer.wave_ends(site_of(wave, step)); });
+  wave.context->tell_followers(
+      [&](WorkgroupObserver& follower) { follower.wave_ends(site_of(wave, step)); });
   wave.state = Wave::State::ended;
   wave.barriers->wave_ended();
   return nullptr;

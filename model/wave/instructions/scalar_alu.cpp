@@ -212,7 +212,7 @@ void add_comparison(const Scalar& scalar, const std::string& name, Spread spread
 const Step* move_relative(Wave& wave, const Step* step) {
   const auto [dwords, indexes_destination] = step->constant;
   if (wave.shadow != nullptr && wave.shadow->slots[kM0] != 0)
-    report_undefined(wave, step, UndefinedUse::address, 1);
+    report_undefined(wave, step, {UndefinedUse::Kind::address, 1});
   const u64 indexed = u64{indexes_destination != 0 ? step->dst : step->src[0]} + wave.slots[kM0];
   const bool in_range = indexed + dwords <= kVcc;
   if (indexes_destination != 0 && !in_range) return step + 1;

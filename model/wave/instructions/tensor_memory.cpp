@@ -57,7 +57,7 @@ const Step* check_descriptor(Wave& wave, const Step* step) {
     filled[i] |= undefined[i];
   }
   if (meaning_of(cleared) != meaning_of(filled))
-    report_undefined(wave, step, UndefinedUse::address, 1);
+    report_undefined(wave, step, {UndefinedUse::Kind::address, 1});
   return step + 1;
 }
 

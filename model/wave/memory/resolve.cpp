@@ -114,11 +114,11 @@ const Step* check_address(Wave& wave, const Step* step) {
   for (const auto& [first, count] : parts.scalars)
     for (u32 i = 0; i < count; ++i)
       if (wave.shadow->slots[first + i] != 0) undefined |= parts.rows.empty() ? 1 : wave.exec();
-  if (undefined != 0) report_undefined(wave, step, UndefinedUse::address, undefined);
+  if (undefined != 0) report_undefined(wave, step, {UndefinedUse::Kind::address, undefined});
   return step + 1;
 }
 
-const Step* report_access(Wave& wave, const Step* step) {
+const Step* report_located(Wave& wave, const Step* step) {
   const Located& located = wave.context->located;
   for (const LaneGroup& group : located.groups()) {
     std::span<const u32, kMaxLanes> offsets = located.offsets;
@@ -128,12 +128,10 @@ const Step* report_access(Wave& wave, const Step* step) {
         own_offsets[lane] = offsets[lane] - lane * wave.scratch.lane_stride;
       offsets = own_offsets;
     }
-    const Access access{group.space,      static_cast<AccessKind>(step->constant[0]),
-                        group.bytes,      group.lanes,
-                        group.allocation, group.address,
-                        offsets};
-    wave.context->tell_observers(
-        [&](Observer& observer) { observer.access(site_of(wave, step), access); });
+    report_access(wave, step,
+                  {group.space, static_cast<AccessKind>(step->constant[0]), group.bytes,
+                   group.lanes, group.allocation, group.address, offsets, located.run != nullptr,
+                   group.space == Space::scratch ? nullptr : group.data});
   }
   return step + 1;
 }
@@ -197,7 +195,7 @@ void emit_locating_step(Lowering& lowering, const Step& step, AddressParts parts
     lowering.emit({.run = check_address, .data = lowering.keep(std::move(parts))});
   lowering.emit(step);
   if (lowering.needs().accesses)
-    lowering.emit({.run = report_access, .constant = {static_cast<u64>(kind)}});
+    lowering.emit({.run = report_located, .constant = {static_cast<u64>(kind)}});
 }
 
 }  // namespace wavecheck::wave

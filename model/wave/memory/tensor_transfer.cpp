@@ -101,8 +101,7 @@ class Side {
     if (batch.lanes == 0) return;
     const Access access{space_,           kind_,      batch.bytes,  lane_bit(batch.lanes) - 1,
                         batch.allocation, batch.base, batch.offsets};
-    wave_.context->tell_observers(
-        [&](Observer& observer) { observer.access(site_of(wave_, step_), access); });
+    report_access(wave_, step_, access);
     batch.lanes = 0;
   }
 

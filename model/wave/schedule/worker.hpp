@@ -18,6 +18,9 @@ class Worker {
   // Returns when no workgroup is left to start and its own have ended, or the launch has stopped.
   void run(Dispatch& dispatch);
 
+  // After a failure, which may have left their observers in the middle of an instruction.
+  void drop_workgroups() { workgroups_.clear(); }
+
   [[nodiscard]] const std::set<std::string>& approximate() const { return context_.approximate; }
 
  private:

@@ -78,6 +78,11 @@ void Workgroup::prepare(const Dispatch& dispatch, Context& context) {
                     launch.scratch_bytes, lane_stride};
     std::iota(wave.row(kLaneRow), wave.row(kLaneRow) + kMaxLanes, 0);
   }
+  if (!std::ranges::equal(observers_, launch.observers)) {
+    observers_.assign(launch.observers.begin(), launch.observers.end());
+    followers_.clear();
+    for (Observer* observer : observers_) followers_.push_back(observer->follow_workgroups());
+  }
   prepared_for_ = context.launch_number;
 }
 
@@ -101,11 +106,15 @@ void Workgroup::start(const Dispatch& dispatch, Context& context, u64 index) {
   barriers_.start(std::span(waves_).first(wave_count_));
   if (const Segment& lds = waves_[0]->lds; lds.defined != nullptr)
     std::memset(lds.defined, 0, lds.bytes);
-  context.tell_observers([&](Observer& observer) { observer.workgroup_begins(id); });
+  context.followers = followers_;
+  context.tell_followers(
+      [&](WorkgroupObserver& follower) { follower.begins(dispatch.launch(), id, wave_count_); });
 }
 
 Workgroup::Outcome Workgroup::run(const Dispatch& dispatch, Shuffle shuffle) {
   const std::span waves = std::span(waves_).first(wave_count_);
+  Context& context = *waves[0]->context;
+  context.followers = followers_;
   for (i32 patience = kPatience;;) {
     if (shuffle != nullptr) std::ranges::shuffle(waves, *shuffle);
     for (Wave* wave : waves)
@@ -113,17 +122,22 @@ Workgroup::Outcome Workgroup::run(const Dispatch& dispatch, Shuffle shuffle) {
         patience -=
             take_turn(*wave, shuffle != nullptr ? static_cast<i32>((*shuffle)() % kTurn) : kTurn);
     if (first_in(waves, Wave::State::running) == nullptr) {
-      const Wave* stuck = first_in(waves, Wave::State::at_barrier);
-      if (stuck == nullptr) break;
-      stop_wave(*stuck, stuck->next, WaveStopped::Cause::deadlock,
-                "no wave is left to complete this barrier");
+      if (first_in(waves, Wave::State::at_barrier) == nullptr) break;
+      std::vector<Hung::Place> places;
+      list_waves(places);
+      throw Hung(Hung::Cause::barrier, std::move(places), 0);
     }
     if (patience <= 0 || dispatch.stopped.load(std::memory_order_relaxed)) return Outcome::waiting;
   }
-  const Wave& first = *waves[0];
-  first.context->tell_observers(
-      [&](Observer& observer) { observer.workgroup_ends(first.id.workgroup); });
+  context.tell_followers([](WorkgroupObserver& follower) { follower.ends(); });
   return Outcome::ended;
+}
+
+void Workgroup::list_waves(std::vector<Hung::Place>& places) const {
+  for (const Wave* wave : std::span(waves_).first(wave_count_))
+    if (wave->state != Wave::State::ended)
+      places.push_back(
+          {wave->id, site_of(*wave, wave->next).path(), wave->state == Wave::State::at_barrier});
 }
 
 }  // namespace wavecheck::wave

@@ -25,6 +25,9 @@ class Workgroup {
   // workgroup or for the host.
   Outcome run(const Dispatch& dispatch, Shuffle shuffle);
 
+  // Adds the waves that have not ended.
+  void list_waves(std::vector<Hung::Place>& places) const;
+
  private:
   // Memory that only grows.
   class Buffer {
@@ -44,8 +47,10 @@ class Workgroup {
 
   std::vector<WaveMemory> memory_;
   std::vector<Wave*> waves_;
-  std::size_t wave_count_ = 0;
+  u32 wave_count_ = 0;
   Barriers barriers_;
+  std::vector<Observer*> observers_;
+  std::vector<std::unique_ptr<WorkgroupObserver>> followers_;  // one, or null, for each
   Buffer lds_, lds_defined_;
   u64 prepared_for_ = 0;  // Context::launch_number
   const Step* entry_ = nullptr;

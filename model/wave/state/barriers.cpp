@@ -40,14 +40,15 @@ void Barriers::complete_if_full(u32 barrier) {
   if (counts.signals == 0 || counts.signals < counts.members) return;
   counts.signals = 0;
   const bool named = barrier != kWorkgroup;
+  u32 released = 0;
   for (Wave* wave : waves_) {
     if (named && joined_[wave->id.wave] != barrier) continue;
-    completed_[named ? 1 : 0] |= 1U << wave->id.wave;
+    released |= 1U << wave->id.wave;
     if (wave->state == Wave::State::at_barrier) wave->state = Wave::State::running;
   }
-  const Wave& any = *waves_[0];
-  any.context->tell_observers(
-      [&](Observer& observer) { observer.barrier_released(any.id.workgroup); });
+  completed_[named ? 1 : 0] |= released;
+  waves_[0]->context->tell_followers(
+      [&](WorkgroupObserver& follower) { follower.barrier_completed(barrier, released); });
 }
 
 }  // namespace wavecheck::wave

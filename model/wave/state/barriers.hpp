@@ -4,7 +4,7 @@
 #include <array>
 #include <span>
 
-#include "model/wave/types.hpp"
+#include "model/wave/observer.hpp"
 
 namespace wavecheck::wave {
 
@@ -14,7 +14,7 @@ class Barriers {
  public:
   // All waves that have not ended are members of this one. gfx1250's named barriers, from 1 to
   // kNamed, are told how many signals to expect, and release the waves that have joined them.
-  static constexpr u32 kWorkgroup = 0;
+  static constexpr u32 kWorkgroup = kWorkgroupBarrier;
   static constexpr u32 kNamed = 16;
 
   struct Counts {

@@ -11,7 +11,6 @@ void Context::begin(const Launch& next, Counters& shared) {
   needs = {};
   for (const Observer* observer : next.observers) {
     const Observer::Needs its = observer->needs();
-    needs.instructions |= its.instructions;
     needs.accesses |= its.accesses;
     needs.definedness |= its.definedness;
   }
@@ -22,9 +21,9 @@ void Context::begin(const Launch& next, Counters& shared) {
 const Step* Context::code_at(u64 address, Mode mode) {
   Jump& recent = jumps_[address / 4 % jumps_.size()];
   if (recent.step == nullptr || recent.address != address || recent.mode != mode)
-    recent = {
-        address, mode,
-        launch->program->translator().entry(address, {mode, needs, level, launch->register_ecc})};
+    recent = {address, mode,
+              launch->program->translator().entry(
+                  address, {mode, needs, level, launch->register_ecc}, launch->observers)};
   return recent.step;
 }
 
@@ -39,9 +38,15 @@ void report_stray(const Wave& wave, const Step* step, const StrayAccess& access)
       [&](Observer& observer) { observer.stray_access(site_of(wave, step), access); });
 }
 
-void report_undefined(const Wave& wave, const Step* step, UndefinedUse use, LaneMask lanes) {
+void report_access(const Wave& wave, const Step* step, const Access& access) {
+  const Site site = site_of(wave, step);
+  for (const auto& [observer, note] : site.operation.listeners)
+    if (note->accesses) wave.context->followers[observer]->access(site, *note, access);
+}
+
+void report_undefined(const Wave& wave, const Step* step, const UndefinedUse& use) {
   wave.context->tell_observers(
-      [&](Observer& observer) { observer.undefined_use(site_of(wave, step), use, lanes); });
+      [&](Observer& observer) { observer.undefined_use(site_of(wave, step), use); });
 }
 
 }  // namespace wavecheck::wave

@@ -29,6 +29,8 @@ struct Context {
   CpuLevel level = CpuLevel::baseline;
   Observer::Needs needs;
   std::set<std::string> approximate;
+  // Those of the workgroup that is running: one, or null, for each of the launch's observers.
+  std::span<const std::unique_ptr<WorkgroupObserver>> followers;
 
   Located located{};
   alignas(64) std::array<u32, kMaxLanes * 4> packed{};  // lanes' data in memory order
@@ -49,6 +51,12 @@ struct Context {
   template <class Event>
   void tell_observers(Event event) const {
     for (Observer* observer : launch->observers) event(*observer);
+  }
+
+  template <class Event>
+  void tell_followers(Event event) const {
+    for (const auto& follower : followers)
+      if (follower) event(*follower);
   }
 
  private:
@@ -72,6 +80,7 @@ inline Site site_of(const Wave& wave, const Step* step) {
                             const std::string& reason);
 
 void report_stray(const Wave& wave, const Step* step, const StrayAccess& access);
-void report_undefined(const Wave& wave, const Step* step, UndefinedUse use, LaneMask lanes);
+void report_access(const Wave& wave, const Step* step, const Access& access);
+void report_undefined(const Wave& wave, const Step* step, const UndefinedUse& use);
 
 }  // namespace wavecheck::wave

@@ -20,8 +20,14 @@ const Step* refuse(Wave& wave, const Step* step) {
 }
 
 const Step* announce(Wave& wave, const Step* step) {
-  wave.context->tell_observers(
-      [&](Observer& observer) { observer.instruction(site_of(wave, step), wave.exec()); });
+  wave.context->followers[step->constant[0]]->instruction(site_of(wave, step),
+                                                          step->payload<Note>(), wave.exec());
+  return step + 1;
+}
+
+const Step* announce_done(Wave& wave, const Step* step) {
+  wave.context->followers[step->constant[0]]->instruction_done(site_of(wave, step),
+                                                               step->payload<Note>());
   return step + 1;
 }
 
@@ -49,6 +55,19 @@ Lowered refusal(const Operation& operation, Cause cause, const std::string& reas
 
 void prepend(Lowered& lowered, const Step& step) {
   lowered.steps.insert(lowered.steps.begin(), step);
+}
+
+void add_events(Lowered& lowered, const Operation& operation) {
+  const bool goes_straight_on = lowered.falls_through && !lowered.branch_target;
+  std::vector<Step> before;
+  for (const auto& [observer, note] : operation.listeners) {
+    const auto event = [&, index = observer, data = note.get()](Step::Run* run) {
+      return Step{.run = run, .constant = {index}, .data = data, .operation = &operation};
+    };
+    if (note->before) before.push_back(event(announce));
+    if (note->after && goes_straight_on) lowered.steps.push_back(event(announce_done));
+  }
+  lowered.steps.insert(lowered.steps.begin(), before.begin(), before.end());
 }
 
 }  // namespace
@@ -96,11 +115,10 @@ Lowered Translator::lower(Operation& operation, Variant variant) {
     const auto& noted = lowered.payloads.emplace_back(std::make_shared<const Noted>());
     prepend(lowered, {.run = note_approximate, .data = noted.get(), .operation = &operation});
   }
-  if (variant.needs.instructions) prepend(lowered, {.run = announce, .operation = &operation});
   return lowered;
 }
 
-const Step* Translator::entry(u64 address, Variant variant) {
+const Step* Translator::entry(u64 address, Variant variant, std::span<Observer* const> observers) {
   if (!in_code(address)) return nullptr;
   const std::scoped_lock lock(mutex_);
   const Place start{address, std::exchange(variant.mode, kDefaultMode).bits};
@@ -115,15 +133,34 @@ const Step* Translator::entry(u64 address, Variant variant) {
     if (translation->entries.contains(place) || reached.contains(place)) continue;
     Operation& operation = decode(place);
     variant.mode = {place.mode};
-    auto& [lowered, next] = reached[place];
+    auto& [decoded, lowered, next] = reached[place];
+    decoded = &operation;
     lowered = lower(operation, variant);
     next = {place.address + operation.instruction.size,
             lowered.next_mode.value_or(variant.mode).bits};
     if (lowered.branch_target) pending.push_back({*lowered.branch_target, place.mode});
     if (lowered.falls_through) pending.push_back(next);
   }
+  study(reached, observers);
   if (!reached.empty()) lay_out(std::move(reached), *translation);
   return translation->entries.at(start);
+}
+
+void Translator::study(std::map<Place, Reached>& instructions,
+                       std::span<Observer* const> observers) {
+  std::vector<Operation*> fresh;
+  for (auto& [place, reached] : instructions) {
+    auto& [operation, lowered, next] = reached;
+    if (!studied_.insert(operation).second) continue;
+    fresh.push_back(operation);
+    if (lowered.falls_through) operation->next = &decode(next);
+    if (lowered.branch_target) operation->target = &decode({*lowered.branch_target, place.mode});
+  }
+  for (Operation* operation : fresh)
+    for (u32 i = 0; i < observers.size(); ++i)
+      if (auto note = observers[i]->study(*operation))
+        operation->listeners.push_back({i, std::move(note)});
+  for (auto& [place, reached] : instructions) add_events(reached.lowered, *reached.operation);
 }
 
 // Each instruction is followed by the one that it falls through to, or else by a step that goes
@@ -134,7 +171,7 @@ void Translator::lay_out(std::map<Place, Reached> instructions, Translation& tra
   std::vector<std::pair<std::size_t, Place>> links;
   for (auto at = instructions.begin(); at != instructions.end();) {
     const auto taken = instructions.extract(at);
-    auto& [lowered, next] = taken.mapped();
+    auto& [operation, lowered, next] = taken.mapped();
     starts.emplace_back(taken.key(), steps.size());
     steps.insert(steps.end(), lowered.steps.begin(), lowered.steps.end());
     std::ranges::move(lowered.payloads, std::back_inserter(payloads_));
@@ -145,7 +182,7 @@ void Translator::lay_out(std::map<Place, Reached> instructions, Translation& tra
     if (at != instructions.end()) continue;
     if (lowered.falls_through) {
       links.emplace_back(steps.size(), next);
-      steps.push_back({.run = go_on_at});
+      steps.push_back({.run = go_on_at, .operation = operation});
     }
     at = instructions.begin();
   }

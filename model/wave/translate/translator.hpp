@@ -3,6 +3,7 @@
 #include <list>
 #include <map>
 #include <mutex>
+#include <set>
 #include <span>
 
 #include "model/isa/decoder.hpp"
@@ -17,7 +18,7 @@ class Translator {
   Translator(const Target& target, u64 address, std::span<const std::byte> code);
 
   // Null if the address is outside the code. Thread-safe; steps live as long as the translator.
-  const Step* entry(u64 address, Variant variant);
+  const Step* entry(u64 address, Variant variant, std::span<Observer* const> observers);
 
  private:
   // An instruction under one value of MODE.
@@ -32,6 +33,7 @@ class Translator {
     std::map<Place, const Step*> entries;
   };
   struct Reached {
+    Operation* operation = nullptr;
     Lowered lowered;
     Place next;  // where it falls through to
   };
@@ -39,6 +41,7 @@ class Translator {
   [[nodiscard]] bool in_code(u64 address) const;
   Operation& decode(Place place);
   Lowered lower(Operation& operation, Variant variant);
+  void study(std::map<Place, Reached>& instructions, std::span<Observer* const> observers);
   void lay_out(std::map<Place, Reached> instructions, Translation& translation);
 
   const Target& target_;
@@ -48,6 +51,7 @@ class Translator {
   isa::Decoder decoder_;
   std::mutex mutex_;
   std::map<Place, Operation> operations_;  // of MODE, only the VGPR banks tell them apart
+  std::set<const Operation*> studied_;
   std::list<Translation> translations_;
   std::list<std::vector<Step>> steps_;
   std::vector<std::shared_ptr<const void>> payloads_;
