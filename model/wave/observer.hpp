@@ -143,6 +143,8 @@ class Observer {
 
   // The rest come from any thread.
 
+  // With all instructions that are translated together, just before each of them is studied.
+  virtual void survey(std::span<const Operation* const>) {}
   // Once for each instruction, one call at a time, before it first runs. All that it leads to has
   // been decoded. Null asks for no event; otherwise follow_workgroups must give an observer.
   virtual std::unique_ptr<const Note> study(const Operation&) { return nullptr; }

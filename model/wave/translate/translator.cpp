@@ -156,6 +156,8 @@ void Translator::study(std::map<Place, Reached>& instructions,
     if (lowered.falls_through) operation->next = &decode(next);
     if (lowered.branch_target) operation->target = &decode({*lowered.branch_target, place.mode});
   }
+  if (!fresh.empty())
+    for (Observer* observer : observers) observer->survey({fresh.data(), fresh.size()});
   for (Operation* operation : fresh)
     for (u32 i = 0; i < observers.size(); ++i)
       if (auto note = observers[i]->study(*operation))
