@@ -109,15 +109,13 @@ RowRange addend_rows(Lowering& lowering, const MatrixUnit::Facts& facts) {
   return filled_rows(lowering, value, dwords_of(type), facts.c_registers);
 }
 
-// As constants, gfx1250's 0 stands for a scale of one, and gfx950's floats for their exponents.
+// Only gfx1250 takes a scalar, and its constant 0 stands for a scale of one.
 RowRange scale_rows(Lowering& lowering, const isa::Operand& operand, const ScaleModifiers& scale) {
   using enum isa::Operand::Kind;
   if (operand.is_vector()) return register_rows(lowering, operand);
-  ScalarSource value = lowering.read_scalar(operand, Type::f32);
-  if (operand.kind == real) {
-    if (scale.uniform) not_modelled("a float as a scale");
-    value.constant = (value.constant >> 23 & 0xff) * 0x01010101;
-  } else if (scale.uniform && operand.kind == integer && operand.integer == 0) {
+  if (!scale.uniform || operand.kind == real) not_modelled("the scale " + operand.text);
+  ScalarSource value = lowering.read_scalar(operand, Type::u32);
+  if (operand.kind == integer && operand.integer == 0) {
     if (scale.format != 0) not_modelled("the constant 0 as a scale of this format");
     value.constant = 127;
   }
