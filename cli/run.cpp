@@ -74,6 +74,8 @@ void add_run_command(CLI::App& app, const std::vector<std::string>& command, int
                   "Also write the findings to a .json, .xml or .sarif file")
       ->type_name("FILE")
       ->allow_extra_args(false);
+  run->add_flag("--profile", options->settings.profile,
+                "Count instructions, LDS bank conflicts and global bytes for each source line");
   run->callback([options, &command, &status] {
     const bool has_separator = !command.empty() && command.front() == "--";
     options->command.assign(command.begin() + int{has_separator}, command.end());

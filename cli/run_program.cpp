@@ -121,6 +121,8 @@ RunOutcome run_program(RunOptions options) {
   }
   if (fs::is_empty(spool.path())) {
     fmt::print(stderr, "wavecheck: note: no process loaded libamdhip64, so nothing was checked\n");
+  } else if (options.settings.profile && results.profile.empty()) {
+    fmt::print(stderr, "wavecheck: note: no kernel ran, so there is no profile\n");
   }
   const int status = exit ? exit->status : 0;
   write_reports(options, results, status);

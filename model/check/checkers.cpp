@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/check/hazard.hpp"
+#include "model/check/missing_wait.hpp"
 #include "model/check/stray_access.hpp"
 
 namespace wavecheck::check {
@@ -18,6 +20,8 @@ struct Row {
 std::vector<Row> table() {
   return {
       {{Kind::out_of_bounds, Kind::use_after_free}, make_stray_access_checker, true},
+      {{Kind::missing_wait}, make_missing_wait_checker},
+      {{Kind::hazard}, make_hazard_checker},
   };
 }
 

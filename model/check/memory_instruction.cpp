@@ -6,6 +6,8 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "model/check/register_use.hpp"
+
 namespace wavecheck::check {
 namespace {
 
@@ -42,6 +44,7 @@ class Classifier {
       : target_(target), instruction_(instruction), name_(instruction.mnemonic) {}
 
   MemoryInstruction classify() && {
+    if (starts({"v_"})) return {};
     if (starts({"s_wait"}) || name_ == "s_barrier_wait")
       wait();
     else if (starts({"s_"}))
@@ -60,20 +63,16 @@ class Classifier {
 
  private:
   [[nodiscard]] bool starts(std::initializer_list<std::string_view> prefixes) const {
-    return std::ranges::any_of(prefixes,
-                               [&](std::string_view prefix) { return name_.starts_with(prefix); });
+    return starts_with_any(name_, prefixes);
   }
-  [[nodiscard]] bool has(std::string_view part) const {
-    return name_.find(part) != std::string_view::npos;
-  }
+  [[nodiscard]] bool has(std::string_view part) const { return contains(name_, part); }
   [[nodiscard]] const isa::Modifier* modifier(std::string_view name) const {
-    const auto found = std::ranges::find(instruction_.modifiers, name, &isa::Modifier::name);
-    return found == instruction_.modifiers.end() ? nullptr : &*found;
+    return find_modifier(instruction_, name);
   }
   [[nodiscard]] bool flag(std::string_view name) const { return modifier(name) != nullptr; }
   [[nodiscard]] bool hint_has(std::string_view part) const {
     const isa::Modifier* hint = modifier("th");
-    return hint != nullptr && hint->text.find(part) != std::string::npos;
+    return hint != nullptr && contains(hint->text, part);
   }
 
   void raise(Queue queue) { result_.raises |= static_cast<wave::u16>(1U << index_of(queue)); }

@@ -61,6 +61,9 @@ class WaitTracker {
                : 0;
   }
 
+  // As if the wait had been executed that count_that_retires names.
+  void retire(Ticket ticket) { leave(index_of(ticket.queue), count_that_retires(ticket)); }
+
   // For the next wave. Numbers go on, so no earlier ticket is outstanding again.
   void retire_all() {
     retired_ = issued_;

@@ -39,10 +39,13 @@ runtime::Device& Context::device(std::span<const std::byte> image) {
                   .threads = settings.threads != 0 ? settings.threads : usable_processors(),
                   .seed = settings.seed,
                   .checks = check::Selection::parse(settings.checks),
-                  .on_finding = [this](const finding::Finding& finding) {
-                    spool_->append({.findings = {finding}});
-                    has_news_ = true;
-                  }});
+                  .on_finding =
+                      [this](const finding::Finding& finding) {
+                        spool_->append({.findings = {finding}});
+                        has_news_ = true;
+                      },
+                  .profile = settings.profile});
+  profiles_ = settings.profile;
   registry.attach(*device_);
   watchdog.start(settings);
   has_news_ = true;
@@ -112,6 +115,7 @@ void Context::reset() {
 void Context::note_launch_of(const runtime::Kernel& kernel) {
   // A new kernel may bring approximate instructions. Asking after every launch would be slow.
   if (launched_.insert(&kernel).second) ran_new_kernel_ = true;
+  if (profiles_) has_news_ = true;
 }
 
 void Context::note_unread_refusal(const std::string& cause) {
@@ -125,7 +129,8 @@ void Context::forget_unread_refusals() {
 Results Context::results() const {
   Results results{.findings = device_->findings(),
                   .approximate_instructions = device_->approximate_instructions(),
-                  .targets = {std::string(device_->target().name)}};
+                  .targets = {std::string(device_->target().name)},
+                  .profile = device_->profile()};
   for (const auto& [thread, causes] : unread_refusals_)
     for (const std::string& cause : causes)
       results.errors.insert("a kernel did not run, and the program never asked why: " + cause);

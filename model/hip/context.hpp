@@ -105,6 +105,7 @@ class Context {
   std::unordered_set<const runtime::Kernel*> launched_;
   std::map<std::thread::id, std::set<std::string>> unread_refusals_;
   std::atomic<bool> has_news_ = false;
+  bool profiles_ = false;
   bool ran_new_kernel_ = false;
   u64 last_handle_ = 0x1000;
   u64 buffer_count_ = 0;

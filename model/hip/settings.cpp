@@ -14,6 +14,7 @@ constexpr const char* kThreads = "WAVECHECK_THREADS";
 constexpr const char* kSeed = "WAVECHECK_SEED";
 constexpr const char* kSpool = "WAVECHECK_SPOOL";
 constexpr const char* kDeadline = "WAVECHECK_DEADLINE";
+constexpr const char* kProfile = "WAVECHECK_PROFILE";
 
 std::string text_of(const char* variable, const char* otherwise = "") {
   const char* value = std::getenv(variable);
@@ -40,7 +41,8 @@ Settings Settings::from_environment() {
           number_of(kThreads, kMaxThreads),
           number_of<std::uint64_t>(kSeed),
           spool_from_environment(),
-          Clock::time_point(Clock::duration(number_of<Clock::rep>(kDeadline)))};
+          Clock::time_point(Clock::duration(number_of<Clock::rep>(kDeadline))),
+          number_of(kProfile, 1U) != 0};
 }
 
 std::map<std::string, std::string> Settings::to_environment() const {
@@ -49,7 +51,8 @@ std::map<std::string, std::string> Settings::to_environment() const {
           {kThreads, std::to_string(threads)},
           {kSeed, std::to_string(seed)},
           {kSpool, spool},
-          {kDeadline, std::to_string(deadline.time_since_epoch().count())}};
+          {kDeadline, std::to_string(deadline.time_since_epoch().count())},
+          {kProfile, profile ? "1" : "0"}};
 }
 
 std::string spool_from_environment() { return text_of(kSpool); }

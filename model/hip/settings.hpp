@@ -19,6 +19,7 @@ struct Settings {
   std::uint64_t seed = 0;
   std::string spool;           // a directory; empty: results go to standard error
   Clock::time_point deadline;  // zero: none
+  bool profile = false;
 
   // Throws std::invalid_argument if a variable holds no number where one belongs.
   static Settings from_environment();

@@ -15,6 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kFinding = "finding ";
+constexpr std::string_view kProfile = "profile ";
 constexpr const char* kUnfinished = ".new";
 
 struct Field {
@@ -39,6 +40,9 @@ bool write(const std::string& path, std::ios::openmode mode, const Results& resu
       file << field.prefix << value << '\n';
     }
   }
+  for (const auto& [line, counts] : results.profile) {
+    file << kProfile << to_record(line, counts) << '\n';
+  }
   return file.flush().good();
 }
 
@@ -49,6 +53,7 @@ void read(const fs::path& path, Results& results) {
     if (line.starts_with(kFinding)) {
       results.findings.push_back(finding::from_json_line(line.substr(kFinding.size())));
     }
+    if (line.starts_with(kProfile)) add_record(results.profile, line.substr(kProfile.size()));
     std::ranges::replace(line, kRecordSeparator, '\n');
     for (const Field& field : kFields) {
       if (line.starts_with(field.prefix))
@@ -60,7 +65,7 @@ void read(const fs::path& path, Results& results) {
 }  // namespace
 
 std::string to_text(const Results& results) {
-  std::string text;
+  std::string text = results.profile.empty() ? "" : to_text(results.profile);
   for (const finding::Finding& finding : results.findings) text += to_text(finding);
   if (!results.approximate_instructions.empty()) {
     text += "wavecheck: note: approximate instructions were used:";

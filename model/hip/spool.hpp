@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/finding/finding.hpp"
+#include "model/finding/profile.hpp"
 
 namespace wavecheck::hip {
 
@@ -18,6 +19,7 @@ struct Results {
   std::set<std::string> targets;
   std::set<std::string> unsupported;  // these two each stopped a process
   std::set<std::string> errors;
+  finding::Profile profile;
 };
 
 // What is printed about them on standard error.

@@ -6,7 +6,9 @@
 #include <cstdio>
 #include <cstring>
 #include <list>
+#include <mutex>
 
+#include "model/check/profiler.hpp"
 #include "model/check/stray_access.hpp"
 #include "model/finding/text.hpp"
 #include "model/runtime/dispatcher.hpp"
@@ -55,10 +57,18 @@ struct Device::State {
              std::move(options.on_finding)),
         checking{target, memory, sink, options.checks},
         checkers(check::make_checkers(checking)),
+        profiler(target, [this](std::span<const u64> path) { return locate(path); }),
         dispatcher(target, memory, {std::max(options.threads, 1U), options.seed, options.cpu_level},
-                   checkers, options.observers, printer(std::move(options.on_print))) {}
+                   checkers, observers_of(options), printer(std::move(options.on_print))) {}
+
+  std::vector<wave::Observer*> observers_of(const Options& options) {
+    std::vector<wave::Observer*> observers = options.observers;
+    if (options.profile) observers.push_back(&profiler);
+    return observers;
+  }
 
   [[nodiscard]] finding::Location locate(std::span<const u64> path) const {
+    const std::scoped_lock lock(locating);
     for (const Module& module : modules)
       if (auto location = module.locate(path)) return *location;
     return {.symbol = "(no code object)", .offset = path[0]};
@@ -87,9 +97,11 @@ struct Device::State {
   const Target& target;
   wave::AddressSpace memory;
   std::list<Module> modules;
+  mutable std::mutex locating;
   check::Sink sink;
   check::Context checking;
   std::vector<std::unique_ptr<wave::Observer>> checkers;
+  check::Profiler profiler;
   Dispatcher dispatcher;
   u64 modules_loaded = 0;
   u64 device_bytes = 0;
@@ -281,5 +293,7 @@ std::vector<finding::Finding> Device::take_findings() { return state_->sink.take
 std::set<std::string> Device::approximate_instructions() const {
   return state_->dispatcher.engine().approximate_instructions();
 }
+
+finding::Profile Device::profile() const { return state_->profiler.profile(); }
 
 }  // namespace wavecheck::runtime

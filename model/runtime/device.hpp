@@ -12,6 +12,7 @@
 
 #include "model/check/selection.hpp"
 #include "model/finding/finding.hpp"
+#include "model/finding/profile.hpp"
 #include "model/runtime/error.hpp"
 #include "model/runtime/kernel.hpp"
 #include "model/target/target.hpp"
@@ -52,6 +53,7 @@ class Device {
     wave::CpuLevel cpu_level = wave::best_cpu_level();
     // They watch every launch, beside the checkers, and must outlive the device.
     std::vector<wave::Observer*> observers;
+    bool profile = false;
   };
 
   explicit Device(const Target& target);
@@ -119,6 +121,8 @@ class Device {
   // As findings, and forgets them: the same fault then counts as new.
   std::vector<finding::Finding> take_findings();
   [[nodiscard]] std::set<std::string> approximate_instructions() const;
+  // Of all launches so far; empty without Options::profile.
+  [[nodiscard]] finding::Profile profile() const;
 
  private:
   struct State;

@@ -1,0 +1,13 @@
+// Finds registers, and bytes of LDS, that a wave uses before it has waited for the operation of its
+// own that fills or reads them.
+#pragma once
+
+#include <memory>
+
+#include "model/check/checkers.hpp"
+
+namespace wavecheck::check {
+
+std::unique_ptr<wave::Observer> make_missing_wait_checker(const Context& context);
+
+}  // namespace wavecheck::check
