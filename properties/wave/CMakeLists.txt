@@ -1,7 +1,12 @@
 llvm_map_components_to_libnames(assembler_libraries AMDGPUAsmParser MCParser)
+wavecheck_library(rig
+  SOURCES assembler.cpp rig.cpp
+  PUBLIC wavecheck::wave
+  PRIVATE fmt::fmt wavecheck_llvm ${assembler_libraries})
+target_compile_options(wavecheck_rig PRIVATE -O0)
+
 wavecheck_tests(wave
   SOURCES
-    assembler.cpp
     asynchronous_test.cpp
     cross_lane_test.cpp
     decoding_test.cpp
@@ -15,11 +20,10 @@ wavecheck_tests(wave
     matrix_silicon_test.cpp
     memory_test.cpp
     mfma_test.cpp
-    rig.cpp
     scalar_test.cpp
     silicon_test.cpp
     small_float_test.cpp
     tensor_test.cpp
     transpose_test.cpp
     wmma_test.cpp
-  LIBRARIES wavecheck::wave wavecheck::layout wavecheck::number fmt::fmt nlohmann_json::nlohmann_json wavecheck_llvm ${assembler_libraries})
+  LIBRARIES wavecheck::rig wavecheck::layout wavecheck::number fmt::fmt nlohmann_json::nlohmann_json)
