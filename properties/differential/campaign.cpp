@@ -12,6 +12,7 @@
 namespace wavecheck::differential {
 namespace {
 
+constexpr unsigned kRepeatedLevel = 2;
 constexpr std::size_t kCandidatesAtOnce = 4;
 
 std::string label(std::uint64_t seed, std::size_t index, const Build& build) {
@@ -24,7 +25,7 @@ Batch only(const Batch& batch, std::size_t kernel) {
 
 // The first run has the best CPU level and one thread.
 std::vector<Host> other_hosts(std::uint64_t seed, const Build& build) {
-  if (build.level == 0) return {};  // long, and mostly spills
+  if (build.level != kRepeatedLevel) return {};
   return {{wave::CpuLevel::baseline, kWorkgroups, seed + 1},
           {std::min(wave::CpuLevel::avx2, wave::best_cpu_level()), 2}};
 }
@@ -34,7 +35,7 @@ void compare_build(std::uint64_t seed, const Batch& batch, std::span<const Resul
   const std::size_t count = batch.kernels.size();
   std::string code;
   try {
-    code = build_for(*build.target, build.level, batch);
+    code = build_for(build, batch);
   } catch (const toolchain::CompileError& error) {
     // The host took the same text, so the compiler has failed. The other kernels can still run.
     const std::string_view message = error.what();

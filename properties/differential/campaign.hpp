@@ -9,11 +9,6 @@
 
 namespace wavecheck::differential {
 
-struct Build {
-  const Target* target;
-  unsigned level;  // of optimisation
-};
-
 struct Difference {
   std::uint64_t seed;
   Build build;

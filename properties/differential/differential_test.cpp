@@ -9,8 +9,7 @@ using Kind = Node::Kind;
 // Each target at one level. The levels rotate with the seed, so four seeds cover every pair.
 std::vector<Build> builds_for(unsigned seed) {
   std::vector<Build> builds;
-  for (const Target& target : all_targets())
-    if (target.executable) builds.push_back({&target, seed++ % 4});
+  for (const Target& target : all_targets()) builds.push_back({&target, seed++ % 4});
   return builds;
 }
 
@@ -29,7 +28,7 @@ TEST_CASE("random kernels match the host at every CPU level and thread count") {
   for (const Difference& difference : tally.differences) FAIL_CHECK(summary_of(difference));
   for (const std::string& failure : tally.compiler_failures) FAIL_CHECK(failure);
   CHECK(tally.runs == kKernels * builds.size());
-  CHECK(tally.repeats >= tally.runs);
+  CHECK(tally.repeats >= 2 * kKernels);
 }
 
 TEST_CASE("a planted difference is found, and shrunk to the statement that holds it") {

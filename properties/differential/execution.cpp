@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "model/finding/text.hpp"
 #include "model/runtime/device.hpp"
@@ -23,6 +24,14 @@ std::vector<std::string> common_flags() {
           "-fno-math-errno",
           "-I",
           WAVECHECK_PRELUDE_DIR};
+}
+
+std::string prelude_text() {
+  const std::filesystem::path folder = WAVECHECK_PRELUDE_DIR;
+  std::string text;
+  for (const char* name : {"common.hpp", "device.hpp", "builtins.hpp"})
+    text += toolchain::read_file(folder / name);
+  return text;
 }
 
 std::string empty_slots(const Kernel& kernel) {
@@ -94,14 +103,31 @@ std::vector<Result> HostBuild::run(unsigned wave_size) const {
   return results;
 }
 
-std::string build_for(const Target& target, unsigned level, const Batch& batch) {
+std::string build_for(const Build& build, const Batch& batch) {
+  const Target& target = *build.target;
+  const unsigned level = build.level;
   std::vector<std::string> flags = common_flags();
   flags.insert(flags.end(), {fmt::format("-O{}", level), fmt::format("-DWAVE={}", target.wave_size),
                              "-fno-crash-diagnostics"});
   // Float atomics are then instructions, and otherwise loops. Their operands are small integers.
   if (level % 2 == 1) flags.emplace_back("-munsafe-fp-atomics");
   if (batch.flushing) flags.emplace_back("-fgpu-flush-denormals-to-zero");
-  return toolchain::compile_code_object(source_of(batch), {std::string(target.name), flags});
+  if (level % 2 == 1 && target.vgprs() > 256) flags.emplace_back("-DFILL_FIRST_BANK");
+  const std::string source = source_of(batch);
+  const auto compile = [&] {
+    return toolchain::compile_code_object(source, {std::string(target.name), flags});
+  };
+  if (build.cache.empty()) return compile();
+
+  const std::filesystem::path kept =
+      build.cache / fmt::format("{}-O{}-{:016x}.hsaco", target.name, level,
+                                std::hash<std::string>{}(prelude_text() + source));
+  if (!std::filesystem::exists(kept)) {
+    const std::string unfinished = fmt::format("{}.{}", kept.string(), getpid());
+    toolchain::write_file(unfinished, compile());
+    std::filesystem::rename(unfinished, kept);
+  }
+  return toolchain::read_file(kept);
 }
 
 std::vector<Result> run_on_model(const Target& target, const std::string& code_object,

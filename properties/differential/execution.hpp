@@ -1,6 +1,7 @@
 // Builds kernels and runs them, on the host and on the model.
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
@@ -45,8 +46,14 @@ class HostBuild {
   std::unique_ptr<void, int (*)(void*)> library_;
 };
 
+struct Build {
+  const Target* target;
+  unsigned level;               // of optimisation
+  std::filesystem::path cache;  // keeps code objects between runs, unless empty
+};
+
 // A code object; throws toolchain::CompileError.
-std::string build_for(const Target& target, unsigned level, const Batch& batch);
+std::string build_for(const Build& build, const Batch& batch);
 
 std::vector<Result> run_on_model(const Target& target, const std::string& code_object,
                                  const Batch& batch, const Host& host = {});

@@ -14,7 +14,7 @@ namespace {
 
 using enum Node::Kind;
 
-constexpr unsigned kSteps = 7;
+constexpr unsigned kMostSteps = 6;
 constexpr unsigned kExpressionDepth = 3;
 constexpr unsigned kNesting = 2;
 
@@ -58,7 +58,7 @@ class Generator {
   }
 
   Kernel kernel() && {
-    kernel_.body = list(steps, kSteps, {});
+    kernel_.body = list(steps, 1 + random_.below(kMostSteps), {});
     Node results{statements};
     for (const Type type : variables_)
       results.children.push_back(
@@ -146,7 +146,7 @@ class Generator {
   // A float that can be converted to any other.
   Node convertible(Type type, const Scope& scope) {
     Node node = operand(type, scope);
-    // LLVM 22 loses the sign of an f32 product of -0 that it narrows to f16.
+    // LLVM 22 loses the sign of an f32 product of -0 that it narrows to 16 bits.
     while (type.scalar().name == "f32" && node.text.find("@ * @") != std::string::npos)
       node = operand(type, scope);
     // The language converts bfloat16 to no narrower type than f32.
@@ -233,6 +233,7 @@ class Generator {
       case 'k': return std::to_string(random_.below(256));
       case 'm': return std::to_string(random_.below(16));
       case 'd': return dpp_control();
+      case 'w': return fmt::format("{:#x}", random_.below(1 << 24));
       case 'p':
         return std::to_string(random_.percent(30) ? 0x8000 + random_.below(0x100)
                                                   : random_.below(0x8000));

@@ -15,7 +15,7 @@ constexpr unsigned kAll = kIntegers | kFloats;
 
 // The result is cast to T. Signed arithmetic wraps (-fwrapv).
 constexpr auto kExpressions = std::to_array<Form>({
-    {kAll, 8, "$t $(+,*) $t"},
+    {kIntegers | kIeee, 8, "$t $(+,*) $t"},
     {kAll, 4, "$b ? $t : $t"},
     {kAll, 3, "-$t"},
     {kAll, 1, "[](CONTEXT_PARAMETERS, $T a, $T b) NOINLINE { return $r; }(CONTEXT, $t, $t)"},
@@ -62,6 +62,7 @@ constexpr auto kExpressions = std::to_array<Form>({
 
     {integer, 2, "BUILTIN($(lerp,sad_u8,msad_u8,sad_u16,sad_hi_u8))($u, $u, $u)"},
     {integer, 1, "BUILTIN(perm)($u, $u, $u & $(0x0f0f0f0f,0x87070707))"},
+    {integer, 2, "buffer_words(in, $q % 64 * 4, $u % 64 * 4, $(0,16,$q % 8 * 4))[$(0,1)]"},
     {integer, 1, "BUILTIN(alignbyte)($u, $u, $u & 3)"},
     {integer, 1, "BUILTIN($(ubfe,sbfe))($u, $($u & 15,$m), $($u & 15,$m))"},
     {integer, 1, "__builtin_bit_cast(u32, BUILTIN(cvt_pk_$(u16,i16))($u, $u))"},
@@ -69,7 +70,10 @@ constexpr auto kExpressions = std::to_array<Form>({
      "$(BUILTIN(frexp_exp)((f64)$f),BUILTIN(frexp_expf)(F32((f32)$f)),BUILTIN(frexp_exph)((f16)$f)"
      ")"},
 
-    {kFloats, 6, "$t $(+,*,/) $t"},
+    {kIeee, 6, "$t $(+,*,/) $t"},
+    {kBfloats, 8, "$t $(+,+,/) $t"},
+    // LLVM 22 gives +0 for a bf16 product of -0 on gfx1250, so that sign is not looked at.
+    {kBfloats, 6, "($T)($t * $t) + ($T)($E)0"},
     // LLVM 22 takes 0 - x for -x, so the minuend is never a constant.
     {kFloats, 5, "$o - $t"},
     {kFloats, 3, "$(,-)__builtin_elementwise_abs($t)"},
@@ -180,6 +184,7 @@ constexpr auto kSteps = std::to_array<Form>({
     {integer, 4, EXCHANGE("$b", "$(READ_FIRST_LANE,WAVE_MAXIMUM,BALLOT,LANES_BELOW(BALLOT))")},
     {integer, 4, EXCHANGE("$(true,$b)", "DPP($u, $d, $(15,$m), $(15,$m), $(true,false))")},
     {integer, 3, EXCHANGE("$(true,$b)", "DPP(0, $d, 15, 15, $(true,false)) $(+,-,&,|,^) $u")},
+    {integer, 2, EXCHANGE("true", "$(DPP8($w),DPP8($w) + $u,ROW_PERMUTE($(,x), $($q,$w), $q))")},
     // row_bcast, for the rows that have a source; wave32 lacks it.
     {integer, 1,
      EXCHANGE("$(true,$b)",

@@ -27,6 +27,7 @@ enum Types : unsigned {
 //              $o  an input of T
 //   numbers    $n  below $W    $k  below 256    $m  below 16      $x  an element's index for each
 //              $d  a DPP control                $p  a ds_swizzle pattern
+//              $w  24 random bits
 //   places     $V  a variable of T              $A  a private array of 8 or more T
 //              $I  this loop's counter          $S  a new slot of T
 //   code       $B  statements  $P  steps

@@ -15,6 +15,7 @@ struct Options {
   unsigned kernels = 8;
   unsigned shrink = 200;
   std::vector<std::string> targets;
+  std::string cache;
   std::vector<unsigned> levels{0, 1, 2, 3};
 };
 
@@ -23,10 +24,10 @@ std::vector<Build> builds_of(const Options& options) {
   targets.reserve(all_targets().size());
   for (const std::string& name : options.targets) targets.push_back(&target_named(name));
   for (const Target& target : all_targets())
-    if (options.targets.empty() && target.executable) targets.push_back(&target);
+    if (options.targets.empty()) targets.push_back(&target);
   std::vector<Build> builds;
   for (const Target* target : targets)
-    for (const unsigned level : options.levels) builds.push_back({target, level});
+    for (const unsigned level : options.levels) builds.push_back({target, level, options.cache});
   return builds;
 }
 
@@ -40,7 +41,7 @@ void print_failures(const Tally& tally, unsigned attempts) {
     by_kernel[difference.index] = &difference;
   }
   for (const auto& [index, difference] : by_kernel)
-    fmt::print("shrunk: {}", describe(shrink(*difference, attempts)));
+    if (attempts != 0) fmt::print("shrunk: {}", describe(shrink(*difference, attempts)));
 }
 
 int run(const Options& options) {
@@ -70,7 +71,9 @@ int main(int argc, char** argv) try {
   app.add_option("--seed", options.seed, "The first seed");
   app.add_option("--seeds", options.seeds, "How many seeds")->check(CLI::Range(1, 1'000'000));
   app.add_option("--kernels", options.kernels, "Kernels for each seed")->check(CLI::Range(1, 1000));
-  app.add_option("--arch", options.targets, "Targets; all that the model runs if none is given");
+  app.add_option("--arch", options.targets, "Targets; all if none is given");
+  app.add_option("--cache", options.cache, "A folder that keeps code objects for the next run")
+      ->check(CLI::ExistingDirectory);
   app.add_option("--level", options.levels, "Levels of optimisation")->check(CLI::Range(0, 3));
   app.add_option("--shrink", options.shrink, "Smaller kernels to try after a difference");
   try {

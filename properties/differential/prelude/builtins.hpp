@@ -13,6 +13,20 @@ FUNCTION f16 fraction(f16 x) { return __builtin_amdgcn_fracth(x); }
 #define COUNT_DOWN(cell, limit) \
   __builtin_amdgcn_atomic_dec32(cell, limit, __ATOMIC_RELAXED, "agent")
 
+// Two dwords through a buffer resource of `size` bytes, whose last word differs by generation.
+FUNCTION u32x2 buffer_words(const char* base, u32 size, u32 offset, u32 scalar_offset) {
+#if WAVE == 64
+  constexpr u32 kFlags = 0x00020000;
+#elif defined(__gfx1250__)
+  constexpr u32 kFlags = 0;
+#else
+  constexpr u32 kFlags = 0x31004000;
+#endif
+  return __builtin_amdgcn_raw_buffer_load_b64(
+      __builtin_amdgcn_make_buffer_rsrc(const_cast<char*>(base), 0, size, kFlags), offset,
+      scalar_offset, 0);
+}
+
 #else
 
 #define BUILTIN(name) host_##name
@@ -33,6 +47,11 @@ inline u32 COUNT_UP(u32* cell, u32 limit) {
 }
 inline u32 COUNT_DOWN(u32* cell, u32 limit) {
   return exchange(*cell, *cell == 0 || *cell > limit ? limit : *cell - 1);
+}
+
+inline u32x2 buffer_words(const char* base, u32 size, u32 offset, u32 scalar_offset) {
+  const auto word = [&](u32 at) { return at + 4 <= size ? *(const u32*)(base + at) : 0; };
+  return {word(offset + scalar_offset), word(offset + scalar_offset + 4)};
 }
 
 inline u32 byte_of(u64 word, u32 index) { return word >> 8 * index & 0xff; }

@@ -34,6 +34,14 @@ using i128 = __int128;
 
 #include "builtins.hpp"
 
+// What wave32 has instructions for, the host and wave64 do by shuffling. `x` crosses the rows.
+#ifndef DPP8
+#define DPP8(choices) SHUFFLE(thread / 8 * 8 + ((choices) >> thread % 8 * 3 & 7))
+#define ROW_PERMUTE(x, low, high)                \
+  SHUFFLE((thread / 16 ^ (sizeof #x - 1)) * 16 + \
+          ((thread % 16 < 8 ? (low) : (high)) >> thread % 8 * 4 & 15))
+#endif
+
 // `item` numbers the threads of the grid, and `thread` those of workgroup `group`.
 #define INPUT(T, pool, index) ((const T*)(in + (pool) * POOL_BYTES))[index]
 #define SLOT(T, slot) ((T*)(out + (slot) * SLOT_BYTES))

@@ -9,7 +9,24 @@
 #define BEGIN                                          \
   const u32 group = __builtin_amdgcn_workgroup_id_x(); \
   const u32 thread = __builtin_amdgcn_workitem_id_x(); \
-  const u32 item = group * THREADS + thread;
+  const u32 item = group * THREADS + thread;           \
+  Ballast ballast;
+
+// Holds most of gfx1250's first bank of registers, so that the kernel's values lie in two.
+struct Ballast {
+#ifdef FILL_FIRST_BANK
+  u32 __attribute__((ext_vector_type(16))) blocks[15];
+
+  ON_DEVICE __attribute__((always_inline)) Ballast() {
+#pragma unroll
+    for (auto& block : blocks) asm volatile("" : "=v"(block));
+  }
+  ON_DEVICE __attribute__((always_inline)) ~Ballast() {
+#pragma unroll
+    for (auto& block : blocks) asm volatile("" : : "v"(block));
+  }
+#endif
+};
 
 #define EACH(...) {__VA_ARGS__}
 #define VARIABLE(T, name) T name = {}
@@ -51,4 +68,7 @@ FUNCTION f64 scale(f64 x, i32 exponent) { return __builtin_ldexp(x, exponent); }
 #else
 #define BALLOT (u64) __builtin_amdgcn_ballot_w32(sent & 1)
 #define LANES_BELOW(mask) __builtin_amdgcn_mbcnt_lo(mask, 0)
+#define DPP8(choices) (u32) __builtin_amdgcn_mov_dpp8(sent, choices)
+#define ROW_PERMUTE(x, low, high) \
+  (u32) __builtin_amdgcn_permlane##x##16(0, sent, low, high, false, false)
 #endif
