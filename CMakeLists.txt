@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(wavecheck VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WAVECHECK_TESTS "Build the test suite" ${PROJECT_IS_TOP_LEVEL})
+option(WAVECHECK_COVERAGE "Count what runs of the wave model, for ci/coverage" OFF)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)

@@ -9,8 +9,8 @@
 
 #include "model/finding/text.hpp"
 #include "model/isa/listing.hpp"
-#include "model/target/unsupported.hpp"
 #include "model/wave/fidelity.hpp"
+#include "model/wave/repertoire.hpp"
 
 namespace wavecheck::cli {
 namespace {
@@ -25,16 +25,13 @@ const char* name_of(Level level) { return kLevelNames.at(static_cast<std::size_t
 // A mnemonic has a row for each fidelity that its operands and modifiers give it.
 class Table {
  public:
-  explicit Table(const Target& target) : target_(target) {
-    if (!target.executable)
-      throw Unsupported(fmt::format("the model does not run machine code for {}", target.name));
-  }
+  explicit Table(const Target& target) : target_(target) {}
 
-  void add(const isa::Instruction& instruction) {
+  void add(const std::string& mnemonic, const isa::Instruction& instruction) {
     const wave::Fidelity fidelity =
         instruction.valid ? wave::fidelity_of(target_, instruction)
                           : wave::Fidelity{Level::unsupported, "bytes that are no instruction"};
-    ++rows_[{instruction.mnemonic, fidelity.level, fidelity.note}];
+    ++rows_[{mnemonic, fidelity.level, fidelity.note}];
   }
 
   [[nodiscard]] std::size_t mnemonics_at(Level wanted) const {
@@ -81,7 +78,7 @@ Table table_of(const isa::Bytes& image, const Target& target) {
   Table table(target);
   for (const isa::Bytes& object : objects)
     isa::for_each_instruction(isa::CodeObject(object), target,
-                              [&](const isa::Instruction& instruction) { table.add(instruction); });
+                              std::bind_front(&Table::add, &table));
   return table;
 }
 
@@ -91,7 +88,7 @@ bool print_isa_table(const IsaRequest& request) {
   const Target& named = request.arch ? target_named(*request.arch) : isa::default_target();
   if (!request.file) {
     Table table(named);
-    for (const isa::Instruction& sample : isa::sample_instructions(named)) table.add(sample);
+    for (const auto& [mnemonic, sample] : wave::repertoire_of(named)) table.add(mnemonic, sample);
     table.print(false);
     return true;
   }

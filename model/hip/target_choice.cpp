@@ -34,9 +34,7 @@ const Target& choose_target(std::span<const void* const> fat_binaries,
   std::string message = "the program was built for no supported target: it has code for";
   for (const std::string& id : foreign) message += " " + id;
   message += "; build it with --offload-arch set to one of";
-  for (const Target& target : all_targets()) {
-    if (target.executable) message.append(" ").append(target.name);
-  }
+  for (const Target& target : all_targets()) message.append(" ").append(target.name);
   throw std::invalid_argument(message);
 }
 

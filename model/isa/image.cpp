@@ -198,14 +198,11 @@ bool runs_on(std::string_view target_id, const Target& target) {
 const Target& default_target() { return target_named("gfx942"); }
 
 const Target* best_target_for(std::span<const std::string> target_ids) {
-  const auto rank = [](const Target& target) {
-    return 2 * int{target.executable} + int{&target == &default_target()};
-  };
   const Target* best = nullptr;
   for (const Target& target : all_targets()) {
     const bool has_code =
         std::ranges::any_of(target_ids, [&](const std::string& id) { return runs_on(id, target); });
-    if (has_code && (best == nullptr || rank(target) > rank(*best))) best = &target;
+    if (has_code && (best == nullptr || &target == &default_target())) best = &target;
   }
   return best;
 }

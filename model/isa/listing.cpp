@@ -2,15 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include "model/isa/decoder.hpp"
 
 namespace wavecheck::isa {
 namespace {
 
-// The encodings to try: `first` with every value of a field, each with the sets of operand bits in
-// turn until one decodes. The field takes in the opcode's place in every generation.
+// The encodings to try: `first` with every value of a field, each with every set of operand
+// bits. The field takes in the opcode's place in every generation.
 struct Sweep {
   std::uint32_t first;
   unsigned shift;
@@ -37,12 +36,12 @@ std::vector<Sweep> sweeps() {
   const std::vector<std::uint64_t> flat{
       0,    high(0x7f0000),        high(0x7c0000), 0x10000,         0x4000 | high(0x7c0000),
       0x7c, 0x7c | high(0x100000), high(0x100000), high(0x7c000000)};
-  const std::vector<std::uint64_t> image{0x100,  0xf00, 0x300,    0x9f00,
-                                         0x9f80, 0xf81, 0x400000, 0x3c00000};
-  // The immediates name the MODE register and the interrupt message: the ones in common use.
+  const std::vector<std::uint64_t> image{0x100, 0xf00,  0x300,    0x9f00,   0x9f80,
+                                         0xf81, 0x8f80, 0x400000, 0x3c00000};
+  // The immediates name the MODE register, and the messages that interrupt and tell the time.
   return {
       {0x80000000, 23, 7, {0x81, 0}},             // SOP2, SOPK
-      {0xbe800000, 8, 8, {0}},                    // SOP1
+      {0xbe800000, 8, 8, {0, 0x83}},              // SOP1
       {0xbf000000, 16, 7, {0}},                   // SOPC
       {0xbf800000, 16, 7, {1, 0}},                // SOPP
       {0x00000000, 25, 6, vector},                // VOP2
@@ -60,38 +59,54 @@ std::vector<Sweep> sweeps() {
       {0xe8000000, 15, 4, {0}},                   // MTBUF
       {0xc4000000, 14, 8, {high(0x800000), 0}},   // buffers from gfx12
       {0xf0000000, 18, 8, image},                 // MIMG
-      {0xd0000000, 14, 8, {0x400000, 0x3c00000, 0x400001 | high(0x7c000000)}},  // VIMAGE, tensors
-      {0xc8000000, 17, 9, {0x100 | high(0x1000101 | 1 << 9)}},                  // VOPD
+      {0xd0000000,
+       14,
+       8,
+       {0x400000, 0x3c00000, 0x3c00010, 0x400001 | high(0x7c000000)}},  // VIMAGE, tensors
+      {0xc8000000, 17, 9, {0x100 | high(0x1000101 | 1 << 9)}},          // VOPD
+      {0xcf000000, 12, 12, {0x100 | high(0x102)}},                      // VOPD3
+      {0xe4000000, 14, 8, {0x400000, 0x400020, 0x3c00020}},             // VSAMPLE
+      {0xcd000000, 16, 7, {kThreeSources}},                             // VINTERP
+      {0xce000000, 20, 2, {0}},                                         // LDSDIR
+      {0xf8000000, 0, 0, {0}},                                          // EXP
+
   };
+}
+
+void visit_parts(const Instruction& instruction, const VisitInstruction& visit) {
+  if (instruction.parts.empty()) visit(instruction.mnemonic, instruction);
+  for (const Instruction& part : instruction.parts) visit("v_dual" + part.mnemonic.substr(1), part);
 }
 
 }  // namespace
 
-std::vector<Instruction> sample_instructions(const Target& target) {
+std::map<std::string, std::vector<Instruction>> sample_instructions(const Target& target) {
+  constexpr std::size_t kMostOfEach = 4;
   Decoder decoder(target);
-  std::map<std::string, Instruction> samples;
+  std::map<std::string, std::vector<Instruction>> samples;
+  const VisitInstruction keep = [&](const std::string& mnemonic, const Instruction& instruction) {
+    if (auto& kept = samples[mnemonic]; kept.size() < kMostOfEach) kept.push_back(instruction);
+  };
   const auto add = [&](std::uint64_t low_words, std::uint64_t high_words = 0) {
     const std::array<std::uint64_t, 3> words{low_words, high_words, 0};
     const Instruction instruction = decoder.decode(std::as_bytes(std::span(words)));
-    if (instruction.valid) samples.try_emplace(instruction.mnemonic, instruction);
-    return instruction.valid;
+    if (instruction.valid) visit_parts(instruction, keep);
   };
-  // A scaled matrix instruction of gfx950 is a prefix and an ordinary one.
+  // A scaled matrix instruction is a prefix and an ordinary one.
   for (const std::uint64_t opcode : {0xd3ad0800U, 0xd3ae0800U})
     add(0xd3ac0000 | kTwoSources, opcode | kThreeSources);
+  for (const std::uint64_t prefix : {0xcc350000U, 0xcc3a0000U})
+    for (const std::uint64_t opcode : {0xcc330000 | high(0), 0xcc884000 | high(0x18000000)})
+      add(prefix | kThreeSources, opcode | kThreeSources);
   for (const Sweep& sweep : sweeps())
     for (std::uint32_t field = 0; field >> sweep.width == 0; ++field)
       for (const std::uint64_t operands : sweep.operands)
-        if (add(sweep.first | field << sweep.shift | operands)) break;
-
-  std::vector<Instruction> sorted;
-  sorted.reserve(samples.size());
-  for (auto& [mnemonic, instruction] : samples) sorted.push_back(std::move(instruction));
-  return sorted;
+        add(sweep.first | field << sweep.shift | operands);
+  return samples;
 }
 
 void for_each_instruction(const CodeObject& code, const Target& target,
-                          const std::function<void(const Instruction&)>& visit) {
+                          const VisitInstruction& visit) {
   std::vector<Extent> extents;
   for (const Symbol& function : code.functions()) extents.push_back(function.extent);
   // Hand-written assembly may give its functions no size.
@@ -106,7 +121,7 @@ void for_each_instruction(const CodeObject& code, const Target& target,
     for (offset = std::max(offset, extent.offset);
          offset < extent.end() && code.text().holds(offset);) {
       const Instruction instruction = decoder.decode(code.code_at(offset));
-      if (instruction.mnemonic != "s_code_end") visit(instruction);
+      if (instruction.mnemonic != "s_code_end") visit_parts(instruction, visit);
       offset += instruction.size;
     }
   }

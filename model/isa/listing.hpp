@@ -2,6 +2,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "model/isa/code_object.hpp"
@@ -10,11 +12,15 @@
 
 namespace wavecheck::isa {
 
-// One instruction, with plain operands, for each mnemonic that LLVM decodes for the target; sorted.
-std::vector<Instruction> sample_instructions(const Target& target);
+// In these lists each half of a dual issue stands alone, under its own printed mnemonic.
+using VisitInstruction = std::function<void(const std::string& mnemonic, const Instruction&)>;
+
+// A few instructions, the plainest first, for each mnemonic that LLVM decodes for the target. Not
+// all of their operands make sense.
+std::map<std::string, std::vector<Instruction>> sample_instructions(const Target& target);
 
 // Visits the instructions of every function, without the padding between functions.
 void for_each_instruction(const CodeObject& code, const Target& target,
-                          const std::function<void(const Instruction&)>& visit);
+                          const VisitInstruction& visit);
 
 }  // namespace wavecheck::isa

@@ -54,6 +54,7 @@ wavecheck_library(wave
     memory/tensor_transfer.cpp
     memory/transfer.cpp
     memory/transpose.cpp
+    repertoire.cpp
     schedule/dispatch.cpp
     schedule/worker.cpp
     schedule/workgroup.cpp
@@ -68,3 +69,7 @@ wavecheck_library(wave
 # Lane loops vectorise only if square roots need not set errno. Those that cannot stay scalar.
 target_compile_options(wavecheck_wave PRIVATE -fno-math-errno -fno-trapping-math
   $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+if(WAVECHECK_COVERAGE)
+  target_compile_options(wavecheck_wave PRIVATE -O0 -fprofile-instr-generate -fcoverage-mapping)
+  target_link_options(wavecheck_wave PUBLIC -fprofile-instr-generate)
+endif()

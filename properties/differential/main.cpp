@@ -44,6 +44,12 @@ void print_failures(const Tally& tally, unsigned attempts) {
     if (attempts != 0) fmt::print("shrunk: {}", describe(shrink(*difference, attempts)));
 }
 
+void print_kernel(std::uint64_t seed, unsigned index) {
+  Batch batch = generate_batch(seed, index + 1);
+  batch.kernels.erase(batch.kernels.begin(), batch.kernels.end() - 1);
+  fmt::print("{}", source_of(batch));
+}
+
 int run(const Options& options) {
   const std::vector<Build> builds = builds_of(options);
   std::size_t runs = 0, repeats = 0, uncompiled = 0, differences = 0;
@@ -75,13 +81,18 @@ int main(int argc, char** argv) try {
   app.add_option("--cache", options.cache, "A folder that keeps code objects for the next run")
       ->check(CLI::ExistingDirectory);
   app.add_option("--level", options.levels, "Levels of optimisation")->check(CLI::Range(0, 3));
+  std::optional<unsigned> printed;
+  app.add_option("--print", printed,
+                 "Print the source of this kernel of the seed, and run nothing");
   app.add_option("--shrink", options.shrink, "Smaller kernels to try after a difference");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
-  return wavecheck::differential::run(options);
+  if (!printed) return wavecheck::differential::run(options);
+  wavecheck::differential::print_kernel(options.seed, *printed);
+  return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "differential: %s\n", error.what());
   return 2;

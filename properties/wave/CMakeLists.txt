@@ -8,6 +8,8 @@ target_compile_options(wavecheck_rig PRIVATE -O0)
 wavecheck_tests(wave
   SOURCES
     asynchronous_test.cpp
+    barrier_test.cpp
+    cpu_level_test.cpp
     cross_lane_test.cpp
     decoding_test.cpp
     definedness_test.cpp
@@ -22,6 +24,8 @@ wavecheck_tests(wave
     mfma_test.cpp
     scalar_test.cpp
     silicon_test.cpp
+    wave32_memory_test.cpp
+    wave32_test.cpp
     small_float_test.cpp
     tensor_test.cpp
     transpose_test.cpp

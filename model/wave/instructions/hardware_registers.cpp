@@ -234,8 +234,12 @@ void add_hardware_registers(InstructionSet& set) {
   set.add("s_set_vgpr_msb", lower_set_banks);
   set.add("s_memtime s_memrealtime s_get_shader_cycles_u64", lower_read_clock);
   set.add("s_sendmsg_rtn_b32 s_sendmsg_rtn_b64", [](Lowering& lowering) {
-    if (lowering.operand(1).text != "sendmsg(MSG_RTN_GET_REALTIME)") not_modelled("this message");
-    lower_read_clock(lowering);
+    const std::string& message = lowering.operand(1).text;
+    if (message == "sendmsg(MSG_RTN_GET_REALTIME)") return lower_read_clock(lowering);
+    // gfx1100's trap asks for its queue's doorbell, and there is one queue.
+    const isa::Operand& dst = lowering.operand(0);
+    if (message != "sendmsg(MSG_RTN_GET_DOORBELL)" || dst.count != 1) not_modelled("this message");
+    move_scalar(lowering, lowering.write_slots(dst, 1), {}, 1);
   });
 }
 

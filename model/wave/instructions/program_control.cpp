@@ -137,6 +137,14 @@ const Step* trap(Wave& wave, const Step* step) {
   stop_wave(wave, step, Cause::trap, "the kernel trapped");
 }
 
+InstructionSet::Lower trap_unless(i64 harmless) {
+  return [harmless](Lowering& lowering) {
+    if (lowering.operand(0).integer == harmless) return;
+    lowering.emit({.run = trap});
+    lowering.never_falls_through();
+  };
+}
+
 }  // namespace
 
 void add_program_control(InstructionSet& set) {
@@ -159,12 +167,9 @@ void add_program_control(InstructionSet& set) {
     lowering.emit({.run = end_wave});
     lowering.never_falls_through();
   });
-  set.add("s_trap", [](Lowering& lowering) {
-    constexpr i64 kDebugTrap = 3;  // returns at once when no debugger is attached
-    if (lowering.operand(0).integer == kDebugTrap) return;
-    lowering.emit({.run = trap});
-    lowering.never_falls_through();
-  });
+  constexpr i64 kDebugTrap = 3;  // returns at once when no debugger is attached
+  set.add("s_trap", trap_unless(kDebugTrap));
+  set.add("s_sethalt", trap_unless(0));  // only a debugger could wake the wave
   set.add("s_sleep s_sleep_var s_monitor_sleep",
           [](Lowering& lowering) { lowering.emit({.run = sleep}); });
   set.add("s_sendmsg", [](Lowering& lowering) {

@@ -1,0 +1,21 @@
+#include "model/wave/repertoire.hpp"
+
+#include <algorithm>
+
+#include "model/isa/listing.hpp"
+#include "model/wave/fidelity.hpp"
+
+namespace wavecheck::wave {
+
+std::map<std::string, isa::Instruction> repertoire_of(const Target& target) {
+  std::map<std::string, isa::Instruction> repertoire;
+  for (const auto& [mnemonic, samples] : isa::sample_instructions(target)) {
+    const auto runs = std::ranges::find_if(samples, [&](const isa::Instruction& sample) {
+      return fidelity_of(target, sample).level != Fidelity::Level::unsupported;
+    });
+    repertoire[mnemonic] = runs != samples.end() ? *runs : samples.front();
+  }
+  return repertoire;
+}
+
+}  // namespace wavecheck::wave
