@@ -26,6 +26,7 @@ struct KernelInfo {
   std::uint32_t scratch_bytes = 0;  // for each lane, without a dynamic stack
   std::uint32_t max_workgroup_size = 0;
   std::optional<std::array<std::uint32_t, 3>> required_workgroup_size;
+  std::array<std::uint32_t, 3> cluster_size{1, 1, 1};  // in workgroups
   std::uint32_t wave_size = 0;
   std::uint32_t sgprs = 0;
   std::uint32_t vgprs = 0;  // with the AGPRs

@@ -88,7 +88,8 @@ void read_argument(Cursor& cursor, KernelInfo& kernel) {
 std::array<std::uint32_t, 3> read_extents(Cursor& cursor) {
   std::vector<std::uint32_t> extents;
   cursor.elements([&] { extents.push_back(cursor.number()); });
-  if (extents.size() != 3) throw_damaged(kWhat, "a workgroup size has not three extents");
+  if (extents.size() != 3)
+    throw_damaged(kWhat, "the size of a workgroup or cluster has not three extents");
   return {extents[0], extents[1], extents[2]};
 }
 
@@ -105,6 +106,7 @@ KernelInfo read_kernel(Cursor& cursor) {
     else if (key == ".private_segment_fixed_size") kernel.scratch_bytes = cursor.number();
     else if (key == ".max_flat_workgroup_size")    kernel.max_workgroup_size = cursor.number();
     else if (key == ".reqd_workgroup_size")        kernel.required_workgroup_size = read_extents(cursor);
+    else if (key == ".cluster_dims")               kernel.cluster_size = read_extents(cursor);
     else if (key == ".wavefront_size")             kernel.wave_size = cursor.number();
     else if (key == ".sgpr_count")                 kernel.sgprs = cursor.number();
     else if (key == ".vgpr_count")                 kernel.vgprs = cursor.number();

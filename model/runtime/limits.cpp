@@ -30,6 +30,24 @@ bool is_empty(Dim3 size) { return size.x == 0 || size.y == 0 || size.z == 0; }
                                    finding::shorten_name(kernel.display_name), reason));
 }
 
+void check_modelled(const Target& target, const Kernel& kernel) {
+  const auto stop = [&](const std::string& what) {
+    throw Unsupported(fmt::format("{} is built for {}, which are not modelled on {}",
+                                  finding::shorten_name(kernel.display_name), what, target.name));
+  };
+  if (kernel.info.wave_size != target.wave_size)
+    stop(fmt::format("waves of {} lanes", kernel.info.wave_size));
+  if (std::ranges::max(kernel.info.cluster_size) > 1) stop("clusters of several workgroups");
+}
+
+// Where y and z share a register, a larger id would wrap.
+void check_workgroup_ids(const Kernel& kernel, Dim3 work_items, Dim3 workgroup) {
+  constexpr u32 kMost = 1 << 16;
+  if (divide_up(work_items.y, workgroup.y) > kMost || divide_up(work_items.z, workgroup.z) > kMost)
+    refuse(Cause::bad_launch_shape, kernel,
+           "the grid has more than 65,536 workgroups along y or z");
+}
+
 void check_workgroup(const Kernel& kernel, Dim3 size) {
   const auto reject = [&](const std::string& reason) {
     refuse(Cause::bad_launch_shape, kernel,
@@ -104,12 +122,10 @@ u32 occupancy_of(const Target& target, const Kernel& kernel, u32 workgroup_size,
 
 CheckedShape check_shape(const Target& target, const Kernel& kernel, const LaunchShape& shape,
                          u32 stack_limit) {
-  if (kernel.info.wave_size != target.wave_size)
-    throw Unsupported(fmt::format("{} is built for waves of {} lanes; on {} only {} are modelled",
-                                  finding::shorten_name(kernel.display_name), kernel.info.wave_size,
-                                  target.name, target.wave_size));
+  check_modelled(target, kernel);
   check_workgroup(kernel, shape.workgroup);
   const Dim3 work_items = work_items_of(kernel, shape);
+  if (target.ids_in_trap_temporaries()) check_workgroup_ids(kernel, work_items, shape.workgroup);
 
   const isa::KernelDescriptor& descriptor = kernel.descriptor;
   const u64 lds_bytes = u64{descriptor.lds_bytes} + shape.dynamic_lds_bytes;

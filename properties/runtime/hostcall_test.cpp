@@ -11,7 +11,7 @@ using test::contains;
 TEST_CASE("each lane's printf arrives whole") {
   std::multiset<std::string> lines;
   Rig rig(
-      "services", "gfx942",
+      "services", GENERATE("gfx942", "gfx1100", "gfx1250"),
       {.threads = GENERATE(1U, 2U), .on_print = [&](Device::Stream stream, std::string_view text) {
          if (stream == Device::Stream::output) lines.emplace(text);
        }});
@@ -35,7 +35,8 @@ TEST_CASE("each lane's printf arrives whole") {
 
 TEST_CASE("a failed assert prints its condition and aborts the launch") {
   std::string errors;
-  Rig rig("services", "gfx942", {.on_print = [&](Device::Stream stream, std::string_view text) {
+  Rig rig("services", GENERATE("gfx942", "gfx1100", "gfx1250"),
+          {.on_print = [&](Device::Stream stream, std::string_view text) {
             if (stream == Device::Stream::error) errors += text;
           }});
   rig.launch("insist", {}, 1);

@@ -75,6 +75,16 @@ TEST_CASE("a launch that a card would refuse is refused with the cause") {
           {.dynamic_lds_bytes = 49153});
 }
 
+TEST_CASE("what the later targets cannot run, or the model does not, stops by name") {
+  Rig rig("cluster", "gfx1250");
+  check_refused(bad_launch_shape, "more than 65,536 workgroups along y or z",
+                [&] { rig.launch("plain", {.grid = {1, 65537}}); });
+  CHECK_THROWS_WITH(rig.launch("in_pairs", {{2}}),
+                    test::contains("clusters of several workgroups"));
+  CHECK_THROWS_WITH(Rig("wave64", "gfx1100").launch("plain", {}),
+                    test::contains("waves of 64 lanes"));
+}
+
 TEST_CASE("occupancy is limited by waves, LDS and registers") {
   Rig rig;
   CHECK(rig.device.occupancy(rig.kernel("empty"), 64, 0) == 32);
