@@ -76,6 +76,14 @@ void add_run_command(CLI::App& app, const std::vector<std::string>& command, int
       ->allow_extra_args(false);
   run->add_flag("--profile", options->settings.profile,
                 "Count instructions, LDS bank conflicts and global bytes for each source line");
+  run->add_option("--kernel", options->kernels,
+                  "Report only on the kernels whose names fit; '*' stands for any text")
+      ->type_name("PATTERN")
+      ->allow_extra_args(false);
+  run->add_option("--suppress", options->suppression_files,
+                  "Leave out the findings that this file describes")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
   run->callback([options, &command, &status] {
     const bool has_separator = !command.empty() && command.front() == "--";
     options->command.assign(command.begin() + int{has_separator}, command.end());

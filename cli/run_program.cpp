@@ -8,10 +8,12 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
 #include <stdexcept>
 
 #include "cli/run_supervisor.hpp"
 #include "model/check/selection.hpp"
+#include "model/finding/filter.hpp"
 #include "model/finding/report.hpp"
 #include "model/hip/spool.hpp"
 #include "model/target/target.hpp"
@@ -51,6 +53,13 @@ void validate(const RunOptions& options) {
   }
 }
 
+finding::Filter filter_of(const RunOptions& options) {
+  finding::Filter filter;
+  for (const std::string& pattern : options.kernels) filter.add_kernel(pattern);
+  for (const std::string& path : options.suppression_files) filter.add_suppression_file(path);
+  return filter;
+}
+
 // Makes the loader of each process take the drop-in library; see model/hip/redirect.cpp.
 std::map<std::string, std::string> environment_for(const hip::Settings& settings) {
   const fs::path& directory = toolchain::support_directory();
@@ -82,9 +91,12 @@ finding::Finding hang_of(const RunOptions& options) {
           .location = {.source = {.function = options.command.front()}}};
 }
 
-void write_reports(const RunOptions& options, const hip::Results& results, int status) {
-  finding::Report report{
-      .subject = options.command.front(), .findings = results.findings, .program_status = status};
+void write_reports(const RunOptions& options, const hip::Results& results, int status,
+                   std::size_t suppressed) {
+  finding::Report report{.subject = options.command.front(),
+                         .findings = results.findings,
+                         .program_status = status,
+                         .suppressed = suppressed};
   for (const std::string& target : results.targets) {
     report.target += (report.target.empty() ? "" : ",") + target;
   }
@@ -99,6 +111,7 @@ void write_reports(const RunOptions& options, const hip::Results& results, int s
 
 RunOutcome run_program(RunOptions options) {
   validate(options);
+  options.settings.filter = filter_of(options).to_text();
   const toolchain::TemporaryDirectory spool;
   options.settings.spool = spool.path();
   std::optional<hip::Clock::time_point> deadline;
@@ -111,10 +124,16 @@ RunOutcome run_program(RunOptions options) {
       supervise({options.command, environment_for(options.settings)}, deadline);
 
   hip::Results results = hip::read_spool(spool.path());
+  const std::size_t suppressed =
+      std::erase_if(results.findings, std::mem_fn(&finding::Finding::suppressed));
   const bool names_a_hang =
       std::ranges::count(results.findings, finding::Kind::hang, &finding::Finding::kind) != 0;
   if (!exit && !names_a_hang) results.findings.push_back(hang_of(options));
   fmt::print(stderr, "{}", hip::to_text(results));
+  if (suppressed != 0) {
+    fmt::print(stderr, "wavecheck: note: --kernel or --suppress left out {} finding{}\n",
+               suppressed, suppressed == 1 ? "" : "s");
+  }
   if (exit && exit->signal != 0 && exit->signal != SIGPIPE) {
     fmt::print(stderr, "wavecheck: note: {} was ended by signal {} ({})\n", options.command.front(),
                exit->signal, strsignal(exit->signal));
@@ -125,7 +144,7 @@ RunOutcome run_program(RunOptions options) {
     fmt::print(stderr, "wavecheck: note: no kernel ran, so there is no profile\n");
   }
   const int status = exit ? exit->status : 0;
-  write_reports(options, results, status);
+  write_reports(options, results, status, suppressed);
   return {results, status};
 }
 

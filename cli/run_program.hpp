@@ -15,6 +15,8 @@ struct RunOptions {
   hip::Settings settings;
   std::optional<double> timeout_seconds;
   std::vector<std::string> reports;
+  std::vector<std::string> kernels;
+  std::vector<std::string> suppression_files;
 };
 
 struct RunOutcome {

@@ -11,6 +11,7 @@ wavecheck_library(check
     selection.cpp
     sink.cpp
     stray_access.cpp
+    uninitialized.cpp
     wait_states.cpp
   PUBLIC wavecheck::finding wavecheck::isa wavecheck::memory
   PRIVATE fmt::fmt wavecheck::layout)

@@ -5,6 +5,7 @@
 #include "model/check/hazard.hpp"
 #include "model/check/missing_wait.hpp"
 #include "model/check/stray_access.hpp"
+#include "model/check/uninitialized.hpp"
 
 namespace wavecheck::check {
 namespace {
@@ -19,7 +20,10 @@ struct Row {
 
 std::vector<Row> table() {
   return {
-      {{Kind::out_of_bounds, Kind::use_after_free}, make_stray_access_checker, true},
+      {{Kind::out_of_bounds, Kind::use_after_free, Kind::misaligned},
+       make_stray_access_checker,
+       true},
+      {{Kind::uninitialized}, make_uninitialized_checker},
       {{Kind::missing_wait}, make_missing_wait_checker},
       {{Kind::hazard}, make_hazard_checker},
   };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "model/finding/text.hpp"
+#include "model/wave/launch.hpp"
 
 namespace wavecheck::check {
 namespace {
@@ -64,18 +65,47 @@ class GlobalStray {
   wave::AddressSpace::Neighbour nearest_;
 };
 
-std::string segment_message(const wave::StrayAccess& access) {
+const char* segment_name(wave::Space space) {
+  return space == wave::Space::lds ? "the workgroup's LDS" : "the lane's scratch";
+}
+
+std::string segment_message(const wave::StrayAccess& access, bool dynamic_stack) {
   // Offsets have 32 bits, so a small negative one arrives as a large number.
+  const auto offset = static_cast<wave::i32>(access.address);
+  const bool overflows = access.space == wave::Space::scratch && dynamic_stack && offset > 0;
+  return fmt::format("{} at offset {} of {}, which has {}{}",
+                     access_text(access.kind, access.bytes), offset_text(offset),
+                     segment_name(access.space), bytes_text(access.segment_bytes),
+                     overflows ? "; if the stack overflowed, raise hipLimitStackSize" : "");
+}
+
+std::string misaligned_message(const wave::AddressSpace& memory, const wave::StrayAccess& access) {
+  const wave::Allocation* allocation =
+      access.space == wave::Space::global ? memory.find(access.address) : nullptr;
+  const bool atomic = access.kind == wave::AccessKind::atomic;
   return fmt::format(
-      "{} at offset {} of {}, which has {}", access_text(access.kind, access.bytes),
-      offset_text(static_cast<wave::i32>(access.address)),
-      access.space == wave::Space::lds ? "the workgroup's LDS" : "the lane's scratch",
-      bytes_text(access.segment_bytes));
+      "{}{} at offset {} of {}, which has {}; its address must be a multiple of {}{}",
+      atomic ? "" : "scalar ", access_text(access.kind, access.bytes),
+      finding::with_commas(access.address - (allocation != nullptr ? allocation->address : 0)),
+      allocation != nullptr ? allocation->name : segment_name(access.space),
+      bytes_text(allocation != nullptr ? allocation->size : access.segment_bytes),
+      atomic ? access.bytes : std::min(access.bytes, 4U), atomic ? "" : ", and is rounded down");
 }
 
 class StrayAccessChecker : public wave::Observer {
  public:
   explicit StrayAccessChecker(const Context& context) : context_(context) {}
+
+  void launch_begins(const wave::Launch& launch) override {
+    dynamic_stack_ = launch.descriptor.dynamic_stack;
+  }
+
+  void misaligned_access(const wave::Site& site, const wave::StrayAccess& access) override {
+    if (context_.selection.contains(Kind::misaligned))
+      context_.sink.report({Kind::misaligned, site, access.lanes}, [&] {
+        return Sink::Description{misaligned_message(context_.memory, access)};
+      });
+  }
 
   void stray_access(const wave::Site& site, const wave::StrayAccess& access) override {
     if (access.space == wave::Space::global) {
@@ -83,13 +113,15 @@ class StrayAccessChecker : public wave::Observer {
       context_.sink.report({stray.kind(), site, access.lanes},
                            [&] { return Sink::Description{stray.message()}; });
     } else if (context_.selection.contains(Kind::out_of_bounds)) {
-      context_.sink.report({Kind::out_of_bounds, site, access.lanes},
-                           [&] { return Sink::Description{segment_message(access)}; });
+      context_.sink.report({Kind::out_of_bounds, site, access.lanes}, [&] {
+        return Sink::Description{segment_message(access, dynamic_stack_)};
+      });
     }
   }
 
  private:
   Context context_;
+  bool dynamic_stack_ = false;
 };
 
 }  // namespace
@@ -107,6 +139,16 @@ bool check_host_access(const Context& context, wave::AccessKind kind, u64 addres
     return true;
   const GlobalStray stray(context.memory, kind, address, bytes);
   context.sink.report_host(stray.kind(), call, stray.message());
+  return false;
+}
+
+bool check_variable_access(const Context& context, wave::AccessKind kind, u64 size, u64 offset,
+                           u64 bytes, std::string_view call) {
+  if (offset <= size && bytes <= size - offset) return true;
+  context.sink.report_host(
+      Kind::out_of_bounds, call,
+      fmt::format("{} at offset {} of a variable, which has {}", access_text(kind, bytes),
+                  offset_text(static_cast<wave::i64>(offset)), bytes_text(size)));
   return false;
 }
 

@@ -56,6 +56,7 @@ std::string identity_of(const Finding& finding) {
   for (const Note& note : finding.notes) places.push_back(identity_of(note.location));
   std::ranges::sort(places);
   std::string identity(name_of(finding.kind));
+  if (finding.suppressed) identity += " suppressed";
   for (const std::string& place : places) identity.append(1, '\0').append(place);
   return identity;
 }

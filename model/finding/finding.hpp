@@ -40,7 +40,8 @@ struct Frame {
   bool operator==(const Frame&) const = default;
 };
 
-// A place in device code, or a call of the host's, of which only `source.function` is known.
+// A place in device code, or in the host's. Of the latter, `source.function` may be all that is
+// known.
 struct Location {
   Frame source;                // the innermost frame in the user's own code
   std::vector<Frame> callees;  // what was called or inlined there, innermost first
@@ -76,6 +77,7 @@ struct Finding {
   std::string kernel;  // demangled; empty for a call of the host's
   std::optional<Lane> lane;
   std::uint64_t count = 1;  // each lane counts
+  bool suppressed = false;  // by a Filter
 
   bool operator==(const Finding&) const = default;
 };

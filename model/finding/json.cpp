@@ -95,7 +95,11 @@ Json sarif_result(const Finding& finding) {
 
 }  // namespace
 
-std::string to_json_line(const Finding& finding) { return dump(json_of(finding), -1); }
+std::string to_json_line(const Finding& finding) {
+  Json json = json_of(finding);
+  json["suppressed"] = finding.suppressed;
+  return dump(json, -1);
+}
 
 Finding from_json_line(std::string_view line) {
   try {
@@ -108,6 +112,7 @@ Finding from_json_line(std::string_view line) {
     json.at("kernel").get_to(finding.kernel);
     if (!json.at("lane").is_null()) finding.lane = json.at("lane").get<Lane>();
     json.at("count").get_to(finding.count);
+    json.at("suppressed").get_to(finding.suppressed);
     return finding;
   } catch (const Json::exception& error) {
     throw std::invalid_argument(fmt::format("not a finding: {}", error.what()));
@@ -122,6 +127,7 @@ std::string render_json(const Report& report) {
                   {"subject", report.subject},
                   {"target", report.target},
                   {"findings", findings},
+                  {"suppressed", report.suppressed},
                   {"unsupported", report.unsupported},
                   {"approximate_instructions", report.approximate_instructions},
                   {"program_status", report.program_status}};

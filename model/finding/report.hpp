@@ -15,7 +15,8 @@ struct Report {
   std::vector<Finding> findings;
   std::vector<std::string> unsupported;  // what stopped the run, if anything did
   std::vector<std::string> approximate_instructions;
-  int program_status = 0;  // 128 + N if signal N ended it
+  int program_status = 0;      // 128 + N if signal N ended it
+  std::size_t suppressed = 0;  // how many findings were left out
 };
 
 enum class ReportFormat { json, junit, sarif };

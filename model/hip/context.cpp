@@ -39,6 +39,7 @@ runtime::Device& Context::device(std::span<const std::byte> image) {
                   .threads = settings.threads != 0 ? settings.threads : usable_processors(),
                   .seed = settings.seed,
                   .checks = check::Selection::parse(settings.checks),
+                  .filter = finding::Filter::from_text(settings.filter),
                   .on_finding =
                       [this](const finding::Finding& finding) {
                         spool_->append({.findings = {finding}});

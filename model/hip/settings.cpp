@@ -13,6 +13,7 @@ constexpr const char* kCheck = "WAVECHECK_CHECK";
 constexpr const char* kThreads = "WAVECHECK_THREADS";
 constexpr const char* kSeed = "WAVECHECK_SEED";
 constexpr const char* kSpool = "WAVECHECK_SPOOL";
+constexpr const char* kFilter = "WAVECHECK_FILTER";
 constexpr const char* kDeadline = "WAVECHECK_DEADLINE";
 constexpr const char* kProfile = "WAVECHECK_PROFILE";
 
@@ -42,7 +43,8 @@ Settings Settings::from_environment() {
           number_of<std::uint64_t>(kSeed),
           spool_from_environment(),
           Clock::time_point(Clock::duration(number_of<Clock::rep>(kDeadline))),
-          number_of(kProfile, 1U) != 0};
+          number_of(kProfile, 1U) != 0,
+          text_of(kFilter)};
 }
 
 std::map<std::string, std::string> Settings::to_environment() const {
@@ -51,6 +53,7 @@ std::map<std::string, std::string> Settings::to_environment() const {
           {kThreads, std::to_string(threads)},
           {kSeed, std::to_string(seed)},
           {kSpool, spool},
+          {kFilter, filter},
           {kDeadline, std::to_string(deadline.time_since_epoch().count())},
           {kProfile, profile ? "1" : "0"}};
 }

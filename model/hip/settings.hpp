@@ -20,6 +20,7 @@ struct Settings {
   std::string spool;           // a directory; empty: results go to standard error
   Clock::time_point deadline;  // zero: none
   bool profile = false;
+  std::string filter;  // as finding::Filter::to_text
 
   // Throws std::invalid_argument if a variable holds no number where one belongs.
   static Settings from_environment();

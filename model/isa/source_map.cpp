@@ -4,8 +4,14 @@
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Object/Decompressor.h>
 #include <llvm/Object/ObjectFile.h>
+#include <llvm/Support/BuryPointer.h>
+#include <llvm/Support/CrashRecoveryContext.h>
+#include <unistd.h>
 
+#include <csignal>
+#include <ctime>
 #include <filesystem>
+#include <mutex>
 
 #include "model/isa/llvm_support.hpp"
 
@@ -26,24 +32,54 @@ bool has_plausible_sizes(const llvm::object::ObjectFile& object) {
   return true;
 }
 
+// Damaged DWARF can crash LLVM, or keep it in a loop, which a timer turns into a crash.
+bool survives(llvm::function_ref<void()> work) {
+  constexpr itimerspec kPatience{.it_value = {.tv_sec = 20}};
+  static std::mutex handlers;
+  const std::scoped_lock lock(handlers);
+  sigevent alarm{.sigev_signo = SIGFPE, .sigev_notify = SIGEV_THREAD_ID};
+  alarm._sigev_un._tid = gettid();
+  timer_t timer{};
+  if (timer_create(CLOCK_THREAD_CPUTIME_ID, &alarm, &timer) != 0) return false;
+  llvm::CrashRecoveryContext::Enable();
+  timer_settime(timer, 0, &kPatience, nullptr);
+  const bool survived = llvm::CrashRecoveryContext().RunSafely(work);
+  timer_delete(timer);
+  llvm::CrashRecoveryContext::Disable();
+  return survived;
+}
+
 }  // namespace
 
 std::string demangle(std::string_view name) { return llvm::demangle(name); }
 
+// Damaged debug information costs the source lines, never the finding.
 struct SourceMap::Dwarf {
+  std::unique_ptr<llvm::MemoryBuffer> file;
   std::unique_ptr<llvm::object::ObjectFile> object;
   std::unique_ptr<llvm::DWARFContext> context;
+
+  void open(llvm::MemoryBufferRef bytes) {
+    auto parsed = llvm::expectedToOptional(llvm::object::ObjectFile::createELFObjectFile(bytes));
+    if (!parsed || !has_plausible_sizes(**parsed)) return;
+    object = std::move(*parsed);
+    survives([&] {
+      context =
+          llvm::DWARFContext::create(*object, llvm::DWARFContext::ProcessDebugRelocations::Ignore,
+                                     nullptr, "", llvm::consumeError, llvm::consumeError);
+    });
+  }
 };
 
 SourceMap::SourceMap(const CodeObject& code) : dwarf_(std::make_unique<Dwarf>()) {
-  // Damaged debug information costs the source lines, never the finding.
-  auto object = llvm::expectedToOptional(
-      llvm::object::ObjectFile::createELFObjectFile({as_text(code.file()), ""}));
-  if (!object || !has_plausible_sizes(**object)) return;
-  dwarf_->object = std::move(*object);
-  dwarf_->context = llvm::DWARFContext::create(*dwarf_->object,
-                                               llvm::DWARFContext::ProcessDebugRelocations::Ignore,
-                                               nullptr, "", llvm::consumeError, llvm::consumeError);
+  dwarf_->open({as_text(code.file()), ""});
+}
+
+SourceMap::SourceMap(const std::string& path) : dwarf_(std::make_unique<Dwarf>()) {
+  auto file = llvm::MemoryBuffer::getFile(path, false, false);
+  if (!file) return;
+  dwarf_->file = std::move(*file);
+  dwarf_->open(*dwarf_->file);
 }
 
 SourceMap::~SourceMap() = default;
@@ -51,9 +87,16 @@ SourceMap::~SourceMap() = default;
 std::vector<SourceFrame> SourceMap::frames_at(std::uint64_t offset) {
   if (!dwarf_->context) return {};
   using Specifier = llvm::DILineInfoSpecifier;
-  const llvm::DIInliningInfo inlining = dwarf_->context->getInliningInfoForAddress(
-      {offset, llvm::object::SectionedAddress::UndefSection},
-      Specifier(Specifier::FileLineInfoKind::AbsoluteFilePath, llvm::DINameKind::LinkageName));
+  llvm::DIInliningInfo inlining;
+  if (!survives([&] {
+        inlining = dwarf_->context->getInliningInfoForAddress(
+            {offset, llvm::object::SectionedAddress::UndefSection},
+            Specifier(Specifier::FileLineInfoKind::AbsoluteFilePath,
+                      llvm::DINameKind::LinkageName));
+      })) {
+    llvm::BuryPointer(std::move(dwarf_->context));  // it is in no state to be destroyed
+    return {};
+  }
   const auto known = [](const std::string& name) {
     return name == llvm::DILineInfo::BadString ? std::string() : name;
   };

@@ -25,10 +25,12 @@ class SourceMap {
  public:
   // The code object outlives the map.
   explicit SourceMap(const CodeObject& code);
+  // Of one of the host's programs or libraries. If it cannot be read, no frame is known.
+  explicit SourceMap(const std::string& path);
   ~SourceMap();
 
   // Where the instruction at this offset of the loaded code comes from, and where that was
-  // inlined, innermost first. Empty without debug information.
+  // inlined, innermost first. Empty without debug information, and once that has proved damaged.
   [[nodiscard]] std::vector<SourceFrame> frames_at(std::uint64_t offset);
 
  private:

@@ -10,8 +10,10 @@
 
 #include "model/check/profiler.hpp"
 #include "model/check/stray_access.hpp"
+#include "model/check/uninitialized.hpp"
 #include "model/finding/text.hpp"
 #include "model/runtime/dispatcher.hpp"
+#include "model/runtime/locator.hpp"
 #include "model/runtime/module.hpp"
 #include "model/target/unsupported.hpp"
 
@@ -54,7 +56,7 @@ struct Device::State {
       : target(for_target),
         memory(options.checks.contains(finding::Kind::uninitialized)),
         sink([this](std::span<const u64> path) { return locate(path); },
-             std::move(options.on_finding)),
+             std::move(options.on_finding), std::move(options.filter)),
         checking{target, memory, sink, options.checks},
         checkers(check::make_checkers(checking)),
         profiler(target, [this](std::span<const u64> path) { return locate(path); }),
@@ -67,8 +69,9 @@ struct Device::State {
     return observers;
   }
 
-  [[nodiscard]] finding::Location locate(std::span<const u64> path) const {
+  [[nodiscard]] finding::Location locate(std::span<const u64> path) {
     const std::scoped_lock lock(locating);
+    if (path.empty()) return host_locator.locate_caller();
     for (const Module& module : modules)
       if (auto location = module.locate(path)) return *location;
     return {.symbol = "(no code object)", .offset = path[0]};
@@ -97,7 +100,8 @@ struct Device::State {
   const Target& target;
   wave::AddressSpace memory;
   std::list<Module> modules;
-  mutable std::mutex locating;
+  std::mutex locating;
+  HostLocator host_locator;
   check::Sink sink;
   check::Context checking;
   std::vector<std::unique_ptr<wave::Observer>> checkers;
@@ -171,6 +175,7 @@ bool Device::copy(u64 destination, u64 source, u64 bytes, std::string_view call)
   if (!check::check_host_access(state_->checking, AccessKind::read, source, bytes, call) ||
       !check::check_host_access(state_->checking, AccessKind::write, destination, bytes, call))
     return false;
+  check::check_copy_to_host(state_->checking, destination, source, bytes, call);
   state_->memory.copy(destination, source, bytes);
   return true;
 }
@@ -183,6 +188,11 @@ bool Device::fill(u64 destination, std::span<const std::byte> pattern, u64 count
     return false;
   state_->memory.fill(destination, pattern, count);
   return true;
+}
+
+bool Device::check_variable(AccessKind kind, Global variable, u64 offset, u64 bytes,
+                            std::string_view call) {
+  return check::check_variable_access(state_->checking, kind, variable.size, offset, bytes, call);
 }
 
 void Device::write(u64 destination, std::span<const std::byte> source) {

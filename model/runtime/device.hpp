@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "model/check/selection.hpp"
+#include "model/finding/filter.hpp"
 #include "model/finding/finding.hpp"
 #include "model/finding/profile.hpp"
 #include "model/runtime/error.hpp"
@@ -18,6 +19,7 @@
 #include "model/target/target.hpp"
 #include "model/wave/address_space.hpp"
 #include "model/wave/cpu_level.hpp"
+#include "model/wave/observer.hpp"
 
 namespace wavecheck::wave {
 class Observer;
@@ -44,6 +46,7 @@ class Device {
     u32 threads = 1;
     u64 seed = 0;
     check::Selection checks = check::Selection::all();
+    finding::Filter filter;  // what it hides is marked as suppressed
     // Called when a fault is first met, with the count so far: on any thread, one call at a time.
     // It must not call the device.
     std::function<void(const finding::Finding&)> on_finding;
@@ -80,6 +83,9 @@ class Device {
   // Writes `count` copies of `pattern`, with the same check.
   [[nodiscard]] bool fill(u64 destination, std::span<const std::byte> pattern, u64 count,
                           std::string_view call = "fill");
+  // The same check for a range of a variable.
+  [[nodiscard]] bool check_variable(wave::AccessKind kind, Global variable, u64 offset, u64 bytes,
+                                    std::string_view call);
   // As copy, but a bad range also throws.
   void write(u64 destination, std::span<const std::byte> source);
   void read(std::span<std::byte> destination, u64 source);

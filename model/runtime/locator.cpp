@@ -1,6 +1,11 @@
 #include "model/runtime/locator.hpp"
 
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <link.h>
+
 #include <algorithm>
+#include <filesystem>
 #include <iterator>
 #include <string_view>
 
@@ -16,6 +21,12 @@ Owner owner_of(std::string_view file) {
   for (const char* prefix : {"/usr/include/", "/usr/lib/", "/usr/local/include/", "/opt/rocm"})
     if (file.starts_with(prefix)) return Owner::library;
   return Owner::user;
+}
+
+// Unlike dladdr, this takes no lock of the loader's, whose holder may be waiting for ours.
+const link_map* file_holding(const void* address) {
+  dl_find_object found{};
+  return _dl_find_object(const_cast<void*>(address), &found) == 0 ? found.dlfo_link_map : nullptr;
 }
 
 }  // namespace
@@ -51,6 +62,37 @@ finding::Location Locator::locate(std::span<const std::uint64_t> path) {
   std::vector<isa::SourceFrame> frames;
   for (const std::uint64_t place : path)
     std::ranges::move(sources_.frames_at(place), std::back_inserter(frames));
+  choose_source(location, frames);
+  return location;
+}
+
+finding::Location HostLocator::locate_caller() {
+  constexpr int kMostFrames = 48;
+  static const link_map* const ours = file_holding(reinterpret_cast<const void*>(owner_of));
+  if (ours == nullptr || *ours->l_name == '\0') return {};
+  std::vector<void*> returns(kMostFrames);
+  returns.resize(static_cast<std::size_t>(backtrace(returns.data(), kMostFrames)));
+  const auto [entry, is_new] = known_.try_emplace(returns);
+  finding::Location& location = entry->second;
+  if (!is_new) return location;
+
+  std::vector<isa::SourceFrame> frames;
+  for (void* address : returns) {
+    const link_map* file = file_holding(address);
+    if (file == nullptr || file == ours) continue;
+    const std::string path = *file->l_name != '\0' ? file->l_name : "/proc/self/exe";
+    // A return address is that of the instruction after the call.
+    const std::uint64_t offset = reinterpret_cast<std::uintptr_t>(address) - 1 - file->l_addr;
+    if (location.symbol.empty()) {
+      std::error_code error;
+      location = {.symbol = std::filesystem::canonical(path, error).filename(), .offset = offset};
+    }
+    const auto its = files_.try_emplace(path, path).first->second.frames_at(offset);
+    // An interpreter's frames, beyond a library without lines, would be of no use.
+    if (its.empty()) break;
+    frames.insert(frames.end(), its.begin(), its.end());
+    if (its.back().function == "main") break;
+  }
   choose_source(location, frames);
   return location;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "model/finding/finding.hpp"
@@ -28,6 +30,17 @@ class Locator {
   std::vector<isa::Symbol> functions_;
   isa::SourceMap sources_;
   isa::Decoder decoder_;
+};
+
+// Says where the host's program has called the shared library that this code is part of.
+class HostLocator {
+ public:
+  // Empty if this code is part of the program itself.
+  finding::Location locate_caller();
+
+ private:
+  std::map<std::string, isa::SourceMap> files_;
+  std::map<std::vector<void*>, finding::Location> known_;
 };
 
 }  // namespace wavecheck::runtime

@@ -1,4 +1,4 @@
-wavecheck_library(memory SOURCES address_space.cpp storage.cpp)
+wavecheck_library(memory SOURCES address_space.cpp memory_shadow.cpp origin.cpp storage.cpp)
 
 wavecheck_library(wave
   SOURCES
@@ -9,6 +9,7 @@ wavecheck_library(wave
     alu/permute.cpp
     alu/rows.cpp
     alu/scalar_function.cpp
+    alu/spread.cpp
     alu/vector_op.cpp
     alu/wide_function.cpp
     cpu_level.cpp
@@ -45,6 +46,7 @@ wavecheck_library(wave
     instructions/vector_transcendental.cpp
     instructions/waits.cpp
     memory/atomic.cpp
+    memory/atomic_tracker.cpp
     memory/data_format.cpp
     memory/flat_address.cpp
     memory/locate_buffer.cpp
@@ -52,14 +54,18 @@ wavecheck_library(wave
     memory/resolve.cpp
     memory/straddle.cpp
     memory/tensor_transfer.cpp
+    memory/tracking.cpp
     memory/transfer.cpp
     memory/transpose.cpp
     repertoire.cpp
     schedule/dispatch.cpp
     schedule/worker.cpp
     schedule/workgroup.cpp
+    schedule/workgroup_shadow.cpp
     state/barriers.cpp
     state/context.cpp
+    state/origins.cpp
+    state/shadow.cpp
     translate/chapters.cpp
     translate/instruction_set.cpp
     translate/lowering.cpp

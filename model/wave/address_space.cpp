@@ -5,7 +5,7 @@
 #include <new>
 #include <stdexcept>
 
-#include "model/wave/storage.hpp"
+#include "model/wave/memory_shadow.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -44,17 +44,21 @@ auto at_or_before(Table& table, u64 address) {
 // Where the bytes at an address are in this process.
 struct Place {
   std::byte* data = nullptr;
-  std::byte* defined = nullptr;
-  const Storage* data_storage = nullptr;
-  const Storage* defined_storage = nullptr;
+  const Storage* storage = nullptr;
+  const Allocation* allocation = nullptr;
+  MemoryShadow* shadow = nullptr;
+  u64 offset = 0;
 
   void will_write(u64 bytes) const {
-    if (data_storage != nullptr) data_storage->will_write(data, bytes);
-    if (defined != nullptr) defined_storage->will_write(defined, bytes);
+    if (storage != nullptr) storage->will_write(data, bytes);
   }
 
   void define(u64 bytes) const {
-    if (defined != nullptr) std::memset(defined, 0xff, bytes);
+    if (shadow != nullptr) shadow->define_for_host(offset, bytes);
+  }
+
+  [[nodiscard]] bool is_defined(u64 bytes) const {
+    return shadow == nullptr || shadow->find_undefined(offset, offset + bytes) == offset + bytes;
   }
 };
 
@@ -65,9 +69,8 @@ Place place_of(const Table& table, u64 address) {
     return {.data = reinterpret_cast<std::byte*>(address)};  // NOLINT(performance-no-int-to-ptr)
   const Allocation& allocation = entry->second.allocation;
   const u64 offset = address - allocation.address;
-  return {allocation.data + offset,
-          allocation.defined == nullptr ? nullptr : allocation.defined + offset,
-          entry->second.data.get(), entry->second.defined.get()};
+  return {allocation.data + offset, entry->second.data.get(), &allocation, allocation.shadow,
+          offset};
 }
 
 }  // namespace
@@ -100,7 +103,7 @@ const Allocation& AddressSpace::allocate(MemoryKind kind, u64 size, std::string 
   Entry entry;
   entry.data = std::make_shared<Storage>(size, at_host_address(kind) ? kHostGuard : 0);
   if (track_definedness_ && kind == MemoryKind::device)
-    entry.defined = std::make_shared<Storage>(size);
+    entry.shadow = std::make_shared<MemoryShadow>(size);
   const u64 address = at_host_address(kind) ? reinterpret_cast<u64>(entry.data->data())
                                             : place(kind == MemoryKind::code ? code_ : data_, size);
   entry.allocation = {.address = address,
@@ -108,7 +111,7 @@ const Allocation& AddressSpace::allocate(MemoryKind kind, u64 size, std::string 
                       .kind = kind,
                       .name = std::move(name),
                       .data = entry.data->data(),
-                      .defined = entry.defined ? entry.defined->data() : nullptr,
+                      .shadow = entry.shadow.get(),
                       .writable = writable};
 
   // The range has wrapped if this overlaps what was freed.
@@ -138,7 +141,13 @@ const Allocation& AddressSpace::split(u64 address, u64 offset, std::string name,
   tail.allocation.size -= offset;
   tail.allocation.name = std::move(name);
   tail.allocation.data += offset;
-  if (tail.allocation.defined != nullptr) tail.allocation.defined += offset;
+  if (track_definedness_ && writable) {
+    tail.shadow = std::make_shared<MemoryShadow>(tail.allocation.size);
+    tail.shadow->define_for_host(0, tail.allocation.size);
+  } else {
+    tail.shadow.reset();
+  }
+  tail.allocation.shadow = tail.shadow.get();
   tail.allocation.writable = writable;
   return live_.emplace(address + offset, std::move(tail)).first->second.allocation;
 }
@@ -157,8 +166,9 @@ void AddressSpace::free(u64 address) {
   } else {
     entry.data.reset();
   }
-  entry.defined.reset();
-  entry.allocation.data = entry.allocation.defined = nullptr;
+  entry.shadow.reset();
+  entry.allocation.data = nullptr;
+  entry.allocation.shadow = nullptr;
   freed_.insert(std::move(node));
   freed_order_.push_back(address);
 
@@ -220,10 +230,11 @@ void AddressSpace::copy(u64 destination, u64 source, u64 bytes) {
   const Place from = place_of(live_, source);
   to.will_write(bytes);
   std::memmove(to.data, from.data, bytes);
-  if (to.defined != nullptr && from.defined != nullptr)
-    std::memmove(to.defined, from.defined, bytes);
-  else
-    to.define(bytes);
+  if (to.shadow == nullptr || from.is_defined(bytes)) return to.define(bytes);
+  to.shadow->copy(to.offset, *from.shadow, from.offset, bytes, [&](u64 offset) {
+    return origins_.intern(Origins::key_of(0, from.allocation->address),
+                           [&] { return History{from.allocation->name, offset}; });
+  });
 }
 
 void AddressSpace::fill(u64 destination, std::span<const std::byte> pattern, u64 count) {
@@ -231,8 +242,8 @@ void AddressSpace::fill(u64 destination, std::span<const std::byte> pattern, u64
   if (bytes == 0) return;
   const Place to = place_of(live_, destination);
   const bool zeros = std::ranges::all_of(pattern, [](std::byte b) { return b == std::byte{0}; });
-  if (zeros && to.data_storage != nullptr) {
-    to.data_storage->zero(to.data, bytes);
+  if (zeros && to.storage != nullptr) {
+    to.storage->zero(to.data, bytes);
   } else {
     to.will_write(bytes);
     std::memcpy(to.data, pattern.data(), pattern.size());

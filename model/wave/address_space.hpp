@@ -8,10 +8,11 @@
 #include <span>
 #include <string>
 
-#include "model/wave/types.hpp"
+#include "model/wave/origin.hpp"
 
 namespace wavecheck::wave {
 
+class MemoryShadow;
 class Storage;
 
 enum class MemoryKind {
@@ -27,11 +28,10 @@ struct Allocation {
   u64 address = 0;
   u64 size = 0;
   MemoryKind kind = MemoryKind::device;
-  std::string name;           // for reports, such as "hipMalloc #3"
-  std::byte* data = nullptr;  // readable up to the next multiple of 8 bytes
-  // One bit for each bit of data, set once that is defined. Null: all of it always is.
-  std::byte* defined = nullptr;
-  bool writable = true;  // by kernels
+  std::string name;                // for reports, such as "hipMalloc #3"
+  std::byte* data = nullptr;       // readable up to the next multiple of 8 bytes
+  MemoryShadow* shadow = nullptr;  // null: all of it is always defined
+  bool writable = true;            // by kernels
 
   [[nodiscard]] bool holds(u64 first, u64 bytes) const {
     return first - address <= size && bytes <= size - (first - address);
@@ -61,7 +61,8 @@ class AddressSpace {
     bool freed = false;  // and so without data
   };
 
-  // With `track_definedness`, device memory has a shadow and starts undefined.
+  // With `track_definedness`, device memory has a shadow and starts undefined. The variables of a
+  // module have one too.
   explicit AddressSpace(bool track_definedness = false) : track_definedness_(track_definedness) {}
 
   // Zeros, which cost nothing until they are touched. Throws std::bad_alloc.
@@ -70,6 +71,7 @@ class AddressSpace {
   const Allocation* register_host(std::byte* data, u64 size, std::string name,
                                   bool writable = true);
   // Makes the bytes from `offset` on an allocation of their own, which is freed separately.
+  // They count as defined.
   const Allocation& split(u64 address, u64 offset, std::string name, bool writable);
   // Takes the first address of a live allocation.
   void free(u64 address);
@@ -87,11 +89,14 @@ class AddressSpace {
   void copy(u64 destination, u64 source, u64 bytes);
   void fill(u64 destination, std::span<const std::byte> pattern, u64 count);
 
+  // Of the undefined bits in all memories and registers of the device.
+  [[nodiscard]] Origins& origins() const { return origins_; }
+
  private:
   struct Entry {
     Allocation allocation;
     std::shared_ptr<Storage> data;
-    std::shared_ptr<Storage> defined;
+    std::shared_ptr<MemoryShadow> shadow;
   };
   using Table = std::map<u64, Entry>;
 
@@ -105,6 +110,7 @@ class AddressSpace {
   void forget_freed(Table::iterator record);
 
   bool track_definedness_;
+  mutable Origins origins_;
   Table live_;
   Table freed_;
   std::deque<u64> freed_order_;

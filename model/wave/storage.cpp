@@ -64,7 +64,14 @@ void Storage::will_write(std::byte* first, u64 bytes) const {
 }
 
 void Storage::zero(std::byte* first, u64 bytes) const {
-  if (bytes > kLargestDense) {
+  if (bytes > kLargestDense)
+    give_back(first, bytes);
+  else
+    std::memset(first, 0, bytes);
+}
+
+void Storage::give_back(std::byte* first, u64 bytes) const {
+  if (bytes > kLargestOnHeap) {
     std::byte* const begin = align_up(first, kPage);
     std::byte* const end = align_down(first + bytes, kPage);
     if (madvise(begin, static_cast<u64>(end - begin), MADV_DONTNEED) == 0) {

@@ -23,6 +23,8 @@ class Storage {
   void will_write(std::byte* first, u64 bytes) const;
   // Writes zeros; a long run of them gives its pages back instead.
   void zero(std::byte* first, u64 bytes) const;
+  // Writes zeros by giving whole pages back, for a range that is unlikely to be touched again.
+  void give_back(std::byte* first, u64 bytes) const;
   // Gives all pages back but keeps their addresses. For storage with a guard.
   void discard() const;
 

@@ -5,7 +5,9 @@
 
 # For wrong-result, the program's own check fails. The others are kinds of finding.
 set(kinds_that_show
+  misaligned
   out-of-bounds
+  uninitialized
   use-after-free
   wrong-result
 )

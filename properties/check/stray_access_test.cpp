@@ -40,6 +40,7 @@ struct Bench {
   wave::AddressSpace memory;
   Sink sink{
       [](std::span<const u64> path) {
+        if (path.empty()) return finding::Location{};
         return finding::Location{.source = {"k", "k.hip", static_cast<wave::u32>(path[0] / 16)}};
       },
       [this](const finding::Finding&) { ++announced; }};
@@ -102,6 +103,24 @@ TEST_CASE("a fault is announced once and counted for each lane, from any thread"
   CHECK(findings[1].count == 3000);
   CHECK(findings[0].kernel == "k()");
   CHECK(findings[0].lane == finding::Lane{{7, 0, 0}, 2, 2});
+}
+
+TEST_CASE("what a filter hides in one kernel does not hide the same line in another") {
+  finding::Filter filter;
+  filter.add_kernel("k<int>");
+  Sink sink([](std::span<const u64>) { return finding::Location{.source = {"k", "k.hip", 1}}; }, {},
+            filter);
+  const wave::WaveId wave;
+  wave::Operation operation;
+  for (const char* kernel : {"k<float>()", "k<int>()", "k<double>()"}) {
+    sink.set_kernel(kernel);
+    operation.address += 4;
+    sink.report({Kind::hazard, {wave, operation}, 1}, [] { return Sink::Description{}; });
+  }
+  const auto findings = sink.findings();
+  REQUIRE(findings.size() == 2);
+  CHECK((findings[0].suppressed && findings[0].count == 2));
+  CHECK((!findings[1].suppressed && findings[1].kernel == "k<int>()"));
 }
 
 TEST_CASE("the host's ranges are checked to the byte, but not within its own memory") {

@@ -74,6 +74,19 @@ TEST_CASE("a copy past an allocation is an error and a finding") {
              contains("out-of-bounds") && contains("hipMemcpy") && contains("hipMalloc #1"));
 }
 
+TEST_CASE("a kernel filter and a suppression file leave findings out, and that is said") {
+  const toolchain::TemporaryDirectory directory;
+  const std::string file = directory.path() / "known.supp";
+  toolchain::write_file(file, "wavecheck-suppressions 1\nout-of-bounds kernel count_twice\n");
+  const Captured some = run_script("$0 overrun count", {"--suppress", file});
+  CHECK(some.status == 66);
+  CHECK_THAT(some.errors, contains(line_marked("overrun")) && contains("left out 2 findings") &&
+                              !contains("count_twice"));
+  const Captured none = run_script("$0 overrun count", {"--suppress", file, "--kernel", "count*"});
+  CHECK(none.status == 0);
+  CHECK(none.errors == "wavecheck: note: --kernel or --suppress left out 3 findings\n");
+}
+
 TEST_CASE("a failed assert aborts with its message and line") {
   const Captured run = wavecheck({"run", SCENARIOS, "insist", "target"});
   CHECK(run.status == 128 + SIGABRT);
@@ -191,6 +204,7 @@ TEST_CASE("bad usage is refused by name before the program starts") {
       {{"--timeout", "nan"}, "--timeout"},
       {{"--report", "out.txt"}, "out.txt"},
       {{"--report", "/no/such/folder/out.json"}, "/no/such/folder/out.json"},
+      {{"--suppress", "/no/such/file"}, "/no/such/file"},
       {{"--fast"}, "--fast"},
   }));
   const Captured run = run_script("echo started", options);

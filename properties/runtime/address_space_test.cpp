@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include "model/wave/memory_shadow.hpp"
 #include "properties/support/catch.hpp"
 
 namespace wavecheck::wave {
@@ -92,8 +93,10 @@ TEST_CASE("the host's copies and fills keep definedness") {
   const Allocation& b = memory.allocate(MemoryKind::device, 6, "");
   const auto shadow = [](const Allocation& allocation) {
     std::string text;
-    for (const std::byte bits : std::span(allocation.defined, allocation.size))
-      text += bits == std::byte{0xff} ? 'd' : bits == std::byte{0} ? '-' : '?';
+    for (u64 offset = 0; offset < allocation.size; ++offset) {
+      const u64 bits = allocation.shadow->undefined_bits(offset, 1);
+      text += bits == 0 ? 'd' : bits == 0xff ? '-' : '?';
+    }
     return text;
   };
   const std::array<std::byte, 2> host{};
@@ -103,8 +106,8 @@ TEST_CASE("the host's copies and fills keep definedness") {
   CHECK(shadow(b) == "dddddd");
   memory.copy(b.address + 1, a.address, 4);
   CHECK(shadow(b) == "d-dd-d");
-  CHECK(memory.allocate(MemoryKind::pinned, 6, "").defined == nullptr);
-  CHECK(AddressSpace().allocate(MemoryKind::device, 6, "").defined == nullptr);
+  CHECK(memory.allocate(MemoryKind::pinned, 6, "").shadow == nullptr);
+  CHECK(AddressSpace().allocate(MemoryKind::device, 6, "").shadow == nullptr);
 }
 
 TEST_CASE("registered memory may not overlap, and is forgotten when it is released") {

@@ -22,6 +22,7 @@ wavecheck_tests(wave
     matrix_silicon_test.cpp
     memory_test.cpp
     mfma_test.cpp
+    origin_test.cpp
     scalar_test.cpp
     silicon_test.cpp
     wave32_memory_test.cpp

@@ -1,4 +1,5 @@
 #include "properties/wave/examples.hpp"
+#include "properties/wave/undefined_bits.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -55,7 +56,7 @@ TEST_CASE("an asynchronous store gathers from LDS, and carries definedness") {
   CHECK(rig.buffer()[8] == 16 * 31);
   CHECK(rig.buffer()[8 + 4 * 31] == 0);
   CHECK(rig.buffer()[10] == 10);
-  CHECK(reinterpret_cast<u32*>(rig.memory().find(rig.buffer_address())->defined)[9] == 0xffff00ff);
+  CHECK(undefined_in(buffer_of(rig), 9) == 0xff00);
 }
 
 TEST_CASE("a masking LDS address cancels a lane's load, and any other outside LDS strays") {

@@ -1,4 +1,5 @@
 #include "properties/wave/examples.hpp"
+#include "properties/wave/undefined_bits.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -14,7 +15,7 @@ u32 undefined_bits(const std::string& code, u32 lane = 0) {
   rig.run(kHalfDefined + code +
           "\n s_mov_b64 exec, -1\n v_lshlrev_b32 v9, 2, v40\n global_store_dword v9, v8, s[42:43]");
   CHECK(recorder.uses.empty());
-  return ~reinterpret_cast<const u32*>(rig.memory().find(rig.buffer_address())->defined)[lane];
+  return undefined_in(buffer_of(rig), lane);
 }
 
 std::vector<Recorder::Use> uses_in(const std::string& code) {
@@ -82,8 +83,9 @@ TEST_CASE("a select is as defined as what it chooses") {
   const std::string select = "s_mov_b64 vcc, 1\n v_cndmask_b32 v8, v50, v0, vcc";
   CHECK(undefined_bits(select, 0) == 0);
   CHECK(undefined_bits(select, 1) == kAll);
-  CHECK(undefined_bits(
-            "v_cmp_eq_u32 vcc, v50, v0\n v_cndmask_b32 v8, 0, 1, vcc\n s_mov_b64 vcc, 0") == kAll);
+  CHECK(undefined_bits("v_cmp_eq_u32 vcc, v50, v0\n v_cndmask_b32 v8, 0, 3, vcc") == kAll);
+  CHECK(undefined_bits("v_cmp_eq_u32 vcc, v50, v0\n v_cndmask_b32 v8, 0, 4, vcc") == 4);
+  CHECK(undefined_bits("v_cmp_eq_u32 vcc, v50, v0\n v_cndmask_b32 v8, v0, v0, vcc") == 0);
   CHECK(undefined_bits("s_cmp_eq_u32 0, 0\n s_cselect_b32 s0, 1, s60\n v_mov_b32 v8, s0") == 0);
 }
 
@@ -110,6 +112,21 @@ TEST_CASE("definedness travels through LDS, scratch and atomics") {
   CHECK(undefined_bits("ds_add_u32 v0, v0\n ds_read_b32 v8, v0") == kAll);
   CHECK(undefined_bits("ds_wrxchg_rtn_b32 v2, v0, v0\n ds_add_u32 v0, v0\n ds_read_b32 v8, v0") ==
         0);
+}
+
+TEST_CASE("an atomic spoils only the bits that it can") {
+  const auto after = [](const std::string& atomic) {
+    return undefined_bits("v_mov_b32 v2, 0xff000005\n v_mov_b32 v3, 5\n ds_write_b32 v0, v1\n" +
+                          atomic + "\n ds_read_b32 v8, v0");
+  };
+  CHECK(after("ds_or_b32 v0, v2") == 0x00ff0000);
+  CHECK(after("ds_and_b32 v0, v2") == 0xff000000);
+  CHECK(after("ds_xor_b32 v0, v2") == 0xffff0000);
+  CHECK(after("ds_add_u32 v0, v2") == 0xffff0000);
+  CHECK(after("ds_max_u32 v0, v2") == kAll);
+  CHECK(after("ds_cmpst_b32 v0, v0, v2") == 0xffff0000);  // the defined half differs
+  CHECK(after("ds_cmpst_b32 v0, v3, v2") == kAll);
+  CHECK(after("ds_cmpst_b32 v0, v1, v2") == 0);  // it expects what it loaded
 }
 
 TEST_CASE("a matrix product spoils the rows that an undefined element of A is in") {

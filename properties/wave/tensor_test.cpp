@@ -5,6 +5,7 @@
 
 #include "model/layout/tdm_transfer.hpp"
 #include "properties/wave/examples.hpp"
+#include "properties/wave/undefined_bits.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -56,7 +57,7 @@ struct TensorRig : Rig {
   TensorRig() : Rig("gfx1250") {
     observers = {&recorder};
     std::iota(lds().begin(), lds().end(), kInLds);
-    std::memset(image.defined, 0xff, image.size);
+    image.shadow->define(0, image.size);
     set_pair(0, image.address);
     in.v[0] = lanes_of([](u32 lane) { return 16 * lane; });
   }
@@ -221,15 +222,15 @@ TEST_CASE("a tensor transfer strays from the first byte outside its allocation, 
 
 TEST_CASE("definedness travels with a tensor, and the zeros beyond its bounds are defined") {
   TensorRig rig;
-  auto* global = reinterpret_cast<u32*>(rig.memory().find(rig.buffer_address())->defined);
-  auto* lds = reinterpret_cast<u32*>(rig.image.defined);
-  global[11] = 0x0ff0;
-  std::fill_n(lds, 16, 0);
+  set_undefined(buffer_of(rig), 11, 0x0ff0);
+  for (u32 i = 0; i < 16; ++i) set_undefined(rig.image, i, ~0U);
   rig.move(clipped_tile(), TdmDirection::load);
-  CHECK(Dwords(lds + 1, lds + 6) == Dwords{0, ~0U, 0x0ff0, ~0U, ~0U});
-  lds[6] = 0x1234;
+  Dwords loaded;
+  for (u32 i = 1; i < 6; ++i) loaded.push_back(undefined_in(rig.image, i));
+  CHECK(loaded == Dwords{~0U, 0, 0x0ff0, 0, 0});
+  set_undefined(rig.image, 6, 0x1234);
   rig.move(clipped_tile(), TdmDirection::store);
-  CHECK(global[110] == 0x1234);
+  CHECK(undefined_in(buffer_of(rig), 110) == 0x1234);
 }
 
 TEST_CASE("an undefined register of a tensor descriptor matters only if its field is used") {

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "properties/wave/examples.hpp"
+#include "properties/wave/undefined_bits.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -116,15 +117,14 @@ TEST_CASE("undefined bits are transposed with their elements") {
     Recorder recorder({.definedness = true});
     rig.observers = {&recorder};
     prepare(rig);
-    const std::span defined(
-        reinterpret_cast<u32*>(rig.memory().find(rig.buffer_address())->defined),
-        Rig::kBufferDwords);
-    scramble(defined.first(512), 2);
+    std::vector<u32> undefined(Rig::kBufferDwords);
+    scramble(std::span(undefined).first(512), 2);
+    for (u32 i = 0; i < 512; ++i) set_undefined(buffer_of(rig), i, undefined[i]);
     rig.run(load.code() + "global_store_dwordx4 v0, v[8:11], s[42:43] offset:2048");
     for (u32 row = 0; row < load.dwords; ++row)
       CHECK(lanes_of([&](u32 lane) {
-              return lane < load.lanes() ? defined[512 + 4 * lane + row] : 0;
-            }) == expected_row(load, defined, row));
+              return lane < load.lanes() ? undefined_in(buffer_of(rig), 512 + 4 * lane + row) : 0;
+            }) == expected_row(load, undefined, row));
   }
 }
 

@@ -114,13 +114,10 @@ void copy_volume(Context& hip, const void* parameters, StreamHandle stream) {
             {volume.width, volume.height, volume.depth}, stream);
 }
 
-Address within_symbol(Context& hip, Address symbol, size_t offset, size_t bytes) {
+Address within_symbol(Context& hip, wave::AccessKind kind, Address symbol, size_t offset,
+                      size_t bytes) {
   const runtime::Global global = hip.symbol(symbol);
-  if (offset > global.size || bytes > global.size - offset) {
-    throw Failure{Error::invalid_value, std::to_string(bytes) + " bytes at offset " +
-                                            std::to_string(offset) + " leave a variable of " +
-                                            std::to_string(global.size) + " bytes"};
-  }
+  require(hip.device().check_variable(kind, global, offset, bytes, hip.call_name));
   return global.address + offset;
 }
 
@@ -165,14 +162,16 @@ Error driver_copy_3d(const char* name, const void* parameters, StreamHandle stre
 Error copy_to_symbol(const char* name, Address symbol, Address source, size_t bytes, size_t offset,
                      Direction direction, StreamHandle stream = {}) {
   return call(name, [&](Context& hip) {
-    copy(hip, within_symbol(hip, symbol, offset, bytes), source, bytes, stream, direction);
+    copy(hip, within_symbol(hip, wave::AccessKind::write, symbol, offset, bytes), source, bytes,
+         stream, direction);
   });
 }
 
 Error copy_from_symbol(const char* name, Address destination, Address symbol, size_t bytes,
                        size_t offset, Direction direction, StreamHandle stream = {}) {
   return call(name, [&](Context& hip) {
-    copy(hip, destination, within_symbol(hip, symbol, offset, bytes), bytes, stream, direction);
+    copy(hip, destination, within_symbol(hip, wave::AccessKind::read, symbol, offset, bytes), bytes,
+         stream, direction);
   });
 }
 

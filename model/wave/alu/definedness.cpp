@@ -1,197 +1,291 @@
 #include "model/wave/alu/definedness.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "model/wave/alu/scalar_function.hpp"
+#include "model/wave/alu/spread.hpp"
 #include "model/wave/state/context.hpp"
-#include "model/wave/state/lane_operand.hpp"
+#include "model/wave/state/origins.hpp"
+#include "model/wave/state/shadow.hpp"
 
 namespace wavecheck::wave {
 namespace {
 
-constexpr u32 kSources = 4;
-using SourceBits = std::array<u64, kSources>;
-
 // Probes keep source i at 2i, then the result and the carry.
-constexpr u16 kProbeResult = 2 * kSources;
+constexpr u16 kProbeResult = 2 * kMostSources;
 constexpr u16 kProbeCarry = kProbeResult + 2;
-
-struct Outcome {
-  u64 result = 0;
-  bool carry = false;
-};
-
-// What is seen of one lane, or of the scalars, over all probes.
-class Probed {
- public:
-  void set_source(u32 index, Type type, u64 value, u64 undefined_bits) {
-    const u64 all = all_bits_of(type);
-    const bool negative = is_signed(type) && (value >> (bits_of(type) - 1) & 1) != 0;
-    values_[index] = negative ? value | ~all : value & all;
-    undefined_[index] = undefined_bits & all;
-  }
-
-  // The source with its undefined bits at one extreme, or in bit `index` of the probe, the other.
-  [[nodiscard]] u64 source(const Function& function, u32 index, u32 probe) const {
-    const Type type = function.sources[index];
-    u64 filling = 0;
-    if (function.spread.rule == Spread::Rule::order && is_signed(type))
-      filling = u64{1} << (bits_of(type) - 1);
-    if (function.spread.rule == Spread::Rule::equality)
-      filling = values_[1 - index] & ~undefined_[1 - index];
-    if ((probe >> index & 1) != 0) filling = ~filling;
-    return (values_[index] & ~undefined_[index]) | (filling & undefined_[index]);
-  }
-
-  void see(u32 probe, Outcome outcome) {
-    if (probe == 0) first_ = outcome;
-    changed_.result |= outcome.result ^ first_.result;
-    changed_.carry |= outcome.carry != first_.carry;
-  }
-
-  // Which sources have an undefined bit.
-  [[nodiscard]] u32 tainted_sources() const {
-    u32 sources = 0;
-    for (u32 i = 0; i < kSources; ++i) sources |= u32{undefined_[i] != 0} << i;
-    return sources;
-  }
-
-  [[nodiscard]] Outcome undefined_outcome(const Function& function) const {
-    const u64 all = all_bits_of(function.result);
-    const u32 tainted = tainted_sources();
-    const u32 width = std::max(bits_of(function.result),
-                               function.result == Type::flag ? bits_of(function.sources[0]) : 0);
-    const u64 control_bits = function.spread.wide_controls ? ~u64{0} : width - 1;
-    for (u32 i = 0; i < kSources; ++i)
-      if ((function.spread.controls >> i & 1) != 0 && (undefined_[i] & control_bits) != 0)
-        return {all, true};
-    switch (function.spread.rule) {
-      case Spread::Rule::order:
-      case Spread::Rule::equality:
-      case Spread::Rule::bitwise: return {changed_.result & all, changed_.carry};
-      case Spread::Rule::carry:
-        return {(changed_.result | (0 - changed_.result)) & all, changed_.carry};
-      case Spread::Rule::any_used: return {(changed_.result & all) != 0 ? all : 0, changed_.carry};
-      case Spread::Rule::halves: {
-        const u64 low = all >> bits_of(function.result) / 2;
-        return {((tainted & 1) != 0 ? low : 0) | ((tainted & 2) != 0 ? all & ~low : 0)};
-      }
-      case Spread::Rule::any: break;
-    }
-    return {tainted != 0 ? all : 0, tainted != 0};
-  }
-
- private:
-  SourceBits values_{};
-  SourceBits undefined_{};
-  Outcome first_;
-  Outcome changed_;
-};
 
 // Calls run(probe) for each way to clear or set the undefined bits of the tainted sources.
 template <class Run>
-void for_each_probe(const Function& function, u32 tainted_sources, Run run) {
-  if (function.spread.rule == Spread::Rule::any || function.spread.rule == Spread::Rule::halves)
-    return;
-  for (u32 probe = 0; probe <= tainted_sources; ++probe)
-    if ((probe & ~tainted_sources) == 0) run(probe);
+WAVECHECK_INLINE void for_each_probe(u32 tainted_sources, Run run) {
+  u32 probe = 0;
+  do {
+    run(probe);
+    probe = (probe - tainted_sources) & tainted_sources;
+  } while (probe != 0);
 }
 
-Step redirected(Step step, u16 probes) {
-  for (u32 i = 0; i < kSources; ++i) step.src[i] = static_cast<u16>(probes + 2 * i);
+Step redirected(Step step, u16 probes, u32 sources) {
+  for (u32 i = 0; i < kMostSources; ++i)
+    if ((sources >> i & 1) != 0) step.src[i] = static_cast<u16>(probes + 2 * i);
   step.dst = probes + kProbeResult;
   step.carry = probes + kProbeCarry;
   step.masked = false;
   return step;
 }
 
-void spread_over_lanes(Wave& wave, const Step& step, const Function& function, LaneMask lanes) {
-  Shadow& shadow = *wave.shadow;
-  const u32 sources = function.source_count();
-  std::array<Probed, kMaxLanes> probed;
-  u32 tainted_sources = 0;
-  for_each_lane(lanes, [&](u32 lane) {
-    for (u32 i = 0; i < sources; ++i) {
-      const Type type = function.sources[i];
-      probed[lane].set_source(i, type, lane_value(wave, step.src[i], lane, dwords_of(type)),
-                              lane_shadow(shadow, step.src[i], lane, dwords_of(type)));
-    }
-    tainted_sources |= probed[lane].tainted_sources();
-  });
+// What the probes found in each lane.
+class LaneProbes {
+ public:
+  WAVECHECK_INLINE LaneProbes(Wave& wave, const Step& step, const Function& function,
+                              const UndefinedSources& sources)
+      : lane_count_(wave.lane_count) {
+    const Step trial = redirected(step, kProbeRows, sources.tainted());
+    const bool wide = dwords_of(function.result) == 2;
+    for_each_probe(sources.tainted(), [&](u32 probe) WAVECHECK_INLINE_LAMBDA {
+      for_each_lane(sources.tainted(), [&](u32 source) WAVECHECK_INLINE_LAMBDA {
+        for (u32 dword = 0; dword < dwords_of(function.sources[source]); ++dword)
+          fill(wave, step, sources, source, dword, probe);
+      });
+      trial.run(wave, &trial);
+      see(probe, wave.row(trial.dst), wave.row(wide ? trial.dst + 1 : kZeroRow),
+          wave.row(function.carries ? trial.carry : kZeroRow));
+    });
+    for_all_lanes(lane_count_, [&](std::size_t lane) WAVECHECK_INLINE_LAMBDA {
+      const u32 inverted = (first_low_[lane] & low_[lane]) | (first_high_[lane] & high_[lane]);
+      facts_[lane] |= inverted != 0 ? Probed::kInverted : 0;
+    });
+  }
 
-  const Step trial = redirected(step, kProbeRows);
-  for_each_probe(function, tainted_sources, [&](u32 probe) {
-    for_each_lane(lanes, [&](u32 lane) {
-      for (u32 i = 0; i < sources; ++i) {
-        const u64 value = probed[lane].source(function, i, probe);
-        wave.row(trial.src[i])[lane] = static_cast<u32>(value);
-        wave.row(trial.src[i])[kMaxLanes + lane] = static_cast<u32>(value >> 32);
+  // What was found in the first of `lanes`, which loses those where it was something else.
+  WAVECHECK_INLINE Probed take_alike(LaneMask& lanes) const {
+    const u32 first = first_lane(lanes);
+    for (u32 block = 0; block < lane_count_; block += kLaneBlock) {
+      u32 others = 0;
+      for_all_lanes(kLaneBlock, [&](std::size_t i) WAVECHECK_INLINE_LAMBDA {
+        const u32 difference = (low_[block + i] ^ low_[first]) | (high_[block + i] ^ high_[first]) |
+                               (facts_[block + i] ^ facts_[first]);
+        others |= difference != 0 ? kLaneBits[i] : 0;
+      });
+      lanes &= ~(LaneMask{others} << block);
+    }
+    return {low_[first] | u64{high_[first]} << 32, facts_[first]};
+  }
+
+ private:
+  using Lanes = std::array<u32, kMaxLanes>;
+
+  WAVECHECK_INLINE void fill(Wave& wave, const Step& step, const UndefinedSources& sources,
+                             u32 source, u32 dword, u32 probe) const {
+    const UndefinedSources::Filling filling = sources.filling(source, probe);
+    const auto undefined = static_cast<u32>(sources.bits(source) >> 32 * dword);
+    const auto copied = static_cast<u32>(filling.copied >> 32 * dword);
+    const auto flipped = static_cast<u32>(filling.flipped >> 32 * dword);
+    const u32* own = wave.row(step.src[source]) + dword * kMaxLanes;
+    const u32* other = wave.row(step.src[source == 0 ? 1 : 0]) + dword * kMaxLanes;
+    u32* out = wave.row(static_cast<Row>(kProbeRows + 2 * source + dword));
+    for_all_lanes(lane_count_, [=](std::size_t lane) WAVECHECK_INLINE_LAMBDA {
+      out[lane] = (own[lane] & ~undefined) | (((other[lane] & copied) ^ flipped) & undefined);
+    });
+  }
+
+  WAVECHECK_INLINE void see(u32 probe, const u32* low, const u32* high, const u32* carry) {
+    if (probe == 0)
+      return for_all_lanes(lane_count_, [&](std::size_t lane) WAVECHECK_INLINE_LAMBDA {
+        first_low_[lane] = low[lane];
+        first_high_[lane] = high[lane];
+        first_carry_[lane] = carry[lane];
+        low_[lane] = high_[lane] = facts_[lane] = 0;
+      });
+    const u32 alone = std::has_single_bit(probe) ? probe : 0;
+    for_all_lanes(lane_count_, [&](std::size_t lane) WAVECHECK_INLINE_LAMBDA {
+      const u32 low_change = low[lane] ^ first_low_[lane];
+      const u32 high_change = high[lane] ^ first_high_[lane];
+      low_[lane] |= low_change;
+      high_[lane] |= high_change;
+      facts_[lane] |= ((low_change | high_change) != 0 ? alone : 0) |
+                      (carry[lane] != first_carry_[lane] ? Probed::kCarryChanged : 0);
+    });
+  }
+
+  u32 lane_count_;
+  alignas(64) Lanes first_low_, first_high_, first_carry_;
+  Lanes low_, high_, facts_;
+};
+
+Origin origin_of(const Wave& wave, const Step& step, const UndefinedResult& result) {
+  return result.computed && result.bits != 0 ? computed_from(wave, &step, result.origin)
+                                             : result.origin;
+}
+
+void set_result(Wave& wave, const Step& step, const Function& function, LaneMask lanes,
+                const UndefinedResult& result) {
+  const Origin origin = origin_of(wave, step, result);
+  for (u32 i = 0; i < dwords_of(function.result); ++i)
+    wave.shadow->set(step.dst + i, lanes, {static_cast<u32>(result.bits >> 32 * i), origin});
+  if (function.carries) wave.shadow->set(step.carry, lanes, {result.carry ? 1U : 0U, origin});
+}
+
+WAVECHECK_INLINE void probe_lanes(Wave& wave, const Step& step, const Function& function,
+                                  const UndefinedSources& sources, LaneMask lanes) {
+  const LaneProbes probes(wave, step, function, sources);
+  for (LaneMask alike = lanes; lanes != 0; alike = lanes &= ~alike) {
+    const Probed probed = probes.take_alike(alike);
+    set_result(wave, step, function, alike, sources.conclude(probed));
+  }
+}
+
+[[gnu::noinline]] const Step* spread_over_lanes(Wave& wave, const Step* tracker) {
+  const auto& function = tracker->payload<Function>();
+  const Step& step = tracker[1];
+  for (LaneMask lanes = wave.exec(), alike = lanes; lanes != 0; alike = lanes &= ~alike) {
+    UndefinedSources sources(function);
+    for (u32 i = 0; i < kMostSources; ++i)
+      for (u32 dword = 0; dword < dwords_of(function.sources[i]); ++dword) {
+        const Taint taint = wave.shadow->take_alike(step.src[i] + dword, alike);
+        sources.add(i, u64{taint.bits} << 32 * dword, taint.origin);
       }
+    if (const auto result = sources.foregone())
+      set_result(wave, step, function, alike, *result);
+    else
+      kPerLevel<probe_lanes>[wave.context->level](wave, step, function, sources, alike);
+  }
+  return &step;
+}
+
+// A tracking step lists the rows that are read in its constants, and those written as its sources.
+using ReadRows = std::array<Row, 2 * kMostSources>;
+
+template <u32 Reads, u32 Writes>
+const Step* track_lanes(Wave& wave, const Step* step) {
+  Shadow& shadow = *wave.shadow;
+  const LaneMask active = wave.exec();
+  const auto reads = std::bit_cast<ReadRows>(step->constant);
+  LaneMask tainted = 0;
+  for (u32 i = 0; i < Reads; ++i) tainted |= shadow.tainted(reads[i]);
+  if ((tainted & active) != 0) [[unlikely]]
+    return spread_over_lanes(wave, step);
+  for (u32 i = 0; i < Writes; ++i) shadow.define(step->src[i], 1, active);
+  return step[1].run(wave, step + 1);
+}
+
+const Step* track_route(Wave& wave, const Step* step) {
+  Shadow& shadow = *wave.shadow;
+  LaneMask lanes = wave.exec();
+  if (((shadow.tainted(step->src[0]) | shadow.tainted(step->src[1])) & lanes) == 0) {
+    shadow.define(step->dst, 1, lanes);
+    return step[1].run(wave, step + 1);
+  }
+  const auto [left, right, sign_extends, mask] = step->payload<BitRoute>();
+  for (LaneMask alike = lanes; lanes != 0; alike = lanes &= ~alike) {
+    const Taint source = shadow.take_alike(step->src[0], alike);
+    const Taint rest = shadow.take_alike(step->src[1], alike);
+    const u32 raised = source.bits << left;
+    const u32 moved = mask & (sign_extends ? static_cast<u32>(static_cast<i32>(raised) >> right)
+                                           : raised >> right);
+    // What the other half holds is most often left over, and is never used again.
+    shadow.set(step->dst, alike,
+               {moved | (rest.bits & ~mask), moved != 0 ? source.origin : rest.origin});
+  }
+  return step + 1;
+}
+
+Probed probe_scalars(Wave& wave, const Step& step, const Function& function,
+                     const UndefinedSources& sources) {
+  // An equality compares sources of different widths.
+  const auto value_of = [&](u32 source) {
+    const Type type = function.sources[source];
+    const u64 value = read_scalar<u64>(wave, &step, source);
+    const bool negative = is_signed(type) && (value >> (bits_of(type) - 1) & 1) != 0;
+    return negative ? value | ~all_bits_of(type) : value & all_bits_of(type);
+  };
+  const Step trial = redirected(step, kProbeSlots, sources.tainted());
+  Probed probed{};
+  u64 first = 0;
+  u32 first_carry = 0;
+  for_each_probe(sources.tainted(), [&](u32 probe) {
+    for_each_lane(sources.tainted(), [&](u32 i) {
+      const auto [copied, flipped] = sources.filling(i, probe);
+      const u64 filling = (value_of(i == 0 ? 1 : 0) & copied) ^ flipped;
+      wave.set_scalar(trial.src[i], (value_of(i) & ~sources.bits(i)) | (filling & sources.bits(i)));
     });
     trial.run(wave, &trial);
-    for_each_lane(lanes, [&](u32 lane) {
-      probed[lane].see(probe, {lane_value(wave, trial.dst, lane, dwords_of(function.result)),
-                               wave.row(trial.carry)[lane] != 0});
-    });
+    const u64 result = wave.scalar<u64>(trial.dst) & all_bits_of(function.result);
+    const u32 carry = function.carries ? wave.slots[trial.carry] : 0;
+    if (probe == 0) std::tie(first, first_carry) = std::pair(result, carry);
+    probed.changed |= result ^ first;
+    if (result != first && std::has_single_bit(probe)) probed.facts |= probe;
+    if (carry != first_carry) probed.facts |= Probed::kCarryChanged;
   });
+  if ((first & probed.changed) != 0) probed.facts |= Probed::kInverted;
+  return probed;
+}
 
-  for_each_lane(lanes, [&](u32 lane) {
-    const Outcome undefined = probed[lane].undefined_outcome(function);
-    for (u32 i = 0; i < dwords_of(function.result); ++i)
-      shadow.set_bits(step.dst + i, lane, static_cast<u32>(undefined.result >> (32 * i)));
-    if (function.carries) shadow.set_bits(step.carry, lane, undefined.carry ? 1 : 0);
-  });
+[[gnu::noinline]] const Step* spread_over_scalars(Wave& wave, const Step* tracker) {
+  const auto& function = tracker->payload<Function>();
+  const Step& step = tracker[1];
+  Shadow& shadow = *wave.shadow;
+  UndefinedSources sources(function);
+  for (u32 i = 0; i < kMostSources; ++i)
+    for (u32 dword = 0; dword < dwords_of(function.sources[i]); ++dword) {
+      const Taint taint = shadow.scalar_taint(step.src[i] + dword);
+      sources.add(i, u64{taint.bits} << 32 * dword, taint.origin);
+    }
+  const std::optional<UndefinedResult> foregone = sources.foregone();
+  const UndefinedResult result =
+      foregone ? *foregone : sources.conclude(probe_scalars(wave, step, function, sources));
+  const Origin origin = origin_of(wave, step, result);
+  shadow.set_scalar_bits(step.dst, dwords_of(function.result), result.bits, origin);
+  if (function.carries) shadow.set_scalar(step.carry, {result.carry ? 1U : 0U, origin});
+  return &step;
 }
 
 }  // namespace
 
-const Step* track_lane_function(Wave& wave, const Step* step) {
-  const auto& function = step->payload<Function>();
-  const Step& next = step[1];
-  Shadow& shadow = *wave.shadow;
-  const LaneMask active = wave.exec();
-  LaneMask tainted = 0;
-  for (std::size_t i = 0; i < function.sources.size(); ++i)
-    tainted |= shadow.tainted(next.src[i], dwords_of(function.sources[i]));
-  tainted &= active;
+void track_lane_function(Lowering& lowering, const Function& function, const Step& step) {
+  if (!lowering.needs().definedness) return;
+  ReadRows reads{};
+  u32 count = 0;
+  for (u32 i = 0; i < kMostSources; ++i)
+    for (u32 dword = 0; dword < dwords_of(function.sources[i]); ++dword)
+      reads[count++] = static_cast<Row>(step.src[i] + dword);
+  const auto last = static_cast<Row>(step.dst + dwords_of(function.result) - 1);
+  const bool wide = count > 3 || last != step.dst || function.carries;
+  lowering.emit({.run = wide ? track_lanes<ReadRows{}.size(), 3> : track_lanes<3, 1>,
+                 .src = {step.dst, last, function.carries ? step.carry : last},
+                 .constant = std::bit_cast<std::array<u64, 2>>(reads),
+                 .data = lowering.keep(function)});
+}
 
-  if (tainted != 0) spread_over_lanes(wave, next, function, tainted);
-  shadow.define(next.dst, dwords_of(function.result), active & ~tainted);
-  if (function.carries) shadow.define(next.carry, 1, active & ~tainted);
-  return step + 1;
+void track_bit_route(Lowering& lowering, Row dst, Row source, BitRoute route, Row rest) {
+  if (lowering.needs().definedness)
+    lowering.emit(
+        {.run = track_route, .dst = dst, .src = {source, rest}, .data = lowering.keep(route)});
 }
 
 const Step* track_scalar_function(Wave& wave, const Step* step) {
   const auto& function = step->payload<Function>();
   const Step& next = step[1];
   Shadow& shadow = *wave.shadow;
-  const u32 sources = function.source_count();
-  Probed probed;
-  for (u32 i = 0; i < sources; ++i) {
-    const Type type = function.sources[i];
-    probed.set_source(i, type, read_scalar<u64>(wave, &next, i),
-                      shadow.scalar_bits(next.src[i], dwords_of(type)));
-  }
-
-  if (probed.tainted_sources() != 0) {
-    const Step trial = redirected(next, kProbeSlots);
-    for_each_probe(function, probed.tainted_sources(), [&](u32 probe) {
-      for (u32 i = 0; i < sources; ++i)
-        wave.set_scalar(trial.src[i], probed.source(function, i, probe));
-      trial.run(wave, &trial);
-      probed.see(probe, {wave.scalar<u64>(trial.dst), wave.slots[trial.carry] != 0});
-    });
-  }
-  const Outcome undefined = probed.undefined_outcome(function);
-  shadow.set_scalar_bits(next.dst, dwords_of(function.result), undefined.result);
-  if (function.carries) shadow.slots[next.carry] = undefined.carry ? 1 : 0;
-  return step + 1;
+  u64 undefined = 0;
+  for (u32 i = 0; i < kMostSources - 1; ++i)  // no scalar function has four
+    undefined |= (shadow.slots[next.src[i]] & function.source_bits[i]) |
+                 (shadow.slots[next.src[i] + 1U] & function.source_bits[i] >> 32);
+  if (undefined != 0) [[unlikely]]
+    return spread_over_scalars(wave, step);
+  shadow.slots[next.dst] = shadow.slots[next.dst + (function.result >= Type::u64 ? 1U : 0U)] = 0;
+  shadow.slots[function.carries ? next.carry : next.dst] = 0;
+  return next.run(wave, &next);
 }
 
 const Step* check_exec(Wave& wave, const Step* step) {
-  const LaneMask undefined = wave.shadow->scalar_bits(kExec, 2) & wave.all_lanes;
-  if (undefined != 0) report_undefined(wave, step, {UndefinedUse::Kind::branch, undefined});
-  wave.shadow->set_scalar_bits(kExec, 2, 0);
+  Shadow& shadow = *wave.shadow;
+  if (const LaneMask undefined = shadow.scalar_bits(kExec, 2) & wave.all_lanes; undefined != 0)
+    report_undefined(
+        wave, step,
+        {UndefinedUse::Kind::branch, undefined, shadow.scalar_origin(kExec, wave.lane_count / 32)});
+  shadow.slots[kExec] = shadow.slots[kExec + 1] = 0;
   return step + 1;
 }
 

@@ -1,14 +1,28 @@
-// Steps that carry undefined bits through the step after them. Their payload is its Function.
+// Steps that carry undefined bits through the step after them.
 //
 // The bitwise and carry rules need no second statement of an instruction. They run it with each
 // source's undefined bits all clear and all set; a result bit that changes is undefined.
 #pragma once
 
-#include "model/wave/state/step.hpp"
+#include "model/wave/alu/function.hpp"
+#include "model/wave/translate/lowering.hpp"
 
 namespace wavecheck::wave {
 
-const Step* track_lane_function(Wave& wave, const Step* step);
+// Emits the step that tracks `step`, which is to follow and applies `function`.
+void track_lane_function(Lowering& lowering, const Function& function, const Step& step);
+
+// A step that only shifts and masks its first source, and keeps the rest from its second.
+struct BitRoute {
+  u8 left = 0;
+  u8 right = 0;
+  bool sign_extends = false;
+  u32 mask = ~0U;
+};
+// Quicker than track_lane_function, for what 16-bit code does all the time.
+void track_bit_route(Lowering& lowering, Row dst, Row source, BitRoute route, Row rest = kZeroRow);
+
+// Its payload is the Function of the next step.
 const Step* track_scalar_function(Wave& wave, const Step* step);
 
 // An undefined bit of EXEC decides which lanes run. Reports it once, and takes it as defined.

@@ -47,6 +47,8 @@ struct Function {
   bool carries = false;
   std::array<Type, 4> sources{};
   Spread spread;
+  std::array<u64, 4> source_bits{all_bits_of(sources[0]), all_bits_of(sources[1]),
+                                 all_bits_of(sources[2]), all_bits_of(sources[3])};
 
   [[nodiscard]] constexpr u32 source_count() const {
     u32 count = 0;

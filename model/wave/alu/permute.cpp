@@ -4,6 +4,7 @@
 
 #include "model/wave/alu/scalar_function.hpp"
 #include "model/wave/state/context.hpp"
+#include "model/wave/state/origins.hpp"
 #include "model/wave/state/shadow.hpp"
 
 namespace wavecheck::wave {
@@ -58,19 +59,31 @@ template <Route RouteOf>
 const Step* track_lanes(Wave& wave, const Step* step) {
   const Step& next = step[1];
   Shadow& shadow = *wave.shadow;
-  if ((shadow.tainted(next.src[0]) | shadow.tainted(next.src[1])) == 0) {
-    shadow.define(next.dst, 1, wave.exec());
+  const LaneMask active = wave.exec();
+  const LaneMask lost = shadow.tainted(next.src[1]) & active;
+  LaneMask unread = shadow.tainted(next.src[0]) & ((active | next.constant[0]) & wave.all_lanes);
+  if ((unread | lost) == 0) {
+    shadow.define(next.dst, 1, active);
     return step + 1;
   }
+
+  // The destination may be a source, so it is written last.
   const LanePattern route = RouteOf(wave, next);
-  std::array<u32, kMaxLanes> undefined{};
-  for_each_lane(wave.exec(), [&](u32 lane) {
-    if (has_lane(shadow.tainted(next.src[1]), lane))
-      undefined[lane] = ~0U;
-    else if (route[lane] != kNoLane)
-      undefined[lane] = shadow.bits(next.src[0], route[lane]);
-  });
-  for_each_lane(wave.exec(), [&](u32 lane) { shadow.set_bits(next.dst, lane, undefined[lane]); });
+  std::array<std::pair<LaneMask, Taint>, kMaxLanes + 1> results;
+  std::size_t count = 0;
+  for (LaneMask alike = unread; unread != 0; alike = unread &= ~alike) {
+    const Taint taint = shadow.take_alike(next.src[0], alike);
+    LaneMask readers = 0;
+    for (u32 lane = 0; lane < wave.lane_count; ++lane)
+      readers |= LaneMask{route[lane] != kNoLane && has_lane(alike, route[lane])} << lane;
+    results[count++] = {readers & active, taint};
+  }
+  if (lost != 0)
+    results[count++] = {lost,
+                        {~0U, computed_from(wave, step, shadow.origin_in(next.src[1], 1, lost))}};
+  shadow.define(next.dst, 1, active);
+  for (const auto& [lanes, taint] : std::span(results).first(count))
+    shadow.set(next.dst, lanes, taint);
   return step + 1;
 }
 
@@ -86,16 +99,18 @@ u32 chosen_lane(const Wave& wave, const Step* step) {
   return read_scalar<u32>(wave, step, 0) & (wave.lane_count - 1);
 }
 
-bool choice_is_undefined(const Wave& wave, const Step* step) {
-  return (wave.shadow->slots[step->src[0]] & (wave.lane_count - 1)) != 0;
+// The taint of what is moved, unless the choice of lane is undefined.
+Taint chosen_taint(const Wave& wave, const Step* step, Taint moved) {
+  const Taint choice = wave.shadow->scalar_taint(step->src[0]);
+  if ((choice.bits & (wave.lane_count - 1)) == 0) return moved;
+  return {~0U, computed_from(wave, step, choice.origin)};
 }
 
 template <bool FirstActive>
 const Step* read_lane_to_scalar(Wave& wave, const Step* step) {
   const u32 lane = FirstActive ? first_lane(wave.exec()) % kMaxLanes : chosen_lane(wave, step);
   if (Shadow* shadow = wave.shadow)
-    shadow->slots[step->dst] =
-        choice_is_undefined(wave, step) ? ~0U : shadow->bits(step->src[1], lane);
+    shadow->set_scalar(step->dst, chosen_taint(wave, step, shadow->taint(step->src[1], lane)));
   wave.slots[step->dst] = wave.row(step->src[1])[lane];
   return step + 1;
 }
@@ -103,8 +118,8 @@ const Step* read_lane_to_scalar(Wave& wave, const Step* step) {
 const Step* write_scalar_to_lane(Wave& wave, const Step* step) {
   const u32 lane = chosen_lane(wave, step);
   if (Shadow* shadow = wave.shadow)
-    shadow->set_bits(step->dst, lane,
-                     choice_is_undefined(wave, step) ? ~0U : shadow->slots[step->src[1]]);
+    shadow->set(step->dst, lane_bit(lane),
+                chosen_taint(wave, step, shadow->scalar_taint(step->src[1])));
   wave.row(step->dst)[lane] = read_scalar<u32>(wave, step, 1);
   return step + 1;
 }
@@ -125,7 +140,8 @@ const Step* move_indexed(Wave& wave, const Step* step) {
   if (from >= end) from = kVgprRows;
   for_each_lane(writes ? wave.exec() : wave.all_lanes, [&](u32 lane) {
     wave.rows[to * kMaxLanes + lane] = wave.rows[from * kMaxLanes + lane];
-    if (wave.shadow != nullptr) wave.shadow->set_bits(to, lane, wave.shadow->bits(from, lane));
+    if (wave.shadow != nullptr)
+      wave.shadow->set(to, lane_bit(lane), wave.shadow->taint(from, lane));
   });
   return step + 1;
 }

@@ -34,15 +34,9 @@ WAVECHECK_INLINE const Step* fill(Wave& wave, const Step* step) {
 
 const Step* track_fill(Wave& wave, const Step* step) {
   const Step& next = step[1];
-  for (u32 i = 0; i < step->constant[0]; ++i) {
-    const u32 undefined = wave.shadow->slots[next.src[0] + i];
-    if (undefined == 0)
-      wave.shadow->define(static_cast<Row>(next.dst + i), 1, wave.exec());
-    else
-      for_each_lane(wave.exec(),
-                    [&](u32 lane) { wave.shadow->set_bits(next.dst + i, lane, undefined); });
-  }
-  return step + 1;
+  for (u32 i = 0; i < step->constant[0]; ++i)
+    wave.shadow->set(next.dst + i, wave.exec(), wave.shadow->scalar_taint(next.src[0] + i));
+  return next.run(wave, &next);
 }
 
 WAVECHECK_INLINE const Step* expand(Wave& wave, const Step* step) {
@@ -54,10 +48,11 @@ WAVECHECK_INLINE const Step* expand(Wave& wave, const Step* step) {
 
 const Step* track_expand(Wave& wave, const Step* step) {
   const Step& next = step[1];
-  wave.shadow->define(next.dst, 1, wave.all_lanes);
-  for_each_lane(wave.shadow->scalar_bits(next.src[0], 2) & wave.exec(),
-                [&](u32 lane) { wave.shadow->set_bits(next.dst, lane, 1); });
-  return step + 1;
+  Shadow& shadow = *wave.shadow;
+  shadow.define(next.dst, 1, wave.all_lanes);
+  if (const LaneMask lanes = shadow.scalar_bits(next.src[0], 2) & wave.exec(); lanes != 0)
+    shadow.set(next.dst, lanes, {1, shadow.scalar_origin(next.src[0], wave.lane_count / 32)});
+  return next.run(wave, &next);
 }
 
 WAVECHECK_INLINE const Step* finish_pack(Wave& wave, const Step* step, LaneMask flags) {
@@ -95,27 +90,34 @@ const Step* pack_baseline(Wave& wave, const Step* step) {
 
 const Step* track_pack(Wave& wave, const Step* step) {
   const Step& next = step[1];
-  wave.shadow->set_scalar_bits(next.dst, wave.lane_count / 32,
-                               wave.shadow->tainted(next.src[0]) & wave.exec());
-  return step + 1;
+  Shadow& shadow = *wave.shadow;
+  const LaneMask lanes = shadow.tainted(next.src[0]) & wave.exec();
+  shadow.set_scalar_bits(next.dst, wave.lane_count / 32, lanes,
+                         lanes != 0 ? shadow.origin_in(next.src[0], 1, lanes) : kOwnMemory);
+  return next.run(wave, &next);
 }
 
 bool is_register(Row row) { return row >= kVgprRows; }
+
+Step applying(const Lowering& lowering, Row dst, const Function& function, const Sources& sources,
+              Constants constants = {}) {
+  return {.run = function.run[lowering.level()],
+          .dst = dst,
+          .carry = kStagingRows,
+          .src = sources,
+          .masked = is_register(dst),
+          .constant = {constants.first, constants.second}};
+}
 
 }  // namespace
 
 Row compute_into(Lowering& lowering, Row dst, const Function& function, const Sources& sources,
                  Constants constants) {
-  const Row carry = function.carries ? lowering.temporary_rows() : kStagingRows;
-  if (lowering.needs().definedness)
-    lowering.emit({.run = track_lane_function, .data = lowering.keep(function)});
-  lowering.emit({.run = function.run[lowering.level()],
-                 .dst = dst,
-                 .carry = carry,
-                 .src = sources,
-                 .masked = is_register(dst),
-                 .constant = {constants.first, constants.second}});
-  return carry;
+  Step step = applying(lowering, dst, function, sources, constants);
+  if (function.carries) step.carry = lowering.temporary_rows();
+  track_lane_function(lowering, function, step);
+  lowering.emit(step);
+  return step.carry;
 }
 
 Row compute(Lowering& lowering, const Function& function, const Sources& sources,
@@ -126,10 +128,12 @@ Row compute(Lowering& lowering, const Function& function, const Sources& sources
 }
 
 void copy_rows(Lowering& lowering, Row dst, Row source, u32 count) {
-  static constexpr Function kCopy = lane_function([](u32 a) { return a; }, bitwise());
+  static constexpr Function kCopy = lane_function([](u32 a) { return a; });
   for (u32 done = 0; done < count; ++done) {
     const u32 i = dst > source ? count - 1 - done : done;  // the two may overlap
-    compute_into(lowering, static_cast<Row>(dst + i), kCopy, {static_cast<Row>(source + i)});
+    const auto to = static_cast<Row>(dst + i), from = static_cast<Row>(source + i);
+    track_bit_route(lowering, to, from, {});
+    lowering.emit(applying(lowering, to, kCopy, {from}));
   }
 }
 
@@ -179,22 +183,27 @@ void pack_mask(Lowering& lowering, Slot dst, Row flags, bool inverted) {
 
 Row extract(Lowering& lowering, Row source, Field field, bool sign_extend) {
   static constexpr Function kUnsigned = lane_function(
-      [](u32 a, Constants shift) { return a << u32(shift.first) >> u32(shift.second); }, bitwise());
+      [](u32 a, Constants shift) { return a << u32(shift.first) >> u32(shift.second); });
   static constexpr Function kSigned = lane_function(
-      [](i32 a, Constants shift) { return a << u32(shift.first) >> u32(shift.second); }, bitwise());
-  return compute(lowering, sign_extend ? kSigned : kUnsigned, {source},
-                 {32 - field.offset - field.width, 32 - field.width});
+      [](i32 a, Constants shift) { return a << u32(shift.first) >> u32(shift.second); });
+  const BitRoute route{static_cast<u8>(32 - field.offset - field.width),
+                       static_cast<u8>(32 - field.width), sign_extend};
+  const Row dst = lowering.temporary_rows();
+  track_bit_route(lowering, dst, source, route);
+  lowering.emit(applying(lowering, dst, sign_extend ? kSigned : kUnsigned, {source},
+                         {route.left, route.right}));
+  return dst;
 }
 
 void insert(Lowering& lowering, Row dst, Row source, Field field, Row around) {
-  static constexpr Function kInsert = lane_function(
-      [](u32 a, u32 rest, Constants place) {
-        const auto mask = static_cast<u32>(place.second);
-        return (a << u32(place.first) & mask) | (rest & ~mask);
-      },
-      bitwise());
-  compute_into(lowering, dst, kInsert, {source, around},
-               {field.offset, ((u64{1} << field.width) - 1) << field.offset});
+  static constexpr Function kInsert = lane_function([](u32 a, u32 rest, Constants place) {
+    const auto mask = static_cast<u32>(place.second);
+    return (a << u32(place.first) & mask) | (rest & ~mask);
+  });
+  const auto mask = static_cast<u32>(((u64{1} << field.width) - 1) << field.offset);
+  track_bit_route(lowering, dst, source, {.left = static_cast<u8>(field.offset), .mask = mask},
+                  around);
+  lowering.emit(applying(lowering, dst, kInsert, {source, around}, {field.offset, mask}));
 }
 
 Row change_sign(Lowering& lowering, Row source, Type type, bool abs, bool neg) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/wave/state/wave.hpp"
+#include "model/wave/state/origins.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -52,7 +52,7 @@ const Step* track_wide(Wave& wave, const Step* step) {
   call.function->spread_undefined(call.values(wave),
                                   {in[0].data(), in[1].data(), in[2].data(), in[3].data()},
                                   result.data(), wave.lane_count);
-  result.store(shadow, wave.exec());
+  result.store(shadow, wave.exec(), origin_of_result(wave, step, call.sources, call.result));
   return step + 1;
 }
 
@@ -65,12 +65,22 @@ ShadowRows::ShadowRows(const Shadow& shadow, RowRange range)
                   [&](u32 lane) { rows_[row].lanes[lane] = shadow.bits(first_ + row, lane); });
 }
 
-void ShadowRows::store(Shadow& shadow, LaneMask lanes) const {
+void ShadowRows::store(Shadow& shadow, LaneMask lanes, Origin origin) const {
   shadow.define(first_, static_cast<u32>(rows_.size()), lanes);
   for (u32 row = 0; row < rows_.size(); ++row)
     for_each_lane(lanes, [&](u32 lane) {
-      if (const u32 bits = rows_[row].lanes[lane]) shadow.set_bits(first_ + row, lane, bits);
+      if (const u32 bits = rows_[row].lanes[lane])
+        shadow.set_bits(first_ + row, lane, bits, origin);
     });
+}
+
+Origin origin_of_result(const Wave& wave, const Step* step, std::span<const RowRange> sources,
+                        RowRange result) {
+  Origin origin = kOwnMemory;
+  for (const auto [first, count] : sources)
+    origin = std::max(origin, wave.shadow->origin_in(first, count, wave.all_lanes));
+  return origin != kOwnMemory ? computed_from(wave, step, origin)
+                              : wave.shadow->origin_in(result.first, result.count, wave.all_lanes);
 }
 
 void compute_wide(Lowering& lowering, std::shared_ptr<const WideFunction> function,

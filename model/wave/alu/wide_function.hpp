@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "model/wave/state/shadow.hpp"
@@ -20,7 +21,7 @@ class ShadowRows {
   ShadowRows(const Shadow& shadow, RowRange range);
 
   u32* data() { return rows_.empty() ? nullptr : rows_[0].lanes.data(); }
-  void store(Shadow& shadow, LaneMask lanes) const;
+  void store(Shadow& shadow, LaneMask lanes, Origin origin) const;
 
  private:
   struct alignas(64) Bits {
@@ -30,6 +31,10 @@ class ShadowRows {
   Row first_;
   std::vector<Bits> rows_;
 };
+
+// The origin of a result that the step computes from these rows, or else of the bits that it keeps.
+Origin origin_of_result(const Wave& wave, const Step* step, std::span<const RowRange> sources,
+                        RowRange result);
 
 class WideFunction {
  public:

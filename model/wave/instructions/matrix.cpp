@@ -48,7 +48,8 @@ const Step* track_product(Wave& wave, const Step* step) {
   for (const RowRange rows : product.rows) bits.emplace_back(shadow, rows);
   product.unit->propagate_undefined(
       product.registers([&](std::size_t i) { return bits[i].data(); }));
-  bits[d].store(shadow, wave.all_lanes);
+  bits[d].store(shadow, wave.all_lanes,
+                origin_of_result(wave, step, std::span(product.rows).subspan(a), result));
   return step + 1;
 }
 
@@ -76,8 +77,7 @@ const Step* fill_all_lanes(Wave& wave, const Step* step) {
     std::fill_n(wave.row(dst), kMaxLanes,
                 wave.slots[step->src[0] + part] | static_cast<u32>(constant >> 32 * part));
     if (Shadow* shadow = wave.shadow)
-      for (u32 lane = 0; lane < kMaxLanes; ++lane)
-        shadow->set_bits(dst, lane, shadow->slots[step->src[0] + part]);
+      shadow->set(dst, wave.all_lanes, shadow->scalar_taint(step->src[0] + part));
   }
   return step + 1;
 }

@@ -220,7 +220,8 @@ const Step* move_relative(Wave& wave, const Step* step) {
   const u64 from = indexes_destination != 0 ? step->src[0] : in_range ? indexed : 0;
   for (u64 i = 0; i < dwords; ++i) {
     wave.slots[to + i] = wave.slots[from + i];
-    if (wave.shadow != nullptr) wave.shadow->slots[to + i] = wave.shadow->slots[from + i];
+    if (wave.shadow != nullptr)
+      wave.shadow->set_scalar(u32(to + i), wave.shadow->scalar_taint(u32(from + i)));
   }
   return step + 1;
 }

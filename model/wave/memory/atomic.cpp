@@ -8,41 +8,62 @@
 #include "model/number/rounding.hpp"
 #include "model/wave/alu/floats.hpp"
 #include "model/wave/alu/integers.hpp"
+#include "model/wave/memory/atomic_tracker.hpp"
 #include "model/wave/state/context.hpp"
 #include "model/wave/state/lane_operand.hpp"
 
 namespace wavecheck::wave {
 namespace {
 
+using Rule = Atomic::Rule;
+
+// An update with a finer rule than `any`.
+template <Rule Which, class Update>
+struct Ruled : Update {
+  static constexpr Rule kRule = Which;
+};
+
+template <Rule Which, class Update>
+constexpr Ruled<Which, Update> ruled(Update) {
+  return {};
+}
+
+template <class Update>
+constexpr Rule rule_of() {
+  if constexpr (requires { Update::kRule; })
+    return Update::kRule;
+  else
+    return Rule::any;
+}
+
 template <class T, class Update>
 constexpr Atomic binary(std::string_view names, std::string_view lds_names, Update) {
-  return {names, lds_names, sizeof(T), [](u64 old, u64 data, u64) -> u64 {
-            return to_bits<T>(Update{}(from_bits<T>(old), from_bits<T>(data)));
-          }};
+  const auto update = [](u64 old, u64 data, u64) -> u64 {
+    return to_bits<T>(Update{}(from_bits<T>(old), from_bits<T>(data)));
+  };
+  return {names, lds_names, sizeof(T), update, 1, rule_of<Update>()};
 }
 
 template <class T, class Update>
 constexpr Atomic ternary(std::string_view names, std::string_view lds_names, Update) {
-  return {
-      names, lds_names, sizeof(T),
-      [](u64 old, u64 first, u64 second) -> u64 {
-        return to_bits<T>(Update{}(from_bits<T>(old), from_bits<T>(first), from_bits<T>(second)));
-      },
-      2};
+  const auto update = [](u64 old, u64 first, u64 second) -> u64 {
+    return to_bits<T>(Update{}(from_bits<T>(old), from_bits<T>(first), from_bits<T>(second)));
+  };
+  return {names, lds_names, sizeof(T), update, 2, rule_of<Update>()};
 }
 
 constexpr Atomic swap(std::string_view names, std::string_view lds_names, u32 bytes) {
-  return {names, lds_names, bytes, [](u64, u64 data, u64) { return data; }, 1, true};
+  return {names, lds_names, bytes, [](u64, u64 data, u64) { return data; }, 1, Rule::replaces};
 }
 
-constexpr auto kAdd = [](auto old, auto x) { return old + x; };
-constexpr auto kSubtract = [](auto old, auto x) { return old - x; };
-constexpr auto kSubtractFrom = [](auto old, auto x) { return x - old; };
+constexpr auto kAdd = ruled<Rule::sum>([](auto old, auto x) { return old + x; });
+constexpr auto kSubtract = ruled<Rule::sum>([](auto old, auto x) { return old - x; });
+constexpr auto kSubtractFrom = ruled<Rule::sum>([](auto old, auto x) { return x - old; });
 constexpr auto kMin = [](auto old, auto x) { return x < old ? x : old; };
 constexpr auto kMax = [](auto old, auto x) { return x > old ? x : old; };
-constexpr auto kAnd = [](auto old, auto x) { return old & x; };
-constexpr auto kOr = [](auto old, auto x) { return old | x; };
-constexpr auto kXor = [](auto old, auto x) { return old ^ x; };
+constexpr auto kAnd = ruled<Rule::bitwise>([](auto old, auto x) { return old & x; });
+constexpr auto kOr = ruled<Rule::bitwise>([](auto old, auto x) { return old | x; });
+constexpr auto kXor = ruled<Rule::bitwise>([](auto old, auto x) { return old ^ x; });
 constexpr auto kIncrement = [](auto old, auto top) { return old >= top ? 0 : old + 1; };
 constexpr auto kDecrement = [](auto old, auto top) {
   return old == 0 || old > top ? top : old - 1;
@@ -53,14 +74,13 @@ constexpr auto kFloatMin = [](auto old, auto x) { return min_number(old, x); };
 constexpr auto kFloatMax = [](auto old, auto x) { return max_number(old, x); };
 constexpr auto kMinNumber = [](auto old, auto x) { return minimum_number(x, old); };
 constexpr auto kMaxNumber = [](auto old, auto x) { return maximum_number(x, old); };
-constexpr auto kMaskedOr = [](auto old, auto mask, auto x) { return (old & ~mask) | x; };
+constexpr auto kMaskedOr =
+    ruled<Rule::bitwise>([](auto old, auto mask, auto x) { return (old & ~mask) | x; });
 // Memory takes the new value first, and LDS before gfx11 the one to compare with.
-constexpr auto kSwapIfSecond = [](auto old, auto x, auto expected) {
-  return old == expected ? x : old;
-};
-constexpr auto kSwapIfFirst = [](auto old, auto expected, auto x) {
-  return old == expected ? x : old;
-};
+constexpr auto kSwapIfSecond = ruled<Rule::expects_second>(
+    [](auto old, auto x, auto expected) { return old == expected ? x : old; });
+constexpr auto kSwapIfFirst = ruled<Rule::expects_first>(
+    [](auto old, auto expected, auto x) { return old == expected ? x : old; });
 
 constexpr auto kAddHalves = [](Pair<Half> old, Pair<Half> x) {
   return Pair<Half>{joined(Half(add<float>(old.low(), x.low())).bits,
@@ -156,21 +176,6 @@ T update_memory(std::byte* at, Space space, Update update) {
   return old;
 }
 
-// Updates one lane's shadow in memory, and gives the undefined bits of the old value.
-template <class T>
-T track_lane(const Wave& wave, const Step* step, const LaneGroup& group, u32 lane) {
-  if (group.defined == nullptr) return 0;
-  const bool replaces = step->payload<Atomic>().replaces;
-  const auto operands =
-      static_cast<T>(lane_shadow(*wave.shadow, step->src[0], lane, sizeof(T) / 4) |
-                     lane_shadow(*wave.shadow, step->src[1], lane, sizeof(T) / 4));
-  return ~update_memory<T>(group.defined + wave.context->located.offsets[lane], group.space,
-                           [&](T defined) {
-                             if (replaces) return static_cast<T>(~operands);
-                             return operands == 0 && defined == ~T{0} ? defined : T{0};
-                           });
-}
-
 // What compilers build 8- and 16-bit atomics from.
 bool may_straddle(const Atomic& atomic) {
   constexpr std::array<std::string_view, 5> kNames{"and_b32", "or_b32", "xor_b32", "cmpstore_b32",
@@ -220,6 +225,22 @@ T update_lane(Wave& wave, const Step* step, const LaneGroup& group, u32 lane) {
       });
 }
 
+// Loads and stores may have any address; only atomics must be aligned to their size.
+void check_alignment(const Wave& wave, const Step* step, const LaneGroup& group, u32 bytes) {
+  const u32* offsets = wave.context->located.offsets.data();
+  LaneMask lanes = 0;
+  for_each_lane(group.lanes, [&](u32 lane) {
+    lanes |= LaneMask{((group.address + offsets[lane]) & (bytes - 1)) != 0} << lane;
+  });
+  if (lanes == 0) return;
+  const u32 lane = first_lane(lanes);
+  const u32 start = group.space == Space::scratch ? lane * wave.scratch.lane_stride : 0;
+  report_misaligned(
+      wave, step,
+      {group.space, AccessKind::atomic, bytes, lanes, group.address + offsets[lane] - start,
+       (group.space == Space::lds ? wave.lds : wave.scratch).bytes});
+}
+
 // The old values go to the staging rows, since the destination may be an operand.
 template <class T>
 const Step* update_lanes(Wave& wave, const Step* step) {
@@ -227,21 +248,19 @@ const Step* update_lanes(Wave& wave, const Step* step) {
   constexpr u32 kDwords = sizeof(T) / 4;
   u32* staged = wave.row(kStagingRows);
   if (step->masked && !located.whole) std::fill_n(staged, kDwords * kMaxLanes, 0);
-  LaneMask located_lanes = 0;
+  AtomicTracker tracker(wave, step);
   for (const LaneGroup& group : located.groups()) {
-    located_lanes |= group.lanes;
+    check_alignment(wave, step, group, sizeof(T));
+    const bool tracks = tracker.meets_undefined(group);
     for_each_lane(group.lanes, [&](u32 lane) {
-      const u64 undefined = wave.shadow != nullptr ? track_lane<T>(wave, step, group, lane) : 0;
-      const u64 old = update_lane<T>(wave, step, group, lane);
-      for (u32 i = 0; step->masked && i < kDwords; ++i) {
+      const auto update = [&] { return u64{update_lane<T>(wave, step, group, lane)}; };
+      const u64 old = tracks ? tracker.track(group, lane, std::cref(update)) : update();
+      for (u32 i = 0; step->masked && i < kDwords; ++i)
         staged[i * kMaxLanes + lane] = static_cast<u32>(old >> 32 * i);
-        if (wave.shadow != nullptr)
-          wave.shadow->set_bits(step->dst + i, lane, static_cast<u32>(undefined >> 32 * i));
-      }
     });
   }
   if (!step->masked) return step + 1;
-  if (wave.shadow != nullptr) wave.shadow->define(step->dst, kDwords, wave.exec() & ~located_lanes);
+  tracker.set_returned();
   return wave.merge(wave, step, kDwords);
 }
 

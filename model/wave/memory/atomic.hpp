@@ -10,12 +10,15 @@
 namespace wavecheck::wave {
 
 struct Atomic {
+  // How undefined bits spread.
+  enum class Rule { any, replaces, bitwise, sum, expects_first, expects_second };
+
   std::string_view names;      // after "global_atomic_" and the like, in each generation
   std::string_view lds_names;  // after "ds_", without "_rtn"
   u32 bytes;
   u64 (*update)(u64 old, u64 first, u64 second);
   u32 operands = 1;
-  bool replaces = false;  // the new value owes nothing to the old
+  Rule rule = Rule::any;
 };
 
 std::span<const Atomic> all_atomics();

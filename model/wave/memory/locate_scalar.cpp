@@ -37,21 +37,19 @@ const Step* locate_scalar(Wave& wave, const Step* step) {
     address = resource.base;
     bytes = static_cast<u32>(std::min<u64>(bytes, (limit - offset + 3) / 4 * 4));
   }
-  address = (address + offset) & ~u64{std::min(shape.bytes, 4U) - 1};
+  address += offset;
+  if (const u64 ignored = address & (std::min(shape.bytes, 4U) - 1); ignored != 0) {
+    report_misaligned(wave, step, {Space::global, shape.kind, shape.bytes, 1, address, 0});
+    address -= ignored;
+  }
 
   const Allocation* allocation = wave.context->allocation_at(address);
   if (allocation != nullptr && shape.kind == AccessKind::read) {
     bytes = bytes_meant(*allocation, address, bytes);
     if (allocation->holds(address, bytes)) {
       const u64 start = address - allocation->address;
-      located.storage[located.group_count++] = {
-          Space::global,
-          bytes,
-          1,
-          allocation->data + start,
-          allocation->defined != nullptr ? allocation->defined + start : nullptr,
-          allocation,
-          address};
+      located.storage[located.group_count++] = {Space::global, bytes,  1, allocation->data + start,
+                                                allocation,    address};
       located.offsets[0] = 0;
       located.whole = bytes == shape.bytes;
       return step + 1;

@@ -13,7 +13,6 @@ struct LaneGroup {
   u32 bytes;  // less than the instruction's if a buffer's range, or the memory, ends first
   LaneMask lanes;
   std::byte* data;
-  std::byte* defined;
   const Allocation* allocation;
   u64 address;  // of `data`
 };

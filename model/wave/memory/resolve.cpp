@@ -13,20 +13,18 @@ struct Window {
   u32 size = 0;
   u64 address = 0;
   std::byte* data = nullptr;
-  std::byte* defined = nullptr;
   const Allocation* allocation = nullptr;
   u32 lane_stride = 0;
 
   [[nodiscard]] LaneGroup group(LaneMask lanes, u32 bytes) const {
-    return {space, bytes, lanes, data, defined, allocation, allocation != nullptr ? address : 0};
+    return {space, bytes, lanes, data, allocation, allocation != nullptr ? address : 0};
   }
 };
 
 constexpr bool is_narrow(Form form) { return form == Form::lds || form == Form::scratch; }
 
 WAVECHECK_INLINE Window segment_window(const Segment& segment, Space space, u64 address) {
-  return {space,   segment.bytes,      address, segment.data, segment.defined,
-          nullptr, segment.lane_stride};
+  return {space, segment.bytes, address, segment.data, nullptr, segment.lane_stride};
 }
 
 // The window is empty if the address is in nothing that may be accessed so.
@@ -41,12 +39,8 @@ WAVECHECK_INLINE Window window_at(Wave& wave, Form form, u64 address, AccessKind
   if (allocation == nullptr || (kind != AccessKind::read && !allocation->writable)) return {};
   constexpr u64 kGiB = u64{1} << 30;
   const u64 start = (std::max((address - allocation->address) / kGiB, u64{1}) - 1) * kGiB;
-  return {Space::global,
-          static_cast<u32>(std::min<u64>(allocation->size - start, ~0U)),
-          allocation->address + start,
-          allocation->data + start,
-          allocation->defined != nullptr ? allocation->defined + start : nullptr,
-          allocation};
+  return {Space::global, static_cast<u32>(std::min<u64>(allocation->size - start, ~0U)),
+          allocation->address + start, allocation->data + start, allocation};
 }
 
 void join_group(Located& located, const Window& window, u32 lane, u32 bytes) {

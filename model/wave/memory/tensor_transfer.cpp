@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "model/wave/memory/tracking.hpp"
 #include "model/wave/state/context.hpp"
 #include "model/wave/state/lanes.hpp"
 
@@ -18,7 +19,6 @@ struct Stretch {
   u64 address = 0;
   u64 bytes = 0;
   std::byte* data = nullptr;
-  std::byte* defined = nullptr;
   const Allocation* allocation = nullptr;
 };
 
@@ -60,20 +60,20 @@ class Side {
     std::array<u32, kMaxLanes> offsets{};
   };
 
-  static Stretch rest_of(std::byte* data, std::byte* defined, u64 size, u64 offset, u64 address) {
+  static Stretch rest_of(std::byte* data, u64 size, u64 offset, u64 address) {
     if (offset >= size) return {};
-    return {address, size - offset, data + offset, defined != nullptr ? defined + offset : nullptr};
+    return {address, size - offset, data + offset};
   }
 
   [[nodiscard]] Stretch in_lds(u64 address) const {
-    return rest_of(wave_.lds.data, wave_.lds.defined, wave_.lds.bytes, address, address);
+    return rest_of(wave_.lds.data, wave_.lds.bytes, address, address);
   }
 
   [[nodiscard]] WAVECHECK_INLINE Stretch in_allocation(u64 address) const {
     const Allocation* allocation = wave_.context->allocation_at(address);
     if (allocation == nullptr || (kind_ != AccessKind::read && !allocation->writable)) return {};
-    Stretch stretch = rest_of(allocation->data, allocation->defined, allocation->size,
-                              address - allocation->address, address);
+    Stretch stretch =
+        rest_of(allocation->data, allocation->size, address - allocation->address, address);
     stretch.allocation = allocation;
     return stretch;
   }
@@ -115,14 +115,18 @@ class Side {
 };
 
 // What `from` lacks becomes zeros, which are defined.
-WAVECHECK_INLINE void copy(const Stretch& to, const Stretch& from) {
+WAVECHECK_INLINE void copy(Wave& wave, const Step* step, const Stretch& to, const Stretch& from) {
   const u64 copied = std::min(to.bytes, from.bytes);
   std::copy_n(from.data, copied, to.data);
   std::fill_n(to.data + copied, to.bytes - copied, std::byte{0});
-  if (to.defined == nullptr) return;
-  const u64 tracked = from.defined != nullptr ? copied : 0;
-  std::copy_n(from.defined, tracked, to.defined);
-  std::fill_n(to.defined + tracked, to.bytes - tracked, std::byte{0xff});
+  if (wave.shadow == nullptr || to.bytes == 0) return;
+  const auto view_of = [&](const Stretch& stretch) {
+    const Space space = stretch.allocation != nullptr ? Space::global : Space::lds;
+    return ShadowView(wave, step, space, stretch.allocation, stretch.data);
+  };
+  const ShadowView destination = view_of(to);
+  if (copied != 0) destination.copy_from(view_of(from), copied);
+  destination.define(copied, to.bytes - copied);
 }
 
 void arrive(Wave& wave, const Step* step, u64 address) {
@@ -165,7 +169,7 @@ void transfer_tensor(Wave& wave, const Step* step, const layout::TdmTransfer& tr
     source.flush();
     destination.flush();
   }
-  for_each_copy([](const Stretch& to, const Stretch& from) { copy(to, from); });
+  for_each_copy([&](const Stretch& to, const Stretch& from) { copy(wave, step, to, from); });
   if (transfer.barrier_address) arrive(wave, step, *transfer.barrier_address);
 }
 

@@ -5,8 +5,8 @@
 #include <cstring>
 #include <utility>
 
+#include "model/wave/memory/tracking.hpp"
 #include "model/wave/state/context.hpp"
-#include "model/wave/state/shadow.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -123,45 +123,6 @@ WAVECHECK_INLINE const Step* store(Wave& wave, const Step* step) {
   return step + 1;
 }
 
-// The undefined bits of what a lane of this group reads.
-template <std::size_t Dwords>
-std::array<u32, Dwords> undefined_in(const LaneGroup& group, u32 offset) {
-  std::array<u32, Dwords> bits;
-  bits.fill(~0U);
-  if (group.defined != nullptr) std::memcpy(bits.data(), group.defined + offset, group.bytes);
-  for (u32& word : bits) word = ~word;
-  return bits;
-}
-
-const Step* track_load(Wave& wave, const Step* step) {
-  const Located& located = wave.context->located;
-  const Element element{static_cast<u32>(step->constant[0]), step->constant[1] != 0};
-  wave.shadow->define(step->dst, element.dwords(), wave.exec());
-  for (const LaneGroup& group : located.groups())
-    for_each_lane(group.lanes, [&](u32 lane) {
-      std::array<u32, 4> bits = undefined_in<4>(group, located.offsets[lane]);
-      if (element.sign_extends && bits[0] >> (8 * element.bytes - 1) != 0)
-        bits[0] |= ~0U << 8 * element.bytes;
-      for (u32 i = 0; i < element.dwords(); ++i)
-        if (bits[i] != 0) wave.shadow->set_bits(step->dst + i, lane, bits[i]);
-    });
-  return step + 1;
-}
-
-const Step* track_store(Wave& wave, const Step* step) {
-  const Located& located = wave.context->located;
-  for (const LaneGroup& group : located.groups()) {
-    if (group.defined == nullptr) continue;
-    for_each_lane(group.lanes, [&](u32 lane) {
-      std::array<u32, 4> defined{};
-      for (u32 i = 0; 4 * i < group.bytes; ++i)
-        defined[i] = ~wave.shadow->bits(step->src[0] + i, lane);
-      std::memcpy(group.defined + located.offsets[lane], defined.data(), group.bytes);
-    });
-  }
-  return step + 1;
-}
-
 template <u32 Bytes>
 const Step* load_scalars(Wave& wave, const Step* step) {
   const Located& located = wave.context->located;
@@ -173,15 +134,6 @@ const Step* load_scalars(Wave& wave, const Step* step) {
   std::fill_n(out, (Bytes + 3) / 4, 0);
   for (const LaneGroup& group : located.groups())
     std::memcpy(out, group.data + located.offsets[0], group.bytes);
-  return step + 1;
-}
-
-const Step* track_scalar_load(Wave& wave, const Step* step) {
-  const Located& located = wave.context->located;
-  std::array<u32, 16> bits{};
-  for (const LaneGroup& group : located.groups())
-    bits = undefined_in<16>(group, located.offsets[0]);
-  std::copy_n(bits.begin(), step->constant[0], &wave.shadow->slots[step->dst]);
   return step + 1;
 }
 
@@ -217,7 +169,7 @@ void emit_load(Lowering& lowering, Row dst, Element element) {
       element.bytes < 4 ? kNarrow[2 * (element.bytes - 1) + signs] : kWide[element.dwords() - 1];
   // After the data, so that a flag which another thread has just set is not seen as undefined.
   lowering.emit({.run = run[lowering.level()], .dst = dst});
-  lowering.track({.run = track_load, .dst = dst, .constant = {element.bytes, signs}});
+  track_load(lowering, dst, element);
 }
 
 void emit_store(Lowering& lowering, Row source, Element element) {
@@ -225,7 +177,7 @@ void emit_store(Lowering& lowering, Row source, Element element) {
   constexpr std::array kWide{kPerLevel<store<u32, 1>>, kPerLevel<store<u32, 2>>,
                              kPerLevel<store<u32, 3>>, kPerLevel<store<u32, 4>>};
   const auto& run = element.bytes < 4 ? kNarrow[element.bytes - 1] : kWide[element.dwords() - 1];
-  lowering.track({.run = track_store, .src = {source}});
+  track_store(lowering, source, element);
   lowering.emit({.run = run[lowering.level()], .src = {source}});
 }
 
@@ -235,7 +187,7 @@ void emit_scalar_load(Lowering& lowering, Slot dst, u32 bytes) {
   lowering.emit({.run = bytes == 12 ? load_scalars<12>
                                     : kLoads.at(static_cast<std::size_t>(std::countr_zero(bytes))),
                  .dst = dst});
-  lowering.track({.run = track_scalar_load, .dst = dst, .constant = {(bytes + 3) / 4}});
+  track_scalar_load(lowering, dst, bytes);
 }
 
 void emit_poll(Lowering& lowering) { lowering.emit({.run = poll}); }

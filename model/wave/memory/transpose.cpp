@@ -86,6 +86,7 @@ const Step* track_transpose(Wave& wave, const Step* step) {
   if (wave.exec() == 0) return step + 1;
   shadow.define(step->dst, transpose.dwords, wave.all_lanes);
   if ((shadow.tainted(step->src[0], transpose.dwords) & wave.all_lanes) == 0) return step + 1;
+  const Origin origin = shadow.origin_in(step->src[0], transpose.dwords, wave.all_lanes);
   Rows in{};
   Rows out{};
   for (u32 i = 0; i < transpose.dwords; ++i)
@@ -94,7 +95,7 @@ const Step* track_transpose(Wave& wave, const Step* step) {
   transpose_elements(transpose, wave.lane_count, in.data(), out.data());
   for (u32 i = 0; i < transpose.dwords; ++i)
     for (u32 lane = 0; lane < wave.lane_count; ++lane)
-      shadow.set_bits(step->dst + i, lane, out[i * kMaxLanes + lane]);
+      shadow.set_bits(step->dst + i, lane, out[i * kMaxLanes + lane], origin);
   return step + 1;
 }
 

@@ -1,11 +1,9 @@
 #include "model/wave/schedule/workgroup.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <numeric>
 
 #include "model/wave/alu/rows.hpp"
-#include "model/wave/state/shadow.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -46,14 +44,12 @@ std::byte* Workgroup::Buffer::at_least(u64 bytes) {
 void Workgroup::prepare(const Dispatch& dispatch, Context& context) {
   const Launch& launch = dispatch.launch();
   const u32 lane_count = dispatch.target().wave_size;
-  const bool tracks = context.needs.definedness;
   entry_ = context.code_at(dispatch.entry(), {launch.descriptor.mode});
   if (entry_ == nullptr)
     throw WaveStopped(WaveStopped::Cause::bad_code, "the kernel's entry is not in the code object",
                       {}, {launch.entry});
 
-  const Segment lds{lds_.at_least(launch.lds_bytes),
-                    tracks ? lds_defined_.at_least(launch.lds_bytes) : nullptr, launch.lds_bytes};
+  const Segment lds{lds_.at_least(launch.lds_bytes), launch.lds_bytes};
   // An odd number of cache lines apart, lest all lanes fall into one set of the host's cache.
   const u32 lane_stride = ((launch.scratch_bytes + 63) / 64 | 1) * 64;
   const u64 scratch_bytes = u64{lane_stride} * lane_count;
@@ -69,12 +65,11 @@ void Workgroup::prepare(const Dispatch& dispatch, Context& context) {
     wave.context = &context;
     wave.barriers = &barriers_;
     wave.merge = merger_for(context.level);
-    wave.shadow =
-        tracks ? reinterpret_cast<Shadow*>(memory.shadow.at_least(sizeof(Shadow))) : nullptr;
+    wave.shadow = nullptr;
     wave.lds = lds;
     wave.last_polls = {};
     wave.scratch = {memory.scratch.at_least(scratch_bytes),
-                    tracks ? memory.scratch_defined.at_least(scratch_bytes) : nullptr,
+
                     launch.scratch_bytes, lane_stride};
     std::iota(wave.row(kLaneRow), wave.row(kLaneRow) + kMaxLanes, 0);
   }
@@ -83,6 +78,7 @@ void Workgroup::prepare(const Dispatch& dispatch, Context& context) {
     followers_.clear();
     for (Observer* observer : observers_) followers_.push_back(observer->follow_workgroups());
   }
+  if (context.needs.definedness) shadow_.attach(waves_);
   prepared_for_ = context.launch_number;
 }
 
@@ -100,12 +96,9 @@ void Workgroup::start(const Dispatch& dispatch, Context& context, u64 index) {
     wave.straddling_load.operation = nullptr;
     wave.calls.clear();
     dispatch.set_registers(wave, size);
-    if (const Segment& scratch = wave.scratch; scratch.defined != nullptr && scratch.bytes != 0)
-      std::memset(scratch.defined, 0, u64{scratch.lane_stride} * lane_count);
   }
   barriers_.start(std::span(waves_).first(wave_count_));
-  if (const Segment& lds = waves_[0]->lds; lds.defined != nullptr)
-    std::memset(lds.defined, 0, lds.bytes);
+  if (context.needs.definedness) shadow_.forget_memory(std::span(waves_).first(wave_count_));
   context.followers = followers_;
   context.tell_followers(
       [&](WorkgroupObserver& follower) { follower.begins(dispatch.launch(), id, wave_count_); });

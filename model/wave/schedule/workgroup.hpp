@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/wave/schedule/dispatch.hpp"
+#include "model/wave/schedule/workgroup_shadow.hpp"
 #include "model/wave/state/barriers.hpp"
 #include "model/wave/state/context.hpp"
 #include "model/wave/storage.hpp"
@@ -40,7 +41,7 @@ class Workgroup {
   };
 
   struct WaveMemory {
-    Buffer state, shadow, scratch, scratch_defined;
+    Buffer state, scratch;
   };
 
   void prepare(const Dispatch& dispatch, Context& context);
@@ -51,7 +52,8 @@ class Workgroup {
   Barriers barriers_;
   std::vector<Observer*> observers_;
   std::vector<std::unique_ptr<WorkgroupObserver>> followers_;  // one, or null, for each
-  Buffer lds_, lds_defined_;
+  Buffer lds_;
+  WorkgroupShadow shadow_;
   u64 prepared_for_ = 0;  // Context::launch_number
   const Step* entry_ = nullptr;
 };

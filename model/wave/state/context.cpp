@@ -44,9 +44,9 @@ void report_access(const Wave& wave, const Step* step, const Access& access) {
     if (note->accesses) wave.context->followers[observer]->access(site, *note, access);
 }
 
-void report_undefined(const Wave& wave, const Step* step, const UndefinedUse& use) {
+void report_misaligned(const Wave& wave, const Step* step, const StrayAccess& access) {
   wave.context->tell_observers(
-      [&](Observer& observer) { observer.undefined_use(site_of(wave, step), use); });
+      [&](Observer& observer) { observer.misaligned_access(site_of(wave, step), access); });
 }
 
 }  // namespace wavecheck::wave

@@ -1,7 +1,6 @@
 // One lane's operand of one or two dwords, for code that goes lane by lane.
 #pragma once
 
-#include "model/wave/state/shadow.hpp"
 #include "model/wave/state/wave.hpp"
 
 namespace wavecheck::wave {
@@ -9,11 +8,6 @@ namespace wavecheck::wave {
 inline u64 lane_value(Wave& wave, Row row, u32 lane, u32 dwords) {
   const u32* values = wave.row(row) + lane;
   return values[0] | (dwords == 2 ? u64{values[kMaxLanes]} << 32 : 0);
-}
-
-// Its undefined bits.
-inline u64 lane_shadow(const Shadow& shadow, Row row, u32 lane, u32 dwords) {
-  return shadow.bits(row, lane) | (dwords == 2 ? u64{shadow.bits(row + 1U, lane)} << 32 : 0);
 }
 
 }  // namespace wavecheck::wave

@@ -1,61 +1,122 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 
+#include "model/wave/origin.hpp"
 #include "model/wave/state/lanes.hpp"
 #include "model/wave/state/registers.hpp"
 
 namespace wavecheck::wave {
 
+class MemoryShadow;
+
+// The undefined bits of a dword.
+struct Taint {
+  u32 bits;
+  Origin origin;  // means nothing without bits
+
+  bool operator==(const Taint&) const = default;
+};
+
 // Which bits of a wave's registers are undefined. A set bit is an undefined one.
-struct Shadow {
+//
+// The tainted lanes of a row nearly always have the same taint, which is kept once. So code that
+// meets undefined bits works on each set of like lanes, not on each lane.
+class Shadow {
+ public:
+  static constexpr Taint kUnwritten{~0U, kUnwrittenRegister};
+
   std::array<u32, kSlots> slots;
+  std::array<Origin, kSlots> slot_origins;
+  MemoryShadow* lds = nullptr;
+  MemoryShadow* scratch = nullptr;
+  u32 scratch_written = 0;  // no lane has written at this offset or above
 
   // Everything is undefined, but for the constant rows and slots.
-  void reset() {
-    slots.fill(~0U);
-    slots[kZeroSlots] = slots[kZeroSlots + 1] = 0;
-    tainted_.fill(~LaneMask{0});
-    detailed_.fill(0);
-    tainted_[kZeroRow] = tainted_[kLaneRow] = 0;
-  }
+  void reset();
 
   // The lanes of `count` rows that have any undefined bit. Clean code asks no more than this.
-  [[nodiscard]] LaneMask tainted(Row first, u32 count = 1) const {
+  [[nodiscard]] LaneMask tainted(u32 first, u32 count = 1) const {
     LaneMask lanes = 0;
     for (u32 i = 0; i < count; ++i) lanes |= tainted_[first + i];
     return lanes;
   }
 
-  void define(Row first, u32 count, LaneMask lanes) {
-    for (u32 i = 0; i < count; ++i) tainted_[first + i] &= ~lanes;
+  void define(u32 first, u32 count, LaneMask lanes) {
+    for (u32 row = first; row < first + count; ++row) {
+      tainted_[row] &= ~lanes;
+      changed_blocks_ |= u64{1} << row / kBlockRows;
+    }
   }
 
-  [[nodiscard]] u32 bits(u32 row, u32 lane) const {
-    if (!has_lane(tainted_[row], lane)) return 0;
-    return has_lane(detailed_[row], lane) ? bits_[row][lane] : ~0U;
+  [[nodiscard]] Taint taint(u32 row, u32 lane) const {
+    if (!has_lane(tainted_[row], lane)) return {};
+    return has_lane(usual_[row].exceptions, lane) ? own_[row][lane] : usual_[row].taint;
+  }
+  [[nodiscard]] u32 bits(u32 row, u32 lane) const { return taint(row, lane).bits; }
+
+  // The taint of the first of `lanes`, which loses those that have another.
+  Taint take_alike(u32 row, LaneMask& lanes) const {
+    const Taint first = taint(row, first_lane(lanes));
+    const LaneMask exceptions = lanes & tainted_[row] & usual_[row].exceptions;
+    if (first.bits == 0)
+      lanes &= ~tainted_[row];
+    else
+      lanes = (first == usual_[row].taint ? lanes & tainted_[row] & ~exceptions : 0) |
+              (exceptions != 0 ? exceptions_like(row, exceptions, first) : 0);
+    return first;
   }
 
-  void set_bits(u32 row, u32 lane, u32 undefined) {
-    tainted_[row] = (tainted_[row] & ~lane_bit(lane)) | (undefined != 0 ? lane_bit(lane) : 0);
-    detailed_[row] |= lane_bit(lane);
-    bits_[row][lane] = undefined;
+  // The greatest in these lanes of `count` rows.
+  [[nodiscard]] Origin origin_in(u32 first, u32 count, LaneMask lanes) const;
+
+  void set(u32 row, LaneMask lanes, Taint taint) {
+    define(row, 1, lanes);
+    if (taint.bits == 0) return;
+    Usual& usual = usual_[row];
+    if (taint != usual.taint && (tainted_[row] & ~usual.exceptions) != 0)
+      return set_beside_others(row, lanes, taint);
+    usual = {usual.exceptions & ~lanes, taint};
+    tainted_[row] |= lanes;
+  }
+  void set_bits(u32 row, u32 lane, u32 undefined, Origin origin = kUnwrittenRegister) {
+    set(row, lane_bit(lane), {undefined, origin});
+  }
+
+  [[nodiscard]] Taint scalar_taint(u32 slot) const { return {slots[slot], slot_origins[slot]}; }
+  void set_scalar(u32 slot, Taint taint) {
+    slots[slot] = taint.bits;
+    slot_origins[slot] = taint.origin;
   }
 
   // `dwords` is 1 or 2.
   [[nodiscard]] u64 scalar_bits(Slot slot, u32 dwords) const {
     return slots[slot] | (dwords == 2 ? u64{slots[slot + 1]} << 32 : 0);
   }
+  [[nodiscard]] Origin scalar_origin(u32 first, u32 count) const;
 
-  void set_scalar_bits(Slot slot, u32 dwords, u64 undefined) {
-    slots[slot] = static_cast<u32>(undefined);
-    if (dwords == 2) slots[slot + 1] = static_cast<u32>(undefined >> 32);
+  void set_scalar_bits(Slot slot, u32 dwords, u64 undefined, Origin origin = kUnwrittenRegister) {
+    set_scalar(slot, {static_cast<u32>(undefined), origin});
+    if (dwords == 2) set_scalar(slot + 1U, {static_cast<u32>(undefined >> 32), origin});
   }
 
  private:
+  static constexpr u32 kBlockRows = 32;
+  static_assert(kRows % kBlockRows == 0 && kRows / kBlockRows < 64);
+
+  struct Usual {
+    LaneMask exceptions;  // tainted lanes among these have a taint of their own
+    Taint taint;
+  };
+
+  [[nodiscard]] LaneMask exceptions_like(u32 row, LaneMask exceptions, Taint taint) const;
+  void set_beside_others(u32 row, LaneMask lanes, Taint taint);
+
+  u64 changed_blocks_ = (u64{1} << kRows / kBlockRows) - 1;  // since the last reset
   std::array<LaneMask, kRows> tainted_;
-  std::array<LaneMask, kRows> detailed_;  // other tainted lanes are wholly undefined
-  std::array<std::array<u32, kMaxLanes>, kRows> bits_;
+  std::array<Usual, kRows> usual_;
+  std::array<std::array<Taint, kMaxLanes>, kRows> own_;
 };
 
 }  // namespace wavecheck::wave

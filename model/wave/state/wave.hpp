@@ -13,13 +13,12 @@ namespace wavecheck::wave {
 
 class Barriers;
 struct Context;
-struct Shadow;
+class Shadow;
 
 // LDS, or the scratch of all lanes of a wave.
 struct Segment {
   std::byte* data = nullptr;
-  std::byte* defined = nullptr;  // as in Allocation
-  u32 bytes = 0;                 // for each lane, in scratch
+  u32 bytes = 0;  // for each lane, in scratch
   u32 lane_stride = 0;
 };
 

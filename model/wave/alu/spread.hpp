@@ -1,0 +1,69 @@
+// The rules of Spread, for the scalars or for lanes whose sources have the same undefined bits.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "model/wave/alu/function.hpp"
+#include "model/wave/origin.hpp"
+
+namespace wavecheck::wave {
+
+constexpr u32 kMostSources = 4;
+
+// A probe runs the function with the undefined bits of each source at one extreme, or at the other
+// if the source's bit is set in the probe's number. This is what they found.
+struct Probed {
+  // Below these, bit i says that source i alone changed something.
+  static constexpr u32 kCarryChanged = 1U << kMostSources;
+  static constexpr u32 kInverted = 2U << kMostSources;  // clear undefined bits gave set ones
+
+  u64 changed;
+  u32 facts;
+};
+
+struct UndefinedResult {
+  u64 bits = 0;
+  bool carry = false;
+  Origin origin = kOwnMemory;
+  bool computed = true;  // and not just moved
+};
+
+class UndefinedSources {
+ public:
+  explicit UndefinedSources(const Function& function) : function_(function) {}
+
+  // Adds undefined bits to a source; those that its type lacks are left out.
+  void add(u32 source, u64 bits, Origin origin) {
+    bits &= function_.source_bits[source];
+    if (bits == 0) return;
+    bits_[source] |= bits;
+    origins_[source] = std::max(origins_[source], origin);
+    tainted_ |= 1U << source;
+  }
+
+  [[nodiscard]] u64 bits(u32 source) const { return bits_[source]; }
+  [[nodiscard]] u32 tainted() const { return tainted_; }  // a bit for each source
+
+  // The result, if it needs no probes.
+  [[nodiscard]] std::optional<UndefinedResult> foregone() const;
+
+  // In a probe, a source's undefined bits are (the other source & `copied`) ^ `flipped`.
+  struct Filling {
+    u64 copied;
+    u64 flipped;
+  };
+  [[nodiscard]] Filling filling(u32 source, u32 probe) const;
+
+  [[nodiscard]] UndefinedResult conclude(Probed probed) const;
+
+ private:
+  [[nodiscard]] Origin greatest_origin(u32 sources) const;
+
+  const Function& function_;
+  std::array<u64, kMostSources> bits_{};
+  std::array<Origin, kMostSources> origins_{};
+  u32 tainted_ = 0;
+};
+
+}  // namespace wavecheck::wave

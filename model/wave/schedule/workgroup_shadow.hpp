@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "model/wave/memory_shadow.hpp"
+#include "model/wave/state/shadow.hpp"
+#include "model/wave/state/wave.hpp"
+
+namespace wavecheck::wave {
+
+// The definedness of a workgroup's registers, LDS and scratch. It is used again for the next one.
+class WorkgroupShadow {
+ public:
+  // Once for each launch, when the waves have their segments.
+  void attach(std::span<Wave* const> waves);
+  // Makes LDS and scratch undefined, for a new workgroup.
+  void forget_memory(std::span<Wave* const> waves);
+
+ private:
+  struct OfWave {
+    OfWave() {}  // NOLINT(modernize-use-equals-default): that would touch all of `registers`
+    Shadow registers;
+    std::unique_ptr<MemoryShadow> scratch;
+  };
+
+  std::unique_ptr<MemoryShadow> lds_;
+  std::vector<std::unique_ptr<OfWave>> waves_;
+};
+
+}  // namespace wavecheck::wave

@@ -1,0 +1,57 @@
+#include "model/wave/state/shadow.hpp"
+
+#include <utility>
+
+namespace wavecheck::wave {
+
+void Shadow::reset() {
+  slots.fill(kUnwritten.bits);
+  slot_origins.fill(kUnwritten.origin);
+  slots[kZeroSlots] = slots[kZeroSlots + 1] = 0;
+  for_each_lane(std::exchange(changed_blocks_, 0), [this](u32 block) {
+    std::fill_n(&tainted_[block * kBlockRows], kBlockRows, ~LaneMask{0});
+    std::fill_n(&usual_[block * kBlockRows], kBlockRows, Usual{0, kUnwritten});
+  });
+  tainted_[kZeroRow] = tainted_[kLaneRow] = 0;
+}
+
+Origin Shadow::origin_in(u32 first, u32 count, LaneMask lanes) const {
+  Origin greatest = kOwnMemory;
+  for (u32 row = first; row < first + count; ++row) {
+    const LaneMask exceptions = usual_[row].exceptions;
+    if ((lanes & tainted_[row] & ~exceptions) != 0)
+      greatest = std::max(greatest, usual_[row].taint.origin);
+    for_each_lane(lanes & tainted_[row] & exceptions,
+                  [&](u32 lane) { greatest = std::max(greatest, own_[row][lane].origin); });
+  }
+  return greatest;
+}
+
+Origin Shadow::scalar_origin(u32 first, u32 count) const {
+  Origin greatest = kOwnMemory;
+  for (u32 slot = first; slot < first + count; ++slot)
+    if (slots[slot] != 0) greatest = std::max(greatest, slot_origins[slot]);
+  return greatest;
+}
+
+LaneMask Shadow::exceptions_like(u32 row, LaneMask exceptions, Taint taint) const {
+  LaneMask alike = 0;
+  for_each_lane(exceptions, [&](u32 lane) { alike |= LaneMask{own_[row][lane] == taint} << lane; });
+  return alike;
+}
+
+// Lanes that are written together will be read together, so they become the usual ones.
+void Shadow::set_beside_others(u32 row, LaneMask lanes, Taint taint) {
+  Usual& usual = usual_[row];
+  if (std::has_single_bit(lanes)) {
+    own_[row][first_lane(lanes)] = taint;
+    usual.exceptions |= lanes;
+  } else {
+    const LaneMask others = tainted_[row] & ~usual.exceptions;
+    for_each_lane(others, [&](u32 lane) { own_[row][lane] = usual.taint; });
+    usual = {(usual.exceptions | others) & ~lanes, taint};
+  }
+  tainted_[row] |= lanes;
+}
+
+}  // namespace wavecheck::wave

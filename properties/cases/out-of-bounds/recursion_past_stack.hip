@@ -1,0 +1,25 @@
+// arch: gfx942
+// says: raise hipLimitStackSize
+// A recursion needs more stack than a lane has by default.
+#include <hip/hip_runtime.h>
+#define CHECK(e) \
+  if ((e) != hipSuccess) return 1
+
+__device__ __noinline__ int depth_of(int levels) {  // fault
+  volatile int frame[64];
+  frame[levels % 64] = 1;                                              // fault
+  return levels == 0 ? 0 : depth_of(levels - 1) + frame[levels % 64];  // fault
+}
+
+__global__ void descend(int* out, int levels) { *out = depth_of(levels); }
+
+int main() {
+  int depth, *d_depth;
+#ifdef FIXED
+  CHECK(hipDeviceSetLimit(hipLimitStackSize, 32 << 10));
+#endif
+  CHECK(hipMalloc(&d_depth, sizeof depth));
+  descend<<<1, 1>>>(d_depth, 80);
+  CHECK(hipMemcpy(&depth, d_depth, sizeof depth, hipMemcpyDeviceToHost));
+  return depth != 80;
+}
