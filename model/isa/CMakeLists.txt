@@ -8,6 +8,7 @@ wavecheck_library(isa
     listing.cpp
     metadata.cpp
     source_map.cpp
+    unprinted_modifiers.cpp
     vgpr_banks.cpp
   PUBLIC wavecheck::target
   PRIVATE wavecheck_llvm fmt::fmt)

@@ -11,6 +11,8 @@
 #include <mutex>
 #include <stdexcept>
 
+#include "model/isa/unprinted_modifiers.hpp"
+
 namespace wavecheck::isa {
 
 namespace {
@@ -35,6 +37,14 @@ std::uint8_t missing_filler(std::uint64_t bits) {
   return scales_wmma && (bits >> 50 & 0x1ff) == 0 ? 0x04 : 0;
 }
 
+Instruction undecoded(std::uint64_t bits) {
+  return {.text = fmt::format(".long {:#010x}", static_cast<std::uint32_t>(bits)),
+          .mnemonic = ".long",
+          .size = 4,
+          .bits = bits,
+          .valid = false};
+}
+
 }  // namespace
 
 struct Decoder::Llvm {
@@ -42,8 +52,11 @@ struct Decoder::Llvm {
   std::mutex mutex;
 
   bool needs_fillers;
+  bool has_unprinted_modifiers;
 
-  explicit Llvm(const Target& target) : needs_fillers(target.generation == Generation::gfx1250) {
+  explicit Llvm(const Target& target)
+      : needs_fillers(target.generation == Generation::gfx1250),
+        has_unprinted_modifiers(target.major >= 11) {
     LLVMInitializeAMDGPUTargetInfo();
     LLVMInitializeAMDGPUTargetMC();
     LLVMInitializeAMDGPUDisassembler();
@@ -80,18 +93,22 @@ Instruction Decoder::decode(std::span<const std::byte> code) const {
   if (llvm_->needs_fillers) bytes[7] |= missing_filler(bits);
 
   std::array<char, 512> text{};
-  const std::size_t size =
-      has_reserved_selector(bits) ? 0 : llvm_->print(std::span(bytes).first(available), text);
+  const auto encoding = std::span(bytes).first(available);
+  std::size_t size = has_reserved_selector(bits) ? 0 : llvm_->print(encoding, text);
+  std::uint64_t hidden = 0;
+  for (const std::uint64_t plainer : plainer_encodings(bits)) {
+    if (size != 0 || plainer == bits || !llvm_->has_unprinted_modifiers) continue;
+    hidden = bits ^ plainer;
+    std::memcpy(bytes.data(), &plainer, sizeof plainer);
+    size = llvm_->print(encoding, text);
+  }
   // LLVM prints a comment in place of an operand that the instruction cannot have.
-  if (size == 0 || std::strstr(text.data(), "/*") != nullptr)
-    return {.text = fmt::format(".long {:#010x}", static_cast<std::uint32_t>(bits)),
-            .mnemonic = ".long",
-            .size = 4,
-            .bits = bits,
-            .valid = false};
+  if (size == 0 || std::strstr(text.data(), "/*") != nullptr) return undecoded(bits);
   Instruction instruction = parse_instruction(text.data());
   instruction.size = static_cast<std::uint32_t>(size);
   instruction.bits = bits;
+  if (llvm_->has_unprinted_modifiers && !restore_modifiers(instruction, hidden))
+    return undecoded(bits);
   return instruction;
 }
 

@@ -261,7 +261,7 @@ TEST_CASE("a wave stops by name at what is not modelled, but only if it gets the
   CHECK(format.cause == unsupported);
   CHECK(format.path[0] % 256 == 4);
   CHECK_THAT(format.what(), test::contains("buffer_load_format_x"));
-  CHECK_THAT(stop_of("v_mad_u64_u32 v[0:1], vcc, v0, v0, 0 clamp\n s_endpgm").what(),
+  CHECK_THAT(stop_of("v_cvt_pkrtz_f16_f32 v0, v0, v0 clamp\n s_endpgm").what(),
              test::contains("modifier clamp"));
   CHECK(stop_of("s_trap 2").cause == trap);
   CHECK(stop_of(".long 0xffffffff").cause == bad_code);

@@ -103,7 +103,11 @@ TEST_CASE("each instruction gives what gfx1200 silicon gave") {
     rig.in = inputs_of(row["init"]);
     // Each instruction has many rows, so it meets every CPU level.
     rig.options.cpu_level = levels[checked++ % levels.size()];
-    check_result(rig.run(code_of(row["bytes"])), row);
+    try {
+      check_result(rig.run(code_of(row["bytes"])), row);
+    } catch (const std::exception& error) {
+      FAIL_CHECK(error.what());
+    }
   }
   CHECK(checked > 0);
 }

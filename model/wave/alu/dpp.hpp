@@ -1,4 +1,4 @@
-// Data-parallel primitives: the first source comes from another lane.
+// Data-parallel primitives: one source comes from another lane.
 #pragma once
 
 #include "model/wave/translate/lowering.hpp"
@@ -11,7 +11,7 @@ class Dpp {
   // Does nothing for an instruction without DPP.
   explicit Dpp(Lowering& lowering);
 
-  // Call this before any other source is read.
+  // Call this once, before the result is computed.
   Row permute(Row source, u32 dwords);
   void finish();
 

@@ -83,10 +83,12 @@ template <class T>
 WAVECHECK_INLINE T multiply(T a, T b) {
   return a * (is_nan(a) ? a : b);
 }
+// An invalid product, too, comes before a NaN in the addend.
 template <class T>
 WAVECHECK_INLINE T fused(T a, T b, T c) {
   const T second = is_nan(a) ? a : b;
-  return std::fma(a, second, is_nan(second) ? second : c);
+  const T product = a * second;
+  return std::fma(a, second, is_nan(product) ? product : c);
 }
 
 // Cuts toward zero and sets the last bit if that lost anything. Rounding the result again, to two
@@ -96,6 +98,17 @@ WAVECHECK_INLINE float narrow_to_odd(double x) {
   const double error = std::abs(double{near}) - std::abs(x);
   return from_bits<float>((to_bits(near) - (error > 0 ? 1U : 0U)) |
                           (error > 0 || error < 0 ? 1U : 0U));
+}
+
+// a * b + c, rounded to odd. The product is exact in a double; what the sum loses goes into its
+// last bit, as a tie needs it. Directed rounding needs no such care, and gets no harm from it.
+WAVECHECK_INLINE float fused_to_odd(float a, float b, float c) {
+  const auto product = multiply<double>(a, b);
+  const auto sum = add<double>(product, c);
+  const double share = sum - c;
+  const double lost = (product - share) + (c - (sum - share));
+  const u64 odd = (to_bits(sum) - ((lost < 0) != (sum < 0) ? 1 : 0)) | 1;
+  return narrow_to_odd(lost < 0 || lost > 0 ? from_bits<double>(odd) : sum);
 }
 
 // Whatever a double loses of this sum cannot change how it rounds to a half.
@@ -121,19 +134,21 @@ WAVECHECK_INLINE T greatest(T a, T b) {
 }
 
 // In IEEE mode a signalling NaN wins, and a quiet one loses. `chosen` is b if either is NaN.
+// Of two quiet NaNs the second stays, unless `keeps_first`.
 template <class T>
-WAVECHECK_INLINE T choose_number(T a, T b, T chosen) {
+WAVECHECK_INLINE T choose_number(T a, T b, T chosen, bool keeps_first) {
   const auto is_quiet = [](T x) { return (to_bits(x) & FloatBits<T>::kQuiet) != 0; };
-  const bool takes_a = is_nan(a) ? !is_quiet(a) : is_nan(b) && is_quiet(b);
+  const bool b_loses = is_nan(b) && is_quiet(b);
+  const bool takes_a = is_nan(a) ? !is_quiet(a) || (b_loses && keeps_first) : b_loses;
   return quieted(takes_a ? a : chosen);
 }
 template <class T>
-WAVECHECK_INLINE T min_number(T a, T b) {
-  return choose_number(a, b, least(a, b));
+WAVECHECK_INLINE T min_number(T a, T b, bool keeps_first = false) {
+  return choose_number(a, b, least(a, b), keeps_first);
 }
 template <class T>
-WAVECHECK_INLINE T max_number(T a, T b) {
-  return choose_number(a, b, greatest(a, b));
+WAVECHECK_INLINE T max_number(T a, T b, bool keeps_first = false) {
+  return choose_number(a, b, greatest(a, b), keeps_first);
 }
 
 // IEEE 754-2019's minimumNumber and maximumNumber: any NaN loses, and of two the first stays.
@@ -146,18 +161,20 @@ WAVECHECK_INLINE T maximum_number(T a, T b) {
   return is_nan(b) ? quieted(a) : greatest(a, b);
 }
 
-// Its minimum and maximum: any NaN wins, a signalling one first.
-template <class T>
-WAVECHECK_INLINE T choose_nan(T a, T b, T chosen) {
-  return quieted(is_nan(a) && (is_signalling(a) || !is_signalling(b)) ? a : chosen);
-}
+// Its minimum and maximum: the first NaN wins, even before a signalling one.
 template <class T>
 WAVECHECK_INLINE T minimum(T a, T b) {
-  return choose_nan(a, b, least(a, b));
+  return quieted(is_nan(a) ? a : least(a, b));
 }
 template <class T>
 WAVECHECK_INLINE T maximum(T a, T b) {
-  return choose_nan(a, b, greatest(a, b));
+  return quieted(is_nan(a) ? a : greatest(a, b));
+}
+
+// What MODE.FP16_OVFL makes of a 16-bit result that was `finite` before it was rounded.
+template <class T>
+WAVECHECK_INLINE T kept_finite(T rounded, bool finite) {
+  return from_bits<T>(to_bits(rounded) - (finite && std::isinf(float{rounded}) ? 1 : 0));
 }
 
 // 2^exponent, which must be a normal number.
@@ -172,11 +189,11 @@ WAVECHECK_INLINE double scaled(float x, i32 exponent) {
   return double{x} * power_of_two<double>(exponent < -400 ? -400 : exponent > 400 ? 400 : exponent);
 }
 
-// x - floor(x), but below one.
+// x - floor(x), but below one, and never -0.
 template <class T>
 WAVECHECK_INLINE T fraction(T x, T below_one) {
   const T rest = x - std::floor(x);
-  return rest > below_one ? below_one : rest;
+  return rest > below_one ? below_one : rest == 0 ? T{0} : rest;
 }
 
 // NaN gives 0, and a value out of range the nearest integer in range.

@@ -12,6 +12,7 @@ namespace wavecheck::wave {
 constexpr VectorTraits kKeepsHalf{.keeps_half = true};
 
 constexpr VectorTraits kInRange{.in_range = true};
+constexpr VectorTraits kSeesSetting{.sees_setting = true};
 
 template <class Body>
 VectorOp vector_op(Body body, const VectorTraits& traits = {}) {
@@ -34,6 +35,12 @@ VectorOp saturable_op(Exact, const VectorTraits& traits) {
   return ApplierFor<Narrowing, Exact>::template op<T>(traits);
 }
 
+template <class Body, class Result, class... Parameters>
+struct Rectifying {
+  static constexpr Function kFunction =
+      lane_function([](Parameters... a) { return greater(Body{}(a...), Result{0}); });
+};
+
 class Lanewise {
  public:
   explicit Lanewise(InstructionSet& set) : set_(set) {}
@@ -46,6 +53,19 @@ class Lanewise {
   template <class Body>
   void operator()(std::string_view names, Body body, Spread spread) const {
     (*this)(names, body, {.spread = spread});
+  }
+
+  // An integer instruction, and what it does under `clamp`.
+  template <class Body, class Clamped>
+  void clampable(std::string_view names, Body body, Clamped clamped, Spread spread = {}) const {
+    add_vector_op(set_, names,
+                  {lane_function(body, spread), {.spread = spread}, lane_function(clamped)});
+  }
+
+  // Here `clamp` turns a negative result into zero.
+  template <class Body>
+  void rectifiable(std::string_view names, Body body) const {
+    add_vector_op(set_, names, {lane_function(body), {}, ApplierFor<Rectifying, Body>::kFunction});
   }
 
   template <class T, class Exact>

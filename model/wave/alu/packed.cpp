@@ -10,6 +10,7 @@ namespace {
 struct HalfControl {
   u32 select;
   u32 negate;
+  u32 always_high;  // the sources whose high half feeds both
 };
 
 Sources sources_of(Lowering& lowering, const VectorOp& op, HalfControl control) {
@@ -25,8 +26,10 @@ Sources sources_of(Lowering& lowering, const VectorOp& op, HalfControl control) 
     } else {
       sources[i] = operand_rows(lowering, operand, type);
       // From gfx11 on, the form that accumulates has an inline constant in both halves.
-      const bool repeats = op.traits.accumulates && lowering.target().major >= 11 &&
-                           operand.kind == isa::Operand::Kind::real;
+      const bool repeats =
+          (op.traits.accumulates && lowering.target().major >= 11 &&
+           operand.kind == isa::Operand::Kind::real) ||
+          reads_high_constant(lowering, operand, type, (control.always_high >> i & 1) != 0);
       if (high != 0 && !repeats) sources[i] = extract(lowering, sources[i], kHighHalf);
     }
     sources[i] = change_sign(lowering, sources[i], type, false, (control.negate >> i & 1) != 0);
@@ -47,10 +50,12 @@ Row packed_dword(Lowering& lowering, const isa::Operand& operand, Type type, u32
 
 void lower_packed(Lowering& lowering, const VectorOp& op) {
   if (lowering.mode().indexes_registers()) not_modelled("packed math on indexed registers");
+  const u32 for_low = lowering.bit_list("op_sel");
+  const u32 for_high = lowering.bit_list("op_sel_hi", 0b111);
   const Sources low =
-      sources_of(lowering, op, {lowering.bit_list("op_sel"), lowering.bit_list("neg_lo")});
-  const Sources high = sources_of(
-      lowering, op, {lowering.bit_list("op_sel_hi", 0b111), lowering.bit_list("neg_hi")});
+      sources_of(lowering, op, {for_low, lowering.bit_list("neg_lo"), for_low & for_high});
+  const Sources high =
+      sources_of(lowering, op, {for_high, lowering.bit_list("neg_hi"), for_low & for_high});
 
   if (bits_of(op.function.result) == 16) {
     const Row halves = lowering.temporary_rows(2);

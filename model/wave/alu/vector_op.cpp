@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/isa/unprinted_modifiers.hpp"
 #include "model/wave/alu/definedness.hpp"
 #include "model/wave/alu/dpp.hpp"
 #include "model/wave/alu/permute.hpp"
@@ -37,8 +38,9 @@ Row modify(Lowering& lowering, Row rows, const isa::Operand& operand, u32 index,
     if (field.width != 32) rows = extract(lowering, rows, field, operand.sext);
   }
   // The text may give a register's half both ways.
-  if (names_high_half(operand) ||
-      (bits_of(type) == 16 && (lowering.bit_list("op_sel") >> index & 1) != 0))
+  const bool high = names_high_half(operand) ||
+                    (bits_of(type) == 16 && (lowering.bit_list("op_sel") >> index & 1) != 0);
+  if (!reads_high_constant(lowering, operand, type, high) && high)
     rows = extract(lowering, rows, kHighHalf);
   return change_sign(lowering, rows, type, operand.abs, operand.neg);
 }
@@ -97,7 +99,6 @@ void compute_scalar_register(Lowering& lowering, const VectorOp& op, const Sourc
 
 void compute_comparison(Lowering& lowering, const VectorOp& op, Sources sources,
                         bool names_result) {
-  lowering.accept({"clamp"});  // asks for an exception on NaN, and exceptions are masked
   if (op.traits.swapped) std::swap(sources[0], sources[1]);
   const Row flags = lowering.temporary_rows();
   compute_under_mode(lowering, flags, op, sources);
@@ -120,7 +121,30 @@ void refuse_stray_op_sel(Lowering& lowering, const Function& function, u32 print
   if ((lowering.bit_list("op_sel") & ~allowed) != 0) not_modelled("op_sel on a 32-bit operand");
 }
 
+// The card exchanges the sources of a reversed integer subtraction before DPP moves the first, and
+// before gfx11 those of a reversed shift too.
+u32 permuted_source(const Lowering& lowering, const Function& function) {
+  const std::string& name = lowering.instruction().mnemonic;
+  if (is_float(function.result) || function.source_count() < 2 ||
+      name.find("rev_") == std::string::npos)
+    return 0;
+  return name.starts_with("v_sub") || lowering.target().major < 11 ? 1 : 0;
+}
+
 }  // namespace
+
+// gfx1250 gives a bf16 operand the 32-bit constant, whose high half is the bf16. LLVM 22 takes it
+// to be in the low half, and its code gets what it meant.
+bool reads_high_constant(Lowering& lowering, const isa::Operand& operand, Type type,
+                         bool always_high) {
+  if (type != Type::bf16 || operand.kind != isa::Operand::Kind::real ||
+      lowering.target().generation != Generation::gfx1250)
+    return false;
+  if (!always_high)
+    lowering.approximate(
+        "an inline bf16 constant as LLVM 22 means it; the card has it in the other half");
+  return always_high;
+}
 
 Row vector_source(Lowering& lowering, const isa::Operand& operand, u32 index, Type type, Dpp* dpp) {
   Row rows = fetch(lowering, operand, index, type);
@@ -133,7 +157,9 @@ void lower_vector(Lowering& lowering, const VectorOp& op) {
   // From gfx10 on, a comparison that writes EXEC writes nothing else.
   const bool names_result = !op.traits.writes_exec || lowering.operand_count() == 3;
   const u32 first_source = function.carries ? 2 : names_result ? 1 : 0;
+  lowering.accept({isa::kUnprinted});
   Dpp dpp(lowering);
+  const u32 permuted = permuted_source(lowering, function);
   Sources sources{};
   u32 printed = 0;
   for (u32 i = 0; i < function.source_count(); ++i) {
@@ -149,7 +175,7 @@ void lower_vector(Lowering& lowering, const VectorOp& op) {
       sources[i] = expand_mask(lowering, {lowering.read_slots(kVcc, lowering.mask_dwords())});
     } else {
       const isa::Operand& operand = lowering.operand(first_source + printed++);
-      sources[i] = vector_source(lowering, operand, i, type, i == 0 ? &dpp : nullptr);
+      sources[i] = vector_source(lowering, operand, i, type, i == permuted ? &dpp : nullptr);
     }
   }
   if (first_source + printed != lowering.operand_count()) not_modelled("this form");

@@ -23,14 +23,25 @@ struct VectorTraits {
   bool inverted = false;        // gives the opposite answer,
   bool writes_exec = false;     // or also puts it in EXEC
   bool uses_lane = false;       // the last source is the number of the lane
-  bool in_range = false;        // an integer result that `clamp` cannot change
+  bool in_range = false;        // an integer made from floats, which `clamp` cannot change
+  bool rounds_source = false;   // such an integer is rounded as MODE says for the source
+  bool sees_setting = false;    // its constants are a Setting
   Constants constants{};
+};
+
+// For the few functions that depend on more of MODE, or on the target.
+struct Setting {
+  Mode mode;
+  u32 major;
+
+  WAVECHECK_INLINE explicit Setting(Constants constants)
+      : mode{static_cast<u32>(constants.first)}, major(static_cast<u32>(constants.second)) {}
 };
 
 struct VectorOp {
   Function function;
   VectorTraits traits;
-  Function clamped;  // what an integer instruction does under `clamp`, if it takes that
+  Function clamped;  // what an integer instruction does under `clamp`, if not the same
 };
 
 // One result for each lane: VOP1, VOP2, VOP3 and VOPC, with SDWA or DPP.
@@ -43,6 +54,10 @@ void lower_packed(Lowering& lowering, const VectorOp& op);
 // of an instruction that has a DPP form needs `dpp`.
 Row vector_source(Lowering& lowering, const isa::Operand& operand, u32 index, Type type,
                   Dpp* dpp = nullptr);
+// Whether the operand is an inline bf16 constant that is read from the half where the card puts it.
+// `always_high` says that op_sel never takes its low half.
+bool reads_high_constant(Lowering& lowering, const isa::Operand& operand, Type type,
+                         bool always_high);
 // The low or high register of a source of packed 32-bit math.
 Row packed_dword(Lowering& lowering, const isa::Operand& operand, Type type, u32 high);
 // Emits the function under MODE, with its output modifiers. Returns the row of the carry.

@@ -6,6 +6,8 @@
 namespace wavecheck::wave {
 namespace {
 
+constexpr Function kFlushHalf = lane_function([](Half x) { return flushed(x); });
+
 // op_sel_hi says which sources are 16 bits wide, and op_sel which half of the register.
 void lower_mixed(Lowering& lowering, const Function& widen, const VectorOp& fma,
                  std::optional<Field> half_result) {
@@ -17,6 +19,8 @@ void lower_mixed(Lowering& lowering, const Function& widen, const VectorOp& fma,
     const bool half = (halves >> i & 1) != 0;
     sources[i] = vector_source(lowering, lowering.operand(i + 1), i,
                                half ? widen.sources[0] : Type::f32, i == 0 ? &dpp : nullptr);
+    if (half && widen.sources[0] == Type::f16 && !lowering.mode().keeps_denormal_inputs(16))
+      sources[i] = compute(lowering, kFlushHalf, {sources[i]});
     if (half) sources[i] = compute(lowering, widen, {sources[i]});
   }
   lowering.accept({"op_sel"});

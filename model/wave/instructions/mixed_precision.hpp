@@ -1,4 +1,5 @@
-// A multiply-add in 32 bits, whose sources and result may each be a 16-bit float.
+// A multiply-add in 32 bits, whose sources and result may each be a 16-bit float. Cards round
+// a 16-bit result once, where the pseudocode rounds twice.
 #pragma once
 
 #include "model/wave/alu/vector_op.hpp"

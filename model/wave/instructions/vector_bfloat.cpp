@@ -1,38 +1,58 @@
-// gfx1250's arithmetic on bf16. Whatever MODE says, it rounds to nearest and keeps denormals.
+// gfx1250's arithmetic on bf16. Whatever MODE says it keeps denormals, and packed math rounds to
+// nearest.
 #include "model/wave/alu/lanewise.hpp"
 #include "model/wave/instructions/mixed_precision.hpp"
 
 namespace wavecheck::wave {
 namespace {
 
-WAVECHECK_INLINE double wide(Bfloat x) { return float{x}; }
-WAVECHECK_INLINE Bfloat rounded_once(double x) { return nearest_bfloat(narrow_to_odd(x)); }
+WAVECHECK_INLINE Bfloat packed_result(float x, Constants setting, bool finite) {
+  return kept_finite(nearest_bfloat(x), finite && Setting(setting).mode.saturates_small_floats());
+}
 
-// A product is exact in a double. What its sum loses is kept in the last bit, as a tie needs it.
-WAVECHECK_INLINE Bfloat fused_once(Bfloat a, Bfloat b, Bfloat c) {
-  const double product = multiply(wide(a), wide(b));
-  const double sum = add(product, wide(c));
-  const double share = sum - wide(c);
-  const double lost = (product - share) + (wide(c) - (sum - share));
-  if (!(lost < 0 || lost > 0)) return rounded_once(sum);
-  return rounded_once(from_bits<double>((to_bits(sum) - ((lost < 0) != (sum < 0) ? 1 : 0)) | 1));
+// `odd` was rounded to odd, so it is finite if the true result is.
+WAVECHECK_INLINE Bfloat packed_result(float odd, Constants setting) {
+  return packed_result(odd, setting, !is_infinite(odd));
+}
+
+WAVECHECK_INLINE Bfloat mixed_result(float odd, Constants setting) {
+  using enum Mode::Rounding;
+  const Mode::Rounding rounding = Setting(setting).mode.rounding(16);
+  if (rounding == nearest_even || is_nan(odd)) return nearest_bfloat(odd);
+  const bool outward = rounding == (is_negative(odd) ? down : up);
+  return {static_cast<u16>((to_bits(odd) + (outward ? 0xffff : 0)) >> 16)};
 }
 
 }  // namespace
 
 void add_vector_bfloat(InstructionSet& set) {
   const Lanewise lanewise(set);
-  lanewise("v_pk_add_bf16", [](Bfloat a, Bfloat b) { return nearest_bfloat(add<float>(a, b)); });
-  lanewise("v_pk_mul_bf16",
-           [](Bfloat a, Bfloat b) { return rounded_once(multiply(wide(a), wide(b))); });
-  lanewise("v_pk_fma_bf16", [](Bfloat a, Bfloat b, Bfloat c) { return fused_once(a, b, c); });
+  lanewise(
+      "v_pk_add_bf16",
+      [](Bfloat a, Bfloat b, Constants k) {
+        return packed_result(add<float>(a, b), k, !std::isinf(float{a}) && !std::isinf(float{b}));
+      },
+      kSeesSetting);
+  lanewise(
+      "v_pk_mul_bf16",
+      [](Bfloat a, Bfloat b, Constants k) {
+        return packed_result(narrow_to_odd(multiply<double>(float{a}, float{b})), k);
+      },
+      kSeesSetting);
+  lanewise(
+      "v_pk_fma_bf16",
+      [](Bfloat a, Bfloat b, Bfloat c, Constants k) {
+        return packed_result(fused_to_odd(a, b, c), k);
+      },
+      kSeesSetting);
   lanewise("v_pk_min_num_bf16",
            [](Bfloat a, Bfloat b) { return nearest_bfloat(minimum_number<float>(a, b)); });
   lanewise("v_pk_max_num_bf16",
            [](Bfloat a, Bfloat b) { return nearest_bfloat(maximum_number<float>(a, b)); });
-  add_mixed_fma(
-      set, "v_fma_mix_f32_bf16", "bf16", vector_op([](Bfloat a) -> float { return a; }),
-      vector_op([](float a, float b, float c) { return nearest_bfloat(fused(a, b, c)); }));
+  add_mixed_fma(set, "v_fma_mix_f32_bf16", "bf16", vector_op([](Bfloat a) -> float { return a; }),
+                vector_op([](float a, float b, float c,
+                             Constants k) { return mixed_result(fused_to_odd(a, b, c), k); },
+                          kSeesSetting));
 }
 
 }  // namespace wavecheck::wave

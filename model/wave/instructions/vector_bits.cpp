@@ -37,7 +37,8 @@ InstructionSet::Lower with_truth_table(VectorOp op) {
 InstructionSet::Lower move(VectorOp op) {
   return [op](Lowering& lowering) {
     const isa::Operand& source = lowering.operand(1);
-    if (source.is_vector() || source.neg || source.abs || lowering.mode().indexes_registers() ||
+    if (source.is_vector() || source.neg || source.abs ||
+        !lowering.instruction().modifiers.empty() || lowering.mode().indexes_registers() ||
         lowering.instruction().extension != isa::Instruction::Extension::none)
       return lower_vector(lowering, op);
     const u32 dwords = dwords_of(op.function.result);

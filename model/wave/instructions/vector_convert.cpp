@@ -4,6 +4,15 @@
 namespace wavecheck::wave {
 namespace {
 
+constexpr VectorTraits kHalvesInRange{.spread = halves(), .in_range = true};
+
+// Here a NaN counts as the infinity of its sign.
+template <class T>
+WAVECHECK_INLINE i32 floored(T x) {
+  return truncated<i32>(is_nan(x) ? with_sign<T>(FloatBits<T>::kInfinity, is_negative(x))
+                                  : std::floor(x));
+}
+
 // Whatever the rounding mode; a finite value stays finite.
 WAVECHECK_INLINE u32 half_toward_zero(float x) {
   const Half near = x;
@@ -51,16 +60,16 @@ void add_plain(const Lanewise& lanewise) {
   lanewise("v_cvt_f16_u16", [](u16 a) -> Half { return static_cast<float>(a); });
   lanewise("v_cvt_off_f32_i4", [](i32 a) { return static_cast<float>(bit_field(a, 0, 4)) / 16; });
 
-  lanewise("v_cvt_i32_f32", [](float a) { return truncated<i32>(a); });
-  lanewise("v_cvt_u32_f32", [](float a) { return truncated<u32>(a); });
-  lanewise("v_cvt_i32_f64", [](double a) { return truncated<i32>(a); });
-  lanewise("v_cvt_u32_f64", [](double a) { return truncated<u32>(a); });
-  lanewise("v_cvt_i16_f16", [](Half a) { return truncated<i16, float>(a); });
-  lanewise("v_cvt_u16_f16", [](Half a) { return truncated<u16, float>(a); });
-  lanewise("v_cvt_flr_i32_f32 v_cvt_floor_i32_f32",
-           [](float a) { return truncated<i32>(std::floor(a)); });
-  lanewise("v_cvt_rpi_i32_f32 v_cvt_nearest_i32_f32",
-           [](float a) { return truncated<i32>(std::floor(double{a} + 0.5)); });
+  lanewise("v_cvt_i32_f32", [](float a) { return truncated<i32>(a); }, kInRange);
+  lanewise("v_cvt_u32_f32", [](float a) { return truncated<u32>(a); }, kInRange);
+  lanewise("v_cvt_i32_f64", [](double a) { return truncated<i32>(a); }, kInRange);
+  lanewise("v_cvt_u32_f64", [](double a) { return truncated<u32>(a); }, kInRange);
+  lanewise("v_cvt_i16_f16", [](Half a) { return truncated<i16, float>(a); }, kInRange);
+  lanewise("v_cvt_u16_f16", [](Half a) { return truncated<u16, float>(a); }, kInRange);
+  lanewise("v_cvt_flr_i32_f32 v_cvt_floor_i32_f32", [](float a) { return floored(a); }, kInRange);
+  lanewise(
+      "v_cvt_rpi_i32_f32 v_cvt_nearest_i32_f32", [](float a) { return floored(double{a} + 0.5); },
+      kInRange);
 
   lanewise("v_cvt_f16_f32", [](float a) -> Half { return a; });
   lanewise("v_cvt_f32_f16", [](Half a) -> float { return a; });
@@ -85,7 +94,8 @@ void add_byte_to_float(InstructionSet& set) {
 void add_packing(const Lanewise& lanewise) {
   lanewise(
       "v_cvt_pkrtz_f16_f32 v_cvt_pk_rtz_f16_f32",
-      [](float a, float b) { return joined(half_toward_zero(a), half_toward_zero(b)); }, halves());
+      [](float a, float b) { return Pair<Half>{joined(half_toward_zero(a), half_toward_zero(b))}; },
+      {.spread = halves(), .own_rounding = true});
   lanewise(
       "v_cvt_pk_f16_f32",
       [](float a, float b) { return Pair<Half>{joined(Half(a).bits, Half(b).bits)}; }, halves());
@@ -102,32 +112,39 @@ void add_packing(const Lanewise& lanewise) {
       halves());
   lanewise(
       "v_cvt_pknorm_i16_f32 v_cvt_pk_norm_i16_f32",
-      [](float a, float b) { return joined(normalised<i16>(a), normalised<i16>(b)); }, halves());
+      [](float a, float b) { return joined(normalised<i16>(a), normalised<i16>(b)); },
+      kHalvesInRange);
   lanewise(
       "v_cvt_pknorm_u16_f32 v_cvt_pk_norm_u16_f32",
-      [](float a, float b) { return joined(normalised<u16>(a), normalised<u16>(b)); }, halves());
+      [](float a, float b) { return joined(normalised<u16>(a), normalised<u16>(b)); },
+      kHalvesInRange);
   lanewise(
       "v_cvt_pknorm_i16_f16 v_cvt_pk_norm_i16_f16",
-      [](Half a, Half b) { return joined(normalised<i16>(a), normalised<i16>(b)); }, halves());
+      [](Half a, Half b) { return joined(normalised<i16>(a), normalised<i16>(b)); },
+      kHalvesInRange);
   lanewise(
       "v_cvt_pknorm_u16_f16 v_cvt_pk_norm_u16_f16",
-      [](Half a, Half b) { return joined(normalised<u16>(a), normalised<u16>(b)); }, halves());
+      [](Half a, Half b) { return joined(normalised<u16>(a), normalised<u16>(b)); },
+      kHalvesInRange);
   lanewise(
       "v_cvt_pk_i16_f32",
       [](float a, float b) {
         return joined(to_bits(truncated<i16>(a)), to_bits(truncated<i16>(b)));
       },
-      halves());
+      kHalvesInRange);
   lanewise(
       "v_cvt_pk_u16_f32",
-      [](float a, float b) { return joined(truncated<u16>(a), truncated<u16>(b)); }, halves());
-  lanewise("v_cvt_norm_i16_f16", [](Half a) { return normalised<i16>(a); });
-  lanewise("v_cvt_norm_u16_f16", [](Half a) { return normalised<u16>(a); });
+      [](float a, float b) { return joined(truncated<u16>(a), truncated<u16>(b)); },
+      kHalvesInRange);
+  lanewise("v_cvt_norm_i16_f16", [](Half a) { return normalised<i16>(a); }, kInRange);
+  lanewise("v_cvt_norm_u16_f16", [](Half a) { return normalised<u16>(a); }, kInRange);
 
   const auto pack_byte = [](float a, u32 index, u32 others) { return with_byte(a, index, others); };
-  lanewise("v_cvt_pk_u8_f32", pack_byte, with_wide_controls(bitwise(0, 1)));
-  lanewise("v_cvt_pkaccum_u8_f32", pack_byte,
-           {.spread = with_wide_controls(bitwise(0, 1)), .accumulates = true});
+  VectorTraits packs_byte{
+      .spread = with_wide_controls(bitwise(0, 1)), .in_range = true, .rounds_source = true};
+  lanewise("v_cvt_pk_u8_f32", pack_byte, packs_byte);
+  packs_byte.accumulates = true;
+  lanewise("v_cvt_pkaccum_u8_f32", pack_byte, packs_byte);
   lanewise("v_sat_pk_u8_i16",
            [](i32 a) { return saturated_bytes<u8>(bit_field(a, 0, 16), a >> 16); });
   lanewise("v_sat_pk4_i4_i8", [](i32 a) { return saturated_nibbles(a, -8, 7); });

@@ -24,24 +24,24 @@ struct Scaling<double> {
 };
 
 // `x` is the numerator or the denominator. The carry says that the two were scaled differently.
-// Where this departs from AMD's pseudocode, it follows values captured on gfx1200.
+// Cards look only at exponent fields, where AMD's pseudocode asks whether a result is denormal.
 template <class T>
 WAVECHECK_INLINE Carried<T> scale(T x, T denominator, T numerator) {
-  using Layout = FloatBits<T>;
   const T up = x * power_of_two<T>(Scaling<T>::kShift);
   const T down = x * power_of_two<T>(-Scaling<T>::kShift);
-  const bool huge_quotient =
-      exponent_field(numerator) - exponent_field(denominator) >= Scaling<T>::kHugeQuotient;
-  const bool tiny_reciprocal = !(std::abs(denominator) <= power_of_two<T>(Layout::kBias - 1));
-  const bool tiny_quotient =
-      !(std::abs(numerator) * power_of_two<T>(Layout::kBias - 1) >= std::abs(denominator));
+  const T same = quieted(x);
+  const int quotient = exponent_field(numerator) - exponent_field(denominator);
+  const bool huge = quotient >= Scaling<T>::kHugeQuotient;
+  const bool tiny = quotient <= -Scaling<T>::kHugeQuotient;
+  const bool is_denominator = to_bits(x) == to_bits(denominator);
 
-  if (is_zero(numerator) || is_zero(denominator)) return {invalid<T>(), huge_quotient};
-  if (huge_quotient) return {x == denominator ? up : x, true};
+  if (is_zero(numerator) || is_zero(denominator)) return {invalid<T>(), huge || tiny};
+  if (huge) return {is_denominator ? up : same, true};
   if (exponent_field(denominator) == 0) return {up, false};
-  if (tiny_reciprocal) return {!tiny_quotient || x == denominator ? down : x, tiny_quotient};
-  if (tiny_quotient) return {x == numerator ? up : x, true};
-  return {exponent_field(numerator) <= Layout::kMantissa + 1 ? up : x, false};
+  if (exponent_field(denominator) >= FloatBits<T>::kTopExponent - 2)
+    return {!tiny || is_denominator ? down : same, tiny};
+  if (tiny) return {is_denominator ? same : up, true};
+  return {exponent_field(numerator) <= FloatBits<T>::kMantissa + 1 ? up : same, false};
 }
 
 // (a * b + c) * 2^±shift in one rounding: the wide sum is first rounded to odd.
@@ -66,9 +66,12 @@ WAVECHECK_INLINE T finish(T a, T b, T c, bool rescale) {
 }
 
 template <class T>
-WAVECHECK_INLINE T fix_up(T quotient, T denominator, T numerator) {
+WAVECHECK_INLINE T fix_up(T quotient, T denominator, T numerator, Constants setting) {
   using Layout = FloatBits<T>;
+  using enum Mode::Rounding;
   const bool negative = is_negative(denominator) != is_negative(numerator);
+  const Mode::Rounding rounding = Setting(setting).mode.rounding(kWidth<T>);
+  const bool outward = rounding == (negative ? down : up);
   if (is_nan(numerator)) return quieted(numerator);
   if (is_nan(denominator)) return quieted(denominator);
   const bool vanishes = is_zero(numerator) || is_infinite(denominator);
@@ -76,8 +79,13 @@ WAVECHECK_INLINE T fix_up(T quotient, T denominator, T numerator) {
   if (vanishes && explodes) return invalid<T>();
   if (explodes) return with_sign<T>(Layout::kInfinity, negative);
   const int exponent = exponent_field(numerator) - exponent_field(denominator);
-  if (vanishes || exponent < -(Layout::kBias + Layout::kMantissa)) return with_sign<T>(0, negative);
-  return with_sign<T>(lesser(magnitude_bits(quotient), Layout::kInfinity), negative);
+  if (vanishes) return with_sign<T>(0, negative);
+  if (sizeof(T) > 2 && exponent < -(Layout::kBias + Layout::kMantissa))
+    return with_sign<T>(outward ? 1 : 0, negative);
+  const bool stays_finite = !outward && rounding != nearest_even;
+  return with_sign<T>(
+      lesser<Bits<T>>(magnitude_bits(quotient), Layout::kInfinity - (stays_finite ? 1 : 0)),
+      negative);
 }
 
 template <class T>
@@ -85,7 +93,9 @@ void add_division(const Lanewise& lanewise, const std::string& type) {
   lanewise("v_div_scale_" + type, [](T x, T d, T n) { return scale(x, d, n); });
   lanewise("v_div_fmas_" + type, [](T a, T b, T c, bool vcc) { return finish(a, b, c, vcc); },
            {.own_denormals = true});
-  lanewise("v_div_fixup_" + type, [](T q, T d, T n) { return fix_up(q, d, n); });
+  lanewise(
+      "v_div_fixup_" + type, [](T q, T d, T n, Constants k) { return fix_up(q, d, n, k); },
+      kSeesSetting);
 }
 
 }  // namespace
@@ -94,9 +104,9 @@ void add_vector_division(InstructionSet& set) {
   const Lanewise lanewise(set);
   add_division<float>(lanewise, "f32");
   add_division<double>(lanewise, "f64");
-  const auto fix_up_half = [](Half q, Half d, Half n) { return fix_up(q, d, n); };
-  lanewise("v_div_fixup_f16", fix_up_half, kKeepsHalf);
-  lanewise("v_div_fixup_legacy_f16", fix_up_half);
+  const auto fix_up_half = [](Half q, Half d, Half n, Constants k) { return fix_up(q, d, n, k); };
+  lanewise("v_div_fixup_f16", fix_up_half, {.keeps_half = true, .sees_setting = true});
+  lanewise("v_div_fixup_legacy_f16", fix_up_half, kSeesSetting);
 }
 
 }  // namespace wavecheck::wave

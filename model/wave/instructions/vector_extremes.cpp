@@ -6,34 +6,45 @@
 namespace wavecheck::wave {
 namespace {
 
+WAVECHECK_INLINE bool is_rdna(Constants setting) { return Setting(setting).major >= 11; }
+
 // A rule says how its mnemonics spell "min" and "max", and what follows that.
 struct ByMode {
   static constexpr std::string_view kMin = "min", kMax = "max", kSuffix{};
-  static constexpr VectorTraits kOfTwo{.selects_number = true};
-  static constexpr VectorTraits kOfThree{.keeps_half = true, .selects_number = true};
-  WAVECHECK_INLINE static auto min(auto a, auto b) { return min_number(a, b); }
-  WAVECHECK_INLINE static auto max(auto a, auto b) { return max_number(a, b); }
+  static constexpr VectorTraits kOfTwo{.selects_number = true, .sees_setting = true};
+  static constexpr VectorTraits kOfThree{
+      .keeps_half = true, .selects_number = true, .sees_setting = true};
+  WAVECHECK_INLINE static auto min(auto a, auto b, Constants k) {
+    return min_number(a, b, is_rdna(k));
+  }
+  WAVECHECK_INLINE static auto max(auto a, auto b, Constants k) {
+    return max_number(a, b, is_rdna(k));
+  }
 };
 
 struct NanLoses {
   static constexpr std::string_view kMin = "min", kMax = "max", kSuffix = "_num";
-  static constexpr VectorTraits kOfTwo{}, kOfThree{};
-  WAVECHECK_INLINE static auto min(auto a, auto b) { return minimum_number(a, b); }
-  WAVECHECK_INLINE static auto max(auto a, auto b) { return maximum_number(a, b); }
+  static constexpr VectorTraits kOfTwo{}, kOfThree = kSeesSetting;
+  WAVECHECK_INLINE static auto min(auto a, auto b, Constants) { return minimum_number(a, b); }
+  WAVECHECK_INLINE static auto max(auto a, auto b, Constants) { return maximum_number(a, b); }
 };
 
 struct NanWins {
   static constexpr std::string_view kMin = "minimum", kMax = "maximum", kSuffix{};
   static constexpr VectorTraits kOfTwo{}, kOfThree{};
-  WAVECHECK_INLINE static auto min(auto a, auto b) { return minimum(a, b); }
-  WAVECHECK_INLINE static auto max(auto a, auto b) { return maximum(a, b); }
+  WAVECHECK_INLINE static auto min(auto a, auto b, Constants) { return minimum(a, b); }
+  WAVECHECK_INLINE static auto max(auto a, auto b, Constants) { return maximum(a, b); }
 };
 
+// RDNA tells -0 from +0 when it looks for the greatest source; CDNA's pseudocode does not.
 template <class Rule, class T>
-WAVECHECK_INLINE T median_by(T a, T b, T c) {
-  if (is_nan(a) || is_nan(b) || is_nan(c)) return Rule::min(Rule::min(a, b), c);
+WAVECHECK_INLINE T median_by(T a, T b, T c, Constants k) {
+  if (is_nan(a) || is_nan(b) || is_nan(c)) return Rule::min(Rule::min(a, b, k), c, k);
   const T top = greatest(greatest(a, b), c);
-  return top == a ? greatest(b, c) : greatest(a, top == b ? c : b);
+  const auto is_top = [&](T x) WAVECHECK_INLINE_LAMBDA {
+    return is_rdna(k) ? to_bits(x) == to_bits(top) : x == top;
+  };
+  return is_top(a) ? greatest(b, c) : greatest(a, is_top(b) ? c : b);
 }
 
 template <class Rule, class T>
@@ -42,20 +53,25 @@ void add_extremes(const Lanewise& lanewise) {
     return fmt::format("v_{0}{1}{2}_f{3} v_pk_{0}{1}{2}_f{3}", first, second, Rule::kSuffix,
                        kWidth<T>);
   };
-  lanewise(names(Rule::kMin), [](T a, T b) { return Rule::min(a, b); }, Rule::kOfTwo);
-  lanewise(names(Rule::kMax), [](T a, T b) { return Rule::max(a, b); }, Rule::kOfTwo);
+  lanewise(
+      names(Rule::kMin), [](T a, T b, Constants k) { return Rule::min(a, b, k); }, Rule::kOfTwo);
+  lanewise(
+      names(Rule::kMax), [](T a, T b, Constants k) { return Rule::max(a, b, k); }, Rule::kOfTwo);
   if constexpr (sizeof(T) < 8) {
     const auto of_three = [&](const std::string& spellings, auto body) {
       lanewise(spellings, body, Rule::kOfThree);
     };
-    of_three(names(Rule::kMin, "3"), [](T a, T b, T c) { return Rule::min(Rule::min(a, b), c); });
-    of_three(names(Rule::kMax, "3"), [](T a, T b, T c) { return Rule::max(Rule::max(a, b), c); });
+    of_three(names(Rule::kMin, "3"),
+             [](T a, T b, T c, Constants k) { return Rule::min(Rule::min(a, b, k), c, k); });
+    of_three(names(Rule::kMax, "3"),
+             [](T a, T b, T c, Constants k) { return Rule::max(Rule::max(a, b, k), c, k); });
     of_three(names(Rule::kMin, Rule::kMax),
-             [](T a, T b, T c) { return Rule::max(Rule::min(a, b), c); });
+             [](T a, T b, T c, Constants k) { return Rule::max(Rule::min(a, b, k), c, k); });
     of_three(names(Rule::kMax, Rule::kMin),
-             [](T a, T b, T c) { return Rule::min(Rule::max(a, b), c); });
+             [](T a, T b, T c, Constants k) { return Rule::min(Rule::max(a, b, k), c, k); });
     if constexpr (!std::is_same_v<Rule, NanWins>)
-      of_three(names("med3"), [](T a, T b, T c) { return median_by<Rule>(a, b, c); });
+      of_three(names("med3"),
+               [](T a, T b, T c, Constants k) { return median_by<Rule>(a, b, c, k); });
   }
 }
 

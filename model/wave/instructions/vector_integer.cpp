@@ -20,14 +20,36 @@ WAVECHECK_INLINE i64 byte_distances(u32 a, u32 b, bool masked) {
 }
 
 // Four sums of distances, for a window that slides over `a` a byte at a time.
-WAVECHECK_INLINE u64 sliding_distances(u64 a, u32 b, u64 sums, bool masked) {
+WAVECHECK_INLINE u64 sliding_distances(u64 a, u32 b, u64 sums, bool masked, bool clamps) {
   u64 result = 0;
-  for (u32 i = 0; i < 4; ++i)
-    result |= ((static_cast<u64>(byte_distances(static_cast<u32>(a >> 8 * i), b, masked)) +
-                (sums >> 16 * i)) &
-               0xffff)
-              << 16 * i;
+  for (u32 i = 0; i < 4; ++i) {
+    const i64 sum =
+        byte_distances(static_cast<u32>(a >> 8 * i), b, masked) + static_cast<u16>(sums >> 16 * i);
+    result |= u64{clamps ? saturated<u16>(sum) : static_cast<u16>(sum)} << 16 * i;
+  }
   return result;
+}
+
+// The carry is bit 64 of the exact result.
+WAVECHECK_INLINE Carried<Words> wide_mad(u32 a, u32 b, Words c) {
+  const Carried<u32> low = add_with_carry(a * b, c.low, false);
+  // A product's high word is never all ones, so it has room for the carry.
+  const Carried<u32> high = add_with_carry(high_product(a, b) + (low.carry ? 1 : 0), c.high, false);
+  return {{low.value, high.value}, high.carry};
+}
+WAVECHECK_INLINE Carried<i64> wide_mad(i32 a, i32 b, i64 c) {
+  const i64 product = i64{a} * b;
+  const auto sum = static_cast<i64>(to_bits(product) + to_bits(c));
+  return {sum, ((product ^ c) < 0 ? sum : c) < 0};
+}
+
+WAVECHECK_INLINE Carried<Words> clamped(Carried<Words> sum) {
+  return {sum.carry ? Words{~0U, ~0U} : sum.value, sum.carry};
+}
+WAVECHECK_INLINE Carried<i64> clamped(Carried<i64> sum) {
+  using Limits = std::numeric_limits<i64>;
+  const i64 limit = sum.carry ? Limits::min() : Limits::max();
+  return {sum.carry == (sum.value < 0) ? sum.value : limit, sum.carry};
 }
 
 // Under `clamp` a carry saturates the result.
@@ -64,26 +86,25 @@ void add_sums(InstructionSet& set) {
                   [](u32 a, u32 b, bool c) { return subtract_with_borrow(a, b, c); });
   add_carrying<0>(set, "v_subbrev_co_u32 v_subrev_co_ci_u32",
                   [](u32 a, u32 b, bool c) { return subtract_with_borrow(b, a, c); });
-  lanewise("v_add_nc_u64", [](Words a, Words b) { return a + b; }, carry());
-  lanewise("v_sub_nc_u64", [](u64 a, u64 b) { return a - b; }, carry());
+  lanewise.clampable(
+      "v_add_nc_u64", [](Words a, Words b) { return a + b; },
+      [](u64 a, u64 b) { return a + lesser(b, ~a); }, carry());
+  lanewise.clampable(
+      "v_sub_nc_u64", [](u64 a, u64 b) { return a - b; },
+      [](u64 a, u64 b) { return a - lesser(a, b); }, carry());
   lanewise("v_add3_u32", [](u32 a, u32 b, u32 c) { return a + b + c; }, carry());
   lanewise("v_xad_u32", [](u32 a, u32 b, u32 c) { return (a ^ b) + c; }, carry());
   lanewise("v_lshl_add_u32", [](u32 a, u32 n, u32 b) { return shift_left(a, n) + b; }, carry(1));
   lanewise("v_add_lshl_u32", [](u32 a, u32 b, u32 n) { return shift_left(a + b, n); }, carry(2));
   lanewise(
-      "v_lshl_add_u64", [](Words a, u32 n, Words b) { return shift_left(a, n % 8) + b; }, carry(1));
+      "v_lshl_add_u64",
+      [](Words a, u32 n, Words b) { return shift_left(a, n % 8 > 4 ? 0 : n % 8) + b; }, carry(1));
 }
 
 void add_products(const Lanewise& lanewise) {
   lanewise("v_mul_lo_u32", [](u32 a, u32 b) { return a * b; }, carry());
   lanewise("v_mul_u64", [](u64 a, u64 b) { return a * b; }, carry());
   lanewise("v_mad_u32", [](u32 a, u32 b, u32 c) { return a * b + c; }, carry());
-  lanewise(
-      "v_mad_nc_u64_u32",
-      [](u32 a, u32 b, Words c) { return Words{a * b, high_product(a, b)} + c; }, carry());
-  lanewise(
-      "v_mad_nc_i64_i32", [](i32 a, i32 b, i64 c) { return to_bits(i64{a} * b) + to_bits(c); },
-      carry());
   lanewise("v_mul_hi_u32", [](u32 a, u32 b) { return high_product(a, b); });
   lanewise("v_mul_hi_i32", [](i32 a, i32 b) { return high_product(a, b); });
   lanewise.saturable<u32>("v_mul_u32_u24", [](u32 a, u32 b) { return product24(a, b); });
@@ -94,25 +115,18 @@ void add_products(const Lanewise& lanewise) {
   lanewise.saturable<i32>("v_mad_i32_i24", [](i32 a, i32 b, i32 c) { return product24(a, b) + c; });
   lanewise.saturable<u32>("v_mad_u32_u16", [](u16 a, u16 b, u32 c) { return i64{a} * b + c; });
   lanewise.saturable<i32>("v_mad_i32_i16", [](i16 a, i16 b, i32 c) { return i64{a} * b + c; });
-  // The carry is bit 64 of the exact result.
-  lanewise(
-      "v_mad_u64_u32 v_mad_co_u64_u32",
-      [](u32 a, u32 b, Words c) {
-        const Carried<u32> low = add_with_carry(a * b, c.low, false);
-        // A product's high word is never all ones, so it has room for the carry.
-        const Carried<u32> high =
-            add_with_carry(high_product(a, b) + (low.carry ? 1 : 0), c.high, false);
-        return Carried<Words>{{low.value, high.value}, high.carry};
-      },
-      carry());
-  lanewise(
-      "v_mad_i64_i32 v_mad_co_i64_i32",
-      [](i32 a, i32 b, i64 c) {
-        const i64 product = i64{a} * b;
-        const auto sum = static_cast<i64>(to_bits(product) + to_bits(c));
-        return Carried<i64>{sum, ((product ^ c) < 0 ? sum : c) < 0};
-      },
-      carry());
+  lanewise.clampable(
+      "v_mad_u64_u32 v_mad_co_u64_u32", [](u32 a, u32 b, Words c) { return wide_mad(a, b, c); },
+      [](u32 a, u32 b, Words c) { return clamped(wide_mad(a, b, c)); }, carry());
+  lanewise.clampable(
+      "v_mad_i64_i32 v_mad_co_i64_i32", [](i32 a, i32 b, i64 c) { return wide_mad(a, b, c); },
+      [](i32 a, i32 b, i64 c) { return clamped(wide_mad(a, b, c)); }, carry());
+  lanewise.clampable(
+      "v_mad_nc_u64_u32", [](u32 a, u32 b, Words c) { return wide_mad(a, b, c).value; },
+      [](u32 a, u32 b, Words c) { return clamped(wide_mad(a, b, c)).value; }, carry());
+  lanewise.clampable(
+      "v_mad_nc_i64_i32", [](i32 a, i32 b, i64 c) { return wide_mad(a, b, c).value; },
+      [](i32 a, i32 b, i64 c) { return clamped(wide_mad(a, b, c)).value; }, carry());
 }
 
 template <class T>
@@ -129,12 +143,10 @@ void add_extremes(const Lanewise& lanewise, const std::string& type) {
   lanewise("v_med3_" + type, [](T a, T b, T c) { return median(a, b, c); });
   lanewise("v_minmax_" + type, [](T a, T b, T c) { return greater(lesser(a, b), c); });
   lanewise("v_maxmin_" + type, [](T a, T b, T c) { return lesser(greater(a, b), c); });
-  lanewise(
-      "v_add_min_" + type, [](T a, T b, T c) { return lesser(saturated<T>(i64{a} + b), c); },
-      kInRange);
-  lanewise(
-      "v_add_max_" + type, [](T a, T b, T c) { return greater(saturated<T>(i64{a} + b), c); },
-      kInRange);
+  lanewise.rectifiable("v_add_min_" + type,
+                       [](T a, T b, T c) { return lesser(saturated<T>(i64{a} + b), c); });
+  lanewise.rectifiable("v_add_max_" + type,
+                       [](T a, T b, T c) { return greater(saturated<T>(i64{a} + b), c); });
 }
 
 // Four whole sums of distances, for a window that slides over the first source.
@@ -169,10 +181,14 @@ void add_pixel_operations(const Lanewise& lanewise) {
   lanewise.saturable<u32>(
       "v_sad_hi_u8", [](u32 a, u32 b, u32 c) { return (byte_distances(a, b, false) << 16) + c; },
       {});
-  lanewise("v_qsad_pk_u16_u8",
-           [](u64 a, u32 b, u64 c) { return sliding_distances(a, b, c, false); });
-  lanewise("v_mqsad_pk_u16_u8",
-           [](u64 a, u32 b, u64 c) { return sliding_distances(a, b, c, true); });
+  lanewise.clampable(
+      "v_qsad_pk_u16_u8",
+      [](u64 a, u32 b, u64 c) { return sliding_distances(a, b, c, false, false); },
+      [](u64 a, u32 b, u64 c) { return sliding_distances(a, b, c, false, true); });
+  lanewise.clampable(
+      "v_mqsad_pk_u16_u8",
+      [](u64 a, u32 b, u64 c) { return sliding_distances(a, b, c, true, false); },
+      [](u64 a, u32 b, u64 c) { return sliding_distances(a, b, c, true, true); });
   lanewise("v_lerp_u8", [](u32 a, u32 b, u32 up) {
     const u32 odd = a ^ b;
     return (a & b) + (odd >> 1 & 0x7f7f7f7f) + (odd & up & 0x01010101);

@@ -11,8 +11,8 @@ void add_either_sign(const Lanewise& lanewise, const std::string& type) {
   const auto mad = [](T a, T b, T c) { return i64{a} * b + c; };
   lanewise.saturable<T>("v_mad_" + type + " v_pk_mad_" + type, mad, kSumKeepsHalf);
   lanewise.saturable<T>("v_mad_legacy_" + type, mad);
-  lanewise("v_min_" + type + " v_pk_min_" + type, [](T a, T b) { return lesser(a, b); }, kInRange);
-  lanewise("v_max_" + type + " v_pk_max_" + type, [](T a, T b) { return greater(a, b); }, kInRange);
+  lanewise("v_min_" + type + " v_pk_min_" + type, [](T a, T b) { return lesser(a, b); });
+  lanewise("v_max_" + type + " v_pk_max_" + type, [](T a, T b) { return greater(a, b); });
   lanewise(
       "v_min3_" + type + " v_pk_min3_" + type,
       [](T a, T b, T c) { return lesser(lesser(a, b), c); }, kKeepsHalf);
@@ -20,12 +20,10 @@ void add_either_sign(const Lanewise& lanewise, const std::string& type) {
       "v_max3_" + type + " v_pk_max3_" + type,
       [](T a, T b, T c) { return greater(greater(a, b), c); }, kKeepsHalf);
   lanewise("v_med3_" + type, [](T a, T b, T c) { return median(a, b, c); }, kKeepsHalf);
-  lanewise(
-      "v_pk_add_min_" + type, [](T a, T b, T c) { return lesser(saturated<T>(a + b), c); },
-      kInRange);
-  lanewise(
-      "v_pk_add_max_" + type, [](T a, T b, T c) { return greater(saturated<T>(a + b), c); },
-      kInRange);
+  lanewise.rectifiable("v_pk_add_min_" + type,
+                       [](T a, T b, T c) { return lesser(saturated<T>(a + b), c); });
+  lanewise.rectifiable("v_pk_add_max_" + type,
+                       [](T a, T b, T c) { return greater(saturated<T>(a + b), c); });
 }
 
 }  // namespace

@@ -42,20 +42,26 @@ void add_function(const Lanewise& lanewise, const std::string& name, Body, std::
   };
   using Evaluate = decltype(evaluate);
   const VectorTraits traits{.bound = bound, .own_rounding = true};
-  lanewise(name + "_f16", [](Half x) -> Half { return Evaluate{}(x); }, traits);
+  // MODE.FP16_OVFL keeps even a pole finite.
+  lanewise(name + "_f16",
+           [](Half x, Constants k) {
+             return kept_finite<Half>(Evaluate{}(x),
+                                      Setting(k).mode.saturates_small_floats() && !is_infinite(x));
+           },
+           {.bound = bound, .own_rounding = true, .sees_setting = true});
   lanewise(name + "_bf16", [](Bfloat x) { return nearest_bfloat(Evaluate{}(x)); }, traits);
   lanewise(
       name + "_f32 " + name + (name == "v_rcp" ? "_iflag_f32" : "_legacy_f32"),
       [](float x) { return Flushes ? flushed(Evaluate{}(flushed(x))) : Evaluate{}(x); }, traits);
 }
 
-// The first 1201 bits of 2/pi.
+// The first 1184 bits of 2/pi: cards have no more, though the manuals say 1201.
 constexpr std::array<u64, 19> kTwoOverPi{
     0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561,
     0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484,
     0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b, 0x1ff897ffde05980f,
     0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d, 0x7527bac7ebe5f17b,
-    0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b0000};
+    0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x5603304600000000};
 
 // The 53 bits of 2/pi that segment `index` of a range reduction of x needs.
 double two_over_pi_segment(double x, u32 index) {
