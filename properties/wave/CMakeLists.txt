@@ -9,8 +9,8 @@ wavecheck_tests(wave
   SOURCES
     asynchronous_test.cpp
     barrier_test.cpp
-    cpu_level_test.cpp
     captured_rules_test.cpp
+    cpu_level_test.cpp
     cross_lane_test.cpp
     decoding_test.cpp
     definedness_test.cpp
