@@ -13,8 +13,8 @@
 namespace wavecheck::cli {
 namespace {
 
-// After the deadline, for each process to say which kernel it is in.
-constexpr toolchain::Seconds kTimeToReport(0.25);
+// After the deadline, for each process to say where its waves are.
+constexpr toolchain::Seconds kTimeToReport(1);
 
 std::atomic<pid_t> program = 0;
 std::atomic<int> early_signal = 0;  // one that came while the program was being started

@@ -1,12 +1,24 @@
 wavecheck_library(check
   SOURCES
+    barrier_divergence.cpp
     byte_set.cpp
     checkers.cpp
     code_graph.cpp
+    hang.cpp
     hazard.cpp
     memory_instruction.cpp
     missing_wait.cpp
     profiler.cpp
+    race/access_note.cpp
+    race/device_history.cpp
+    race/global_history.cpp
+    race/lds_history.cpp
+    race/polling.cpp
+    race/race_checker.cpp
+    race/release.cpp
+    race/reporter.cpp
+    race/streams.cpp
+    race/workgroup_order.cpp
     register_use.cpp
     selection.cpp
     sink.cpp

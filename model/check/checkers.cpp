@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "model/check/barrier_divergence.hpp"
 #include "model/check/hazard.hpp"
 #include "model/check/missing_wait.hpp"
+#include "model/check/race/race_checker.hpp"
 #include "model/check/stray_access.hpp"
 #include "model/check/uninitialized.hpp"
 
@@ -26,12 +28,15 @@ std::vector<Row> table() {
       {{Kind::uninitialized}, make_uninitialized_checker},
       {{Kind::missing_wait}, make_missing_wait_checker},
       {{Kind::hazard}, make_hazard_checker},
+      {{Kind::lds_race, Kind::global_race, Kind::missing_wait}, make_race_checker},
+      {{Kind::barrier_divergence}, make_barrier_divergence_checker},
   };
 }
 
 }  // namespace
 
 bool has_checker(Kind kind) {
+  if (kind == Kind::hang) return true;  // see hang.hpp
   return std::ranges::any_of(
       table(), [&](const Row& row) { return std::ranges::count(row.kinds, kind) > 0; });
 }

@@ -12,12 +12,15 @@
 
 namespace wavecheck::check {
 
+class Streams;
+
 // What a checker is given. All that it refers to outlives the checker.
 struct Context {
   const Target& target;
   const wave::AddressSpace& memory;
   Sink& sink;
   Selection selection;
+  const Streams* streams = nullptr;  // null: all work is in one stream
 };
 
 bool has_checker(finding::Kind kind);

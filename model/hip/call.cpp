@@ -14,6 +14,7 @@ namespace wavecheck::hip {
 namespace {
 
 constexpr int kBadInputStatus = 2;
+constexpr int kFindingsStatus = 66;
 constexpr int kUnsupportedStatus = 69;
 
 std::mutex lock;
@@ -52,6 +53,10 @@ Failure attempt(const std::function<void(Context&)>& body) {
     return failure;
   } catch (const runtime::Refused& refusal) {
     return failure_of(refusal);
+  } catch (const runtime::KernelHung&) {
+    context->finish();
+    std::fflush(stdout);
+    _exit(kFindingsStatus);
   } catch (const runtime::KernelAborted& trap) {
     context->finish();
     std::fflush(stdout);

@@ -48,14 +48,29 @@ runtime::Device& Context::device(std::span<const std::byte> image) {
                   .profile = settings.profile});
   profiles_ = settings.profile;
   registry.attach(*device_);
-  watchdog.start(settings);
+  watchdog.start(settings, *device_);
   has_news_ = true;
   return *device_;
 }
 
 runtime::Device& Context::device_on(StreamHandle handle) {
-  stream(handle);
-  return device();
+  const bool blocking = (stream(handle).flags & kStreamNonBlocking) == 0;
+  // Other handles are small numbers, so the address of a thread's variable is none of them.
+  static thread_local const char own_stream = 0;
+  device().streams().enter(handle == StreamHandle::per_thread ? reinterpret_cast<u64>(&own_stream)
+                           : handle == StreamHandle::legacy   ? check::Streams::kNull
+                                                              : static_cast<u64>(handle),
+                           blocking);
+  return *device_;
+}
+
+void Context::wait_for_current_work() {
+  check::Streams& order = device_->streams();
+  order.host_waits_for(order.mark());
+}
+
+void Context::end_transfer(bool may_return_early) {
+  if (!may_return_early || !is_asynchronous_call()) wait_for_current_work();
 }
 
 const Stream& Context::stream(StreamHandle handle) const {
@@ -91,6 +106,7 @@ runtime::Global Context::symbol(Address host_variable) {
 
 void Context::record(EventHandle handle) {
   event(handle).recorded = std::chrono::steady_clock::now();
+  event(handle).mark = device_->streams().mark();
 }
 
 std::string Context::next_buffer_name() const {
@@ -102,6 +118,7 @@ void Context::add_buffer(Address address, runtime::MemoryKind kind, u32 flags) {
 }
 
 void Context::reset() {
+  if (device_ != nullptr) device_->streams().host_waits_for_all();
   for (const auto& [address, buffer] : buffers) device_->free(address);
   for (const auto& [handle, module] : modules) device_->unload_module(*module);
   registry.unload_all();

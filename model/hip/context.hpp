@@ -25,6 +25,8 @@ enum class StreamHandle : u64 { null = 0, legacy = 1, per_thread = 2 };
 enum class EventHandle : u64 { none = 0 };
 enum class ModuleHandle : u64 {};
 
+constexpr u32 kStreamNonBlocking = 1;
+
 struct Stream {
   u32 flags = 0;
   int priority = 0;
@@ -33,6 +35,7 @@ struct Stream {
 struct Event {
   u32 flags = 0;
   std::optional<std::chrono::steady_clock::time_point> recorded;
+  check::Streams::Mark mark;
 };
 
 // Memory that the program allocated or registered.
@@ -60,6 +63,13 @@ class Context {
 
   // The device, for work that is ordered by this stream. All such work comes through here.
   runtime::Device& device_on(StreamHandle handle);
+  // The host waits for the work that device_on last began, and so for all before it.
+  void wait_for_current_work();
+  // The same, unless the call is an asynchronous one and `may_return_early`.
+  void end_transfer(bool may_return_early = true);
+  [[nodiscard]] bool is_asynchronous_call() const {
+    return std::string_view(call_name).ends_with("Async");
+  }
 
   // These fail with hipErrorInvalidHandle.
   const Stream& stream(StreamHandle handle) const;
@@ -71,6 +81,7 @@ class Context {
   const runtime::Kernel& kernel(const void* host_function);
   runtime::Global symbol(Address host_variable);
 
+  // After the work that device_on last began.
   void record(EventHandle handle);
   u64 new_handle() { return ++last_handle_; }
   // "hipMalloc #3", for the next buffer.

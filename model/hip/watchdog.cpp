@@ -2,13 +2,11 @@
 
 #include <thread>
 
-#include "model/hip/spool.hpp"
-
 namespace wavecheck::hip {
 
-void Watchdog::start(const Settings& settings) {
+void Watchdog::start(const Settings& settings, runtime::Device& device) {
   if (settings.deadline == Clock::time_point{}) return;
-  std::thread([this, settings] {
+  std::thread([this, settings, &device] {
     std::this_thread::sleep_until(settings.deadline);
     const std::lock_guard guard(lock_);
     if (running_ == nullptr) return;
@@ -16,13 +14,17 @@ void Watchdog::start(const Settings& settings) {
                                 .message = "the kernel was still running when the time was up",
                                 .location = {.source = {.function = running_->display_name}},
                                 .kernel = running_->display_name};
-    SpoolFile(settings.spool).append({.findings = {hang}});
+    provisional_.emplace(settings.spool).append({.findings = {hang}});
+    // If the waves stop before the process is killed, a finding with their places replaces that
+    // one.
+    device.time_is_up();
   }).detach();
 }
 
 void Watchdog::set_running(const runtime::Kernel* kernel) {
   const std::lock_guard guard(lock_);
   running_ = kernel;
+  if (provisional_) provisional_->replace({});
 }
 
 }  // namespace wavecheck::hip

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <mutex>
+#include <optional>
 
 #include "model/hip/settings.hpp"
-#include "model/runtime/kernel.hpp"
+#include "model/hip/spool.hpp"
+#include "model/runtime/device.hpp"
 
 namespace wavecheck::hip {
 
-// Reports the kernel that is running when the run's time is up; `wavecheck run` then kills it.
+// Stops the kernel that is running when the run's time is up, which reports where its waves are.
 class Watchdog {
  public:
   // Marks a kernel as running for as long as it lives.
@@ -23,14 +25,16 @@ class Watchdog {
     Watchdog& watchdog_;
   };
 
-  // Does nothing if the run has no deadline. The watchdog must then live as long as the process.
-  void start(const Settings& settings);
+  // Does nothing if the run has no deadline. The watchdog and the device must
+  // otherwise live as long as the process.
+  void start(const Settings& settings, runtime::Device& device);
 
  private:
   void set_running(const runtime::Kernel* kernel);
 
   std::mutex lock_;
   const runtime::Kernel* running_ = nullptr;
+  std::optional<SpoolFile> provisional_;
 };
 
 }  // namespace wavecheck::hip

@@ -60,6 +60,9 @@ KernelDescriptor KernelDescriptor::parse(std::span<const std::byte, kSize> bytes
       .workgroup_info = flag(rsrc2, COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_INFO),
       .private_segment = flag(rsrc2, COMPUTE_PGM_RSRC2_ENABLE_PRIVATE_SEGMENT),
 
+      .workgroup_processor_mode = flag(rsrc1, COMPUTE_PGM_RSRC1_GFX10_PLUS_WGP_MODE),
+      .vgpr_blocks = static_cast<std::uint8_t>(
+          field(rsrc1, COMPUTE_PGM_RSRC1_GRANULATED_WORKITEM_VGPR_COUNT) + 1),
       .work_item_dimensions = field(rsrc2, COMPUTE_PGM_RSRC2_ENABLE_VGPR_WORKITEM_ID) + 1,
   };
 }

@@ -8,7 +8,9 @@
 #include <list>
 #include <mutex>
 
+#include "model/check/hang.hpp"
 #include "model/check/profiler.hpp"
+#include "model/check/race/race_checker.hpp"
 #include "model/check/stray_access.hpp"
 #include "model/check/uninitialized.hpp"
 #include "model/finding/text.hpp"
@@ -57,11 +59,23 @@ struct Device::State {
         memory(options.checks.contains(finding::Kind::uninitialized)),
         sink([this](std::span<const u64> path) { return locate(path); },
              std::move(options.on_finding), std::move(options.filter)),
-        checking{target, memory, sink, options.checks},
+        checking{target, memory, sink, options.checks, &streams},
         checkers(check::make_checkers(checking)),
         profiler(target, [this](std::span<const u64> path) { return locate(path); }),
         dispatcher(target, memory, {std::max(options.threads, 1U), options.seed, options.cpu_level},
-                   checkers, observers_of(options), printer(std::move(options.on_print))) {}
+                   checkers, observers_of(options), printer(std::move(options.on_print))) {
+    for (const auto& checker : checkers)
+      if (auto* found = dynamic_cast<check::RaceChecker*>(checker.get())) races = found;
+  }
+
+  void note_host_access(AccessKind kind, u64 address, u64 bytes, std::string_view call) const {
+    if (races != nullptr) races->host_access(kind, address, bytes, call);
+  }
+
+  void finish_current_work() {
+    streams.host_waits_for(streams.mark());
+    streams.enter_again();
+  }
 
   std::vector<wave::Observer*> observers_of(const Options& options) {
     std::vector<wave::Observer*> observers = options.observers;
@@ -92,8 +106,8 @@ struct Device::State {
       if (stop.cause == wave::WaveStopped::Cause::unsupported) throw Unsupported(message);
       throw KernelAborted(message);
     } catch (const wave::Hung& hung) {
-      throw KernelAborted(finding::printable(place_of(locate(hung.waves[0].path)) +
-                                             ": no wave is left to complete this barrier"));
+      check::report_hang(sink, hung);
+      throw KernelHung(finding::printable(finding::shorten_name(kernel.display_name)) + " hangs");
     }
   }
 
@@ -103,9 +117,11 @@ struct Device::State {
   std::mutex locating;
   HostLocator host_locator;
   check::Sink sink;
+  check::Streams streams;
   check::Context checking;
   std::vector<std::unique_ptr<wave::Observer>> checkers;
   check::Profiler profiler;
+  check::RaceChecker* races = nullptr;  // one of those
   Dispatcher dispatcher;
   u64 modules_loaded = 0;
   u64 device_bytes = 0;
@@ -157,6 +173,7 @@ void Device::free(u64 address) {
   if (allocation != nullptr && allocation->kind != MemoryKind::code &&
       allocation->kind != MemoryKind::runtime) {
     if (allocation->kind == MemoryKind::device) state_->device_bytes -= allocation->size;
+    if (state_->races != nullptr) state_->races->forget(address);
     return memory.free(address);
   }
   const auto [nearest, freed] = memory.nearest(address);
@@ -176,6 +193,8 @@ bool Device::copy(u64 destination, u64 source, u64 bytes, std::string_view call)
       !check::check_host_access(state_->checking, AccessKind::write, destination, bytes, call))
     return false;
   check::check_copy_to_host(state_->checking, destination, source, bytes, call);
+  state_->note_host_access(AccessKind::read, source, bytes, call);
+  state_->note_host_access(AccessKind::write, destination, bytes, call);
   state_->memory.copy(destination, source, bytes);
   return true;
 }
@@ -186,6 +205,7 @@ bool Device::fill(u64 destination, std::span<const std::byte> pattern, u64 count
   if (__builtin_mul_overflow(pattern.size(), count, &bytes)) bytes = ~u64{0};
   if (!check::check_host_access(state_->checking, AccessKind::write, destination, bytes, call))
     return false;
+  state_->note_host_access(AccessKind::write, destination, bytes, call);
   state_->memory.fill(destination, pattern, count);
   return true;
 }
@@ -199,12 +219,14 @@ void Device::write(u64 destination, std::span<const std::byte> source) {
   if (!copy(destination, reinterpret_cast<u64>(source.data()), source.size(), "write"))
     throw Refused(Cause::bad_pointer, fmt::format("no allocation holds the {} to write at {:#x}",
                                                   bytes_text(source.size()), destination));
+  state_->finish_current_work();
 }
 
 void Device::read(std::span<std::byte> destination, u64 source) {
   if (!copy(reinterpret_cast<u64>(destination.data()), source, destination.size(), "read"))
     throw Refused(Cause::bad_pointer, fmt::format("no allocation holds the {} to read at {:#x}",
                                                   bytes_text(destination.size()), source));
+  state_->finish_current_work();
 }
 
 Module& Device::load_module(std::span<const std::byte> image) {
@@ -215,8 +237,10 @@ Module& Device::load_module(std::span<const std::byte> image) {
   // The compiler gathers the constructors of device variables into this kernel.
   try {
     if (find_global(module, "amdgcn.device.init.kd"))
-      if (const Kernel* constructors = find_kernel(module, "amdgcn.device.init"))
+      if (const Kernel* constructors = find_kernel(module, "amdgcn.device.init")) {
         launch(*constructors, {}, {});
+        state_->finish_current_work();
+      }
   } catch (...) {
     unload_module(module);
     throw;
@@ -232,6 +256,8 @@ void Device::unload_module(Module& module) {
   if (state_->modules.remove_if([&](const Module& loaded) { return &loaded == &module; }) == 0)
     throw Refused(Cause::bad_pointer, "cannot unload a module that is not loaded on this device");
   state_->sink.forget_code_addresses();
+  state_->streams.host_waits_for_all();
+  state_->streams.enter_again();
 }
 
 const Kernel* Device::find_kernel(Module& module, std::string_view name) {
@@ -253,6 +279,10 @@ bool Device::bind_managed_variable(Module& module, std::string_view name, u64 ad
   write(pointer->address, std::as_bytes(std::span(&address, 1)));
   return true;
 }
+
+check::Streams& Device::streams() { return state_->streams; }
+
+void Device::time_is_up() { state_->dispatcher.time_is_up = true; }
 
 void Device::launch(const Kernel& kernel, const LaunchShape& shape,
                     std::span<const std::byte> arguments) {

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/check/race/streams.hpp"
 #include "model/check/selection.hpp"
 #include "model/finding/filter.hpp"
 #include "model/finding/finding.hpp"
@@ -106,7 +107,13 @@ class Device {
   // has no such variable.
   bool bind_managed_variable(Module& module, std::string_view name, u64 address);
 
-  // Launches. They throw KernelAborted or Unsupported if a wave cannot go on.
+  // Says in which stream the next launches, copies and fills are. At first it is the null stream.
+  [[nodiscard]] check::Streams& streams();
+
+  // Launches. They throw KernelAborted or Unsupported if a wave cannot go on, or KernelHung.
+
+  // Makes this launch and all later ones hang at once. Any thread may call it.
+  void time_is_up();
 
   // `arguments` is laid out as kernel.info.arguments says; bytes past the last one are ignored.
   void launch(const Kernel& kernel, const LaunchShape& shape, std::span<const std::byte> arguments);

@@ -193,7 +193,8 @@ void Dispatcher::run(const Kernel& kernel, const CheckedShape& shape) {
          .resident_workgroups = occupancy * target_.compute_units,
          .register_ecc = kernel.register_ecc,
          .serve_host = [this] { hostcall_.serve(); },
-         .observers = observers_});
+         .observers = observers_,
+         .time_is_up = &time_is_up});
   } catch (...) {
     hostcall_.reset();
     throw;

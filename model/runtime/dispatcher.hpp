@@ -22,10 +22,12 @@ class Dispatcher {
 
   // The zeroed argument segment of the next launch, for the caller to fill in.
   std::span<std::byte> begin_arguments(const Kernel& kernel);
-  // Throws wave::WaveStopped.
+  // Throws wave::WaveStopped or wave::Hung.
   void run(const Kernel& kernel, const CheckedShape& shape);
 
   [[nodiscard]] const wave::Engine& engine() const { return engine_; }
+
+  std::atomic<bool> time_is_up{false};
 
  private:
   class Decoys;

@@ -31,4 +31,10 @@ class KernelAborted : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A launch was given up, after a `hang` finding that says where its waves were.
+class KernelHung : public KernelAborted {
+ public:
+  using KernelAborted::KernelAborted;
+};
+
 }  // namespace wavecheck::runtime

@@ -59,6 +59,7 @@ wavecheck_library(wave
     memory/transpose.cpp
     repertoire.cpp
     schedule/dispatch.cpp
+    schedule/repetition.cpp
     schedule/worker.cpp
     schedule/workgroup.cpp
     schedule/workgroup_shadow.cpp

@@ -64,7 +64,7 @@ class Engine::Pool {
     work(*workers_[0], dispatch);
     if (shared) withdraw();
     for (Observer* observer : launch.observers) observer->launch_ends(launch);
-    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    if (dispatch.must_end()) give_up(dispatch);
   }
 
   [[nodiscard]] std::set<std::string> approximate_instructions() const {
@@ -75,6 +75,21 @@ class Engine::Pool {
   }
 
  private:
+  // Throws, unless the time ran out just as the last workgroup ended.
+  void give_up(const Dispatch& dispatch) {
+    std::vector<Hung::Place> places;
+    u64 not_started = dispatch.workgroups_not_claimed();
+    for (const auto& worker : workers_) {
+      not_started += worker->list_waves(places);
+      worker->drop_workgroups();
+    }
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    if (places.empty() && not_started == 0) return;
+    if (places.empty()) places.push_back({{}, {dispatch.entry()}});
+    throw Hung(dispatch.deadlocked ? Hung::Cause::spin : Hung::Cause::timeout, std::move(places),
+               not_started);
+  }
+
   // Threads start when a launch first has work for them.
   void post(Dispatch& dispatch) {
     const int processor = sched_getcpu();

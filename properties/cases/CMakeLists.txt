@@ -5,6 +5,10 @@
 
 # For wrong-result, the program's own check fails. The others are kinds of finding.
 set(kinds_that_show
+  barrier-divergence
+  global-race
+  hang
+  lds-race
   misaligned
   out-of-bounds
   uninitialized

@@ -26,6 +26,15 @@ WaveStopped stop_of(const std::string& code) {
   throw std::logic_error("the launch was not stopped");
 }
 
+Hung hang_of(Rig& rig, const std::string& code) {
+  try {
+    rig.run_bare(code);
+  } catch (const Hung& hung) {
+    return hung;
+  }
+  throw std::logic_error("the launch did not hang");
+}
+
 struct Log : Observer {
   std::vector<std::string> events;
   std::vector<Operation> operations;
@@ -292,6 +301,44 @@ TEST_CASE("a trap in one workgroup ends another's endless loop") {
   rig.options.threads = 2;
   CHECK_THROWS_AS(rig.run_bare("s_cmp_eq_u32 s2, 0\n loop: s_cbranch_scc1 loop\n s_trap 2"),
                   WaveStopped);
+}
+
+TEST_CASE("waves that wait for what nobody will do hang at once, and say where they are") {
+  const std::string read = GENERATE("global_load_dword v3, v1, s[0:1] sc1", "ds_read_b32 v3, v1");
+  Rig rig;
+  rig.options.threads = GENERATE(1U, 3U);
+  rig.options.seed = GENERATE(0U, 4U);
+  set_grid(rig, 20, 128);
+  rig.launch.resident_workgroups = 4;
+  const Hung hung = hang_of(rig, R"(
+    v_cmp_gt_u32 vcc, 64, v0
+    s_cbranch_vccz meet
+    v_mov_b32 v1, 0
+    wait: )" + read + R"(
+    s_sleep 1
+    v_cmp_ne_u32 vcc, 7, v3
+    s_cbranch_vccnz wait
+    meet: s_barrier
+    s_endpgm)");
+  CHECK(hung.cause == Hung::Cause::spin);
+  if (read.starts_with("global")) CHECK(hung.waves.size() / 2 + hung.workgroups_not_started == 20);
+  for (const Hung::Place& place : hung.waves) CHECK(place.at_barrier == (place.wave.wave == 1));
+}
+
+TEST_CASE("a wave that counts, or that waits for the host, hangs only when the time is up") {
+  const bool counts = GENERATE(true, false);
+  Rig rig;
+  std::atomic<bool> time_is_up = false;
+  int turns = 0;
+  rig.launch.time_is_up = &time_is_up;
+  rig.launch.serve_host = [&] { time_is_up = ++turns == 1000; };
+  if (!counts)
+    rig.launch.kernarg_address = rig.memory().allocate(MemoryKind::pinned, 4, "a flag").address;
+  const Hung hung =
+      hang_of(rig, std::string("v_mov_b32 v1, 0\n wait: global_load_dword v3, v1, s[0:1] sc1\n") +
+                       (counts ? "v_add_u32 v2, 1, v2" : "") + "\n s_sleep 1\n s_branch wait");
+  CHECK(hung.cause == Hung::Cause::timeout);
+  CHECK(hung.waves.size() == 1);
 }
 
 TEST_CASE("the program's own float environment neither affects a kernel nor is changed") {

@@ -83,9 +83,11 @@ void copy(Context& hip, Address destination, Address source, size_t bytes, Strea
           Direction direction = Direction::inferred) {
   require_valid(direction);
   runtime::Device& device = hip.device_on(stream);
-  if (bytes == 0) return;
+  if (bytes == 0) return hip.end_transfer();
   require(destination != 0 && source != 0);
   require(device.copy(destination, source, bytes, hip.call_name));
+  // HIP copies to and from pageable memory before it returns.
+  hip.end_transfer(device.find(destination) != nullptr && device.find(source) != nullptr);
 }
 
 void copy_rows(Context& hip, const Rows& destination, const Rows& source, const Extent& extent,

@@ -66,7 +66,7 @@ WAVECHECK_HIP_API Error hipDeviceDisablePeerAccess(int peer) {
 
 // Work has ended when its call returns; taking the lock waits for that of other threads.
 WAVECHECK_HIP_API Error hipDeviceSynchronize() {
-  return call(__func__, [](Context& hip) { hip.device(); });
+  return call(__func__, [](Context& hip) { hip.device().streams().host_waits_for_all(); });
 }
 
 WAVECHECK_HIP_API Error hipDeviceReset() {

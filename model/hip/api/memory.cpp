@@ -42,7 +42,9 @@ const Buffer* buffer_at(const Context& hip, Address address) {
 }
 
 void release(Context& hip, Address address, StreamHandle stream = {}) {
-  hip.device_on(stream).free(address);
+  runtime::Device& owner = hip.device_on(stream);
+  if (!hip.is_asynchronous_call()) owner.streams().host_waits_for_all();
+  owner.free(address);
   hip.buffers.erase(address);
 }
 

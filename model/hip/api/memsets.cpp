@@ -25,6 +25,7 @@ Error fill_rows(const char* name, const PitchedPointer& memory, Element value, c
         require(device.fill(row, std::as_bytes(std::span(&value, 1)), extent.width, name));
       }
     }
+    hip.end_transfer();
   });
 }
 

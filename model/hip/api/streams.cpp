@@ -1,4 +1,5 @@
 // Streams, events and callbacks. Work runs when it is submitted, so there is never any to wait for.
+// But the race checker has to hear of all that would order it on a card.
 #include <algorithm>
 #include <bit>
 #include <utility>
@@ -9,17 +10,22 @@ namespace wavecheck::hip {
 namespace {
 
 constexpr int kLeastPriority = 1, kGreatestPriority = -1;
-constexpr u32 kStreamNonBlocking = 1;
 constexpr u32 kEventDisableTiming = 2;
 constexpr u32 kKnownEventFlags = 0xe000'0007;
 constexpr int kNotCapturing = 0;
 
 Error synchronize(const char* name, StreamHandle stream) {
-  return call(name, [&](Context& hip) { hip.device_on(stream); });
+  return call(name, [&](Context& hip) {
+    hip.device_on(stream);
+    hip.wait_for_current_work();
+  });
 }
 
 Error synchronize(const char* name, EventHandle event) {
-  return call(name, [&](Context& hip) { hip.event(event); });
+  return call(name, [&](Context& hip) {
+    const Event& awaited = hip.event(event);
+    if (awaited.recorded) hip.device().streams().host_waits_for(awaited.mark);
+  });
 }
 
 // A callback runs on the caller's thread, without the lock.
@@ -29,6 +35,7 @@ Error call_back(const char* name, StreamHandle stream, Callback* callback, bool 
   const Error error = call(name, [&](Context& hip) {
     require(valid && callback != nullptr);
     hip.device_on(stream);
+    hip.wait_for_current_work();  // the program may learn of it through the callback
   });
   if (error == Error::success) callback(arguments...);
   return error;
@@ -63,7 +70,12 @@ WAVECHECK_HIP_API Error hipStreamCreate(StreamHandle* stream) {
 
 WAVECHECK_HIP_API Error hipStreamDestroy(StreamHandle stream) {
   return call(__func__, [&](Context& hip) {
-    require(hip.streams.erase(stream) != 0, Error::invalid_handle);
+    require(hip.streams.contains(stream), Error::invalid_handle);
+    if (hip.has_device()) {
+      hip.device_on(stream);
+      hip.wait_for_current_work();
+    }
+    hip.streams.erase(stream);
   });
 }
 
@@ -113,8 +125,8 @@ WAVECHECK_HIP_API Error hipStreamQuery(StreamHandle stream) {
 WAVECHECK_HIP_API Error hipStreamWaitEvent(StreamHandle stream, EventHandle event, u32 flags) {
   return call(__func__, [&](Context& hip) {
     require(flags == 0);
-    hip.stream(stream);
-    hip.event(event);
+    const Event& awaited = hip.event(event);
+    hip.device_on(stream).streams().wait_for(awaited.mark);
   });
 }
 
@@ -180,7 +192,7 @@ WAVECHECK_HIP_API Error hipEventDestroy(EventHandle event) {
 
 WAVECHECK_HIP_API Error hipEventRecord(EventHandle event, StreamHandle stream) {
   return call(__func__, [&](Context& hip) {
-    hip.stream(stream);
+    hip.device_on(stream);
     hip.record(event);
   });
 }

@@ -23,6 +23,9 @@ struct Window {
 
 constexpr bool is_narrow(Form form) { return form == Form::lds || form == Form::scratch; }
 
+// Triton masks a lane of a store with this address, plus an offset, since the card drops it.
+constexpr bool is_masked_in_lds(u64 address) { return address - 0x7fffffff < 0x10000; }
+
 WAVECHECK_INLINE Window segment_window(const Segment& segment, Space space, u64 address) {
   return {space, segment.bytes, address, segment.data, nullptr, segment.lane_stride};
 }
@@ -139,6 +142,7 @@ void resolve_each(Wave& wave, const Step* step, Form form, LaneAddresses address
   std::array<StrayAccess, kStraddling + 1> strays{};  // one for each space, then that
   for_each_lane(lanes, [&](u32 lane) {
     const u64 address = is_narrow(form) ? static_cast<u32>(addresses.of(lane)) : addresses.of(lane);
+    if (form == Form::lds && shape.kind == AccessKind::write && is_masked_in_lds(address)) return;
     const Window window = window_at(wave, form, address, shape.kind);
     const u64 offset = address - window.address;
     const auto inside = static_cast<u32>(

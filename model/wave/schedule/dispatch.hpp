@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <vector>
@@ -36,12 +37,22 @@ class Dispatch {
   // Fills the registers as the ABI says, for the wave that `wave.id` names.
   void set_registers(Wave& wave, Dim3 size) const;
 
+  [[nodiscard]] u64 workgroups_not_claimed() const {
+    return workgroup_count() - std::min(next_.load(), workgroup_count());
+  }
+  // The threads are to leave their workgroups where they are.
+  [[nodiscard]] bool must_end() const {
+    return stopped.load(std::memory_order_relaxed) ||
+           (launch_.time_is_up != nullptr && launch_.time_is_up->load(std::memory_order_relaxed));
+  }
+
   Counters& counters() { return counters_; }
   Progress& progress() { return progress_; }
 
   // How many workgroups the threads hold besides their first.
   std::atomic<u32> extra_residents{0};
   std::atomic<bool> stopped{false};
+  std::atomic<bool> deadlocked{false};
 
  private:
   void fill_user_sgprs(const AddressSpace& memory);

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <utility>
 
 #include "model/wave/types.hpp"
 
@@ -28,9 +29,24 @@ class Progress {
       return progress_.stalled_ == progress_.members_;
     }
 
+    // Says whether all workgroups of this thread go round in circles. Returns true when those of
+    // every thread have gone on doing so, long after the last that did anything new.
+    bool all_in_circles(bool own) {
+      constexpr int kEnough = 4;
+      const std::scoped_lock lock(progress_.mutex_);
+      if (!own) progress_.forget_circles();
+      if (std::exchange(circling_in_, progress_.calm_) != progress_.calm_)
+        circles_ = 0;
+      else if (++circles_ == kEnough)
+        ++progress_.circling_;
+      return progress_.circling_ == progress_.members_;
+    }
+
    private:
     Progress& progress_;
     u64 stalled_in_ = 0;
+    u64 circling_in_ = 0;
+    i64 circles_ = 0;
   };
 
   [[nodiscard]] bool ever_stalled() const { return ever_stalled_.load(std::memory_order_relaxed); }
@@ -46,6 +62,12 @@ class Progress {
     members_ += joining;
     stalled_ = 0;
     ++period_;
+    forget_circles();
+  }
+
+  void forget_circles() {
+    circling_ = 0;
+    ++calm_;
   }
 
   std::atomic<bool> ever_stalled_{false};
@@ -53,6 +75,8 @@ class Progress {
   u64 period_ = 0;
   int members_ = 0;
   int stalled_ = 0;
+  u64 calm_ = 0;  // numbers the times in which nothing new happened
+  int circling_ = 0;
 };
 
 }  // namespace wavecheck::wave

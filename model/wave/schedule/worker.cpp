@@ -64,29 +64,41 @@ void Worker::run(Dispatch& dispatch) {
   batch_ = {};
   resident_ = 0;
 
-  for (bool stalled = false; !dispatch.stopped.load(std::memory_order_relaxed);) {
+  for (bool stalled = false; !dispatch.must_end();) {
     // Growing by a share of those that wait keeps a grid-wide barrier from taking quadratic time.
-    std::size_t wanted = stalled && member.all_stalled() ? resident_ + resident_ / 4 + 1 : 1;
+    const bool all_stalled = stalled && member.all_stalled();
+    std::size_t wanted = all_stalled ? resident_ + resident_ / 4 + 1 : 1;
     if (shuffle != nullptr)
       wanted = std::max<std::size_t>(wanted, 1 + (*shuffle)() % kMostShuffled);
     const std::size_t before = resident_;
     while (resident_ < wanted && admit(dispatch)) {
     }
     if (resident_ == 0) break;
+    const bool all_wait = all_stalled && resident_ == before;
     if (stalled && resident_ == before) std::this_thread::yield();
     if (shuffle != nullptr) std::ranges::shuffle(std::span(workgroups_).first(resident_), *shuffle);
 
     stalled = true;
     for (std::size_t i = 0; i < resident_;) {
-      if (workgroups_[i]->run(dispatch, shuffle) == Workgroup::Outcome::waiting) {
+      if (workgroups_[i]->run(dispatch, shuffle, all_wait) == Workgroup::Outcome::waiting) {
         ++i;
         continue;
       }
       retire(dispatch, i);
       stalled = false;
     }
+    if (stalled && member.all_in_circles(
+                       all_wait && std::ranges::all_of(std::span(workgroups_).first(resident_),
+                                                       &Workgroup::will_never_end)))
+      dispatch.stopped = dispatch.deadlocked = true;
   }
-  if (workgroups_.size() > kMostSpare) workgroups_.resize(kMostSpare);
+  if (resident_ == 0 && workgroups_.size() > kMostSpare) workgroups_.resize(kMostSpare);
+}
+
+u64 Worker::list_waves(std::vector<Hung::Place>& places) const {
+  for (const auto& workgroup : std::span(workgroups_).first(resident_))
+    workgroup->list_waves(places);
+  return batch_.end - batch_.first;
 }
 
 }  // namespace wavecheck::wave

@@ -18,8 +18,15 @@ class Worker {
   // Returns when no workgroup is left to start and its own have ended, or the launch has stopped.
   void run(Dispatch& dispatch);
 
+  // Adds the waves that the last run left unfinished. Returns how many workgroups it left
+  // unstarted.
+  u64 list_waves(std::vector<Hung::Place>& places) const;
   // After a failure, which may have left their observers in the middle of an instruction.
-  void drop_workgroups() { workgroups_.clear(); }
+  void drop_workgroups() {
+    workgroups_.clear();
+    resident_ = 0;
+    batch_ = {};
+  }
 
   [[nodiscard]] const std::set<std::string>& approximate() const { return context_.approximate; }
 

@@ -97,6 +97,7 @@ void Workgroup::start(const Dispatch& dispatch, Context& context, u64 index) {
     wave.calls.clear();
     dispatch.set_registers(wave, size);
   }
+  repetition_.restart();
   barriers_.start(std::span(waves_).first(wave_count_));
   if (context.needs.definedness) shadow_.forget_memory(std::span(waves_).first(wave_count_));
   context.followers = followers_;
@@ -104,26 +105,44 @@ void Workgroup::start(const Dispatch& dispatch, Context& context, u64 index) {
       [&](WorkgroupObserver& follower) { follower.begins(dispatch.launch(), id, wave_count_); });
 }
 
-Workgroup::Outcome Workgroup::run(const Dispatch& dispatch, Shuffle shuffle) {
+Workgroup::Outcome Workgroup::run(const Dispatch& dispatch, Shuffle shuffle, bool all_wait) {
   const std::span waves = std::span(waves_).first(wave_count_);
   Context& context = *waves[0]->context;
   context.followers = followers_;
   for (i32 patience = kPatience;;) {
     if (shuffle != nullptr) std::ranges::shuffle(waves, *shuffle);
     for (Wave* wave : waves)
-      if (wave->state == Wave::State::running)
+      if (wave->state == Wave::State::running && !dispatch.must_end())
         patience -=
             take_turn(*wave, shuffle != nullptr ? static_cast<i32>((*shuffle)() % kTurn) : kTurn);
     if (first_in(waves, Wave::State::running) == nullptr) {
       if (first_in(waves, Wave::State::at_barrier) == nullptr) break;
-      std::vector<Hung::Place> places;
-      list_waves(places);
-      throw Hung(Hung::Cause::barrier, std::move(places), 0);
+      hang(Hung::Cause::barrier);
     }
-    if (patience <= 0 || dispatch.stopped.load(std::memory_order_relaxed)) return Outcome::waiting;
+    if (dispatch.must_end()) return Outcome::waiting;
+    if (patience <= 0) {
+      step_aside(dispatch, all_wait);
+      return Outcome::waiting;
+    }
   }
   context.tell_followers([](WorkgroupObserver& follower) { follower.ends(); });
   return Outcome::ended;
+}
+
+void Workgroup::step_aside(const Dispatch& dispatch, bool all_wait) {
+  constexpr u32 kLargestBlock = 16;
+  const u32 vgprs =
+      std::min(dispatch.launch().descriptor.vgpr_blocks * kLargestBlock, dispatch.target().vgprs());
+  repetition_.note(std::span(waves_).first(wave_count_), vgprs, waves_[0]->context->take_reach(),
+                   all_wait);
+  if (repetition_.goes_in_circles() && repetition_.reach() == Context::Reach::workgroup)
+    hang(Hung::Cause::spin);
+}
+
+void Workgroup::hang(Hung::Cause cause) const {
+  std::vector<Hung::Place> places;
+  list_waves(places);
+  throw Hung(cause, std::move(places), 0);
 }
 
 void Workgroup::list_waves(std::vector<Hung::Place>& places) const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/wave/schedule/dispatch.hpp"
+#include "model/wave/schedule/repetition.hpp"
 #include "model/wave/schedule/workgroup_shadow.hpp"
 #include "model/wave/state/barriers.hpp"
 #include "model/wave/state/context.hpp"
@@ -23,8 +24,14 @@ class Workgroup {
   void start(const Dispatch& dispatch, Context& context, u64 index);
 
   // Runs the waves in turn until all have ended, or until they seem to wait for another
-  // workgroup or for the host.
-  Outcome run(const Dispatch& dispatch, Shuffle shuffle);
+  // workgroup or for the host. `all_wait` says that no workgroup has started or ended of late.
+  // Throws Hung if nothing outside the workgroup could make it go on.
+  Outcome run(const Dispatch& dispatch, Shuffle shuffle, bool all_wait);
+
+  // Unless another workgroup does something new.
+  [[nodiscard]] bool will_never_end() const {
+    return repetition_.goes_in_circles() && repetition_.reach() != Context::Reach::host;
+  }
 
   // Adds the waves that have not ended.
   void list_waves(std::vector<Hung::Place>& places) const;
@@ -45,11 +52,14 @@ class Workgroup {
   };
 
   void prepare(const Dispatch& dispatch, Context& context);
+  void step_aside(const Dispatch& dispatch, bool all_wait);
+  [[noreturn]] void hang(Hung::Cause cause) const;
 
   std::vector<WaveMemory> memory_;
   std::vector<Wave*> waves_;
   u32 wave_count_ = 0;
   Barriers barriers_;
+  Repetition repetition_;
   std::vector<Observer*> observers_;
   std::vector<std::unique_ptr<WorkgroupObserver>> followers_;  // one, or null, for each
   Buffer lds_;

@@ -1,5 +1,8 @@
 #include "model/wave/state/context.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "model/wave/translate/translator.hpp"
 
 namespace wavecheck::wave {
@@ -14,8 +17,20 @@ void Context::begin(const Launch& next, Counters& shared) {
     needs.accesses |= its.accesses;
     needs.definedness |= its.definedness;
   }
-  allocations_.fill(nullptr);
+  take_reach();
   jumps_.fill({});
+}
+
+const Allocation* Context::find(u64 address) {
+  const Allocation* allocation = memory->find(address);
+  if (allocation != nullptr && allocation->writable)
+    reach_ = std::max(reach_, is_device_address(address) ? Reach::device : Reach::host);
+  return allocation;
+}
+
+Context::Reach Context::take_reach() {
+  allocations_.fill(nullptr);
+  return std::exchange(reach_, Reach::workgroup);
 }
 
 const Step* Context::code_at(u64 address, Mode mode) {

@@ -40,10 +40,13 @@ struct Context {
 
   const Allocation* allocation_at(u64 address) {
     const Allocation*& recent = allocations_[address / kPage % kAllocationSlots];
-    if (recent == nullptr || address - recent->address >= recent->size)
-      recent = memory->find(address);
+    if (recent == nullptr || address - recent->address >= recent->size) recent = find(address);
     return recent;
   }
+
+  // Who else can change the memory that has been accessed since the last call.
+  enum class Reach { workgroup, device, host };
+  Reach take_reach();
 
   // The first step of the instruction at `address` under this mode; null outside the code.
   const Step* code_at(u64 address, Mode mode);
@@ -68,8 +71,11 @@ struct Context {
     const Step* step = nullptr;
   };
 
+  const Allocation* find(u64 address);
+
   std::array<const Allocation*, kAllocationSlots> allocations_{};
   std::array<Jump, 128> jumps_{};
+  Reach reach_ = Reach::workgroup;
 };
 
 inline Site site_of(const Wave& wave, const Step* step) {

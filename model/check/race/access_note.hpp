@@ -1,0 +1,84 @@
+// What an instruction means for races, under the memory model of LLVM's AMDGPUUsage.
+#pragma once
+
+#include <array>
+#include <cstring>
+
+#include "model/check/memory_instruction.hpp"
+#include "model/wave/observer.hpp"
+
+namespace wavecheck::check::race {
+
+using wave::AccessKind;
+using wave::i32;
+using wave::LaneMask;
+using wave::u32;
+using wave::u64;
+using wave::u8;
+
+// A wave's accesses of one channel are numbered, and become known to other waves in that order.
+// Each follows a queue, but on gfx9 a queue's LDS side and its global side are known at different
+// times.
+namespace channel {
+constexpr u8 kLds = 0, kFlatLds = 1, kLdsFill = 2, kLdsDrain = 3, kLdsTensor = 4;
+constexpr u8 kLoad = 5, kStore = 6, kAsyncStore = 7, kTensor = 8, kAsyncLoad = 9, kScalar = 10;
+constexpr u8 kCount = 11;
+}  // namespace channel
+
+std::array<Queue, channel::kCount> queues_of_channels(const Target& target);
+
+// How an access touches memory. Machine code does not always show that a load or a store is atomic.
+struct [[gnu::packed]] Style {
+  AccessKind kind : 3 = AccessKind::read;
+  Scope reach : 2 = Scope::wave;     // with whom it is coherent without a cache operation
+  Scope declared : 2 = Scope::wave;  // with whom it is known to be atomic
+  bool polls : 1 = false;
+  bool compares : 1 = false;  // a compare-and-swap
+  // Of an access in the history: another workgroup had touched its bytes in the same style.
+  bool shared : 1 = false;
+  u8 unused : 6 = 0;
+
+  [[nodiscard]] bool is_like(Style other) const {
+    other.shared = shared;
+    return std::memcmp(this, &other, sizeof other) == 0;
+  }
+};
+
+enum class Conflict { none, race, race_unless_same_value };
+
+// What it means that two accesses of the same bytes are not ordered. `scope` holds both waves.
+Conflict conflict_of(Style a, Style b, Scope scope);
+
+struct AccessNote : wave::Note {
+  enum class Waits : u8 { no, at_workgroup_barrier, at_named_barrier };
+
+  MemoryInstruction memory;
+  Style style;  // its kind is that of each access
+  u8 lds_channel = channel::kLds;
+  u8 global_channel = channel::kLoad;
+  Waits waits = Waits::no;
+  // What it reads may be a flag, through which it learns what the flag's writers had released.
+  bool acquires_in_lds = false;
+  bool acquires_globally = false;
+
+  [[nodiscard]] Style style_of(AccessKind kind) const {
+    Style result = style;
+    result.kind = kind;
+    return result;
+  }
+};
+
+// Null if the instruction does not matter.
+std::unique_ptr<AccessNote> note_of(const Target& target, const wave::Operation& operation);
+
+// Which flags a kernel might read. Most read none, and then no write has to be kept as a release.
+struct FlagUse {
+  bool in_lds = false;
+  bool global = false;
+  bool plain = false;  // a global one, with a load that shows no scope
+};
+
+// Of all code that `entry` leads to, whose notes must be complete.
+FlagUse flag_use_of(const wave::Operation& entry);
+
+}  // namespace wavecheck::check::race

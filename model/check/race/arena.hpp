@@ -1,0 +1,85 @@
+// Memory for many small objects that all die at once.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <new>
+#include <type_traits>
+#include <vector>
+
+#include "model/wave/storage.hpp"
+
+namespace wavecheck::check::race {
+
+class Arena {
+ public:
+  static constexpr std::size_t kBlockBytes = 8192;
+
+  // One thread's way into the arena.
+  class Cursor {
+   public:
+    explicit Cursor(Arena& arena) : arena_(arena) {}
+
+    // Must come before the first use after the arena was cleared. Says whether it had been.
+    bool catch_up() {
+      if (era_ == arena_.era_) return false;
+      era_ = arena_.era_;
+      left_ = 0;
+      return true;
+    }
+
+    // At most kBlockBytes, and a multiple of 8.
+    void* take(std::size_t bytes) {
+      if (left_ < bytes) {
+        next_ = arena_.take_block();
+        left_ = kBlockBytes;
+      }
+      left_ -= bytes;
+      next_ += bytes;
+      return next_ - bytes;
+    }
+
+    template <class T, class... Arguments>
+    T* make(Arguments... arguments) {
+      static_assert(std::is_trivially_destructible_v<T> && sizeof(T) % 8 == 0);
+      return new (take(sizeof(T))) T{arguments...};
+    }
+
+   private:
+    Arena& arena_;
+    wave::u64 era_ = 0;
+    std::byte* next_ = nullptr;
+    std::size_t left_ = 0;
+  };
+
+  [[nodiscard]] std::size_t bytes_taken() const {
+    return blocks_taken_.load(std::memory_order_relaxed) * kBlockBytes;
+  }
+
+  // While no thread uses it. The memory is kept for the next era.
+  void clear() {
+    blocks_taken_ = 0;
+    ++era_;
+  }
+
+ private:
+  static constexpr std::size_t kBlocksInChunk = 256;  // one huge page
+
+  std::byte* take_block() {
+    const std::scoped_lock lock(mutex_);
+    const std::size_t index = blocks_taken_++;
+    if (index / kBlocksInChunk == chunks_.size())
+      chunks_.push_back(std::make_unique<wave::Storage>(
+          kBlocksInChunk * kBlockBytes, 0,
+          chunks_.empty() ? wave::Storage::Use::sparse : wave::Storage::Use::dense));
+    return chunks_[index / kBlocksInChunk]->data() + index % kBlocksInChunk * kBlockBytes;
+  }
+
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<wave::Storage>> chunks_;
+  std::atomic<std::size_t> blocks_taken_ = 0;
+  wave::u64 era_ = 0;
+};
+
+}  // namespace wavecheck::check::race

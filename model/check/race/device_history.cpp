@@ -1,0 +1,170 @@
+#include "model/check/race/device_history.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "model/check/race/reporter.hpp"
+#include "model/wave/launch.hpp"
+
+namespace wavecheck::check::race {
+namespace {
+
+// A program that never waits cannot make the history grow beyond these.
+constexpr std::size_t kMostLaunches = 4096;
+constexpr std::size_t kMostTransfers = 4096;  // for each stream
+
+bool conflicts(const Transfer& transfer, AccessKind kind, u64 address, u64 bytes) {
+  return (transfer.kind != AccessKind::read || kind != AccessKind::read) &&
+         transfer.address < address + bytes && address < transfer.address + transfer.bytes;
+}
+
+}  // namespace
+
+void DeviceHistory::drop_finished_work() {
+  std::erase_if(latest_launches_, [&](const auto& latest) {
+    return streams_.is_finished({latest.first, latest.second});
+  });
+  for (auto& [stream, transfers] : transfers_)
+    while (!transfers.empty() && streams_.is_finished(transfers.front().work))
+      transfers.pop_front();
+  std::erase_if(transfers_, [](const auto& stream) { return stream.second.empty(); });
+}
+
+bool DeviceHistory::find_concurrent_launches() {
+  if (std::ranges::all_of(latest_launches_, [&](const auto& latest) {
+        return streams_.is_before_current({latest.first, latest.second});
+      }))
+    return false;
+  for (PastLaunch& launch : launches_)
+    launch.concurrent.store(!streams_.is_before_current(launch.work), std::memory_order_relaxed);
+  return true;
+}
+
+template <class Visit>
+void DeviceHistory::for_each_concurrent_transfer(Visit visit) const {
+  for (const auto& [stream, transfers] : transfers_)
+    for (auto at = transfers.rbegin();
+         at != transfers.rend() && !streams_.is_before_current(at->work); ++at)
+      visit(*at);
+}
+
+void DeviceHistory::begin_launch(const wave::Launch& launch) {
+  ++launch_number_;
+  drop_finished_work();
+  const wave::Dim3 grid = workgroups_of(launch);
+  if (latest_launches_.empty() || launches_.size() == kMostLaunches ||
+      next_workgroup_ + grid.volume() > std::numeric_limits<u32>::max()) {
+    accesses.clear();
+    launches_.clear();
+    latest_launches_.clear();
+    next_workgroup_ = 0;
+  }
+  flags.clear();
+  links.clear();
+  grid_barriers.clear();
+
+  has_concurrent_launches_ = find_concurrent_launches();
+  PastLaunch& added = launches_.emplace_back();
+  added.first_workgroup = static_cast<u32>(next_workgroup_);
+  added.grid = grid;
+  added.entry = launch.entry;
+  added.work = streams_.current();
+  next_workgroup_ += grid.volume();
+  latest_launches_[added.work.stream] = added.work.number;
+
+  concurrent_transfers_.clear();
+  for_each_concurrent_transfer(
+      [&](const Transfer& transfer) { concurrent_transfers_.push_back(&transfer); });
+  std::ranges::sort(concurrent_transfers_, {}, &Transfer::address);
+  furthest_ends_.clear();
+  u64 end = 0;
+  for (const Transfer* transfer : concurrent_transfers_)
+    furthest_ends_.push_back(end = std::max(end, transfer->address + transfer->bytes));
+}
+
+const PastLaunch& DeviceHistory::launch_of(const Stamp& stamp) const {
+  return *std::prev(
+      std::ranges::upper_bound(launches_, stamp.workgroup, {}, &PastLaunch::first_workgroup));
+}
+
+const Transfer* DeviceHistory::conflicting_transfer(AccessKind kind, u64 address, u64 bytes) const {
+  for (auto i = static_cast<std::size_t>(std::ranges::upper_bound(furthest_ends_, address) -
+                                         furthest_ends_.begin());
+       i < concurrent_transfers_.size() && concurrent_transfers_[i]->address < address + bytes; ++i)
+    if (conflicts(*concurrent_transfers_[i], kind, address, bytes)) return concurrent_transfers_[i];
+  return nullptr;
+}
+
+void DeviceHistory::host_access(AccessKind kind, u64 address, u64 bytes, std::string_view call) {
+  const wave::Allocation* allocation = context_.memory.find(address);
+  if (allocation == nullptr || bytes == 0) return;
+  drop_finished_work();
+  Transfer transfer{address, bytes, kind, streams_.current(), std::string(call)};
+  for_each_concurrent_transfer([&](const Transfer& other) {
+    if (conflicts(other, kind, address, bytes))
+      report_transfers(context_.sink, *allocation, transfer, other);
+  });
+  if (find_concurrent_launches()) check_against_kernels(*allocation, transfer);
+  std::deque<Transfer>& own = transfers_[transfer.work.stream];
+  if (own.size() == kMostTransfers) own.pop_front();
+  own.push_back(std::move(transfer));
+}
+
+void DeviceHistory::check_against_kernels(const wave::Allocation& allocation,
+                                          const Transfer& transfer) {
+  const auto* slots = accesses.find(allocation);
+  if (slots == nullptr) return;
+  std::vector<u64> reported;
+  const u64 end = transfer.address - allocation.address + transfer.bytes;
+  for (u64 at = transfer.address - allocation.address; at < end;
+       at += kLineBytes - at % kLineBytes) {
+    const auto* page = slots[at / kLineBytes / kPageLines].load();
+    if (page == nullptr) continue;
+    for (const AccessEntry* entry = page->lines[at / kLineBytes % kPageLines]; entry != nullptr;
+         entry = entry->next) {
+      const u64 both = entry->bytes & bytes_in_line(at, end - at);
+      const Stamp& stamp = entry->stamp;
+      if (both == 0 || (transfer.kind == AccessKind::read && stamp.style.kind == AccessKind::read))
+        continue;
+      const PastLaunch& launch = launch_of(stamp);
+      const u64 code = launch.entry + static_cast<u64>(wave::i64{stamp.code});
+      if (!launch.concurrent || std::ranges::count(reported, code) != 0) continue;
+      reported.push_back(code);
+      report_transfer(context_.sink, allocation, transfer,
+                      at - at % kLineBytes + static_cast<u64>(std::countr_zero(both)), stamp,
+                      launch);
+    }
+  }
+}
+
+void DeviceHistory::forget(u64 allocation_address) {
+  accesses.forget(allocation_address);
+  const wave::Allocation* allocation = context_.memory.starting_at(allocation_address);
+  if (allocation == nullptr) return;
+  for (auto& [stream, transfers] : transfers_)
+    std::erase_if(transfers,
+                  [&](const Transfer& transfer) { return allocation->holds(transfer.address, 1); });
+}
+
+void DeviceHistory::add_store_marker(const std::atomic<u64>& marker) {
+  const std::scoped_lock lock(markers_mutex_);
+  markers_.push_back(&marker);
+}
+
+void DeviceHistory::remove_store_marker(const std::atomic<u64>& marker) {
+  const std::scoped_lock lock(markers_mutex_);
+  std::erase(markers_, &marker);
+}
+
+// Its thread may in turn be waiting for this one, so patience has to end.
+bool DeviceHistory::has_landed(const Stamp& store) {
+  constexpr int kPatience = 20000;
+  const std::scoped_lock lock(markers_mutex_);
+  for (const std::atomic<u64>* marker : markers_)
+    for (int i = 0; marker->load(std::memory_order_acquire) == marker_of(store); ++i)
+      if (i == kPatience) return false;
+  return true;
+}
+
+}  // namespace wavecheck::check::race

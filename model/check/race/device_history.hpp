@@ -1,0 +1,104 @@
+// What has been done to global memory since the host last knew that all work was finished.
+#pragma once
+
+#include <deque>
+#include <string>
+#include <string_view>
+
+#include "model/check/checkers.hpp"
+#include "model/check/race/line_table.hpp"
+#include "model/check/race/release.hpp"
+#include "model/check/race/streams.hpp"
+
+namespace wavecheck::check::race {
+
+struct AccessEntry {
+  u64 bytes;
+  AccessEntry* next;
+  Stamp stamp;
+};
+
+// What has been released through these bytes, in this launch.
+struct FlagEntry {
+  u64 bytes;
+  FlagEntry* next;
+  const Link* link;
+};
+
+struct PastLaunch {
+  u32 first_workgroup;  // as stamps count them
+  wave::Dim3 grid;
+  u64 entry;
+  Streams::Work work;
+  // With the launch that is running. That ends if the latter reads a flag which this one wrote.
+  mutable std::atomic<bool> concurrent{false};
+};
+
+// A copy or a fill.
+struct Transfer {
+  u64 address;
+  u64 bytes;
+  AccessKind kind;
+  Streams::Work work;
+  std::string call;
+};
+
+class DeviceHistory {
+ public:
+  DeviceHistory(const Context& context, const Streams& streams)
+      : context_(context), streams_(streams) {}
+
+  // These three come between launches.
+  void begin_launch(const wave::Launch& launch);
+  void host_access(AccessKind kind, u64 address, u64 bytes, std::string_view call);
+  void forget(u64 allocation_address);
+
+  [[nodiscard]] u32 launch_number() const { return launch_number_; }
+  [[nodiscard]] const PastLaunch& running() const { return launches_.back(); }
+  [[nodiscard]] const PastLaunch& launch_of(const Stamp& stamp) const;
+  [[nodiscard]] bool has_concurrent_launches() const { return has_concurrent_launches_; }
+  // With the launch that is running, by rising address.
+  [[nodiscard]] const std::vector<const Transfer*>& concurrent_transfers() const {
+    return concurrent_transfers_;
+  }
+  // One of those that conflicts with such an access, or null.
+  [[nodiscard]] const Transfer* conflicting_transfer(AccessKind kind, u64 address, u64 bytes) const;
+
+  // Two stores of one value are no race, but that can be told only when the first has landed.
+  // Each workgroup has a word that names the store which it is in the middle of.
+  void add_store_marker(const std::atomic<u64>& marker);
+  void remove_store_marker(const std::atomic<u64>& marker);
+  static u64 marker_of(const Stamp& store) {
+    return u64{store.workgroup} << 32 | u32(store.code) | 1;
+  }
+  bool has_landed(const Stamp& store);
+
+  LineTable<AccessEntry> accesses;
+  LineTable<FlagEntry> flags;
+  Arena links;
+  // What has been released to each barrier of the grid.
+  std::mutex grid_mutex;
+  std::map<u32, const Link*> grid_barriers;
+
+ private:
+  void drop_finished_work();
+  bool find_concurrent_launches();
+  template <class Visit>
+  void for_each_concurrent_transfer(Visit visit) const;
+  void check_against_kernels(const wave::Allocation& allocation, const Transfer& transfer);
+
+  Context context_;
+  const Streams& streams_;
+  u32 launch_number_ = 0;
+  u64 next_workgroup_ = 0;
+  std::deque<PastLaunch> launches_;
+  Streams::Mark latest_launches_;
+  bool has_concurrent_launches_ = false;
+  std::map<Streams::Id, std::deque<Transfer>> transfers_;  // oldest first
+  std::vector<const Transfer*> concurrent_transfers_;
+  std::vector<u64> furthest_ends_;  // of those, up to each
+  std::mutex markers_mutex_;
+  std::vector<const std::atomic<u64>*> markers_;
+};
+
+}  // namespace wavecheck::check::race

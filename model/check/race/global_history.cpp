@@ -1,0 +1,329 @@
+#include "model/check/race/global_history.hpp"
+
+#include <bit>
+
+#include "model/wave/state/lanes.hpp"
+
+namespace wavecheck::check::race {
+namespace {
+
+constexpr u64 kWholeLine = ~u64{0};
+
+// Calls visit(line, bytes) for the access. A line may come more than once.
+template <class Visit>
+void for_each_line(const wave::Access& access, u64 start, Visit visit) {
+  const u32 first = wave::first_lane(access.lanes);
+  const LaneMask run = access.lanes >> first;
+  if (access.contiguous && (run & (run + 1)) == 0) {
+    u64 at = start + access.offsets[first];
+    for (const u64 end = at + static_cast<u64>(std::popcount(run)) * access.bytes; at < end;
+         at += kLineBytes - at % kLineBytes)
+      visit(at / kLineBytes, bytes_in_line(at, end - at));
+    return;
+  }
+  const u64 lane_bytes = bytes_in_line(0, access.bytes);
+  const u64 last_inside = kLineBytes - access.bytes;
+  u64 line = (start + access.offsets[first]) / kLineBytes;
+  u64 bytes = 0;
+  for (LaneMask left = access.lanes; left != 0; left &= left - 1) {
+    const u64 at = start + access.offsets[wave::first_lane(left)];
+    if (at / kLineBytes != line) {
+      visit(line, bytes);
+      line = at / kLineBytes;
+      bytes = 0;
+    }
+    bytes |= lane_bytes << at % kLineBytes;
+    if (at % kLineBytes > last_inside) {
+      visit(line++, bytes);
+      bytes = lane_bytes >> (kLineBytes - at % kLineBytes);
+    }
+  }
+  visit(line, bytes);
+}
+
+// The lanes that touch these bytes of the line.
+LaneMask lanes_in(const wave::Access& access, u64 start, u64 line, u64 bytes) {
+  LaneMask lanes = 0;
+  wave::for_each_lane(access.lanes, [&](u32 lane) {
+    const u64 at = std::max(start + access.offsets[lane], line * kLineBytes);
+    const u64 end = start + access.offsets[lane] + access.bytes;
+    if (at < end && at / kLineBytes == line && (bytes_in_line(at, end - at) & bytes) != 0)
+      lanes |= wave::lane_bit(lane);
+  });
+  return lanes;
+}
+
+bool is_plain(Style style, AccessKind kind) {
+  return style.kind == kind && style.declared == Scope::wave;
+}
+
+}  // namespace
+
+GlobalHistory::GlobalHistory(DeviceHistory& device, WorkgroupOrder& order, Reporter& reporter,
+                             bool checks)
+    : device_(device),
+      order_(order),
+      reporter_(reporter),
+      accesses_(device.accesses),
+      flags_(device.flags),
+      checks_(checks) {
+  device.add_store_marker(store_in_flight_);
+}
+
+void GlobalHistory::begin_launch(FlagUse flags) {
+  accesses_.catch_up();
+  flags_.catch_up();
+  flag_use_ = flags;
+  first_workgroup_ = device_.running().first_workgroup;
+  entry_ = device_.running().entry;
+  last_poll_ = {};
+}
+
+void GlobalHistory::access(const wave::Site& site, const AccessNote& note,
+                           const wave::Access& access) {
+  const wave::Allocation& allocation = *access.allocation;
+  if (!allocation.writable && allocation.kind != wave::MemoryKind::registered) return;
+  const u32 wave = site.wave.wave;
+  const Current current{site,
+                        note,
+                        access,
+                        {.workgroup = order_.workgroup(),
+                         .time = order_.time(wave, note.global_channel),
+                         .code = static_cast<i32>(site.operation.address - entry_),
+                         .wave = static_cast<u8>(wave),
+                         .channel = note.global_channel,
+                         .style = note.style_of(access.kind)},
+                        access.base - allocation.address};
+  if (flag_use_.global) use_flags(current);
+  // The host takes part in the runtime's own protocols, unseen.
+  if (!checks_ || allocation.kind == wave::MemoryKind::runtime) return;
+  if (!device_.concurrent_transfers().empty()) check_transfers(current);
+  if (access.kind == AccessKind::write)
+    store_in_flight_.store(DeviceHistory::marker_of(current.stamp), std::memory_order_relaxed);
+
+  const bool may_skip =
+      is_plain(current.stamp.style, AccessKind::read) && order_.knowledge(wave).ordered == nullptr;
+  const u32 launch = device_.launch_number();
+  auto* const slots = accesses_.slots_of(allocation);
+  std::unique_lock<Page> held;
+  for_each_line(access, current.start, [&](u64 line, u64 bytes) {
+    Page& page = accesses_.page_in(slots[line / kPageLines]);
+    if (may_skip && page.launch.load(std::memory_order_acquire) == launch &&
+        (page.settled.load(std::memory_order_relaxed) >> line % kPageLines & 1) != 0)
+      return;
+    if (held.mutex() != &page) {
+      held = {};
+      held = std::unique_lock(page);
+      if (page.launch.load(std::memory_order_relaxed) != launch) {
+        page.settled.store(0, std::memory_order_relaxed);
+        page.launch.store(launch, std::memory_order_release);
+      }
+    }
+    touch(current, page, line, bytes);
+  });
+}
+
+void GlobalHistory::touch(const Current& current, Page& page, u64 line, u64 bytes) {
+  AccessEntry*& head = page.lines[line % kPageLines];
+  if (head == nullptr) return accesses_.insert(head, {bytes, nullptr, current.stamp});
+
+  Cover cover;
+  u64 read_by_two = 0;
+  bool written = current.stamp.style.kind != AccessKind::read;
+  for (AccessEntry** link = &head; *link != nullptr;) {
+    AccessEntry& entry = **link;
+    if ((entry.bytes & bytes) != 0) meet(current, entry, line, bytes, cover);
+    if (entry.bytes == 0) {
+      accesses_.remove(*link);
+      continue;
+    }
+    const bool of_this_launch = entry.stamp.workgroup >= first_workgroup_;
+    if (entry.stamp.style.kind != AccessKind::read)
+      written |= of_this_launch || device_.has_concurrent_launches();
+    else if (of_this_launch && entry.stamp.style.shared &&
+             is_plain(entry.stamp.style, AccessKind::read))
+      read_by_two |= entry.bytes;
+    link = &entry.next;
+  }
+
+  const u64 news = bytes & ~cover.by_two_workgroups;
+  Stamp stamp = current.stamp;
+  add(head, stamp, news & ~cover.by_other_workgroup & ~cover.by_two_waves);
+  stamp.style.shared = true;
+  add(head, stamp, news & cover.by_other_workgroup);
+  if (is_plain(stamp.style, AccessKind::read)) read_by_two |= news & cover.by_other_workgroup;
+
+  const u64 bit = u64{1} << line % kPageLines;
+  const u64 before = page.settled.load(std::memory_order_relaxed);
+  page.settled.store(!written && read_by_two == kWholeLine ? before | bit : before & ~bit,
+                     std::memory_order_relaxed);
+}
+
+void GlobalHistory::meet(const Current& current, AccessEntry& entry, u64 line, u64 bytes,
+                         Cover& cover) {
+  const Style style = current.stamp.style;
+  const Stamp& other = entry.stamp;
+  const u32 wave = current.stamp.wave;
+  const bool within = other.workgroup == current.stamp.workgroup;
+  const bool same_style = style.is_like(other.style);
+  const bool replaces = same_style || is_plain(style, AccessKind::write);
+  if (within && other.wave == wave) {
+    if (replaces) entry.bytes &= ~bytes;
+    return;
+  }
+  const Conflict conflict =
+      conflict_of(style, other.style, within ? Scope::workgroup : Scope::device);
+
+  if (other.workgroup < first_workgroup_) {
+    if (!device_.has_concurrent_launches() || !device_.launch_of(other).concurrent) {
+      if (replaces) entry.bytes &= ~bytes;
+    } else if (conflict != Conflict::none) {
+      report(current, other, line, entry.bytes & bytes, conflict, Gap::streams);
+    } else if (current.note.acquires_globally && other.style.kind != AccessKind::read) {
+      device_.launch_of(other).concurrent = false;
+    }
+    return;
+  }
+
+  if (conflict == Conflict::none && !replaces) return;
+  // Searching the links is not worth it just to replace one harmless access with another.
+  const bool ordered = (within || conflict != Conflict::none) && order_.comes_after(wave, other);
+  if (conflict != Conflict::none) {
+    if (!ordered)
+      report(current, other, line, entry.bytes & bytes, conflict,
+             within ? Gap::fenced_barrier : Gap::release);
+    else if (style.kind == AccessKind::read && !order_.sees(wave, other, style.reach))
+      report(current, other, line, entry.bytes & bytes, conflict, Gap::acquire);
+  }
+  if (ordered) {
+    if (replaces) entry.bytes &= ~bytes;
+  } else if (same_style && other.style.shared) {
+    cover.by_two_workgroups |= entry.bytes;
+  } else if (same_style && !within) {
+    cover.by_other_workgroup |= entry.bytes;
+  } else if (same_style) {
+    cover.by_two_waves |= cover.by_one_wave & entry.bytes;
+    cover.by_one_wave |= entry.bytes;
+  }
+}
+
+// A loop mostly fills a line piece by piece. One entry serves, with the time of the first piece.
+void GlobalHistory::add(AccessEntry*& head, const Stamp& stamp, u64 bytes) {
+  if (bytes == 0) return;
+  for (AccessEntry* entry = head; entry != nullptr; entry = entry->next) {
+    const Stamp& other = entry->stamp;
+    if (other.workgroup != stamp.workgroup || other.code != stamp.code ||
+        other.wave != stamp.wave || other.style.shared != stamp.style.shared ||
+        (other.time != stamp.time && order_.may_have_released(other)))
+      continue;
+    entry->bytes |= bytes;
+    return;
+  }
+  accesses_.insert(head, {bytes, nullptr, stamp});
+}
+
+void GlobalHistory::report(const Current& current, const Stamp& other, u64 line, u64 bytes,
+                           Conflict conflict, Gap gap) {
+  const wave::Allocation& allocation = *current.access.allocation;
+  const PastLaunch& launch = device_.launch_of(other);
+  const bool compares_values = conflict == Conflict::race_unless_same_value;
+  if (compares_values && gap == Gap::release && !device_.has_landed(other)) return;
+  const LaneMask lanes = lanes_in(current.access, current.start, line, bytes);
+  const u64 start = line * kLineBytes;
+  const Race race{
+      .kind = current.access.kind,
+      .lanes = lanes,
+      .allocation = &allocation,
+      .offset = std::max(start + static_cast<u64>(std::countr_zero(bytes)),
+                         current.start + current.access.offsets[wave::first_lane(lanes)]),
+      .other = other,
+      .other_address = launch.entry + static_cast<u64>(wave::i64{other.code}),
+      .other_launch = &launch,
+      .gap = gap};
+  if (compares_values)
+    reporter_.report_if_changed(race, allocation.data + start, bytes);
+  else
+    reporter_.report(current.site, race);
+}
+
+void GlobalHistory::check_transfers(const Current& current) {
+  const wave::Access& access = current.access;
+  // A kernel may wait for a flag that a copy sets.
+  if (current.stamp.style.polls) return;
+  if (!device_.conflicting_transfer(access.kind, access.allocation->address,
+                                    access.allocation->size))
+    return;
+  wave::for_each_lane(access.lanes, [&](u32 lane) {
+    const u64 address = access.base + access.offsets[lane];
+    if (const Transfer* transfer = device_.conflicting_transfer(access.kind, address, access.bytes))
+      reporter_.report(current.site, {.kind = access.kind,
+                                      .lanes = wave::lane_bit(lane),
+                                      .allocation = access.allocation,
+                                      .offset = address - access.allocation->address,
+                                      .other = {.style = {.kind = transfer->kind}},
+                                      .transfer = transfer,
+                                      .gap = Gap::streams});
+  });
+}
+
+bool GlobalHistory::may_be_flag_write(const Current& current) {
+  constexpr u32 kWidestFlag = 8;
+  const Style style = current.stamp.style;
+  const wave::Access& access = current.access;
+  const Repeat now{current.stamp.workgroup, current.stamp.wave, current.site.operation.address,
+                   access.base + access.offsets[wave::first_lane(access.lanes)]};
+  const bool repeats = std::exchange(last_poll_, now) == now && style.polls;
+  if (style.kind == AccessKind::read || repeats) return false;
+  return style.declared != Scope::wave ||
+         (access.bytes <= kWidestFlag && (style.reach == Scope::device || flag_use_.plain));
+}
+
+// A flag's link is there before its value, and is taken after its value, whatever other threads do.
+void GlobalHistory::use_flags(const Current& current) {
+  const bool writes = may_be_flag_write(current);
+  if (!writes && !current.note.acquires_globally) return;
+  const Link* link =
+      writes ? order_.release_globally(current.stamp.wave, current.stamp.channel) : nullptr;
+  auto* const slots = flags_.slots_of(*current.access.allocation);
+  for_each_line(current.access, current.start, [&](u64 line, u64 bytes) {
+    auto& slot = slots[line / kPageLines];
+    if (current.note.acquires_globally) flag_reads_.push_back({&slot, line % kPageLines, bytes});
+    if (!writes) return;
+    auto& page = flags_.page_in(slot);
+    const std::scoped_lock lock(page);
+    publish(page.lines[line % kPageLines], bytes, link);
+  });
+}
+
+// A store does not end what earlier writers of the flag released, since a reader on another thread
+// may have seen their value and not yet taken their link.
+void GlobalHistory::publish(FlagEntry*& head, u64 bytes, const Link* link) {
+  u64 unused = bytes;
+  for (FlagEntry* entry = head; entry != nullptr; entry = entry->next) {
+    const u64 both = entry->bytes & bytes;
+    if (both == 0) continue;
+    unused &= ~both;
+    const Link* joined = order_.join(link, entry->link);
+    if (both == entry->bytes) {
+      entry->link = joined;
+    } else {
+      entry->bytes &= ~both;
+      flags_.insert(head, {both, nullptr, joined});
+    }
+  }
+  if (unused != 0) flags_.insert(head, {unused, nullptr, link});
+}
+
+void GlobalHistory::finish(u32 wave) {
+  store_in_flight_.store(0, std::memory_order_release);
+  for (const auto& [slot, line, bytes] : flag_reads_) {
+    auto* page = slot->load(std::memory_order_acquire);
+    if (page == nullptr) continue;
+    const std::scoped_lock lock(*page);
+    for (const FlagEntry* entry = page->lines[line]; entry != nullptr; entry = entry->next)
+      if ((entry->bytes & bytes) != 0) order_.acquire(wave, entry->link);
+  }
+  flag_reads_.clear();
+}
+
+}  // namespace wavecheck::check::race

@@ -1,0 +1,115 @@
+// A list of entries for each 64 bytes of global memory that a kernel has touched. An entry says
+// with a mask which of those bytes it is about.
+#pragma once
+
+#include <array>
+#include <map>
+#include <thread>
+#include <utility>
+
+#include "model/check/race/arena.hpp"
+#include "model/wave/address_space.hpp"
+
+namespace wavecheck::check::race {
+
+constexpr wave::u64 kLineBytes = 64;
+constexpr wave::u64 kPageLines = 64;
+
+// The mask of `count` bytes from `first` on, as far as they are in its line.
+constexpr wave::u64 bytes_in_line(wave::u64 first, wave::u64 count) {
+  return (count >= kLineBytes ? ~wave::u64{0} : (wave::u64{1} << count) - 1) << first % kLineBytes;
+}
+
+template <class Entry>
+class LineTable {
+ public:
+  struct Page {
+    std::atomic<bool> busy{false};
+    // A bit for each line that one more plain read would not change, in the launch of that number.
+    std::atomic<wave::u32> launch{0};
+    std::atomic<wave::u64> settled{0};
+    std::array<Entry*, kPageLines> lines{};
+
+    void lock() {
+      while (busy.exchange(true, std::memory_order_acquire))
+        for (int spins = 0; busy.load(std::memory_order_relaxed); ++spins)
+          if (spins > 1000) std::this_thread::yield();
+    }
+    void unlock() { busy.store(false, std::memory_order_release); }
+  };
+  using Slot = std::atomic<Page*>;
+
+  // One thread's way into the table.
+  class Cursor {
+   public:
+    explicit Cursor(LineTable& table) : table_(table), memory_(table.arena_) {}
+
+    // Must come before the first use in each launch.
+    void catch_up() {
+      if (memory_.catch_up()) spare_ = nullptr;
+      recent_.fill({});
+    }
+
+    // One for each page of the allocation.
+    Slot* slots_of(const wave::Allocation& allocation) {
+      auto& [known, slots] = recent_[(allocation.address >> 12) % recent_.size()];
+      if (std::exchange(known, &allocation) != &allocation) slots = table_.slots_of(allocation);
+      return slots;
+    }
+
+    Page& page_in(Slot& slot) {
+      Page* page = slot.load(std::memory_order_acquire);
+      if (page != nullptr) return *page;
+      Page* made = memory_.make<Page>();
+      return slot.compare_exchange_strong(page, made) ? *made : *page;
+    }
+
+    // Puts an entry in front of `head`.
+    void insert(Entry*& head, const Entry& entry) {
+      Entry* place =
+          spare_ != nullptr ? std::exchange(spare_, spare_->next) : memory_.make<Entry>();
+      *place = entry;
+      place->next = std::exchange(head, place);
+    }
+    void remove(Entry*& head) {
+      Entry* entry = std::exchange(head, head->next);
+      entry->next = std::exchange(spare_, entry);
+    }
+
+   private:
+    LineTable& table_;
+    Arena::Cursor memory_;
+    Entry* spare_ = nullptr;
+    std::array<std::pair<const wave::Allocation*, Slot*>, 13> recent_{};
+  };
+
+  // The rest are for between launches.
+
+  // Null if nothing of the allocation has been touched.
+  [[nodiscard]] const Slot* find(const wave::Allocation& allocation) const {
+    const auto found = slots_.find(allocation.address);
+    return found == slots_.end() ? nullptr : reinterpret_cast<Slot*>(found->second->data());
+  }
+  void forget(wave::u64 allocation_address) { slots_.erase(allocation_address); }
+  void clear() {
+    slots_.clear();
+    arena_.clear();
+  }
+
+ private:
+  Slot* slots_of(const wave::Allocation& allocation) {
+    const std::scoped_lock lock(mutex_);
+    std::unique_ptr<wave::Storage>& slots = slots_[allocation.address];
+    if (!slots)
+      slots = std::make_unique<wave::Storage>(
+          (allocation.size / (kLineBytes * kPageLines) + 1) * sizeof(Slot), 0,
+          wave::Storage::Use::sparse);
+    return reinterpret_cast<Slot*>(slots->data());
+  }
+
+  std::mutex mutex_;
+  std::map<wave::u64, std::unique_ptr<wave::Storage>> slots_;  // by the allocation's address
+  Arena arena_;
+};
+
+}  // namespace wavecheck::check::race

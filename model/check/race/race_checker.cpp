@@ -1,0 +1,168 @@
+#include "model/check/race/race_checker.hpp"
+
+#include <optional>
+#include <unordered_map>
+
+#include "model/check/race/global_history.hpp"
+#include "model/check/race/lds_history.hpp"
+#include "model/wave/launch.hpp"
+
+namespace wavecheck::check {
+namespace race {
+namespace {
+
+// Which flags each kernel reads.
+class Kernels {
+ public:
+  void add(const wave::Operation& operation) {
+    constexpr u64 kEntryAlignment = 256;
+    if (operation.address % kEntryAlignment != 0) return;
+    const std::scoped_lock lock(mutex_);
+    by_entry_[operation.address] = {&operation};
+  }
+
+  FlagUse flags_of(u64 entry) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = by_entry_.find(entry);
+    if (found == by_entry_.end()) return {true, true, true};
+    auto& [operation, flags] = found->second;
+    if (!flags) flags = flag_use_of(*operation);
+    return *flags;
+  }
+
+ private:
+  struct Entry {
+    const wave::Operation* operation = nullptr;
+    std::optional<FlagUse> flags;
+  };
+
+  std::mutex mutex_;
+  std::unordered_map<u64, Entry> by_entry_;
+};
+
+class Follower : public wave::WorkgroupObserver {
+ public:
+  Follower(const Context& context, DeviceHistory& device, Kernels& kernels)
+      : target_(context.target),
+        device_(device),
+        kernels_(kernels),
+        order_(context.target, device.links),
+        reporter_(context),
+        lds_(order_, reporter_),
+        global_(device, order_, reporter_, context.selection.contains(finding::Kind::global_race)) {
+  }
+
+  void begins(const wave::Launch& launch, wave::Dim3 id, u32 waves) override {
+    if (std::exchange(launch_number_, device_.launch_number()) != device_.launch_number()) {
+      flags_ = kernels_.flags_of(launch.entry + (launch.descriptor.preload_dwords != 0
+                                                     ? target_.preload_header_bytes
+                                                     : 0));
+      global_.begin_launch(flags_);
+    }
+    const PastLaunch& running = device_.running();
+    const u32 workgroup =
+        running.first_workgroup + (id.z * running.grid.y + id.y) * running.grid.x + id.x;
+    order_.begin(workgroup, waves, !launch.descriptor.workgroup_processor_mode);
+    reporter_.begin(workgroup);
+    lds_.begin(launch.lds_bytes, flags_.in_lds);
+    has_several_waves_ = waves > 1;
+  }
+
+  void wave_ends(const wave::Site& site) override { order_.end_wave(site.wave.wave); }
+
+  void barrier_signalled(const wave::Site& site, u32 barrier) override {
+    const u32 wave = site.wave.wave;
+    if (barrier < wave::kFirstGridBarrier) return order_.signal(wave, barrier);
+    const std::scoped_lock lock(device_.grid_mutex);
+    const Link*& released = device_.grid_barriers[barrier];
+    released = order_.join(order_.release_globally(wave, channel::kLds), released);
+  }
+
+  void barrier_completed(u32 barrier, u32 waves) override {
+    order_.complete(barrier, waves);
+    retire_what_all_know();
+  }
+
+  void barrier_passed(const wave::Site& site, u32 barrier) override {
+    if (barrier < wave::kFirstGridBarrier) {
+      order_.pass(site.wave.wave, barrier);
+      return retire_what_all_know();
+    }
+    const std::scoped_lock lock(device_.grid_mutex);
+    order_.acquire(site.wave.wave, device_.grid_barriers[barrier]);
+  }
+
+  void instruction(const wave::Site& site, const wave::Note& note, LaneMask) override {
+    order_.execute(site.wave.wave, static_cast<const AccessNote&>(note));
+  }
+
+  void access(const wave::Site& site, const wave::Note& note, const wave::Access& access) override {
+    const auto& own_note = static_cast<const AccessNote&>(note);
+    if (access.space == wave::Space::global)
+      global_.access(site, own_note, access);
+    else if (access.space == wave::Space::lds && has_several_waves_)
+      lds_.access(site, own_note, access);
+  }
+
+  void instruction_done(const wave::Site& site, const wave::Note&) override {
+    global_.finish(site.wave.wave);
+    reporter_.finish(site);
+  }
+
+ private:
+  void retire_what_all_know() {
+    if (const Clock* common = order_.take_common_clock()) lds_.retire(*common);
+  }
+
+  const Target& target_;
+  DeviceHistory& device_;
+  Kernels& kernels_;
+  WorkgroupOrder order_;
+  Reporter reporter_;
+  LdsHistory lds_;
+  GlobalHistory global_;
+  u32 launch_number_ = 0;
+  FlagUse flags_;
+  bool has_several_waves_ = false;
+};
+
+class Checker : public RaceChecker {
+ public:
+  explicit Checker(const Context& context)
+      : context_(context),
+        device_(context, context.streams != nullptr ? *context.streams : one_stream_) {}
+
+  [[nodiscard]] Needs needs() const override { return {.accesses = true}; }
+  void launch_begins(const wave::Launch& launch) override { device_.begin_launch(launch); }
+
+  std::unique_ptr<const wave::Note> study(const wave::Operation& operation) override {
+    kernels_.add(operation);
+    return note_of(context_.target, operation);
+  }
+
+  std::unique_ptr<wave::WorkgroupObserver> follow_workgroups() override {
+    return std::make_unique<Follower>(context_, device_, kernels_);
+  }
+
+  void host_access(AccessKind kind, u64 address, u64 bytes, std::string_view call) override {
+    if (context_.selection.contains(finding::Kind::global_race))
+      device_.host_access(kind, address, bytes, call);
+  }
+
+  void forget(u64 allocation_address) override { device_.forget(allocation_address); }
+
+ private:
+  Context context_;
+  Streams one_stream_;
+  DeviceHistory device_;
+  Kernels kernels_;
+};
+
+}  // namespace
+}  // namespace race
+
+std::unique_ptr<wave::Observer> make_race_checker(const Context& context) {
+  return std::make_unique<race::Checker>(context);
+}
+
+}  // namespace wavecheck::check

@@ -1,0 +1,269 @@
+#include "model/check/race/workgroup_order.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace wavecheck::check::race {
+namespace {
+
+using Role = MemoryInstruction::Role;
+
+constexpr std::size_t kMostLinkBytes = std::size_t{256} << 20;
+constexpr std::size_t kMostSpareClocks = 8;
+
+constexpr std::size_t side_of(u32 barrier) { return barrier == wave::kWorkgroupBarrier ? 0 : 1; }
+
+// On the others, all stores reach a cache that the whole device shares.
+bool has_several_l2_caches(const Target& target) {
+  return target.generation == Generation::cdna3 || target.generation == Generation::cdna4 ||
+         target.generation == Generation::gfx1250;
+}
+
+}  // namespace
+
+WorkgroupOrder::WorkgroupOrder(const Target& target, Arena& links)
+    : target_(target),
+      idle_tracker_(target),
+      queues_(queues_of_channels(target)),
+      links_(links),
+      cursor_(links) {}
+
+void WorkgroupOrder::begin(u32 workgroup, u32 waves, bool in_one_compute_unit) {
+  workgroup_ = workgroup;
+  const bool gfx1250 = target_.generation == Generation::gfx1250;
+  in_order_ = in_one_compute_unit && !gfx1250;
+  one_cache_ = in_one_compute_unit || gfx1250;
+  if (cursor_.catch_up() || waves != waves_.size())
+    zero_ = std::make_shared<Clock>(Clock{std::vector<Row>(waves)});
+  if (waves != waves_.size()) waves_.resize(waves, {idle_tracker_});
+  const Knowledge nothing{zero_};
+  for (Wave& wave : waves_) {
+    wave.tracker = idle_tracker_;
+    wave.known = nothing;
+    if (!one_cache_) wave.cached = nothing;
+    wave.signalled.clock = nullptr;
+    wave.last_fence = {};
+    wave.barriers = 0;
+  }
+  if (std::exchange(used_named_barriers_, false)) barriers_.fill({});
+  barriers_[wave::kWorkgroupBarrier] = {nothing};
+  alive_ = ~0U >> (32 - waves);
+  waiting_ = may_learn_ = {};
+  has_common_clock_ = false;
+  lately_acquiring_ = ~0U;
+  search_.forget();
+}
+
+Row WorkgroupOrder::issued(const Wave& wave) const {
+  Row row;
+  for (u8 i = 0; i < channel::kCount; ++i)
+    row.times[i] = static_cast<u32>(wave.tracker.latest(queues_[i]).number);
+  row.times[Row::kBarriers] = wave.barriers;
+  return row;
+}
+
+Row WorkgroupOrder::retired(const Wave& wave) const {
+  Row row;
+  for (u8 i = 0; i < channel::kCount; ++i)
+    row.times[i] = static_cast<u32>(wave.tracker.retired(queues_[i]));
+  // Fences do not wait for scalar loads.
+  row.times[channel::kScalar] = static_cast<u32>(wave.tracker.latest(Queue::scalar).number);
+  row.times[Row::kBarriers] = wave.barriers;
+  return row;
+}
+
+Row WorkgroupOrder::shown_to_workgroup(const Wave& wave) const {
+  Row row = retired(wave);
+  if (in_order_)
+    for (const u8 i : {channel::kLoad, channel::kStore})
+      row.times[i] = static_cast<u32>(wave.tracker.latest(queues_[i]).number);
+  return row;
+}
+
+std::shared_ptr<Clock> WorkgroupOrder::copy_of(const Clock& clock) {
+  for (const auto& spare : clocks_) {
+    if (spare.use_count() != 1) continue;
+    spare->rows = clock.rows;
+    spare->kept = nullptr;
+    return spare;
+  }
+  auto made = std::make_shared<Clock>(Clock{clock.rows});
+  if (clocks_.size() < kMostSpareClocks) clocks_.push_back(made);
+  return made;
+}
+
+// Adds the news to what is known, and returns the new clock, which may still be changed.
+std::shared_ptr<Clock> WorkgroupOrder::joined(Knowledge& known, const Knowledge& news) {
+  std::shared_ptr<Clock> clock = copy_of(*known.clock);
+  for (std::size_t i = 0; i < waves_.size(); ++i) clock->rows[i].join(news.clock->rows[i]);
+  known = {clock, join(known.ordered, news.ordered), join(known.acquired, news.acquired)};
+  return clock;
+}
+
+void WorkgroupOrder::execute(u32 wave, const AccessNote& note) {
+  if (note.memory.role != Role::none) waves_[wave].tracker.execute(note.memory);
+  if (note.memory.role == Role::cache) operate_on_caches(wave, note.memory);
+  if (note.waits != AccessNote::Waits::no)
+    waiting_[note.waits == AccessNote::Waits::at_workgroup_barrier ? 0 : 1] |= 1U << wave;
+}
+
+void WorkgroupOrder::operate_on_caches(u32 index, const MemoryInstruction& instruction) {
+  if (instruction.queue == Queue::scalar) return;
+  Wave& wave = waves_[index];
+  if (instruction.writes_back && instruction.scope >= Scope::device) {
+    wave.last_fence = issued(wave);
+    const std::shared_ptr<Clock> clock = copy_of(*wave.known.clock);
+    for (u32 i = 0; i < waves_.size(); ++i)
+      for (u8 stores = channel::kLoad; stores <= channel::kTensor; ++stores)
+        clock->rows[i].times[stores + Row::kWrittenBack] =
+            (i == index ? wave.last_fence : clock->rows[i]).times[stores];
+    wave.known.clock = clock;
+  }
+  if (!instruction.invalidates || instruction.scope == Scope::wave) return;
+  if (instruction.scope >= Scope::device) wave.known.acquired = wave.known.ordered;
+  if (!one_cache_) wave.cached = wave.known;
+}
+
+void WorkgroupOrder::gather(Barrier& barrier, u32 wave, const Row& own) {
+  if (!barrier.gathering) {
+    if (!barrier.completed.clock) barrier.completed.clock = zero_;
+    barrier.gathering = copy_of(*barrier.completed.clock);
+  }
+  std::vector<Row>& rows = barrier.gathering->rows;
+  rows[wave].join(own);
+  const Knowledge& known = waves_[wave].known;
+  if (known.clock != barrier.completed.clock)
+    for (std::size_t i = 0; i < rows.size(); ++i) rows[i].join(known.clock->rows[i]);
+  if (known.ordered != barrier.completed.ordered)
+    barrier.ordered = join(barrier.ordered, known.ordered);
+  if (known.acquired != barrier.completed.acquired)
+    barrier.acquired = join(barrier.acquired, known.acquired);
+}
+
+// The barrier that no longer waits for a wave does wait for its accesses.
+void WorkgroupOrder::end_wave(u32 wave) {
+  alive_ &= ~(1U << wave);
+  if (alive_ != 0) gather(barriers_[wave::kWorkgroupBarrier], wave, issued(waves_[wave]));
+}
+
+void WorkgroupOrder::signal(u32 index, u32 barrier) {
+  Wave& wave = waves_[index];
+  ++wave.barriers;
+  wave.last_fence = issued(wave);
+  gather(barriers_[barrier], index, shown_to_workgroup(wave));
+  if (barrier == wave::kWorkgroupBarrier)
+    wave.signalled = wave.known;
+  else
+    used_named_barriers_ = true;
+}
+
+void WorkgroupOrder::complete(u32 id, u32 waves) {
+  Barrier& barrier = barriers_[id];
+  barrier.completed = {std::move(barrier.gathering), barrier.ordered, barrier.acquired};
+  may_learn_[side_of(id)] |= waves;
+  has_common_clock_ |= id == wave::kWorkgroupBarrier;
+  // Those that wait will do nothing before they pass. The sooner all know, the less is kept.
+  for (u32 left = waves & waiting_[side_of(id)]; left != 0; left &= left - 1)
+    learn(static_cast<u32>(std::countr_zero(left)), id);
+}
+
+void WorkgroupOrder::pass(u32 wave, u32 barrier) {
+  for (u32& waiting : waiting_) waiting &= ~(1U << wave);
+  if ((may_learn_[side_of(barrier)] >> wave & 1) != 0) learn(wave, barrier);
+}
+
+void WorkgroupOrder::learn(u32 index, u32 barrier) {
+  may_learn_[side_of(barrier)] &= ~(1U << index);
+  Wave& wave = waves_[index];
+  const Knowledge& news = barriers_[barrier].completed;
+  if (barrier == wave::kWorkgroupBarrier && wave.known == wave.signalled)
+    wave.known = news;
+  else if (news.clock)
+    joined(wave.known, news);
+}
+
+const Clock* WorkgroupOrder::take_common_clock() {
+  if ((may_learn_[0] & alive_) != 0 || !std::exchange(has_common_clock_, false)) return nullptr;
+  return barriers_[wave::kWorkgroupBarrier].completed.clock.get();
+}
+
+bool WorkgroupOrder::all_know(const Stamp& stamp) const {
+  for (u32 left = alive_ & ~(1U << stamp.wave); left != 0; left &= left - 1)
+    if (!waves_[static_cast<u32>(std::countr_zero(left))].known.clock->knows(stamp)) return false;
+  return true;
+}
+
+bool WorkgroupOrder::knows(const Knowledge& knowledge, const Link* link, const Stamp& stamp) {
+  if (stamp.workgroup == workgroup_)
+    return knowledge.clock->knows(stamp) || search_.knows(knowledge.ordered, stamp, true, false);
+  const bool in_own_l2 = has_several_l2_caches(target_) && stamp.style.kind == AccessKind::write &&
+                         stamp.style.reach < Scope::device && stamp.channel != channel::kScalar;
+  return search_.knows(link, stamp, false, in_own_l2);
+}
+
+bool WorkgroupOrder::comes_after(u32 wave, const Stamp& stamp) {
+  if (stamp.workgroup == workgroup_ && stamp.wave == wave) return true;
+  const Knowledge& known = waves_[wave].known;
+  return knows(known, known.ordered, stamp);
+}
+
+bool WorkgroupOrder::sees(u32 wave, const Stamp& write, Scope reach) {
+  const bool within = write.workgroup == workgroup_;
+  if (within ? one_cache_ || reach >= Scope::workgroup || write.wave == wave
+             : reach >= Scope::device)
+    return comes_after(wave, write);
+  const Knowledge& known = one_cache_ ? waves_[wave].known : waves_[wave].cached;
+  return knows(known, known.acquired, write);
+}
+
+// A wave's LDS accesses keep their order, as do its transfers and the arrival that follows them.
+LdsRelease WorkgroupOrder::release_in_lds(u32 index, u8 flag_channel) {
+  Wave& wave = waves_[index];
+  wave.last_fence = issued(wave);
+  Row own = shown_to_workgroup(wave);
+  for (u8 i = 0; i < channel::kCount; ++i)
+    if (i == channel::kLds || queues_[i] == queues_[flag_channel])
+      own.times[i] = wave.last_fence.times[i];
+  return {wave.known, own};
+}
+
+void WorkgroupOrder::acquire(u32 wave, u32 from, const LdsRelease& release) {
+  joined(waves_[wave].known, release.knowledge)->rows[from].join(release.own);
+}
+
+bool WorkgroupOrder::out_of_links() const { return links_.bytes_taken() > kMostLinkBytes; }
+
+const Link* WorkgroupOrder::release_globally(u32 index, u8 flag_channel) {
+  if (out_of_links()) return &kKnowsEverything;
+  Wave& wave = waves_[index];
+  wave.last_fence = issued(wave);
+  const Clock& clock = *wave.known.clock;
+  if (clock.kept == nullptr) {
+    auto* rows = static_cast<Row*>(cursor_.take(clock.rows.size() * sizeof(Row)));
+    std::ranges::uninitialized_copy(clock.rows, std::span(rows, clock.rows.size()));
+    clock.kept = rows;
+  }
+  const Release* release =
+      cursor_.make<Release>(workgroup_, index, shown_to_workgroup(wave), retired(wave), clock.kept);
+  return cursor_.make<Link>(std::array<const Link*, 2>{wave.known.ordered}, release,
+                            time(index, flag_channel), flag_channel);
+}
+
+void WorkgroupOrder::acquire(u32 wave, const Link* link) {
+  // A wave that polls meets the same links again and again.
+  if (std::exchange(lately_acquiring_, wave) != wave) lately_acquired_.fill(nullptr);
+  const std::size_t slot = std::bit_cast<std::uintptr_t>(link) / 8 * 0x9e3779b97f4a7c15 >> 58;
+  if (std::exchange(lately_acquired_[slot], link) == link) return;
+  const Link*& ordered = waves_[wave].known.ordered;
+  ordered = join(link, ordered);
+}
+
+const Link* WorkgroupOrder::join(const Link* a, const Link* b) {
+  if (a == nullptr) return b;
+  if (b == nullptr || a == b || a->earlier[0] == b || a->earlier[1] == b) return a;
+  if (out_of_links()) return &kKnowsEverything;
+  return cursor_.make<Link>(std::array{a, b});
+}
+
+}  // namespace wavecheck::check::race

@@ -1,0 +1,130 @@
+// Happens-before, as the waves of one workgroup see it: which accesses each of them comes after.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "model/check/race/arena.hpp"
+#include "model/check/race/release.hpp"
+#include "model/check/wait_tracker.hpp"
+
+namespace wavecheck::check::race {
+
+// A row for each wave of the workgroup. Waves share one, which then no longer changes.
+struct Clock {
+  std::vector<Row> rows;
+  mutable const Row* kept = nullptr;  // a copy that outlives the workgroup, once one is needed
+
+  [[nodiscard]] bool knows(const Stamp& stamp) const {
+    return rows[stamp.wave].times[stamp.channel] >= stamp.time;
+  }
+};
+
+struct Knowledge {
+  std::shared_ptr<const Clock> clock;
+  const Link* ordered = nullptr;   // all flags in global memory that have been read
+  const Link* acquired = nullptr;  // those of them that came before an invalidation of the caches
+
+  bool operator==(const Knowledge&) const = default;
+};
+
+// What a write to LDS tells a wave that reads it as a flag.
+struct LdsRelease {
+  Knowledge knowledge;
+  Row own;
+};
+
+class WorkgroupOrder {
+ public:
+  WorkgroupOrder(const Target& target, Arena& links);
+
+  void begin(u32 workgroup, u32 waves, bool in_one_compute_unit);
+  // Each instruction that has a note, before its accesses.
+  void execute(u32 wave, const AccessNote& note);
+  void end_wave(u32 wave);
+
+  void signal(u32 wave, u32 barrier);
+  void complete(u32 barrier, u32 waves);
+  void pass(u32 wave, u32 barrier);
+  // What every wave that has not ended knows, once after each of the workgroup's barriers; or null.
+  const Clock* take_common_clock();
+  // Slower, but it sees what flags and named barriers have told.
+  [[nodiscard]] bool all_know(const Stamp& stamp) const;
+
+  [[nodiscard]] u32 workgroup() const { return workgroup_; }
+  [[nodiscard]] u32 time(u32 wave, u8 channel) const {
+    return static_cast<u32>(waves_[wave].tracker.latest(queues_[channel]).number);
+  }
+  [[nodiscard]] u32 barriers_signalled(u32 wave) const { return waves_[wave].barriers; }
+  [[nodiscard]] const Knowledge& knowledge(u32 wave) const { return waves_[wave].known; }
+  // Whether the wave has fenced or signalled since this access of its own.
+  [[nodiscard]] bool may_have_released(const Stamp& stamp) const {
+    return waves_[stamp.wave].last_fence.times[stamp.channel] >= stamp.time;
+  }
+
+  // Whether what the wave does now comes after the access, which is of this launch.
+  bool comes_after(u32 wave, const Stamp& stamp);
+  // And whether a load of this reach then cannot get older data from a cache.
+  bool sees(u32 wave, const Stamp& write, Scope reach);
+
+  LdsRelease release_in_lds(u32 wave, u8 channel);
+  void acquire(u32 wave, u32 from, const LdsRelease& release);
+
+  // For the wave's latest access of the channel.
+  const Link* release_globally(u32 wave, u8 channel);
+  void acquire(u32 wave, const Link* link);
+  const Link* join(const Link* a, const Link* b);
+
+ private:
+  struct Wave {
+    WaitTracker tracker;
+    Knowledge known;
+    Knowledge cached;     // what it knew when it last invalidated its own cache
+    Knowledge signalled;  // what it knew at its last signal, if that was to the workgroup's barrier
+    Row last_fence;
+    u32 barriers = 0;
+  };
+  struct Barrier {
+    Knowledge completed;
+    std::shared_ptr<Clock> gathering;  // null before the first signal
+    const Link* ordered = nullptr;
+    const Link* acquired = nullptr;
+  };
+  static constexpr u32 kBarriers = 17;
+
+  [[nodiscard]] Row issued(const Wave& wave) const;
+  [[nodiscard]] Row retired(const Wave& wave) const;
+  [[nodiscard]] Row shown_to_workgroup(const Wave& wave) const;
+  std::shared_ptr<Clock> copy_of(const Clock& clock);
+  void gather(Barrier& barrier, u32 wave, const Row& own);
+  void learn(u32 wave, u32 barrier);
+  std::shared_ptr<Clock> joined(Knowledge& known, const Knowledge& news);
+  void operate_on_caches(u32 wave, const MemoryInstruction& instruction);
+  bool knows(const Knowledge& knowledge, const Link* link, const Stamp& stamp);
+  [[nodiscard]] bool out_of_links() const;
+
+  const Target& target_;
+  const WaitTracker idle_tracker_;
+  const std::array<Queue, channel::kCount> queues_;
+  Arena& links_;
+  Arena::Cursor cursor_;
+  LinkSearch search_;
+
+  u32 workgroup_ = 0;
+  bool in_order_ = false;   // the waves' global accesses take effect in the order of their issue
+  bool one_cache_ = false;  // the waves share their first cache
+  std::vector<Wave> waves_;
+  std::vector<std::shared_ptr<Clock>> clocks_;  // those that only this holds are free
+  std::shared_ptr<const Clock> zero_;
+  std::array<Barrier, kBarriers> barriers_;
+  bool used_named_barriers_ = false;
+  // A bit for each wave.
+  u32 alive_ = 0;
+  std::array<u32, 2> waiting_{};    // at the workgroup's barrier, and at a named one
+  std::array<u32, 2> may_learn_{};  // from a barrier that has completed
+  bool has_common_clock_ = false;
+  std::array<const Link*, 64> lately_acquired_{};
+  u32 lately_acquiring_ = ~0U;  // the wave that those are of
+};
+
+}  // namespace wavecheck::check::race
