@@ -14,6 +14,7 @@ endif()
 
 add_subdirectory(toolchain)
 add_subdirectory(model)
+add_subdirectory(device)
 add_subdirectory(reference)
 
 add_subdirectory(cli)

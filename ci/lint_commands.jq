@@ -13,7 +13,7 @@ def default_command:
   "build/lib/wavecheck" as $support
   | (if endswith(".cl") then ["-cl-std=CL1.2"]
      elif startswith("device/") then
-       ["--config=\($support)/code_object.cfg", "-nogpuinc", "-nogpulib", "-std=c++17",
+       ["--config=\($support)/code_object.cfg", "-nogpuinc", "-nogpulib", "-std=c++20",
         "-Wno-pragma-once-outside-header", "--offload-arch=gfx942", "-x", "hip"]
      elif endswith(".c") then ["-x", "c"]
      else ["--config=\($support)/program.cfg", "--offload-arch=gfx942", "-x", "hip"]

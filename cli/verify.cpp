@@ -20,78 +20,107 @@ struct VerifyOptions {
   std::vector<std::string> families;
   std::vector<std::string> archs;
   harness::Plan plan;
+  std::optional<std::string> kernels, config, problem;
 };
 
-std::vector<const harness::Family*> chosen_families(const std::vector<std::string>& names) {
-  std::vector<const harness::Family*> families;
-  families.reserve(names.size());
-  for (const std::string& name : names) families.push_back(&harness::family_named(name));
-  if (names.empty())
-    for (const harness::Family& family : harness::built_in_families()) families.push_back(&family);
+std::vector<harness::Family> chosen_families(const VerifyOptions& options) {
+  std::vector<harness::Family> families;
+  for (const std::string& name : options.families) families.push_back(harness::family_named(name));
+  if (families.empty())
+    families.assign(harness::built_in_families().begin(), harness::built_in_families().end());
+  if (options.kernels)
+    for (harness::Family& family : families)
+      family.headers = harness::device_headers_in(*options.kernels);
   return families;
 }
 
 std::vector<const Target*> chosen_targets(const std::vector<std::string>& names) {
   std::vector<const Target*> targets;
-  for (const std::string& name : names) {
-    targets.push_back(&target_named(name));
-    if (!targets.back()->executable)
-      throw Unsupported(fmt::format("the model does not run machine code for {}", name));
-  }
+  targets.reserve(names.size());
+  for (const std::string& name : names) targets.push_back(&target_named(name));
   if (names.empty())
-    for (const Target& target : all_targets())
-      if (target.executable) targets.push_back(&target);
+    for (const Target& target : all_targets()) targets.push_back(&target);
   return targets;
 }
 
-// One line that rewrites itself, on a terminal only.
-void show_progress(std::string_view text) {
-  if (isatty(STDERR_FILENO) != 0) fmt::print(stderr, "\033[K{}\r", text);
+// One line that rewrites itself on a terminal. A log gets a line for each family and target.
+void show_progress(std::string_view text, bool is_milestone = false) {
+  if (isatty(STDERR_FILENO) != 0)
+    fmt::print(stderr, "\033[K{}\r", text);
+  else if (is_milestone)
+    fmt::print(stderr, "{}\n", text);
 }
 
 template <class... Cells>
-void print_row(const Cells&... cells) {
-  fmt::print("{:<12} {:<8} {:>7} {:>7} {:>8}  {}\n", cells...);
-  std::fflush(stdout);
+std::string row_of(const Cells&... cells) {
+  return fmt::format("{:<12} {:<8} {:>7} {:>7} {:>8}  {}\n", cells...);
 }
 
-harness::Verification verify_one(const harness::Family& family, const Target& target,
-                                 harness::Plan plan) {
-  plan.on_progress = [&, cases = plan.cases](std::size_t passed) {
-    show_progress(fmt::format("{} on {}: {} of {} cases", family.name, target.name, passed, cases));
-  };
-  show_progress(fmt::format("{} on {}: compiling", family.name, target.name));
-  const auto start = std::chrono::steady_clock::now();
-  harness::Verification result = harness::verify(family, target, plan);
-  const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
-  show_progress("");
-  const char* verdict = result.counterexample ? "FAILED" : "passed";
-  print_row(family.name, target.name, result.configs, result.cases,
-            fmt::format("{:.1f}", seconds.count()), result.cases > 0 ? verdict : "no kernel");
-  return result;
+int status_of(const harness::Failure& failure) {
+  return failure.kind == harness::Failure::Kind::finding ? kFindings : kPropertyFailed;
+}
+
+std::string shell_word(std::string_view text) {
+  std::string word = "'";
+  for (const char letter : text)
+    word += letter == '\'' ? std::string("'\\''") : std::string{letter};
+  return word + "'";
+}
+
+void report(const VerifyOptions& options, const harness::Family& family,
+            const harness::Verification& result) {
+  const harness::Counterexample& found = *result.counterexample;
+  fmt::print(
+      stderr,
+      "\n{} fails on {} at case {}, shrunk in {} steps:\n{}replay: wavecheck verify {}{}\n\n",
+      family.name, found.shrunk.machine->name, result.cases, found.shrinks, found.failure.report,
+      harness::replay_arguments(family, found.shrunk),
+      options.kernels ? " --kernels " + shell_word(*options.kernels) : "");
 }
 
 int verify_all(const VerifyOptions& options) {
-  const auto families = chosen_families(options.families);
+  const auto families = chosen_families(options);
   const auto targets = chosen_targets(options.archs);
 
   int status = kClean;
-  print_row("family", "target", "configs", "cases", "seconds", "result");
-  for (const harness::Family* family : families) {
+  std::string table;
+  for (std::size_t done = 0; const harness::Family& family : families) {
     for (const Target* target : targets) {
-      const harness::Verification result = verify_one(*family, *target, options.plan);
+      const std::string where = fmt::format(
+          "[{}/{}] {} on {}", ++done, families.size() * targets.size(), family.name, target->name);
+      harness::Plan plan = options.plan;
+      plan.on_progress = [&](std::size_t passed, std::size_t all) {
+        show_progress(fmt::format("{}: {} of {} cases", where, passed, all), passed == all);
+      };
+      show_progress(where + ": compiling");
+      const auto start = std::chrono::steady_clock::now();
+      const harness::Verification result = harness::verify(family, *target, plan);
+      const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
+      show_progress("");
+      if (result.cases == 0) continue;  // the target lacks the family
+      table += row_of(family.name, target->name, result.configs, result.cases,
+                      fmt::format("{:.1f}", seconds.count()),
+                      result.counterexample ? "FAILED" : "passed");
       if (!result.counterexample) continue;
-      const harness::Counterexample& found = *result.counterexample;
-      fmt::print(stderr,
-                 "\n{0} fails on {1} at case {2}, shrunk in {3} steps to:\n{4}"
-                 "replay: wavecheck verify {0} --arch {1} --seed {5} --cases {2}\n\n",
-                 family->name, target->name, result.cases, found.shrinks, to_text(found),
-                 options.plan.seed);
-      const bool is_finding = found.failure.kind == harness::Failure::Kind::finding;
-      status = std::max(status, is_finding ? kFindings : kPropertyFailed);
+      report(options, family, result);
+      status = std::max(status, status_of(result.counterexample->failure));
     }
   }
+  if (table.empty()) throw Unsupported("none of these targets has any of these families");
+  fmt::print("{}{}", row_of("family", "target", "configs", "cases", "seconds", "result"), table);
   return status;
+}
+
+int replay_one(const VerifyOptions& options) {
+  if (options.families.size() != 1 || options.archs.size() != 1)
+    throw std::invalid_argument("--config needs one FAMILY and one --arch");
+  const harness::Case tested{&harness::machine_for(*chosen_targets(options.archs).front()),
+                             harness::parse_settings(*options.config),
+                             harness::parse_settings(*options.problem), options.plan.seed};
+  const auto failure = harness::replay(chosen_families(options).front(), tested);
+  fmt::print(stderr, "{}", failure ? failure->report : "");
+  fmt::print("{}\n", failure ? "FAILED" : "passed");
+  return failure ? status_of(*failure) : kClean;
 }
 
 }  // namespace
@@ -108,11 +137,25 @@ void add_verify_command(CLI::App& app, int& status) {
   add_whole_number(*command, "--seed", options->plan.seed, std::uint64_t{0},
                    "Chooses the configs and the cases")
       ->type_name("S");
-  add_whole_number(*command, "--cases", options->plan.cases, std::size_t{1},
-                   "How many for each family and target")
-      ->type_name("N");
+  command->add_option("--kernels", options->kernels, "An edited copy of device/ to use instead")
+      ->type_name("DIR");
+  CLI::Option* config =
+      command->add_option("--config", options->config, "With --problem: check just this case")
+          ->type_name("'NAME=VALUE ...'");
+  command->add_option("--problem", options->problem, "See --config")
+      ->type_name("'NAME=VALUE ...'")
+      ->needs(config);
+  config->needs("--problem");
+  for (const auto& [flag, count] : {std::pair("--configs", &options->plan.budget.configs),
+                                    std::pair("--cases", &options->plan.budget.cases)})
+    add_whole_number(*command, flag, *count, std::size_t{1}, "")
+        ->description("How many for each family and target (default: the family's own)")
+        ->type_name("N")
+        ->excludes(config);
   command->footer("Example: wavecheck verify pooling --arch gfx942 --seed 7 --cases 2000");
-  command->callback([options, &status] { status = verify_all(*options); });
+  command->callback([options, &status] {
+    status = options->config ? replay_one(*options) : verify_all(*options);
+  });
 }
 
 }  // namespace wavecheck::cli

@@ -1,43 +1,31 @@
-// All that kernels know of the compiler and the hardware. It uses builtins, and no header: a small
-// kernel compiles fifteen times faster without hip_runtime.h.
+// All that kernels know of the compiler and the hardware. The rest of device/ builds unchanged with
+// clang for AMD and with `nvcc -std=c++20 --expt-relaxed-constexpr` for NVIDIA.
+//
+// A platform gives kWaveSize, kLdsBytes, kLdsBanks, fp8 and bf8, Words, thread_id, workgroup_id,
+// barrier and exchange_lanes, and what it has of Conversions and MatrixInstruction.
 #pragma once
 
-#define WAVECHECK_DEVICE __attribute__((device, always_inline)) inline
+#ifdef __NVCC__
+#include "device/platform/nvidia.hpp"
+#else
+#include "device/platform/amd.hpp"
+#include "device/platform/amd_matrix.hpp"
+#include "device/platform/amd_tdm.hpp"
+#endif
 
-// Starts the definition of a kernel that is launched with exactly `threads` threads a workgroup.
-#define WAVECHECK_KERNEL(threads) \
-  extern "C" __attribute__((global, amdgpu_flat_work_group_size(threads, threads))) void
+// The host's pass does not know the target, so it must not instantiate a kernel.
+#if defined(__HIP_DEVICE_COMPILE__) || defined(__CUDA_ARCH__)
+#define WAVECHECK_ON_DEVICE(...) __VA_ARGS__
+#else
+#define WAVECHECK_ON_DEVICE(...)
+#endif
 
-namespace wavecheck::device {
-
-// Named as a config's dtype is.
-using fp64 = double;
-using fp32 = float;
-using fp16 = _Float16;
-using bf16 = __bf16;
-using int32 = int;
-using int8 = signed char;
-
-WAVECHECK_DEVICE unsigned thread_id() { return __builtin_amdgcn_workitem_id_x(); }
-WAVECHECK_DEVICE unsigned workgroup_id() { return __builtin_amdgcn_workgroup_id_x(); }
-
-// The value that no other lies below.
-template <class T>
-WAVECHECK_DEVICE T lowest() {
-  return static_cast<T>(-__builtin_inff());
-}
-template <>
-WAVECHECK_DEVICE int32 lowest() {
-  return -0x7fffffff - 1;
-}
-template <>
-WAVECHECK_DEVICE int8 lowest() {
-  return -0x80;
-}
-
-template <class T>
-WAVECHECK_DEVICE bool is_nan(T value) {
-  return __builtin_isunordered(static_cast<float>(value), 0.0F);
-}
-
-}  // namespace wavecheck::device
+// Defines the kernel `name`, which hands its one argument to a function of this library and is
+// launched with exactly `threads` threads in a workgroup:
+//
+//   WAVECHECK_KERNEL(pool_halves, 64, PoolArguments, pool<fp16, fp16, PoolConfig{...}>)
+#define WAVECHECK_KERNEL(name, threads, Arguments, ...)                                          \
+  extern "C" WAVECHECK_GLOBAL(threads) void name(const wavecheck::device::Arguments arguments) { \
+    using namespace wavecheck::device;                                                           \
+    WAVECHECK_ON_DEVICE(__VA_ARGS__(arguments));                                                 \
+  }

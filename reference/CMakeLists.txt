@@ -1,1 +1,3 @@
-wavecheck_library(reference SOURCES pooling.cpp PRIVATE Eigen3::Eigen)
+wavecheck_library(reference
+  SOURCES contraction.cpp elementwise.cpp format.cpp movement.cpp pooling.cpp
+  PRIVATE Eigen3::Eigen)

@@ -9,84 +9,101 @@ namespace wavecheck::reference {
 namespace {
 
 using Eigen::Index;
-using Tensor = Eigen::Tensor<double, 4, Eigen::RowMajor>;
-using Indices = Eigen::array<Index, 4>;
+using Tensor = Eigen::Tensor<double, 5, Eigen::RowMajor>;
+using Indices = Eigen::array<Index, 5>;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // The offset of padding: above every real one, so that it never is the lowest.
 constexpr double kNowhere = kInfinity;
 
-Tensor offsets_of(const MaxPooling& pooling) {
-  Tensor offsets(pooling.extents);
-  for (Index n = 0; n < offsets.dimension(0); ++n)
-    for (Index h = 0; h < offsets.dimension(1); ++h)
-      for (Index w = 0; w < offsets.dimension(2); ++w)
-        for (Index c = 0; c < offsets.dimension(3); ++c)
-          offsets(n, h, w, c) =
-              static_cast<double>(Eigen::Matrix<Index, 4, 1>(n, h, w, c)
-                                      .dot(Eigen::Matrix<Index, 4, 1>(pooling.strides.data())));
+Values offsets_of(const Pooling& pooling) {
+  Values offsets{0};
+  for (std::size_t axis = 0; axis < pooling.extents.size(); ++axis) {
+    Values finer;
+    for (const double start : offsets)
+      for (Index i = 0; i < pooling.extents[axis]; ++i)
+        finer.push_back(start + static_cast<double>(i * pooling.strides[axis]));
+    offsets = std::move(finer);
+  }
   return offsets;
 }
 
-struct Windows {
-  Nhwc extents;          // of the output
-  Eigen::ArrayXXd taps;  // a column for each output element, a row for each tap
-};
+// A column for each output element, and a row for each tap. One tap of all the windows is a slice
+// of the padded input, thinned by the strides.
+Eigen::ArrayXXd windows_of(const Pooling& pooling, const Values& input, double padding) {
+  const Eigen::TensorMap<const Tensor> tensor(input.data(), Indices(pooling.extents));
+  if (std::ssize(input) != tensor.size())
+    throw std::invalid_argument("the input does not match its extents");
 
-// One tap of all windows is a slice of the padded input, thinned by the strides.
-Windows windows_of(const MaxPooling& pooling, const Tensor& input, double padding) {
-  const Window& height = pooling.height;
-  const Window& width = pooling.width;
-  const Eigen::array<std::pair<Index, Index>, 4> pads{
-      {{0, 0}, {height.pad_left, height.pad_right}, {width.pad_left, width.pad_right}, {0, 0}}};
-  const Tensor padded = input.pad(pads, padding);
+  Eigen::array<std::pair<Index, Index>, 5> pads{};
+  Indices first_taps = pooling.extents, strides{1, 1, 1, 1, 1};
+  for (std::size_t axis = 1; const Window& window : pooling.windows) {
+    pads[axis] = {window.pad_left, window.pad_right};
+    first_taps[axis] += window.pad_left + window.pad_right - (window.taps - 1) * window.dilation;
+    if (first_taps[axis] < 1)
+      throw std::invalid_argument("the window is larger than the padded input");
+    strides[axis++] = window.stride;
+  }
+  const Tensor padded = tensor.pad(pads, padding);
 
-  Indices first_taps = padded.dimensions();
-  first_taps[1] -= (height.taps - 1) * height.dilation;
-  first_taps[2] -= (width.taps - 1) * width.dilation;
-  if (first_taps[1] < 1 || first_taps[2] < 1)
-    throw std::invalid_argument("the window is larger than the padded input");
-
-  Windows windows;
-  for (Index y = 0; y < height.taps; ++y)
-    for (Index x = 0; x < width.taps; ++x) {
-      const Tensor tap =
-          padded.slice(Indices{0, y * height.dilation, x * width.dilation, 0}, first_taps)
-              .stride(Indices{1, height.stride, width.stride, 1});
-      windows.extents = tap.dimensions();
-      windows.taps.resize(height.taps * width.taps, tap.size());
-      windows.taps.row(y * width.taps + x) = Eigen::ArrayXd::Map(tap.data(), tap.size());
-    }
+  const auto& [depth, height, width] = pooling.windows;
+  Eigen::ArrayXXd windows;
+  for (Index z = 0, row = 0; z < depth.taps; ++z)
+    for (Index y = 0; y < height.taps; ++y)
+      for (Index x = 0; x < width.taps; ++x) {
+        const Indices first{0, z * depth.dilation, y * height.dilation, x * width.dilation, 0};
+        const Tensor tap = padded.slice(first, first_taps).stride(strides);
+        windows.resize(depth.taps * height.taps * width.taps, tap.size());
+        windows.row(row++) = Eigen::ArrayXd::Map(tap.data(), tap.size());
+      }
   return windows;
 }
 
 }  // namespace
 
-Pooled max_pool(const MaxPooling& pooling, std::span<const double> input) {
-  Tensor tensor(pooling.extents);
-  if (std::ssize(input) != tensor.size())
-    throw std::invalid_argument("the input does not match its extents");
-  std::copy(input.begin(), input.end(), tensor.data());
-  const Windows values = windows_of(pooling, tensor, -kInfinity);
-  const Windows offsets = windows_of(pooling, offsets_of(pooling), kNowhere);
+Extrema extrema(const Pooling& pooling, const Extremum& extremum, const Values& input) {
+  const Eigen::ArrayXXd values = windows_of(pooling, input, 0);
+  const Eigen::ArrayXXd offsets = windows_of(pooling, offsets_of(pooling), kNowhere);
 
-  Pooled pooled{.extents = values.extents};
-  Eigen::ArrayXd contenders;
-  for (Index element = 0; element < values.taps.cols(); ++element) {
-    const auto value = values.taps.col(element);
-    const auto offset = offsets.taps.col(element);
-    if (pooling.propagate_nan && value.isNaN().any()) {
-      contenders = value.isNaN().select(offset, kNowhere);
-    } else {
-      const double maximum = value.isNaN().select(-kInfinity, value).maxCoeff();
-      contenders = (value == maximum).select(offset, kNowhere);
-    }
+  Extrema found;
+  Eigen::ArrayXd scores, contenders;
+  // Only the offsets of the taps for which `holds` is true stay, if there are any.
+  const auto prefer = [&](const Eigen::Array<bool, Eigen::Dynamic, 1>& holds) {
+    if ((holds && contenders != kNowhere).any()) contenders = holds.select(contenders, kNowhere);
+  };
+  for (Index element = 0; element < values.cols(); ++element) {
+    scores = values.col(element) * (extremum.is_max ? 1 : -1);
+    contenders = offsets.col(element);
+    if (extremum.propagate_nan)
+      prefer(scores.isNaN());
+    else
+      contenders = scores.isNaN().select(kNowhere, contenders);
+    prefer(scores ==
+           (scores.isNaN() || contenders == kNowhere).select(-kInfinity, scores).maxCoeff());
+    if (extremum.orders_zeros) prefer(1 / scores == kInfinity);
+
     Index winner = 0;
-    const bool found = contenders.minCoeff(&winner) != kNowhere;
-    pooled.values.push_back(found ? value[winner] : pooling.identity);
-    pooled.offsets.push_back(found ? offset[winner] : -1);
+    const bool any = contenders.minCoeff(&winner) != kNowhere;
+    found.values.push_back(any ? values(winner, element) : extremum.identity);
+    found.offsets.push_back(any ? contenders[winner] : -1);
   }
-  return pooled;
+  return found;
+}
+
+Averages averages(const Pooling& pooling, bool count_include_pad, const Values& input) {
+  const Eigen::ArrayXXd values = windows_of(pooling, input, 0);
+  const Eigen::ArrayXXd counted =
+      windows_of(pooling, Values(input.size(), 1), count_include_pad ? 1 : 0);
+
+  Averages found;
+  for (Index element = 0; element < values.cols(); ++element) {
+    const auto taps = values.col(element);
+    const double divisor = std::max(counted.col(element).sum(), 1.0);
+    found.values.push_back(static_cast<double>(taps.cast<long double>().sum()) / divisor);
+    found.divisors.push_back(divisor);
+    found.magnitudes.push_back(taps.isFinite().select(taps.abs(), 0).sum());
+  }
+  return found;
 }
 
 }  // namespace wavecheck::reference

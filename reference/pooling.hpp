@@ -1,14 +1,14 @@
-// What max pooling should compute. A double holds every element type exactly.
+// What pooling should compute. A 2D tensor has a D of 1.
 #pragma once
 
 #include <array>
 #include <cstdint>
-#include <span>
-#include <vector>
+
+#include "reference/format.hpp"
 
 namespace wavecheck::reference {
 
-using Nhwc = std::array<std::int64_t, 4>;
+using Ndhwc = std::array<std::int64_t, 5>;
 
 struct Window {
   std::int64_t taps = 1;
@@ -18,22 +18,33 @@ struct Window {
   std::int64_t pad_right = 0;
 };
 
-struct MaxPooling {
-  Nhwc extents;
-  Nhwc strides;  // of the input as the kernel sees it: they give the offsets, which settle ties
-  Window height, width;
+struct Pooling {
+  Ndhwc extents;
+  Ndhwc strides;  // of the input as the kernel sees it: they give the offsets, which settle ties
+  std::array<Window, 3> windows;
+};
+
+struct Extremum {
+  bool is_max = true;
   bool propagate_nan = false;  // a NaN beats every number; otherwise it is skipped
+  bool orders_zeros = false;   // -0 lies below +0; otherwise they tie
   double identity = 0;         // the result of a window with nothing in it
 };
 
-struct Pooled {
-  Nhwc extents;
-  std::vector<double> values;
-  std::vector<double> offsets;  // of the winners, the lowest of equals; -1 for an empty window
+struct Extrema {
+  Values values;
+  Values offsets;  // of the winners, the lowest of equals; -1 for an empty window
 };
 
-// The input and the results are dense, with C fastest. Throws std::invalid_argument if the input
-// does not fill its extents, or a window does not fit the padded input.
-Pooled max_pool(const MaxPooling& pooling, std::span<const double> input);
+struct Averages {
+  Values values;      // 0 for an empty window
+  Values divisors;    // at least 1
+  Values magnitudes;  // the sum of those of the finite taps
+};
+
+// The input and the results are dense, with C fastest. Both throw std::invalid_argument if the
+// input does not fill its extents, or a window does not fit the padded input.
+Extrema extrema(const Pooling& pooling, const Extremum& extremum, const Values& input);
+Averages averages(const Pooling& pooling, bool count_include_pad, const Values& input);
 
 }  // namespace wavecheck::reference

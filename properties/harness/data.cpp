@@ -1,5 +1,7 @@
 #include "properties/harness/data.hpp"
 
+#include <array>
+#include <cmath>
 #include <limits>
 #include <stdexcept>
 
@@ -28,43 +30,62 @@ Codes hashes_of_coordinates(const Tensor& tensor, std::uint64_t seed) {
   return hashes;
 }
 
-std::vector<double> values_of(const number::Format& format, Data data) {
+Codes codes_of(const number::Format& format, std::initializer_list<double> values) {
+  Codes codes;
+  for (const double value : values) codes.push_back(number::encode(format, value));
+  return codes;
+}
+
+// A format that lacks one of these gets what is nearest to it.
+Codes extremes_of(const number::Format& format) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const double largest = number::decode(format, number::largest_code(format));
   const double smallest = number::decode(format, 1);
-  std::vector<double> values;
-  switch (data) {
-    case Data::integers:
-      for (int i = -99; i <= 99; ++i) values.push_back(i);
-      return values;
-    case Data::ties: return {-1, -0.0, 0, 1};
-    case Data::extremes:
-      // A format that lacks one of these gets what is nearest to it.
-      return {std::numeric_limits<double>::quiet_NaN(),
-              kInfinity,
-              -kInfinity,
-              largest,
-              -largest,
-              smallest,
-              -smallest,
-              0,
-              -0.0};
-    default: throw std::invalid_argument("there is no such kind of data");
-  }
+  return codes_of(format, {std::numeric_limits<double>::quiet_NaN(), kInfinity, -kInfinity, largest,
+                           -largest, smallest, -smallest, 0, -0.0});
+}
+
+std::uint64_t any_bits(const number::Format& format, std::uint64_t hash) {
+  return hash >> (64 - format.bits);
+}
+
+std::uint64_t fraction(const number::Format& format, std::uint64_t hash) {
+  if (format.is_integer()) return any_bits(format, hash);
+  return number::encode(format, static_cast<double>(static_cast<std::int64_t>(hash)) * 0x1p-62);
+}
+
+// Halfway between two numbers of 3, 4, 8 or 11 digits, from below fp16's range to above it.
+std::uint64_t midpoint(const number::Format& format, std::uint64_t hash) {
+  if (format.bits == 8 || format.is_integer()) return any_bits(format, hash);
+  constexpr std::array kDigits{3, 4, 8, 11};
+  const int digits = kDigits[hash % 4], exponent = static_cast<int>(hash / 4 % 44) - 27;
+  const std::uint64_t odd = hash >> (63 - digits) | 1U << digits | 1;
+  const double value = std::ldexp(static_cast<double>(odd), exponent - digits);
+  const std::uint64_t code = number::encode(format, (hash >> 20 & 1) != 0 ? -value : value);
+  const std::uint64_t nudge = hash >> 21 & 3;  // one code down, one up, or none
+  return nudge == 0 && code != 0 ? code - 1 : code + (nudge == 1 ? 1 : 0);
 }
 
 }  // namespace
 
 Codes generate_data(const Tensor& tensor, Data data, std::uint64_t seed) {
+  const number::Format& format = tensor.format;
+  const Codes ties = codes_of(format, {-1, -0.0, 0, 1}), extremes = extremes_of(format);
+  const auto code_for = [&](std::uint64_t hash) {
+    switch (data) {
+      case Data::integers: return number::encode(format, static_cast<double>(hash % 199) - 99);
+      case Data::ties: return ties[hash % ties.size()];
+      case Data::fractions: return fraction(format, hash);
+      case Data::midpoints: return midpoint(format, hash);
+      case Data::sprinkled:
+        return hash % 64 != 0 ? fraction(format, hash) : extremes[hash % extremes.size()];
+      case Data::extremes: return extremes[hash % extremes.size()];
+      case Data::any_bits: return any_bits(format, hash);
+    }
+    throw std::invalid_argument("there is no such kind of data");
+  };
   Codes codes = hashes_of_coordinates(tensor, seed);
-  if (data == Data::any_bits) {
-    for (std::uint64_t& code : codes) code >>= 64 - tensor.format.bits;
-    return codes;
-  }
-  Codes choices;
-  for (const double value : values_of(tensor.format, data))
-    choices.push_back(number::encode(tensor.format, value));
-  for (std::uint64_t& code : codes) code = choices[code % choices.size()];
+  for (std::uint64_t& code : codes) code = code_for(code);
   return codes;
 }
 

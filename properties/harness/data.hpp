@@ -9,9 +9,12 @@ namespace wavecheck::harness {
 
 // From the easiest to read to the hardest, which is the order that shrinking prefers.
 enum class Data {
-  integers,  // from -99 to 99
-  ties,      // -1, -0, 0 and 1
-  extremes,  // NaN, infinities, zeros, and the largest and smallest numbers
+  integers,   // from -99 to 99
+  ties,       // -1, -0, 0 and 1
+  fractions,  // from -2 to 2, with all the format's digits
+  midpoints,  // of few digits, or next to such a number: where narrower formats round either way
+  sprinkled,  // fractions, and one extreme in 64: a long sum is then not always NaN
+  extremes,   // NaN, infinities, zeros, and the largest and smallest numbers
   any_bits,
 };
 

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <stdexcept>
 
 namespace wavecheck::harness {
 namespace {
 
-using Integers = std::vector<std::int64_t>;
+constexpr int kAttempts = 100000;
 
 std::int64_t between(rc::Random& random, std::int64_t least, std::int64_t most) {
   const auto count = static_cast<std::uint64_t>(most - least) + 1;
@@ -20,46 +21,58 @@ bool is_prime(std::int64_t number) {
 }
 
 std::int64_t draw(rc::Random& random, const Range& range) {
+  if (between(random, 1, range.rarity) != 1) return range.least;
   const std::int64_t any = between(random, range.least, range.most);
   std::int64_t prime = any;
   while (prime > range.least && !is_prime(prime)) --prime;
-  const std::int64_t first_edge = range.tile + between(random, -1, 1);
-  const std::int64_t other_edge = any / range.tile * range.tile + between(random, -1, 1);
+  const std::int64_t first_edge = range.tile + between(random, -1, 1) * range.step;
+  const std::int64_t other_edge =
+      any / range.tile * range.tile + between(random, -1, 1) * range.step;
 
-  const std::array choices{
-      range.least, range.least, range.most, prime, range.tile > 1 ? first_edge : any,
-      other_edge,  any,         any};
-  return std::clamp(choices[random.next() % choices.size()], range.least, range.most);
+  const std::array choices{range.rarity > 1 ? any : range.least,
+                           range.most,
+                           prime,
+                           range.tile > 1 ? first_edge : any,
+                           other_edge,
+                           any,
+                           any};
+  const std::int64_t chosen =
+      std::clamp(choices[random.next() % choices.size()], range.least, range.most);
+  return chosen - (chosen - range.least) % range.step;
 }
 
 // Every way to lower one integer, the boldest first.
-rc::Seq<Integers> shrinks_of(const Integers& integers, const std::vector<Range>& ranges) {
-  std::vector<Integers> smaller;
-  for (std::size_t i = 0; i < integers.size(); ++i) {
-    for (std::int64_t step = integers[i] - ranges[i].least; step > 0; step /= 2)
-      smaller.emplace_back(integers)[i] -= step;
+rc::Seq<Problem> shrinks_of(const Problem& problem, const ProblemSpace& space) {
+  std::vector<Problem> smaller;
+  for (const Range& range : space.ranges) {
+    const std::int64_t value = problem.integer(range.name);
+    for (std::int64_t steps = (value - range.least) / range.step; steps > 0; steps /= 2) {
+      Problem lowered = problem.with({{range.name, value - steps * range.step}});
+      if (space.is_valid(lowered)) smaller.push_back(std::move(lowered));
+    }
   }
   return rc::seq::fromContainer(std::move(smaller));
 }
 
+Problem draw_valid(rc::Random& random, const ProblemSpace& space) {
+  Problem problem;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    for (const Range& range : space.ranges) problem.set(range.name, draw(random, range));
+    if (space.is_valid(problem)) return problem;
+  }
+  throw std::invalid_argument("hardly any problem in these ranges is valid");
+}
+
 }  // namespace
 
-rc::Gen<Problem> problems_in(std::vector<Range> ranges,
-                             std::function<bool(const Problem&)> is_valid) {
-  const auto shared = std::make_shared<const std::vector<Range>>(std::move(ranges));
+rc::Gen<Problem> problems_in(ProblemSpace space) {
+  const auto shared = std::make_shared<const ProblemSpace>(std::move(space));
   // rapidcheck's size is not used: edges matter from the first case on, and failures shrink.
-  rc::Gen<Integers> integers = [shared](rc::Random random, int /*size*/) {
-    Integers drawn;
-    for (const Range& range : *shared) drawn.push_back(draw(random, range));
-    return rc::shrinkable::shrinkRecur(
-        std::move(drawn), [shared](const Integers& from) { return shrinks_of(from, *shared); });
+  return [shared](rc::Random random, int /*size*/) {
+    return rc::shrinkable::shrinkRecur(draw_valid(random, *shared), [shared](const Problem& from) {
+      return shrinks_of(from, *shared);
+    });
   };
-  rc::Gen<Problem> problems = rc::gen::map(std::move(integers), [shared](const Integers& drawn) {
-    Problem problem;
-    for (std::size_t i = 0; i < drawn.size(); ++i) problem.set((*shared)[i].name, drawn[i]);
-    return problem;
-  });
-  return rc::gen::suchThat(std::move(problems), std::move(is_valid));
 }
 
 }  // namespace wavecheck::harness

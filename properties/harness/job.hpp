@@ -22,7 +22,7 @@ struct Buffer {
   std::string name;
   std::uint64_t size = 0;
   // In rising order. Only these are written before the launches and read back after them, so a
-  // tensor can span gigabytes and cost little.
+  // tensor can span gigabytes and cost little. A workspace has none.
   std::vector<Piece> pieces;
 };
 

@@ -60,7 +60,8 @@ Outcome run_on_model(const Job& job, std::string_view code_object, const Target&
 std::optional<Failure> check_case(const Family& family, const Case& tested,
                                   std::string_view code_object) {
   const Job job = family.job(tested);
-  const Outcome outcome = run_on_model(job, code_object, *tested.target, tested.schedule_seed);
+  const Outcome outcome =
+      run_on_model(job, code_object, *tested.machine->target, tested.schedule_seed);
 
   std::string errors;
   for (const finding::Finding& found : outcome.findings)

@@ -7,9 +7,10 @@
 
 namespace wavecheck::harness {
 
-// Distinct configs that the family accepts on the target: first enough to use every value of every
-// parameter, then more, up to `count`. Random draws find them, so a very rare value can be missed.
-std::vector<Config> sample_configs(const Family& family, const Target& target, std::size_t count,
+// Up to `count` distinct configs that the family accepts on the machine and finds quick. Each is,
+// of some drawn at random, the one with the most values that are still unused, and then with the
+// most such pairs of values. A smaller count gives the first of the same list.
+std::vector<Config> sample_configs(const Family& family, const Machine& machine, std::size_t count,
                                    std::uint64_t seed);
 
 }  // namespace wavecheck::harness

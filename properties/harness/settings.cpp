@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
 #include <ostream>
+#include <sstream>
 #include <stdexcept>
 
 namespace wavecheck::harness {
@@ -15,6 +17,14 @@ const T& get(const Settings& settings, std::string_view name, std::string_view t
   if (const T* held = std::get_if<T>(value)) return *held;
   throw std::invalid_argument(
       fmt::format("'{}' must be {}, not '{}'", name, type, to_text(*value)));
+}
+
+Value parse_value(const std::string& text) {
+  if (text == "true" || text == "false") return text == "true";
+  std::int64_t integer = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), integer);
+  if (error == std::errc() && end == text.data() + text.size()) return integer;
+  return text;
 }
 
 }  // namespace
@@ -50,6 +60,35 @@ const std::string& Settings::word(std::string_view name) const {
 
 std::int64_t Settings::integer_or(std::string_view name, std::int64_t fallback) const {
   return find(name) != nullptr ? integer(name) : fallback;
+}
+
+bool Settings::flag_or(std::string_view name, bool fallback) const {
+  return find(name) != nullptr ? flag(name) : fallback;
+}
+
+std::string_view Settings::word_or(std::string_view name, std::string_view fallback) const {
+  return find(name) != nullptr ? word(name) : fallback;
+}
+
+Settings Settings::with(const Settings& changes) const {
+  Settings changed = *this;
+  for (const auto& [name, value] : changes.entries()) changed.set(name, value);
+  return changed;
+}
+
+Settings parse_settings(std::string_view text) {
+  Settings settings;
+  std::istringstream words{std::string(text)};
+  for (std::string word; words >> word;) {
+    const std::size_t equals = word.find('=');
+    if (equals == 0 || equals >= word.size() - 1)
+      throw std::invalid_argument(fmt::format("'{}' is not of the form name=value", word));
+    const std::string name = word.substr(0, equals);
+    if (settings.find(name) != nullptr)
+      throw std::invalid_argument(fmt::format("'{}' is set twice", name));
+    settings.set(name, parse_value(word.substr(equals + 1)));
+  }
+  return settings;
 }
 
 std::string to_text(const Settings& settings) {

@@ -38,6 +38,10 @@ class Settings {
   [[nodiscard]] const std::string& word(std::string_view name) const;
 
   [[nodiscard]] std::int64_t integer_or(std::string_view name, std::int64_t fallback) const;
+  [[nodiscard]] bool flag_or(std::string_view name, bool fallback) const;
+  [[nodiscard]] std::string_view word_or(std::string_view name, std::string_view fallback) const;
+
+  [[nodiscard]] Settings with(const Settings& changes) const;
 
   bool operator==(const Settings&) const = default;
 
@@ -47,6 +51,8 @@ class Settings {
 
 // "dtype=fp16 warp_m=2"
 std::string to_text(const Settings& settings);
+// The reverse; throws std::invalid_argument.
+Settings parse_settings(std::string_view text);
 std::ostream& operator<<(std::ostream& stream, const Settings& settings);
 
 using Config = Settings;   // what is fixed when a kernel is compiled
@@ -54,7 +60,7 @@ using Problem = Settings;  // what is chosen when it is launched: shapes, stride
 
 struct Parameter {
   std::string name;
-  std::vector<Value> values;
+  std::vector<Value> values;  // the simplest first, which is the way to shrink
 };
 
 // Every combination of its parameters' values.

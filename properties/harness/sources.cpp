@@ -12,6 +12,13 @@ const Headers& device_headers() {
   return headers;
 }
 
+Headers device_headers_in(const std::string& directory) {
+  Headers headers = device_headers();
+  for (auto& [path, text] : headers)
+    text = toolchain::read_file(directory + path.substr(path.find('/')));
+  return headers;
+}
+
 std::string compile(const Headers& headers, std::span<const std::string> texts,
                     const Target& target) {
   const toolchain::TemporaryDirectory directory;
@@ -26,7 +33,7 @@ std::string compile(const Headers& headers, std::span<const std::string> texts,
   // Findings then name a header by the path that includes it.
   return toolchain::compile_code_object(
       source, {.arch = std::string(target.name),
-               .flags = {"-std=c++17", "-O2", "-gline-tables-only", "-I" + root,
+               .flags = {"-std=c++20", "-O2", "-gline-tables-only", "-I" + root,
                          "-ffile-prefix-map=" + root + "/=", "-ffile-compilation-dir=."}});
 }
 

@@ -14,6 +14,9 @@ using Headers = std::map<std::string, std::string>;
 // The files of device/, which are built into the library.
 const Headers& device_headers();
 
+// Those of another copy of device/. Throws std::invalid_argument if one cannot be read.
+Headers device_headers_in(const std::string& directory);
+
 // One code object with the kernels of all `texts`, optimised and with source lines. Throws
 // toolchain::CompileError. Safe to call from several threads.
 std::string compile(const Headers& headers, std::span<const std::string> texts,

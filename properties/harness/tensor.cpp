@@ -51,7 +51,7 @@ std::vector<std::int64_t> Tensor::coordinates_of(std::size_t element) const {
 Buffer make_buffer(std::string name, const Tensor& tensor, std::uint64_t filler) {
   const std::size_t width = tensor.element_bytes();
   std::vector<std::uint64_t> offsets = tensor.byte_offsets();
-  std::ranges::sort(offsets);
+  if (!std::ranges::is_sorted(offsets)) std::ranges::sort(offsets);
 
   Buffer buffer{.name = std::move(name)};
   for (const std::uint64_t offset : offsets) {

@@ -11,13 +11,13 @@
 
 namespace wavecheck::harness {
 
-// A case depends on the seed and its own number alone, so a failure is also the last of a run that
-// has just enough cases to reach it, on any number of threads.
+// The result is the same on any number of threads.
 struct Plan {
   std::uint64_t seed = 1;
-  std::size_t cases = 400;
-  unsigned threads = 0;                                 // 0: one for each core
-  std::function<void(std::size_t passed)> on_progress;  // called on the caller's thread
+  Budget budget;         // what is 0 is the family's own
+  unsigned threads = 0;  // 0: one for each core
+  std::function<void(std::size_t passed, std::size_t all)>
+      on_progress;  // called on the caller's thread
 };
 
 struct Counterexample {
@@ -36,7 +36,11 @@ struct Verification {
 // may be in here at a time.
 Verification verify(const Family& family, const Target& target, const Plan& plan);
 
-// The config, the problem and what went wrong, in whole lines.
-std::string to_text(const Counterexample& counterexample);
+// Compiles and checks one case, such as a user has written. Throws std::invalid_argument for a
+// name that the family does not know, and for a config or a problem that it refuses.
+std::optional<Failure> replay(const Family& family, const Case& tested);
+
+// The arguments of `wavecheck verify` that replay a case, quoted for a shell.
+std::string replay_arguments(const Family& family, const Case& tested);
 
 }  // namespace wavecheck::harness

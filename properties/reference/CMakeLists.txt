@@ -1,1 +1,1 @@
-wavecheck_tests(reference SOURCES pooling_test.cpp LIBRARIES wavecheck::reference)
+wavecheck_tests(reference SOURCES reference_test.cpp LIBRARIES wavecheck::reference)

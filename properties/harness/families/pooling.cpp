@@ -1,182 +1,212 @@
 // The pooling family: device/pooling against reference/pooling.
-#include <fmt/core.h>
-#include <rapidcheck/Gen.h>
+#include "device/host/pooling.hpp"
 
-#include <algorithm>
-#include <bit>
+#include <cmath>
 #include <limits>
-#include <stdexcept>
 
-#include "device/pooling/arguments.hpp"
-#include "model/number/rounding.hpp"
 #include "properties/harness/families/built_in.hpp"
-#include "properties/harness/families/pooling_problem.hpp"
+#include "properties/harness/families/owners.hpp"
+#include "properties/harness/families/pooling_config.hpp"
+#include "reference/elementwise.hpp"
+#include "reference/pooling.hpp"
 
 namespace wavecheck::harness {
 namespace {
 
-constexpr std::int64_t kMaxThreads = 1024;
-constexpr std::int64_t kMaxVectorBytes = 16;
-// What outputs hold before the launch, so that a missed store shows.
-constexpr std::uint64_t kUnwritten = 0xa5a5a5a5a5a5a5a5;
+using device::ceil_div;
+using device::PoolOp;
 
-enum BufferIndex : std::size_t { input_buffer, output_buffer, index_buffer };
+// The taps, padding included, that a generated problem may cost.
+constexpr std::int64_t kMostTaps = 1 << 16;
 
-const std::vector<Value>& dtypes() {
-  static const std::vector<Value> names{"fp32", "fp16", "bf16", "fp64", "int8", "int32"};
-  return names;
-}
+enum BufferIndex : std::size_t { of_input, of_output, of_indices };
 
-std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
-
-struct Instance {
-  Instance(const Config& config, const Target& target)
-      : format(number::format_named(config.word("dtype"))),
-        wave_size(target.wave_size),
-        threads(config.integer("warp_m") * wave_size),
-        channel_tile(config.integer("thread_tile_m")),
-        output_index(config.flag("output_index")),
-        propagate_nan(config.flag("propagate_nan")) {}
-
-  [[nodiscard]] std::string name() const {
-    return fmt::format("pool_{}_2d_max_{}_{}_{}x{}", format.name, output_index ? "idx" : "noidx",
-                       propagate_nan ? "nan" : "nonan", threads, channel_tile);
-  }
-
-  number::Format format;
-  std::int64_t wave_size, threads, channel_tile;
-  bool output_index, propagate_nan;
+// As a tile_engine test problem names them.
+struct AxisNames {
+  std::string length, taps, suffix;
 };
 
-std::optional<Refusal> refusal(const Config& config, const Target& target) {
-  const std::string& dtype = config.word("dtype");
-  if (std::ranges::count(dtypes(), Value(dtype)) == 0)
-    return Refusal{"dtype", fmt::format("there is no kernel for '{}'", dtype)};
-
-  const std::int64_t waves = config.integer("warp_m");
-  if (waves < 1 || waves > kMaxThreads / target.wave_size)
-    return Refusal{"block_size", fmt::format("{} waves of {} lanes are not from 1 to {} threads",
-                                             waves, target.wave_size, kMaxThreads)};
-
-  const std::int64_t tile = config.integer("thread_tile_m");
-  if (tile < 1 || !std::has_single_bit(static_cast<std::uint64_t>(tile)))
-    return Refusal{"power_of_two", fmt::format("thread_tile_m is {}", tile)};
-  if (tile > kMaxVectorBytes * 8 / number::format_named(dtype).bits)
-    return Refusal{"vector_width", fmt::format("{} elements of {} are more than {} bytes", tile,
-                                               dtype, kMaxVectorBytes)};
-  return std::nullopt;
+std::vector<AxisNames> axes_of(const PoolingInstance& instance) {
+  std::vector<AxisNames> axes{{"H", "Y", "h"}, {"W", "X", "w"}};
+  if (instance.kernel.dimensions == 3) axes.insert(axes.begin(), {"D", "Z", "d"});
+  return axes;
 }
 
-std::string text(const Config& config, const Target& target) {
-  const Instance instance(config, target);
-  return fmt::format(R"(#include "device/pooling/max_pool.hpp"
-WAVECHECK_KERNEL({0}) {1}(wavecheck::device::PoolArguments arguments) {{
-  using namespace wavecheck::device;
-  max_pool<{2}, {0}, {3}, {4}, {5}>(arguments);
-}}
-)",
-                     instance.threads, instance.name(), instance.format.name, instance.channel_tile,
-                     instance.output_index, instance.propagate_nan);
+struct Shapes {
+  Shapes(const PoolingInstance& instance, const Problem& problem)
+      : input{read(problem, "N", 1)}, output(input) {
+    for (const auto& [length, taps, axis] : axes_of(instance)) {
+      windows.push_back({read(problem, taps, 1), read(problem, "stride_" + axis, 1),
+                         read(problem, "dilation_" + axis, 1),
+                         read(problem, "pad_" + axis + "_left", 0),
+                         read(problem, "pad_" + axis + "_right", 0)});
+      input.push_back(read(problem, length, 1));
+      output.push_back(windows.back().output_length(input.back()));
+    }
+    input.push_back(read(problem, "C", 1));
+    output.push_back(input.back());
+  }
+
+  Integers input, output;
+  std::vector<device::PoolWindow> windows;
+};
+
+Placement input_placement(const PoolingInstance& instance) {
+  return {"in", 2, static_cast<std::size_t>(instance.kernel.dimensions) + 1};
 }
 
-rc::Gen<Problem> problems(const Config& config, const Target& target) {
-  return PoolingProblem::generator(Instance(config, target).channel_tile);
+// The indices lie as the output does.
+Placement output_placement(const PoolingInstance& instance) {
+  return {"out", 1, input_placement(instance).fastest_axis, instance.kernel.output_index ? 4 : 0};
 }
 
-Tensor index_tensor(const PoolingProblem& problem) {
-  return {number::kInt32, problem.output.extents, problem.output.strides};
-}
+struct Tensors : Shapes {
+  Tensors(const PoolingInstance& instance, const Problem& problem)
+      : Shapes(instance, problem),
+        in(input_placement(instance).lay_out(problem, *instance.in.format, input)),
+        out(output_placement(instance).lay_out(problem, *instance.out.format, output)),
+        index{number::kInt32, out.extents, out.strides} {}
 
-device::PoolArguments arguments_of(const PoolingProblem& problem) {
-  const auto strides = [](const Tensor& tensor) {
-    return device::PixelStrides{tensor.strides[0], tensor.strides[1], tensor.strides[2]};
+  Tensor in, out, index;
+};
+
+ProblemSpace problems(const Config& config, const Machine& machine) {
+  const PoolingInstance instance(config, machine);
+  const std::int64_t vector = instance.vector();
+  const bool is_flat = instance.kernel.dimensions == 2;
+  ProblemSpace space{{{"N", 1, 3}, {"C", 1, 4 * vector + 5, vector}}};
+  for (const auto& [length, taps, axis] : axes_of(instance))
+    space.ranges.insert(space.ranges.end(), {{length, 1, is_flat ? 17 : 7},
+                                             {taps, 1, is_flat ? 6 : 4},
+                                             {"stride_" + axis, 1, 3},
+                                             {"dilation_" + axis, 1, 3, 1, 1, 2},
+                                             {"pad_" + axis + "_left", 0, 3, 1, 1, 2},
+                                             {"pad_" + axis + "_right", 0, 3, 1, 1, 2}});
+  for (const Placement& placement : {input_placement(instance), output_placement(instance)})
+    placement.add_ranges(space.ranges, placement.fastest_axis + 1, vector, false);
+  const bool may_be_far = !instance.kernel.output_index || instance.in.bytes() >= 4;
+  add_common_ranges(space.ranges, may_be_far ? 2 : 1);
+
+  space.is_valid = [instance](const Problem& problem) {
+    const Shapes shapes(instance, problem);
+    const std::int64_t block_m = instance.kernel.m.block, block_n = instance.kernel.n.block;
+    std::int64_t taps = 1;
+    for (const device::PoolWindow& window : shapes.windows) taps *= window.taps;
+    const std::int64_t blocks =
+        ceil_div(layout::product(shapes.output), block_m) * ceil_div(taps, block_n);
+    return blocks > 0 && blocks <= std::max<std::int64_t>(kMostTaps / block_m / block_n, 6);
   };
-  const auto axis = [&](std::size_t dimension, const reference::Window& window) {
-    return device::PoolAxis{
-        .input_length = static_cast<int>(problem.input.extents[dimension]),
-        .output_length = static_cast<unsigned>(problem.output.extents[dimension]),
-        .window = static_cast<int>(window.taps),
-        .stride = static_cast<int>(window.stride),
-        .dilation = static_cast<int>(window.dilation),
-        .pad_left = static_cast<int>(window.pad_left)};
-  };
-  return {.input_strides = strides(problem.input),
-          .output_strides = strides(problem.output),
-          .h = axis(1, problem.height),
-          .w = axis(2, problem.width),
-          .batch = static_cast<unsigned>(problem.input.extents[0]),
-          .channels = static_cast<unsigned>(problem.input.extents[3])};
+  return space;
 }
 
-// The number of the thread, in the whole grid, that writes this output element.
-std::int64_t thread_of(const Instance& instance, const Tensor& output,
-                       std::span<const std::int64_t> at) {
-  const std::int64_t pixel = (at[0] * output.extents[1] + at[1]) * output.extents[2] + at[2];
-  return pixel * ceil_div(output.extents[3], instance.channel_tile) + at[3] / instance.channel_tile;
+// It holds the padded input, and every tap of every window.
+void require_room_for_reference(const Shapes& shapes, const device::PoolArguments& arguments) {
+  constexpr double kMostValues = 1 << 27;
+  auto padded = static_cast<double>(shapes.input.front() * shapes.input.back());
+  for (std::size_t axis = 1; const device::PoolWindow& window : shapes.windows)
+    padded *= static_cast<double>(window.pad_left + shapes.input[axis++] + window.pad_right);
+  if (std::max(padded, 1.0 * arguments.outputs.size * arguments.taps.size) > kMostValues)
+    device::refuse("the padded input, or all the windows together, have more than 2^27 elements");
 }
 
 Job job(const Case& tested) {
-  constexpr std::size_t kMaxInt = std::numeric_limits<std::int32_t>::max();
-  const Instance instance(tested.config, *tested.target);
-  const PoolingProblem problem(tested.problem, instance.format);
-  const Tensor& input = problem.input;
-  const Tensor& output = problem.output;
-  if (std::max(input.element_count(), output.element_count()) > kMaxInt)
-    throw std::invalid_argument("a tensor has 2^31 elements or more");
+  using device::PoolArguments;
+  const PoolingInstance instance(tested.config, *tested.machine);
+  const Tensors tensors(instance, tested.problem);
+  const device::PoolLaunch plan = device::plan_pooling(
+      instance.kernel,
+      {host_tensor(tensors.in), host_tensor(tensors.out), nullptr, tensors.windows});
 
-  Job job{.text = text(tested.config, *tested.target)};
-  // A read of a gap then wins its window.
-  job.buffers.push_back(make_buffer("input", input, number::largest_code(input.format)));
-  write_codes(job.buffers.back(), input, generate_data(input, problem.data, problem.data_seed));
-  job.buffers.push_back(make_buffer("output", output, kUnwritten));
+  require_room_for_reference(tensors, plan.arguments);
 
-  const std::int64_t last_thread =
-      thread_of(instance, output, output.coordinates_of(output.element_count() - 1));
-  Launch& launch = job.launches.emplace_back(
-      Launch{.kernel = instance.name(),
-             .workgroups = {static_cast<std::uint32_t>(last_thread / instance.threads + 1), 1, 1},
-             .threads = {static_cast<std::uint32_t>(instance.threads), 1, 1},
-             .arguments = bytes_of(arguments_of(problem)),
-             .pointers = {{offsetof(device::PoolArguments, input), input_buffer},
-                          {offsetof(device::PoolArguments, output), output_buffer}}});
-  if (instance.output_index) {
-    if (job.buffers[input_buffer].size / input.element_bytes() - 1 > kMaxInt)
-      throw std::invalid_argument("the input's offsets do not fit the int32 index output");
-    job.buffers.push_back(make_buffer("index", index_tensor(problem), kUnwritten));
-    launch.pointers.push_back({offsetof(device::PoolArguments, index), index_buffer});
+  Job job{instance.source().text(),
+          {input_buffer("input", tensors.in, tested.problem), output_buffer("output", tensors.out)},
+          {instance.source().launch(plan.workgroups, bytes_of(plan.arguments),
+                                    {{offsetof(PoolArguments, input), of_input},
+                                     {offsetof(PoolArguments, output), of_output}})}};
+  if (instance.kernel.output_index) {
+    job.buffers.push_back(output_buffer("index", tensors.index));
+    job.launches[0].pointers.push_back({offsetof(PoolArguments, index), of_indices});
   }
   return job;
 }
 
-// A maximum is one of its inputs, so there is no error bound.
-std::vector<Expectation> expectations(const Case& tested, const Job& job) {
-  const Instance instance(tested.config, *tested.target);
-  const PoolingProblem problem(tested.problem, instance.format);
-  const auto nhwc = [](const auto& list) {
-    return reference::Nhwc{list[0], list[1], list[2], list[3]};
+reference::Pooling reference_problem(const Tensors& tensors) {
+  const auto with_depth = [](Integers list) {
+    if (list.size() == 4) list.insert(list.begin() + 1, 1);
+    return reference::Ndhwc{list[0], list[1], list[2], list[3], list[4]};
   };
-  const std::uint64_t lowest =
-      number::encode(instance.format, -std::numeric_limits<double>::infinity());
-  reference::Pooled pooled =
-      reference::max_pool({.extents = nhwc(problem.input.extents),
-                           .strides = nhwc(problem.input.strides),
-                           .height = problem.height,
-                           .width = problem.width,
-                           .propagate_nan = instance.propagate_nan,
-                           .identity = number::decode(instance.format, lowest)},
-                          read_values(job.buffers[input_buffer], problem.input));
+  reference::Pooling pooling{with_depth(tensors.in.extents), with_depth(tensors.in.strides)};
+  for (std::size_t axis = 3 - tensors.windows.size(); const auto& window : tensors.windows)
+    pooling.windows[axis++] = {window.taps, window.stride, window.dilation, window.pad_left,
+                               window.pad_right};
+  return pooling;
+}
 
-  const auto owner = [instance, output = problem.output](std::span<const std::int64_t> at) {
-    const std::int64_t thread = thread_of(instance, output, at);
-    return Owner{.workgroup = thread / instance.threads,
-                 .wave = thread % instance.threads / instance.wave_size,
-                 .lane = thread % instance.wave_size};
+// A sum of n terms rounds n - 1 times, in any order, and the division once more. Three roundings in
+// double are this function's and the reference's. Rounding to the output keeps the order of values.
+template <class Sum>
+std::vector<Bound> bounds_of(const reference::Averages& averages, const reference::Format& out) {
+  using Limits = std::numeric_limits<Sum>;
+  std::vector<Bound> bounds;
+  for (std::size_t i = 0; i < averages.values.size(); ++i) {
+    const double mean = averages.values[i], terms = averages.divisors[i];
+    const double error = summation_error(terms + 3, Limits::epsilon() / 2) * averages.magnitudes[i];
+    const double slack = error / terms + Limits::denorm_min();
+    const bool may_overflow = averages.magnitudes[i] + error > Limits::max();
+    bounds.push_back(may_overflow ? Bound::anything()
+                                  : Bound::spanning(std::array{out.round(mean - slack),
+                                                               out.round(mean + slack)}));
+  }
+  return bounds;
+}
+
+std::vector<Expectation> expectations(const Case& tested, const Job& job) {
+  const PoolingInstance instance(tested.config, *tested.machine);
+  const device::PoolConfig& kernel = instance.kernel;
+  const Tensors tensors(instance, tested.problem);
+  const reference::Values input = read_values(job.buffers[of_input], tensors.in);
+  const reference::Format& out = reference::Format::named(instance.out.name);
+
+  Integers rows = tensors.output;
+  rows.back() = ceil_div(rows.back(), instance.vector()) * instance.vector();
+  const auto owner = [instance, rows](std::span<const std::int64_t> at) {
+    const std::int64_t row = layout::rank_of(at, rows);
+    return owner_in(pooling_layout(instance.kernel, instance.wave_size), row, 0,
+                    row / instance.kernel.m.block, instance.wave_size);
   };
-  std::vector<Expectation> expected{
-      {output_buffer, problem.output, std::move(pooled.values), {}, owner}};
-  if (instance.output_index)
-    expected.push_back({index_buffer, index_tensor(problem), std::move(pooled.offsets), {}, owner});
+  std::vector<Expectation> expected{{of_output, tensors.out, {}, {}, owner, 2}};
+
+  if (kernel.op == PoolOp::avg) {
+    const reference::Averages averages =
+        reference::averages(reference_problem(tensors), kernel.count_include_pad, input);
+    expected[0].values = reference::cast(averages.values, out);
+    if (!instance.in.format->is_integer())
+      expected[0].bounds = instance.in.bytes() == 8 ? bounds_of<double>(averages, out)
+                                                    : bounds_of<float>(averages, out);
+    return expected;
+  }
+
+  const reference::Format& in = reference::Format::named(instance.in.name);
+  const bool is_max = kernel.op == PoolOp::max;
+  reference::Extrema extrema = reference::extrema(reference_problem(tensors),
+                                                  {.is_max = is_max,
+                                                   .propagate_nan = kernel.propagate_nan,
+                                                   .orders_zeros = !kernel.output_index,
+                                                   .identity = is_max ? in.lowest() : in.highest()},
+                                                  input);
+  expected[0].values = reference::cast(extrema.values, out);
+  if (kernel.output_index)
+    expected.push_back({of_indices, tensors.index, std::move(extrema.offsets), {}, owner, 2});
   return expected;
+}
+
+// The code is unrolled, so it grows with the taps that a thread holds.
+bool is_quick(const Config& config, const Machine& machine) {
+  constexpr std::int64_t kMostSlots = 16;
+  const device::PoolConfig kernel = PoolingInstance(config, machine).kernel;
+  return kernel.m.block * kernel.n.block <=
+         kMostSlots * kernel.m.warps * kernel.n.warps * machine.wave_size;
 }
 
 }  // namespace
@@ -184,16 +214,17 @@ std::vector<Expectation> expectations(const Case& tested, const Job& job) {
 Family pooling_family() {
   return {.name = "pooling",
           .headers = device_headers(),
-          .space = {{"dtype", dtypes()},
-                    {"warp_m", {1, 2, 4}},
-                    {"thread_tile_m", {1, 2, 4, 8}},
-                    {"output_index", {false, true}},
-                    {"propagate_nan", {false, true}}},
-          .refusal = refusal,
-          .text = text,
+          .space = pooling_space(),
+          .budget = {.configs = 10, .cases = 120},
+          .refusal = pooling_refusal,
+          .text =
+              [](const Config& config, const Machine& machine) {
+                return PoolingInstance(config, machine).source().text();
+              },
           .problems = problems,
           .job = job,
-          .expectations = expectations};
+          .expectations = expectations,
+          .is_quick = is_quick};
 }
 
 }  // namespace wavecheck::harness

@@ -22,7 +22,7 @@ struct Finished {
     write_codes(after[0], tensor, codes);
   }
 
-  [[nodiscard]] std::string against(Values values, Values bounds = {}) const {
+  [[nodiscard]] std::string against(Values values, std::vector<Bound> bounds = {}) const {
     const std::vector<Expectation> expected{{0, tensor, std::move(values), std::move(bounds)}};
     return compare(job, after, expected).value_or("equal");
   }
@@ -59,10 +59,30 @@ TEST_CASE("an exact comparison sees the sign of zero, and takes any NaN for a Na
   CHECK_THAT(run.against({kNan, 2, -0.0, kInfinity}), contains("2 of 4"));
 }
 
-TEST_CASE("a bound admits errors up to itself, but no NaN or infinity") {
-  CHECK(Finished({1, 2, 3, kInfinity}).against({1.5, 2, 3, kInfinity}, {0.5, 0, 0, 0}) == "equal");
-  CHECK_THAT(Finished({1, kNan, kInfinity, 4}).against({1.75, 2, 3, 4}, {0.5, 9, 9, 0}),
-             contains("3 of 4") && contains("out[0][0] is 1, not 1.75 within 0.5"));
+TEST_CASE("a bound admits what lies between its ends, but no NaN or infinity") {
+  const std::vector<Bound> bounds{{1, 2}, {-9, 9}, {-9, 9}, {kInfinity, kInfinity}};
+  CHECK(Finished({1, 2, 9, kInfinity}).against({1.5, 2, 3, kInfinity}, bounds) == "equal");
+  CHECK_THAT(Finished({0.5, kNan, kInfinity, kInfinity}).against({1.75, 2, 3, 4}, bounds),
+             contains("3 of 4") && contains("out[0][0] is 0.5, not 1.75 (from 1 to 2)"));
+}
+
+TEST_CASE("a bound of NaNs admits only NaN, and one of some NaNs anything") {
+  CHECK(Bound::spanning(Values{kNan, kNan}).admits(kNan));
+  CHECK_FALSE(Bound::spanning(Values{kNan, kNan}).admits(0));
+  CHECK(Bound::spanning(Values{kNan, 1}).admits(7));
+}
+
+TEST_CASE("a mismatch comes with its owners, and with a map") {
+  const Tensor tensor{number::kInt8, {2, 130}, {130, 1}};
+  const Job job{.buffers = {make_buffer("out", tensor, 0)}};
+  std::vector<Expectation> expected{
+      {0, tensor, Values(260), {}, [](auto at) { return Owner{at[0], at[1] / 64, at[1] % 64}; }}};
+  for (const std::size_t element : {3U, 4U, 5U, 6U, 259U}) expected[0].values[element] = 1;
+  CHECK_THAT(*compare(job, job.buffers, expected),
+             contains("  out[1][129] is 0, not 1 (workgroup 1, wave 2, lane 1)\n"
+                      "  where, as 2 x 130 in blocks of 1 x 3:\n"
+                      "    .#+.........................................\n"
+                      "    ...........................................#\n"));
 }
 
 TEST_CASE("a write between the elements or into an input is a mismatch") {

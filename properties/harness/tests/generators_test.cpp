@@ -22,8 +22,25 @@ TEST_CASE("settings name what is missing or of the wrong type") {
   CHECK_THROWS_WITH(settings.flag("tile"), "'tile' must be true or false, not '8'");
 }
 
+TEST_CASE("settings are read as they are printed") {
+  CHECK(parse_settings(" dtype=fp16  tile=-8\tindex=true\r\n") ==
+        Settings{{"dtype", "fp16"}, {"tile", -8}, {"index", true}});
+  for (const char* text : {"tile", "tile=", "=8"})
+    CHECK_THROWS_WITH(parse_settings(text), contains("name=value"));
+  CHECK_THROWS_WITH(parse_settings("a=1 a=2"), "'a' is set twice");
+}
+
+TEST_CASE("a plain fp8 is FNUZ on gfx942 alone, and a pinned one stays what it is") {
+  const Config plain{{"dtype", "fp8"}, {"out_dtype", "bf8"}};
+  const Config pinned = with_formats_pinned(plain, machine_for(target_named("gfx942")));
+  CHECK(to_text(pinned) == "dtype=fp8_fnuz out_dtype=bf8_fnuz");
+  CHECK(with_formats_pinned(pinned, nvidia_machine()) == pinned);
+  CHECK(to_text(with_formats_pinned(plain, machine_for(target_named("gfx90a")))) ==
+        "dtype=fp8_ocp out_dtype=bf8_ocp");
+}
+
 TEST_CASE("integers stay in their range and crowd at its edges") {
-  const auto problems = problems_in({{"n", 1, 1000, 64}}, [](const Problem&) { return true; });
+  const auto problems = problems_in({{{"n", 1, 1000, 64}}});
   std::map<std::int64_t, int> drawn;
   for (std::uint64_t seed = 0; seed < 1000; ++seed) ++drawn[problems(seed).value().integer("n")];
   CHECK(drawn.begin()->first == 1);
@@ -37,11 +54,12 @@ TEST_CASE("a problem shrinks to the least one that is valid and still fails") {
   const auto is_valid = [](const Problem& p) { return p.integer("window") <= p.integer("length"); };
   const auto fails = [](const Problem& p) { return p.integer("window") >= 5; };
   const auto problems =
-      problems_in({{"length", 1, 90}, {"window", 1, 9}, {"gap", 2, 50}}, is_valid);
+      problems_in({{{"length", 1, 90}, {"window", 1, 9}, {"gap", 2, 50, 1, 2}}, is_valid});
   int shrunk = 0;
   for (std::uint64_t seed = 0; seed < 50; ++seed) {
     const rc::Shrinkable<Problem> problem = problems(seed);
     CHECK(is_valid(problem.value()));
+    CHECK(problem.value().integer("gap") % 2 == 0);
     if (!fails(problem.value())) continue;
     ++shrunk;
     CHECK(to_text(rc::shrinkable::findLocalMin(problem, fails).first) == "length=5 window=5 gap=2");
@@ -69,20 +87,21 @@ TEST_CASE("extreme data holds NaN, infinities, zeros, subnormals and the largest
 }
 
 TEST_CASE("sampled configs are valid and distinct, and use every value that can be used") {
-  const Family family{.space = {{"a", {1, 2, 3, 4, 9}}, {"b", {1, 2, 3, 4}}},
-                      .refusal = [](const Config& config, const Target&) -> std::optional<Refusal> {
-                        if (config.integer("a") > config.integer("b")) return Refusal{"order"};
-                        return std::nullopt;
-                      }};
-  const Target& target = target_named("gfx942");
+  const Family family{
+      .space = {{"a", {1, 2, 3, 4, 9}}, {"b", {1, 2, 3, 4}}},
+      .refusal = [](const Config& config, const Machine&) -> std::optional<Refusal> {
+        if (config.integer("a") > config.integer("b")) return Refusal{"order"};
+        return std::nullopt;
+      }};
+  const Machine& machine = machine_for(target_named("gfx942"));
   for (std::uint64_t seed = 0; seed < 5; ++seed) {
     std::string text;
-    for (const Config& config : sample_configs(family, target, 1, seed)) text += to_text(config);
+    for (const Config& config : sample_configs(family, machine, 5, seed)) text += to_text(config);
     for (const char* use : {"a=1", "a=2", "a=3", "a=4 b=4", "a=1 b=1", "b=2", "b=3"})
       CHECK_THAT(text, contains(use));
     CHECK_THAT(text, !contains("a=9"));
   }
-  CHECK(sample_configs(family, target, 100, 1).size() == 10);
+  CHECK(sample_configs(family, machine, 100, 1).size() == 10);
 }
 
 }  // namespace
