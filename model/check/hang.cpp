@@ -64,13 +64,15 @@ std::string message_of(const Hung& hung) {
 
 }  // namespace
 
-void report_hang(Sink& sink, const Hung& hung) {
+void report_hang(Sink& sink, const Hung& hung, bool in_own_stream) {
   const std::vector<Group> groups = groups_of(hung);
   const Hung::Place& first = *groups.at(0)[0];
   const wave::Operation operation{.address = first.path[0]};
   const wave::Site site{first.wave, operation, std::span(first.path).subspan(1)};
   sink.report({finding::Kind::hang, site, 0}, [&] {
     Sink::Description description{message_of(hung)};
+    if (in_own_stream && hung.cause != Hung::Cause::barrier)
+      description.message += " (in the model, later work of other streams waits for this kernel)";
     for (const Group& group : std::span(groups).first(std::min(groups.size(), kMostPlaces)))
       description.remarks.push_back({group[0]->path, text_of(group)});
     if (groups.size() > kMostPlaces)

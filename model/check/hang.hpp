@@ -6,6 +6,7 @@
 
 namespace wavecheck::check {
 
-void report_hang(Sink& sink, const wave::Hung& hung);
+// A launch that is not in the null stream may have been waiting for later work.
+void report_hang(Sink& sink, const wave::Hung& hung, bool in_own_stream);
 
 }  // namespace wavecheck::check

@@ -106,7 +106,7 @@ struct Device::State {
       if (stop.cause == wave::WaveStopped::Cause::unsupported) throw Unsupported(message);
       throw KernelAborted(message);
     } catch (const wave::Hung& hung) {
-      check::report_hang(sink, hung);
+      check::report_hang(sink, hung, streams.current().stream != check::Streams::kNull);
       throw KernelHung(finding::printable(finding::shorten_name(kernel.display_name)) + " hangs");
     }
   }
@@ -173,6 +173,7 @@ void Device::free(u64 address) {
   if (allocation != nullptr && allocation->kind != MemoryKind::code &&
       allocation->kind != MemoryKind::runtime) {
     if (allocation->kind == MemoryKind::device) state_->device_bytes -= allocation->size;
+    state_->note_host_access(AccessKind::write, address, allocation->size, "free");
     if (state_->races != nullptr) state_->races->forget(address);
     return memory.free(address);
   }

@@ -34,12 +34,14 @@ struct [[gnu::packed]] Style {
   Scope declared : 2 = Scope::wave;  // with whom it is known to be atomic
   bool polls : 1 = false;
   bool compares : 1 = false;  // a compare-and-swap
-  // Of an access in the history: another workgroup had touched its bytes in the same style.
-  bool shared : 1 = false;
-  u8 unused : 6 = 0;
+
+  // The rest are about an entry of the history of global memory.
+  bool shared : 1 = false;  // another workgroup had touched its bytes in the same style
+  u8 generation : 6 = 0;    // not 0 if it serves several lines: see GlobalHistory::touch_whole
 
   [[nodiscard]] bool is_like(Style other) const {
     other.shared = shared;
+    other.generation = generation;
     return std::memcmp(this, &other, sizeof other) == 0;
   }
 };

@@ -57,6 +57,11 @@ bool is_plain(Style style, AccessKind kind) {
   return style.kind == kind && style.declared == Scope::wave;
 }
 
+// If it comes after the other, then whatever races with the other races with it too.
+bool replaces(Style style, Style other) {
+  return style.is_like(other) || is_plain(style, AccessKind::write);
+}
+
 }  // namespace
 
 GlobalHistory::GlobalHistory(DeviceHistory& device, WorkgroupOrder& order, Reporter& reporter,
@@ -119,8 +124,31 @@ void GlobalHistory::access(const wave::Site& site, const AccessNote& note,
         page.launch.store(launch, std::memory_order_release);
       }
     }
-    touch(current, page, line, bytes);
+    if (bytes != kWholeLine || !touch_whole(current, page.lines[line % kPageLines]))
+      touch(current, page, line, bytes);
   });
+}
+
+// The lines that an access is the first to touch can share one entry, which then never changes and
+// is never freed. So can those that only the same wave had touched, but not again and again.
+bool GlobalHistory::touch_whole(const Current& current, AccessEntry*& head) {
+  constexpr u8 kGenerations = 3;
+  u8 generation = 1;
+  if (head != nullptr) {
+    const Stamp& other = head->stamp;
+    if (other.style.generation == 0 || other.style.generation == kGenerations ||
+        other.workgroup != current.stamp.workgroup || other.wave != current.stamp.wave ||
+        !replaces(current.stamp.style, other.style))
+      return false;
+    generation += other.style.generation;
+  }
+  AccessEntry*& entry = current.for_whole_lines;
+  if (entry == nullptr || entry->stamp.style.generation < generation) {
+    entry = accesses_.make({kWholeLine, nullptr, current.stamp});
+    entry->stamp.style.generation = generation & kGenerations;
+  }
+  head = entry;
+  return true;
 }
 
 void GlobalHistory::touch(const Current& current, Page& page, u64 line, u64 bytes) {
@@ -132,10 +160,19 @@ void GlobalHistory::touch(const Current& current, Page& page, u64 line, u64 byte
   bool written = current.stamp.style.kind != AccessKind::read;
   for (AccessEntry** link = &head; *link != nullptr;) {
     AccessEntry& entry = **link;
-    if ((entry.bytes & bytes) != 0) meet(current, entry, line, bytes, cover);
-    if (entry.bytes == 0) {
-      accesses_.remove(*link);
-      continue;
+    if ((entry.bytes & bytes) != 0 && meet(current, entry, line, bytes, cover)) {
+      if (entry.stamp.style.generation != 0) {
+        Stamp own = entry.stamp;
+        own.style.generation = 0;
+        *link = nullptr;  // a shared entry is the last
+        if (bytes != kWholeLine) accesses_.insert(*link, {~bytes, nullptr, own});
+        continue;
+      }
+      entry.bytes &= ~bytes;
+      if (entry.bytes == 0) {
+        accesses_.remove(*link);
+        continue;
+      }
     }
     const bool of_this_launch = entry.stamp.workgroup >= first_workgroup_;
     if (entry.stamp.style.kind != AccessKind::read)
@@ -159,52 +196,47 @@ void GlobalHistory::touch(const Current& current, Page& page, u64 line, u64 byte
                      std::memory_order_relaxed);
 }
 
-void GlobalHistory::meet(const Current& current, AccessEntry& entry, u64 line, u64 bytes,
+bool GlobalHistory::meet(const Current& current, const AccessEntry& entry, u64 line, u64 bytes,
                          Cover& cover) {
   const Style style = current.stamp.style;
   const Stamp& other = entry.stamp;
   const u32 wave = current.stamp.wave;
   const bool within = other.workgroup == current.stamp.workgroup;
-  const bool same_style = style.is_like(other.style);
-  const bool replaces = same_style || is_plain(style, AccessKind::write);
-  if (within && other.wave == wave) {
-    if (replaces) entry.bytes &= ~bytes;
-    return;
-  }
+  if (within && other.wave == wave) return replaces(style, other.style);
   const Conflict conflict =
       conflict_of(style, other.style, within ? Scope::workgroup : Scope::device);
+  const auto race = [&](Gap gap) {
+    report(current, other, line, entry.bytes & bytes, conflict, gap);
+  };
 
   if (other.workgroup < first_workgroup_) {
-    if (!device_.has_concurrent_launches() || !device_.launch_of(other).concurrent) {
-      if (replaces) entry.bytes &= ~bytes;
-    } else if (conflict != Conflict::none) {
-      report(current, other, line, entry.bytes & bytes, conflict, Gap::streams);
-    } else if (current.note.acquires_globally && other.style.kind != AccessKind::read) {
+    if (!device_.has_concurrent_launches() || !device_.launch_of(other).concurrent)
+      return replaces(style, other.style);
+    if (conflict != Conflict::none)
+      race(Gap::streams);
+    else if (current.note.acquires_globally && other.style.kind != AccessKind::read)
       device_.launch_of(other).concurrent = false;
-    }
-    return;
+    return false;
   }
 
-  if (conflict == Conflict::none && !replaces) return;
   // Searching the links is not worth it just to replace one harmless access with another.
-  const bool ordered = (within || conflict != Conflict::none) && order_.comes_after(wave, other);
-  if (conflict != Conflict::none) {
-    if (!ordered)
-      report(current, other, line, entry.bytes & bytes, conflict,
-             within ? Gap::fenced_barrier : Gap::release);
-    else if (style.kind == AccessKind::read && !order_.sees(wave, other, style.reach))
-      report(current, other, line, entry.bytes & bytes, conflict, Gap::acquire);
+  if ((within || conflict != Conflict::none) && order_.comes_after(wave, other)) {
+    if (conflict != Conflict::none && style.kind == AccessKind::read &&
+        !order_.sees(wave, other, style.reach))
+      race(Gap::acquire);
+    return replaces(style, other.style);
   }
-  if (ordered) {
-    if (replaces) entry.bytes &= ~bytes;
-  } else if (same_style && other.style.shared) {
+  if (conflict != Conflict::none) race(within ? Gap::fenced_barrier : Gap::release);
+  if (!style.is_like(other.style)) return false;
+  if (other.style.shared) {
     cover.by_two_workgroups |= entry.bytes;
-  } else if (same_style && !within) {
+  } else if (!within) {
     cover.by_other_workgroup |= entry.bytes;
-  } else if (same_style) {
+  } else {
     cover.by_two_waves |= cover.by_one_wave & entry.bytes;
     cover.by_one_wave |= entry.bytes;
   }
+  return false;
 }
 
 // A loop mostly fills a line piece by piece. One entry serves, with the time of the first piece.
@@ -214,6 +246,7 @@ void GlobalHistory::add(AccessEntry*& head, const Stamp& stamp, u64 bytes) {
     const Stamp& other = entry->stamp;
     if (other.workgroup != stamp.workgroup || other.code != stamp.code ||
         other.wave != stamp.wave || other.style.shared != stamp.style.shared ||
+        other.style.generation != 0 ||
         (other.time != stamp.time && order_.may_have_released(other)))
       continue;
     entry->bytes |= bytes;

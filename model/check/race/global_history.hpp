@@ -34,6 +34,7 @@ class GlobalHistory {
     const wave::Access& access;
     Stamp stamp;
     u64 start;  // of the access's base in its allocation
+    mutable AccessEntry* for_whole_lines = nullptr;
   };
   // Bytes that unordered accesses of the same style have touched.
   struct Cover {
@@ -49,7 +50,9 @@ class GlobalHistory {
   };
 
   void touch(const Current& current, Page& page, u64 line, u64 bytes);
-  void meet(const Current& current, AccessEntry& entry, u64 line, u64 bytes, Cover& cover);
+  bool touch_whole(const Current& current, AccessEntry*& head);
+  // Says whether the current access replaces the entry's, in these bytes.
+  bool meet(const Current& current, const AccessEntry& entry, u64 line, u64 bytes, Cover& cover);
   void report(const Current& current, const Stamp& other, u64 line, u64 bytes, Conflict conflict,
               Gap gap);
   void add(AccessEntry*& head, const Stamp& stamp, u64 bytes);

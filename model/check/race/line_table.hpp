@@ -71,6 +71,8 @@ class LineTable {
       *place = entry;
       place->next = std::exchange(head, place);
     }
+    // One that is never removed.
+    Entry* make(const Entry& entry) { return memory_.make<Entry>(entry); }
     void remove(Entry*& head) {
       Entry* entry = std::exchange(head, head->next);
       entry->next = std::exchange(spare_, entry);

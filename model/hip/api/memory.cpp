@@ -21,7 +21,7 @@ Error allocate(const char* name, Address* result, runtime::MemoryKind kind, size
                u32 flags = 0, StreamHandle stream = {}) {
   return call(name, [&](Context& hip) {
     at(result) = 0;
-    hip.device_on(stream);
+    hip.stream(stream);
     *result = new_buffer(hip, kind, bytes, flags);
   });
 }

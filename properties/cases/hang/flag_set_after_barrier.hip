@@ -13,10 +13,8 @@ __global__ void wait_for_flag(int* out) {
 #ifdef FIXED
   if (threadIdx.x == 64) atomicExch(&flag, 1);
 #endif
-  if (threadIdx.x == 0)
-    while (__hip_atomic_load(&flag, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP) ==
-           0) {  // fault
-    }
+  while (threadIdx.x == 0 && atomicAdd(&flag, 0) == 0) {  // fault
+  }
   __syncthreads();  // fault
   if (threadIdx.x == 64) atomicExch(&flag, 1);
   out[threadIdx.x] = 1;
