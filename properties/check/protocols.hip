@@ -202,17 +202,23 @@ PROTOCOL(spin_lock) {
   }
 }
 
-// All read what one then overwrites, on the far side of a barrier of the whole grid.
+// All read what one then overwrites, on the far side of a barrier of the whole grid. Earlier reads,
+// which a barrier does order, must not hide the last one.
 PROTOCOL(grid_barrier) {
+  const auto meet = [&](int round) {
+    sync();
+    if (thread() == 0) {
+      release<Missing>();
+      add(flags, 1);
+      while (load(flags) < round * kWorkgroups) __builtin_amdgcn_s_sleep(1);
+      acquire<Missing>();
+    }
+    sync();
+  };
   out[item()] = data[thread()];
-  sync();
-  if (thread() == 0 && Missing != Part::barrier) {
-    release<Missing>();
-    add(flags, 1);
-    while (load(flags) < kWorkgroups) __builtin_amdgcn_s_sleep(1);
-    acquire<Missing>();
-  }
-  sync();
+  meet(1);
+  if (block() == 2) out[item()] += data[thread()];
+  if (Missing != Part::barrier) meet(2);
   if (block() == 3) data[thread()] = 1;
 }
 

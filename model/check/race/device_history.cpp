@@ -61,7 +61,7 @@ void DeviceHistory::begin_launch(const wave::Launch& launch) {
     next_workgroup_ = 0;
   }
   flags.clear();
-  links.clear();
+  links.clear(static_cast<u32>(next_workgroup_), grid.volume());
   grid_barriers.clear();
 
   has_concurrent_launches_ = find_concurrent_launches();

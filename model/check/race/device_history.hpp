@@ -75,7 +75,7 @@ class DeviceHistory {
 
   LineTable<AccessEntry> accesses;
   LineTable<FlagEntry> flags;
-  Arena links;
+  LinkStore links;
   // What has been released to each barrier of the grid.
   std::mutex grid_mutex;
   std::map<u32, const Link*> grid_barriers;

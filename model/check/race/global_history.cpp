@@ -57,6 +57,10 @@ bool is_plain(Style style, AccessKind kind) {
   return style.kind == kind && style.declared == Scope::wave;
 }
 
+bool may_settle(Style style) {
+  return style.kind == AccessKind::atomic || is_plain(style, AccessKind::read);
+}
+
 // If it comes after the other, then whatever races with the other races with it too.
 bool replaces(Style style, Style other) {
   return style.is_like(other) || is_plain(style, AccessKind::write);
@@ -106,21 +110,23 @@ void GlobalHistory::access(const wave::Site& site, const AccessNote& note,
   if (access.kind == AccessKind::write)
     store_in_flight_.store(DeviceHistory::marker_of(current.stamp), std::memory_order_relaxed);
 
-  const bool may_skip =
-      is_plain(current.stamp.style, AccessKind::read) && order_.knowledge(wave).ordered == nullptr;
+  const bool atomic = access.kind == AccessKind::atomic;
+  const bool may_skip = atomic || (is_plain(current.stamp.style, AccessKind::read) &&
+                                   order_.knowledge(wave).ordered == nullptr);
   const u32 launch = device_.launch_number();
   auto* const slots = accesses_.slots_of(allocation);
   std::unique_lock<Page> held;
   for_each_line(access, current.start, [&](u64 line, u64 bytes) {
     Page& page = accesses_.page_in(slots[line / kPageLines]);
     if (may_skip && page.launch.load(std::memory_order_acquire) == launch &&
-        (page.settled.load(std::memory_order_relaxed) >> line % kPageLines & 1) != 0)
+        (page.settled[atomic ? 1 : 0].load(std::memory_order_relaxed) >> line % kPageLines & 1) !=
+            0)
       return;
     if (held.mutex() != &page) {
       held = {};
       held = std::unique_lock(page);
       if (page.launch.load(std::memory_order_relaxed) != launch) {
-        page.settled.store(0, std::memory_order_relaxed);
+        for (std::atomic<u64>& lines : page.settled) lines.store(0, std::memory_order_relaxed);
         page.launch.store(launch, std::memory_order_release);
       }
     }
@@ -156,8 +162,9 @@ void GlobalHistory::touch(const Current& current, Page& page, u64 line, u64 byte
   if (head == nullptr) return accesses_.insert(head, {bytes, nullptr, current.stamp});
 
   Cover cover;
-  u64 read_by_two = 0;
-  bool written = current.stamp.style.kind != AccessKind::read;
+  const AccessKind kind = current.access.kind;
+  u64 by_two = 0;      // bytes that two workgroups have touched in this way
+  bool mixed = false;  // the line is touched in another way too
   for (AccessEntry** link = &head; *link != nullptr;) {
     AccessEntry& entry = **link;
     if ((entry.bytes & bytes) != 0 && meet(current, entry, line, bytes, cover)) {
@@ -175,11 +182,10 @@ void GlobalHistory::touch(const Current& current, Page& page, u64 line, u64 byte
       }
     }
     const bool of_this_launch = entry.stamp.workgroup >= first_workgroup_;
-    if (entry.stamp.style.kind != AccessKind::read)
-      written |= of_this_launch || device_.has_concurrent_launches();
-    else if (of_this_launch && entry.stamp.style.shared &&
-             is_plain(entry.stamp.style, AccessKind::read))
-      read_by_two |= entry.bytes;
+    if (entry.stamp.style.kind != kind)
+      mixed |= of_this_launch || device_.has_concurrent_launches();
+    else if (of_this_launch && entry.stamp.style.shared && may_settle(entry.stamp.style))
+      by_two |= entry.bytes;
     link = &entry.next;
   }
 
@@ -188,12 +194,15 @@ void GlobalHistory::touch(const Current& current, Page& page, u64 line, u64 byte
   add(head, stamp, news & ~cover.by_other_workgroup & ~cover.by_two_waves);
   stamp.style.shared = true;
   add(head, stamp, news & cover.by_other_workgroup);
-  if (is_plain(stamp.style, AccessKind::read)) read_by_two |= news & cover.by_other_workgroup;
+  if (may_settle(stamp.style)) by_two |= news & cover.by_other_workgroup;
 
   const u64 bit = u64{1} << line % kPageLines;
-  const u64 before = page.settled.load(std::memory_order_relaxed);
-  page.settled.store(!written && read_by_two == kWholeLine ? before | bit : before & ~bit,
-                     std::memory_order_relaxed);
+  for (const AccessKind settled : {AccessKind::read, AccessKind::atomic}) {
+    std::atomic<u64>& lines = page.settled[settled == AccessKind::atomic ? 1 : 0];
+    const u64 before = lines.load(std::memory_order_relaxed);
+    lines.store(kind == settled && !mixed && by_two == kWholeLine ? before | bit : before & ~bit,
+                std::memory_order_relaxed);
+  }
 }
 
 bool GlobalHistory::meet(const Current& current, const AccessEntry& entry, u64 line, u64 bytes,
@@ -219,14 +228,15 @@ bool GlobalHistory::meet(const Current& current, const AccessEntry& entry, u64 l
     return false;
   }
 
-  // Searching the links is not worth it just to replace one harmless access with another.
-  if ((within || conflict != Conflict::none) && order_.comes_after(wave, other)) {
-    if (conflict != Conflict::none && style.kind == AccessKind::read &&
-        !order_.sees(wave, other, style.reach))
+  // Old reads have to make room for new ones, but that is not worth a long search.
+  const bool harmless = conflict == Conflict::none;
+  if ((within || !harmless || is_plain(style, AccessKind::read)) &&
+      order_.comes_after(wave, other, harmless)) {
+    if (!harmless && style.kind == AccessKind::read && !order_.sees(wave, other, style.reach))
       race(Gap::acquire);
     return replaces(style, other.style);
   }
-  if (conflict != Conflict::none) race(within ? Gap::fenced_barrier : Gap::release);
+  if (!harmless) race(within ? Gap::fenced_barrier : Gap::release);
   if (!style.is_like(other.style)) return false;
   if (other.style.shared) {
     cover.by_two_workgroups |= entry.bytes;
@@ -336,8 +346,9 @@ void GlobalHistory::publish(FlagEntry*& head, u64 bytes, const Link* link) {
     const u64 both = entry->bytes & bytes;
     if (both == 0) continue;
     unused &= ~both;
-    const Link* joined = order_.join(link, entry->link);
-    if (both == entry->bytes) {
+    const bool whole = both == entry->bytes;
+    const Link* joined = order_.links().append(link, entry->link, whole);
+    if (whole) {
       entry->link = joined;
     } else {
       entry->bytes &= ~both;

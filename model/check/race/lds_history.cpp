@@ -12,7 +12,6 @@ namespace wavecheck::check::race {
 namespace {
 
 using Record = LdsHistory::Record;
-using wave::for_each_lane;
 
 constexpr std::size_t kFirstTidying = 512;
 constexpr u32 kWidestLane = 16;
@@ -31,6 +30,14 @@ constexpr std::array<u8, 32> kMarks = [] {
 }();
 
 constexpr u64 repeated(u8 byte) { return byte * (~u64{0} / 0xff); }
+
+// Most often the lanes are a range, and a counted loop over them is much the faster.
+template <class Visit>
+void for_each_lane(LaneMask lanes, Visit visit) {
+  if ((lanes & (lanes + 1)) != 0) return wave::for_each_lane(lanes, visit);
+  for (u32 lane = 0, end = static_cast<u32>(std::countr_one(lanes)); lane < end; ++lane)
+    visit(lane);
+}
 
 template <class Word>
 Word word_at(const u8* place) {
@@ -230,6 +237,7 @@ void LdsHistory::search(const List& list, const wave::Site& site, const AccessNo
     low = std::min(low, mine.offsets[lane]);
     high = std::max(high, mine.offsets[lane] + mine.bytes);
   });
+  std::vector<std::pair<u64, u8>> reported;  // instructions and waves
   // The newest first, since what it releases mostly covers the older ones.
   for (std::size_t i = list.count; i-- > 0;) {
     const Record& other = list.records[i];
@@ -238,9 +246,13 @@ void LdsHistory::search(const List& list, const wave::Site& site, const AccessNo
     const bool acquires = note.acquires_in_lds && other.release;
     const Conflict conflict = conflict_of(mine.stamp.style, other.stamp.style, Scope::workgroup);
     if (!acquires && (conflict == Conflict::none || other.stamp.wave == wave)) continue;
-    if (!meets_others(other, scratch_.data(), 0)) continue;
-    if (conflict != Conflict::none && !order_.comes_after(wave, other.stamp))
+    const std::pair source(other.address, other.stamp.wave);
+    if (std::ranges::count(reported, source) != 0 || !meets_others(other, scratch_.data(), 0))
+      continue;
+    if (conflict != Conflict::none && !order_.comes_after(wave, other.stamp)) {
       report(site, mine, other, conflict, data);
+      if (conflict == Conflict::race) reported.push_back(source);
+    }
     if (acquires) order_.acquire(wave, other.stamp.wave, *other.release);
   }
   for_each_lane(mine.lanes,

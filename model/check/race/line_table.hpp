@@ -25,9 +25,10 @@ class LineTable {
  public:
   struct Page {
     std::atomic<bool> busy{false};
-    // A bit for each line that one more plain read would not change, in the launch of that number.
+    // A bit for each line that one more plain read would not change, in the launch of that number;
+    // then the same for one more atomic.
     std::atomic<wave::u32> launch{0};
-    std::atomic<wave::u64> settled{0};
+    std::array<std::atomic<wave::u64>, 2> settled{};
     std::array<Entry*, kPageLines> lines{};
 
     void lock() {

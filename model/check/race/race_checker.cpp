@@ -57,6 +57,7 @@ class Follower : public wave::WorkgroupObserver {
       flags_ = kernels_.flags_of(launch.entry + (launch.descriptor.preload_dwords != 0
                                                      ? target_.preload_header_bytes
                                                      : 0));
+      if (flags_.global) device_.links.prepare();
       global_.begin_launch(flags_);
     }
     const PastLaunch& running = device_.running();
@@ -75,7 +76,7 @@ class Follower : public wave::WorkgroupObserver {
     if (barrier < wave::kFirstGridBarrier) return order_.signal(wave, barrier);
     const std::scoped_lock lock(device_.grid_mutex);
     const Link*& released = device_.grid_barriers[barrier];
-    released = order_.join(order_.release_globally(wave, channel::kLds), released);
+    released = order_.links().append(order_.release_globally(wave, channel::kLds), released, true);
   }
 
   void barrier_completed(u32 barrier, u32 waves) override {

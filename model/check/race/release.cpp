@@ -5,50 +5,143 @@
 namespace wavecheck::check::race {
 namespace {
 
+constexpr std::size_t kMostLinkBytes = std::size_t{256} << 20;
 constexpr std::size_t kMostSearches = 8;
+constexpr std::size_t kMostWitnesses = 4;
+constexpr std::size_t kLinksBeforeGivingUp = 32;
 
-bool covers(const Link& link, const Stamp& stamp, bool within, bool needs_write_back) {
+bool covers(const Link& link, const Links::Question& question) {
+  const Stamp& stamp = question.stamp;
+  if (link.release == nullptr || link.release->workgroup != stamp.workgroup) return false;
   const Release& release = *link.release;
   const bool own = stamp.wave == release.wave;
   if (own && stamp.channel == link.channel && stamp.time == link.time) return true;
   const Row& known = release.others[stamp.wave];
-  const Row& done = !own ? known : within ? release.for_workgroup : release.for_device;
+  const Row& done = !own ? known : question.within ? release.for_workgroup : release.for_device;
   return done.times[stamp.channel] >= stamp.time &&
-         (!needs_write_back || known.times[stamp.channel + Row::kWrittenBack] >= stamp.time);
+         (!question.needs_write_back ||
+          known.times[stamp.channel + Row::kWrittenBack] >= stamp.time);
+}
+
+bool in_one_chain(const Link& a, const Link* b) {
+  return b != nullptr && a.chain != nullptr && a.chain == b->chain;
 }
 
 }  // namespace
 
 const Link kKnowsEverything;
 
-LinkSearch::Search& LinkSearch::search_from(const Link* root) {
+void LinkStore::clear(u32 first_workgroup, u64 workgroups) {
+  arena.clear();
+  newest_.reset();
+  first_workgroup_ = first_workgroup;
+  workgroups_ = workgroups;
+}
+
+void LinkStore::prepare() {
+  const std::scoped_lock lock(mutex_);
+  if (!newest_)
+    newest_ = std::make_unique<wave::Storage>(workgroups_ * sizeof(std::atomic<const Link*>), 0,
+                                              wave::Storage::Use::sparse);
+}
+
+bool LinkStore::is_full() const { return arena.bytes_taken() > kMostLinkBytes; }
+
+bool Links::begin(u32 workgroup) {
+  workgroup_ = workgroup;
+  searches_.clear();
+  return memory_.catch_up();
+}
+
+const Row* Links::keep(std::span<const Row> rows) {
+  auto* kept = static_cast<Row*>(memory_.take(rows.size_bytes()));
+  std::uninitialized_copy(rows.begin(), rows.end(), kept);
+  return kept;
+}
+
+Link* Links::add_to_own(const Link& link) {
+  std::atomic<const Link*>& newest = store_.newest_of(workgroup_);
+  Link* added = memory_.make<Link>(link);
+  added->previous = newest.load(std::memory_order_relaxed);
+  if (added->release == nullptr && added->chain == nullptr) added->chain = added;
+  newest.store(added, std::memory_order_release);
+  return added;
+}
+
+const Link* Links::release(const Release& release, const Link* known, u32 time, u8 channel) {
+  return add_to_own({{known}, memory_.make<Release>(release), time, channel});
+}
+
+const Link* Links::append(const Link* release, const Link* flag, bool continues) {
+  if (is_full()) return &kKnowsEverything;
+  if (flag == nullptr) return release;
+  return add_to_own({.earlier = {release, flag},
+                     .chain = continues ? flag->chain : nullptr,
+                     .place = flag->place + 1});
+}
+
+const Link* Links::join(const Link* a, const Link* b) {
+  if (a == nullptr) return b;
+  if (b == nullptr || a == b || a->earlier[0] == b || a->earlier[1] == b) return a;
+  if (in_one_chain(*a, b)) return a->place > b->place ? a : b;
+  // A wave that polls a counter keeps only the last that it read.
+  if (b->chain == nullptr && b->release == nullptr && in_one_chain(*a, b->earlier[0])) {
+    if (a->place <= b->earlier[0]->place) return b;
+    b = b->earlier[1];
+  }
+  return is_full() ? &kKnowsEverything : memory_.make<Link>(std::array{a, b});
+}
+
+Links::Search& Links::search_from(const Link* root) {
   const auto found = std::ranges::find(searches_, root, &Search::root);
   if (found != searches_.end()) return *found;
-  Search fresh{.root = root, .pending = {root}};
+  Search fresh{.root = root, .found = {root}};
   if (searches_.size() < kMostSearches) return searches_.emplace_back(std::move(fresh));
   return searches_[oldest_++ % kMostSearches] = std::move(fresh);
 }
 
-bool LinkSearch::knows(const Link* root, const Stamp& stamp, bool within, bool needs_write_back) {
-  if (root == nullptr) return false;
+const Link& Links::Search::visit_next() {
+  const Link& link = *found[visited++];
+  knows_everything |= &link == &kKnowsEverything;
+  for (const Link* earlier : link.earlier)
+    if (earlier != nullptr && seen.insert(earlier).second) found.push_back(earlier);
+  if (link.release != nullptr) releases.emplace(link.release->workgroup, &link);
+  if (link.chain != nullptr) places[link.chain] = std::max(places[link.chain], link.place);
+  return link;
+}
+
+// Looks at the last that the access's own workgroup has released. Says whether any link might know.
+bool Links::find_witnesses(const Question& question) {
+  witnesses_.clear();
+  bool released = is_full();
+  const Link* link = store_.newest_of(question.stamp.workgroup).load(std::memory_order_acquire);
+  for (std::size_t i = 0; link != nullptr; ++i, link = link->previous) {
+    if (i == 2 * kLinksBeforeGivingUp || witnesses_.size() == kMostWitnesses) return true;
+    if (!covers(link->release != nullptr ? *link : *link->earlier[0], question)) continue;
+    released = true;
+    if (link->chain != nullptr) witnesses_.push_back(link);
+  }
+  return released;
+}
+
+bool Links::knows(const Link* root, const Question& question) {
+  if (root == nullptr || !find_witnesses(question)) return false;
   Search& search = search_from(root);
-  for (auto [at, end] = search.by_workgroup.equal_range(stamp.workgroup); at != end; ++at)
-    if (covers(*at->second, stamp, within, needs_write_back)) return true;
-  while (!search.knows_everything && !search.pending.empty()) {
-    const Link& link = *search.pending.front();
-    search.pending.pop_front();
-    search.knows_everything = &link == &kKnowsEverything;
-    for (const Link* earlier : link.earlier)
-      if (earlier != nullptr && search.seen.insert(earlier).second)
-        search.pending.push_back(earlier);
-    if (link.release == nullptr) continue;
-    search.by_workgroup.emplace(link.release->workgroup, &link);
-    if (link.release->workgroup == stamp.workgroup && covers(link, stamp, within, needs_write_back))
-      return true;
+  const auto has_passed_witness = [&] {
+    return std::ranges::any_of(witnesses_, [&](const Link* witness) {
+      const auto known = search.places.find(witness->chain);
+      return known != search.places.end() && known->second >= witness->place;
+    });
+  };
+  if (has_passed_witness()) return true;
+  for (auto [at, end] = search.releases.equal_range(question.stamp.workgroup); at != end; ++at)
+    if (covers(*at->second, question)) return true;
+  while (!search.knows_everything && search.visited < search.found.size()) {
+    if (question.may_give_up && search.visited >= kLinksBeforeGivingUp) return false;
+    const Link& link = search.visit_next();
+    if (link.chain == nullptr ? covers(link, question) : has_passed_witness()) return true;
   }
   return search.knows_everything;
 }
-
-void LinkSearch::forget() { searches_.clear(); }
 
 }  // namespace wavecheck::check::race

@@ -6,11 +6,12 @@
 #pragma once
 
 #include <array>
-#include <deque>
 #include <unordered_map>
 #include <unordered_set>
+#include <vector>
 
 #include "model/check/race/access_note.hpp"
+#include "model/check/race/arena.hpp"
 
 namespace wavecheck::check::race {
 
@@ -48,37 +49,93 @@ struct Release {
   const Row* others;  // one for each wave
 };
 
+// Either a release, or the union of two links.
 struct Link {
   std::array<const Link*, 2> earlier{};  // it knows all that these know; they may be null
   const Release* release = nullptr;
   u32 time = 0;  // of the write of the flag itself
   u8 channel = 0;
+  // The writes of one flag make a chain: each adds a release, which is its first link, to all
+  // before. So one comparison of places tells whether a reader of a counter knows of a writer.
+  const Link* chain = nullptr;  // its first
+  u64 place = 0;
+  const Link* previous = nullptr;  // release, or link of a chain, that the same workgroup made
 };
 
 // Stands in when a launch has made too many links. It hides races, but causes no false alarm.
 extern const Link kKnowsEverything;
 
-// Answers questions about the newest few links that one workgroup has asked about.
-class LinkSearch {
+// The links of one launch.
+class LinkStore {
  public:
-  // `within` says that the asking wave is of the stamp's workgroup.
-  bool knows(const Link* root, const Stamp& stamp, bool within, bool needs_write_back);
-  void forget();
+  void clear(u32 first_workgroup, u64 workgroups);
+  // Before any link is made. Any thread may call it, and more than once.
+  void prepare();
+
+  [[nodiscard]] bool is_full() const;
+  // The last that the workgroup has made, of those that have a `previous`.
+  std::atomic<const Link*>& newest_of(u32 workgroup) {
+    return reinterpret_cast<std::atomic<const Link*>*>(
+        newest_->data())[workgroup - first_workgroup_];
+  }
+
+  Arena arena;
+
+ private:
+  std::mutex mutex_;
+  u32 first_workgroup_ = 0;
+  u64 workgroups_ = 0;
+  std::unique_ptr<wave::Storage> newest_;
+};
+
+// Makes and searches links for one workgroup.
+class Links {
+ public:
+  struct Question {
+    const Stamp& stamp;
+    bool within;  // the asking wave is of the stamp's workgroup
+    bool needs_write_back;
+    bool may_give_up;  // and answer no
+  };
+
+  explicit Links(LinkStore& store) : store_(store), memory_(store.arena) {}
+
+  // Says whether a new launch has begun too.
+  bool begin(u32 workgroup);
+
+  [[nodiscard]] bool is_full() const { return store_.is_full(); }
+  const Row* keep(std::span<const Row> rows);
+  const Link* release(const Release& release, const Link* known, u32 time, u8 channel);
+  // Adds a release to what a flag holds, which may be null. Only one call may continue its chain.
+  const Link* append(const Link* release, const Link* flag, bool continues);
+  const Link* join(const Link* a, const Link* b);
+
+  bool knows(const Link* root, const Question& question);
 
  private:
   // A breadth-first search, which goes only as far as it has to: the newest links most often know.
   struct Search {
     const Link* root = nullptr;
     bool knows_everything = false;
-    std::deque<const Link*> pending;
+    std::vector<const Link*> found;
+    std::size_t visited = 0;  // of those
     std::unordered_set<const Link*> seen;
-    std::unordered_multimap<u32, const Link*> by_workgroup;
+    std::unordered_multimap<u32, const Link*> releases;  // by workgroup
+    std::unordered_map<const Link*, u64> places;         // the furthest in each chain
+
+    const Link& visit_next();
   };
 
   Search& search_from(const Link* root);
+  Link* add_to_own(const Link& link);
+  bool find_witnesses(const Question& question);
 
-  std::vector<Search> searches_;
+  LinkStore& store_;
+  Arena::Cursor memory_;
+  u32 workgroup_ = 0;
+  std::vector<Search> searches_;  // from the last few roots
   std::size_t oldest_ = 0;
+  std::vector<const Link*> witnesses_;  // links of chains that would answer the question with yes
 };
 
 }  // namespace wavecheck::check::race

@@ -9,7 +9,6 @@ namespace {
 
 using Role = MemoryInstruction::Role;
 
-constexpr std::size_t kMostLinkBytes = std::size_t{256} << 20;
 constexpr std::size_t kMostSpareClocks = 8;
 
 constexpr std::size_t side_of(u32 barrier) { return barrier == wave::kWorkgroupBarrier ? 0 : 1; }
@@ -22,19 +21,15 @@ bool has_several_l2_caches(const Target& target) {
 
 }  // namespace
 
-WorkgroupOrder::WorkgroupOrder(const Target& target, Arena& links)
-    : target_(target),
-      idle_tracker_(target),
-      queues_(queues_of_channels(target)),
-      links_(links),
-      cursor_(links) {}
+WorkgroupOrder::WorkgroupOrder(const Target& target, LinkStore& links)
+    : target_(target), idle_tracker_(target), queues_(queues_of_channels(target)), links_(links) {}
 
 void WorkgroupOrder::begin(u32 workgroup, u32 waves, bool in_one_compute_unit) {
   workgroup_ = workgroup;
   const bool gfx1250 = target_.generation == Generation::gfx1250;
   in_order_ = in_one_compute_unit && !gfx1250;
   one_cache_ = in_one_compute_unit || gfx1250;
-  if (cursor_.catch_up() || waves != waves_.size())
+  if (links_.begin(workgroup) || waves != waves_.size())
     zero_ = std::make_shared<Clock>(Clock{std::vector<Row>(waves)});
   if (waves != waves_.size()) waves_.resize(waves, {idle_tracker_});
   const Knowledge nothing{zero_};
@@ -52,7 +47,6 @@ void WorkgroupOrder::begin(u32 workgroup, u32 waves, bool in_one_compute_unit) {
   waiting_ = may_learn_ = {};
   has_common_clock_ = false;
   lately_acquiring_ = ~0U;
-  search_.forget();
 }
 
 Row WorkgroupOrder::issued(const Wave& wave) const {
@@ -97,7 +91,8 @@ std::shared_ptr<Clock> WorkgroupOrder::copy_of(const Clock& clock) {
 std::shared_ptr<Clock> WorkgroupOrder::joined(Knowledge& known, const Knowledge& news) {
   std::shared_ptr<Clock> clock = copy_of(*known.clock);
   for (std::size_t i = 0; i < waves_.size(); ++i) clock->rows[i].join(news.clock->rows[i]);
-  known = {clock, join(known.ordered, news.ordered), join(known.acquired, news.acquired)};
+  known = {clock, links_.join(news.ordered, known.ordered),
+           links_.join(news.acquired, known.acquired)};
   return clock;
 }
 
@@ -136,9 +131,9 @@ void WorkgroupOrder::gather(Barrier& barrier, u32 wave, const Row& own) {
   if (known.clock != barrier.completed.clock)
     for (std::size_t i = 0; i < rows.size(); ++i) rows[i].join(known.clock->rows[i]);
   if (known.ordered != barrier.completed.ordered)
-    barrier.ordered = join(barrier.ordered, known.ordered);
+    barrier.ordered = links_.join(known.ordered, barrier.ordered);
   if (known.acquired != barrier.completed.acquired)
-    barrier.acquired = join(barrier.acquired, known.acquired);
+    barrier.acquired = links_.join(known.acquired, barrier.acquired);
 }
 
 // The barrier that no longer waits for a wave does wait for its accesses.
@@ -194,18 +189,20 @@ bool WorkgroupOrder::all_know(const Stamp& stamp) const {
   return true;
 }
 
-bool WorkgroupOrder::knows(const Knowledge& knowledge, const Link* link, const Stamp& stamp) {
+bool WorkgroupOrder::knows(const Knowledge& knowledge, const Link* link, const Stamp& stamp,
+                           bool may_give_up) {
   if (stamp.workgroup == workgroup_)
-    return knowledge.clock->knows(stamp) || search_.knows(knowledge.ordered, stamp, true, false);
+    return knowledge.clock->knows(stamp) ||
+           links_.knows(knowledge.ordered, {stamp, true, false, may_give_up});
   const bool in_own_l2 = has_several_l2_caches(target_) && stamp.style.kind == AccessKind::write &&
                          stamp.style.reach < Scope::device && stamp.channel != channel::kScalar;
-  return search_.knows(link, stamp, false, in_own_l2);
+  return links_.knows(link, {stamp, false, in_own_l2, may_give_up});
 }
 
-bool WorkgroupOrder::comes_after(u32 wave, const Stamp& stamp) {
+bool WorkgroupOrder::comes_after(u32 wave, const Stamp& stamp, bool may_give_up) {
   if (stamp.workgroup == workgroup_ && stamp.wave == wave) return true;
   const Knowledge& known = waves_[wave].known;
-  return knows(known, known.ordered, stamp);
+  return knows(known, known.ordered, stamp, may_give_up);
 }
 
 bool WorkgroupOrder::sees(u32 wave, const Stamp& write, Scope reach) {
@@ -214,7 +211,7 @@ bool WorkgroupOrder::sees(u32 wave, const Stamp& write, Scope reach) {
              : reach >= Scope::device)
     return comes_after(wave, write);
   const Knowledge& known = one_cache_ ? waves_[wave].known : waves_[wave].cached;
-  return knows(known, known.acquired, write);
+  return knows(known, known.acquired, write, false);
 }
 
 // A wave's LDS accesses keep their order, as do its transfers and the arrival that follows them.
@@ -232,22 +229,14 @@ void WorkgroupOrder::acquire(u32 wave, u32 from, const LdsRelease& release) {
   joined(waves_[wave].known, release.knowledge)->rows[from].join(release.own);
 }
 
-bool WorkgroupOrder::out_of_links() const { return links_.bytes_taken() > kMostLinkBytes; }
-
 const Link* WorkgroupOrder::release_globally(u32 index, u8 flag_channel) {
-  if (out_of_links()) return &kKnowsEverything;
+  if (links_.is_full()) return &kKnowsEverything;
   Wave& wave = waves_[index];
   wave.last_fence = issued(wave);
   const Clock& clock = *wave.known.clock;
-  if (clock.kept == nullptr) {
-    auto* rows = static_cast<Row*>(cursor_.take(clock.rows.size() * sizeof(Row)));
-    std::ranges::uninitialized_copy(clock.rows, std::span(rows, clock.rows.size()));
-    clock.kept = rows;
-  }
-  const Release* release =
-      cursor_.make<Release>(workgroup_, index, shown_to_workgroup(wave), retired(wave), clock.kept);
-  return cursor_.make<Link>(std::array<const Link*, 2>{wave.known.ordered}, release,
-                            time(index, flag_channel), flag_channel);
+  if (clock.kept == nullptr) clock.kept = links_.keep(clock.rows);
+  return links_.release({workgroup_, index, shown_to_workgroup(wave), retired(wave), clock.kept},
+                        wave.known.ordered, time(index, flag_channel), flag_channel);
 }
 
 void WorkgroupOrder::acquire(u32 wave, const Link* link) {
@@ -256,14 +245,7 @@ void WorkgroupOrder::acquire(u32 wave, const Link* link) {
   const std::size_t slot = std::bit_cast<std::uintptr_t>(link) / 8 * 0x9e3779b97f4a7c15 >> 58;
   if (std::exchange(lately_acquired_[slot], link) == link) return;
   const Link*& ordered = waves_[wave].known.ordered;
-  ordered = join(link, ordered);
-}
-
-const Link* WorkgroupOrder::join(const Link* a, const Link* b) {
-  if (a == nullptr) return b;
-  if (b == nullptr || a == b || a->earlier[0] == b || a->earlier[1] == b) return a;
-  if (out_of_links()) return &kKnowsEverything;
-  return cursor_.make<Link>(std::array{a, b});
+  ordered = links_.join(link, ordered);
 }
 
 }  // namespace wavecheck::check::race

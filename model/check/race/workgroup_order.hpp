@@ -4,7 +4,6 @@
 #include <memory>
 #include <vector>
 
-#include "model/check/race/arena.hpp"
 #include "model/check/race/release.hpp"
 #include "model/check/wait_tracker.hpp"
 
@@ -36,7 +35,7 @@ struct LdsRelease {
 
 class WorkgroupOrder {
  public:
-  WorkgroupOrder(const Target& target, Arena& links);
+  WorkgroupOrder(const Target& target, LinkStore& links);
 
   void begin(u32 workgroup, u32 waves, bool in_one_compute_unit);
   // Each instruction that has a note, before its accesses.
@@ -63,7 +62,7 @@ class WorkgroupOrder {
   }
 
   // Whether what the wave does now comes after the access, which is of this launch.
-  bool comes_after(u32 wave, const Stamp& stamp);
+  bool comes_after(u32 wave, const Stamp& stamp, bool may_give_up = false);
   // And whether a load of this reach then cannot get older data from a cache.
   bool sees(u32 wave, const Stamp& write, Scope reach);
 
@@ -73,7 +72,7 @@ class WorkgroupOrder {
   // For the wave's latest access of the channel.
   const Link* release_globally(u32 wave, u8 channel);
   void acquire(u32 wave, const Link* link);
-  const Link* join(const Link* a, const Link* b);
+  Links& links() { return links_; }
 
  private:
   struct Wave {
@@ -100,15 +99,12 @@ class WorkgroupOrder {
   void learn(u32 wave, u32 barrier);
   std::shared_ptr<Clock> joined(Knowledge& known, const Knowledge& news);
   void operate_on_caches(u32 wave, const MemoryInstruction& instruction);
-  bool knows(const Knowledge& knowledge, const Link* link, const Stamp& stamp);
-  [[nodiscard]] bool out_of_links() const;
+  bool knows(const Knowledge& knowledge, const Link* link, const Stamp& stamp, bool may_give_up);
 
   const Target& target_;
   const WaitTracker idle_tracker_;
   const std::array<Queue, channel::kCount> queues_;
-  Arena& links_;
-  Arena::Cursor cursor_;
-  LinkSearch search_;
+  Links links_;
 
   u32 workgroup_ = 0;
   bool in_order_ = false;   // the waves' global accesses take effect in the order of their issue
