@@ -341,6 +341,16 @@ TEST_CASE("a wave that counts, or that waits for the host, hangs only when the t
   CHECK(hung.waves.size() == 1);
 }
 
+TEST_CASE("a wave that waits for the clock does not hang, although its registers repeat") {
+  CHECK_NOTHROW(Rig().run_bare(R"(
+    wait: s_memtime s[2:3]
+    s_lshr_b32 s2, s2, 20
+    s_sleep 1
+    s_cmp_eq_u32 s2, 0
+    s_cbranch_scc1 wait
+    s_endpgm)"));
+}
+
 TEST_CASE("the program's own float environment neither affects a kernel nor is changed") {
   constexpr unsigned kFlushingAndRoundingUp = 0xdfc0;
   Rig rig;

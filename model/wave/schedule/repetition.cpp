@@ -31,12 +31,16 @@ void Repetition::restart() {
 
 void Repetition::note(std::span<Wave* const> waves, u32 vgprs, Context::Reach reach,
                       bool all_wait) {
+  const Counters& counters = *waves[0]->context->counters;
+  if (std::ranges::any_of(counters.grid_arrivals, [](const auto& count) { return count != 0; }))
+    reach = std::max(reach, Context::Reach::device);
   if (reach != Context::Reach::workgroup && !all_wait) return restart();
   if (++rounds_ < next_look_ ||
       (rounds_ < kPollsBeforeLooking && std::ranges::any_of(waves, &Wave::polled)))
     return;
 
-  const u64 of_lds = mixed(0, waves[0]->lds.data, waves[0]->lds.bytes);
+  // The clock moves only when it is read, and then a wave may be waiting for a certain time.
+  const u64 of_lds = mixed(counters.clock, waves[0]->lds.data, waves[0]->lds.bytes);
   bool is_new = false;
   for (Wave* wave : waves) is_new |= seen_.insert(hash_of(*wave, vgprs, of_lds)).second;
   repeats_ = is_new ? 0 : repeats_ + 1;

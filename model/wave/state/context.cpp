@@ -23,8 +23,11 @@ void Context::begin(const Launch& next, Counters& shared) {
 
 const Allocation* Context::find(u64 address) {
   const Allocation* allocation = memory->find(address);
-  if (allocation != nullptr && allocation->writable)
-    reach_ = std::max(reach_, is_device_address(address) ? Reach::device : Reach::host);
+  if (allocation == nullptr) return nullptr;
+  if (!is_device_address(address))
+    reach_ = Reach::host;
+  else if (allocation->writable)
+    reach_ = std::max(reach_, Reach::device);
   return allocation;
 }
 
