@@ -67,6 +67,7 @@ struct MemoryInstruction {
   // For a wait: how many operations of each queue it may leave outstanding, or kAnyNumber.
   std::array<wave::u8, kQueues> leaves{};
 
+  [[nodiscard]] bool joins(Queue joined) const { return (raises >> index_of(joined) & 1) != 0; }
   [[nodiscard]] bool drains(Queue drained) const {
     return role == Role::wait && leaves[index_of(drained)] == 0;
   }

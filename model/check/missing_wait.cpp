@@ -186,7 +186,7 @@ class Follower : public wave::WorkgroupObserver {
       const bool scalar = found->registers.file == isa::Operand::Kind::scalar;
       const LaneMask lanes = scalar ? 1 : result.lanes & (note.ignores_exec ? kAllLanes : exec);
       if (lanes == 0) continue;
-      report(site, wave, result, lanes, [&] {
+      report(site, note.facts, wave, result, lanes, [&] {
         return fmt::format("{} is {} before the operation that fills it",
                            registers_text(found->registers),
                            found->overwrites ? "overwritten" : "read");
@@ -206,7 +206,7 @@ class Follower : public wave::WorkgroupObserver {
         continue;
       const LaneMask lanes = transfer.bytes.lanes_within(access);
       if (lanes == 0) continue;
-      report(site, wave, transfer, lanes, [&] {
+      report(site, memory, wave, transfer, lanes, [&] {
         const auto lane = static_cast<std::size_t>(std::countr_zero(lanes));
         return fmt::format("LDS at offset {} is {} before the transfer that {} it",
                            finding::with_commas(access.base + access.offsets[lane]),
@@ -217,14 +217,17 @@ class Follower : public wave::WorkgroupObserver {
 
   // Goes on as if the wait had been there, so that one fault gives one finding.
   template <class Describe>
-  void report(const wave::Site& site, Wave& wave, const Pending& pending, LaneMask lanes,
-              Describe describe) {
+  void report(const wave::Site& site, const MemoryInstruction& user, Wave& wave,
+              const Pending& pending, LaneMask lanes, Describe describe) {
+    const Queue queue = pending.ticket.queue;
+    // The wait belongs before the user, which has been counted already.
+    const u32 left = wave.tracker.count_that_retires(pending.ticket) -
+                     (is_ordered(queue) && user.joins(queue) ? 1 : 0);
     context_.sink.report(
         {finding::Kind::missing_wait, site, lanes, pending.operation->address}, [&] {
           return Sink::Description{
               fmt::format("{} is waited for; `{}` would do", describe(),
-                          wait_text(context_.target, pending.ticket.queue,
-                                    wave.tracker.count_that_retires(pending.ticket))),
+                          wait_text(context_.target, queue, left)),
               fmt::format("issued here, by `{}`", pending.operation->instruction.text)};
         });
     wave.tracker.retire(pending.ticket);
@@ -254,24 +257,25 @@ class MissingWaitChecker : public Surveyor<WaitNote> {
     for (CodeGraph::Index at = 0; at < code.size(); ++at) {
       const MemoryInstruction& memory = facts_[at];
       if (memory.raises == 0 || (code[at].writes.empty() && !is_transfer(memory))) continue;
-      survey_from(code, at, memory.queue);
-      if (is_flat(memory)) survey_from(code, at, memory.lds_queue);
+      const bool is_suspect = survey_from(code, at, memory.queue, false);
+      // A suspect FLAT load may turn out to be in either queue, so both must be followed.
+      if (is_flat(memory) && survey_from(code, at, memory.lds_queue, is_suspect))
+        survey_from(code, at, memory.queue, true);
     }
   }
 
  private:
   // Walks as far as the operation may be outstanding. The distance counts those that follow it in
-  // its queue.
-  void survey_from(CodeGraph& code, CodeGraph::Index start, Queue queue) {
+  // its queue. Returns whether it is suspect.
+  bool survey_from(CodeGraph& code, CodeGraph::Index start, Queue queue, bool is_suspect) {
     const Party producer{code[start], facts_[start]};
     const bool transfer = is_transfer(producer.memory);
     const u32 capacity = capacity_of(context_.target, queue);
-    bool is_suspect = false;
     const auto& region = code.walk(start, [&](auto at, u32 younger) -> std::optional<u32> {
       const MemoryInstruction& memory = facts_[at];
       if (memory.role == Role::wait && memory.leaves[index_of(queue)] <= younger)
         return std::nullopt;
-      if (is_ordered(queue)) younger += memory.raises >> index_of(queue) & 1U;
+      if (is_ordered(queue) && memory.joins(queue)) ++younger;
       if (younger >= capacity) return std::nullopt;
       if (transfer) {
         const bool follows = is_transfer(memory) && memory.queue == queue;
@@ -281,7 +285,7 @@ class MissingWaitChecker : public Surveyor<WaitNote> {
       }
       return younger;
     });
-    if (!is_suspect) return;
+    if (!is_suspect) return false;
 
     WaitNote& own = note(code, start);
     own.is_suspect = true;
@@ -290,10 +294,10 @@ class MissingWaitChecker : public Surveyor<WaitNote> {
       const MemoryInstruction& memory = facts_[at];
       if (transfer && may_touch_lds(memory))
         note(code, at).accesses = true;
-      else if (memory.role == Role::wait || (memory.raises >> index_of(queue) & 1U) != 0 ||
-               code.is_exit(at))
+      else if (memory.role == Role::wait || memory.joins(queue) || code.is_exit(at))
         note(code, at);
     }
+    return true;
   }
 
   WaitNote& note(const CodeGraph& code, CodeGraph::Index at) {

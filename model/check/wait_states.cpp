@@ -230,6 +230,10 @@ Timing timing_of(const Target& target, const wave::Operation& operation) {
   Timing timing{&operation};
   if (name.starts_with("s_")) {
     if (name == "s_nop") timing.wait_states += static_cast<u32>(instruction.bits & 0xf);
+    // LLVM counts both branches at the end of a block, whichever is taken.
+    if (operation.target != nullptr && operation.next != nullptr &&
+        operation.next->instruction.mnemonic == "s_branch")
+      timing.wait_states = 2;
   } else if (!name.starts_with("v_")) {
     timing.unit = name.starts_with("ds_") ? Unit::lds : Unit::memory;
   } else if (is(timing, {"v_mfma", "v_smfmac"}) && instruction.operands.size() > 3) {

@@ -6,3 +6,7 @@ wavecheck_tests(races SOURCES race_test.cpp LIBRARIES wavecheck::runtime)
 target_compile_definitions(test_races PRIVATE
   WAVECHECK_FIXTURES="${CMAKE_CURRENT_BINARY_DIR}" WAVECHECK_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}")
 add_dependencies(test_races race_protocols)
+
+wavecheck_tests(timing
+  SOURCES hazard_test.cpp missing_wait_test.cpp profiler_test.cpp timing_bench.cpp
+  LIBRARIES fmt::fmt wavecheck::check wavecheck::rig)
