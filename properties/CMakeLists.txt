@@ -22,6 +22,7 @@ add_subdirectory(isa)
 add_subdirectory(check)
 add_subdirectory(runtime)
 add_subdirectory(differential)
+add_subdirectory(mutation)
 
 add_subdirectory(cases)
 add_subdirectory(cli)

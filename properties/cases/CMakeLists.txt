@@ -8,8 +8,10 @@ set(kinds_that_show
   barrier-divergence
   global-race
   hang
+  hazard
   lds-race
   misaligned
+  missing-wait
   out-of-bounds
   uninitialized
   use-after-free

@@ -29,6 +29,15 @@ TEST_CASE("a clean program keeps its output, and run adds nothing") {
   CHECK(run.errors.empty());
 }
 
+TEST_CASE("a profile sums the launches of all processes, however they end") {
+  const Captured run = run_script("$0 overrun _exit; $0 overrun", {"--profile"});
+  const std::string place = line_marked("overrun");
+  CHECK_THAT(run.errors, contains("bytes stored") &&
+                             contains("%  " SOURCE_DIR "/" + place.substr(0, place.size() - 1)));
+  CHECK_THAT(run.errors, contains(" 512   93%"));
+  CHECK_THAT(run_script("$0 target", {"--profile"}).errors, contains("no kernel ran"));
+}
+
 TEST_CASE("arguments and the status pass through untouched") {
   const Captured run =
       wavecheck({"run", "--seed=3", "--", "printf", "%s|", "[a,b]", "", "--", "--help", "cc"});

@@ -1,0 +1,48 @@
+#include "properties/mutation/campaign.hpp"
+#include "properties/support/catch.hpp"
+
+namespace wavecheck::mutation {
+namespace {
+
+TEST_CASE("a sample of the benchmarks' mutants is reported or harmless") {
+  constexpr std::size_t kStride = 11;
+  for (const Target& target : all_targets()) {
+    CAPTURE(target.name);
+    Tally tally;
+    for (const Subject& subject : benchmark_subjects(target))
+      run_mutants(subject, target, kStride, tally);
+    CHECK(tally.disagreements == std::vector<std::string>{});
+    CHECK(tally.reported[Mutant::Kind::barrier] > 0);
+    CHECK(tally.reported[Mutant::Kind::wait] > 0);
+  }
+}
+
+TEST_CASE("the wait states that the compiler puts after a matrix instruction are just enough") {
+  const Target& target = target_named(GENERATE("gfx90a", "gfx942", "gfx950"));
+  const Subject subject{"matrix_chains",
+                        WAVECHECK_CHAINS_PREFIX + std::string(target.name) + ".hsaco",
+                        {{1}, {64}},
+                        {Buffer{64 * 128}}};
+  const std::vector<std::byte> code = code_object_of(subject, target);
+  const auto hazards = [&](std::span<const std::byte> bytes) {
+    return run(subject, target, bytes, {.checks = check::Selection::parse("hazard")}).size();
+  };
+  CAPTURE(target.name);
+  CHECK(hazards(code) == 0);
+
+  const Listing listing = listing_of(target, code);
+  int tried = 0;
+  for (const Mutant& mutant : mutants_of(target, listing)) {
+    if (mutant.kind != Mutant::Kind::wait_state) continue;
+    // After a store the compiler pads for the empty asm statements, which could be anything.
+    const auto before = std::prev(listing.find(mutant.changes.begin()->first));
+    if (before->second.mnemonic.starts_with("global_store")) continue;
+    CAPTURE(mutant.description);
+    CHECK(hazards(mutated(code, mutant)) > 0);
+    ++tried;
+  }
+  CHECK(tried >= 30);
+}
+
+}  // namespace
+}  // namespace wavecheck::mutation
