@@ -103,6 +103,24 @@ class Follower : public wave::WorkgroupObserver {
     if (waves_.size() < waves) waves_.resize(waves, Wave{WaitTracker(context_.target)});
     if (std::exchange(heard_, false))
       for (Wave& wave : waves_) wave.forget();
+    signalled_ = 0;
+  }
+
+  // The barrier counts signals, not waves, so a second one lets the others pass too early.
+  void barrier_signalled(const wave::Site& site, u32 barrier) override {
+    if (barrier != wave::kWorkgroupBarrier) return;
+    const wave::u64 earlier = std::exchange(waves_[site.wave.wave].signal, site.operation.address);
+    const u32 bit = 1U << site.wave.wave;
+    if ((std::exchange(signalled_, signalled_ | bit) & bit) == 0) return;
+    context_.sink.report({finding::Kind::missing_wait, site, 1, earlier}, [] {
+      return Sink::Description{
+          "the barrier is signalled again before it is waited for; `s_barrier_wait -1` would do",
+          "signalled here"};
+    });
+  }
+
+  void barrier_completed(u32 barrier, u32) override {
+    if (barrier == wave::kWorkgroupBarrier) signalled_ = 0;
   }
 
   void instruction(const wave::Site& site, const wave::Note& base, LaneMask exec) override {
@@ -160,6 +178,7 @@ class Follower : public wave::WorkgroupObserver {
     std::vector<Result> results;
     std::vector<Transfer> transfers;
     bool has_reported = false;
+    wave::u64 signal = 0;  // the address of its latest s_barrier_signal
 
     void drop_retired() {
       const auto retired = [&](const Pending& one) { return !tracker.is_outstanding(one.ticket); };
@@ -237,6 +256,7 @@ class Follower : public wave::WorkgroupObserver {
   Context context_;
   std::vector<Wave> waves_;
   bool heard_ = false;
+  u32 signalled_ = 0;  // the waves that have signalled the workgroup's barrier in this round
 };
 
 class MissingWaitChecker : public Surveyor<WaitNote> {

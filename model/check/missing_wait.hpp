@@ -1,5 +1,5 @@
 // Finds registers, and bytes of LDS, that a wave uses before it has waited for the operation of its
-// own that fills or reads them.
+// own that fills or reads them; and a split barrier that it signals twice without a wait.
 #pragma once
 
 #include <memory>

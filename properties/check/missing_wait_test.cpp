@@ -150,6 +150,14 @@ TEST_CASE("only the path that a wave takes counts") {
   CHECK_THAT(verdict("gfx942", looping(9)), test::contains("v1 is read"));
 }
 
+TEST_CASE("a split barrier is waited for before it is signalled again") {
+  const std::string signal = "s_barrier_signal -1;";
+  const std::string whole = signal + "s_barrier_wait -1;";
+  CHECK(verdict_of("gfx1201", "missing-wait", whole + whole, 4).empty());
+  CHECK_THAT(verdict_of("gfx1201", "missing-wait", signal + whole, 4),
+             test::contains("`s_barrier_wait -1` would do"));
+}
+
 TEST_CASE("code that is safe on every path runs unwatched") {
   CHECK_FALSE(is_watched("gfx942", "missing-wait", kLoad + "s_waitcnt vmcnt(0);" + kUse));
   CHECK(is_watched("gfx942", "missing-wait", kLoad + kUse));

@@ -24,8 +24,9 @@ struct Outcome {
   bool watched;
 };
 
-Outcome run(std::string_view target, std::string_view checks, std::string code) {
+Outcome run(std::string_view target, std::string_view checks, std::string code, unsigned waves) {
   wave::Rig rig(target);
+  rig.launch.work_items = rig.launch.workgroup_size = {waves * rig.lane_count()};
   Sink sink(
       [](std::span<const wave::u64> path) {
         return finding::Location{.source = {"k", "k.s", static_cast<wave::u32>(path[0])}};
@@ -51,12 +52,13 @@ Outcome run(std::string_view target, std::string_view checks, std::string code) 
 
 }  // namespace
 
-std::string verdict_of(std::string_view target, std::string_view checks, std::string code) {
-  return run(target, checks, std::move(code)).verdict;
+std::string verdict_of(std::string_view target, std::string_view checks, std::string code,
+                       unsigned waves) {
+  return run(target, checks, std::move(code), waves).verdict;
 }
 
 bool is_watched(std::string_view target, std::string_view checks, std::string code) {
-  return run(target, checks, std::move(code)).watched;
+  return run(target, checks, std::move(code), 1).watched;
 }
 
 }  // namespace wavecheck::check

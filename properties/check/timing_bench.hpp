@@ -8,7 +8,8 @@ namespace wavecheck::check {
 
 // Semicolons separate instructions. s[0:1] holds the address of a buffer, v0 four times the lane's
 // number, and M0 zero. Gives "KIND: MESSAGE" for each finding of `checks`, joined by newlines.
-std::string verdict_of(std::string_view target, std::string_view checks, std::string code);
+std::string verdict_of(std::string_view target, std::string_view checks, std::string code,
+                       unsigned waves = 1);
 
 // Whether those checkers want to hear of any instruction of this code.
 bool is_watched(std::string_view target, std::string_view checks, std::string code);

@@ -50,7 +50,7 @@ std::vector<finding::Finding> run(const Subject& subject, const Target& target,
     for (const std::string& name : device.kernel_names(module))
       device.launch_with_pointers(*device.find_kernel(module, name), subject.shape,
                                   pointers.data());
-  } catch (const runtime::KernelAborted&) {
+  } catch (const runtime::KernelHung&) {
     if (device.findings().empty()) throw;  // a deadlock is a finding as well
   }
   std::vector<finding::Finding> findings = device.take_findings();
