@@ -45,6 +45,12 @@ WAVECHECK_DEVICE unsigned workgroup_id() { return __builtin_amdgcn_workgroup_id_
 
 WAVECHECK_DEVICE void barrier() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  // The fence asks for this wait too, but clang 22 drops that one at the head of a loop.
+#ifdef __GFX12__
+  asm volatile("s_wait_dscnt 0" ::: "memory");
+#else
+  asm volatile("s_waitcnt lgkmcnt(0)" ::: "memory");
+#endif
   __builtin_amdgcn_s_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }

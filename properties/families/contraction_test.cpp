@@ -143,6 +143,14 @@ TEST_CASE("Composable Kernel's example config contracts at ranks 2, 2, 2, 2") {
   CHECK(kernel.on(settings("G0=1 G1=2 M0=4 M1=64 N0=2 N1=128 K0=2 K1=64 data=2")) == "passes");
 }
 
+TEST_CASE("a barrier at the head of a loop waits for the reads of the turn before") {
+  const Kernel kernel = small(
+      "dtype=int8 out_dtype=fp32 num_d_tensors=1 op=MultiDAddRelu num_dim_n=2 tile_m=64 tile_k=16 "
+      "vector_size_c=1 pad_m=false matrix_unit=false pipeline=compv4 epilogue=cshuffle",
+      "gfx950");
+  CHECK(kernel.on(settings("M0=64 K0=16")) == "passes");
+}
+
 void check_every_matrix_instruction(const Target& target) {
   for (const MatrixShape& shape : machine_for(target).matrix_shapes) {
     const std::string_view name = shape.input.name;

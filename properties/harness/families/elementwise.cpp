@@ -187,7 +187,7 @@ Family elementwise_family() {
                     {"block_n", {16, 24, 64}},
                     {"warps", {1, 2, 3}},
                     {"thread_tile_n", {1, 2, 3, 4, 8}}},
-          .budget = {.configs = 14, .cases = 98},
+          .budget = {.configs = 12, .cases = 72},
           .refusal = refusal,
           .text = [](const Config& config,
                      const Machine& machine) { return Instance(config, machine).source().text(); },

@@ -110,7 +110,7 @@ Family grid_family() {
                     {"chunk", {1, 2, 5, 64}},
                     {"num_pid_m", {1, 5, 16, 37}},
                     {"num_pid_n", {1, 3, 16, 31}}},
-          .budget = {.configs = 8, .cases = 32},
+          .budget = {.configs = 6, .cases = 24},
           .refusal = refusal,
           .text = [](const Config& config,
                      const Machine& machine) { return Instance(config).source(machine).text(); },

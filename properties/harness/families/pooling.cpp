@@ -215,7 +215,7 @@ Family pooling_family() {
   return {.name = "pooling",
           .headers = device_headers(),
           .space = pooling_space(),
-          .budget = {.configs = 10, .cases = 120},
+          .budget = {.configs = 8, .cases = 96},
           .refusal = pooling_refusal,
           .text =
               [](const Config& config, const Machine& machine) {

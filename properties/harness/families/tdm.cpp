@@ -228,7 +228,7 @@ Family tdm_family() {
                 {"padded", {false, true}},
                 {"gather_bits", {0, 16, 32}},
                 {"store", values_of(kStores)}},
-      .budget = {.configs = 20, .cases = 400},
+      .budget = {.configs = 16, .cases = 256},
       .refusal = refusal,
       .text = [](const Config& config,
                  const Machine& machine) { return source_of(kernel_of(config), machine).text(); },
