@@ -90,7 +90,7 @@ class Follower : public wave::WorkgroupObserver {
       return retire_what_all_know();
     }
     const std::scoped_lock lock(device_.grid_mutex);
-    order_.acquire(site.wave.wave, device_.grid_barriers[barrier]);
+    order_.pass_grid_barrier(site.wave.wave, device_.grid_barriers[barrier]);
   }
 
   void instruction(const wave::Site& site, const wave::Note& note, LaneMask) override {

@@ -66,7 +66,7 @@ std::string in_another_stream(const Transfer& transfer) {
 
 constexpr std::string_view kOtherKernel = "a kernel in another stream";
 
-Sink::Description description_of(const Race& race, bool within) {
+Sink::Description description_of(const Target& target, const Race& race, bool within) {
   const Stamp& other = race.other;
   const auto message = [&](std::string_view by_whom) {
     return message_of(race.kind, race.allocation, race.offset, other.style.kind, by_whom);
@@ -75,10 +75,14 @@ Sink::Description description_of(const Race& race, bool within) {
   std::string who =
       within ? fmt::format("wave {}", other.wave) : wave_of(other, *race.other_launch);
   if (race.other_lane) who += fmt::format(", lane {}", *race.other_lane);
+  std::string note = note_of(other, who, race.gap);
+  if (race.gap == Gap::wait)
+    note += fmt::format(" ('{}' would do)",
+                        wait_text(target, queues_of_channels(target)[other.channel], 0));
   return {message(within                     ? "another wave"
                   : race.gap == Gap::streams ? kOtherKernel
                                              : "another workgroup"),
-          note_of(other, who, race.gap)};
+          note};
 }
 
 }  // namespace
@@ -90,8 +94,9 @@ void Reporter::report(const wave::Site& site, const Race& race) const {
                         ? Kind::missing_wait
                         : Kind::lds_race;
   if (!context_.selection.contains(kind)) return;
-  context_.sink.report({kind, site, race.lanes, race.other_address},
-                       [&] { return description_of(race, race.other.workgroup == workgroup_); });
+  context_.sink.report({kind, site, race.lanes, race.other_address}, [&] {
+    return description_of(context_.target, race, race.other.workgroup == workgroup_);
+  });
 }
 
 void Reporter::report_if_changed(const Race& race, const std::byte* data, u64 bytes) {

@@ -72,6 +72,7 @@ class WorkgroupOrder {
   // For the wave's latest access of the channel.
   const Link* release_globally(u32 wave, u8 channel);
   void acquire(u32 wave, const Link* link);
+  void pass_grid_barrier(u32 wave, const Link* released);
   Links& links() { return links_; }
 
  private:
