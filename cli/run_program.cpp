@@ -43,9 +43,7 @@ void validate(const RunOptions& options) {
         "no program to run; usage: wavecheck run [OPTIONS] -- PROGRAM ARGS...");
   }
   const std::string& arch = options.settings.arch;
-  if (!arch.empty() && !target_named(arch).executable) {
-    throw Unsupported(fmt::format("the model does not run the machine code of {}", arch));
-  }
+  if (!arch.empty()) target_named(arch);
   check::Selection::parse(options.settings.checks);
   for (const std::string& report : options.reports) {
     finding::report_format_of(report);

@@ -38,8 +38,8 @@ TEST_CASE("both halves of a dual issue read before either writes") {
       "gfx1100");
   check_examples(
       {
-          {"v_dual_add_f64 v[8:9], v[0:1], -v[2:3] :: v_dual_bitop2_b32 v10, v9, v4 bitop3:0x14",
-           {0, 0x40080000, 0, 0x3ff00000, 0xff},
+          {"v_dual_add_f64 v[8:9], v[0:1], -v[2:3] :: v_dual_bitop2_b32 v10, v6, v9 bitop3:0x14",
+ {0, 0x40080000, 0, 0x3ff00000, 0, 0, 0xff},
            {0, 0x40000000, kBefore ^ 0xff}},
       },
       "gfx1250");
