@@ -12,6 +12,7 @@
 #include "cli/number_option.hpp"
 #include "model/target/unsupported.hpp"
 #include "properties/harness/families/built_in.hpp"
+#include "toolchain/process.hpp"
 
 namespace wavecheck::cli {
 namespace {
@@ -60,13 +61,6 @@ int status_of(const harness::Failure& failure) {
   return failure.kind == harness::Failure::Kind::finding ? kFindings : kPropertyFailed;
 }
 
-std::string shell_word(std::string_view text) {
-  std::string word = "'";
-  for (const char letter : text)
-    word += letter == '\'' ? std::string("'\\''") : std::string{letter};
-  return word + "'";
-}
-
 void report(const VerifyOptions& options, const harness::Family& family,
             const harness::Verification& result) {
   const harness::Counterexample& found = *result.counterexample;
@@ -75,7 +69,7 @@ void report(const VerifyOptions& options, const harness::Family& family,
       "\n{} fails on {} at case {}, shrunk in {} steps:\n{}replay: wavecheck verify {}{}\n\n",
       family.name, found.shrunk.machine->name, result.cases, found.shrinks, found.failure.report,
       harness::replay_arguments(family, found.shrunk),
-      options.kernels ? " --kernels " + shell_word(*options.kernels) : "");
+      options.kernels ? " --kernels " + toolchain::shell_word(*options.kernels) : "");
 }
 
 int verify_all(const VerifyOptions& options) {

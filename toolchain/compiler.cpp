@@ -140,7 +140,7 @@ std::string compile_code_object(std::string_view source, const DeviceOptions& op
   line.insert(line.end(), options.flags.begin(), options.flags.end());
   line.insert(line.end(), {"-c", "-x", "hip", input, "-o", output});
 
-  const Captured compiler = capture({line});
+  const Captured compiler = capture({line, {{"TMPDIR", directory.path()}}}, {}, options.stop);
   if (compiler.status != 0) throw CompileError(compiler.errors);
   return read_file(output);
 }

@@ -32,6 +32,7 @@ struct DeviceOptions {
   std::vector<std::string> flags;  // such as -O2, -g, -I and -D
   DeviceSupport support = DeviceSupport::none;
   std::string file_name = "kernel.hip";  // what diagnostics and line tables call the text
+  std::stop_token stop;                  // ends the compiler, which makes a CompileError
 };
 
 // Compiles source text to the bytes of a code object (a bare ELF file); throws CompileError.

@@ -1,9 +1,12 @@
 #include "toolchain/files.hpp"
 
+#include <unistd.h>
+
+#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <fstream>
-#include <sstream>
+#include <random>
 #include <stdexcept>
 #include <system_error>
 
@@ -19,19 +22,38 @@ namespace fs = std::filesystem;
 
 }  // namespace
 
-std::string read_file(const fs::path& path) {
+std::string read_file(const fs::path& path, std::size_t most_bytes) {
   std::ifstream file(path, std::ios::binary);
   file.peek();  // a directory opens, and fails only here
   if (file.fail()) fail("read", path);
-  std::ostringstream bytes;
-  bytes << file.rdbuf();
-  return std::move(bytes).str();
+  std::string bytes;
+  for (std::array<char, 1 << 14> piece; file.read(piece.data(), piece.size()).gcount() != 0;) {
+    bytes.append(piece.data(), static_cast<std::size_t>(file.gcount()));
+    if (bytes.size() > most_bytes)
+      throw std::invalid_argument(path.string() + " has more than " + std::to_string(most_bytes) +
+                                  " bytes");
+  }
+  return bytes;
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {
   std::ofstream file(path, std::ios::binary);
   file << bytes << std::flush;
   if (!file) fail("write", path);
+}
+
+void replace_file(const fs::path& path, std::string_view bytes) {
+  // Another machine may share the folder.
+  const fs::path unfinished = path.string() + ".part" + std::to_string(std::random_device{}());
+  write_file(unfinished, bytes);
+  if (std::rename(unfinished.c_str(), path.c_str()) != 0) fail("write", path);
+}
+
+void make_folder(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  errno = error.value();
+  if (error || access(path.c_str(), W_OK) != 0) fail("write to", path);
 }
 
 TemporaryDirectory::TemporaryDirectory() {

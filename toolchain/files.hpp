@@ -6,9 +6,13 @@
 
 namespace wavecheck::toolchain {
 
-// Both throw std::invalid_argument with the path and the cause.
-std::string read_file(const std::filesystem::path& path);
+// These throw std::invalid_argument with the path and the cause.
+std::string read_file(const std::filesystem::path& path,
+                      std::size_t most_bytes = std::string::npos);
 void write_file(const std::filesystem::path& path, std::string_view bytes);
+// Others see the old file or the whole new one, even if this process is killed.
+void replace_file(const std::filesystem::path& path, std::string_view bytes);
+void make_folder(const std::filesystem::path& path);
 
 // A fresh private directory under $TMPDIR, removed with its contents.
 class TemporaryDirectory {

@@ -100,17 +100,35 @@ bool Process::ends_within(Seconds limit) const {
   return exit_.wait_for(std::min(limit, kLongest)) == std::future_status::ready;
 }
 
-Captured capture(const Command& command, std::optional<Seconds> limit) {
+Captured capture(const Command& command, std::optional<Seconds> limit,
+                 const std::stop_token& stop) {
   const TemporaryDirectory directory;
   const Process::Options options{.input = "/dev/null",
                                  .output = directory.path() / "output",
                                  .errors = directory.path() / "errors",
-                                 .own_group = limit.has_value()};
+                                 .own_group = limit || stop.stop_possible()};
   const Process process(command, options);
+  // First it may end its own children, which can be in other groups.
+  const std::stop_callback on_stop(stop, [&] {
+    process.send(SIGTERM);
+    if (!process.ends_within(Seconds(1))) process.send(SIGKILL);
+  });
   const bool timed_out = limit && !process.ends_within(*limit);
   if (timed_out) process.send(SIGKILL);
   const int status = process.wait().status;
   return {status, timed_out, read_file(options.output), read_file(options.errors)};
+}
+
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("/._-").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return text;
+  std::string word = "'";
+  for (const char letter : text)
+    word += letter == '\'' ? std::string("'\\''") : std::string{letter};
+  return word + "'";
 }
 
 void execute(const Command& command) {

@@ -8,6 +8,7 @@
 #include <future>
 #include <map>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -56,9 +57,13 @@ struct Captured {
   std::string output, errors;
 };
 
-// Runs a command to its end, with empty input. At the time limit it and its descendants are killed.
-// Safe to call from several threads.
-Captured capture(const Command& command, std::optional<Seconds> limit = {});
+// Runs a command to its end, with empty input. At the time limit, or after a stop, it and its
+// descendants are killed. Safe to call from several threads.
+Captured capture(const Command& command, std::optional<Seconds> limit = {},
+                 const std::stop_token& stop = {});
+
+// The text as one word of a command that a person pastes into a shell.
+std::string shell_word(const std::string& text);
 
 // Replaces this process with the command; throws std::invalid_argument if it cannot.
 [[noreturn]] void execute(const Command& command);

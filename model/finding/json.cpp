@@ -14,6 +14,7 @@ using Json = nlohmann::json;
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Frame, function, file, line, column)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, source, callees, callers, symbol, offset, instruction)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, location, message)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FailedConfig, kind, config, text, saved_as, place)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Lane, workgroup, wave, lane)
 
 namespace {
@@ -122,15 +123,17 @@ Finding from_json_line(std::string_view line) {
 std::string render_json(const Report& report) {
   Json findings = Json::array();
   for (const Finding& finding : report.findings) findings.push_back(json_of(finding));
-  const Json json{{"format", "wavecheck-findings"},
-                  {"version", kReportVersion},
-                  {"subject", report.subject},
-                  {"target", report.target},
-                  {"findings", findings},
-                  {"suppressed", report.suppressed},
-                  {"unsupported", report.unsupported},
-                  {"approximate_instructions", report.approximate_instructions},
-                  {"program_status", report.program_status}};
+  Json json{{"format", "wavecheck-findings"},
+            {"version", kReportVersion},
+            {"subject", report.subject},
+            {"target", report.target},
+            {"findings", findings},
+            {"suppressed", report.suppressed},
+            {"unsupported", report.unsupported},
+            {"approximate_instructions", report.approximate_instructions},
+            {"program_status", report.program_status}};
+  if (report.configs_passed)
+    json.update({{"configs_passed", *report.configs_passed}, {"failures", report.failures}});
   return dump(json, 2) + '\n';
 }
 
@@ -152,6 +155,13 @@ std::string render_sarif(const Report& report) {
   run["properties"] = {{"subject", report.subject}, {"target", report.target}};
   run["results"] = Json::array();
   for (const Finding& finding : report.findings) run["results"].push_back(sarif_result(finding));
+  for (const FailedConfig& failed : report.failures)
+    run["results"].push_back(
+        {{"ruleId", failed.kind},
+         {"level", "error"},
+         {"message", sarif_message(failed.text)},
+         {"locations", Json::array({sarif_location({.source = failed.place})})},
+         {"properties", {{"config", failed.config}, {"saved_as", failed.saved_as}}}});
   const Json json{{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
                   {"version", "2.1.0"},
                   {"runs", Json::array({run})}};

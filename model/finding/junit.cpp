@@ -55,6 +55,12 @@ std::string render_junit(const Report& report) {
     add_case(fmt::format("{} at {}", name_of(finding.kind), place_of(finding.location)),
              outcome_of(finding));
   }
+  for (const FailedConfig& failed : report.failures) {
+    ++failures;
+    add_case(failed.config, fmt::format(R"(<failure type="{0}" message="{0}">{1}</failure>)",
+                                        escaped(failed.kind), escaped_lines(failed.text)));
+  }
+  if (report.configs_passed) add_case(fmt::format("{} configs passed", *report.configs_passed), "");
   for (const std::string& reason : report.unsupported)
     add_case("unsupported",
              fmt::format(R"(<error type="unsupported" message="{}"/>)", escaped(reason)));

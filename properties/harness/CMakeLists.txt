@@ -28,4 +28,4 @@ wavecheck_library(harness
 target_include_directories(wavecheck_harness PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 # Most of this runs once for each case, and is not worth the time that optimising it takes.
 target_compile_options(wavecheck_harness PRIVATE -O1)
-set_source_files_properties(compare.cpp data.cpp tensor.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(compare.cpp data.cpp settings.cpp tensor.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -41,19 +41,6 @@ std::int64_t draw(rc::Random& random, const Range& range) {
   return chosen - (chosen - range.least) % range.step;
 }
 
-// Every way to lower one integer, the boldest first.
-rc::Seq<Problem> shrinks_of(const Problem& problem, const ProblemSpace& space) {
-  std::vector<Problem> smaller;
-  for (const Range& range : space.ranges) {
-    const std::int64_t value = problem.integer(range.name);
-    for (std::int64_t steps = (value - range.least) / range.step; steps > 0; steps /= 2) {
-      Problem lowered = problem.with({{range.name, value - steps * range.step}});
-      if (space.is_valid(lowered)) smaller.push_back(std::move(lowered));
-    }
-  }
-  return rc::seq::fromContainer(std::move(smaller));
-}
-
 Problem draw_valid(rc::Random& random, const ProblemSpace& space) {
   Problem problem;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
@@ -65,12 +52,29 @@ Problem draw_valid(rc::Random& random, const ProblemSpace& space) {
 
 }  // namespace
 
+std::vector<Problem> smaller_problems(const Problem& problem, const ProblemSpace& space) {
+  std::vector<Problem> smaller;
+  for (const Range& range : space.ranges) {
+    const std::int64_t value = problem.integer(range.name);
+    for (std::int64_t steps = (value - range.least) / range.step; steps > 0; steps /= 2) {
+      Problem lowered = problem.with({{range.name, value - steps * range.step}});
+      if (space.is_valid(lowered)) smaller.push_back(std::move(lowered));
+    }
+  }
+  return smaller;
+}
+
+Problem draw_problem(const ProblemSpace& space, std::uint64_t seed) {
+  rc::Random random(seed);
+  return draw_valid(random, space);
+}
+
 rc::Gen<Problem> problems_in(ProblemSpace space) {
   const auto shared = std::make_shared<const ProblemSpace>(std::move(space));
   // rapidcheck's size is not used: edges matter from the first case on, and failures shrink.
   return [shared](rc::Random random, int /*size*/) {
     return rc::shrinkable::shrinkRecur(draw_valid(random, *shared), [shared](const Problem& from) {
-      return shrinks_of(from, *shared);
+      return rc::seq::fromContainer(smaller_problems(from, *shared));
     });
   };
 }

@@ -39,8 +39,9 @@ void start(runtime::Device& device, runtime::Module& module, const Launch& launc
 }  // namespace
 
 Outcome run_on_model(const Job& job, std::string_view code_object, const Target& target,
-                     std::uint64_t schedule_seed) {
+                     std::uint64_t schedule_seed, const std::stop_token& time_is_up) {
   runtime::Device device(target, {.threads = 1, .seed = schedule_seed});
+  const std::stop_callback on_time(time_is_up, [&] { device.time_is_up(); });
   runtime::Module& module = device.load_module(std::as_bytes(std::span(code_object)));
   const Addresses addresses = upload(device, job.buffers);
 
@@ -58,15 +59,18 @@ Outcome run_on_model(const Job& job, std::string_view code_object, const Target&
 }
 
 std::optional<Failure> check_case(const Family& family, const Case& tested,
-                                  std::string_view code_object) {
+                                  std::string_view code_object, const std::stop_token& time_is_up) {
   const Job job = family.job(tested);
   const Outcome outcome =
-      run_on_model(job, code_object, *tested.machine->target, tested.schedule_seed);
+      run_on_model(job, code_object, *tested.machine->target, tested.schedule_seed, time_is_up);
 
-  std::string errors;
-  for (const finding::Finding& found : outcome.findings)
-    if (!finding::is_warning(found.kind)) errors += finding::to_text(found);
-  if (!errors.empty()) return Failure{Failure::Kind::finding, errors};
+  std::optional<Failure> errors;
+  for (const finding::Finding& found : outcome.findings) {
+    if (finding::is_warning(found.kind)) continue;
+    if (!errors) errors = Failure{Failure::Kind::finding, "", found.kind};
+    errors->report += finding::to_text(found);
+  }
+  if (errors) return errors;
   if (outcome.abort) return Failure{Failure::Kind::abort, *outcome.abort + '\n'};
   if (auto mismatch = compare(job, outcome.buffers, family.expectations(tested, job)))
     return Failure{Failure::Kind::mismatch, std::move(*mismatch)};

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,7 +22,7 @@ struct Outcome {
 // Uses a device of its own, with one thread and all checks: a run replays exactly, and several may
 // go side by side. `code_object` is compiled from the job's text. Throws Unsupported.
 Outcome run_on_model(const Job& job, std::string_view code_object, const Target& target,
-                     std::uint64_t schedule_seed);
+                     std::uint64_t schedule_seed, const std::stop_token& time_is_up = {});
 
 struct Failure {
   // A finding goes first, since it is the likely cause of the others.
@@ -29,10 +30,12 @@ struct Failure {
 
   Kind kind = Kind::mismatch;
   std::string report;  // whole lines
+  finding::Kind first_finding{};
 };
 
 // The property of every family: the kernels end without a finding, and agree with the reference.
 std::optional<Failure> check_case(const Family& family, const Case& tested,
-                                  std::string_view code_object);
+                                  std::string_view code_object,
+                                  const std::stop_token& time_is_up = {});
 
 }  // namespace wavecheck::harness

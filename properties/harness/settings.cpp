@@ -10,9 +10,15 @@
 namespace wavecheck::harness {
 namespace {
 
+// Validation looks up millions of names a second, and most of one length differ at an end.
+bool is_named(const Settings::Entry& entry, std::string_view name) {
+  return entry.name.size() == name.size() &&
+         (name.empty() || (entry.name.back() == name.back() && entry.name.front() == name.front() &&
+                           entry.name == name));
+}
+
 template <class T>
-const T& get(const Settings& settings, std::string_view name, std::string_view type) {
-  const Value* value = settings.find(name);
+const T& get(const Value* value, std::string_view name, std::string_view type) {
   if (value == nullptr) throw std::invalid_argument(fmt::format("'{}' is not set", name));
   if (const T* held = std::get_if<T>(value)) return *held;
   throw std::invalid_argument(
@@ -30,12 +36,14 @@ Value parse_value(const std::string& text) {
 }  // namespace
 
 std::string to_text(const Value& value) {
-  return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
+  if (const auto* number = std::get_if<std::int64_t>(&value)) return std::to_string(*number);
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
+  return std::get<std::string>(value);
 }
 
 void Settings::set(std::string_view name, Value value) {
   for (Entry& entry : entries_) {
-    if (entry.name != name) continue;
+    if (!is_named(entry, name)) continue;
     entry.value = std::move(value);
     return;
   }
@@ -44,18 +52,20 @@ void Settings::set(std::string_view name, Value value) {
 
 const Value* Settings::find(std::string_view name) const {
   for (const Entry& entry : entries_)
-    if (entry.name == name) return &entry.value;
+    if (is_named(entry, name)) return &entry.value;
   return nullptr;
 }
 
 std::int64_t Settings::integer(std::string_view name) const {
-  return get<std::int64_t>(*this, name, "an integer");
+  return get<std::int64_t>(find(name), name, "an integer");
 }
 
-bool Settings::flag(std::string_view name) const { return get<bool>(*this, name, "true or false"); }
+bool Settings::flag(std::string_view name) const {
+  return get<bool>(find(name), name, "true or false");
+}
 
 const std::string& Settings::word(std::string_view name) const {
-  return get<std::string>(*this, name, "a word");
+  return get<std::string>(find(name), name, "a word");
 }
 
 std::int64_t Settings::integer_or(std::string_view name, std::int64_t fallback) const {

@@ -20,7 +20,7 @@ Headers device_headers_in(const std::string& directory) {
 }
 
 std::string compile(const Headers& headers, std::span<const std::string> texts,
-                    const Target& target) {
+                    const Target& target, const std::stop_token& stop) {
   const toolchain::TemporaryDirectory directory;
   for (const auto& [path, text] : headers) {
     std::filesystem::create_directories((directory.path() / path).parent_path());
@@ -34,7 +34,8 @@ std::string compile(const Headers& headers, std::span<const std::string> texts,
   return toolchain::compile_code_object(
       source, {.arch = std::string(target.name),
                .flags = {"-std=c++20", "-O2", "-gline-tables-only", "-I" + root,
-                         "-ffile-prefix-map=" + root + "/=", "-ffile-compilation-dir=."}});
+                         "-ffile-prefix-map=" + root + "/=", "-ffile-compilation-dir=."},
+               .stop = stop});
 }
 
 }  // namespace wavecheck::harness

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <span>
+#include <stop_token>
 #include <string>
 
 #include "model/target/target.hpp"
@@ -20,6 +21,6 @@ Headers device_headers_in(const std::string& directory);
 // One code object with the kernels of all `texts`, optimised and with source lines. Throws
 // toolchain::CompileError. Safe to call from several threads.
 std::string compile(const Headers& headers, std::span<const std::string> texts,
-                    const Target& target);
+                    const Target& target, const std::stop_token& stop = {});
 
 }  // namespace wavecheck::harness
