@@ -17,6 +17,7 @@ add_subdirectory(model)
 add_subdirectory(device)
 add_subdirectory(reference)
 
+add_subdirectory(fuzz)
 add_subdirectory(cli)
 
 add_subdirectory(properties)

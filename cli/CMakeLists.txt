@@ -2,6 +2,8 @@ add_subdirectory(show)
 
 add_executable(wavecheck
   cc.cpp
+  fuzz.cpp
+  fuzz_campaign.cpp
   isa.cpp
   isa_table.cpp
   main.cpp
@@ -9,6 +11,8 @@ add_executable(wavecheck
   run_program.cpp
   run_supervisor.cpp
   show.cpp
+  space_options.cpp
+  validate.cpp
   verify.cpp
 )
 wavecheck_configure(wavecheck)
@@ -18,6 +22,7 @@ target_link_libraries(wavecheck PRIVATE
   CLI11::CLI11
   fmt::fmt
   wavecheck::check
+  wavecheck::fuzz
   wavecheck::harness
   wavecheck::hip_protocol
   wavecheck::show
@@ -26,4 +31,4 @@ target_link_libraries(wavecheck PRIVATE
   wavecheck::wave
 )
 add_dependencies(wavecheck wavecheck_hip wavecheck_redirect)
-set_source_files_properties(show.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(fuzz.cpp fuzz_campaign.cpp show.cpp validate.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -3,18 +3,18 @@
 
 #include <CLI/App.hpp>
 
-namespace wavecheck::cli {
+#include "cli/exit_status.hpp"
 
-constexpr int kClean = 0;
-constexpr int kPropertyFailed = 1;
-constexpr int kBadInput = 2;
-constexpr int kFindings = 66;
-constexpr int kUnsupported = 69;
+namespace wavecheck::cli {
 
 // What follows the first so many arguments is another program's: CLI11 would reorder and split it.
 int count_own_arguments(const CLI::App& app, int argc, char** argv);
 void add_run_command(CLI::App& app, const std::vector<std::string>& command, int& status);
 void add_verify_command(CLI::App& app, int& status);
+void add_validate_command(CLI::App& app);
+void add_fuzz_command(CLI::App& app, const std::vector<std::string>& compiler_arguments,
+                      int& status);
+void add_replay_command(CLI::App& app, int& status);
 void add_isa_command(CLI::App& app, int& status);
 void add_show_command(CLI::App& app, int& status);
 

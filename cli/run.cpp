@@ -25,6 +25,7 @@ int count_own_arguments(const CLI::App& app, int argc, char** argv) {
   const std::vector<std::string> words(argv, argv + argc);
   if (argc < 3) return argc;
   if (words[1] == "cc") return argc == 3 && words[2] == "--help" ? 3 : 2;
+  if (words[1] == "fuzz") return static_cast<int>(std::ranges::find(words, "--") - words.begin());
   if (words[1] != "run") return argc;
   size_t own = 2;
   while (own < words.size() && words[own].starts_with('-') && words[own] != "--") {

@@ -1,0 +1,11 @@
+#pragma once
+
+namespace wavecheck::cli {
+
+constexpr int kClean = 0;
+constexpr int kPropertyFailed = 1;
+constexpr int kBadInput = 2;
+constexpr int kFindings = 66;
+constexpr int kUnsupported = 69;
+
+}  // namespace wavecheck::cli

@@ -1,0 +1,175 @@
+#include "fuzz/source_subject.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "fuzz/json_file.hpp"
+#include "model/finding/text.hpp"
+#include "toolchain/compiler.hpp"
+#include "toolchain/files.hpp"
+
+namespace wavecheck::fuzz {
+namespace {
+
+namespace fs = std::filesystem;
+using Arguments = std::vector<std::string>;
+using Outcome = Verdict::Outcome;
+
+constexpr const char* kHipHeader = "#include <hip/hip_runtime.h>\n";
+constexpr std::size_t kMostReportBytes = 8192;
+
+// A program that prints much has what matters at the end; a compiler has it at the start.
+std::string last_part(const std::string& text) {
+  return text.size() <= kMostReportBytes ? text
+                                         : "[...]" + text.substr(text.size() - kMostReportBytes);
+}
+std::string first_part(const std::string& text) {
+  return text.size() <= kMostReportBytes ? text : text.substr(0, kMostReportBytes) + "[...]\n";
+}
+
+// They come after HIP's own header, so that a parameter may be called N or T.
+std::string macros_for(const Config& config) {
+  std::string text = kHipHeader;
+  for (const auto& [name, value] : config.entries()) {
+    if (const std::string reason = why_no_macro(name, value); !reason.empty())
+      throw std::invalid_argument(finding::printable(fmt::format("{}: {}", name, reason)));
+    text += fmt::format("#undef {0}\n#define {0} {1}\n", name, harness::to_text(value));
+  }
+  return text;
+}
+
+// Other errors often follow from a failed assertion, so one is enough.
+bool fails_an_assertion(const std::string& diagnostics) {
+  return diagnostics.find(": error: static assertion failed") != std::string::npos;
+}
+
+std::string kind_in(const Json& report) {
+  if (!report["unsupported"].empty()) return kUnsupportedKind;
+  for (const Json& found : report["findings"])
+    if (found["severity"] == "error") return found["kind"];
+  return kWrongResult;
+}
+
+class SourceSubject : public Subject {
+ public:
+  SourceSubject(const Target& target, SourceOptions options)
+      : target_(target), options_(std::move(options)) {
+    toolchain::read_file(options_.source);
+  }
+
+  // Parsing HIP's header takes most of a small program's compile, so it is done once. clang takes
+  // from the folder the one that suits each side. Some arguments rule that out, such as more
+  // sources.
+  void prepare(std::span<const Config>, const std::stop_token& stop) override {
+    std::call_once(precompiled_once_, [&] {
+      const fs::path header = scratch_.path() / "header.hip",
+                     folder = scratch_.path() / "precompiled";
+      toolchain::write_file(header, kHipHeader);
+      toolchain::make_folder(folder);
+      for (const std::string side : {"host", "device"})
+        if (compile(header, folder / side,
+                    {"--cuda-" + side + "-only", "-S", "-Xclang", "-emit-pch",
+                     "-fpch-instantiate-templates"},
+                    stop)
+                .status != 0)
+          return;
+      const Arguments use{"-Xclang", "-include-pch", "-Xclang", folder};
+      Arguments trial = use;
+      trial.emplace_back("-c");
+      if (compile(header, scratch_.path() / "header.o", trial, stop).status == 0)
+        precompiled_ = use;
+    });
+  }
+
+  // Several threads may shrink one fault, through the same configs.
+  Verdict test(const Config& config, const Trial*, const std::stop_token& stop) override {
+    const std::string key = macros_for(config);
+    {
+      const std::scoped_lock lock(mutex_);
+      if (const auto known = verdicts_.find(key); known != verdicts_.end()) return known->second;
+    }
+    Verdict verdict = run({config, {}, options_.seed}, stop);
+    const std::scoped_lock lock(mutex_);
+    return verdicts_[key] = std::move(verdict);
+  }
+
+  Verdict run(const Trial& trial, const std::stop_token& stop) override {
+    const toolchain::TemporaryDirectory folder;
+    const std::string program = folder.path() / "program";
+    const std::string macros = folder.path() / "parameters.h";
+    toolchain::write_file(macros, macros_for(trial.config));
+    Arguments arguments = precompiled_;
+    arguments.insert(arguments.end(), {"-include", macros});
+    const toolchain::Captured compiler =
+        compile(fs::absolute(options_.source), program, arguments, stop);
+    if (stop.stop_requested()) return {Outcome::stopped};
+    if (compiler.status != 0)
+      return {fails_an_assertion(compiler.errors) ? Outcome::invalid : Outcome::failed,
+              {trial, kCompileError, first_part(compiler.errors)}};
+
+    const std::string report = folder.path() / "report.json";
+    const toolchain::Captured ran = toolchain::capture(
+        {{options_.wavecheck, "run", "--arch", std::string(target_.name), "--threads", "1",
+          "--seed", std::to_string(trial.schedule_seed), "--timeout",
+          fmt::format("{}", options_.timeout.count()), "--report", report, "--", program},
+         {{"TMPDIR", folder.path()}}},
+        {}, stop);
+    if (stop.stop_requested()) return {Outcome::stopped};
+    if (ran.status == 0) return {};
+    const std::string kind =
+        fs::exists(report) ? kind_in(Json::parse(toolchain::read_file(report))) : kAbort;
+    return {
+        Outcome::failed,
+        {trial, kind,
+         last_part(ran.output + ran.errors) +
+             (kind == kWrongResult ? fmt::format("the program ended with status {}\n", ran.status)
+                                   : "")}};
+  }
+
+ private:
+  [[nodiscard]] toolchain::Captured compile(const fs::path& source, const fs::path& output,
+                                            Arguments arguments,
+                                            const std::stop_token& stop) const {
+    arguments.insert(arguments.end(),
+                     {fmt::format("--offload-arch={}", target_.name), "-O2", "-gline-tables-only",
+                      "-ferror-limit=0", "-x", "hip", source, "-x", "none"});
+    arguments.insert(arguments.end(), options_.compiler_arguments.begin(),
+                     options_.compiler_arguments.end());
+    arguments.insert(arguments.end(), {"-fno-color-diagnostics", "-o", output});
+    toolchain::Command command = toolchain::compiler_command(arguments);
+    command.environment["TMPDIR"] = scratch_.path();  // a killed compiler leaves its files
+    return toolchain::capture(command, {}, stop);
+  }
+
+  const Target& target_;
+  SourceOptions options_;
+  toolchain::TemporaryDirectory scratch_;
+  std::once_flag precompiled_once_;
+  Arguments precompiled_;  // how to use the precompiled header, if there is one
+  std::mutex mutex_;
+  std::map<std::string, Verdict> verdicts_;
+};
+
+}  // namespace
+
+std::unique_ptr<Subject> make_source_subject(const Target& target, SourceOptions options) {
+  return std::make_unique<SourceSubject>(target, std::move(options));
+}
+
+std::string why_no_macro(const std::string& name, const Value& value) {
+  const auto in_name = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_';
+  };
+  if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) != 0 ||
+      !std::ranges::all_of(name, in_name))
+    return "this is no name for a macro";
+  const std::string text = harness::to_text(value);
+  if (text != finding::printable(text) || text.ends_with('\\'))
+    return "a value must be one line of UTF-8 that does not end in a backslash";
+  return {};
+}
+
+}  // namespace wavecheck::fuzz

@@ -1,0 +1,154 @@
+// The campaign and the cache, on subjects that need no compiler or a quick one.
+#include "fuzz/campaign.hpp"
+
+#include <mutex>
+#include <set>
+
+#include "fuzz/code_cache.hpp"
+#include "fuzz/family_space.hpp"
+#include "fuzz/family_subject.hpp"
+#include "fuzz/upstream_rules.hpp"
+#include "properties/fuzz/folder.hpp"
+#include "properties/harness/families/built_in.hpp"
+#include "properties/support/catch.hpp"
+
+namespace wavecheck::fuzz {
+namespace {
+
+namespace fs = std::filesystem;
+using Outcome = Verdict::Outcome;
+
+// Takes only equal a and b. Fails from a = 4 on, with a flag set and a length of 5 or more.
+class Toy : public Subject {
+ public:
+  bool mended = false;
+
+  [[nodiscard]] bool accepts(const Config& config) const override {
+    return config.integer("a") == config.integer("b");
+  }
+  Verdict test(const Config& config, const Trial*, const std::stop_token& stop) override {
+    return run({config, {{"length", 40}}}, stop);
+  }
+  Verdict run(const Trial& trial, const std::stop_token&) override {
+    if (mended || trial.config.integer("a") < 4 || !trial.config.flag("flag") ||
+        trial.problem.integer("length") < 5)
+      return {};
+    return {Outcome::failed, {trial, kWrongResult, "wrong\n"}};
+  }
+  [[nodiscard]] std::vector<Problem> smaller_problems(const Trial& trial) const override {
+    return {{{"length", trial.problem.integer("length") - 1}}};
+  }
+};
+
+Space toy_space() {
+  return {
+      {{"a", {0, 1, 9}, {}}, {"b", {0, 1, 9}, {}}, {"flag", {false, true}}, {"word", {"x", "y"}}}};
+}
+
+Listener deaf() {
+  return {[](const auto&...) {}, [](const auto&...) {}};
+}
+
+std::ptrdiff_t files_in(const std::string& folder) {
+  return std::distance(fs::directory_iterator(folder), {});
+}
+
+}  // namespace
+
+TEST_CASE("many failures of one fault shrink to one saved case, which runs first the next time") {
+  const test::Folder folder;
+  const Plan plan{
+      .origin = {"gfx942", "toy"}, .failures = folder / "saved", .threads = GENERATE(1U, 4U)};
+  Toy toy;
+  const Tally tally = run_campaign(toy_space(), toy, plan, deaf(), {});
+  CHECK((tally.exhausted && tally.passed == 26 && tally.failed == 10));
+  REQUIRE(tally.failures.size() == 1);
+  const Trial saved = load_case(tally.failures[0].path).failure.trial;
+  CHECK(harness::to_text(saved.config) == "a=4 b=4 flag=true word=x");
+  CHECK(saved.problem.integer("length") == 5);
+  CHECK(files_in(folder / "saved") == 1);
+
+  Plan brief = plan;
+  brief.most_configs = 0;
+  CHECK(run_campaign(toy_space(), toy, brief, deaf(), {}).failures.size() == 1);
+  toy.mended = true;
+  const Tally after = run_campaign(toy_space(), toy, brief, deaf(), {});
+  CHECK((after.replayed == 1 && after.failures.empty()));
+}
+
+TEST_CASE("a failure is on disk before it is shrunk, and stays if a stop comes") {
+  const test::Folder folder;
+  std::stop_source stopper;
+  Listener listener = deaf();
+  listener.on_failure = [&](const Tally&, const SavedFailure& saved) {
+    if (fs::exists(saved.path)) stopper.request_stop();
+  };
+  Toy toy;
+  const Tally tally = run_campaign(toy_space(), toy, {{"gfx942", "toy"}, folder / "saved"},
+                                   listener, stopper.get_token());
+  REQUIRE(tally.failures.size() == 1);
+  CHECK_FALSE((tally.failures[0].shrunk || tally.exhausted));
+  CHECK(load_case(tally.failures[0].path).failure.trial.problem.integer("length") == 40);
+}
+
+TEST_CASE("shards share out the sequence with no overlap") {
+  const test::Folder folder;
+  Toy toy;
+  toy.mended = true;
+  std::multiset<std::string> seen;
+  Listener listener = deaf();
+  listener.on_verdict = [&](const Tally&, const Config& config, const Verdict&) {
+    seen.insert(harness::to_text(config));
+  };
+  for (std::uint64_t shard = 0; shard < 5; ++shard)
+    run_campaign(toy_space(), toy,
+                 {.origin = {"gfx942", "toy"},
+                  .failures = folder / "saved",
+                  .shard = shard,
+                  .shards = 5,
+                  .threads = 2},
+                 listener, {});
+  CHECK(seen.size() == 36);
+  CHECK(std::set(seen.begin(), seen.end()).size() == 36);
+}
+
+TEST_CASE("the cache finds a kernel however it was grouped, and distrusts a cut entry") {
+  const test::Folder folder;
+  harness::Headers headers{{"device/value.hpp", "#define VALUE 1\n"}};
+  const auto kernel = [](const std::string& name) {
+    return "#include \"device/value.hpp\"\nextern \"C\" __attribute__((global)) void " + name +
+           "(int* out) { *out = VALUE; }\n";
+  };
+  const Target& target = target_named("gfx942");
+  const CodeCache cache(folder / "cache", headers, target);
+  cache.add(std::vector{kernel("first"), kernel("second"), kernel("first")}, {});
+  CHECK(files_in(folder / "cache") == 2);
+  CHECK_THAT(CodeCache(folder / "cache", headers, target).get(kernel("second"), {}),
+             test::contains("first.kd"));
+
+  for (const auto& entry : fs::directory_iterator(folder / "cache")) fs::resize_file(entry, 100);
+  const std::string again = cache.get(kernel("second"), {});
+  CHECK_THAT(again, test::contains("second.kd") && !test::contains("first.kd"));
+  headers.begin()->second = "#define VALUE 2\n";
+  CHECK(CodeCache(folder / "cache", headers, target).get(kernel("second"), {}) != again);
+}
+
+TEST_CASE("a config that the upstream rules accept and the compiler refuses is a failure") {
+  const auto [name, reason] =
+      GENERATE(std::pair("pool_fp16_2d_max_idx_nonan_128x128_1x1_128x128_1x1", "lane_split"),
+               std::pair("pool_fp64_2d_max_idx_nonan_4096x2_2x2_64x1_1x1", "lds_size"));
+  const test::Folder folder;
+  harness::Family lax = harness::family_named("pooling");
+  lax.refusal = [](const Config& config, const harness::Machine&) {
+    return UpstreamRules("gfx90a", UpstreamRules::Mode::full)(config);
+  };
+  const auto subject = make_family_subject(
+      lax, target_named("gfx90a"), {.cache = folder / "cache", .timeout = toolchain::Seconds(100)});
+  const Tally tally = run_campaign(space_for(lax, name).space, *subject,
+                                   {{"gfx90a", "pooling"}, folder / "saved"}, deaf(), {});
+  REQUIRE(tally.failures.size() == 1);
+  CHECK(tally.failures[0].failure.kind == kCompileError);
+  CHECK_THAT(tally.failures[0].failure.report, test::contains(reason));
+}
+
+}  // namespace wavecheck::fuzz

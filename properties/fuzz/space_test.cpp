@@ -1,0 +1,96 @@
+#include "fuzz/kernel_name.hpp"
+#include "fuzz/space_file.hpp"
+#include "properties/fuzz/folder.hpp"
+#include "properties/support/catch.hpp"
+
+namespace wavecheck::fuzz {
+namespace {
+
+using test::contains;
+using Values = std::vector<Value>;
+
+Space space_in(const std::string& json) {
+  const test::Folder folder;
+  return read_space_file(folder.file("space.json", json)).space;
+}
+
+Values values_of(const std::string& parameter) {
+  const Space space = space_in(R"({"tile_config": {"x": )" + parameter + "}}");
+  Values values;
+  for (std::uint64_t i = 0; i < space.axes.at(0).size(); ++i) values.push_back(space.axes[0][i]);
+  return values;
+}
+
+}  // namespace
+
+TEST_CASE("a parameter is a list or a range, less what it excludes") {
+  CHECK(values_of(R"({"values": [4, true, "a", 4, 0.5]})") == Values{4, true, "a", "0.5"});
+  CHECK(values_of(R"({"min": 64, "max": 256, "step": 256})") == Values{64});
+  CHECK(values_of(R"({"min": -2, "max": 10, "step": 3, "exclude": [-2, 4, 5, 7, 99]})") ==
+        Values{1, 10});
+  CHECK(values_of(R"({"values": [1, 2], "min": 5, "max": 6, "exclude": [1]})") == Values{2});
+  CHECK(values_of("[1, 2]") == Values{1, 2});
+  CHECK(values_of("7") == Values{7});
+}
+
+TEST_CASE("a file as an editor saves it is the same space") {
+  const Space space = space_in(
+      "\xef\xbb\xbf// tiles\r\n{\"trait_config\": {\"b\": [1, 2]}, /* first */\r\n"
+      "\"_comment\": 1, \"_comment\": 2, \"tile_config\": {\"a\": [3, 4]}}\r\n\r\n");
+  CHECK(space.count() == 4);
+  CHECK(harness::to_text(space.config_at(space.point_numbered(1))) == "a=3 b=2");
+}
+
+TEST_CASE("a huge space is counted without being listed") {
+  const std::string million = R"({"min": 1, "max": 1000000})";
+  CHECK(space_in(R"({"a": )" + million + R"(, "b": )" + million + "}").count_text() ==
+        "1,000,000,000,000");
+  const std::string vast = R"({"min": 1, "max": 1000000000000000})";
+  CHECK(space_in(R"({"a": )" + vast + R"(, "b": )" + vast + "}").count_text() == "about 1.0e+30");
+}
+
+TEST_CASE("a bad file is refused with its name and the key") {
+  const auto refused = [](const std::string& json, const char* message) {
+    CHECK_THROWS_WITH(space_in(json), contains("space.json") && contains(message));
+  };
+  refused(R"({"tile_config": {"m": {"min": 8, "max": 4}}})",
+          "tile_config.m: the range from 8 to 4 is empty");
+  refused(R"({"m": {"min": 1, "max": 4, "step": 0}})", "m.step: a step of 0");
+  refused(R"({"m": {"min": 1.5, "max": 4}})", "m.min: this must be a whole number");
+  refused(R"({"m": {"max": 4}})", "m: the key 'min' is missing");
+  refused(R"({"m": {"value": [1]}})", "m.value: unknown key");
+  refused(R"({"m": {"values": []}})", "m: no value is left");
+  refused(R"({"m": {"values": [1, null]}})", "m.values[1]: this must be");
+  refused(R"({"m": [18446744073709551615]})", "m[0]: a number must lie within");
+  refused(R"({"m": 1, "m": 2})", "the key 'm' is repeated");
+  refused(R"({"m": 1, "tile_config": {"m": 2}})", "m: this parameter is given twice");
+  refused("{\n\"m\": [1,]}", "line 2");
+  refused("[]", "this must be an object");
+  refused("{}", "no parameter");
+  refused(std::string(100, '['), "more than 16 levels");
+  refused(std::string(2 << 20, ' '), "more than 1048576 bytes");
+}
+
+TEST_CASE("lesser numbers, false and earlier words are simpler") {
+  using Indices = std::vector<std::uint64_t>;
+  CHECK(Axis("x", {4, 1, 2}).simpler_than(0) == Indices{1, 2});
+  CHECK(Axis("x", {true, false}).simpler_than(0) == Indices{1});
+  CHECK(Axis("x", {"z", "a"}).simpler_than(1) == Indices{0});
+  const Indices far = Axis("x", {0, 1, 1'000'000}, {}).simpler_than(999'999);
+  CHECK((far.size() < 32 && far.front() == 0 && far.back() == 999'998));
+}
+
+TEST_CASE("tile_engine's kernel names are read and written") {
+  const std::string pool = "pool_fp16_2d_max_idx_nonan_128x1_1x1_128x1_2x1";
+  const Config config = parse_kernel_name("pooling", pool).value();
+  CHECK((config.flag("output_index") && config.integer("thread_tile_m") == 2));
+  CHECK(kernel_name("pooling", config) == pool);
+  const std::string rest =
+      "_bf16_rcr_compv4_cshuffle_interwave_False_True_False_True_256x128x32_2x2x1_32x32x16";
+  CHECK(kernel_name("contraction",
+                    parse_kernel_name("contraction", "gemm_universal" + rest).value()) ==
+        "batched_contraction" + rest);
+  CHECK_FALSE(parse_kernel_name("pooling", "pool_fp16_2d_max_maybe_nonan_128x1_1x1_128x1_2x1"));
+}
+
+}  // namespace wavecheck::fuzz
