@@ -22,10 +22,10 @@ struct Example {
 void check_examples(std::initializer_list<Example> examples) {
   for (const auto& [target, before, use, wait, too_weak] : examples) {
     CAPTURE(target, before, use);
-    const std::string found = verdict(target, before + ";" + too_weak + ";" + use);
+    const std::string found = verdict(target, fmt::format("{};{};{}", before, too_weak, use));
     CHECK_THAT(found, test::contains("`" + wait + "` would do"));
     CHECK(found.find('\n') == std::string::npos);
-    CHECK(verdict(target, before + ";" + wait + ";" + use).empty());
+    CHECK(verdict(target, fmt::format("{};{};{}", before, wait, use)).empty());
   }
 }
 

@@ -11,7 +11,8 @@ TEST_CASE("a sample of the benchmarks' mutants is reported or harmless") {
     Tally tally;
     for (const Subject& subject : benchmark_subjects(target))
       run_mutants(subject, target, kStride, tally);
-    CHECK(tally.disagreements == std::vector<std::string>{});
+    CAPTURE(tally.disagreements);
+    CHECK(tally.disagreements.empty());
     CHECK(tally.reported[Mutant::Kind::barrier] > 0);
     CHECK(tally.reported[Mutant::Kind::wait] > 0);
   }
