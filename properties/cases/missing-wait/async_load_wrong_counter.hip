@@ -9,7 +9,7 @@
 #define GLOBAL __attribute__((address_space(1)))
 constexpr int N = 32;
 
-__global__ void stage(int* in, int* out) {
+__global__ void stage([[maybe_unused]] int* in, int* out) {
   __shared__ int tile[N];
   const int t = __builtin_amdgcn_workitem_id_x();
 #ifdef __HIP_DEVICE_COMPILE__
