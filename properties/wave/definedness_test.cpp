@@ -1,3 +1,6 @@
+#include <random>
+
+#include "model/wave/alu/spread.hpp"
 #include "properties/wave/examples.hpp"
 #include "properties/wave/undefined_bits.hpp"
 
@@ -42,10 +45,32 @@ TEST_CASE("masks, shifts and permutes carry undefined bits one by one") {
 }
 
 TEST_CASE("sums and products carry undefined bits upward only") {
-  CHECK(undefined_bits("v_and_b32 v2, 0x100, v50\n v_add_u32 v8, 1, v2") == 0xffffff00);
+  CHECK(undefined_bits("v_and_b32 v2, 0x100, v50\n v_add_u32 v8, 0x100, v2") == 0xffffff00);
+  CHECK(undefined_bits("v_and_b32 v2, 0xff00ff, v50\n v_add_u32 v8, 0x200, v2") == 0xffff00ff);
+  CHECK(undefined_bits("v_and_b32 v2, 3, v50\n v_mul_lo_u32 v8, 3, v2") == kAll);
   CHECK(undefined_bits("v_mul_lo_u32 v8, v1, 3") == 0xffff0000);
   CHECK(undefined_bits("v_mul_lo_u32 v8, v50, 0") == 0);
   CHECK(undefined_bits("v_mov_b32 v50, 1\n v_mad_u64_u32 v[8:9], s[0:1], v0, 3, v[50:51]") == 0);
+}
+
+TEST_CASE(
+    "no value of its undefined bits changes a bit of a sum or product that counts as defined") {
+  using Arithmetic = u64 (*)(u64, u64);
+  const std::array<Arithmetic, 3> operations{[](u64 a, u64 b) { return a + b; },
+                                             [](u64 a, u64 b) { return b - a; },
+                                             [](u64 a, u64 b) { return a * b; }};
+  std::minstd_rand random(1);
+  u64 missed = 0;
+  for (int round = 0; round < 100000; ++round) {
+    const Arithmetic apply = operations.at(random() % operations.size());
+    const u64 undefined = random() % 128, least = random() % 128 & ~undefined, b = random() % 256;
+    const u64 changed = apply(least, b) ^ apply(least | undefined, b);
+    const u64 spoilt =
+        carried_upward(changed, undefined, (apply(least, b) & lowest_field(changed)) == 0);
+    for (u64 some = undefined; some != 0; some = (some - 1) & undefined)
+      missed |= (apply(least | some, b) ^ apply(least, b)) & ~spoilt;
+  }
+  CHECK(missed == 0);
 }
 
 TEST_CASE("other instructions spoil their whole result, but only by the bits that they read") {

@@ -52,8 +52,10 @@ class LaneProbes {
       see(probe, wave.row(trial.dst), wave.row(wide ? trial.dst + 1 : kZeroRow),
           wave.row(function.carries ? trial.carry : kZeroRow));
     });
+    const u32 all_fields = function.spread.rule == Spread::Rule::carry ? 0 : ~0U;
     for_all_lanes(lane_count_, [&](std::size_t lane) WAVECHECK_INLINE_LAMBDA {
-      const u32 inverted = (first_low_[lane] & low_[lane]) | (first_high_[lane] & high_[lane]);
+      const u32 low = lowest_field(low_[lane]) | (low_[lane] & all_fields);
+      const u32 inverted = (first_low_[lane] & low) | (first_high_[lane] & high_[lane]);
       facts_[lane] |= inverted != 0 ? Probed::kInverted : 0;
     });
   }
@@ -154,14 +156,29 @@ WAVECHECK_INLINE void probe_lanes(Wave& wave, const Step& step, const Function& 
   return &step;
 }
 
-// A tracking step lists the rows that are read in its constants, and those written as its sources.
-using ReadRows = std::array<Row, 2 * kMostSources>;
+// A tracking step lists the rows or slots that are read in its constants, and those that are
+// written as its sources.
+using ReadList = std::array<u16, 2 * kMostSources>;
+
+// Returns how many it reads.
+u32 list_operands(Step& tracker, const Function& function, const Step& step, u16 zeros) {
+  ReadList reads;
+  reads.fill(zeros);
+  u32 count = 0;
+  for (u32 i = 0; i < kMostSources; ++i)
+    for (u32 dword = 0; step.src[i] != zeros && dword < dwords_of(function.sources[i]); ++dword)
+      reads[count++] = static_cast<u16>(step.src[i] + dword);
+  const auto last = static_cast<u16>(step.dst + dwords_of(function.result) - 1);
+  tracker.src = {step.dst, last, function.carries ? step.carry : last};
+  tracker.constant = std::bit_cast<decltype(tracker.constant)>(reads);
+  return count;
+}
 
 template <u32 Reads, u32 Writes>
 const Step* track_lanes(Wave& wave, const Step* step) {
   Shadow& shadow = *wave.shadow;
   const LaneMask active = wave.exec();
-  const auto reads = std::bit_cast<ReadRows>(step->constant);
+  const auto reads = std::bit_cast<ReadList>(step->constant);
   LaneMask tainted = 0;
   for (u32 i = 0; i < Reads; ++i) tainted |= shadow.tainted(reads[i]);
   if ((tainted & active) != 0) [[unlikely]]
@@ -218,7 +235,9 @@ Probed probe_scalars(Wave& wave, const Step& step, const Function& function,
     if (result != first && std::has_single_bit(probe)) probed.facts |= probe;
     if (carry != first_carry) probed.facts |= Probed::kCarryChanged;
   });
-  if ((first & probed.changed) != 0) probed.facts |= Probed::kInverted;
+  const bool sums = function.spread.rule == Spread::Rule::carry;
+  if ((first & (sums ? lowest_field(probed.changed) : probed.changed)) != 0)
+    probed.facts |= Probed::kInverted;
   return probed;
 }
 
@@ -241,21 +260,39 @@ Probed probe_scalars(Wave& wave, const Step& step, const Function& function,
   return &step;
 }
 
+template <u32 Reads, u32 Dwords>
+const Step* track_scalars(Wave& wave, const Step* step) {
+  Shadow& shadow = *wave.shadow;
+  const auto reads = std::bit_cast<ReadList>(step->constant);
+  u32 undefined = 0;
+  for (u32 i = 0; i < Reads; ++i) undefined |= shadow.slots[reads[i]];
+  if (undefined != 0) [[unlikely]]
+    return spread_over_scalars(wave, step);
+  // A pair is written as one, so that the host can forward it to a read of the pair.
+  if (Dwords == 1 || step->src[2] != step->src[1]) shadow.slots[step->src[2]] = 0;
+  std::memset(&shadow.slots[step->src[0]], 0, Dwords * sizeof(u32));
+  return step[1].run(wave, step + 1);
+}
+
 }  // namespace
 
 void track_lane_function(Lowering& lowering, const Function& function, const Step& step) {
   if (!lowering.needs().definedness) return;
-  ReadRows reads{};
-  u32 count = 0;
-  for (u32 i = 0; i < kMostSources; ++i)
-    for (u32 dword = 0; dword < dwords_of(function.sources[i]); ++dword)
-      reads[count++] = static_cast<Row>(step.src[i] + dword);
-  const auto last = static_cast<Row>(step.dst + dwords_of(function.result) - 1);
-  const bool wide = count > 3 || last != step.dst || function.carries;
-  lowering.emit({.run = wide ? track_lanes<ReadRows{}.size(), 3> : track_lanes<3, 1>,
-                 .src = {step.dst, last, function.carries ? step.carry : last},
-                 .constant = std::bit_cast<std::array<u64, 2>>(reads),
-                 .data = lowering.keep(function)});
+  Step tracker{.data = lowering.keep(function)};
+  const u32 reads = list_operands(tracker, function, step, kZeroRow);
+  const bool wide = reads > 3 || dwords_of(function.result) == 2 || function.carries;
+  tracker.run = wide ? track_lanes<ReadList{}.size(), 3> : track_lanes<3, 1>;
+  lowering.emit(tracker);
+}
+
+void track_scalar_function(Lowering& lowering, const Function& function, const Step& step) {
+  if (!lowering.needs().definedness) return;
+  constexpr std::array kTrackers{track_scalars<2, 1>, track_scalars<2, 2>, track_scalars<6, 1>,
+                                 track_scalars<6, 2>};
+  Step tracker{.data = lowering.keep(function)};
+  const u32 reads = list_operands(tracker, function, step, kZeroSlots);
+  tracker.run = kTrackers.at((reads > 2 ? 2 : 0) + dwords_of(function.result) - 1);
+  lowering.emit(tracker);
 }
 
 void track_bit_route(Lowering& lowering, Row dst, Row source, BitRoute route, Row rest) {
@@ -264,28 +301,15 @@ void track_bit_route(Lowering& lowering, Row dst, Row source, BitRoute route, Ro
         {.run = track_route, .dst = dst, .src = {source, rest}, .data = lowering.keep(route)});
 }
 
-const Step* track_scalar_function(Wave& wave, const Step* step) {
-  const auto& function = step->payload<Function>();
-  const Step& next = step[1];
-  Shadow& shadow = *wave.shadow;
-  u64 undefined = 0;
-  for (u32 i = 0; i < kMostSources - 1; ++i)  // no scalar function has four
-    undefined |= (shadow.slots[next.src[i]] & function.source_bits[i]) |
-                 (shadow.slots[next.src[i] + 1U] & function.source_bits[i] >> 32);
-  if (undefined != 0) [[unlikely]]
-    return spread_over_scalars(wave, step);
-  shadow.slots[next.dst] = shadow.slots[next.dst + (function.result >= Type::u64 ? 1U : 0U)] = 0;
-  shadow.slots[function.carries ? next.carry : next.dst] = 0;
-  return next.run(wave, &next);
-}
-
 const Step* check_exec(Wave& wave, const Step* step) {
   Shadow& shadow = *wave.shadow;
-  if (const LaneMask undefined = shadow.scalar_bits(kExec, 2) & wave.all_lanes; undefined != 0)
-    report_undefined(
-        wave, step,
-        {UndefinedUse::Kind::branch, undefined, shadow.scalar_origin(kExec, wave.lane_count / 32)});
-  shadow.slots[kExec] = shadow.slots[kExec + 1] = 0;
+  const LaneMask undefined =
+      wave.lane_count == kMaxLanes ? shadow.scalar_bits(kExec, 2) : shadow.slots[kExec];
+  if (undefined == 0) return step + 1;
+  report_undefined(
+      wave, step,
+      {UndefinedUse::Kind::branch, undefined, shadow.scalar_origin(kExec, wave.lane_count / 32)});
+  shadow.set_scalar_bits(kExec, 2, 0);
   return step + 1;
 }
 

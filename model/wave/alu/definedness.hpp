@@ -9,8 +9,9 @@
 
 namespace wavecheck::wave {
 
-// Emits the step that tracks `step`, which is to follow and applies `function`.
+// These emit the step that tracks `step`, which is to follow and applies `function`.
 void track_lane_function(Lowering& lowering, const Function& function, const Step& step);
+void track_scalar_function(Lowering& lowering, const Function& function, const Step& step);
 
 // A step that only shifts and masks its first source, and keeps the rest from its second.
 struct BitRoute {
@@ -21,9 +22,6 @@ struct BitRoute {
 };
 // Quicker than track_lane_function, for what 16-bit code does all the time.
 void track_bit_route(Lowering& lowering, Row dst, Row source, BitRoute route, Row rest = kZeroRow);
-
-// Its payload is the Function of the next step.
-const Step* track_scalar_function(Wave& wave, const Step* step);
 
 // An undefined bit of EXEC decides which lanes run. Reports it once, and takes it as defined.
 const Step* check_exec(Wave& wave, const Step* step);

@@ -32,10 +32,17 @@ WAVECHECK_INLINE const Step* fill(Wave& wave, const Step* step) {
   return stages ? wave.merge(wave, step, sizeof(T) / 4) : step + 1;
 }
 
+[[gnu::noinline]] const Step* fill_taints(Wave& wave, const Step* next, u32 dwords) {
+  for (u32 i = 0; i < dwords; ++i)
+    wave.shadow->set(next->dst + i, wave.exec(), wave.shadow->scalar_taint(next->src[0] + i));
+  return next;
+}
+
+template <u32 Dwords>
 const Step* track_fill(Wave& wave, const Step* step) {
   const Step& next = step[1];
-  for (u32 i = 0; i < step->constant[0]; ++i)
-    wave.shadow->set(next.dst + i, wave.exec(), wave.shadow->scalar_taint(next.src[0] + i));
+  if (wave.shadow->scalar_bits(next.src[0], Dwords) != 0) return fill_taints(wave, &next, Dwords);
+  wave.shadow->define(next.dst, Dwords, wave.exec());
   return next.run(wave, &next);
 }
 
@@ -138,7 +145,7 @@ void copy_rows(Lowering& lowering, Row dst, Row source, u32 count) {
 }
 
 void broadcast_into(Lowering& lowering, Row dst, ScalarSource source, u32 dwords) {
-  lowering.track({.run = track_fill, .constant = {dwords}});
+  lowering.track({.run = dwords == 2 ? track_fill<2> : track_fill<1>});
   lowering.emit(
       {.run = (dwords == 2 ? kPerLevel<fill<Words>> : kPerLevel<fill<u32>>)[lowering.level()],
        .dst = dst,

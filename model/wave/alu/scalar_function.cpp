@@ -12,8 +12,7 @@ void compute_scalar(Lowering& lowering, const Function& function, Slot dst,
     step.src.at(i) = sources[i].slot;
     if (sources[i].constant != 0) step.constant.at(i) = sources[i].constant;
   }
-  if (lowering.needs().definedness)
-    lowering.emit({.run = track_scalar_function, .data = lowering.keep(function)});
+  track_scalar_function(lowering, function, step);
   lowering.emit(step);
 }
 

@@ -67,18 +67,19 @@ UndefinedSources::Filling UndefinedSources::filling(u32 source, u32 probe) const
 UndefinedResult UndefinedSources::conclude(Probed probed) const {
   const u64 all = all_bits_of(function_.result);
   const u64 changed = probed.changed & all;
+  const bool inverted = (probed.facts & Probed::kInverted) != 0;
   const u32 reaching = probed.facts & tainted_;
   UndefinedResult result{changed, (probed.facts & Probed::kCarryChanged) != 0,
                          greatest_origin(reaching != 0 ? reaching : tainted_)};
   if (function_.spread.rule == Rule::carry) {
-    result.bits = (changed | (0 - changed)) & all;
+    result.bits = carried_upward(changed, bits_[0] | bits_[1] | bits_[2], !inverted) & all;
   } else if (function_.spread.rule != Rule::bitwise) {
     result.bits = changed != 0 ? all : 0;
   } else if ((reaching & function_.spread.controls) != 0) {
     // The exact bits of a choice between two values would differ from lane to lane.
     if (std::popcount(changed) > 1) result.bits = all;
   } else {
-    result.computed = (probed.facts & Probed::kInverted) != 0 || function_.result == Type::flag;
+    result.computed = inverted || function_.result == Type::flag;
   }
   return result;
 }

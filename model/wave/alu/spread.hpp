@@ -16,11 +16,27 @@ constexpr u32 kMostSources = 4;
 struct Probed {
   // Below these, bit i says that source i alone changed something.
   static constexpr u32 kCarryChanged = 1U << kMostSources;
-  static constexpr u32 kInverted = 2U << kMostSources;  // clear undefined bits gave set ones
+  // Clear undefined bits gave set ones; under the carry rule, in the lowest field.
+  static constexpr u32 kInverted = 2U << kMostSources;
 
   u64 changed;
   u32 facts;
 };
+
+// The lowest run of set bits.
+template <class Word>
+constexpr Word lowest_field(Word bits) {
+  return bits & ~(bits + (bits & -bits));
+}
+
+// The undefined bits of a sum or product, given those that probes changed and those of its sources.
+// All above a changed bit are spoilt, unless the lowest field was added to zeros.
+constexpr u64 carried_upward(u64 changed, u64 undefined, bool field_was_clear) {
+  const u64 field = lowest_field(changed);
+  const bool contained = field_was_clear && field == lowest_field(undefined);
+  const u64 rest = contained ? (changed | undefined) & ~field : changed;
+  return changed | rest | -rest;
+}
 
 struct UndefinedResult {
   u64 bits = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "model/wave/alu/spread.hpp"
 #include "model/wave/memory/atomic.hpp"
 #include "model/wave/memory/tracking.hpp"
 #include "model/wave/state/context.hpp"
@@ -90,7 +91,11 @@ u64 AtomicTracker::track(const LaneGroup& group, u32 lane, const std::function<u
     case Rule::replaces: store(first); break;
     case Rule::sum: {
       const u64 changed = probe(atomic, old, first, second);
-      store({0, changed | (0 - changed), computed()});
+      const u64 least = atomic.update(old.extreme(0), first.extreme(0), 0);
+      store({0,
+             carried_upward(changed, old.undefined | first.undefined,
+                            (least & lowest_field(changed)) == 0),
+             computed()});
       break;
     }
     case Rule::bitwise: {

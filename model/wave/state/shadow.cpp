@@ -10,6 +10,8 @@ void Shadow::reset() {
   slots[kZeroSlots] = slots[kZeroSlots + 1] = 0;
   for_each_lane(std::exchange(changed_blocks_, 0), [this](u32 block) {
     std::fill_n(&tainted_[block * kBlockRows], kBlockRows, ~LaneMask{0});
+  });
+  for_each_lane(std::exchange(tainted_blocks_, 0), [this](u32 block) {
     std::fill_n(&usual_[block * kBlockRows], kBlockRows, Usual{0, kUnwritten});
   });
   tainted_[kZeroRow] = tainted_[kLaneRow] = 0;

@@ -74,6 +74,7 @@ class Shadow {
   void set(u32 row, LaneMask lanes, Taint taint) {
     define(row, 1, lanes);
     if (taint.bits == 0) return;
+    tainted_blocks_ |= u64{1} << row / kBlockRows;
     Usual& usual = usual_[row];
     if (taint != usual.taint && (tainted_[row] & ~usual.exceptions) != 0)
       return set_beside_others(row, lanes, taint);
@@ -114,6 +115,7 @@ class Shadow {
   void set_beside_others(u32 row, LaneMask lanes, Taint taint);
 
   u64 changed_blocks_ = (u64{1} << kRows / kBlockRows) - 1;  // since the last reset
+  u64 tainted_blocks_ = changed_blocks_;
   std::array<LaneMask, kRows> tainted_;
   std::array<Usual, kRows> usual_;
   std::array<std::array<Taint, kMaxLanes>, kRows> own_;
