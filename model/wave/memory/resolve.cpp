@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/wave/state/shadow.hpp"
+#include "model/wave/memory/tracking.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -104,17 +104,6 @@ WAVECHECK_INLINE const Step* locate_plain(Wave& wave, const Step* step) {
   return step + 1;
 }
 
-const Step* check_address(Wave& wave, const Step* step) {
-  const auto& parts = step->payload<AddressParts>();
-  LaneMask undefined = 0;
-  for (const Row row : parts.rows) undefined |= wave.shadow->tainted(row) & wave.exec();
-  for (const auto& [first, count] : parts.scalars)
-    for (u32 i = 0; i < count; ++i)
-      if (wave.shadow->slots[first + i] != 0) undefined |= parts.rows.empty() ? 1 : wave.exec();
-  if (undefined != 0) report_undefined(wave, step, {UndefinedUse::Kind::address, undefined});
-  return step + 1;
-}
-
 const Step* report_located(Wave& wave, const Step* step) {
   const Located& located = wave.context->located;
   for (const LaneGroup& group : located.groups()) {
@@ -188,9 +177,9 @@ void emit_locate(Lowering& lowering, const Addresses& addresses, AccessShape sha
       shape.kind);
 }
 
-void emit_locating_step(Lowering& lowering, const Step& step, AddressParts parts, AccessKind kind) {
-  if (lowering.needs().definedness)
-    lowering.emit({.run = check_address, .data = lowering.keep(std::move(parts))});
+void emit_locating_step(Lowering& lowering, const Step& step, const AddressParts& parts,
+                        AccessKind kind) {
+  track_address(lowering, parts.rows, parts.scalars);
   lowering.emit(step);
   if (lowering.needs().accesses)
     lowering.emit({.run = report_located, .constant = {static_cast<u64>(kind)}});

@@ -39,6 +39,7 @@ struct AddressParts {
   std::vector<Row> rows;
   std::vector<std::pair<Slot, u32>> scalars;  // first slot and count
 };
-void emit_locating_step(Lowering& lowering, const Step& step, AddressParts parts, AccessKind kind);
+void emit_locating_step(Lowering& lowering, const Step& step, const AddressParts& parts,
+                        AccessKind kind);
 
 }  // namespace wavecheck::wave

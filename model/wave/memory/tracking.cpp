@@ -193,6 +193,21 @@ const Step* track_slots(Wave& wave, const Step* step) {
   return step + 1;
 }
 
+using AddressSlots = std::array<Slot, 8>;
+
+template <u32 Slots>
+const Step* check_address(Wave& wave, const Step* step) {
+  const Shadow& shadow = *wave.shadow;
+  const auto slots = std::bit_cast<AddressSlots>(step->constant);
+  u32 scalar_bits = 0;
+  for (u32 i = 0; i < Slots; ++i) scalar_bits |= shadow.slots[slots[i]];
+  LaneMask lanes = (shadow.tainted(step->src[0]) | shadow.tainted(step->src[1])) & wave.exec();
+  if (scalar_bits != 0) lanes = step->masked ? wave.exec() : 1;
+  if (lanes != 0) [[unlikely]]
+    report_undefined(wave, step, {UndefinedUse::Kind::address, lanes});
+  return step + 1;
+}
+
 struct Trackers {
   u32 bytes;
   PerLevel<Step::Run> load;
@@ -258,6 +273,21 @@ void ShadowView::copy_from(ShadowView source, u64 bytes) const {
   } else if (const u64 at = from->find_computed(source.start_, end); at != end) {
     write(0, at - source.start_, 1, 1, from->origin(at, 1));
   }
+}
+
+void track_address(Lowering& lowering, std::span<const Row> rows,
+                   std::span<const std::pair<Slot, u32>> scalars) {
+  AddressSlots slots;
+  slots.fill(kZeroSlots);
+  u32 used = 0;
+  for (const auto& [first, count] : scalars)
+    for (u32 i = 0; first != kZeroSlots && i < count; ++i)
+      slots.at(used++) = static_cast<Slot>(first + i);
+  Step step{.run = used <= 2 ? check_address<2> : check_address<AddressSlots{}.size()>,
+            .masked = !rows.empty(),
+            .constant = std::bit_cast<decltype(Step::constant)>(slots)};
+  for (std::size_t i = 0; i < rows.size(); ++i) step.src.at(i) = rows[i];
+  lowering.track(step);
 }
 
 void track_load(Lowering& lowering, Row dst, Element element) {

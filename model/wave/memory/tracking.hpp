@@ -43,6 +43,11 @@ class ShadowView {
   Origin unwritten_ = kOwnMemory;
 };
 
+// Observers hear of an undefined bit in these parts of an address: at most two rows, and eight
+// slots as ranges of a first and a count. Without rows it is a scalar address.
+void track_address(Lowering& lowering, std::span<const Row> rows,
+                   std::span<const std::pair<Slot, u32>> scalars);
+
 // These emit nothing unless definedness is tracked. They use what the step before has located.
 void track_load(Lowering& lowering, Row dst, Element element);
 void track_store(Lowering& lowering, Row source, Element element);
