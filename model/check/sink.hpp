@@ -55,6 +55,7 @@ class Sink {
 
   // Names the kernel that runs from now on. The name outlives the launch.
   void set_kernel(std::string_view name) { kernel_ = name; }
+  [[nodiscard]] std::string_view kernel() const { return kernel_; }
   // After code is unloaded, its addresses may come to mean something else.
   void forget_code_addresses();
 

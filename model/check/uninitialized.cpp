@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <set>
 
 #include "model/finding/text.hpp"
+#include "model/wave/launch.hpp"
 #include "model/wave/memory_shadow.hpp"
 
 namespace wavecheck::check {
@@ -52,8 +54,15 @@ class UninitializedChecker : public wave::Observer {
 
   [[nodiscard]] Needs needs() const override { return {.definedness = true}; }
 
+  void launch_begins(const wave::Launch& launch) override {
+    entry_ = launch.entry;
+    if (finding::matches("rocprim::*detail", context_.sink.kernel()))
+      rocprim_entries_.insert(entry_);
+  }
+
   void undefined_use(const wave::Site& site, const UndefinedUse& use) override {
     const auto history = [&] { return context_.memory.origins().history(use.origin); };
+    if (!rocprim_entries_.empty() && is_unset_item_of_rocprim(history())) return;
     const Sink::Fault fault{
         .kind = Kind::uninitialized, .site = site, .lanes = use.lanes, .variety = use.origin};
     if (use.kind == UndefinedUse::Kind::host)
@@ -73,7 +82,17 @@ class UninitializedChecker : public wave::Observer {
   }
 
  private:
+  // rocPRIM leaves the items past the end of a partial tile unset, and lets them choose what does
+  // not matter: its radix sort adds zero to the counters of their digits.
+  [[nodiscard]] bool is_unset_item_of_rocprim(const History& history) const {
+    const bool local = history.memory.empty() || history.memory == "the lane's scratch";
+    return local &&
+           rocprim_entries_.contains(history.kernel_entry != 0 ? history.kernel_entry : entry_);
+  }
+
   Context context_;
+  u64 entry_ = 0;
+  std::set<u64> rocprim_entries_;
 };
 
 }  // namespace

@@ -8,20 +8,20 @@ namespace {
 constexpr u32 kHalfOnes = 0x3c003c00;
 
 // A is in v[0:7] and B in v[16:23], or in as many as the instruction takes. D begins at v8.
-Rig rig_with(const char* target, u32 a, u32 b) {
-  Rig rig(target);
-  for (u32 row = 0; row < 8; ++row) {
-    rig.in.v[row].fill(a);
-    rig.in.v[8 + row].fill(0x40004400);
-    rig.in.v[16 + row].fill(b);
+struct FilledRig : Rig {
+  FilledRig(const char* target, u32 a, u32 b) : Rig(target) {
+    for (u32 row = 0; row < 8; ++row) {
+      in.v[row].fill(a);
+      in.v[8 + row].fill(0x40004400);
+      in.v[16 + row].fill(b);
+    }
   }
-  return rig;
-}
+};
 
 }  // namespace
 
 TEST_CASE("a WMMA takes a constant C of its own type, and ignores EXEC") {
-  Rig rig = rig_with("gfx1201", kHalfOnes, kHalfOnes);
+  FilledRig rig("gfx1201", kHalfOnes, kHalfOnes);
   rig.in.exec = 1;
   CHECK(rig.run("v_wmma_f32_16x16x16_f16 v[8:15], v[0:3], v[16:19], 1.0").v[15][31] == f(17));
   CHECK(rig.run("v_wmma_f16_16x16x16_f16 v[8:11], v[0:3], v[16:19], 1.0").v[11][31] == 0x4c404c40);
@@ -35,14 +35,14 @@ TEST_CASE("a WMMA takes a constant C of its own type, and ignores EXEC") {
 }
 
 TEST_CASE("op_sel chooses the half of gfx1100's 16-bit C and D, and the other half stays") {
-  Rig rig = rig_with("gfx1100", kHalfOnes, kHalfOnes);
+  FilledRig rig("gfx1100", kHalfOnes, kHalfOnes);
   const std::string code = "v_wmma_f16_16x16x16_f16 v[8:15], v[0:7], v[16:23], v[8:15]";
   CHECK(rig.run(code).v[9][20] == 0x40004d00);
   CHECK(rig.run(code + " op_sel:[0,0,1]").v[9][20] == 0x4c804400);
 }
 
 TEST_CASE("a WMMA of gfx1100 is approximate once the halves of the wave differ") {
-  Rig rig = rig_with("gfx1100", kHalfOnes, kHalfOnes);
+  FilledRig rig("gfx1100", kHalfOnes, kHalfOnes);
   const std::string code = "v_wmma_f32_16x16x16_f16 v[8:15], v[0:7], v[16:23], 0";
   CHECK(rig.run(code).v[8][19] == f(16));
   CHECK(rig.approximate().empty());
@@ -52,7 +52,7 @@ TEST_CASE("a WMMA of gfx1100 is approximate once the halves of the wave differ")
 }
 
 TEST_CASE("gfx1250's WMMA takes formats and scales") {
-  Rig rig = rig_with("gfx1250", 0x22222222, 0x44444444);  // 1 and 2, as fp4
+  FilledRig rig("gfx1250", 0x22222222, 0x44444444);  // 1 and 2, as fp4
   rig.in.v[24] = lanes_of([](u32 lane) { return lane < 16 ? 0x7f7f7f80 : 0x3c3c3c3c; });
   rig.in.s[0] = 0x00000081;
   const auto scaled = [&](const std::string& rest) {

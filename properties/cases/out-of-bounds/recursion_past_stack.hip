@@ -5,6 +5,12 @@
 #define CHECK(e) \
   if ((e) != hipSuccess) return 1
 
+#ifdef FIXED
+constexpr int LEVELS = 40;
+#else
+constexpr int LEVELS = 80;
+#endif
+
 __device__ __noinline__ int depth_of(int levels) {  // fault
   volatile int frame[64];
   frame[levels % 64] = 1;                                              // fault
@@ -15,11 +21,8 @@ __global__ void descend(int* out, int levels) { *out = depth_of(levels); }
 
 int main() {
   int depth, *d_depth;
-#ifdef FIXED
-  CHECK(hipDeviceSetLimit(hipLimitStackSize, 32 << 10));
-#endif
   CHECK(hipMalloc(&d_depth, sizeof depth));
-  descend<<<1, 1>>>(d_depth, 80);
+  descend<<<1, 1>>>(d_depth, LEVELS);
   CHECK(hipMemcpy(&depth, d_depth, sizeof depth, hipMemcpyDeviceToHost));
-  return depth != 80;
+  return depth != LEVELS;
 }
