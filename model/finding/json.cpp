@@ -113,7 +113,7 @@ Finding from_json_line(std::string_view line) {
     json.at("kernel").get_to(finding.kernel);
     if (!json.at("lane").is_null()) finding.lane = json.at("lane").get<Lane>();
     json.at("count").get_to(finding.count);
-    json.at("suppressed").get_to(finding.suppressed);
+    finding.suppressed = json.value("suppressed", false);
     return finding;
   } catch (const Json::exception& error) {
     throw std::invalid_argument(fmt::format("not a finding: {}", error.what()));

@@ -101,7 +101,7 @@ void Rig::set_pair(u32 first_sgpr, u64 value) {
 }
 
 Registers Rig::run(const std::string& code) {
-  const Allocation& frames = memory_.allocate(MemoryKind::runtime, 2 * sizeof(Frame), "frames");
+  const Allocation& frames = memory_.allocate(MemoryKind::device, 2 * sizeof(Frame), "frames");
   Frame frame{in.v, in.s, in.vcc, in.exec, buffer_.address, in.scc ? 1U : 0U, 0};
   memory_.copy(frames.address, address_of(&frame), sizeof frame);
   launch.kernarg_address = frames.address;
