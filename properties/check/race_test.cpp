@@ -102,7 +102,7 @@ Table random_table(std::mt19937& random, bool in_lds) {
                                          : Table::nothing;
       const int start = below(room);
       const int stride = std::array{Table::bytes_at(step), 0, 9, 67}[static_cast<u32>(below(4))];
-      const u32 lanes = below(2) == 0 ? ~0U : static_cast<u32>(random() & random());
+      const u32 lanes = below(2) == 0 ? ~0U : static_cast<u32>(random()) << below(32);
       for (u32 lane = 0; lane < 32; ++lane)
         if ((lanes >> lane & 1) != 0)
           table.orders[static_cast<u32>(step) * kWorkgroups * kThreads + first + lane] =

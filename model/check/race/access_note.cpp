@@ -27,10 +27,10 @@ Style style_of(const Target& target, const wave::Operation& operation,
   const Scope scope = std::min(memory.scope, Scope::device);
   Style style{.reach = scope, .declared = scope};
   if (memory.role == Role::atomic) {
-    style = {.reach = Scope::device,
-             .declared = Scope::device,
-             .polls = memory.returns && is_poll(target, operation),
-             .compares = operation.instruction.mnemonic.find("cmps") != std::string::npos};
+    style = Style{.reach = Scope::device,
+                  .declared = Scope::device,
+                  .polls = memory.returns && is_poll(target, operation),
+                  .compares = operation.instruction.mnemonic.find("cmps") != std::string::npos};
   } else if (memory.role == Role::store) {
     style.reach = std::max(scope, Scope::workgroup);
     if (!stores_show_scope(target)) style.declared = Scope::wave;

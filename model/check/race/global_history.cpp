@@ -303,7 +303,7 @@ void GlobalHistory::check_transfers(const Current& current) {
                                       .lanes = wave::lane_bit(lane),
                                       .allocation = access.allocation,
                                       .offset = address - access.allocation->address,
-                                      .other = {.style = {.kind = transfer->kind}},
+                                      .other = Stamp{.style = Style{.kind = transfer->kind}},
                                       .transfer = transfer,
                                       .gap = Gap::streams});
   });

@@ -197,11 +197,11 @@ void LdsHistory::access(const wave::Site& site, const AccessNote& note,
                   .time = order_.time(wave, note.lds_channel),
                   .wave = static_cast<u8>(wave),
                   .channel = note.lds_channel,
-                  .style = {.kind = access.kind,
-                            .reach = Scope::workgroup,
-                            .declared = note.style.polls ? Scope::workgroup : Scope::wave,
-                            .polls = note.style.polls,
-                            .compares = note.style.compares}};
+                  .style = Style{.kind = access.kind,
+                                 .reach = Scope::workgroup,
+                                 .declared = note.style.polls ? Scope::workgroup : Scope::wave,
+                                 .polls = note.style.polls,
+                                 .compares = note.style.compares}};
   record.barriers = order_.barriers_signalled(wave);
   record.address = site.operation.address;
 

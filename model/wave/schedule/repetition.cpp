@@ -35,7 +35,8 @@ void Repetition::note(std::span<Wave* const> waves, u32 vgprs, Context::Reach re
   if (std::ranges::any_of(counters.grid_arrivals, [](const auto& count) { return count != 0; }))
     reach = std::max(reach, Context::Reach::device);
   if (reach != Context::Reach::workgroup && !all_wait) return restart();
-  if (++rounds_ < next_look_ ||
+  ++rounds_;
+  if (rounds_ < next_look_ ||
       (rounds_ < kPollsBeforeLooking && std::ranges::any_of(waves, &Wave::polled)))
     return;
 

@@ -25,6 +25,21 @@ i32 take_turn(Wave& wave, i32 budget) {
   return yielded ? kTurn : 1;
 }
 
+// A turn ends at the head of a loop, which often has no source line. What the loop reads says more.
+const Operation& telling_operation(const Operation& next) {
+  constexpr int kReach = 24;
+  const Operation* at = &next;
+  for (int i = 0; at != nullptr && i < kReach; ++i) {
+    const std::string& name = at->instruction.mnemonic;
+    if (name.starts_with("s_barrier")) break;
+    for (const char* part : {"load", "ds_read", "atomic", "_rtn"})
+      if (name.find(part) != std::string::npos) return *at;
+    const bool loops = at->target != nullptr && at->target->address <= at->address;
+    at = loops || at->next == nullptr ? at->target : at->next;
+  }
+  return next;
+}
+
 const Wave* first_in(std::span<Wave* const> waves, Wave::State state) {
   const auto found = std::ranges::find(waves, state, &Wave::state);
   return found == waves.end() ? nullptr : *found;
@@ -146,10 +161,12 @@ void Workgroup::hang(Hung::Cause cause) const {
 }
 
 void Workgroup::list_waves(std::vector<Hung::Place>& places) const {
-  for (const Wave* wave : std::span(waves_).first(wave_count_))
-    if (wave->state != Wave::State::ended)
-      places.push_back(
-          {wave->id, site_of(*wave, wave->next).path(), wave->state == Wave::State::at_barrier});
+  for (const Wave* wave : std::span(waves_).first(wave_count_)) {
+    if (wave->state == Wave::State::ended) continue;
+    const Site site{wave->id, telling_operation(*wave->next->operation),
+                    wave->calls.innermost_first()};
+    places.push_back({wave->id, site.path(), wave->state == Wave::State::at_barrier});
+  }
 }
 
 }  // namespace wavecheck::wave

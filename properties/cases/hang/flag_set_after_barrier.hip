@@ -13,9 +13,9 @@ __global__ void wait_for_flag(int* out) {
 #ifdef FIXED
   if (threadIdx.x == 64) atomicExch(&flag, 1);
 #endif
-  while (threadIdx.x == 0 && atomicAdd(&flag, 0) == 0) {  // fault
+  while (threadIdx.x == 0 && atomicCAS(&flag, 1, 2) == 0) {  // fault
   }
-  __syncthreads();  // fault
+  __syncthreads();
   if (threadIdx.x == 64) atomicExch(&flag, 1);
   out[threadIdx.x] = 1;
 }
