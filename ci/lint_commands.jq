@@ -12,7 +12,7 @@ def hip_commands:
 def default_command:
   "build/lib/wavecheck" as $support
   | (if endswith(".cl") then ["-cl-std=CL1.2"]
-     elif startswith("device/") then
+     elif startswith("device/") or startswith("properties/mirror/") then
        ["--config=\($support)/code_object.cfg", "-nogpuinc", "-nogpulib", "-std=c++20",
         "-Wno-pragma-once-outside-header", "--offload-arch=gfx942", "-x", "hip"]
      elif endswith(".c") then ["-x", "c"]

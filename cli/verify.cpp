@@ -26,6 +26,7 @@ struct VerifyOptions {
 
 std::vector<harness::Family> chosen_families(const VerifyOptions& options) {
   std::vector<harness::Family> families;
+  families.reserve(options.families.size());
   for (const std::string& name : options.families) families.push_back(harness::family_named(name));
   if (families.empty())
     families.assign(harness::built_in_families().begin(), harness::built_in_families().end());

@@ -79,7 +79,7 @@ struct Contraction {
   }
 
   WAVECHECK_DEVICE static void contract_tile(const ContractionArguments& a, unsigned number) {
-    WAVECHECK_LDS Lds lds;
+    WAVECHECK_LDS Lds lds;  // NOLINT(bugprone-dynamic-static-initializers): LDS has none
     const Work work = work_numbered<kConfig>(number, a);
     auto sums = Steps::run(a, work, lds.factors);
     // Registers cannot be indexed, so the pieces queue up. Unrolled, that costs nothing; but the

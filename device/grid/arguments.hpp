@@ -6,9 +6,9 @@
 namespace wavecheck::device {
 
 struct GridArguments {
-  int* ids;     // for each workgroup, its number after the chiplet remap
-  int* takers;  // for each tile, row by row, the workgroup that takes it
-  Grid grid;    // unused if the kernel was compiled for one
+  unsigned* ids;     // for each workgroup, its number after the chiplet remap
+  unsigned* takers;  // for each tile, row by row, the workgroup that takes it
+  Grid grid;         // unused if the kernel was compiled for one
 };
 
 }  // namespace wavecheck::device

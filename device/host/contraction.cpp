@@ -46,8 +46,8 @@ class Operand {
     for (std::size_t axis = 0; const long long& stride : tensor_.strides)
       if (tensor_.lengths[axis++] > 1 && &stride != stride_along && stride % layout.vector != 0)
         refuse(vectors + ", which the stride " + std::to_string(stride) + " misaligns");
-    const auto bytes = static_cast<std::uintptr_t>(layout.vector * tensor_.element_bytes);
-    if (reinterpret_cast<std::uintptr_t>(tensor_.data) % bytes != 0)
+    const auto bytes = layout.vector * tensor_.element_bytes;
+    if (reinterpret_cast<std::intptr_t>(tensor_.data) % bytes != 0)
       refuse(vectors + ", which its address misaligns");
   }
 

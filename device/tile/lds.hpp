@@ -77,6 +77,7 @@ template <Distribution kTo, class T, Distribution kFrom>
 WAVECHECK_DEVICE Tile<T, kTo> redistribute(const Tile<T, kFrom>& tile) {
   static_assert(kTo == kFrom || sizeof(LdsTileFor<T, kFrom>) <= kLdsBytes,
                 "lds_size: the tile does not fit in LDS");
+  // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): LDS has none
   WAVECHECK_LDS LdsTileFor<T, kFrom> lds;
   return redistribute<kTo>(tile, lds);
 }

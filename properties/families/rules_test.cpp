@@ -161,7 +161,8 @@ TEST_CASE("the kernels build with nvcc", "[.]") {
     const toolchain::Captured nvcc =
         toolchain::capture({{"nvcc", "-std=c++20", "--expt-relaxed-constexpr", "-arch=sm_90", "-I",
                              WAVECHECK_SOURCE_DIR, "-c", source, "-o", source + ".o"}});
-    CHECK(nvcc.errors == "");
+    INFO(nvcc.errors);
+    CHECK(nvcc.errors.empty());
     CHECK(nvcc.status == 0);
   }
 }

@@ -135,9 +135,12 @@ ProblemSpace problems(const Config& config, const Machine& /*machine*/) {
   for (const std::size_t buffer : {of_source, of_destination})
     placement(kernel, buffer)
         .add_ranges(space.ranges, static_cast<std::size_t>(kernel.rank), 1, true);
-  std::erase_if(space.ranges, [](const Range& range) { return range.name.ends_with("_step"); });
   add_common_ranges(space.ranges, 2);
-  std::erase_if(space.ranges, [](const Range& range) { return range.name == "data"; });
+  std::erase_if(space.ranges, [](const Range& range) {
+    return range.name == "data" || range.name.ends_with("_step");
+  });
+  // A stride has 48 bits, and gfx1250 the memory for some that need more than 32.
+  std::ranges::find(space.ranges, "far_bits", &Range::name)->most = 4;
 
   space.is_valid = [kernel](const Problem& problem) {
     const Box box(kernel, problem);
