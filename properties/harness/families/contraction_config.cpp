@@ -9,13 +9,13 @@ using device::ContractionAxis;
 using device::TensorLayout;
 
 // Row- or column-major, for A (M x K), B (K x N) and E (M x N).
-constexpr Words kLayouts{"rcr", "rrr", "ccr", "crr", "rcc", "rrc", "ccc", "crc"};
+const Words kLayouts{"rcr", "rrr", "ccr", "crr", "rcc", "rrc", "ccc", "crc"};
 // The last is the double-buffered one, and the others are one and the same.
-constexpr Words kPipelines{"compv3", "mem", "compv4"};
-constexpr Words kEpilogues{"default", "cshuffle"};
+const Words kPipelines{"compv3", "mem", "compv4"};
+const Words kEpilogues{"default", "cshuffle"};
 // In the order of reference::Combination.
-constexpr Words kOps{"PassThrough", "MultiDAdd", "MultiDMultiply", "MultiDAddRelu"};
-constexpr Words kFactorOps{"PassThrough", "AddOne"};
+const Words kOps{"PassThrough", "MultiDAdd", "MultiDMultiply", "MultiDAddRelu"};
+const Words kFactorOps{"PassThrough", "AddOne"};
 constexpr std::int64_t kWidestVector = 16, kMostRegisterBytes = 1024, kSumBytes = 4;
 
 Dtype dtype_or(const Config& config, std::string_view name, const Dtype& fallback,

@@ -16,9 +16,9 @@ using device::ceil_div;
 using Op = device::ElementwiseOp;
 
 // In the order of the enumerations.
-constexpr Words kOps{"cast", "in", "inout", "tuple", "set", "clear", "null", "redistribute"};
-constexpr Words kPaths{"plain", "packed", "toward_zero", "subdword"};
-constexpr Words kDtypes{"fp32", "fp16", "bf16", "fp8", "bf8"};
+const Words kOps{"cast", "in", "inout", "tuple", "set", "clear", "null", "redistribute"};
+const Words kPaths{"plain", "packed", "toward_zero", "subdword"};
+const Words kDtypes{"fp32", "fp16", "bf16", "fp8", "bf8"};
 constexpr std::int64_t kMostSlots = 256;
 
 enum BufferIndex : std::size_t { x_buffer, y_buffer, z_buffer };

@@ -9,7 +9,7 @@
 namespace wavecheck::harness {
 namespace {
 
-constexpr Words kForms{"run_time", "compile_time"};
+const Words kForms{"run_time", "compile_time"};
 constexpr std::int64_t kMostTiles = 1 << 24, kMostSurplus = 1 << 10;
 
 enum BufferIndex : std::size_t { ids_buffer, takers_buffer };

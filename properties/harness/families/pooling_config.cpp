@@ -8,8 +8,8 @@ namespace {
 using device::PoolOp;
 using device::PoolTile;
 
-constexpr Words kOps{"max", "min", "avg"};  // in the order of PoolOp
-constexpr Words kDimensions{"2d", "3d"};
+const Words kOps{"max", "min", "avg"};  // in the order of PoolOp
+const Words kDimensions{"2d", "3d"};
 constexpr std::int64_t kMostSlots = 256;
 
 // Of the reducer's State.

@@ -15,7 +15,7 @@ namespace {
 using device::ceil_div;
 using device::CopyConfig;
 
-constexpr Words kStores{"tdm", "lanes"};
+const Words kStores{"tdm", "lanes"};
 constexpr std::int64_t kMostTile = 0xffff, kMostPadBytes = 512, kMostPaddedRowBytes = 1024;
 constexpr std::int64_t kMostGeneratedElements = 1 << 13;
 

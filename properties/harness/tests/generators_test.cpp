@@ -95,8 +95,9 @@ TEST_CASE("sampled configs are valid and distinct, and use every value that can 
       }};
   const Machine& machine = machine_for(target_named("gfx942"));
   for (std::uint64_t seed = 0; seed < 5; ++seed) {
+    // Eight values can be used. The first config uses two, and each later one at least one more.
     std::string text;
-    for (const Config& config : sample_configs(family, machine, 5, seed)) text += to_text(config);
+    for (const Config& config : sample_configs(family, machine, 7, seed)) text += to_text(config);
     for (const char* use : {"a=1", "a=2", "a=3", "a=4 b=4", "a=1 b=1", "b=2", "b=3"})
       CHECK_THAT(text, contains(use));
     CHECK_THAT(text, !contains("a=9"));
