@@ -79,9 +79,11 @@ std::optional<Clash> clash(const Target& target, Party producer, Queue queue, Pa
     if (overwrites) registers = shared(user.operation.writes, result);
     if (!registers || (producer.halves(*registers) & user.halves(*registers)) == 0) continue;
     // Results of one queue arrive in order, except that gfx12 only counts vector loads in order.
+    // The lanes of a FLAT load that go to memory arrive with the loads, however they are counted.
+    const Queue arrival = queue == Queue::flat_memory ? Queue::load : queue;
     const bool follows = user.memory.raises != 0 && !is_flat(user.memory) &&
-                         user.memory.queue == queue && is_ordered(queue) &&
-                         (queue != Queue::load || target.major < 12);
+                         user.memory.queue == arrival && is_ordered(arrival) &&
+                         (arrival != Queue::load || target.major < 12);
     if (!overwrites || !follows) return Clash{*registers, overwrites};
   }
   return std::nullopt;

@@ -116,7 +116,9 @@ TEST_CASE("a flat load is waited for where its address leads") {
 TEST_CASE("a result may be overwritten only by one that arrives after it") {
   CHECK(verdict("gfx942", kLoad + kLoad).empty());
   CHECK(verdict("gfx1201", kRead + kRead).empty());
+  CHECK(verdict("gfx942", kFlatToGlobal + kFlatLoad + kLoad).empty());
   check_examples({
+      {"gfx942", kFlatToLds + kFlatLoad, kLoad, "s_waitcnt lgkmcnt(0)", ""},
       {"gfx942", kLoad, "v_mov_b32 v1, 0", "s_waitcnt vmcnt(0)", ""},
       {"gfx942", kLoad, kRead, "s_waitcnt vmcnt(0)", ""},
       {"gfx1201", kLoad, kLoad, "s_wait_loadcnt 0", ""},
