@@ -83,6 +83,13 @@ TEST_CASE("a copy past an allocation is an error and a finding") {
              contains("out-of-bounds") && contains("hipMemcpy") && contains("hipMalloc #1"));
 }
 
+TEST_CASE("a copy past a variable is an error and a finding") {
+  const Captured run = wavecheck({"run", SCENARIOS, "copy-variable"});
+  CHECK(run.status == 66);
+  CHECK(run.output == "hipErrorInvalidValue\n");
+  CHECK_THAT(run.errors, contains("read of 16 bytes at offset 4 of a variable"));
+}
+
 TEST_CASE("a kernel filter and a suppression file leave findings out, and that is said") {
   const toolchain::TemporaryDirectory directory;
   const std::string file = directory.path() / "known.supp";

@@ -78,6 +78,13 @@ void copy_too_much() {
       hipGetErrorName(hipMemcpy(zeroed<int>(4), values, sizeof values, hipMemcpyHostToDevice)));
 }
 
+__device__ int table[4];
+
+void copy_past_variable() {
+  int values[4] = {};
+  std::puts(hipGetErrorName(hipMemcpyFromSymbol(values, HIP_SYMBOL(table), sizeof values, 4)));
+}
+
 void make_graph() {
   hipGraph_t graph = nullptr;
   std::ignore = hipGraphCreate(&graph, 0);
@@ -109,6 +116,7 @@ int main(int argc, char** argv) {
       {"meet-elsewhere", [] { launch_meeting(64); }},
       {"meet-alone", [] { meet<<<1, 1>>>(8); }},
       {"free-twice", [] { free_twice(zeroed<int>(1)); }},
+      {"copy-variable", copy_past_variable},
       {"graph", make_graph},
       {"fork", [] { fork_child(false); }},
       {"fork-and-use", [] { fork_child(true); }},

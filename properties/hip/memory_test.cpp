@@ -175,7 +175,6 @@ TEST_CASE("device and managed variables are shared with kernels") {
   size_t bytes = 0;
   REQUIRE_OK(hipGetSymbolSize(&bytes, table_symbol()));
   CHECK(bytes == 16);
-  CHECK(hipMemcpyFromSymbol(table.data(), table_symbol(), 16, 4) == hipErrorInvalidValue);
   CHECK(hipGetSymbolSize(&bytes, static_cast<const void*>(&bytes)) == hipErrorInvalidSymbol);
 
   REQUIRE_OK(hipDeviceReset());
