@@ -93,7 +93,7 @@ PROTOCOL(lds_counter) {
 // The first half fills a ring, which the second half empties, far more often than a list is long.
 PROTOCOL(lds_ring) {
   SHARED int ring[2][kHalf], filled[2], emptied[2];
-  const int lane = thread() % kHalf, part = lane / __builtin_amdgcn_wavefrontsize();
+  const int lane = thread() % kHalf, part = lane / int(__builtin_amdgcn_wavefrontsize());
   if (thread() < 2) filled[thread()] = emptied[thread()] = 0;
   sync();
   int sum = 0;

@@ -83,6 +83,21 @@ TEST_CASE("other instructions spoil their whole result, but only by the bits tha
   CHECK(undefined_bits("v_cvt_f32_u32_sdwa v8, v1 src0_sel:WORD_0") == 0);
 }
 
+TEST_CASE("a search for a bit looks no further than the one that it finds") {
+  const std::string low_undefined = "v_lshrrev_b32 v2, 16, v50\n v_or_b32 v2, 0x10000, v2\n";
+  const std::string scalar = "v_readfirstlane_b32 s0, v1\n";
+  CHECK(undefined_bits("v_ffbl_b32 v8, v1") == 0);
+  CHECK(undefined_bits("v_ffbh_u32 v8, v1") == kAll);
+  CHECK(undefined_bits(low_undefined + "v_ffbl_b32 v8, v2") == kAll);
+  CHECK(undefined_bits(low_undefined + "v_ffbh_u32 v8, v2") == 0);
+  CHECK(undefined_bits(scalar + "s_ff1_i32_b32 s0, s0\n v_mov_b32 v8, s0") == 0);
+  CHECK(undefined_bits(scalar + "s_flbit_i32_b32 s0, s0\n v_mov_b32 v8, s0") == kAll);
+}
+
+TEST_CASE("the classes of a half are a 16-bit operand") {
+  CHECK(undefined_bits("v_cmp_class_f16 vcc, v1, v1\n v_cndmask_b32 v8, 0, 1, vcc") == 0);
+}
+
 TEST_CASE("a shift looks only at the low bits of its count") {
   CHECK(undefined_bits("v_lshlrev_b32 v8, v1, 1") == 0);
   CHECK(undefined_bits("v_lshl_or_b32 v2, v50, 4, 1\n v_lshlrev_b32 v8, v2, 1") == kAll);

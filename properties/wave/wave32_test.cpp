@@ -39,7 +39,7 @@ TEST_CASE("both halves of a dual issue read before either writes") {
   check_examples(
       {
           {"v_dual_add_f64 v[8:9], v[0:1], -v[2:3] :: v_dual_bitop2_b32 v10, v6, v9 bitop3:0x14",
- {0, 0x40080000, 0, 0x3ff00000, 0, 0, 0xff},
+           {0, 0x40080000, 0, 0x3ff00000, 0, 0, 0xff},
            {0, 0x40000000, kBefore ^ 0xff}},
       },
       "gfx1250");

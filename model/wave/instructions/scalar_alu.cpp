@@ -144,9 +144,10 @@ void add_bit_operations(const Scalar& scalar) {
   scalar("s_bitcmp1" + b, [](T a, u32 bit) { return (shift_right(a, bit) & 1) != 0; }, bitwise(1));
   scalar("s_bcnt0_i32" + b, [](T a) { return nonzero(std::popcount<T>(~a)); });
   scalar("s_bcnt1_i32" + b, [](T a) { return nonzero(std::popcount(a)); });
-  scalar("s_ff0_i32" + b, [](T a) { return lowest_one<T>(~a); });
-  scalar("s_ff1_i32" + b + " s_ctz_i32" + b, [](T a) { return lowest_one(a); });
-  scalar("s_flbit_i32" + b + " s_clz_i32_u" + width, [](T a) { return leading_zeros(a); });
+  scalar("s_ff0_i32" + b, [](T a) { return lowest_one<T>(~a); }, any_used());
+  scalar("s_ff1_i32" + b + " s_ctz_i32" + b, [](T a) { return lowest_one(a); }, any_used());
+  scalar(
+      "s_flbit_i32" + b + " s_clz_i32_u" + width, [](T a) { return leading_zeros(a); }, any_used());
   scalar("s_quadmask" + b, [](T a) { return nonzero(quads_in_use(a)); });
   scalar("s_wqm" + b, [](T a) { return nonzero(repeat_bits(quads_in_use(a), 4)); });
 }

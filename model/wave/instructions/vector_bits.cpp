@@ -164,9 +164,9 @@ void add_vector_bits(InstructionSet& set) {
       },
       with_wide_controls(bitwise(2)));
 
-  lanewise("v_ffbh_u32 v_clz_i32_u32", [](u32 a) { return leading_zeros(a); });
+  lanewise("v_ffbh_u32 v_clz_i32_u32", [](u32 a) { return leading_zeros(a); }, any_used());
   lanewise("v_ffbh_i32 v_cls_i32", [](i32 a) { return leading_sign_bits(a); });
-  lanewise("v_ffbl_b32 v_ctz_i32_b32", [](u32 a) { return lowest_one(a); });
+  lanewise("v_ffbl_b32 v_ctz_i32_b32", [](u32 a) { return lowest_one(a); }, any_used());
   lanewise(
       "v_bcnt_u32_b32", [](u32 a, u32 b) { return u32(std::popcount(a)) + b; },
       with_wide_controls(carry(0)));

@@ -58,8 +58,9 @@ void add_float_comparisons(const Comparisons& comparisons) {
   const VectorOp never = vector_op([](T, T) { return false; }, {.spread = bitwise()});
   comparisons.add("f", "tru", never);
   comparisons.add("t", {never.function, {.inverted = true}});
+  using Classes = std::conditional_t<std::is_same_v<T, Half>, u16, u32>;
   comparisons.add("class",
-                  vector_op([](T x, u32 classes) { return (classes >> class_of(x) & 1) != 0; },
+                  vector_op([](T x, Classes classes) { return (classes >> class_of(x) & 1) != 0; },
                             {.own_denormals = true}));
 }
 
