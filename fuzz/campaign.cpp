@@ -89,6 +89,7 @@ class Campaign {
 
   void test(const std::vector<Point>& batch) {
     std::vector<Config> configs;
+    configs.reserve(batch.size());
     for (const Point& point : batch) configs.push_back(space_.config_at(point));
     subject_.prepare(configs, stop_);
     for (std::size_t i = 0; i < batch.size(); ++i) {

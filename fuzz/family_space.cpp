@@ -30,6 +30,7 @@ constexpr std::int64_t kLargestNumber = std::int64_t{1} << 31;
 std::vector<Value> telling_values(const Axis& axis) {
   if (axis.is_range()) return {axis[0], axis[axis.size() - 1]};
   std::vector<Value> values;
+  values.reserve(axis.size());
   for (std::uint64_t i = 0; i < axis.size(); ++i) values.push_back(axis[i]);
   return values;
 }

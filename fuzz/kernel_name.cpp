@@ -2,6 +2,7 @@
 
 #include <array>
 #include <charconv>
+#include <ranges>
 #include <span>
 
 namespace wavecheck::fuzz {
@@ -87,12 +88,12 @@ std::optional<Config> parse_kernel_name(std::string_view family, std::string_vie
   if (fields.empty()) return std::nullopt;
   Config config;
   for (const Field& field : fields) config.set(field.parameter, {});
-  for (auto field = fields.rbegin(); field != fields.rend(); ++field) {
-    const std::size_t at = name.rfind(field->separator);
+  for (const Field& field : std::views::reverse(fields)) {
+    const std::size_t at = name.rfind(field.separator);
     if (at == std::string_view::npos) return std::nullopt;
-    const std::optional<Value> value = value_of(*field, name.substr(at + 1));
+    const std::optional<Value> value = value_of(field, name.substr(at + 1));
     if (!value) return std::nullopt;
-    config.set(field->parameter, *value);
+    config.set(field.parameter, *value);
     name = name.substr(0, at);
   }
   return config;

@@ -26,9 +26,9 @@ i32 take_turn(Wave& wave, i32 budget) {
 }
 
 // A turn ends at the head of a loop, which often has no source line. What the loop reads says more.
-const Operation& telling_operation(const Operation& next) {
+const Operation& telling_operation(const Step& next) {
   constexpr int kReach = 24;
-  const Operation* at = &next;
+  const Operation* at = next.operation;
   for (int i = 0; at != nullptr && i < kReach; ++i) {
     const std::string& name = at->instruction.mnemonic;
     if (name.starts_with("s_barrier")) break;
@@ -37,7 +37,7 @@ const Operation& telling_operation(const Operation& next) {
     const bool loops = at->target != nullptr && at->target->address <= at->address;
     at = loops || at->next == nullptr ? at->target : at->next;
   }
-  return next;
+  return *next.operation;
 }
 
 const Wave* first_in(std::span<Wave* const> waves, Wave::State state) {
@@ -163,8 +163,7 @@ void Workgroup::hang(Hung::Cause cause) const {
 void Workgroup::list_waves(std::vector<Hung::Place>& places) const {
   for (const Wave* wave : std::span(waves_).first(wave_count_)) {
     if (wave->state == Wave::State::ended) continue;
-    const Site site{wave->id, telling_operation(*wave->next->operation),
-                    wave->calls.innermost_first()};
+    const Site site{wave->id, telling_operation(*wave->next), wave->calls.innermost_first()};
     places.push_back({wave->id, site.path(), wave->state == Wave::State::at_barrier});
   }
 }
