@@ -8,6 +8,7 @@ target_compile_options(wavecheck_rig PRIVATE -O0)
 wavecheck_tests(wave
   SOURCES
     asynchronous_test.cpp
+    atomic_test.cpp
     barrier_test.cpp
     captured_rules_test.cpp
     cpu_level_test.cpp
@@ -31,5 +32,6 @@ wavecheck_tests(wave
     small_float_test.cpp
     tensor_test.cpp
     transpose_test.cpp
+    variants_test.cpp
     wmma_test.cpp
   LIBRARIES wavecheck::rig wavecheck::layout wavecheck::number fmt::fmt nlohmann_json::nlohmann_json)

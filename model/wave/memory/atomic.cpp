@@ -24,12 +24,12 @@ struct Ruled : Update {
 };
 
 template <Rule Which, class Update>
-constexpr Ruled<Which, Update> ruled(Update) {
+consteval Ruled<Which, Update> ruled(Update) {
   return {};
 }
 
 template <class Update>
-constexpr Rule rule_of() {
+consteval Rule rule_of() {
   if constexpr (requires { Update::kRule; })
     return Update::kRule;
   else
@@ -37,7 +37,7 @@ constexpr Rule rule_of() {
 }
 
 template <class T, class Update>
-constexpr Atomic binary(std::string_view names, std::string_view lds_names, Update) {
+consteval Atomic binary(std::string_view names, std::string_view lds_names, Update) {
   const auto update = [](u64 old, u64 data, u64) -> u64 {
     return to_bits<T>(Update{}(from_bits<T>(old), from_bits<T>(data)));
   };
@@ -45,14 +45,14 @@ constexpr Atomic binary(std::string_view names, std::string_view lds_names, Upda
 }
 
 template <class T, class Update>
-constexpr Atomic ternary(std::string_view names, std::string_view lds_names, Update) {
+consteval Atomic ternary(std::string_view names, std::string_view lds_names, Update) {
   const auto update = [](u64 old, u64 first, u64 second) -> u64 {
     return to_bits<T>(Update{}(from_bits<T>(old), from_bits<T>(first), from_bits<T>(second)));
   };
   return {names, lds_names, sizeof(T), update, 2, rule_of<Update>()};
 }
 
-constexpr Atomic swap(std::string_view names, std::string_view lds_names, u32 bytes) {
+consteval Atomic swap(std::string_view names, std::string_view lds_names, u32 bytes) {
   return {names, lds_names, bytes, [](u64, u64 data, u64) { return data; }, 1, Rule::replaces};
 }
 

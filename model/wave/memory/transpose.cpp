@@ -47,7 +47,7 @@ const Step* transpose_narrow(Wave& wave, const Step* step) {
 // Whole bytes stay within 16 lanes. The rows of those lanes, end to end, are shuffled as a vector.
 constexpr u32 kBlockLanes = 16;
 
-constexpr u32 source_in_block(const Transpose& transpose, u32 place) {
+consteval u32 source_in_block(const Transpose& transpose, u32 place) {
   const u32 per_dword = 32 / transpose.element_bits;
   const u32 lane = place / per_dword % kBlockLanes;
   const u32 index = place / per_dword / kBlockLanes * per_dword + place % per_dword;
