@@ -38,6 +38,13 @@ TEST_CASE("the packed cast to bf8 gives bf8, and the one to bf16 rounds") {
   check_cast("gfx1201", "fp32", "fp16", "toward_zero");
 }
 
+TEST_CASE("a difference of bf16 values is taken in fp32, also if it is wanted in fp16") {
+  const Kernel kernel(
+      "elementwise", "gfx942",
+      settings("op=in dtype=bf16 out_dtype=fp16 block_m=1 block_n=16 warps=1 thread_tile_n=2"));
+  for (const int data : {3, 5, 6}) CHECK(kernel.on({{"N", 999}, {"data", data}}) == "passes");
+}
+
 TEST_CASE("every cast by every path on every target", "[.exhaustive]") {
   for (const Target& target : all_targets())
     for (const char* from : {"fp32", "fp16", "bf16", "fp8", "bf8"})
