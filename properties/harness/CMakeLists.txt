@@ -1,7 +1,7 @@
 # Kernels are compiled at run time, wherever the program is, so their headers are built into it.
 file(GLOB_RECURSE device_headers CONFIGURE_DEPENDS RELATIVE ${wavecheck_SOURCE_DIR}
   ${wavecheck_SOURCE_DIR}/device/*.hpp)
-list(FILTER device_headers EXCLUDE REGEX "^device/host/")
+list(FILTER device_headers EXCLUDE REGEX "^device/(host/|platform/runtime)")
 list(TRANSFORM device_headers PREPEND ${wavecheck_SOURCE_DIR}/ OUTPUT_VARIABLE device_header_paths)
 add_custom_command(OUTPUT device_headers.inc
   COMMAND ${CMAKE_COMMAND} -DROOT=${wavecheck_SOURCE_DIR} "-DFILES=${device_headers}"

@@ -10,6 +10,19 @@ namespace {
 
 using Addresses = std::vector<std::uint64_t>;
 
+// Their results depend on the order of the waves.
+struct FloatAtomics : wave::Observer {
+  std::unique_ptr<const wave::Note> study(const wave::Operation& operation) override {
+    const std::string& name = operation.instruction.mnemonic;
+    const bool is_atomic = name.starts_with("ds_") || name.find("_atomic_") != std::string::npos;
+    for (const char* type : {"_f16", "_bf16", "_f32", "_f64"})
+      are_used |= is_atomic && name.ends_with(type);
+    return nullptr;
+  }
+
+  bool are_used = false;
+};
+
 Addresses upload(runtime::Device& device, const std::vector<Buffer>& buffers) {
   Addresses addresses;
   for (const Buffer& buffer : buffers) {
@@ -40,7 +53,9 @@ void start(runtime::Device& device, runtime::Module& module, const Launch& launc
 
 Outcome run_on_model(const Job& job, std::string_view code_object, const Target& target,
                      std::uint64_t schedule_seed, const std::stop_token& time_is_up) {
-  runtime::Device device(target, {.threads = 1, .seed = schedule_seed});
+  FloatAtomics float_atomics;
+  runtime::Device device(target,
+                         {.threads = 1, .seed = schedule_seed, .observers = {&float_atomics}});
   const std::stop_callback on_time(time_is_up, [&] { device.time_is_up(); });
   runtime::Module& module = device.load_module(std::as_bytes(std::span(code_object)));
   const Addresses addresses = upload(device, job.buffers);
@@ -55,15 +70,11 @@ Outcome run_on_model(const Job& job, std::string_view code_object, const Target&
     for (Buffer::Piece& piece : outcome.buffers[i].pieces)
       device.read(piece.bytes, addresses[i] + piece.offset);
   outcome.findings = device.take_findings();
+  outcome.is_exact = device.approximate_instructions().empty() && !float_atomics.are_used;
   return outcome;
 }
 
-std::optional<Failure> check_case(const Family& family, const Case& tested,
-                                  std::string_view code_object, const std::stop_token& time_is_up) {
-  const Job job = family.job(tested);
-  const Outcome outcome =
-      run_on_model(job, code_object, *tested.machine->target, tested.schedule_seed, time_is_up);
-
+std::optional<Failure> fault_in(const Outcome& outcome) {
   std::optional<Failure> errors;
   for (const finding::Finding& found : outcome.findings) {
     if (finding::is_warning(found.kind)) continue;
@@ -72,6 +83,15 @@ std::optional<Failure> check_case(const Family& family, const Case& tested,
   }
   if (errors) return errors;
   if (outcome.abort) return Failure{Failure::Kind::abort, *outcome.abort + '\n'};
+  return std::nullopt;
+}
+
+std::optional<Failure> check_case(const Family& family, const Case& tested,
+                                  std::string_view code_object, const std::stop_token& time_is_up) {
+  const Job job = family.job(tested);
+  const Outcome outcome =
+      run_on_model(job, code_object, *tested.machine->target, tested.schedule_seed, time_is_up);
+  if (auto fault = fault_in(outcome)) return fault;
   if (auto mismatch = compare(job, outcome.buffers, family.expectations(tested, job)))
     return Failure{Failure::Kind::mismatch, std::move(*mismatch)};
   return std::nullopt;

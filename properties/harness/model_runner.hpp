@@ -17,6 +17,8 @@ struct Outcome {
   std::vector<Buffer> buffers;  // the job's, as the kernels left them
   std::vector<finding::Finding> findings;
   std::optional<std::string> abort;  // why a kernel did not reach its end
+  // A card must give the very same bits: every instruction is exact, and none is a float atomic.
+  bool is_exact = false;
 };
 
 // Uses a device of its own, with one thread and all checks: a run replays exactly, and several may
@@ -32,6 +34,9 @@ struct Failure {
   std::string report;  // whole lines
   finding::Kind first_finding{};
 };
+
+// The findings that are errors, or else the abort.
+std::optional<Failure> fault_in(const Outcome& outcome);
 
 // The property of every family: the kernels end without a finding, and agree with the reference.
 std::optional<Failure> check_case(const Family& family, const Case& tested,

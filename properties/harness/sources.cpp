@@ -1,9 +1,22 @@
 #include "properties/harness/sources.hpp"
 
+#include <algorithm>
+
 #include "toolchain/compiler.hpp"
 #include "toolchain/files.hpp"
 
 namespace wavecheck::harness {
+namespace {
+
+// HIP's headers take over a second to parse, so only kernels that ask for them get them.
+toolchain::DeviceSupport support_for(const Headers& headers, const std::string& source) {
+  const auto asks = [](const std::string& text) { return text.find("<hip/") != std::string::npos; };
+  return asks(source) || std::ranges::any_of(headers, asks, &Headers::value_type::second)
+             ? toolchain::DeviceSupport::hip_runtime
+             : toolchain::DeviceSupport::none;
+}
+
+}  // namespace
 
 const Headers& device_headers() {
   static const Headers headers{
@@ -35,6 +48,7 @@ std::string compile(const Headers& headers, std::span<const std::string> texts,
       source, {.arch = std::string(target.name),
                .flags = {"-std=c++20", "-O2", "-gline-tables-only", "-I" + root,
                          "-ffile-prefix-map=" + root + "/=", "-ffile-compilation-dir=."},
+               .support = support_for(headers, source),
                .stop = stop});
 }
 

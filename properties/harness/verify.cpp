@@ -4,12 +4,10 @@
 #include <rapidcheck.h>
 
 #include <algorithm>
-#include <atomic>
-#include <future>
 #include <set>
-#include <thread>
 
 #include "properties/harness/generators.hpp"
+#include "properties/harness/parallel.hpp"
 #include "properties/harness/sampling.hpp"
 
 namespace wavecheck::harness {
@@ -21,21 +19,6 @@ constexpr std::size_t kMostConfigsPerCodeObject = 16;
 // Cases are generated on one thread, a round at a time, and then run side by side.
 constexpr std::size_t kCasesPerRound = 64;
 constexpr std::uint64_t kScheduleSeeds = 1000;  // few digits to copy
-
-// work(0), ..., work(count - 1). If any throws, so does this.
-template <class Work>
-auto in_parallel(std::size_t count, unsigned threads, const Work& work) {
-  std::vector<decltype(work(0))> results(count);
-  std::atomic<std::size_t> next = 0;
-  std::vector<std::future<void>> workers(std::min<std::size_t>(threads, count));
-  for (std::future<void>& worker : workers) {
-    worker = std::async(std::launch::async, [&] {
-      for (std::size_t i = next++; i < count; i = next++) results[i] = work(i);
-    });
-  }
-  for (std::future<void>& worker : workers) worker.get();
-  return results;
-}
 
 // Config i is in code object i modulo their number.
 std::vector<std::string> compile_all(const Family& family, const Machine& machine,
@@ -84,15 +67,13 @@ Counterexample shrink(const Family& family, const Trial& trial, Failure failure)
 }  // namespace
 
 Verification verify(const Family& family, const Target& target, const Plan& plan) {
-  const unsigned threads =
-      plan.threads != 0 ? plan.threads : std::max(std::thread::hardware_concurrency(), 1U);
   const Machine& machine = machine_for(target);
   const std::size_t cases = plan.budget.cases != 0 ? plan.budget.cases : family.budget.cases;
   const std::size_t wanted = plan.budget.configs != 0 ? plan.budget.configs : family.budget.configs;
   const std::vector<Config> configs =
       sample_configs(family, machine, std::min(wanted, cases), plan.seed);
   if (configs.empty()) return {};
-  const std::vector<std::string> code_objects = compile_all(family, machine, configs, threads);
+  const std::vector<std::string> code_objects = compile_all(family, machine, configs, plan.threads);
 
   rc::Random random(plan.seed);
   const auto generate = [&](std::size_t number) {
@@ -109,7 +90,7 @@ Verification verify(const Family& family, const Target& target, const Plan& plan
     std::vector<Trial> round;
     while (round.size() < std::min(kCasesPerRound, cases - verification.cases))
       round.push_back(generate(verification.cases + round.size()));
-    const auto failures = in_parallel(round.size(), threads, [&](std::size_t i) {
+    const auto failures = in_parallel(round.size(), plan.threads, [&](std::size_t i) {
       return check_case(family, round[i].tested, round[i].code_object);
     });
     for (std::size_t i = 0; i < round.size(); ++i) {
