@@ -11,7 +11,6 @@
 namespace wavecheck::fuzz {
 namespace {
 
-constexpr std::uintmax_t kMostBytes = 1 << 20;
 constexpr int kMostLevels = 16;
 constexpr std::int64_t kLargestInteger = (std::int64_t{1} << 62) - 1;
 
@@ -21,8 +20,8 @@ constexpr std::int64_t kLargestInteger = (std::int64_t{1} << 62) - 1;
 
 }  // namespace
 
-Json read_json(const std::filesystem::path& path) {
-  const std::string text = toolchain::read_file(path, kMostBytes);
+Json read_json(const std::filesystem::path& path, std::size_t most_bytes) {
+  const std::string text = toolchain::read_file(path, most_bytes);
   std::vector<std::set<std::string>> keys;  // of each open object
   const auto check = [&](int depth, Json::parse_event_t event, const Json& parsed) {
     if (depth > kMostLevels) refuse(path, fmt::format("it nests more than {} levels", kMostLevels));

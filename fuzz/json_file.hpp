@@ -11,9 +11,9 @@ namespace wavecheck::fuzz {
 
 using Json = nlohmann::ordered_json;
 
-// Comments, a byte-order mark and CRLF are fine. A file of more than 1 MiB, nesting of more than 16
+// Comments, a byte-order mark and CRLF are fine. A larger file, nesting of more than 16
 // levels and a repeated key throw std::invalid_argument, as broken JSON does.
-Json read_json(const std::filesystem::path& path);
+Json read_json(const std::filesystem::path& path, std::size_t most_bytes = 1 << 20);
 
 // A value of a file, and the keys that lead to it. Each accessor throws if it is of another type.
 class JsonPlace {
