@@ -22,6 +22,7 @@ namespace {
 using toolchain::Seconds;
 
 constexpr unsigned kMostThreads = 1024;
+constexpr std::size_t kMostCases = 100'000;
 
 struct FuzzOptions {
   SpaceOptions space;
@@ -84,6 +85,8 @@ int run_fuzzer(FuzzOptions options, const std::vector<std::string>& compiler_arg
     throw std::invalid_argument("arguments for the compiler go with --source");
   if (options.plan.threads > kMostThreads)
     throw std::invalid_argument(fmt::format("--jobs may be up to {}", kMostThreads));
+  if (options.cases > kMostCases)
+    throw std::invalid_argument(fmt::format("--cases may be up to {}", kMostCases));
   for (const std::string& report : options.reports) finding::report_format_of(report);
   options.plan.origin = {std::string(target_named(options.space.arch).name), options.space.family,
                          options.source, compiler_arguments};
@@ -97,13 +100,21 @@ int run_fuzzer(FuzzOptions options, const std::vector<std::string>& compiler_arg
 }
 
 int replay(const std::string& path, const FuzzOptions& options) {
-  const fuzz::SavedCase saved = fuzz::load_case(path);
-  const fuzz::Verdict verdict = subject_of(saved.origin, options)->run(saved.failure.trial, {});
+  fuzz::SavedCase saved = fuzz::load_case(path);
+  fuzz::Verdict verdict;
+  try {
+    if (!options.source.empty() && !saved.origin.family.empty())
+      throw std::invalid_argument("this case is of a family, and takes no --source");
+    if (!options.source.empty()) saved.origin.source = options.source;
+    verdict = subject_of(saved.origin, options)->run(saved.failure.trial, {});
+  } catch (const std::invalid_argument& error) {
+    throw std::invalid_argument(fmt::format("{}: {}", path, error.what()));
+  }
   if (verdict.outcome == fuzz::Verdict::Outcome::invalid)
     throw std::invalid_argument(
         fmt::format("{}: its config is not valid:\n{}", path, verdict.failure.report));
   const bool failed = verdict.outcome == fuzz::Verdict::Outcome::failed;
-  if (failed) fmt::print(stderr, "{}", fuzz::text_of({verdict.failure, path, true}));
+  if (failed) fmt::print(stderr, "{}", fuzz::text_of({verdict.failure, path, saved.shrunk}));
   fmt::print("{}\n", failed ? "FAILED" : "passed");
   return failed ? status_of_failure(verdict.failure.kind) : kClean;
 }
@@ -214,6 +225,8 @@ void add_replay_command(CLI::App& app, int& status) {
   const auto path = std::make_shared<std::string>();
   CLI::App* command = app.add_subcommand("replay", "Run a failure that the fuzzer saved");
   command->add_option("CASE", *path, "Its JSON file")->type_name("")->required();
+  command->add_option("--source", options->source, "The program, if it or the case has moved")
+      ->type_name("FILE.hip");
   add_run_options(*command, *options);
   command->footer("Example: wavecheck replay wavecheck-failures/gemm_test-gfx942-5c0e1b7a9d.json");
   command->callback([options, path, &status] { status = replay(*path, *options); });

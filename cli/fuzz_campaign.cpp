@@ -25,14 +25,18 @@ void catch_interruptions() {
   struct sigaction action{};
   action.sa_handler = [](int signal) { interrupting_signal = signal; };
   action.sa_flags = static_cast<int>(SA_RESTART | SA_RESETHAND);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaction(signal, &action, nullptr);
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+  // Under nohup it is to stay ignored.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
 }
 
-// A terminal gets one line that rewrites itself, and a log a line for each config.
+// A terminal gets one line that rewrites itself and does not wrap, and a log a line for each
+// config.
 class Display {
  public:
   void verdict(const fuzz::Tally& tally, const fuzz::Config& config, Outcome outcome) const {
-    if (on_terminal_) return fmt::print(stderr, "\033[K{}\r", fuzz::summary_of(tally));
+    if (on_terminal_)
+      return fmt::print(stderr, "\033[K\033[?7l{}\033[?7h\r", fuzz::summary_of(tally));
     say(fmt::format("{:<7} {}\n",
                     outcome == Outcome::passed   ? "passed"
                     : outcome == Outcome::failed ? "FAILED"
@@ -84,11 +88,18 @@ int supervise_campaign(const fuzz::Space& space, fuzz::Subject& subject, const f
   std::stop_source interruption;
   const fuzz::Alarm alarm(time, interruption.get_token());
   auto campaign = std::async(std::launch::async, [&] {
+    for (const std::string& name : subject.unused_parameters(space, alarm.token()))
+      display.say(
+          finding::printable(fmt::format(
+              "wavecheck: note: {} never names the parameter {}, so its value changes nothing",
+              plan.origin.name(), name)) +
+          '\n');
     return fuzz::run_campaign(space, subject, plan, listener, alarm.token());
   });
   while (campaign.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready)
     if (interrupting_signal != 0) interruption.request_stop();
   const fuzz::Tally tally = campaign.get();
+  const bool cut_short = alarm.token().stop_requested();
 
   write_reports(tally);
   display.say("");
@@ -97,15 +108,18 @@ int supervise_campaign(const fuzz::Space& space, fuzz::Subject& subject, const f
     display.say("\n" + fuzz::text_of(saved) + "\n");
     status = std::max(status, status_of_failure(saved.failure.kind));
   }
-  fmt::print("{}{}\n", fuzz::summary_of(tally), tally.exhausted ? "; no config is left" : "");
+  fmt::print("{}{}\n", fuzz::summary_of(tally),
+             tally.gave_up     ? "; millions of draws found no other valid config"
+             : tally.exhausted ? "; no config is left"
+                               : "");
   if (status != kClean) return status;
   if (interrupting_signal != 0) return 128 + interrupting_signal;
+  if (tally.passed + tally.replayed != 0) return kClean;
   // One shard of a small space may well be empty.
-  if (tally.passed + tally.replayed == 0 && !(tally.exhausted && plan.shards > 1))
-    throw std::invalid_argument(tally.exhausted || tally.invalid != 0
-                                    ? "no config was valid, so nothing was tested"
-                                    : "the time ran out before any config was tested");
-  return kClean;
+  if (!cut_short && plan.shards > 1 && tally.drawn != 0) return kClean;
+  throw std::invalid_argument(cut_short && tally.invalid == 0
+                                  ? "the time ran out before any config was tested"
+                                  : "no config was valid, so nothing was tested");
 }
 
 }  // namespace wavecheck::cli

@@ -4,12 +4,14 @@
 #include <future>
 #include <mutex>
 
+#include "fuzz/digest.hpp"
 #include "fuzz/sequence.hpp"
 #include "fuzz/shrink.hpp"
 
 namespace wavecheck::fuzz {
 namespace {
 
+namespace fs = std::filesystem;
 using Outcome = Verdict::Outcome;
 
 class Campaign {
@@ -27,16 +29,18 @@ class Campaign {
 
   Tally run(const std::stop_token& outer_stop) && {
     const std::stop_callback forward(outer_stop, [this] { stopper_.request_stop(); });
-    const std::vector<std::filesystem::path> saved = cases_of(plan_.origin, plan_.failures);
+    const std::vector<fs::path> saved = cases_of(plan_.origin, plan_.failures);
     std::atomic<std::size_t> next_saved = 0;
     on_each_thread([&] {
       for (std::size_t i = next_saved++; i < saved.size(); i = next_saved++)
-        if (i % plan_.shards == plan_.shard) replay(saved[i]);
+        if (is_of_this_shard(saved[i])) replay(saved[i]);
     });
     on_each_thread([&] {
       for (auto batch = next_batch(); !batch.empty(); batch = next_batch()) test(batch);
     });
     tally_.exhausted &= !abandoned_;
+    tally_.gave_up = tally_.exhausted && sequence_.gave_up();
+    tally_.drawn = drawn_;
     return std::move(tally_);
   }
 
@@ -57,12 +61,43 @@ class Campaign {
     for (std::future<void>& thread : threads) thread.get();
   }
 
-  void replay(const std::filesystem::path& path) {
-    if (stop_.stop_requested()) return;
-    Verdict verdict = subject_.run(load_case(path).failure.trial, stop_);
-    const std::scoped_lock lock(tally_mutex_);
-    if (verdict.outcome != Outcome::stopped) ++tally_.replayed;
-    if (verdict.outcome == Outcome::failed) announce({std::move(verdict.failure), path, true});
+  // By its name, since shards that share the folder need not see the same files.
+  [[nodiscard]] bool is_of_this_shard(const fs::path& path) const {
+    const std::string digits = digest_of(path.filename().string()).substr(0, 16);
+    return std::stoull(digits, nullptr, 16) % plan_.shards == plan_.shard;
+  }
+
+  void replay(const fs::path& path) {
+    const std::optional<SavedCase> saved = load_case_if_there(path);
+    if (!saved || stop_.stop_requested()) return;
+    Verdict verdict;
+    try {
+      verdict = run_again(saved->failure.trial);
+    } catch (const std::invalid_argument& error) {
+      throw std::invalid_argument(path.string() + ": " + error.what());
+    }
+    if (verdict.outcome == Outcome::passed || verdict.outcome == Outcome::failed) {
+      const std::scoped_lock lock(tally_mutex_);
+      ++tally_.replayed;
+    }
+    if (verdict.outcome != Outcome::failed) return;
+    // The file that is named must replay this failure, so other arguments call for another.
+    const fs::path now = path_of(verdict.failure);
+    const bool unchanged = now == case_path(saved->origin, saved->failure, plan_.failures);
+    const bool shrunk = saved->shrunk && saved->failure.kind == verdict.failure.kind;
+    pursue({verdict.failure, unchanged ? path : now, shrunk},
+           shrunk ? std::nullopt : space_.point_of(verdict.failure.trial.config));
+  }
+
+  // A program may have gained parameters that it cannot do without.
+  Verdict run_again(Trial trial) {
+    if (subject_.accepts(trial.config)) subject_.prepare({&trial.config, 1}, stop_);
+    Verdict verdict = subject_.run(trial, stop_);
+    if (verdict.outcome != Outcome::failed || verdict.failure.kind != kCompileError) return verdict;
+    const std::size_t known = trial.config.entries().size();
+    for (const Axis& axis : space_.axes)
+      if (trial.config.find(axis.name()) == nullptr) trial.config.set(axis.name(), axis[0]);
+    return trial.config.entries().size() == known ? verdict : subject_.run(trial, stop_);
   }
 
   std::vector<Point> next_batch() {
@@ -97,7 +132,8 @@ class Campaign {
       const Verdict verdict =
           abandoned ? Verdict{Outcome::stopped} : subject_.test(configs[i], nullptr, stop_);
       count(batch[i], configs[i], verdict);
-      if (verdict.outcome == Outcome::failed) pursue(verdict.failure, batch[i]);
+      if (verdict.outcome == Outcome::failed)
+        pursue({verdict.failure, path_of(verdict.failure)}, batch[i]);
     }
   }
 
@@ -115,36 +151,57 @@ class Campaign {
     listener_.on_verdict(tally_, config, verdict);
   }
 
-  // The failure is saved before it is shrunk, so that a kill loses nothing.
-  void pursue(const Failure& found, const Point& point) {
+  // The failure is saved before it is shrunk, so that a kill loses nothing. Without a point, it is
+  // left as it is.
+  void pursue(const SavedFailure& found, const std::optional<Point>& point) {
     std::unique_lock lock(tally_mutex_);
-    const std::filesystem::path first = case_path(plan_.origin, found, plan_.failures);
-    if (is_listed(first)) return;
-    save_case({plan_.origin, found}, first);
-    announce({found, first});
+    if (listed_like(found.failure) != tally_.failures.end()) return;
+    announce(found);
+    if (!point) return;
     lock.unlock();
 
-    const Failure smallest = shrink(found, point, space_, subject_, stop_);
-    const std::filesystem::path last = case_path(plan_.origin, smallest, plan_.failures);
+    const Failure smallest = shrink(found.failure, *point, space_, subject_, stop_);
     lock.lock();
-    const auto own = std::ranges::find(tally_.failures, first, &SavedFailure::path);
+    const auto own = listed_like(found.failure);
     if (own == tally_.failures.end() || own->shrunk)
       return;  // another thread has shrunk a failure to this one
+    std::vector<fs::path> outdone{own->path};
     tally_.failures.erase(own);
-    const auto same = std::ranges::find(tally_.failures, last, &SavedFailure::path);
+    const auto same = listed_like(smallest);
     if (same == tally_.failures.end() || !same->shrunk) {
-      if (same != tally_.failures.end()) tally_.failures.erase(same);
-      save_case({plan_.origin, smallest}, last);
-      announce({smallest, last, !stop_.stop_requested()});
+      if (same != tally_.failures.end()) {
+        outdone.push_back(same->path);
+        tally_.failures.erase(same);
+      }
+      announce({smallest, path_of(smallest), !stop_.stop_requested()});
+    } else {
+      listener_.on_failure(tally_, *same);
     }
-    if (last != first) std::filesystem::remove(first);
+    for (const fs::path& path : outdone)
+      if (std::ranges::count(tally_.failures, path, &SavedFailure::path) == 0 && !is_final(path))
+        fs::remove(path);
   }
 
-  [[nodiscard]] bool is_listed(const std::filesystem::path& path) const {
-    return std::ranges::count(tally_.failures, path, &SavedFailure::path) != 0;
+  [[nodiscard]] fs::path path_of(const Failure& failure) const {
+    return case_path(plan_.origin, failure, plan_.failures);
+  }
+
+  // Such a case may be someone's regression test, so it is neither changed nor removed.
+  static bool is_final(const fs::path& path) {
+    const std::optional<SavedCase> saved = load_case_if_there(path);
+    return saved && saved->shrunk;
+  }
+
+  // One config that fails in one way is one failure, whatever the problem.
+  std::vector<SavedFailure>::iterator listed_like(const Failure& failure) {
+    return std::ranges::find_if(tally_.failures, [&](const SavedFailure& listed) {
+      return listed.failure.kind == failure.kind &&
+             listed.failure.trial.config == failure.trial.config;
+    });
   }
 
   void announce(SavedFailure saved) {
+    if (!is_final(saved.path)) save_case({plan_.origin, saved.failure, saved.shrunk}, saved.path);
     tally_.failures.push_back(std::move(saved));
     listener_.on_failure(tally_, tally_.failures.back());
   }

@@ -28,16 +28,18 @@ struct SavedFailure {
 
 struct Tally {
   std::uint64_t passed = 0, failed = 0, invalid = 0;  // configs of the sequence
-  std::uint64_t replayed = 0;
+  std::uint64_t replayed = 0;                         // saved cases that passed or failed
+  std::uint64_t drawn = 0;                            // for all shards together
   std::uint64_t pairs = 0, pairs_covered = 0;
   bool exhausted = false;  // the sequence came to its end
+  bool gave_up = false;    // but only since it found no more in a vast space
   std::vector<SavedFailure> failures;
 };
 
 // Called one at a time, from any thread.
 struct Listener {
   std::function<void(const Tally&, const Config&, const Verdict&)> on_verdict;
-  // With the one that is new, or has now been shrunk. It is on disk by then.
+  // With the one that is new, or that one has now been shrunk to. It is on disk by then.
   std::function<void(const Tally&, const SavedFailure&)> on_failure;
 };
 

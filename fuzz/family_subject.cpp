@@ -5,6 +5,7 @@
 
 #include "fuzz/alarm.hpp"
 #include "fuzz/code_cache.hpp"
+#include "model/finding/text.hpp"
 #include "model/target/unsupported.hpp"
 #include "properties/harness/generators.hpp"
 #include "properties/harness/model_runner.hpp"
@@ -26,6 +27,15 @@ Problem fitted(const Problem& problem, const harness::ProblemSpace& space) {
     near.set(range.name, value - (value - range.least) % range.step);
   }
   return near;
+}
+
+// A slip in a case that someone has edited would otherwise leave a default in force.
+template <class Named>
+void allow_only(const harness::Settings& settings, const std::vector<Named>& known,
+                const std::string& place) {
+  for (const auto& entry : settings.entries())
+    if (std::ranges::count(known, entry.name, &Named::name) == 0)
+      throw std::invalid_argument(finding::printable(place + "." + entry.name + ": unknown key"));
 }
 
 class FamilySubject : public Subject {
@@ -56,8 +66,10 @@ class FamilySubject : public Subject {
   }
 
   Verdict run(const Trial& trial, const std::stop_token& stop) override {
+    allow_only(trial.config, family_.space, "config");
     if (const auto refusal = family_.refusal(trial.config, machine_))
       return {Outcome::invalid, {trial, refusal->rule, refusal->reason + '\n'}};
+    allow_only(trial.problem, family_.problems(trial.config, machine_).ranges, "problem");
     return run_all({trial}, stop);
   }
 
@@ -99,10 +111,12 @@ class FamilySubject : public Subject {
     try {
       code = cache_.get(family_.text(current->config, machine_), stop);
     } catch (const toolchain::CompileError& error) {
+      if (died_of_a_stop(stop)) return {Outcome::stopped};
       return failed(kCompileError, error.what());
     }
     try {
       for (const Trial& trial : trials) {
+        if (stop.stop_requested()) return {Outcome::stopped};
         current = &trial;
         const harness::Case tested{&machine_, trial.config, trial.problem, trial.schedule_seed};
         if (auto failure =

@@ -93,6 +93,11 @@ std::int64_t JsonPlace::integer() const {
   return json_->get<std::int64_t>();
 }
 
+bool JsonPlace::flag() const {
+  if (!json_->is_boolean()) reject("this must be true or false");
+  return json_->get<bool>();
+}
+
 std::string JsonPlace::text() const {
   if (!json_->is_string()) reject("this must be a string");
   return json_->get<std::string>();

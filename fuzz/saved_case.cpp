@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
+#include <sstream>
 
 #include "fuzz/digest.hpp"
 #include "fuzz/json_file.hpp"
@@ -21,7 +23,7 @@ std::string prefix_of(const Origin& origin) {
   return fmt::format("{}-{}-", fs::path(origin.name()).stem().string(), origin.arch);
 }
 
-// What tells one fault from another.
+// What tells one case from another.
 Json identity_of(const Origin& origin, const Failure& failure, const fs::path& folder) {
   Json json{{"format", kFormat}, {"version", kVersion}, {"arch", origin.arch}};
   if (origin.family.empty()) {
@@ -31,8 +33,29 @@ Json identity_of(const Origin& origin, const Failure& failure, const fs::path& f
     json["family"] = origin.family;
   }
   json["config"] = json_of(failure.trial.config);
+  json["problem"] = json_of(failure.trial.problem);
+  json["seed"] = failure.trial.schedule_seed;
   json["kind"] = failure.kind;
   return json;
+}
+
+// Reports and config spaces may lie in the same folder.
+bool looks_like_a_case(const Origin& origin, const fs::path& path) {
+  if (path.extension() != ".json") return false;
+  if (path.filename().string().starts_with(prefix_of(origin)) &&
+      path.stem().string().size() == prefix_of(origin).size() + kDigits)
+    return true;
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  return text.view().find(fmt::format("\"{}\"", kFormat)) != std::string_view::npos;
+}
+
+// A source that has moved is known by its name.
+bool is_same_subject(const Origin& saved, const Origin& origin) {
+  if (saved.arch != origin.arch || saved.family != origin.family) return false;
+  if (!origin.family.empty()) return true;
+  return fs::exists(saved.source) ? fs::equivalent(saved.source, origin.source)
+                                  : saved.name() == origin.name();
 }
 
 }  // namespace
@@ -43,12 +66,11 @@ fs::path case_path(const Origin& origin, const Failure& failure, const fs::path&
 }
 
 void save_case(const SavedCase& saved, const fs::path& path) {
-  const auto& [origin, failure] = saved;
+  const auto& [origin, failure, shrunk] = saved;
   toolchain::make_folder(path.parent_path());
   Json json = identity_of(origin, failure, path.parent_path());
-  json["problem"] = json_of(failure.trial.problem);
-  json["seed"] = failure.trial.schedule_seed;
   json["report"] = failure.report.substr(0, kMostReportBytes);
+  json["shrunk"] = shrunk;
   toolchain::replace_file(path, dump(json, 2) + '\n');
 }
 
@@ -61,7 +83,7 @@ SavedCase load_case(const fs::path& path) {
     root["version"].reject(
         fmt::format("this wavecheck reads version {}, not {}", kVersion, version));
   root.allow_only({"format", "version", "arch", "family", "source", "compiler_arguments", "config",
-                   "kind", "problem", "seed", "report"});
+                   "kind", "problem", "seed", "report", "shrunk"});
   if (!root["seed"].json().is_number_unsigned())
     root["seed"].reject("this must be a whole number, and not negative");
 
@@ -70,6 +92,7 @@ SavedCase load_case(const fs::path& path) {
       {{root["config"].settings(), root["problem"].settings(), json["seed"].get<std::uint64_t>()},
        root["kind"].text(),
        root["report"].text()}};
+  if (root.has("shrunk")) saved.shrunk = root["shrunk"].flag();
   if (root.has("family")) {
     saved.origin.family = root["family"].text();
     return saved;
@@ -81,16 +104,22 @@ SavedCase load_case(const fs::path& path) {
   return saved;
 }
 
+std::optional<SavedCase> load_case_if_there(const fs::path& path) {
+  try {
+    return load_case(path);
+  } catch (const std::invalid_argument&) {
+    if (fs::exists(path)) throw;
+    return std::nullopt;
+  }
+}
+
 std::vector<fs::path> cases_of(const Origin& origin, const fs::path& folder) {
   std::vector<fs::path> paths;
   if (!fs::is_directory(folder)) return paths;
   for (const fs::path& path : fs::directory_iterator(folder)) {
-    if (path.extension() != ".json" || !path.filename().string().starts_with(prefix_of(origin)))
-      continue;
-    const Origin its = load_case(path).origin;
-    if (its.family == origin.family &&
-        (!its.family.empty() || its.source == fs::weakly_canonical(origin.source)))
-      paths.push_back(path);
+    if (!looks_like_a_case(origin, path)) continue;
+    const std::optional<SavedCase> saved = load_case_if_there(path);
+    if (saved && is_same_subject(saved->origin, origin)) paths.push_back(path);
   }
   std::ranges::sort(paths);
   return paths;

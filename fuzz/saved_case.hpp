@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,10 +26,11 @@ struct Origin {
 struct SavedCase {
   Origin origin;
   Failure failure;
+  bool shrunk = true;  // otherwise the next campaign goes on with that
 };
 
-// The file's name stands for the target, the subject, the config and the kind, so that one fault
-// gives one file.
+// The file's name stands for the target, the subject, the trial and the kind, so that no case takes
+// the place of another.
 std::filesystem::path case_path(const Origin& origin, const Failure& failure,
                                 const std::filesystem::path& folder);
 
@@ -38,7 +40,10 @@ void save_case(const SavedCase& saved, const std::filesystem::path& path);
 // Throws std::invalid_argument, with the file and the key.
 SavedCase load_case(const std::filesystem::path& path);
 
-// Those in the folder that are of this subject and target, by name.
+// Nothing if the file has gone: another fuzzer removes a case once it has shrunk it.
+std::optional<SavedCase> load_case_if_there(const std::filesystem::path& path);
+
+// Those in the folder that are of this subject and target, whatever they are called, by name.
 std::vector<std::filesystem::path> cases_of(const Origin& origin,
                                             const std::filesystem::path& folder);
 

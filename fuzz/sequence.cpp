@@ -90,6 +90,7 @@ std::optional<Point> Sequence::next_at_random(const std::stop_token& stop) {
     }
     if (is_new_and_accepted(point)) return point;
   }
+  gave_up_ |= !left_;
   left_.emplace();
   return std::nullopt;
 }

@@ -22,6 +22,8 @@ class Sequence {
   // An accepted point that has not come before. Nothing if there is none, if millions of draws find
   // none, or after a stop, which ends the sequence for good.
   std::optional<Point> next(const std::stop_token& stop = {});
+  // Whether it ended although accepted points may be left.
+  [[nodiscard]] bool gave_up() const { return gave_up_; }
 
  private:
   [[nodiscard]] bool is_new_and_accepted(const Point& point);
@@ -39,6 +41,7 @@ class Sequence {
   std::vector<std::size_t> stretches_;  // in a random order
   std::uint64_t wanted_ = 0;            // counts through them, and then through their pairs
   std::optional<std::vector<std::uint32_t>> left_;  // of a small space: numbers not yet drawn
+  bool gave_up_ = false;
 };
 
 }  // namespace wavecheck::fuzz

@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 
+#include "fuzz/alarm.hpp"
 #include "fuzz/json_file.hpp"
 #include "model/finding/text.hpp"
 #include "toolchain/compiler.hpp"
@@ -43,7 +44,36 @@ std::string macros_for(const Config& config) {
 
 // Other errors often follow from a failed assertion, so one is enough.
 bool fails_an_assertion(const std::string& diagnostics) {
-  return diagnostics.find(": error: static assertion failed") != std::string::npos;
+  return diagnostics.find(" error: static assertion failed") != std::string::npos;
+}
+
+// Each config would then be the same program, and pass.
+void refuse_redefinitions(const Config& config, const std::string& diagnostics) {
+  for (const auto& entry : config.entries()) {
+    const std::size_t at = diagnostics.find(fmt::format(": '{}' macro redefined", entry.name));
+    if (at == std::string::npos) continue;
+    const std::size_t line = diagnostics.rfind('\n', at) + 1;
+    throw std::invalid_argument(finding::printable(
+        fmt::format("{0}: this overrides the parameter {1}; put it under #ifndef {1}",
+                    diagnostics.substr(line, diagnostics.rfind(": ", at - 1) - line), entry.name)));
+  }
+}
+
+// In a precompiled header, such a file would never see the parameters.
+bool may_include_a_file(const std::string& argument) {
+  return argument.starts_with('@') || argument.find("-include") != std::string::npos ||
+         argument.find("-imacros") != std::string::npos;
+}
+
+bool is_in_name(unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; }
+
+bool has_word(const std::string& text, const std::string& word) {
+  const auto in_name = [&](std::size_t at) {
+    return at < text.size() && is_in_name(static_cast<unsigned char>(text[at]));
+  };
+  for (auto at = text.find(word); at != std::string::npos; at = text.find(word, at + 1))
+    if (!in_name(at - 1) && !in_name(at + word.size())) return true;
+  return false;
 }
 
 std::string kind_in(const Json& report) {
@@ -60,10 +90,33 @@ class SourceSubject : public Subject {
     toolchain::read_file(options_.source);
   }
 
+  // Those that are named nowhere: not in the source, its headers, the arguments or a value.
+  std::vector<std::string> unused_parameters(const Space& space,
+                                             const std::stop_token& stop) override {
+    std::string text = toolchain::read_file(options_.source);
+    for (const std::string& argument : options_.compiler_arguments)
+      text.append(" ").append(argument);
+    for (const Axis& axis : space.axes)
+      for (std::uint64_t i = 0; !axis.is_range() && i < axis.size(); ++i)
+        text.append(" ").append(harness::to_text(axis[i]));
+    std::vector<std::string> unused;
+    for (const Axis& axis : space.axes)
+      if (!has_word(text, axis.name())) unused.push_back(axis.name());
+    if (unused.empty()) return {};
+    const toolchain::Captured whole = compile(
+        fs::absolute(options_.source), "-", {"--cuda-host-only", "-E", "-frewrite-includes"}, stop);
+    if (whole.output.empty() || whole.errors.find("fatal error") != std::string::npos ||
+        stop.stop_requested())
+      return {};
+    std::erase_if(unused, [&](const std::string& name) { return has_word(whole.output, name); });
+    return unused;
+  }
+
   // Parsing HIP's header takes most of a small program's compile, so it is done once. clang takes
   // from the folder the one that suits each side. Some arguments rule that out, such as more
   // sources.
   void prepare(std::span<const Config>, const std::stop_token& stop) override {
+    if (std::ranges::any_of(options_.compiler_arguments, may_include_a_file)) return;
     std::call_once(precompiled_once_, [&] {
       const fs::path header = scratch_.path() / "header.hip",
                      folder = scratch_.path() / "precompiled";
@@ -106,9 +159,13 @@ class SourceSubject : public Subject {
     const toolchain::Captured compiler =
         compile(fs::absolute(options_.source), program, arguments, stop);
     if (stop.stop_requested()) return {Outcome::stopped};
-    if (compiler.status != 0)
-      return {fails_an_assertion(compiler.errors) ? Outcome::invalid : Outcome::failed,
+    refuse_redefinitions(trial.config, compiler.errors);
+    if (compiler.status != 0) {
+      return {fails_an_assertion(compiler.errors) ? Outcome::invalid
+              : died_of_a_stop(stop)              ? Outcome::stopped
+                                                  : Outcome::failed,
               {trial, kCompileError, first_part(compiler.errors)}};
+    }
 
     const std::string report = folder.path() / "report.json";
     const toolchain::Captured ran = toolchain::capture(
@@ -119,6 +176,7 @@ class SourceSubject : public Subject {
         {}, stop);
     if (stop.stop_requested()) return {Outcome::stopped};
     if (ran.status == 0) return {};
+    if (died_of_a_stop(stop)) return {Outcome::stopped};
     const std::string kind =
         fs::exists(report) ? kind_in(Json::parse(toolchain::read_file(report))) : kAbort;
     return {
@@ -160,11 +218,8 @@ std::unique_ptr<Subject> make_source_subject(const Target& target, SourceOptions
 }
 
 std::string why_no_macro(const std::string& name, const Value& value) {
-  const auto in_name = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || letter == '_';
-  };
   if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) != 0 ||
-      !std::ranges::all_of(name, in_name))
+      !std::ranges::all_of(name, is_in_name))
     return "this is no name for a macro";
   const std::string text = harness::to_text(value);
   if (text != finding::printable(text) || text.ends_with('\\'))

@@ -30,6 +30,7 @@ class Axis {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::uint64_t size() const { return list_.size() + range_.count - gaps_.size(); }
   [[nodiscard]] Value operator[](std::uint64_t index) const;
+  [[nodiscard]] std::optional<std::uint64_t> index_of(const Value& value) const;
   [[nodiscard]] bool is_range() const { return range_.count != 0; }
 
   // Some values that are simpler than this one, the simplest first and the nearest last. Lesser
@@ -55,6 +56,8 @@ struct Space {
   [[nodiscard]] std::string count_text() const;
 
   [[nodiscard]] Config config_at(const Point& point) const;
+  // Nothing if the config is not of this space.
+  [[nodiscard]] std::optional<Point> point_of(const Config& config) const;
   // Points are numbered with the last axis fastest.
   [[nodiscard]] Point point_numbered(std::uint64_t number) const;
 

@@ -29,11 +29,17 @@ Axis axis_in(const JsonPlace& place) {
   if (place.json().is_array()) return {place.key(), values_in(place)};
   if (!place.json().is_object()) return {place.key(), {place.value()}};
   place.allow_only({"values", "min", "max", "step", "exclude"});
-  const auto excluded = place.has("exclude") ? values_in(place["exclude"]) : std::vector<Value>{};
-  if (!place.has("values")) return {place.key(), range_in(place), excluded};
+  const bool is_range = !place.has("values");
+  std::vector<Value> excluded;
+  if (place.has("exclude"))
+    for (const JsonPlace& element : place["exclude"].elements())
+      excluded.push_back(is_range ? element.integer() : element.value());
+  if (is_range) return {place.key(), range_in(place), excluded};
   std::vector<Value> values = values_in(place["values"]);
-  const std::set<Value> unwanted(excluded.begin(), excluded.end());
-  std::erase_if(values, [&](const Value& value) { return unwanted.contains(value); });
+  std::set<std::string> unwanted;  // 4 and "4" make the same macro
+  for (const Value& value : excluded) unwanted.insert(harness::to_text(value));
+  std::erase_if(values,
+                [&](const Value& value) { return unwanted.contains(harness::to_text(value)); });
   return {place.key(), values};
 }
 

@@ -45,6 +45,11 @@ class Subject {
   // As far as that can be told without compiling.
   [[nodiscard]] virtual bool accepts(const Config&) const { return true; }
 
+  // The parameters that surely have no effect.
+  virtual std::vector<std::string> unused_parameters(const Space&, const std::stop_token&) {
+    return {};
+  }
+
   // Configs that are prepared together are tested sooner.
   [[nodiscard]] virtual std::size_t batch_size() const { return 1; }
   virtual void prepare(std::span<const Config>, const std::stop_token&) {}

@@ -6,6 +6,7 @@
 #include <deque>
 #include <future>
 #include <random>
+#include <system_error>
 #include <thread>
 
 #include "fuzz/kernel_name.hpp"
@@ -131,7 +132,9 @@ Verdicts validate(const Space& space, const Validation& validation, std::FILE* o
       first = end;
     }
     const Block block = blocks.front().get();
-    std::fwrite(block.text.data(), 1, block.text.size(), out);
+    if (std::fwrite(block.text.data(), 1, block.text.size(), out) != block.text.size() ||
+        std::fflush(out) != 0)
+      throw std::system_error(errno, std::generic_category(), "cannot write the verdicts");
     verdicts.valid += block.verdicts.valid;
     for (const auto& [rule, refused] : block.verdicts.refused) verdicts.refused[rule] += refused;
   }

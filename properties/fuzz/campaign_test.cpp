@@ -49,6 +49,10 @@ Listener deaf() {
   return {[](const auto&...) {}, [](const auto&...) {}};
 }
 
+Plan only_saved(const test::Folder& folder) {
+  return {.origin = {"gfx942", "toy"}, .failures = folder / "saved", .most_configs = 0};
+}
+
 std::ptrdiff_t files_in(const std::string& folder) {
   return std::distance(fs::directory_iterator(folder), {});
 }
@@ -89,6 +93,67 @@ TEST_CASE("a failure is on disk before it is shrunk, and stays if a stop comes")
   REQUIRE(tally.failures.size() == 1);
   CHECK_FALSE((tally.failures[0].shrunk || tally.exhausted));
   CHECK(load_case(tally.failures[0].path).failure.trial.problem.integer("length") == 40);
+
+  const Tally next = run_campaign(toy_space(), toy, only_saved(folder), deaf(), {});
+  REQUIRE((next.failures.size() == 1 && files_in(folder / "saved") == 1));
+  const SavedCase saved = load_case(next.failures[0].path);
+  CHECK((saved.shrunk && saved.failure.trial.problem.integer("length") == 5));
+}
+
+TEST_CASE("a new failure takes the place of no saved case") {
+  const test::Folder folder;
+  Plan plan{{"gfx942", "toy"}, folder / "saved"};
+  // The first is an old fault of the same config. The second is the first that this run meets, but
+  // another shard replays it.
+  const Config simplest{{"a", 4}, {"b", 4}, {"flag", true}, {"word", "x"}};
+  std::vector<fs::path> kept;
+  const auto keep = [&](const Config& config, std::int64_t length) {
+    const Failure failure{{config, {{"length", length}}}, kWrongResult, "kept\n"};
+    kept.push_back(case_path(plan.origin, failure, plan.failures));
+    save_case({plan.origin, failure}, kept.back());
+  };
+  keep(simplest, 2);
+  Listener listener = deaf();
+  listener.on_verdict = [&](const Tally&, const Config& config, const Verdict& verdict) {
+    if (verdict.outcome == Outcome::failed && kept.size() == 1) keep(config, 40);
+  };
+  Toy toy;
+  CHECK(run_campaign(toy_space(), toy, plan, listener, {}).failures.size() == 1);
+  CHECK(files_in(folder / "saved") == 3);
+  for (const fs::path& path : kept) CHECK(load_case(path).failure.report == "kept\n");
+}
+
+TEST_CASE("a saved case is found under any name, and after its source has moved") {
+  const test::Folder folder;
+  const Origin origin{"gfx942", "", folder.file("k.hip", "")};
+  const auto save = [&](const std::string& name, const Origin& its) {
+    save_case({its, {}}, folder / name);
+    return fs::path(folder / name);
+  };
+  const std::vector ours{save("moved.json", {"gfx942", "", folder / "old/k.hip"}),
+                         save("odd rows.json", origin)};
+  save("other target.json", {"gfx950", "", origin.source});
+  save("other source.json", {"gfx942", "", folder.file("j.hip", "")});
+  toolchain::write_file(folder / "k-gfx942-report.json", "{}");
+  CHECK(cases_of(origin, folder / "") == ours);
+}
+
+TEST_CASE("one shard replays a saved case, whatever else has come into the folder") {
+  const test::Folder folder;
+  const Origin origin{"gfx942", "toy"};
+  const auto save = [&](const std::string& name, std::int64_t a) {
+    const Config config{{"a", a}, {"b", a}, {"flag", true}};
+    save_case({origin, {{config, {{"length", 9}}}, kWrongResult}}, folder / ("saved/" + name));
+  };
+  save("z.json", 8);
+  Toy toy;
+  std::size_t failures = 0;
+  Plan plan = only_saved(folder);
+  for (plan.shards = 2; plan.shard < 2; ++plan.shard) {
+    failures += run_campaign(toy_space(), toy, plan, deaf(), {}).failures.size();
+    save("a.json", 0);
+  }
+  CHECK(failures == 1);
 }
 
 TEST_CASE("shards share out the sequence with no overlap") {

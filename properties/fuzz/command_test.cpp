@@ -1,6 +1,7 @@
 // `fuzz` and `replay` as users call them.
 #include <csignal>
 
+#include "fuzz/saved_case.hpp"
 #include "properties/cli/wavecheck.hpp"
 #include "properties/fuzz/folder.hpp"
 
@@ -100,18 +101,83 @@ TEST_CASE("a finding, a hang and a compile error are failures of their own kinds
              contains(R"("line": 3)") && contains(R"("configs_passed": 1)"));
 }
 
+TEST_CASE("no parameter is without effect in silence") {
+  const test::Folder folder;
+  const auto fuzz = [&](const std::string& source, const std::string& header) {
+    return wavecheck({"fuzz", folder.file("space.json", R"({"WIDTH": 2, "WITDH": 3})"), "--source",
+                      folder.file("k.hip", source), "--arch", "gfx942", "--failures",
+                      folder / "saved", "--", "-include",
+                      folder.file("defaults.h", "#pragma once\n" + header)});
+  };
+  const auto forced =
+      fuzz("int main() { return kWidth; }",
+           "#ifndef WIDTH\n#define WIDTH 0\n#endif\nconstexpr int kWidth = WIDTH;\n");
+  CHECK_THAT(forced.errors, contains("ended with status 2") &&
+                                contains("never names the parameter WITDH") &&
+                                !contains("never names the parameter WIDTH"));
+  const auto overridden = fuzz("#define WIDTH 0\nint main() { return WIDTH; }", "");
+  CHECK(overridden.status == 2);
+  CHECK_THAT(overridden.errors, contains("k.hip:1:9: this overrides the parameter WIDTH"));
+}
+
+TEST_CASE("a saved case outlives a new parameter and a move") {
+  const test::Folder folder;
+  const std::string source = folder.file("k.hip", "int main() { return OLD * NEW; }");
+  save_case({{"gfx942", "", folder / "gone/k.hip"}, {{{{"OLD", 3}}}, kWrongResult}},
+            folder / "saved/old.json");
+  const auto run =
+      wavecheck({"fuzz", folder.file("space.json", R"({"OLD": 0, "NEW": 0})"), "--source", source,
+                 "--arch", "gfx942", "--failures", folder / "saved"});
+  CHECK(run.status == 0);
+  CHECK_THAT(run.output, contains("1 saved"));
+  CHECK_THAT(wavecheck({"replay", folder / "saved/old.json", "--source", source}).errors,
+             contains("compile-error with OLD=3"));
+}
+
+TEST_CASE("a program that is ended along with the fuzzer has not failed") {
+  const test::Folder folder;
+  // As a batch system does it, each by itself. The parent of `wavecheck run` is the fuzzer.
+  const std::string source = folder.file("k.hip", R"(
+    #include <signal.h>
+    int main() {
+      int fuzzer = 0;
+      char path[64];
+      snprintf(path, sizeof path, "/proc/%d/stat", getppid());
+      if (fscanf(fopen(path, "r"), "%*d %*s %*c %d", &fuzzer) != 1) return SOME;
+      kill(fuzzer, SIGTERM);
+      raise(SIGTERM);
+    })");
+  const auto run =
+      wavecheck({"fuzz", folder.file("space.json", R"({"SOME": 1})"), "--source", source, "--arch",
+                 "gfx942", "--failures", folder / "saved", "--", "-include", "unistd.h"});
+  CHECK(run.status == 128 + SIGTERM);
+  CHECK_FALSE(fs::exists(folder / "saved"));
+}
+
+TEST_CASE("a shard may be empty") {
+  const test::Folder folder;
+  CHECK(wavecheck({"fuzz", "--family", "grid", "--arch", "gfx942", "--configs", "2", "--shard",
+                   "3/4", "--cache", folder / "cache", "--failures", folder / "saved"})
+            .status == 0);
+}
+
 TEST_CASE("an interruption ends a run with its summary, and two runs may share a cache") {
   const test::Folder folder;
   const toolchain::Command command{{WAVECHECK, "fuzz", "--family", "grid", "--arch", "gfx942",
                                     "--time", "200", "--jobs", "1", "--cache", folder / "cache",
                                     "--failures", folder / "saved"}};
-  const toolchain::Process first(command, {.output = folder / "first", .errors = folder / "first"});
+  toolchain::Command detached = command;
+  detached.arguments.insert(detached.arguments.begin(), "nohup");
+  const toolchain::Process first(detached,
+                                 {.output = folder / "first", .errors = folder / "first"});
   const toolchain::Process second(command,
                                   {.output = folder / "second", .errors = folder / "second"});
   for (const char* log : {"first", "second"})
     while (toolchain::read_file(folder / log).find("passed") == std::string::npos &&
            !first.ends_within(toolchain::Seconds(0.02))) {
     }
+  first.send(SIGHUP);
+  CHECK_FALSE(first.ends_within(toolchain::Seconds(0.3)));
   first.send(SIGINT);
   second.send(SIGKILL);
   CHECK(first.wait().status == 128 + SIGINT);
@@ -139,6 +205,12 @@ TEST_CASE("fuzz and replay refuse what they cannot use") {
   refused({"fuzz", "--family", "grid", "--arch", "gfx942", "--shard", "3/2"}, "--shard");
   refused({"fuzz", "--family", "tdm", "--arch", "gfx942", "--cache", folder / "cache"},
           "no config was valid");
+  refused({"fuzz", "--family", "tdm", "--arch", "gfx942", "--shard", "1/2", "--cache",
+           folder / "cache"},
+          "no config was valid");
+  save_case({{"gfx942", "grid"}, {{{{"wmg", 4}}}}}, folder / "edited.json");
+  refused({"replay", folder / "edited.json", "--cache", folder / "cache"},
+          "edited.json: config.wmg: unknown key");
   refused({"replay", space}, "no saved case");
   refused({"replay", folder.file("case.json", R"({"format": "wavecheck-case", "version": 2})")},
           "reads version 1, not 2");

@@ -48,6 +48,14 @@ TEST_CASE("a small space gives each accepted config once, and ends") {
   CHECK(first(9, cube(2, 1), any).size() == 1);
 }
 
+TEST_CASE("a sequence that finds nothing in a vast space does not claim that nothing is there") {
+  const std::uint64_t side = GENERATE(9U, 1U << 30);
+  const Space space = cube(1, side);
+  Sequence sequence(space, [](const Config&) { return false; }, 1);
+  CHECK_FALSE(sequence.next());
+  CHECK(sequence.gave_up() == (side != 9));
+}
+
 TEST_CASE("a seed decides the sequence of a space that cannot be listed") {
   const Space space = cube(4, 1000);
   CHECK(first(30, space, any, 7) == first(30, space, any, 7));

@@ -29,6 +29,7 @@ TEST_CASE("a parameter is a list or a range, less what it excludes") {
   CHECK(values_of(R"({"min": -2, "max": 10, "step": 3, "exclude": [-2, 4, 5, 7, 99]})") ==
         Values{1, 10});
   CHECK(values_of(R"({"values": [1, 2], "min": 5, "max": 6, "exclude": [1]})") == Values{2});
+  CHECK(values_of(R"({"values": [1, 2], "exclude": ["1"]})") == Values{2});
   CHECK(values_of("[1, 2]") == Values{1, 2});
   CHECK(values_of("7") == Values{7});
 }
@@ -39,6 +40,16 @@ TEST_CASE("a file as an editor saves it is the same space") {
       "\"_comment\": 1, \"_comment\": 2, \"tile_config\": {\"a\": [3, 4]}}\r\n\r\n");
   CHECK(space.count() == 4);
   CHECK(harness::to_text(space.config_at(space.point_numbered(1))) == "a=3 b=2");
+}
+
+TEST_CASE("a config is found in its space") {
+  const Space space =
+      space_in(R"({"a": {"min": 2, "max": 12, "step": 2, "exclude": [4, 10]}, "b": ["x", 3]})");
+  for (std::uint64_t number = 0; number < 8; ++number)
+    CHECK(space.point_of(space.config_at(space.point_numbered(number))) ==
+          space.point_numbered(number));
+  for (const std::int64_t a : {0, 3, 4, 14}) CHECK_FALSE(space.point_of({{"a", a}, {"b", 3}}));
+  CHECK_FALSE(space.point_of({{"a", 2}}));
 }
 
 TEST_CASE("a huge space is counted without being listed") {
@@ -57,6 +68,7 @@ TEST_CASE("a bad file is refused with its name and the key") {
           "tile_config.m: the range from 8 to 4 is empty");
   refused(R"({"m": {"min": 1, "max": 4, "step": 0}})", "m.step: a step of 0");
   refused(R"({"m": {"min": 1.5, "max": 4}})", "m.min: this must be a whole number");
+  refused(R"({"m": {"min": 1, "max": 4, "exclude": ["2"]}})", "m.exclude[0]: this must be a whole");
   refused(R"({"m": {"max": 4}})", "m: the key 'min' is missing");
   refused(R"({"m": {"value": [1]}})", "m.value: unknown key");
   refused(R"({"m": {"values": []}})", "m: no value is left");
@@ -76,6 +88,7 @@ TEST_CASE("lesser numbers, false and earlier words are simpler") {
   CHECK(Axis("x", {4, 1, 2}).simpler_than(0) == Indices{1, 2});
   CHECK(Axis("x", {true, false}).simpler_than(0) == Indices{1});
   CHECK(Axis("x", {"z", "a"}).simpler_than(1) == Indices{0});
+  CHECK(Axis("x", {"2.5", 1, "0.5"}).simpler_than(0) == Indices{2, 1});
   const Indices far = Axis("x", {0, 1, 1'000'000}, {}).simpler_than(999'999);
   CHECK((far.size() < 32 && far.front() == 0 && far.back() == 999'998));
 }
