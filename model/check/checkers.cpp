@@ -35,12 +35,6 @@ std::vector<Row> table() {
 
 }  // namespace
 
-bool has_checker(Kind kind) {
-  if (kind == Kind::hang) return true;  // see hang.hpp
-  return std::ranges::any_of(
-      table(), [&](const Row& row) { return std::ranges::count(row.kinds, kind) > 0; });
-}
-
 std::vector<std::unique_ptr<wave::Observer>> make_checkers(const Context& context) {
   std::vector<std::unique_ptr<wave::Observer>> checkers;
   for (const Row& row : table())

@@ -23,8 +23,6 @@ struct Context {
   const Streams* streams = nullptr;  // null: all work is in one stream
 };
 
-bool has_checker(finding::Kind kind);
-
 std::vector<std::unique_ptr<wave::Observer>> make_checkers(const Context& context);
 
 }  // namespace wavecheck::check

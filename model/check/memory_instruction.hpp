@@ -68,9 +68,6 @@ struct MemoryInstruction {
   std::array<wave::u8, kQueues> leaves{};
 
   [[nodiscard]] bool joins(Queue joined) const { return (raises >> index_of(joined) & 1) != 0; }
-  [[nodiscard]] bool drains(Queue drained) const {
-    return role == Role::wait && leaves[index_of(drained)] == 0;
-  }
 };
 
 MemoryInstruction memory_instruction(const Target& target, const isa::Instruction& instruction);

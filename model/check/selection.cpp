@@ -1,16 +1,12 @@
 #include "model/check/selection.hpp"
 
-#include <fmt/core.h>
-
-#include "model/check/checkers.hpp"
-#include "model/target/unsupported.hpp"
+#include <algorithm>
 
 namespace wavecheck::check {
 
 Selection Selection::all() {
   Selection selection;
-  for (const finding::Kind kind : finding::all_kinds())
-    if (has_checker(kind)) selection.kinds_ |= bit(kind);
+  for (const finding::Kind kind : finding::all_kinds()) selection.kinds_ |= bit(kind);
   return selection;
 }
 
@@ -26,9 +22,6 @@ Selection Selection::parse(std::string_view text) {
     selection.kinds_ |= bit(finding::kind_named(name));
     start = end + 1;
   }
-  for (const finding::Kind kind : finding::all_kinds())
-    if (selection.contains(kind) && !has_checker(kind))
-      throw Unsupported(fmt::format("there is no checker for '{}'", name_of(kind)));
   return selection;
 }
 

@@ -11,10 +11,8 @@ namespace wavecheck::check {
 class Selection {
  public:
   static Selection none() { return {}; }
-  // Every kind that has a checker.
   static Selection all();
-  // "all", "none" or "KIND,KIND". An unknown kind throws std::invalid_argument, and one that has
-  // no checker throws Unsupported.
+  // "all", "none" or "KIND,KIND". An unknown kind throws std::invalid_argument.
   static Selection parse(std::string_view text);
 
   [[nodiscard]] bool contains(finding::Kind kind) const { return (kinds_ & bit(kind)) != 0; }

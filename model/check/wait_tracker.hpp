@@ -52,8 +52,6 @@ class WaitTracker {
   [[nodiscard]] bool is_outstanding(Ticket ticket) const {
     return ticket.number > retired(ticket.queue);
   }
-  // A bit for each queue that has something outstanding.
-  [[nodiscard]] wave::u32 busy_queues() const { return busy_; }
   // The weakest wait that would retire it now: see wait_text.
   [[nodiscard]] wave::u32 count_that_retires(Ticket ticket) const {
     return is_ordered(ticket.queue)
@@ -64,12 +62,6 @@ class WaitTracker {
   // As if the wait had been executed that count_that_retires names.
   void retire(Ticket ticket) { leave(index_of(ticket.queue), count_that_retires(ticket)); }
 
-  // For the next wave. Numbers go on, so no earlier ticket is outstanding again.
-  void retire_all() {
-    retired_ = issued_;
-    busy_ = 0;
-  }
-
  private:
   wave::u32 leave(std::size_t queue, wave::u64 count) {
     if (issued_[queue] - retired_[queue] <= count) return 0;
@@ -78,7 +70,7 @@ class WaitTracker {
     return 1U << queue;
   }
 
-  wave::u32 busy_ = 0;
+  wave::u32 busy_ = 0;  // a bit for each queue that has something outstanding
   std::array<wave::u64, kQueues> issued_{};
   std::array<wave::u64, kQueues> retired_{};
   std::array<wave::u64, kQueues> capacity_{};

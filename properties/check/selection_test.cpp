@@ -1,7 +1,7 @@
 #include "model/check/selection.hpp"
 
-#include "model/check/checkers.hpp"
-#include "model/target/unsupported.hpp"
+#include <stdexcept>
+
 #include "properties/support/catch.hpp"
 
 namespace wavecheck::check {
@@ -19,13 +19,10 @@ TEST_CASE("checks are selected by kind") {
                   std::invalid_argument);
 }
 
-TEST_CASE("a kind can be selected exactly if it has a checker") {
+TEST_CASE("each kind can be selected") {
   for (const Kind kind : finding::all_kinds()) {
-    CHECK(Selection::all().contains(kind) == has_checker(kind));
-    if (has_checker(kind))
-      CHECK(Selection::parse(name_of(kind)).contains(kind));
-    else
-      CHECK_THROWS_AS(Selection::parse(name_of(kind)), Unsupported);
+    CHECK(Selection::all().contains(kind));
+    CHECK(Selection::parse(name_of(kind)).contains(kind));
   }
 }
 
