@@ -16,7 +16,11 @@ add_executable(wavecheck
   verify.cpp
 )
 wavecheck_configure(wavecheck)
-set_target_properties(wavecheck PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${wavecheck_BINARY_DIR}/bin)
+add_executable(wavecheck::wavecheck ALIAS wavecheck)
+# The expression keeps a generator with several configurations from adding a folder for each.
+set_target_properties(wavecheck PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY $<1:${wavecheck_BINARY_DIR}/bin>)
+set(WAVECHECK_EXECUTABLE ${wavecheck_BINARY_DIR}/bin/wavecheck CACHE INTERNAL "")
 target_compile_definitions(wavecheck PRIVATE WAVECHECK_VERSION="${wavecheck_VERSION}")
 target_link_libraries(wavecheck PRIVATE
   CLI11::CLI11

@@ -79,6 +79,7 @@ std::map<std::string, std::string> environment_for(const hip::Settings& settings
   prepend("LD_AUDIT", redirect);
   // An audited process sizes its thread-local storage before it has seen its libraries.
   prepend("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=4096");
+  prepend("PYTHONPATH", directory / "python");  // for wavecheck.triton
   return environment;
 }
 

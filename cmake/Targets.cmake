@@ -6,12 +6,18 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
+# Whatever the including project builds with, the model must be fast and its arithmetic exact.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  add_compile_options(-fno-fast-math "$<$<NOT:$<CONFIG:Release>>:-O3;-g0;-DNDEBUG>")
+endif()
+
 function(wavecheck_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${wavecheck_SOURCE_DIR}>)
   # A fused multiply-add is always written out, so that every CPU gives the same bits.
   target_compile_options(${target} PRIVATE
-    -Wall -Wextra -Wconversion -Werror -Wno-missing-field-initializers -ffp-contract=off)
+    -Wall -Wextra -Wconversion $<$<BOOL:${WAVECHECK_WERROR}>:-Werror>
+    -Wno-missing-field-initializers -ffp-contract=off)
 endfunction()
 
 # wavecheck_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) makes wavecheck::NAME.

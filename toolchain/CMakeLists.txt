@@ -1,4 +1,7 @@
-wavecheck_library(toolchain SOURCES compiler.cpp files.cpp process.cpp PRIVATE Threads::Threads)
-target_compile_definitions(wavecheck_toolchain PRIVATE
-  WAVECHECK_HIP_CLANG="${WAVECHECK_HIP_CLANG}"
-  WAVECHECK_SUPPORT_DIR="${WAVECHECK_SUPPORT_DIR}")
+# The one path into the build tree has a library of its own, which is not installed.
+configure_file(support_directory.cpp.in support_directory.cpp @ONLY)
+wavecheck_library(build_tree SOURCES ${CMAKE_CURRENT_BINARY_DIR}/support_directory.cpp)
+
+wavecheck_library(toolchain SOURCES compiler.cpp files.cpp process.cpp
+  PRIVATE Threads::Threads wavecheck::build_tree)
+target_compile_definitions(wavecheck_toolchain PRIVATE WAVECHECK_HIP_CLANG="${WAVECHECK_HIP_CLANG}")

@@ -1,6 +1,7 @@
 #include "toolchain/compiler.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <initializer_list>
 
 #include "toolchain/files.hpp"
@@ -12,6 +13,18 @@ namespace fs = std::filesystem;
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
+}
+
+std::string hip_clang() {
+  const char* chosen = std::getenv("WAVECHECK_CLANG");
+  try {
+    return find_program(chosen != nullptr && *chosen != '\0' ? chosen : WAVECHECK_HIP_CLANG);
+  } catch (const std::invalid_argument& missing) {
+    throw std::invalid_argument(
+        std::string(missing.what()) +
+        "; compiling kernels needs clang and lld 22: install them, or name a clang++ in "
+        "WAVECHECK_CLANG");
+  }
 }
 
 std::string configuration(std::string_view name) {
@@ -96,7 +109,7 @@ std::vector<std::string> implied_by(const std::vector<std::string>& arguments) {
 }  // namespace
 
 Command compiler_command(const std::vector<std::string>& arguments) {
-  std::vector<std::string> line{WAVECHECK_HIP_CLANG, configuration("program.cfg")};
+  std::vector<std::string> line{hip_clang(), configuration("program.cfg")};
   const std::vector<std::string> implied = implied_by(arguments);
   line.insert(line.end(), implied.begin(), implied.end());
 
@@ -130,7 +143,7 @@ std::string compile_code_object(std::string_view source, const DeviceOptions& op
   const fs::path output = directory.path() / "code_object.hsaco";
   write_file(input, source);
 
-  std::vector<std::string> line{WAVECHECK_HIP_CLANG, configuration("code_object.cfg"),
+  std::vector<std::string> line{hip_clang(), configuration("code_object.cfg"),
                                 "--offload-arch=" + options.arch,
                                 // The same text then gives the same bytes.
                                 "-ffile-prefix-map=" + directory.path().string() + "/="};

@@ -1,4 +1,5 @@
 // Compiles HIP at run time, with the clang and the flags that the build found (cmake/Hip.cmake).
+// $WAVECHECK_CLANG names another clang.
 #pragma once
 
 #include <stdexcept>

@@ -67,11 +67,13 @@ TemporaryDirectory::~TemporaryDirectory() {
   fs::remove_all(path_, ignored);
 }
 
+const char* linked_support_directory();  // in support_directory.cpp.in
+
 const fs::path& support_directory() {
   static const fs::path directory = [] {
     const fs::path prefix = fs::read_symlink("/proc/self/exe").parent_path().parent_path();
     const fs::path installed = prefix / "lib" / "wavecheck";
-    return fs::is_directory(installed) ? installed : fs::path(WAVECHECK_SUPPORT_DIR);
+    return fs::exists(installed / "program.cfg") ? installed : fs::path(linked_support_directory());
   }();
   return directory;
 }
