@@ -6,9 +6,8 @@ import unittest
 import numpy as np
 from triton import cdiv
 
-import hip
 import kernels
-from hip import Tensor
+from wavecheck.triton import on_model, undefined
 
 ARCH = os.environ["ARCH"]
 # Of one float operation. A whole last place, since some matrix units cut rather than round.
@@ -30,15 +29,17 @@ def softmax(x):
 
 
 class Kernels(unittest.TestCase):
+    def setUp(self):
+        self.enterContext(on_model(ARCH))
+
     def assert_within(self, result, expected, bound):
-        np.testing.assert_array_less(np.abs(result.numpy() - expected), bound)
+        np.testing.assert_array_less(np.abs(result - expected), bound)
 
     def check_matmul(self, kernel):
         m, n, k = 100, 80, 112
-        a, b, c = normal(1, (m, k)), normal(2, (k, n)), Tensor((m, n), np.float32)
+        a, b, c = normal(1, (m, k)), normal(2, (k, n)), np.empty((m, n), np.float32)
         grid = (cdiv(m, 64), cdiv(n, 64))
-        inputs = map(Tensor.of, (a, b))
-        assembly = hip.launch(ARCH, kernel, grid, *inputs, c, m, n, k, TILE=64, STEP=32)
+        assembly = kernel[grid](a, b, undefined(c), m, n, k, TILE=64, STEP=32).asm["amdgcn"]
         a, b = a.astype(float), b.astype(float)
         # Products of halves are exact, and each of k additions may lose a place.
         self.assert_within(c, a @ b, k * ULP * (abs(a) @ abs(b)))
@@ -59,8 +60,8 @@ class Kernels(unittest.TestCase):
 
     def test_softmax(self):
         rows, width = 9, 781
-        x, y = 4 * normal(3, (rows, width), np.float32), Tensor((rows, width), np.float32)
-        hip.launch(ARCH, kernels.softmax, (rows,), Tensor.of(x), y, width, TILE=1024)
+        x, y = 4 * normal(3, (rows, width), np.float32), np.empty((rows, width), np.float32)
+        kernels.softmax[(rows,)](x, undefined(y), width, TILE=1024)
         expected = softmax(x.astype(float))
         # A power, and in the divisor another and the sum of them; the division has 2.5 places.
         relative = 2 * exp_error(np.ptp(x)) + (width / 2 + 2.5) * ULP
@@ -69,12 +70,10 @@ class Kernels(unittest.TestCase):
     def test_attention(self):
         heads, length, depth, tile, scale = 2, 150, 32, 64, 0.25
         q, k, v = (normal(seed, (heads, length, depth)) for seed in (4, 5, 6))
-        out = Tensor(q.shape, np.float32)
+        out = np.empty(q.shape, np.float32)
         tiles = cdiv(length, tile)
-        arguments = (*map(Tensor.of, (q, k, v)), out, length, scale)
-        hip.launch(
-            ARCH, kernels.causal_attention, (tiles, heads), *arguments, DEPTH=depth, TILE=tile
-        )
+        arguments = (q, k, v, undefined(out), length, scale)
+        kernels.causal_attention[(tiles, heads)](*arguments, DEPTH=depth, TILE=tile)
         q, k, v = (x.astype(float) for x in (q, k.swapaxes(1, 2), v))
         scores = q @ k * scale
         weights = softmax(np.where(np.tri(length, dtype=bool), scores, -np.inf))

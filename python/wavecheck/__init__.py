@@ -1,0 +1,1 @@
+"""wavecheck tests AMD GPU kernels without a GPU. See `wavecheck.triton`."""
