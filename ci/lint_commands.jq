@@ -8,13 +8,15 @@ def hip_commands:
                      | sub("^\\S*ccache "; "")
                      | gsub(" -Xclang=(-dependency-file|-MT) \\S+"; "")));
 
-# For what is compiled only at run time.
+# For what is compiled only at run time, or by another project.
 def default_command:
   "build/lib/wavecheck" as $support
   | (if endswith(".cl") then ["-cl-std=CL1.2"]
      elif startswith("device/") or startswith("properties/mirror/") then
        ["--config=\($support)/code_object.cfg", "-nogpuinc", "-nogpulib", "-std=c++20",
         "-Wno-pragma-once-outside-header", "--offload-arch=gfx942", "-x", "hip"]
+     elif startswith("examples/") and endswith(".cpp") then
+       ["-std=c++20", "-DKERNEL_DIRECTORY=\".\""]
      elif endswith(".c") then ["-x", "c"]
      else ["--config=\($support)/program.cfg", "--offload-arch=gfx942", "-x", "hip"]
      end) as $flags

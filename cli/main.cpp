@@ -14,6 +14,10 @@ int run_command(int argc, char** argv) {
   CLI::App app("Tests AMD GPU kernels without a GPU.", "wavecheck");
   app.set_version_flag("--version", WAVECHECK_VERSION);
   app.require_subcommand(1);
+  app.footer(
+      "Each command's --help has its options.\n\nExample:\n"
+      "  wavecheck cc --offload-arch=gfx942 -O2 -g gemm_test.hip -o gemm_test\n"
+      "  wavecheck run -- ./gemm_test");
   int status = kClean;
   std::vector<std::string> passed_on;
   add_run_command(app, passed_on, status);

@@ -203,7 +203,9 @@ void add_show_command(CLI::App& app, int& status) {
     if (command.get_subcommands().empty())
       throw CLI::RequiredError("One of distribution, descriptor, swizzle, grid, matrix and tdm");
   });
-  command.footer("Each subcommand's --help has examples.");
+  command.footer(
+      "Each subcommand's --help has more.\n\n"
+      "Example: wavecheck show swizzle 128x64 --read v_mfma_f32_16x16x16_f16:a --search");
   for (const auto add :
        {add_distribution, add_descriptor, add_swizzle, add_grid, add_matrix, add_tdm})
     add(command, status);
