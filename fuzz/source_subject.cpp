@@ -42,6 +42,20 @@ std::string macros_for(const Config& config) {
   return text;
 }
 
+// HIP's other headers use such names too. Each gets a stand-in, which hides the parameters from it.
+void write_stand_ins(const Config& config, const Arguments& headers, const fs::path& folder) {
+  std::string hide, restore;
+  for (const auto& entry : config.entries()) {
+    hide += fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n", entry.name);
+    restore += fmt::format("#pragma pop_macro(\"{}\")\n", entry.name);
+  }
+  toolchain::make_folder(folder / "hip");
+  for (const std::string& header : headers)
+    toolchain::write_file(folder / "hip" / header,
+                          fmt::format("#pragma clang system_header\n{}#include_next <hip/{}>\n{}",
+                                      hide, header, restore));
+}
+
 // Other errors often follow from a failed assertion, so one is enough.
 bool fails_an_assertion(const std::string& diagnostics) {
   return diagnostics.find(" error: static assertion failed") != std::string::npos;
@@ -88,6 +102,7 @@ class SourceSubject : public Subject {
   SourceSubject(const Target& target, SourceOptions options)
       : target_(target), options_(std::move(options)) {
     toolchain::read_file(options_.source);
+    hip_headers_ = find_hip_headers();
   }
 
   // Those that are named nowhere: not in the source, its headers, the arguments or a value.
@@ -155,7 +170,8 @@ class SourceSubject : public Subject {
     const std::string macros = folder.path() / "parameters.h";
     toolchain::write_file(macros, macros_for(trial.config));
     Arguments arguments = precompiled_;
-    arguments.insert(arguments.end(), {"-include", macros});
+    arguments.insert(arguments.end(), {"-include", macros, "-I", folder.path() / "include"});
+    write_stand_ins(trial.config, hip_headers_, folder.path() / "include");
     const toolchain::Captured compiler =
         compile(fs::absolute(options_.source), program, arguments, stop);
     if (stop.stop_requested()) return {Outcome::stopped};
@@ -188,6 +204,21 @@ class SourceSubject : public Subject {
   }
 
  private:
+  // Those beside hip_version.h, whose place shows in the preprocessor's line markers.
+  [[nodiscard]] Arguments find_hip_headers() const {
+    const fs::path probe = scratch_.path() / "probe.hip";
+    toolchain::write_file(probe, "#include <hip/hip_version.h>\n");
+    const std::string text =
+        toolchain::capture(toolchain::compiler_command({"--cuda-host-only", "-E", probe})).output;
+    const std::size_t end = text.find("hip_version.h\"");
+    if (end == std::string::npos) return {};  // each config will then say what is wrong
+    const std::size_t start = text.rfind('"', end) + 1;
+    Arguments headers;
+    for (const fs::path& path : fs::directory_iterator(text.substr(start, end - start)))
+      if (path.extension() == ".h") headers.push_back(path.filename());
+    return headers;
+  }
+
   [[nodiscard]] toolchain::Captured compile(const fs::path& source, const fs::path& output,
                                             Arguments arguments,
                                             const std::stop_token& stop) const {
@@ -205,6 +236,7 @@ class SourceSubject : public Subject {
   const Target& target_;
   SourceOptions options_;
   toolchain::TemporaryDirectory scratch_;
+  Arguments hip_headers_;
   std::once_flag precompiled_once_;
   Arguments precompiled_;  // how to use the precompiled header, if there is one
   std::mutex mutex_;

@@ -52,7 +52,8 @@ TEST_CASE("kernels that the upstream rules refuse are right") {
 TEST_CASE("the example's fault is shrunk, reported and replayed") {
   const test::Folder folder;
   const std::string source =
-      folder.file("row <sum>.hip", toolchain::read_file(EXAMPLES "/row_sum/row_sum.hip"));
+      folder.file("row <sum>.hip", "#include <hip/hip_fp16.h>\n" +
+                                       toolchain::read_file(EXAMPLES "/row_sum/row_sum.hip"));
   // A parameter may have a name that HIP's headers use, and no shell sees a value.
   const std::string space =
       folder.file("space.json", R"x({"ROWS": [1, 2, 16], "LANES": 32, "VECTOR": 4, "UNROLL": [2, 3],
