@@ -78,8 +78,7 @@ foreach(folder model/finding model/layout model/number model/target properties/h
 endforeach()
 
 include(CMakePackageConfigHelpers)
-configure_package_config_file(cmake/wavecheck-config.cmake.in package/wavecheck-config.cmake
-  INSTALL_DESTINATION ${package_files} NO_SET_AND_CHECK_MACRO NO_CHECK_REQUIRED_COMPONENTS_MACRO)
+configure_file(cmake/wavecheck-config.cmake.in package/wavecheck-config.cmake @ONLY)
 write_basic_package_version_file(package/wavecheck-config-version.cmake
   COMPATIBILITY SameMajorVersion)
 install(FILES cmake/wavecheck-functions.cmake toolchain/support_directory.cpp.in

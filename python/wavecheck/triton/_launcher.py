@@ -29,7 +29,7 @@ class Argument:
 def scalar(kind: str, value: Any) -> bytes:
     if kind[0] in "iu":
         bits = int(kind[1:])
-        return (int(value) % 2**bits).to_bytes(max(bits // 8, 1), "little")
+        return (int(value) % (1 << bits)).to_bytes(max(bits // 8, 1), "little")
     with np.errstate(over="ignore"):
         if kind == "bf16":  # Triton's own launcher cuts it too
             return np.array(value, "float32").tobytes()[2:]
