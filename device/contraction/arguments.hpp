@@ -51,6 +51,9 @@ struct ContractionArguments {
   long long split_stride;       // from there to the next
   Shape g, m, n, k;
   Grid tiles;
+  // A division on the card takes an approximate reciprocal, which would keep a cross-check from
+  // demanding the model's very bits.
+  Bands<Divisor> bands;
   Divisor tile_count, splits;
   unsigned steps_per_split;
   unsigned work;        // batches * splits * tiles

@@ -15,7 +15,8 @@ struct Work {
 template <ContractionConfig kConfig>
 WAVECHECK_DEVICE Work work_numbered(unsigned number, const ContractionArguments& a) {
   const unsigned layer = number / a.tile_count, batch = layer / a.splits;
-  const GridPlace tile = place_of<kConfig.remap>(number - layer * a.tile_count.value, a.tiles);
+  const GridPlace tile =
+      place_of<kConfig.remap>(number - layer * a.tile_count.value, a.tiles, a.bands);
   return {batch, layer - batch * a.splits.value, static_cast<unsigned>(tile.row * kConfig.m.tile),
           static_cast<unsigned>(tile.column * kConfig.n.tile)};
 }

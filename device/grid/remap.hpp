@@ -51,23 +51,40 @@ constexpr unsigned chiplet_remap(unsigned workgroup, unsigned count) {
   return turn / kChunk * kBlock + chiplet * kChunk + turn % kChunk;
 }
 
-// The last band may be short.
-template <Remap kRemap>
-constexpr GridPlace super_tile_order(unsigned id, Grid grid) {
+// What the order divides by: each an unsigned, or a Divisor that the host has prepared.
+template <class Number>
+struct Bands {
+  Number tiles;        // of a whole band
+  Number last_height;  // the last band may be short
+};
+
+constexpr Bands<unsigned> bands_of(Remap remap, Grid grid) {
+  return {static_cast<unsigned>(remap.wgm * grid.columns),
+          static_cast<unsigned>((grid.rows - 1) % remap.wgm + 1)};
+}
+
+template <Remap kRemap, class Number>
+constexpr GridPlace super_tile_order(unsigned id, Grid grid, const Bands<Number>& bands) {
   constexpr unsigned kBand = kRemap.wgm;
-  const unsigned per_band = kBand * static_cast<unsigned>(grid.columns);
-  const unsigned first_row = id / per_band * kBand, within = id % per_band;
+  const unsigned first_row = id / bands.tiles * kBand;
+  const unsigned within = id - first_row * static_cast<unsigned>(grid.columns);
   const unsigned height = lesser(kBand, static_cast<unsigned>(grid.rows) - first_row);
-  return {static_cast<int>(first_row + within % height), static_cast<int>(within / height)};
+  const unsigned column = height == kBand ? within / kBand : within / bands.last_height;
+  return {static_cast<int>(first_row + within - column * height), static_cast<int>(column)};
 }
 
 // For a grid that is known at run time, and that remap_refusal accepts. A workgroup past the last
 // tile gets the place just below the grid.
-template <Remap kRemap>
-constexpr GridPlace place_of(unsigned workgroup, Grid grid) {
+template <Remap kRemap, class Number>
+constexpr GridPlace place_of(unsigned workgroup, Grid grid, const Bands<Number>& bands) {
   const auto count = static_cast<unsigned>(grid.rows * grid.columns);
   if (workgroup >= count) return {grid.rows, 0};
-  return super_tile_order<kRemap>(chiplet_remap<kRemap>(workgroup, count), grid);
+  return super_tile_order<kRemap>(chiplet_remap<kRemap>(workgroup, count), grid, bands);
+}
+
+template <Remap kRemap>
+constexpr GridPlace place_of(unsigned workgroup, Grid grid) {
+  return place_of<kRemap>(workgroup, grid, bands_of(kRemap, grid));
 }
 
 // For a grid that is known at compile time, where most of the divisions become multiplications.

@@ -126,6 +126,8 @@ ContractionLaunch plan_contraction(const ContractionConfig& config,
   a.tiles = {static_cast<int>(tiles_along("M", a.m, config.m)),
              static_cast<int>(tiles_along("N", a.n, config.n))};
   if (const char* reason = remap_refusal(config.remap, a.tiles)) refuse(reason);
+  const auto [band_tiles, last_height] = bands_of(config.remap, a.tiles);
+  a.bands = {Divisor::of(band_tiles), Divisor::of(last_height)};
   a.tile_count = Divisor::of(static_cast<unsigned>(a.tiles.rows * a.tiles.columns));
 
   // A split takes whole steps along K, so the last splits may be left with none.
