@@ -25,6 +25,7 @@ add_subdirectory(device)
 add_subdirectory(reference)
 
 add_subdirectory(fuzz)
+add_subdirectory(crosscheck)
 add_subdirectory(cli)
 add_subdirectory(python)
 set_target_properties(wavecheck_hip wavecheck_python wavecheck_redirect PROPERTIES

@@ -12,11 +12,15 @@ def hip_commands:
 def default_command:
   "build/lib/wavecheck" as $support
   | (if endswith(".cl") then ["-cl-std=CL1.2"]
-     elif startswith("device/") or startswith("properties/mirror/") then
+     elif (startswith("device/") and (endswith("/runtime.hpp") | not))
+          or startswith("properties/mirror/") then
        ["--config=\($support)/code_object.cfg", "-nogpuinc", "-nogpulib", "-std=c++20",
         "-Wno-pragma-once-outside-header", "--offload-arch=gfx942", "-x", "hip"]
      elif startswith("examples/") and endswith(".cpp") then
        ["-std=c++20", "-DKERNEL_DIRECTORY=\".\""]
+     elif test("^(crosscheck|bench/card|device)/") then
+       ["--config=\($support)/program.cfg", "-std=c++20", "--offload-arch=gfx942",
+        "--cuda-device-only", "-Wno-pragma-once-outside-header", "-x", "hip"]
      elif endswith(".c") then ["-x", "c"]
      else ["--config=\($support)/program.cfg", "--offload-arch=gfx942", "-x", "hip"]
      end) as $flags

@@ -2,6 +2,7 @@ add_subdirectory(show)
 
 add_executable(wavecheck
   cc.cpp
+  crosscheck.cpp
   fuzz.cpp
   fuzz_campaign.cpp
   isa.cpp
@@ -26,6 +27,7 @@ target_link_libraries(wavecheck PRIVATE
   CLI11::CLI11
   fmt::fmt
   wavecheck::check
+  wavecheck::crosscheck
   wavecheck::fuzz
   wavecheck::harness
   wavecheck::hip_protocol
@@ -35,4 +37,5 @@ target_link_libraries(wavecheck PRIVATE
   wavecheck::wave
 )
 add_dependencies(wavecheck wavecheck_hip wavecheck_redirect)
-set_source_files_properties(fuzz.cpp fuzz_campaign.cpp show.cpp validate.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(crosscheck.cpp fuzz.cpp fuzz_campaign.cpp show.cpp validate.cpp
+  PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,7 +1,6 @@
 #include "properties/harness/verify.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -10,6 +9,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/number_option.hpp"
+#include "cli/progress.hpp"
 #include "model/target/unsupported.hpp"
 #include "properties/harness/families/built_in.hpp"
 #include "toolchain/process.hpp"
@@ -43,14 +43,6 @@ std::vector<const Target*> chosen_targets(const std::vector<std::string>& names)
   if (names.empty())
     for (const Target& target : all_targets()) targets.push_back(&target);
   return targets;
-}
-
-// One line that rewrites itself on a terminal. A log gets a line for each family and target.
-void show_progress(std::string_view text, bool is_milestone = false) {
-  if (isatty(STDERR_FILENO) != 0)
-    fmt::print(stderr, "\033[K{}\r", text);
-  else if (is_milestone)
-    fmt::print(stderr, "{}\n", text);
 }
 
 template <class... Cells>

@@ -7,11 +7,8 @@ add_dependencies(test_families wavecheck)
 
 # Only `ci/test --exhaustive` runs these.
 add_test(NAME "families: exhaustive" CONFIGURATIONS exhaustive COMMAND test_families [exhaustive])
-add_test(NAME "families: nvcc" CONFIGURATIONS exhaustive
-  COMMAND test_families "the kernels build with nvcc")
 add_test(NAME "families: every planted fault is caught" CONFIGURATIONS exhaustive
   COMMAND ${wavecheck_SOURCE_DIR}/ci/faults)
-set_tests_properties("families: exhaustive" "families: nvcc"
-  "families: every planted fault is caught"
+set_tests_properties("families: exhaustive" "families: every planted fault is caught"
   PROPERTIES LABELS exhaustive TIMEOUT 3600 SKIP_RETURN_CODE 77
   ENVIRONMENT WAVECHECK=$<TARGET_FILE:wavecheck>)

@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "model/target/target.hpp"
+#include "properties/families/faulty.hpp"
 #include "properties/support/catch.hpp"
 #include "toolchain/files.hpp"
 #include "toolchain/process.hpp"
@@ -11,27 +12,13 @@ namespace {
 
 namespace fs = std::filesystem;
 using test::contains;
+using test::Faulty;
 
 // From a folder that holds no kernel sources.
 toolchain::Captured verify(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), {"env", "-C", "/", WAVECHECK, "verify"});
   return toolchain::capture({arguments});
 }
-
-// A copy of device/ with one of the planted faults.
-struct Faulty {
-  explicit Faulty(const fs::path& patch) {
-    fs::copy(WAVECHECK_SOURCE_DIR "/device", kernels, fs::copy_options::recursive);
-    const toolchain::Captured applied =
-        toolchain::capture({{"patch", "--fuzz=0", "-p2", "-d", kernels, "-i",
-                             fs::path(WAVECHECK_SOURCE_DIR "/properties/faults") / patch}});
-    INFO(patch << applied.output << applied.errors);
-    REQUIRE(applied.status == 0);
-  }
-
-  toolchain::TemporaryDirectory directory;
-  std::string kernels = directory.path() / "the user's kernels";
-};
 
 TEST_CASE("verify passes every family on every target that has it") {
   const toolchain::Captured run = verify({});

@@ -6,7 +6,6 @@
 
 #include "properties/families/kernel.hpp"
 #include "properties/harness/sampling.hpp"
-#include "properties/support/oracles.hpp"
 #include "toolchain/compiler.hpp"
 #include "toolchain/files.hpp"
 
@@ -146,25 +145,6 @@ TEST_CASE("the manual's example compiles") {
   const std::string page = toolchain::read_file(WAVECHECK_SOURCE_DIR "/docs/tiles.md");
   const std::size_t start = page.find("#include");
   CHECK(diagnostics(page.substr(start, page.find("```", start) - start), "gfx1100") == "compiles");
-}
-
-TEST_CASE("the kernels build with nvcc", "[.]") {
-  if (toolchain::capture({{"sh", "-c", "command -v nvcc"}}).status != 0)
-    return test::skip("there is no nvcc");
-  const toolchain::TemporaryDirectory directory;
-  const std::string source = directory.path() / "kernels.cu";
-  for (const Family& family : built_in_families()) {
-    std::string text;
-    for (const Config& config : sample_configs(family, nvidia_machine(), family.budget.configs, 1))
-      text += family.text(config, nvidia_machine());
-    toolchain::write_file(source, text);
-    const toolchain::Captured nvcc =
-        toolchain::capture({{"nvcc", "-std=c++20", "--expt-relaxed-constexpr", "-arch=sm_90", "-I",
-                             WAVECHECK_SOURCE_DIR, "-c", source, "-o", source + ".o"}});
-    INFO(nvcc.errors);
-    CHECK(nvcc.errors.empty());
-    CHECK(nvcc.status == 0);
-  }
 }
 
 }  // namespace

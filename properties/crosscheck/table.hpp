@@ -1,0 +1,22 @@
+#pragma once
+
+#include <sstream>
+#include <string>
+
+namespace wavecheck::test {
+
+// A family's row of the summary: its cases, those that agree, the card's, the model's and the
+// kernel's disagreements, and those that were not run.
+inline std::string counts_of(const std::string& family, const std::string& summary) {
+  std::istringstream lines(summary);
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream cells(line);
+    std::string name, configs, counts;
+    if (!(cells >> name >> configs) || name != family) continue;
+    for (std::string cell; cells >> cell;) counts += (counts.empty() ? "" : " ") + cell;
+    return counts;
+  }
+  return "no row";
+}
+
+}  // namespace wavecheck::test
