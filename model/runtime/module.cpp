@@ -2,11 +2,32 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <bit>
+
 namespace wavecheck::runtime {
 namespace {
 
 // Compilers widen a scalar load of the last variable.
 constexpr u64 kPadding = 64;
+
+// Makes what follows the last variable read-only, if that is surely nothing but clang's mark of the
+// translation unit. A load or an atomic is widened no further than the variable is aligned.
+void guard_last_variable(const isa::CodeObject& code, wave::AddressSpace& memory, u64 address) {
+  isa::Symbol last, mark;
+  for (const isa::Symbol& symbol : code.variables()) {
+    isa::Symbol& latest = symbol.name.starts_with("__hip_cuid_") ? mark : last;
+    if (symbol.extent.end() > latest.extent.end()) latest = symbol;
+  }
+  const u64 first = code.writable_offset();
+  if (last.extent.offset < first || last.extent.end() != mark.extent.offset ||
+      mark.extent.end() != code.loaded_size())
+    return;
+  const u64 alignment = u64{1} << std::max(std::countr_zero(last.extent.offset | kPadding), 2);
+  const u64 end = (last.extent.end() + alignment - 1) / alignment * alignment;
+  memory.split(address + first, end - first, "the padding after " + isa::demangle(last.name),
+               false);
+}
 
 }  // namespace
 
@@ -27,6 +48,7 @@ LoadedCode::LoadedCode(const Target& target, wave::AddressSpace& memory,
   if (constant_bytes != 0) memory.split(address_, constant_bytes, "the variables of " + name, true);
   try {
     code_.load(loaded_, address_);
+    if (constant_bytes != 0) guard_last_variable(code_, memory, address_);
   } catch (...) {
     release();
     throw;
@@ -37,8 +59,11 @@ LoadedCode::~LoadedCode() { release(); }
 
 void LoadedCode::release() {
   program_.reset();
-  if (code_.writable_offset() != 0) memory_.free(address_ + code_.writable_offset());
-  memory_.free(address_);
+  for (u64 at = address_; at < address_ + loaded_.size() + kPadding;) {
+    const u64 size = memory_.starting_at(at)->size;
+    memory_.free(at);
+    at += size;
+  }
 }
 
 const std::vector<isa::KernelInfo>& LoadedCode::kernel_infos() {
