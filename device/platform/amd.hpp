@@ -5,8 +5,14 @@
 #include "device/platform/hooks.hpp"
 
 #define WAVECHECK_DEVICE __attribute__((device, always_inline)) inline
+#ifdef __gfx1250__
+// Clang 22 can select the wrong bank for the registers beyond these.
+#define WAVECHECK_REGISTERS __attribute__((amdgpu_num_vgpr(256)))
+#else
+#define WAVECHECK_REGISTERS
+#endif
 #define WAVECHECK_GLOBAL(threads) \
-  __attribute__((global, amdgpu_flat_work_group_size(threads, threads)))
+  __attribute__((global, amdgpu_flat_work_group_size(threads, threads))) WAVECHECK_REGISTERS
 #define WAVECHECK_LDS __attribute__((shared))
 
 namespace wavecheck::device {

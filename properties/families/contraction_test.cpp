@@ -172,5 +172,15 @@ TEST_CASE("every matrix instruction stays within the bound", "[.exhaustive]") {
   for (const Target& target : all_targets()) check_every_matrix_instruction(target);
 }
 
+TEST_CASE("a contraction that wants more than 256 registers is right on gfx1250") {
+  const Kernel kernel(
+      "contraction", "gfx1250",
+      settings("dtype=fp16 num_dim_g=0 num_dim_m=2 num_dim_n=2 num_dim_k=3 tile_m=64 tile_n=32 "
+               "tile_k=64 warp_m=1 warp_n=1 warp_tile_m=32 warp_tile_n=32 warp_tile_k=16 "
+               "vector_size_b=1 pad_n=false matrix_unit=false persistent=true split_k=true wgm=1 "
+               "num_xcds=2 chunk=1"));
+  CHECK(kernel.on(settings("N1=32 K2=8")) == "passes");
+}
+
 }  // namespace
 }  // namespace wavecheck::harness
