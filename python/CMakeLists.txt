@@ -1,7 +1,7 @@
 # What the Python package calls, through ctypes.
-add_library(wavecheck_python MODULE bridge.cpp)
+add_library(wavecheck_python MODULE bridge.cpp spare_loads.cpp)
 wavecheck_configure(wavecheck_python)
-target_compile_options(wavecheck_python PRIVATE -O0) # it runs once for each launch
+set_source_files_properties(bridge.cpp PROPERTIES COMPILE_OPTIONS -O0) # runs once a launch
 target_link_libraries(wavecheck_python PRIVATE
   nlohmann_json::nlohmann_json wavecheck::hip_protocol wavecheck::runtime)
 # Its copies of the standard library's templates must not stand in for those of Python's modules.

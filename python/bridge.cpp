@@ -1,6 +1,7 @@
 // The C functions behind python/wavecheck. Each takes a JSON request and gives a JSON reply, and
 // each launch has a device of its own: so nothing is kept between calls, and a kernel that traps or
 // hangs costs only its launch. Both sides are installed together, so the form is no promise.
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <cstring>
@@ -12,6 +13,7 @@
 #include "model/hip/spool.hpp"
 #include "model/runtime/device.hpp"
 #include "model/target/unsupported.hpp"
+#include "python/spare_loads.hpp"
 
 namespace wavecheck::python {
 namespace {
@@ -147,6 +149,12 @@ void run(runtime::Device& device, const Json& request) {
   for (std::size_t i = 0; i < copies.size(); ++i) download(device, copies[i], buffers[i]);
 }
 
+bool is_racing_load(const finding::Finding& found) {
+  return found.kind == finding::Kind::global_race &&
+         (found.message.starts_with("read ") ||
+          found.message.find(" races with a read ") != std::string::npos);
+}
+
 Json to_json(const finding::Finding& found) {
   return {{"kind", finding::name_of(found.kind)},
           {"is_warning", finding::is_warning(found.kind)},
@@ -172,17 +180,22 @@ void attempt(Json& reply, const std::function<void()>& work) {
 
 Json launch(const Json& request, const std::atomic<bool>& stop) {
   const hip::Settings settings = settings_for(request);
+  const check::Selection checks = check::Selection::parse(settings.checks);
   std::string output, errors;
+  SpareLoads spare_loads;
+  std::vector<wave::Observer*> observers;
+  if (checks.contains(finding::Kind::global_race)) observers.push_back(&spare_loads);
   runtime::Device device(target_named(settings.arch),
                          {.threads = settings.threads,
                           .seed = settings.seed,
-                          .checks = check::Selection::parse(settings.checks),
+                          .checks = checks,
                           .filter = finding::Filter::from_text(settings.filter),
                           .on_print =
                               [&](runtime::Device::Stream stream, std::string_view text) {
                                 (stream == runtime::Device::Stream::output ? output : errors) +=
                                     text;
                               },
+                          .observers = observers,
                           .profile = settings.profile});
 
   std::future<void> running = std::async(std::launch::async, [&] { run(device, request); });
@@ -192,12 +205,19 @@ Json launch(const Json& request, const std::atomic<bool>& stop) {
     if (stop || late) device.time_is_up();
   }
   Json reply{{"stdout", output}, {"stderr", errors}, {"findings", Json::array()}};
-  attempt(reply, [&] { running.get(); });
+  bool ended = false;
+  attempt(reply, [&] {
+    running.get();
+    ended = true;
+  });
 
   hip::Results results{.findings = device.findings(),
                        .approximate_instructions = device.approximate_instructions(),
                        .targets = {std::string(device.target().name)},
                        .profile = device.profile()};
+  if (ended && std::ranges::any_of(results.findings, is_racing_load) &&
+      spare_loads.explain_every_racing_load())
+    std::erase_if(results.findings, is_racing_load);
   if (reply.contains("unsupported")) results.unsupported.insert(reply["unsupported"]);
   hip::SpoolFile(settings.spool).append(results);
   for (const finding::Finding& found : results.findings)

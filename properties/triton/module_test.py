@@ -227,6 +227,25 @@ class Faults(OnModel):
         with on_model(ARCH, check="none"):
             accumulate[(2,)](total, False)
 
+    def test_the_loads_of_spare_waves_are_no_race_unless_they_are_used(self):
+        @triton.jit
+        def update(x, y, step, SPREAD: tl.constexpr):
+            places = tl.program_id(0) * step + tl.arange(0, 64)
+            values = tl.load(x + places)
+            tl.store(x + places, values + 1)
+            if SPREAD:
+                tl.store(y + tl.arange(0, 256), tl.load(x + 5, cache_modifier=".cg"))
+
+        for seed in range(3):
+            x, y = count(192), count(256)
+            with on_model(ARCH, seed=seed):
+                update[(3,)](x, y, 64, False)
+                accumulate[(1,)](x, False)
+                assert_array_equal(x, [2, *range(2, 193)])
+                for grid, step, spread in ((2,), 63, False), ((1,), 64, True):
+                    with self.assertRaisesRegex(KernelError, "global-race"):
+                        update[grid](x, y, step, spread)
+
     def test_a_race_through_aliases(self):
         x = count(257)
         with self.assertRaisesRegex(KernelError, "global-race.*x and y"):
