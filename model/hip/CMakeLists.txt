@@ -1,45 +1,61 @@
 # What `wavecheck run` and the library agree on.
 wavecheck_library(hip_protocol SOURCES settings.cpp spool.cpp PUBLIC wavecheck::finding)
 
-# exports.txt becomes a version script, aliases, and the list for api/unsupported.cpp.
+# exports.txt becomes a version script, aliases, and the lists for api/unsupported.cpp and
+# api/per_thread.cpp.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS exports.txt)
 file(STRINGS exports.txt lines REGEX "^[^#]")
 string(REGEX MATCHALL "[^ ;]+" words "${lines}")
 set(script "WAVECHECK { local: *;")
 set(names "")
+set(per_thread "")
 set(aliases "")
 foreach(word IN LISTS words)
   if(word MATCHES "^hip_[0-9]")
     string(APPEND script "};\n${word} { global:\n")
     continue()
   endif()
-  string(REGEX REPLACE "^(.*)_spt$" "\\0=\\1" word ${word})
   string(REGEX MATCH "^[^=]+" name ${word})
   string(APPEND script "  ${name};\n")
   if(word MATCHES "=")
     list(APPEND aliases LINKER:--defsym=${word})
+  elseif(word MATCHES "^(.*)_spt$")
+    string(APPEND per_thread "WAVECHECK_PER_THREAD(${CMAKE_MATCH_1})\n")
   else()
     string(APPEND names "WAVECHECK_UNLESS_DEFINED(${word})  // NOLINT: not our names\n")
   endif()
 endforeach()
 file(CONFIGURE OUTPUT exports.map CONTENT "${script}};\n")
 file(CONFIGURE OUTPUT exports.inc CONTENT "${names}")
+file(CONFIGURE OUTPUT per_thread.inc CONTENT "${per_thread}")
 
 add_library(wavecheck_hip SHARED
   call.cpp
   context.cpp
+  graph.cpp
+  perform.cpp
+  queue.cpp
   registry.cpp
+  requests.cpp
+  streams.cpp
   target_choice.cpp
   watchdog.cpp
+  api/advice.cpp
+  api/capture.cpp
   api/copies.cpp
   api/device.cpp
   api/errors.cpp
+  api/events.cpp
   api/functions.cpp
+  api/graph_nodes.cpp
+  api/graphs.cpp
   api/launch.cpp
   api/memory.cpp
   api/memsets.cpp
   api/modules.cpp
+  api/per_thread.cpp
   api/pointers.cpp
+  api/pools.cpp
   api/properties.cpp
   api/registration.cpp
   api/streams.cpp

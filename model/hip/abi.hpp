@@ -27,6 +27,7 @@ enum class Error : int {
   invalid_configuration = 9,
   invalid_pitch = 12,
   invalid_symbol = 13,
+  invalid_device_pointer = 17,
   invalid_direction = 21,
   missing_configuration = 52,
   invalid_device_function = 98,
@@ -37,10 +38,48 @@ enum class Error : int {
   unsupported_limit = 215,
   file_not_found = 301,
   invalid_handle = 400,
+  illegal_state = 401,
   not_found = 500,
+  not_ready = 600,
+  context_is_destroyed = 709,
   already_registered = 712,
   not_registered = 713,
   cooperative_launch_too_large = 720,
+  not_supported = 801,
+  capture_unsupported = 900,
+  capture_invalidated = 901,
+  capture_merge = 902,
+  capture_unmatched = 903,
+  capture_unjoined = 904,
+  capture_isolation = 905,
+  capture_implicit = 906,
+  captured_event = 907,
+  capture_wrong_thread = 908,
+  graph_update_failure = 910,
+};
+
+// A handle is a number that is never reused, so a stale one is always recognised.
+enum class StreamHandle : u64 { null = 0, legacy = 1, per_thread = 2 };
+enum class EventHandle : u64 { none = 0 };
+enum class ModuleHandle : u64 {};
+enum class PoolHandle : u64 { none = 0, standard = 0x200 };
+enum class GraphHandle : u64 {};
+enum class NodeHandle : u64 {};
+enum class ExecutableHandle : u64 {};
+
+// hipMemcpyKind
+enum class Direction : int {
+  host_to_host = 0,
+  host_to_device = 1,
+  device_to_host = 2,
+  inferred = 4,
+  device_without_compute_units = 1024,
+};
+
+// hipMemLocation
+struct Location {
+  enum class Type : int { device = 1, host = 2, current_numa_node = 4 } type;
+  int id;
 };
 
 struct PitchedPointer {
@@ -50,6 +89,8 @@ struct PitchedPointer {
 
 struct Extent {
   size_t width, height, depth;  // the width is in bytes
+
+  [[nodiscard]] bool is_empty() const { return width == 0 || height == 0 || depth == 0; }
 };
 
 // hipMemoryType, numbered as in HIP 6.

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <utility>
 
 #include "model/hip/settings.hpp"
 #include "model/target/unsupported.hpp"
@@ -22,6 +23,7 @@ std::mutex lock;
 Context* context = nullptr;
 // The device's threads, and perhaps the lock, stayed behind in the parent.
 bool forked_from_user = false;
+thread_local bool next_call_is_per_thread = false;
 
 [[noreturn]] void stop(const Results& cause) {
   std::fflush(stdout);
@@ -74,7 +76,7 @@ Failure attempt(const std::function<void(Context&)>& body) {
 Error run_locked(const char* name, const std::function<void(Context&)>& body) {
   const std::lock_guard guard(lock);
   if (context == nullptr) context = new Context;
-  context->call_name = name;
+  context->call = {name, std::exchange(next_call_is_per_thread, false)};
   const Failure failure = attempt(body);
   context->save_new_results();
   if (!failure.message.empty()) {
@@ -99,6 +101,10 @@ Error run_locked(const char* name, const std::function<void(Context&)>& body) {
 
 }  // namespace
 
+std::mutex& api_lock() { return lock; }
+
+void use_per_thread_stream() { next_call_is_per_thread = true; }
+
 Error run_call(const char* name, const std::function<void(Context&)>& body) {
   if (forked_from_user) {
     stop({.unsupported = {name +
@@ -106,7 +112,7 @@ Error run_call(const char* name, const std::function<void(Context&)>& body) {
   }
   const Error error = run_locked(name, body);
   thread_errors().last_call = error;
-  if (error != Error::success) thread_errors().last_failure = error;
+  if (error != Error::success && error != Error::not_ready) thread_errors().last_failure = error;
   return error;
 }
 

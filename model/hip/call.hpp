@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 #include <string>
 
 #include "model/hip/abi.hpp"
@@ -33,6 +34,20 @@ void store_if_wanted(Value* pointer, const std::type_identity_t<Value>& value) {
   if (pointer != nullptr) *pointer = value;
 }
 
+template <class Map>
+auto& entry_of(Map& map, const typename Map::key_type& handle,
+               Error otherwise = Error::invalid_handle) {
+  const auto entry = map.find(handle);
+  require(entry != map.end(), otherwise);
+  return entry->second;
+}
+
+// Held by the body of every call.
+std::mutex& api_lock();
+
+// Makes this thread's next call take the null stream for the thread's own.
+void use_per_thread_stream();
+
 // Runs the body of the entry point `name`, and keeps its error for hipGetLastError. What is not
 // modelled ends the process with status 69, bad input with status 2, and a trap with abort().
 Error run_call(const char* name, const std::function<void(Context&)>& body);
@@ -42,8 +57,8 @@ Error call(const char* name, const Body& body) {
   return run_call(name, std::cref(body));  // a reference is held without allocating
 }
 
-// As call, for the compiler's start-up and exit code, which has no errors of the program's to keep
-// and which runs in forked processes too.
+// As call, for the library's own threads, and for the compiler's start-up and exit code, which
+// runs in forked processes too. Neither has errors of the program's to keep.
 void run_hook(const std::function<void(Context&)>& body);
 
 struct ThreadErrors {

@@ -19,13 +19,6 @@ u32 usable_processors() {
   return static_cast<u32>(CPU_COUNT(&processors));
 }
 
-template <class Map>
-auto& entry_of(Map& map, const typename Map::key_type& handle) {
-  const auto entry = map.find(handle);
-  require(entry != map.end(), Error::invalid_handle);
-  return *entry;
-}
-
 }  // namespace
 
 runtime::Device& Context::device(std::span<const std::byte> image) {
@@ -53,44 +46,44 @@ runtime::Device& Context::device(std::span<const std::byte> image) {
   return *device_;
 }
 
-runtime::Device& Context::device_on(StreamHandle handle) {
-  const bool blocking = (stream(handle).flags & kStreamNonBlocking) == 0;
-  // Other handles are small numbers, so the address of a thread's variable is none of them.
-  static thread_local const char own_stream = 0;
-  device().streams().enter(handle == StreamHandle::per_thread ? reinterpret_cast<u64>(&own_stream)
-                           : handle == StreamHandle::legacy   ? check::Streams::kNull
-                                                              : static_cast<u64>(handle),
-                           blocking);
-  return *device_;
+void Context::synchronize(StreamHandle handle) {
+  synchronize(queue.mark(streams.uncaptured(handle)));
 }
 
-void Context::wait_for_current_work() {
-  check::Streams& order = device_->streams();
-  order.host_waits_for(order.mark());
+void Context::synchronize(const Ticket& ticket) {
+  queue.wait_for(ticket);
+  trim_pools();
 }
 
-void Context::end_transfer(bool may_return_early) {
-  if (!may_return_early || !is_asynchronous_call()) wait_for_current_work();
+void Context::synchronize_device() {
+  streams.require_no_capture();
+  queue.wait_for_all();
+  trim_pools();
 }
 
-const Stream& Context::stream(StreamHandle handle) const {
-  static constexpr Stream kDefault;
-  return handle <= StreamHandle::per_thread ? kDefault : entry_of(streams, handle).second;
+void Context::trim_pools() {
+  for (auto& [handle, pool] : pools) pool.trim_to(pool.release_threshold);
 }
 
-Event& Context::event(EventHandle handle) { return entry_of(events, handle).second; }
+Event& Context::event(EventHandle handle) { return entry_of(events, handle); }
 
 runtime::Module& Context::module(ModuleHandle handle) const {
-  return *entry_of(modules, handle).second;
+  require(handle != ModuleHandle{}, Error::invalid_handle);
+  return *entry_of(modules, handle, Error::not_found);
 }
 
 const runtime::Kernel& Context::function(const runtime::Kernel* handle) const {
-  return *entry_of(functions, handle).first;
+  require(functions.contains(handle), Error::invalid_handle);
+  return *handle;
 }
 
 const runtime::Kernel& Context::kernel(const void* host_function) {
   device();
   const runtime::Kernel* kernel = registry.find_kernel(host_function);
+  // HIP takes a module's function too.
+  if (const auto* handle = static_cast<const runtime::Kernel*>(host_function);
+      kernel == nullptr && functions.contains(handle))
+    return *handle;
   if (kernel == nullptr) {
     throw Failure{Error::invalid_device_function, "the function is no kernel of this program"};
   }
@@ -104,25 +97,40 @@ runtime::Global Context::symbol(Address host_variable) {
   return *global;
 }
 
-void Context::record(EventHandle handle) {
-  event(handle).recorded = std::chrono::steady_clock::now();
-  event(handle).mark = device_->streams().mark();
-}
-
 std::string Context::next_buffer_name() const {
-  return call_name + (" #" + std::to_string(buffer_count_ + 1));
+  return call.name + (" #" + std::to_string(buffer_count_ + 1));
 }
 
-void Context::add_buffer(Address address, runtime::MemoryKind kind, u32 flags) {
-  buffers[address] = {kind, flags, ++buffer_count_};
+Address Context::new_buffer(runtime::MemoryKind kind, size_t bytes, u32 flags) {
+  if (bytes == 0) return 0;
+  const Address address = device().allocate(kind, bytes, next_buffer_name());
+  buffers[address] = {kind, flags, count_buffer()};
+  return address;
+}
+
+void Context::require_allocated(Address address) const {
+  const auto buffer = buffers.find(address);
+  if (buffer != buffers.end() && buffer->second.kind != runtime::MemoryKind::registered) return;
+  throw Failure{Error::invalid_value,
+                "the pointer has been freed already, or is not one that HIP allocated"};
+}
+
+void Context::forget_buffer(Address address) {
+  advice.erase(address);
+  const auto pool = pools.find(buffers.extract(address).mapped().pool);
+  if (pool != pools.end()) pool->second.used -= device_->find(address)->size;
 }
 
 void Context::reset() {
-  if (device_ != nullptr) device_->streams().host_waits_for_all();
-  for (const auto& [address, buffer] : buffers) device_->free(address);
+  queue.wait_for_all();
+  graphs.clear();
+  pools = {{PoolHandle::standard, {}}};
+  current_pool = PoolHandle::standard;
+  for (const auto& [address, buffer] : buffers) device_->discard(address);
   for (const auto& [handle, module] : modules) device_->unload_module(*module);
   registry.unload_all();
   buffers.clear();
+  advice.clear();
   modules.clear();
   functions.clear();
   streams.clear();

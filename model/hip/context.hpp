@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <map>
 #include <memory>
 #include <optional>
@@ -13,29 +12,23 @@
 #include <unordered_set>
 
 #include "model/hip/abi.hpp"
+#include "model/hip/graph.hpp"
+#include "model/hip/pool.hpp"
+#include "model/hip/queue.hpp"
 #include "model/hip/registry.hpp"
 #include "model/hip/spool.hpp"
+#include "model/hip/streams.hpp"
 #include "model/hip/watchdog.hpp"
 #include "model/runtime/device.hpp"
 
 namespace wavecheck::hip {
 
-// A handle is a number that is never reused, so a stale one is always recognised.
-enum class StreamHandle : u64 { null = 0, legacy = 1, per_thread = 2 };
-enum class EventHandle : u64 { none = 0 };
-enum class ModuleHandle : u64 {};
-
-constexpr u32 kStreamNonBlocking = 1;
-
-struct Stream {
-  u32 flags = 0;
-  int priority = 0;
-};
-
-struct Event {
-  u32 flags = 0;
-  std::optional<std::chrono::steady_clock::time_point> recorded;
-  check::Streams::Mark mark;
+// A hint about a range of memory.
+struct Advice {
+  Address begin = 0, end = 0;
+  int attribute = 0;  // hipMemRangeAttribute
+  int subject = 0;    // the device, for an attribute that each has
+  int value = 0;
 };
 
 // Memory that the program allocated or registered.
@@ -43,6 +36,8 @@ struct Buffer {
   runtime::MemoryKind kind = runtime::MemoryKind::device;
   u32 flags = 0;
   u64 id = 0;
+  PoolHandle pool = PoolHandle::none;
+  bool synchronous_copies = false;
 };
 
 // Values that the program can set and read back, and that change nothing in the model.
@@ -61,18 +56,15 @@ class Context {
   runtime::Device& device(std::span<const std::byte> image = {});
   [[nodiscard]] bool has_device() const { return device_ != nullptr; }
 
-  // The device, for work that is ordered by this stream. All such work comes through here.
-  runtime::Device& device_on(StreamHandle handle);
-  // The host waits for the work that device_on last began, and so for all before it.
-  void wait_for_current_work();
-  // The same, unless the call is an asynchronous one and `may_return_early`.
-  void end_transfer(bool may_return_early = true);
+  // The host waits.
+  void synchronize(StreamHandle handle);
+  void synchronize(const Ticket& ticket);
+  void synchronize_device();
   [[nodiscard]] bool is_asynchronous_call() const {
-    return std::string_view(call_name).ends_with("Async");
+    return std::string_view(call.name).ends_with("Async");
   }
 
-  // These fail with hipErrorInvalidHandle.
-  const Stream& stream(StreamHandle handle) const;
+  // These fail with HIP's error for a bad handle.
   Event& event(EventHandle handle);
   runtime::Module& module(ModuleHandle handle) const;
   const runtime::Kernel& function(const runtime::Kernel* handle) const;
@@ -81,12 +73,16 @@ class Context {
   const runtime::Kernel& kernel(const void* host_function);
   runtime::Global symbol(Address host_variable);
 
-  // After the work that device_on last began.
-  void record(EventHandle handle);
   u64 new_handle() { return ++last_handle_; }
   // "hipMalloc #3", for the next buffer.
   std::string next_buffer_name() const;
-  void add_buffer(Address address, runtime::MemoryKind kind, u32 flags);
+  u64 count_buffer() { return ++buffer_count_; }
+  // Null for no bytes.
+  Address new_buffer(runtime::MemoryKind kind, size_t bytes, u32 flags = 0);
+  // Fails unless a buffer that can be freed starts here.
+  void require_allocated(Address address) const;
+  // Drops a buffer from the books; the device has still to free it.
+  void forget_buffer(Address address);
   // Frees all that the program made. What was found stays.
   void reset();
 
@@ -98,18 +94,28 @@ class Context {
   void save_new_results();
   void finish();
 
-  const char* call_name = "";  // of the entry point that is running
+  // The entry point that is running.
+  struct Call {
+    const char* name = "";
+    bool null_stream_is_per_thread = false;
+  } call;
   Registry registry;
   Watchdog watchdog;
   Preferences preferences;
-  std::unordered_map<StreamHandle, Stream> streams;
+  Queue queue{*this};
+  Streams streams{*this};
+  Graphs graphs{*this};
+  std::unordered_map<PoolHandle, Pool> pools{{PoolHandle::standard, {}}};
+  PoolHandle current_pool = PoolHandle::standard;
   std::unordered_map<EventHandle, Event> events;
   std::unordered_map<ModuleHandle, runtime::Module*> modules;
   std::unordered_map<const runtime::Kernel*, const runtime::Module*> functions;
   std::unordered_map<Address, Buffer> buffers;
+  std::unordered_map<Address, std::vector<Advice>> advice;  // of each allocation, the latest last
 
  private:
   [[nodiscard]] Results results() const;
+  void trim_pools();
 
   std::unique_ptr<runtime::Device> device_;
   std::optional<SpoolFile> spool_;

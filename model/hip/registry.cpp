@@ -35,7 +35,7 @@ void Registry::remove_binary(Binary& binary) {
   }
   for (const ManagedVariable& variable : binary.managed) {
     managed_sizes_.erase(address_of(variable));
-    if (device_ != nullptr) device_->free(address_of(variable));
+    if (device_ != nullptr) device_->discard(address_of(variable));
   }
   if (binary.module != nullptr) device_->unload_module(*binary.module);
   binaries_.erase(std::ranges::find(binaries_, &binary, [](Binary& other) { return &other; }));
@@ -92,6 +92,12 @@ std::optional<runtime::Global> Registry::find_variable(Address host_variable) {
   const auto entry = symbols_.find(host_variable);
   if (entry == symbols_.end()) return std::nullopt;
   return device_->find_global(load(*entry->second.binary), entry->second.name);
+}
+
+const void* Registry::host_function_of(const runtime::Kernel& kernel) const {
+  for (const auto& [address, symbol] : symbols_)
+    if (symbol.kernel == &kernel) return std::bit_cast<const void*>(address);
+  return nullptr;
 }
 
 bool Registry::is_managed_variable(Address address) const {

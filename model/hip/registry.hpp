@@ -46,6 +46,8 @@ class Registry {
   // Both throw std::invalid_argument if the binary cannot be loaded.
   const runtime::Kernel* find_kernel(const void* host_function);
   std::optional<runtime::Global> find_variable(Address host_variable);
+  // Null for a kernel of a module that the program loaded itself.
+  [[nodiscard]] const void* host_function_of(const runtime::Kernel& kernel) const;
   [[nodiscard]] bool is_managed_variable(Address address) const;
   void unload_all();
 

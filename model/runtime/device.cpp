@@ -1,6 +1,8 @@
 #include "model/runtime/device.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -35,6 +37,17 @@ Hostcall::Print printer(std::function<void(Device::Stream, std::string_view)> on
     std::fwrite(text.data(), 1, text.size(), file);
     std::fflush(file);
   };
+}
+
+bool is_mapped(void* start, u64 bytes) {
+  const u64 lead = reinterpret_cast<u64>(start) % static_cast<u64>(getpagesize());
+  // On Linux this only looks for holes.
+  return msync(static_cast<std::byte*>(start) - lead, lead + bytes, MS_ASYNC) == 0;
+}
+
+bool is_freeable(const Allocation* allocation) {
+  return allocation != nullptr && allocation->kind != MemoryKind::code &&
+         allocation->kind != MemoryKind::runtime;
 }
 
 // Images are read piece by piece, so any call on a module may be the one that meets the damage.
@@ -160,7 +173,7 @@ void Device::register_host_memory(void* start, u64 bytes, std::string name, bool
   const auto address = reinterpret_cast<u64>(start);
   const std::string what = fmt::format("cannot register {} at {:#x}", bytes_text(bytes), address);
   if (bytes == 0 || address == 0 || wave::is_device_address(address) ||
-      bytes > wave::kDeviceBegin - address)
+      bytes > wave::kDeviceBegin - address || !is_mapped(start, bytes))
     throw Refused(Cause::bad_pointer, what + ": that is no range of the host's memory");
   if (state_->memory.register_host(static_cast<std::byte*>(start), bytes, std::move(name),
                                    writable) == nullptr)
@@ -168,12 +181,16 @@ void Device::register_host_memory(void* start, u64 bytes, std::string name, bool
 }
 
 void Device::free(u64 address) {
+  if (const Allocation* allocation = state_->memory.starting_at(address); is_freeable(allocation))
+    state_->note_host_access(AccessKind::write, address, allocation->size, "free");
+  discard(address);
+}
+
+void Device::discard(u64 address) {
   wave::AddressSpace& memory = state_->memory;
   const Allocation* allocation = memory.starting_at(address);
-  if (allocation != nullptr && allocation->kind != MemoryKind::code &&
-      allocation->kind != MemoryKind::runtime) {
+  if (is_freeable(allocation)) {
     if (allocation->kind == MemoryKind::device) state_->device_bytes -= allocation->size;
-    state_->note_host_access(AccessKind::write, address, allocation->size, "free");
     if (state_->races != nullptr) state_->races->forget(address);
     return memory.free(address);
   }
@@ -209,6 +226,10 @@ bool Device::fill(u64 destination, std::span<const std::byte> pattern, u64 count
   state_->note_host_access(AccessKind::write, destination, bytes, call);
   state_->memory.fill(destination, pattern, count);
   return true;
+}
+
+bool Device::check_range(AccessKind kind, u64 address, u64 bytes, std::string_view call) {
+  return check::check_host_access(state_->checking, kind, address, bytes, call);
 }
 
 bool Device::check_variable(AccessKind kind, Global variable, u64 offset, u64 bytes,
@@ -257,6 +278,7 @@ void Device::unload_module(Module& module) {
   if (state_->modules.remove_if([&](const Module& loaded) { return &loaded == &module; }) == 0)
     throw Refused(Cause::bad_pointer, "cannot unload a module that is not loaded on this device");
   state_->sink.forget_code_addresses();
+  state_->host_locator = {};  // another library may come to lie where this module's did
   state_->streams.host_waits_for_all();
   state_->streams.enter_again();
 }
@@ -284,6 +306,10 @@ bool Device::bind_managed_variable(Module& module, std::string_view name, u64 ad
 check::Streams& Device::streams() { return state_->streams; }
 
 void Device::time_is_up() { state_->dispatcher.time_is_up = true; }
+
+void Device::check_launch(const Kernel& kernel, const LaunchShape& shape) const {
+  check_shape(target(), kernel, shape, state_->stack_limit);
+}
 
 void Device::launch(const Kernel& kernel, const LaunchShape& shape,
                     std::span<const std::byte> arguments) {

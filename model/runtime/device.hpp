@@ -73,6 +73,8 @@ class Device {
   void register_host_memory(void* start, u64 bytes, std::string name, bool writable = true);
   // Takes the first address of what was allocated or registered.
   void free(u64 address);
+  // As free, but it races with no work.
+  void discard(u64 address);
   // The live allocation that holds this byte, or null.
   [[nodiscard]] const Allocation* find(u64 address) const;
   // What is left of the target's memory.
@@ -84,7 +86,9 @@ class Device {
   // Writes `count` copies of `pattern`, with the same check.
   [[nodiscard]] bool fill(u64 destination, std::span<const std::byte> pattern, u64 count,
                           std::string_view call = "fill");
-  // The same check for a range of a variable.
+  // The same check alone, and for a range of a variable.
+  [[nodiscard]] bool check_range(wave::AccessKind kind, u64 address, u64 bytes,
+                                 std::string_view call);
   [[nodiscard]] bool check_variable(wave::AccessKind kind, Global variable, u64 offset, u64 bytes,
                                     std::string_view call);
   // As copy, but a bad range also throws.
@@ -115,6 +119,8 @@ class Device {
   // Makes this launch and all later ones hang at once. Any thread may call it.
   void time_is_up();
 
+  // Throws what a launch of this shape would be refused with.
+  void check_launch(const Kernel& kernel, const LaunchShape& shape) const;
   // `arguments` is laid out as kernel.info.arguments says; bytes past the last one are ignored.
   void launch(const Kernel& kernel, const LaunchShape& shape, std::span<const std::byte> arguments);
   // One pointer for each of kernel.info.arguments.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,8 @@ struct Kernel {
   Module* module = nullptr;
   wave::Program* program = nullptr;
   std::vector<HiddenSlot> hidden_slots;
+  // For weak pointers, which then tell whether the kernel is still there.
+  std::shared_ptr<const void> lifetime = std::make_shared<char>();
 };
 
 struct LaunchShape {

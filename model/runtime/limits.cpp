@@ -16,6 +16,7 @@ using finding::bytes_text;
 using finding::with_commas;
 using Cause = Refused::Cause;
 
+constexpr u32 kMostAlongYAndZ = 1 << 16;
 constexpr u32 kGfx9SgprsPerSimd = 800;
 constexpr u32 kVgprGranulesPerSimd = 64;
 
@@ -42,10 +43,24 @@ void check_modelled(const Target& target, const Kernel& kernel) {
 
 // Where y and z share a register, a larger id would wrap.
 void check_workgroup_ids(const Kernel& kernel, Dim3 work_items, Dim3 workgroup) {
-  constexpr u32 kMost = 1 << 16;
-  if (divide_up(work_items.y, workgroup.y) > kMost || divide_up(work_items.z, workgroup.z) > kMost)
+  if (divide_up(work_items.y, workgroup.y) > kMostAlongYAndZ ||
+      divide_up(work_items.z, workgroup.z) > kMostAlongYAndZ)
     refuse(Cause::bad_launch_shape, kernel,
            "the grid has more than 65,536 workgroups along y or z");
+}
+
+// The device states 2^31 - 1 workgroups along x and 65,536 along y and z. Where the ids fit, ROCm
+// runs grids that are taller, and programs rely on that.
+void check_grid(const Kernel& kernel, Dim3 work_items, Dim3 workgroup) {
+  constexpr u32 kMostInAll = std::numeric_limits<int>::max(), kTallest = kMostInAll / 1024;
+  const Dim3 grid{divide_up(work_items.x, workgroup.x), divide_up(work_items.y, workgroup.y),
+                  divide_up(work_items.z, workgroup.z)};
+  const u32 height = std::max(grid.y, grid.z);
+  if (grid.x > kMostInAll || height > kTallest ||
+      (height > kMostAlongYAndZ && grid.volume() > kMostInAll))
+    refuse(Cause::bad_launch_shape, kernel,
+           fmt::format("the grid {} is past the device's limit of {}", text_of(grid),
+                       text_of({kMostInAll, kMostAlongYAndZ, kMostAlongYAndZ})));
 }
 
 void check_workgroup(const Kernel& kernel, Dim3 size) {
@@ -126,6 +141,7 @@ CheckedShape check_shape(const Target& target, const Kernel& kernel, const Launc
   check_workgroup(kernel, shape.workgroup);
   const Dim3 work_items = work_items_of(kernel, shape);
   if (target.ids_in_trap_temporaries()) check_workgroup_ids(kernel, work_items, shape.workgroup);
+  check_grid(kernel, work_items, shape.workgroup);
 
   const isa::KernelDescriptor& descriptor = kernel.descriptor;
   const u64 lds_bytes = u64{descriptor.lds_bytes} + shape.dynamic_lds_bytes;

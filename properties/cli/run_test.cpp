@@ -158,10 +158,10 @@ TEST_CASE("approximate instructions are named in one line") {
 }
 
 TEST_CASE("what is not modelled is named, and outranks findings and the program's status") {
-  const Captured graph = run_script("$0 overrun graph target; true");
-  CHECK(graph.status == 69);
-  CHECK(graph.output.empty());
-  CHECK_THAT(graph.errors, contains("unsupported: hipGraphCreate") && contains("out-of-bounds"));
+  const Captured share = run_script("$0 overrun share target; true");
+  CHECK(share.status == 69);
+  CHECK(share.output.empty());
+  CHECK_THAT(share.errors, contains("unsupported: hipIpcGetMemHandle") && contains("out-of-bounds"));
   const Captured forked = wavecheck({"run", SCENARIOS, "target", "fork-and-use"});
   CHECK(forked.status == 69);
   CHECK_THAT(forked.errors, contains("forked"));

@@ -85,9 +85,9 @@ void copy_past_variable() {
   std::puts(hipGetErrorName(hipMemcpyFromSymbol(values, HIP_SYMBOL(table), sizeof values, 4)));
 }
 
-void make_graph() {
-  hipGraph_t graph = nullptr;
-  std::ignore = hipGraphCreate(&graph, 0);
+void share_memory() {
+  hipIpcMemHandle_t handle{};
+  std::ignore = hipIpcGetMemHandle(&handle, zeroed<int>(1));
 }
 
 // The child ends as a program does, with its exit handlers.
@@ -117,7 +117,7 @@ int main(int argc, char** argv) {
       {"meet-alone", [] { meet<<<1, 1>>>(8); }},
       {"free-twice", [] { free_twice(zeroed<int>(1)); }},
       {"copy-variable", copy_past_variable},
-      {"graph", make_graph},
+      {"share", share_memory},
       {"fork", [] { fork_child(false); }},
       {"fork-and-use", [] { fork_child(true); }},
       {"_exit", [] { _exit(0); }},

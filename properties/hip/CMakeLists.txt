@@ -4,13 +4,32 @@ wavecheck_hip_code_object(hip_test_module SOURCE module.hip ARCHS gfx942 gfx90a 
 
 set(CMAKE_CROSSCOMPILING_EMULATOR $<TARGET_FILE:wavecheck> run --)
 wavecheck_tests(hip
-  SOURCES device_test.cpp launch_test.cpp memory_test.cpp
+  SOURCES device_test.cpp graph_test.cpp launch_test.cpp memory_test.cpp stream_test.cpp
   LIBRARIES hip_test_kernels wavecheck::toolchain ${WAVECHECK_HIP_LIBRARY})
 unset(CMAKE_CROSSCOMPILING_EMULATOR)
 target_include_directories(test_hip SYSTEM PRIVATE ${WAVECHECK_HIP_INCLUDE_DIR})
 target_compile_definitions(test_hip PRIVATE __HIP_PLATFORM_AMD__
   MODULE_STEM="${CMAKE_CURRENT_BINARY_DIR}/hip_test_module")
 add_dependencies(test_hip wavecheck hip_test_module)
+
+# Programs whose findings, status or way of being built is what is tested.
+add_executable(hip_misuse misuse.cpp)
+add_executable(hip_plugin_host plugin_host.cpp)
+foreach(program hip_misuse hip_plugin_host)
+  wavecheck_configure(${program})
+  target_include_directories(${program} SYSTEM PRIVATE ${WAVECHECK_HIP_INCLUDE_DIR})
+  target_compile_definitions(${program} PRIVATE __HIP_PLATFORM_AMD__)
+  target_link_libraries(${program} PRIVATE
+    hip_test_kernels ${WAVECHECK_HIP_LIBRARY} ${CMAKE_DL_LIBS})
+endforeach()
+wavecheck_tests(hip_programs SOURCES programs_test.cpp LIBRARIES wavecheck::toolchain)
+target_compile_definitions(test_hip_programs PRIVATE
+  MISUSE="$<TARGET_FILE:hip_misuse>"
+  MODULE="${CMAKE_CURRENT_BINARY_DIR}/hip_test_module.gfx942.hsaco"
+  PLUGIN_HOST="$<TARGET_FILE:hip_plugin_host>"
+  SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
+  WAVECHECK="$<TARGET_FILE:wavecheck>")
+add_dependencies(test_hip_programs hip_misuse hip_plugin_host hip_test_module wavecheck)
 
 wavecheck_tests(hip_abi SOURCES abi_test.cpp LIBRARIES wavecheck::toolchain ${CMAKE_DL_LIBS})
 target_compile_definitions(test_hip_abi PRIVATE

@@ -87,6 +87,16 @@ TEST_CASE("the soname decides the version and the numbers of memory types") {
   CHECK(in_child(".7", error_for_host_memory) == 0);
 }
 
+TEST_CASE("only HIP 7 refuses to register the same address again") {
+  const auto is_refused = [](void* handle) {
+    int memory = 0;
+    call(handle, "hipHostRegister", &memory, sizeof memory, 0);
+    return int{call(handle, "hipHostRegister", &memory, sizeof memory, 0) != 0};
+  };
+  CHECK(in_child(".6", is_refused) == 0);
+  CHECK(in_child(".7", is_refused) == 1);
+}
+
 TEST_CASE("hipGetProcAddress gives the properties in the layout of the version asked for") {
   void* handle = dlopen(library(".6").c_str(), RTLD_NOW);
   REQUIRE(handle != nullptr);
@@ -123,6 +133,20 @@ TEST_CASE("hipGetProcAddress gives the properties in the layout of the version a
   CHECK(call(handle, "hipDeviceSetLimit", 0, size_t{4096}) == 0);
   CHECK(call(handle, "hipDeviceGetLimit", &stack, 0) == 0);
   CHECK(stack == 4096);
+}
+
+TEST_CASE("hipGetProcAddress gives the per-thread form of a call if there is one") {
+  void* handle = dlopen(library(".6").c_str(), RTLD_NOW);
+  REQUIRE(handle != nullptr);
+  const auto find = [&](const char* name) {
+    constexpr std::uint64_t kPerThread = 2;
+    void* function = nullptr;
+    CHECK(call(handle, "hipGetProcAddress", name, &function, 600, kPerThread, nullptr) == 0);
+    return function;
+  };
+  CHECK(find("hipMemcpy") == dlsym(handle, "hipMemcpy_spt"));
+  CHECK(find("hipMemcpy") != dlsym(handle, "hipMemcpy"));
+  CHECK(find("hipMalloc") == dlsym(handle, "hipMalloc"));
 }
 
 }  // namespace

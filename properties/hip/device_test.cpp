@@ -1,7 +1,6 @@
 #include <string>
 
 #include "properties/hip/device_values.hpp"
-#include "properties/hip/kernels.hpp"
 
 namespace wavecheck::test {
 namespace {
@@ -55,51 +54,6 @@ TEST_CASE("errors have names and descriptions") {
   CHECK(std::string(hipGetErrorString(hipSuccess)) == "no error");
   CHECK(std::string(hipGetErrorString(hipErrorOutOfMemory)) == "out of memory");
   CHECK(std::string(hipGetErrorString(hipErrorECCNotCorrectable)) == "ECC not correctable");
-}
-
-TEST_CASE("a stream keeps its flags and priority until it is destroyed") {
-  hipStream_t stream = nullptr;
-  REQUIRE_OK(hipStreamCreateWithPriority(&stream, hipStreamNonBlocking, -100));
-  unsigned flags = 0;
-  int priority = 0;
-  REQUIRE_OK(hipStreamGetFlags(stream, &flags));
-  REQUIRE_OK(hipStreamGetPriority(stream, &priority));
-  CHECK(flags == hipStreamNonBlocking);
-  CHECK(priority == -1);
-  REQUIRE_OK(hipStreamDestroy(stream));
-  CHECK(hipStreamSynchronize(stream) == hipErrorInvalidHandle);
-  CHECK(hipStreamDestroy(nullptr) == hipErrorInvalidHandle);
-}
-
-TEST_CASE("a callback runs between the work before it and the work after it") {
-  hipStream_t stream = nullptr;
-  int* values = nullptr;
-  REQUIRE_OK(hipStreamCreate(&stream));
-  REQUIRE_OK(hipHostMalloc(&values, 8));
-  launch_iota(values, 21, 1, 1, stream);
-  const hipStreamCallback_t twice = [](hipStream_t, hipError_t, void* data) {
-    static_cast<int*>(data)[1] = 2 * static_cast<int*>(data)[0];
-  };
-  REQUIRE_OK(hipStreamAddCallback(stream, twice, values, 0));
-  launch_iota(values, 5, 1, 1, stream);
-  REQUIRE_OK(hipStreamSynchronize(stream));
-  CHECK(Values(values, values + 2) == Values{5, 42});
-}
-
-TEST_CASE("only events that were recorded with timing have a time") {
-  hipEvent_t timed = nullptr, untimed = nullptr;
-  REQUIRE_OK(hipEventCreate(&timed));
-  REQUIRE_OK(hipEventCreateWithFlags(&untimed, hipEventDisableTiming));
-  float milliseconds = -1;
-  CHECK(hipEventElapsedTime(&milliseconds, timed, timed) == hipErrorInvalidHandle);
-  REQUIRE_OK(hipEventRecord(timed, nullptr));
-  REQUIRE_OK(hipEventRecord(untimed, nullptr));
-  REQUIRE_OK(hipStreamWaitEvent(nullptr, untimed, 0));
-  REQUIRE_OK(hipEventElapsedTime(&milliseconds, timed, timed));
-  CHECK(milliseconds == 0);
-  CHECK(hipEventElapsedTime(&milliseconds, timed, untimed) == hipErrorInvalidHandle);
-  REQUIRE_OK(hipEventDestroy(timed));
-  CHECK(hipEventQuery(timed) == hipErrorInvalidHandle);
 }
 
 }  // namespace

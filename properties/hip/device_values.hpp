@@ -2,6 +2,7 @@
 
 #include <hip/hip_runtime_api.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "properties/support/catch.hpp"
@@ -30,5 +31,26 @@ struct DeviceValues {
   int* data = nullptr;
   size_t bytes;
 };
+
+// These last until the process ends.
+
+inline hipStream_t new_stream(unsigned flags = hipStreamDefault) {
+  hipStream_t stream = nullptr;
+  REQUIRE_OK(hipStreamCreateWithFlags(&stream, flags));
+  return stream;
+}
+
+inline hipEvent_t new_event() {
+  hipEvent_t event = nullptr;
+  REQUIRE_OK(hipEventCreate(&event));
+  return event;
+}
+
+inline int* pinned_zeros(size_t count) {
+  int* values = nullptr;
+  REQUIRE_OK(hipHostMalloc(&values, count * sizeof(int)));
+  std::fill_n(values, count, 0);
+  return values;
+}
 
 }  // namespace wavecheck::test

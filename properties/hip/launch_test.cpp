@@ -26,7 +26,9 @@ TEST_CASE("a bad launch runs nothing, and its error is kept until it is read") {
   const DeviceValues values({7});
   const auto shape =
       GENERATE(std::pair(dim3(0), dim3(1)), std::pair(dim3(1), dim3(1025)),
-               std::pair(dim3(1), dim3(32, 32, 2)), std::pair(dim3(1U << 31), dim3(64)));
+               std::pair(dim3(1), dim3(32, 32, 2)), std::pair(dim3(1U << 31), dim3(64)),
+               std::pair(dim3(1U << 31), dim3(1)), std::pair(dim3(1, 1 << 21), dim3(1)),
+               std::pair(dim3(1 << 15, 1, 65537), dim3(1)));
   launch_iota(values.data, 0, shape.first, shape.second);
   CHECK(values.read() == Values{7});
   CHECK(hipPeekAtLastError() == hipErrorInvalidConfiguration);
@@ -103,7 +105,7 @@ TEST_CASE("a module's kernel takes its arguments in either form, and sees its gl
   CHECK(values.read() == Values{121, 122, 113});
 
   REQUIRE_OK(hipModuleUnload(module));
-  CHECK(hipModuleUnload(module) == hipErrorInvalidHandle);
+  CHECK(hipModuleUnload(module) == hipErrorNotFound);
   CHECK(hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr) ==
         hipErrorInvalidHandle);
 }

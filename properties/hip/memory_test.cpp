@@ -21,6 +21,13 @@ TEST_CASE("bad memory calls get HIP's errors") {
   void* memory = &on_host;
   CHECK(hipMalloc(&memory, size_t{1} << 60) == hipErrorOutOfMemory);
   CHECK(hipMalloc(&memory, SIZE_MAX) == hipErrorOutOfMemory);
+  CHECK(hipHostMalloc(&memory, size_t{1} << 40) == hipErrorOutOfMemory);
+  CHECK(hipMallocManaged(&memory, size_t{1} << 40) == hipErrorOutOfMemory);
+  CHECK(hipMallocAsync(&memory, size_t{1} << 40, nullptr) == hipErrorOutOfMemory);
+  CHECK(hipHostMalloc(&memory, 4, hipHostMallocCoherent | hipHostMallocNonCoherent) ==
+        hipErrorInvalidValue);
+  CHECK(hipMallocManaged(&memory, 0) == hipErrorInvalidValue);
+  CHECK(hipHostRegister(Values(1).data(), size_t{1} << 36, 0) == hipErrorInvalidValue);
   CHECK(hipMalloc(nullptr, 4) == hipErrorInvalidValue);
   REQUIRE_OK(hipMalloc(&memory, 0));
   CHECK(memory == nullptr);
@@ -59,9 +66,10 @@ TEST_CASE("kernels write to pinned, managed and registered memory") {
   Values own(4);
   REQUIRE_OK(hipHostMalloc(&pinned, 16, hipHostMallocMapped));
   REQUIRE_OK(hipMallocManaged(&managed, 16));
-  REQUIRE_OK(hipHostRegister(own.data(), 16, hipHostRegisterDefault));
-  CHECK(hipHostRegister(own.data(), 16, 0) == hipErrorHostMemoryAlreadyRegistered);
+  REQUIRE_OK(hipHostRegister(own.data(), 16, hipExtHostRegisterCoarseGrained));
+  CHECK(hipHostRegister(own.data() + 1, 4, 0) == hipErrorHostMemoryAlreadyRegistered);
   REQUIRE_OK(hipMemPrefetchAsync(managed, 16, 0, nullptr));
+  CHECK(hipMemAdvise(pinned, 16, hipMemAdviseSetReadMostly, 0) == hipErrorInvalidValue);
   CHECK(hipMemAdvise(managed, 17, hipMemAdviseSetReadMostly, 0) == hipErrorInvalidValue);
 
   for (int* memory : {pinned, managed, own.data()}) {
@@ -180,6 +188,92 @@ TEST_CASE("device and managed variables are shared with kernels") {
   REQUIRE_OK(hipDeviceReset());
   REQUIRE_OK(hipMemcpyFromSymbol(table.data(), table_symbol(), 16));
   CHECK(table == Values{1, 2, 3, 4});
+}
+
+TEST_CASE("a pool counts what is used, and keeps what is freed up to its threshold") {
+  hipMemPoolProps properties{};
+  properties.allocType = hipMemAllocationTypePinned;
+  properties.location.type = hipMemLocationTypeDevice;
+  hipMemPool_t pool = nullptr;
+  REQUIRE_OK(hipMemPoolCreate(&pool, &properties));
+  const auto count = [&](hipMemPoolAttr attribute) {
+    std::uint64_t bytes = 0;
+    REQUIRE_OK(hipMemPoolGetAttribute(pool, attribute, &bytes));
+    return bytes;
+  };
+  std::uint64_t threshold = 250;
+  REQUIRE_OK(hipMemPoolSetAttribute(pool, hipMemPoolAttrReleaseThreshold, &threshold));
+  CHECK(hipMemPoolSetAttribute(pool, hipMemPoolAttrUsedMemHigh, &threshold) ==
+        hipErrorInvalidValue);
+
+  void *kept = nullptr, *freed = nullptr;
+  REQUIRE_OK(hipMallocFromPoolAsync(&kept, 100, pool, nullptr));
+  REQUIRE_OK(hipDeviceSetMemPool(0, pool));
+  REQUIRE_OK(hipMallocAsync(&freed, 200, nullptr));
+  REQUIRE_OK(hipFreeAsync(freed, nullptr));
+  CHECK(count(hipMemPoolAttrUsedMemCurrent) == 100);
+  CHECK(count(hipMemPoolAttrUsedMemHigh) == 300);
+  CHECK(count(hipMemPoolAttrReservedMemCurrent) == 300);
+  REQUIRE_OK(hipStreamSynchronize(nullptr));
+  CHECK(count(hipMemPoolAttrReservedMemCurrent) == 250);
+  REQUIRE_OK(hipMemPoolTrimTo(pool, 0));
+  CHECK(count(hipMemPoolAttrReservedMemCurrent) == 100);
+
+  REQUIRE_OK(hipMemPoolDestroy(pool));
+  REQUIRE_OK(hipFree(kept));
+  REQUIRE_OK(hipDeviceGetMemPool(&pool, 0));
+  CHECK(hipMemPoolDestroy(pool) == hipErrorInvalidValue);  // the default one
+}
+
+TEST_CASE("among several attributes, one that the memory lacks is null") {
+  const DeviceValues values({1});
+  hipPointer_attribute attributes[] = {HIP_POINTER_ATTRIBUTE_HOST_POINTER,
+                                       HIP_POINTER_ATTRIBUTE_DEVICE_POINTER};
+  void *on_host = values.data, *on_device = nullptr;
+  void* results[] = {static_cast<void*>(&on_host), static_cast<void*>(&on_device)};
+  REQUIRE_OK(hipDrvPointerGetAttributes(2, attributes, results, values.data));
+  CHECK(on_host == nullptr);
+  CHECK(on_device == values.data);
+}
+
+TEST_CASE("advice holds for whole pages, and a range has what all of its pages have") {
+  constexpr size_t kPage = 4096;
+  char* memory = nullptr;
+  REQUIRE_OK(hipMallocManaged(&memory, 4 * kPage));
+  char* const page = memory + (kPage - reinterpret_cast<size_t>(memory) % kPage) % kPage;
+  const auto get = [&](hipMemRangeAttribute attribute, size_t pages) {
+    int value = 99;
+    REQUIRE_OK(hipMemRangeGetAttribute(&value, sizeof value, attribute, page, pages * kPage));
+    return value;
+  };
+  REQUIRE_OK(hipMemAdvise(page, kPage + 1, hipMemAdviseSetReadMostly, 0));
+  CHECK(get(hipMemRangeAttributeReadMostly, 2) == 1);
+  CHECK(get(hipMemRangeAttributeReadMostly, 3) == 0);
+  REQUIRE_OK(hipMemAdvise(page + kPage, 1, hipMemAdviseUnsetReadMostly, 0));
+  CHECK(get(hipMemRangeAttributeReadMostly, 1) == 1);
+  CHECK(get(hipMemRangeAttributeReadMostly, 2) == 0);
+  REQUIRE_OK(hipMemPrefetchAsync(page, 1, hipCpuDeviceId, nullptr));
+  CHECK(get(hipMemRangeAttributeLastPrefetchLocation, 1) == hipCpuDeviceId);
+  CHECK(get(hipMemRangeAttributePreferredLocation, 1) == hipInvalidDeviceId);
+  REQUIRE_OK(hipMemAdvise(page, 1, hipMemAdviseSetAccessedBy, 0));
+  CHECK(get(hipMemRangeAttributeAccessedBy, 1) == 0);
+  CHECK(hipMemAdvise(page, 1, hipMemAdviseSetAccessedBy, 1) == hipErrorInvalidDevice);
+  REQUIRE_OK(hipFree(memory));
+}
+
+TEST_CASE("a box that would wrap into the next row or slice is not copied") {
+  const DeviceValues source(Values(8, 1)), target(Values(8));
+  hipMemcpy3DParms copy{};
+  copy.srcPtr = {source.data, 8, 8, 2};
+  copy.dstPtr = {target.data, 8, 8, 2};
+  copy.extent = {8, 1, 2};
+  copy.dstPos = GENERATE(hipPos{4, 0, 0}, hipPos{0, 2, 0});
+  copy.kind = hipMemcpyDeviceToDevice;
+  CHECK(hipMemcpy3D(&copy) == hipErrorInvalidValue);
+  CHECK(target.read() == Values(8));
+  int value = 0;
+  CHECK(hipMemcpyToSymbol(table_symbol(), &value, 4, 0, hipMemcpyDeviceToHost) ==
+        hipErrorInvalidMemcpyDirection);
 }
 
 }  // namespace

@@ -1,36 +1,8 @@
 // Copies. As on ROCm, the pointers decide the direction, whatever the call says.
-#include <string>
-
 #include "model/hip/call.hpp"
-#include "model/target/unsupported.hpp"
+#include "model/hip/requests.hpp"
 
 namespace wavecheck::hip {
-
-enum class Direction : int { host_to_host = 0, inferred = 4, device_without_compute_units = 1024 };
-
-struct Position {
-  size_t x = 0, y = 0, z = 0;
-};
-
-// One side of a copy of several rows.
-struct Rows {
-  PitchedPointer memory;
-  Position origin;
-
-  [[nodiscard]] Address at(size_t y, size_t z) const {
-    return memory.start + ((origin.z + z) * memory.height + origin.y + y) * memory.pitch + origin.x;
-  }
-};
-
-struct Memcpy3D {
-  struct Side {
-    const void* array;
-    Position origin;
-    PitchedPointer memory;
-  } source, destination;
-  Extent extent;
-  Direction direction;
-};
 
 struct DriverMemory {
   int type;
@@ -60,10 +32,6 @@ struct DriverMemcpy3D {
 
 namespace {
 
-[[noreturn]] void refuse_array(const Context& hip) {
-  throw Unsupported(hip.call_name + std::string(" with an array is not modelled"));
-}
-
 Address address_of(const Context& hip, const DriverMemory& memory) {
   constexpr int kHostIn5 = 0, kArrayIn5 = 2;
   const bool old = abi_major() == 5;
@@ -72,37 +40,33 @@ Address address_of(const Context& hip, const DriverMemory& memory) {
   return on_host ? memory.host : memory.device;
 }
 
-void require_valid(Direction direction) {
-  using enum Direction;
-  require((direction >= host_to_host && direction <= inferred) ||
-              direction == device_without_compute_units,
-          Error::invalid_direction);
+// HIP copies to and from pageable memory before it returns, whatever the call's name.
+bool waits_for(Context& hip, const Copy& copy) {
+  if (!hip.is_asynchronous_call()) return true;
+  if (copy.extent.is_empty()) return false;
+  for (const Rows& side : {copy.source, copy.destination}) {
+    const runtime::Allocation* allocation = hip.device().find(side.at(0, 0));
+    if (allocation == nullptr) return true;
+    const auto buffer = hip.buffers.find(allocation->address);
+    if (buffer != hip.buffers.end() && buffer->second.synchronous_copies) return true;
+  }
+  return false;
+}
+
+void submit(Context& hip, const Copy& copy, StreamHandle stream) {
+  if (!hip.is_asynchronous_call()) hip.streams.uncaptured(stream);
+  hip.streams.submit(stream, copy);
+  if (!hip.streams[stream].is_captured() && waits_for(hip, copy)) hip.synchronize(stream);
 }
 
 void copy(Context& hip, Address destination, Address source, size_t bytes, StreamHandle stream,
           Direction direction = Direction::inferred) {
-  require_valid(direction);
-  runtime::Device& device = hip.device_on(stream);
-  if (bytes == 0) return hip.end_transfer();
-  require(destination != 0 && source != 0);
-  require(device.copy(destination, source, bytes, hip.call_name));
-  // HIP copies to and from pageable memory before it returns.
-  hip.end_transfer(device.find(destination) != nullptr && device.find(source) != nullptr);
+  submit(hip, checked(hip, linear_copy(destination, source, bytes, direction)), stream);
 }
 
 void copy_rows(Context& hip, const Rows& destination, const Rows& source, const Extent& extent,
                StreamHandle stream, Direction direction = Direction::inferred) {
-  require_valid(direction);
-  hip.stream(stream);
-  if (extent.width == 0 || extent.height == 0 || extent.depth == 0) return;
-  require(destination.memory.start != 0 && source.memory.start != 0);
-  require(extent.width <= destination.memory.pitch && extent.width <= source.memory.pitch,
-          Error::invalid_pitch);
-  for (size_t z = 0; z < extent.depth; ++z) {
-    for (size_t y = 0; y < extent.height; ++y) {
-      copy(hip, destination.at(y, z), source.at(y, z), extent.width, stream);
-    }
-  }
+  submit(hip, checked(hip, Copy{destination, source, extent, direction}), stream);
 }
 
 template <class Size>
@@ -114,13 +78,6 @@ void copy_volume(Context& hip, const void* parameters, StreamHandle stream) {
   };
   copy_rows(hip, rows_of(volume.destination), rows_of(volume.source),
             {volume.width, volume.height, volume.depth}, stream);
-}
-
-Address within_symbol(Context& hip, wave::AccessKind kind, Address symbol, size_t offset,
-                      size_t bytes) {
-  const runtime::Global global = hip.symbol(symbol);
-  require(hip.device().check_variable(kind, global, offset, bytes, hip.call_name));
-  return global.address + offset;
 }
 
 Error copy_1d(const char* name, Address destination, Address source, size_t bytes,
@@ -136,12 +93,7 @@ Error copy_2d(const char* name, const Rows& destination, const Rows& source, con
 }
 
 Error copy_3d(const char* name, const Memcpy3D* parameters, StreamHandle stream = {}) {
-  return call(name, [&](Context& hip) {
-    const auto& [source, destination, extent, direction] = at(parameters);
-    if (source.array != nullptr || destination.array != nullptr) refuse_array(hip);
-    copy_rows(hip, {destination.memory, destination.origin}, {source.memory, source.origin}, extent,
-              stream, direction);
-  });
+  return call(name, [&](Context& hip) { submit(hip, checked(hip, at(parameters)), stream); });
 }
 
 Error driver_copy_2d(const char* name, const DriverMemcpy2D* parameters, StreamHandle stream = {}) {
@@ -164,16 +116,14 @@ Error driver_copy_3d(const char* name, const void* parameters, StreamHandle stre
 Error copy_to_symbol(const char* name, Address symbol, Address source, size_t bytes, size_t offset,
                      Direction direction, StreamHandle stream = {}) {
   return call(name, [&](Context& hip) {
-    copy(hip, within_symbol(hip, wave::AccessKind::write, symbol, offset, bytes), source, bytes,
-         stream, direction);
+    submit(hip, checked_to_symbol(hip, symbol, source, bytes, offset, direction), stream);
   });
 }
 
 Error copy_from_symbol(const char* name, Address destination, Address symbol, size_t bytes,
                        size_t offset, Direction direction, StreamHandle stream = {}) {
   return call(name, [&](Context& hip) {
-    copy(hip, destination, within_symbol(hip, wave::AccessKind::read, symbol, offset, bytes), bytes,
-         stream, direction);
+    submit(hip, checked_from_symbol(hip, destination, symbol, bytes, offset, direction), stream);
   });
 }
 
@@ -300,6 +250,23 @@ WAVECHECK_HIP_API Error hipDrvMemcpy3D(const void* parameters) {
 
 WAVECHECK_HIP_API Error hipDrvMemcpy3DAsync(const void* parameters, StreamHandle stream) {
   return driver_copy_3d(__func__, parameters, stream);
+}
+
+// The attributes are hints about where the memory is, and when the source may be read.
+WAVECHECK_HIP_API Error hipMemcpyBatchAsync(const Address* to, const Address* from,
+                                            const size_t* bytes, size_t count,
+                                            const void* /*attributes*/,
+                                            const size_t* /*their_indices*/,
+                                            size_t /*attribute_count*/, size_t* failed,
+                                            StreamHandle stream) {
+  return call(__func__, [&](Context& hip) {
+    require(to != nullptr && from != nullptr && bytes != nullptr && count != 0);
+    for (size_t i = 0; i < count; ++i) {
+      store_if_wanted(failed, i);
+      copy(hip, to[i], from[i], bytes[i], stream);
+    }
+    store_if_wanted(failed, SIZE_MAX);
+  });
 }
 
 }  // namespace wavecheck::hip

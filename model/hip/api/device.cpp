@@ -36,6 +36,13 @@ WAVECHECK_HIP_API Error hipSetDevice(int ordinal) {
   return call(__func__, [&](Context&) { require_device(ordinal); });
 }
 
+WAVECHECK_HIP_API Error hipSetValidDevices(const int* ordinals, int count) {
+  return call(__func__, [&](Context&) {
+    require(count == 0 || count == 1);
+    if (count == 1) require_device(at(ordinals));
+  });
+}
+
 WAVECHECK_HIP_API Error hipChooseDevice(int* device, const void* wanted) {
   return hipGetDevice(wanted != nullptr ? device : nullptr);
 }
@@ -64,9 +71,8 @@ WAVECHECK_HIP_API Error hipDeviceDisablePeerAccess(int peer) {
   return hipDeviceEnablePeerAccess(peer, 0);
 }
 
-// Work has ended when its call returns; taking the lock waits for that of other threads.
 WAVECHECK_HIP_API Error hipDeviceSynchronize() {
-  return call(__func__, [](Context& hip) { hip.device().streams().host_waits_for_all(); });
+  return call(__func__, [](Context& hip) { hip.synchronize_device(); });
 }
 
 WAVECHECK_HIP_API Error hipDeviceReset() {

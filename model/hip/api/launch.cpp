@@ -1,13 +1,31 @@
 // Every way to launch a kernel.
 #include <algorithm>
-#include <bit>
 #include <cstring>
+#include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "model/hip/call.hpp"
+#include "model/hip/requests.hpp"
+#include "model/target/unsupported.hpp"
 
 namespace wavecheck::hip {
+
+// hipLaunchConfig_t; and HIP_LAUNCH_CONFIG, whose size of LDS has 32 bits.
+struct LaunchConfig {
+  struct Attribute {
+    int id;
+    alignas(8) u32 value[16];
+  };
+
+  Dim3 grid, workgroup;
+  size_t lds_bytes;
+  StreamHandle stream;
+  const Attribute* attributes;
+  u32 attribute_count;
+};
+
 namespace {
 
 using runtime::Kernel;
@@ -40,55 +58,31 @@ std::unique_ptr<Pending> pop_pending() {
   return top;
 }
 
-std::span<const std::byte> buffer_in(void** extra) {
-  constexpr Address kBufferPointer = 1, kBufferSize = 2, kEnd = 3;
-  const std::byte* start = nullptr;
-  const size_t* bytes = nullptr;
-  for (; *extra != nullptr && std::bit_cast<Address>(*extra) != kEnd; extra += 2) {
-    const auto key = std::bit_cast<Address>(extra[0]);
-    if (key == kBufferPointer) start = static_cast<const std::byte*>(extra[1]);
-    if (key == kBufferSize) bytes = static_cast<const size_t*>(extra[1]);
-  }
-  if (start == nullptr || bytes == nullptr) {
-    throw Failure{Error::invalid_value, "`extra` lacks the argument buffer or its size"};
-  }
-  return {start, *bytes};
-}
-
-void require_resident(const runtime::Device& device, const Kernel& kernel, const Request& request) {
-  const auto size = static_cast<u32>(request.workgroup.volume());
-  const u64 room = u64{device.occupancy(kernel, size, request.dynamic_lds_bytes)} *
-                   device.target().compute_units;
-  // With no room at all, the launch itself says why.
-  if (room == 0 || request.grid.volume() <= room) return;
-  throw Failure{Error::cooperative_launch_too_large,
-                std::to_string(request.grid.volume()) + " workgroups of " + kernel.display_name +
-                    " cannot all be resident; " + std::to_string(room) + " can"};
-}
-
 void launch(Context& hip, const Kernel& kernel, const Request& request) {
-  runtime::Device& device = hip.device_on(request.stream);
-  if (request.arguments != nullptr && request.extra != nullptr) {
-    throw Failure{Error::invalid_value, "both `kernelParams` and `extra` are given"};
-  }
-  if (request.arguments == nullptr && request.extra == nullptr && !kernel.info.arguments.empty()) {
-    throw Failure{Error::invalid_value, "no arguments are given for " + kernel.display_name};
-  }
-  if (request.cooperative) require_resident(device, kernel, request);
-  if (request.stop != EventHandle::none) hip.event(request.stop);
-
   const auto lds_bytes = static_cast<u32>(std::min<size_t>(request.dynamic_lds_bytes, UINT32_MAX));
-  const runtime::LaunchShape shape{request.grid, request.workgroup, lds_bytes, request.grid_unit,
-                                   request.cooperative};
-  hip.note_launch_of(kernel);
-  const Watchdog::Watch watch(hip.watchdog, kernel);
-  if (request.start != EventHandle::none) hip.record(request.start);
-  if (request.extra != nullptr) {
-    device.launch(kernel, shape, buffer_in(request.extra));
-  } else {
-    device.launch_with_pointers(kernel, shape, request.arguments);
+  Launch work = checked_launch(
+      hip, kernel,
+      {request.grid, request.workgroup, lds_bytes, request.grid_unit, request.cooperative},
+      {request.arguments, request.extra});
+  if (request.stop != EventHandle::none) hip.event(request.stop);
+  if (request.start != EventHandle::none) hip.streams.record(request.start, request.stream);
+  hip.streams.submit(request.stream, std::move(work));
+  if (request.stop != EventHandle::none) hip.streams.record(request.stop, request.stream);
+}
+
+Request request_of(const LaunchConfig& config, size_t lds_bytes, void** arguments, void** extra) {
+  constexpr int kCachePolicy = 1, kCooperative = 2, kClusterSize = 4, kPriority = 8;
+  Request request{config.grid, config.workgroup, lds_bytes, config.stream, arguments, extra};
+  require(config.attribute_count == 0 || config.attributes != nullptr);
+  for (const auto& [id, value] : std::span(config.attributes, config.attribute_count)) {
+    if (id == kCooperative) {
+      request.cooperative = value[0] != 0;
+    } else if (id != kCachePolicy && id != kPriority &&
+               (id != kClusterSize || std::max({value[0], value[1], value[2]}) > 1)) {
+      throw Unsupported("the launch attribute " + std::to_string(id) + " is not modelled");
+    }
   }
-  if (request.stop != EventHandle::none) hip.record(request.stop);
+  return request;
 }
 
 Error launch_by_address(const char* name, const void* host_function, const Request& request) {
@@ -215,6 +209,22 @@ WAVECHECK_HIP_API Error hipExtModuleLaunchKernel(const Kernel* function, u32 ite
       {items_x, items_y, items_z}, workgroup, lds_bytes, stream, arguments, extra, start, stop};
   request.grid_unit = runtime::LaunchShape::Unit::work_items;
   return launch_by_handle(__func__, function, request);
+}
+
+WAVECHECK_HIP_API Error hipLaunchKernelExC(const LaunchConfig* config, const void* host_function,
+                                           void** arguments) {
+  return call(__func__, [&](Context& hip) {
+    const Request request = request_of(at(config), at(config).lds_bytes, arguments, nullptr);
+    launch(hip, hip.kernel(host_function), request);
+  });
+}
+
+WAVECHECK_HIP_API Error hipDrvLaunchKernelEx(const LaunchConfig* config, const Kernel* function,
+                                             void** arguments, void** extra) {
+  return call(__func__, [&](Context& hip) {
+    const auto lds_bytes = static_cast<u32>(at(config).lds_bytes);
+    launch(hip, hip.function(function), request_of(*config, lds_bytes, arguments, extra));
+  });
 }
 
 }  // namespace wavecheck::hip

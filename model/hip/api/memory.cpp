@@ -4,71 +4,61 @@
 #include "model/hip/call.hpp"
 
 namespace wavecheck::hip {
+
+struct ChannelFormat {
+  int x, y, z, w, kind;
+};
+
 namespace {
 
 using enum runtime::MemoryKind;
 
 constexpr size_t kPitchAlignment = 256;
 
-Address new_buffer(Context& hip, runtime::MemoryKind kind, size_t bytes, u32 flags = 0) {
-  if (bytes == 0) return 0;
-  const Address address = hip.device().allocate(kind, bytes, hip.next_buffer_name());
-  hip.add_buffer(address, kind, flags);
-  return address;
-}
-
 Error allocate(const char* name, Address* result, runtime::MemoryKind kind, size_t bytes,
-               u32 flags = 0, StreamHandle stream = {}) {
+               u32 flags = 0, bool valid = true) {
   return call(name, [&](Context& hip) {
     at(result) = 0;
-    hip.stream(stream);
-    *result = new_buffer(hip, kind, bytes, flags);
+    require(valid);
+    hip.streams.require_no_capture();
+    *result = hip.new_buffer(kind, bytes, flags);
   });
+}
+
+Error allocate_pinned(const char* name, Address* result, size_t bytes, u32 flags) {
+  constexpr u32 kCoherentAndNot = 0xc000'0000;
+  return allocate(name, result, pinned, bytes, flags, (flags & kCoherentAndNot) != kCoherentAndNot);
 }
 
 PitchedPointer new_pitched_buffer(Context& hip, const Extent& extent) {
   const size_t pitch = (extent.width + kPitchAlignment - 1) / kPitchAlignment * kPitchAlignment;
   size_t bytes = 0;
-  const bool overflows = pitch < extent.width ||
-                         __builtin_mul_overflow(pitch, extent.height, &bytes) ||
+  require(pitch >= extent.width);
+  hip.streams.require_no_capture();
+  const bool overflows = __builtin_mul_overflow(pitch, extent.height, &bytes) ||
                          __builtin_mul_overflow(bytes, extent.depth, &bytes);
   require(!overflows, Error::out_of_memory);
-  return {new_buffer(hip, device, bytes), pitch, extent.width, extent.height};
+  return {hip.new_buffer(device, bytes), pitch, extent.width, extent.height};
 }
 
-const Buffer* buffer_at(const Context& hip, Address address) {
-  const auto entry = hip.buffers.find(address);
-  return entry != hip.buffers.end() ? &entry->second : nullptr;
+bool is_registered(const Context& hip, Address address) {
+  const auto buffer = hip.buffers.find(address);
+  return buffer != hip.buffers.end() && buffer->second.kind == registered;
 }
 
-void release(Context& hip, Address address, StreamHandle stream = {}) {
-  runtime::Device& owner = hip.device_on(stream);
-  if (!hip.is_asynchronous_call()) owner.streams().host_waits_for_all();
-  owner.free(address);
-  hip.buffers.erase(address);
+void release(Context& hip, Address address) {
+  hip.forget_buffer(address);
+  hip.device().discard(address);
 }
 
 // As on ROCm, hipFree and hipHostFree each take the other's memory too.
-Error free_buffer(const char* name, Address address, StreamHandle stream = {}) {
+Error free_buffer(const char* name, Address address) {
   return call(name, [&](Context& hip) {
     if (address == 0) return;
-    const Buffer* buffer = buffer_at(hip, address);
-    if (buffer == nullptr || buffer->kind == registered) {
-      throw Failure{Error::invalid_value,
-                    "the pointer has been freed already, or is not one that HIP allocated"};
-    }
-    release(hip, address, stream);
-  });
-}
-
-// Advice and prefetching change only speed on a GPU, so checking the range is all there is to do.
-Error take_hint(const char* name, Address start, size_t bytes, int ordinal,
-                StreamHandle stream = {}) {
-  return call(name, [&](Context& hip) {
-    constexpr int kHost = -1;
-    const runtime::Allocation* allocation = hip.device_on(stream).find(start);
-    require(allocation != nullptr && bytes != 0 && allocation->holds(start, bytes));
-    if (ordinal != kHost) require_device(ordinal);
+    hip.synchronize_device();
+    if (hip.graphs.take_allocated(address) != nullptr) return;
+    hip.require_allocated(address);
+    release(hip, address);
   });
 }
 
@@ -79,29 +69,28 @@ WAVECHECK_HIP_API Error hipMalloc(Address* result, size_t bytes) {
 }
 
 WAVECHECK_HIP_API Error hipExtMallocWithFlags(Address* result, size_t bytes, u32 flags) {
-  return allocate(__func__, result, device, bytes, flags);
-}
-
-WAVECHECK_HIP_API Error hipMallocAsync(Address* result, size_t bytes, StreamHandle stream) {
-  return allocate(__func__, result, device, bytes, 0, stream);
+  // A signal is a word that streams wait for, and the host can write it too.
+  constexpr u32 kSignal = 2, kLastFlag = 4;
+  if (flags == kSignal) return allocate(__func__, result, pinned, bytes, flags, bytes == 8);
+  return allocate(__func__, result, device, bytes, flags, flags <= kLastFlag);
 }
 
 WAVECHECK_HIP_API Error hipMallocManaged(Address* result, size_t bytes, u32 flags) {
   constexpr u32 kAttachGlobal = 1, kAttachHost = 2;
-  const bool valid = flags == kAttachGlobal || flags == kAttachHost;
-  return allocate(__func__, valid ? result : nullptr, managed, bytes, flags);
+  const bool valid = bytes != 0 && (flags == kAttachGlobal || flags == kAttachHost);
+  return allocate(__func__, result, managed, bytes, flags, valid);
 }
 
 WAVECHECK_HIP_API Error hipHostMalloc(Address* result, size_t bytes, u32 flags) {
-  return allocate(__func__, result, pinned, bytes, flags);
+  return allocate_pinned(__func__, result, bytes, flags);
 }
 
 WAVECHECK_HIP_API Error hipHostAlloc(Address* result, size_t bytes, u32 flags) {
-  return allocate(__func__, result, pinned, bytes, flags);
+  return allocate_pinned(__func__, result, bytes, flags);
 }
 
 WAVECHECK_HIP_API Error hipExtHostAlloc(Address* result, size_t bytes, u32 flags) {
-  return allocate(__func__, result, pinned, bytes, flags);
+  return allocate_pinned(__func__, result, bytes, flags);
 }
 
 WAVECHECK_HIP_API Error hipMallocHost(Address* result, size_t bytes) {
@@ -123,8 +112,10 @@ WAVECHECK_HIP_API Error hipMallocPitch(Address* result, size_t* pitch, size_t wi
 }
 
 WAVECHECK_HIP_API Error hipMemAllocPitch(Address* result, size_t* pitch, size_t width,
-                                         size_t height, u32 /*element_bytes*/) {
-  return hipMallocPitch(result, pitch, width, height);
+                                         size_t height, u32 element_bytes) {
+  const bool valid = width != 0 && height != 0 &&
+                     (element_bytes == 4 || element_bytes == 8 || element_bytes == 16);
+  return hipMallocPitch(valid ? result : nullptr, pitch, width, height);
 }
 
 WAVECHECK_HIP_API Error hipMalloc3D(PitchedPointer* result, Extent extent) {
@@ -138,25 +129,25 @@ WAVECHECK_HIP_API Error hipFree(Address address) { return free_buffer(__func__, 
 WAVECHECK_HIP_API Error hipHostFree(Address address) { return free_buffer(__func__, address); }
 WAVECHECK_HIP_API Error hipFreeHost(Address address) { return free_buffer(__func__, address); }
 
-WAVECHECK_HIP_API Error hipFreeAsync(Address address, StreamHandle stream) {
-  return free_buffer(__func__, address, stream);
-}
-
 WAVECHECK_HIP_API Error hipHostRegister(void* start, size_t bytes, u32 flags) {
   return call(__func__, [&](Context& hip) {
-    require(start != nullptr && bytes != 0);
-    constexpr u32 kReadOnly = 8;
-    hip.device().register_host_memory(start, bytes, hip.next_buffer_name(),
-                                      (flags & kReadOnly) == 0);
-    hip.add_buffer(std::bit_cast<Address>(start), registered, flags);
+    // The flag for read-only memory, which ROCm ignores, is also the one for coarse-grained memory.
+    constexpr u32 kKnownFlags = 0x8000'000f;
+    require(start != nullptr && bytes != 0 && (flags & ~kKnownFlags) == 0);
+    hip.streams.require_no_capture();
+    // Before HIP 7 a registration replaces one at the same address, which programs leave behind.
+    const auto address = std::bit_cast<Address>(start);
+    if (abi_major() < 7 && is_registered(hip, address)) release(hip, address);
+    hip.device().register_host_memory(start, bytes, hip.next_buffer_name());
+    hip.buffers[address] = {registered, flags, hip.count_buffer()};
   });
 }
 
 WAVECHECK_HIP_API Error hipHostUnregister(Address start) {
   return call(__func__, [&](Context& hip) {
     require(start != 0);
-    const Buffer* buffer = buffer_at(hip, start);
-    require(buffer != nullptr && buffer->kind == registered, Error::not_registered);
+    hip.synchronize_device();
+    require(is_registered(hip, start), Error::not_registered);
     release(hip, start);
   });
 }
@@ -168,18 +159,9 @@ WAVECHECK_HIP_API Error hipMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
   });
 }
 
-WAVECHECK_HIP_API Error hipMemPrefetchAsync(Address start, size_t bytes, int ordinal,
-                                            StreamHandle stream) {
-  return take_hint(__func__, start, bytes, ordinal, stream);
-}
-
-WAVECHECK_HIP_API Error hipMemAdvise(Address start, size_t bytes, int /*advice*/, int ordinal) {
-  return take_hint(__func__, start, bytes, ordinal);
-}
-
-WAVECHECK_HIP_API Error hipStreamAttachMemAsync(StreamHandle stream, Address start, size_t bytes,
-                                                u32 /*flags*/) {
-  return take_hint(__func__, start, bytes != 0 ? bytes : 1, 0, stream);  // 0 means all of it
+// Programs that declare a texture call this as they start, even if they never use it.
+WAVECHECK_HIP_API ChannelFormat hipCreateChannelDesc(int x, int y, int z, int w, int kind) {
+  return {x, y, z, w, kind};
 }
 
 }  // namespace wavecheck::hip

@@ -1,7 +1,6 @@
 // Memsets.
-#include <span>
-
 #include "model/hip/call.hpp"
+#include "model/hip/requests.hpp"
 
 namespace wavecheck::hip {
 namespace {
@@ -14,18 +13,13 @@ template <class Element>
 Error fill_rows(const char* name, const PitchedPointer& memory, Element value, const Extent& extent,
                 StreamHandle stream = {}) {
   return call(name, [&](Context& hip) {
-    runtime::Device& device = hip.device_on(stream);
-    if (extent.width == 0 || extent.height == 0 || extent.depth == 0) return;
-    // Plain host memory is refused. A stray device address goes on, to become a finding.
-    require(wave::is_device_address(memory.start) || device.find(memory.start) != nullptr);
-    require(extent.width <= memory.pitch / sizeof value);
-    for (size_t z = 0; z < extent.depth; ++z) {
-      for (size_t y = 0; y < extent.height; ++y) {
-        const Address row = memory.start + (z * memory.height + y) * memory.pitch;
-        require(device.fill(row, std::as_bytes(std::span(&value, 1)), extent.width, name));
-      }
-    }
-    hip.end_transfer();
+    const Fill work = checked(hip, Fill{{memory}, extent, value, sizeof value});
+    if (hip.is_asynchronous_call()) return hip.streams.submit(stream, work);
+    // HIP does not wait for a fill of device memory, which shows only if the stream is held up.
+    const bool returns_early =
+        wave::is_device_address(memory.start) && hip.queue.is_held(hip.streams.uncaptured(stream));
+    hip.streams.submit(stream, work);
+    if (!returns_early) hip.synchronize(stream);
   });
 }
 

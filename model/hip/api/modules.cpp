@@ -38,7 +38,7 @@ void give_function(Context& hip, const runtime::Kernel** result, const runtime::
 
 WAVECHECK_HIP_API Error hipModuleLoad(ModuleHandle* result, const char* path) {
   return call(__func__, [&](Context& hip) {
-    require(path != nullptr);
+    require(result != nullptr && at(path) != '\0');
     const isa::Bytes file = read_image(Error::file_not_found, [&] { return isa::map_file(path); });
     load(hip, result, file.span);
   });
@@ -59,6 +59,7 @@ WAVECHECK_HIP_API Error hipModuleLoadFatBinary(ModuleHandle* result, const void*
 
 WAVECHECK_HIP_API Error hipModuleUnload(ModuleHandle handle) {
   return call(__func__, [&](Context& hip) {
+    hip.queue.wait_for_all();
     runtime::Module& module = hip.module(handle);
     std::erase_if(hip.functions, [&](const auto& entry) { return entry.second == &module; });
     hip.modules.erase(handle);
@@ -69,7 +70,8 @@ WAVECHECK_HIP_API Error hipModuleUnload(ModuleHandle handle) {
 WAVECHECK_HIP_API Error hipModuleGetFunction(const runtime::Kernel** result, ModuleHandle module,
                                              const char* name) {
   return call(__func__, [&](Context& hip) {
-    const runtime::Kernel* kernel = hip.device().find_kernel(hip.module(module), &at(name));
+    require(result != nullptr && at(name) != '\0');
+    const runtime::Kernel* kernel = hip.device().find_kernel(hip.module(module), name);
     require(kernel != nullptr, Error::not_found);
     give_function(hip, result, *kernel);
   });
@@ -90,11 +92,18 @@ WAVECHECK_HIP_API Error hipModuleGetFunctionCount(u32* count, ModuleHandle modul
 WAVECHECK_HIP_API Error hipModuleGetGlobal(Address* address, size_t* bytes, ModuleHandle module,
                                            const char* name) {
   return call(__func__, [&](Context& hip) {
-    const auto global = hip.device().find_global(hip.module(module), &at(name));
+    require((address != nullptr || bytes != nullptr) && at(name) != '\0');
+    const auto global = hip.device().find_global(hip.module(module), name);
     require(global.has_value(), Error::not_found);
     store_if_wanted(address, global->address);
     store_if_wanted(bytes, global->size);
   });
+}
+
+// A library is a module, and its kernels are that module's functions.
+WAVECHECK_HIP_API Error hipKernelGetFunction(const runtime::Kernel** result,
+                                             const runtime::Kernel* kernel) {
+  return call(__func__, [&](Context& hip) { at(result) = &hip.function(kernel); });
 }
 
 }  // namespace wavecheck::hip

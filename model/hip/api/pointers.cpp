@@ -21,12 +21,15 @@ enum class PointerAttribute : int {
   memory_type = 2,
   device_pointer = 3,
   host_pointer = 4,
+  synchronous_copies = 6,
   buffer_id = 7,
   is_managed = 8,
   device_ordinal = 9,
   range_start = 11,
   range_size = 12,
   mapped = 13,
+  access_flags = 16,
+  last = 17,
 };
 
 const runtime::Allocation& allocation_at(Context& hip, Address address,
@@ -83,8 +86,13 @@ void give_attribute(Context& hip, void* result, PointerAttribute attribute, Addr
     case range_start: return give(allocation.address);
     case range_size: return give(static_cast<u32>(allocation.size));
     case mapped: return give(true);
+    case synchronous_copies: return give(buffer_of(hip, allocation).synchronous_copies);
+    case access_flags: return give(attributes.flags);
+    case last: break;
   }
-  throw Unsupported(hip.call_name +
+  require(static_cast<int>(attribute) > 0 && attribute <= PointerAttribute::last);
+  require(abi_major() >= 7, Error::not_supported);
+  throw Unsupported(hip.call.name +
                     (" of attribute " + std::to_string(static_cast<int>(attribute))) +
                     " is not modelled");
 }
@@ -110,8 +118,26 @@ WAVECHECK_HIP_API Error hipPointerGetAttribute(void* result, PointerAttribute at
 WAVECHECK_HIP_API Error hipDrvPointerGetAttributes(u32 count, const PointerAttribute* attributes,
                                                    void** results, Address address) {
   return call(__func__, [&](Context& hip) {
-    require(count != 0 && attributes != nullptr && results != nullptr);
-    for (u32 i = 0; i < count; ++i) give_attribute(hip, results[i], attributes[i], address);
+    require(count != 0 && attributes != nullptr && results != nullptr && address != 0);
+    for (u32 i = 0; i < count; ++i) {
+      // An attribute that this memory lacks is null, and no error.
+      const bool is_lacking = attributes[i] == PointerAttribute::host_pointer &&
+                              attributes_of(hip, address).host_pointer == 0;
+      if (is_lacking) {
+        at(static_cast<Address*>(results[i])) = 0;
+      } else {
+        give_attribute(hip, results[i], attributes[i], address);
+      }
+    }
+  });
+}
+
+WAVECHECK_HIP_API Error hipPointerSetAttribute(const int* value, PointerAttribute attribute,
+                                               Address address) {
+  return call(__func__, [&](Context& hip) {
+    require(value != nullptr && address != 0 && attribute == PointerAttribute::synchronous_copies);
+    const Address start = allocation_at(hip, address, Error::invalid_device_pointer).address;
+    entry_of(hip.buffers, start, Error::invalid_device_pointer).synchronous_copies = *value != 0;
   });
 }
 
@@ -135,15 +161,25 @@ WAVECHECK_HIP_API Error hipHostGetDevicePointer(Address* result, Address address
 }
 
 WAVECHECK_HIP_API Error hipHostGetFlags(u32* flags, Address address) {
-  return call(__func__, [&](Context& hip) { at(flags) = attributes_of(hip, address).flags; });
+  return call(__func__, [&](Context& hip) {
+    const PointerAttributes attributes = attributes_of(hip, address);
+    require(attributes.host_pointer != 0);
+    at(flags) = attributes.flags;
+  });
 }
 
 WAVECHECK_HIP_API Error hipGetSymbolAddress(Address* result, Address symbol) {
-  return call(__func__, [&](Context& hip) { at(result) = hip.symbol(symbol).address; });
+  return call(__func__, [&](Context& hip) {
+    require(result != nullptr);
+    *result = hip.symbol(symbol).address;
+  });
 }
 
 WAVECHECK_HIP_API Error hipGetSymbolSize(size_t* bytes, Address symbol) {
-  return call(__func__, [&](Context& hip) { at(bytes) = hip.symbol(symbol).size; });
+  return call(__func__, [&](Context& hip) {
+    require(bytes != nullptr);
+    *bytes = hip.symbol(symbol).size;
+  });
 }
 
 }  // namespace wavecheck::hip

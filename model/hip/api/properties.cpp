@@ -44,7 +44,8 @@ Properties common_properties(const Target& target) {
   device.lds_per_block = device.lds_per_unit = target.lds_bytes;
   device.constant_bytes = device.max_pitch = INT_MAX;
   device.texture_alignment = device.pitch_alignment = 256;
-  device.clock_khz = device.memory_clock_khz = device.counter_khz = 1'000'000;
+  device.clock_khz = device.memory_clock_khz = 1'000'000;
+  device.counter_khz = 100'000;
   device.memory_bus_bits = 4096;
   device.l2_bytes = 4 << 20;
   device.pci_bus = 1;
@@ -133,6 +134,7 @@ int attribute_of(const Target& target, int attribute) {
     case 90: return device.host_register;
     case 10000:
     case 10017: return device.counter_khz;
+    case 10013:            // hipStreamWaitValue
     case 10016: return 1;  // fine-grained memory
     case 10018: return static_cast<int>(target.chiplets);
     default: break;

@@ -39,15 +39,24 @@ WAVECHECK_HIP_API Error hipRuntimeGetVersion(int* result) {
 WAVECHECK_HIP_API Error hipDriverGetVersion(int* result) { return hipRuntimeGetVersion(result); }
 
 WAVECHECK_HIP_API Error hipGetProcAddress(const char* symbol, void** function, int hip_version,
-                                          u64 /*flags*/, int* status) {
+                                          u64 flags, int* status) {
   std::string name = symbol != nullptr ? symbol : "";
   if (hip_version >= 600 && (name == "hipGetDeviceProperties" || name == "hipChooseDevice")) {
     name += "R0600";
   }
   // Outside the lock, as the loader holds its own while a library registers its kernels.
   static void* const self = dlopen(own_path(), RTLD_LAZY | RTLD_NOLOAD);
-  void* const address = name.starts_with("hip") ? dlsym(self, name.c_str()) : nullptr;
-  return call(__func__, [&](Context&) {
+  const auto find = [&](const char* suffix) {
+    return name.starts_with("hip") ? dlsym(self, (name + suffix).c_str()) : nullptr;
+  };
+  void* const plain = find("");
+  void* const per_thread = find("_spt");
+  return call(__func__, [&](Context& hip) {
+    constexpr u64 kAsCompiled = 0, kPerThread = 2;
+    require(flags <= kPerThread);
+    const bool wants_per_thread =
+        flags == kAsCompiled ? hip.call.null_stream_is_per_thread : flags == kPerThread;
+    void* const address = wants_per_thread && per_thread != nullptr ? per_thread : plain;
     at(function) = address;
     constexpr int kFound = 0, kNotFound = 1;
     store_if_wanted(status, address != nullptr ? kFound : kNotFound);

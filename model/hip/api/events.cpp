@@ -1,0 +1,107 @@
+// Events.
+#include <bit>
+
+#include "model/hip/call.hpp"
+
+namespace wavecheck::hip {
+namespace {
+
+constexpr u32 kDisableTiming = 2, kInterprocess = 4;
+constexpr u32 kScopeFlags = 0xe000'0000, kKnownFlags = kScopeFlags | 7;
+// Of a record or a wait: in a capture it stays a node, instead of becoming a dependency.
+constexpr u32 kExternal = 1;
+
+// Null if it has never been recorded.
+Ticket ticket_of(Context& hip, EventHandle handle) {
+  const Event& event = hip.event(handle);
+  if (hip.streams.is_capturing(event.frontier)) {
+    Streams::spoil(*event.frontier.capture, Error::captured_event,
+                   "the event was recorded in a capture, so it has not happened");
+  }
+  return event.ticket;
+}
+
+// Returns whether the call has become a node.
+bool capture_if_external(Context& hip, StreamHandle stream, NodeType type, EventHandle event,
+                         u32 flags) {
+  hip.event(event);
+  require(flags <= kExternal);
+  if (flags != kExternal || !hip.streams[stream].is_captured()) return false;
+  hip.streams.capture(stream, {.type = type, .event = event});
+  return true;
+}
+
+}  // namespace
+
+WAVECHECK_HIP_API Error hipEventCreateWithFlags(EventHandle* event, u32 flags) {
+  return call(__func__, [&](Context& hip) {
+    require((flags & ~kKnownFlags) == 0 && std::popcount(flags & kScopeFlags) <= 1 &&
+            (flags & (kInterprocess | kDisableTiming)) != kInterprocess);
+    at(event) = EventHandle{hip.new_handle()};
+    hip.events[*event] = {flags};
+  });
+}
+
+WAVECHECK_HIP_API Error hipEventCreate(EventHandle* event) {
+  return hipEventCreateWithFlags(event, 0);
+}
+
+WAVECHECK_HIP_API Error hipEventDestroy(EventHandle event) {
+  return call(__func__, [&](Context& hip) {
+    require(event != EventHandle::none, Error::invalid_handle);
+    require(hip.events.erase(event) != 0, Error::context_is_destroyed);
+  });
+}
+
+WAVECHECK_HIP_API Error hipEventRecordWithFlags(EventHandle event, StreamHandle stream, u32 flags) {
+  return call(__func__, [&](Context& hip) {
+    if (!capture_if_external(hip, stream, NodeType::record_event, event, flags))
+      hip.streams.record(event, stream);
+  });
+}
+
+WAVECHECK_HIP_API Error hipEventRecord(EventHandle event, StreamHandle stream) {
+  return call(__func__, [&](Context& hip) { hip.streams.record(event, stream); });
+}
+
+WAVECHECK_HIP_API Error hipStreamWaitEvent(StreamHandle stream, EventHandle event, u32 flags) {
+  return call(__func__, [&](Context& hip) {
+    require(hip.streams.contains(stream), Error::invalid_handle);
+    if (!capture_if_external(hip, stream, NodeType::wait_event, event, flags))
+      hip.streams.wait_for(event, stream);
+  });
+}
+
+WAVECHECK_HIP_API Error hipEventSynchronize(EventHandle event) {
+  return call(__func__, [&](Context& hip) {
+    if (const Ticket ticket = ticket_of(hip, event)) hip.synchronize(ticket);
+  });
+}
+
+WAVECHECK_HIP_API Error hipEventQuery(EventHandle event) {
+  return call(__func__, [&](Context& hip) {
+    const Ticket ticket = ticket_of(hip, event);
+    if (ticket == nullptr) return;
+    require(ticket->done, Error::not_ready);
+    hip.synchronize(ticket);
+  });
+}
+
+// The time that the model took, which says nothing about a GPU.
+WAVECHECK_HIP_API Error hipEventElapsedTime(float* milliseconds, EventHandle start,
+                                            EventHandle stop) {
+  return call(__func__, [&](Context& hip) {
+    require(milliseconds != nullptr);
+    const auto timed = [&](EventHandle handle) {
+      const Event& event = hip.event(handle);
+      require(event.ticket != nullptr && (event.flags & kDisableTiming) == 0,
+              Error::invalid_handle);
+      return *event.ticket;
+    };
+    const Completion first = timed(start), last = timed(stop);
+    require(first.done && last.done, Error::not_ready);
+    *milliseconds = std::chrono::duration<float, std::milli>(last.time - first.time).count();
+  });
+}
+
+}  // namespace wavecheck::hip

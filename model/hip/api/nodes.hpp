@@ -1,0 +1,13 @@
+// What the entry points for graphs share.
+#pragma once
+
+#include "model/hip/call.hpp"
+
+namespace wavecheck::hip {
+
+inline Nodes nodes_in(const NodeHandle* first, size_t count) {
+  require(first != nullptr || count == 0);
+  return {first, first + count};
+}
+
+}  // namespace wavecheck::hip

@@ -1,0 +1,61 @@
+// Makes the mistake that its first argument names.
+#include <cstdio>
+#include <string_view>
+#include <tuple>
+
+#include "properties/hip/kernels.hpp"
+
+namespace {
+
+void run(hipGraph_t graph) {
+  hipGraphExec_t executable = nullptr;
+  std::ignore = hipGraphInstantiate(&executable, graph, nullptr, nullptr, 0);
+  std::ignore = hipGraphLaunch(executable, nullptr);
+}
+
+void omit_dependency(int* values) {
+  hipGraph_t graph = nullptr;
+  std::ignore = hipGraphCreate(&graph, 0);
+  for (int first : {1, 2}) {
+    void* arguments[] = {static_cast<void*>(&values), &first};
+    const hipKernelNodeParams iota{
+        dim3(1), nullptr, const_cast<void*>(wavecheck::test::iota_kernel()), dim3(1), arguments, 0};
+    hipGraphNode_t node = nullptr;
+    std::ignore = hipGraphAddKernelNode(&node, graph, nullptr, 0, &iota);
+  }
+  run(graph);
+}
+
+void unload_captured_kernel(int* values, const char* path) {
+  hipModule_t module = nullptr;
+  hipFunction_t function = nullptr;
+  std::ignore = hipModuleLoad(&module, path);
+  std::ignore = hipModuleGetFunction(&function, module, "add_offset");
+  char extra = 0;
+  void* arguments[] = {&extra, static_cast<void*>(&values)};
+  hipGraph_t graph = nullptr;
+  std::ignore = hipStreamBeginCapture(hipStreamPerThread, hipStreamCaptureModeGlobal);
+  std::ignore =
+      hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, hipStreamPerThread, arguments, nullptr);
+  std::ignore = hipStreamEndCapture(hipStreamPerThread, &graph);
+  std::ignore = hipModuleUnload(module);
+  run(graph);
+}
+
+void wait_in_callback(hipStream_t stream, hipError_t /*error*/, void* /*data*/) {
+  std::ignore = hipStreamSynchronize(stream);
+}
+
+}  // namespace
+
+int main(int /*count*/, char** arguments) {
+  const std::string_view mistake = arguments[1];
+  int* values = nullptr;
+  std::ignore = hipMalloc(&values, 16);
+  if (mistake == "dependency") omit_dependency(values);
+  if (mistake == "unload") unload_captured_kernel(values, arguments[2]);
+  if (mistake == "callback")
+    std::ignore = hipStreamAddCallback(nullptr, wait_in_callback, nullptr, 0);
+  if (mistake == "rows") std::puts(hipGetErrorName(hipMemset2D(values, 4, 0, 4, SIZE_MAX / 2)));
+  return hipDeviceSynchronize();
+}

@@ -1,0 +1,50 @@
+#include "properties/cli/wavecheck.hpp"
+#include "toolchain/files.hpp"
+
+namespace wavecheck::test {
+namespace {
+
+using toolchain::Captured;
+
+Captured make(const char* mistake) { return wavecheck({"run", MISUSE, mistake, MODULE}); }
+
+TEST_CASE("a library with relocatable device code starts afresh each time that it is opened") {
+  const toolchain::TemporaryDirectory directory;
+  const std::string plugin = directory.path() / "plugin.so", sources = SOURCE_DIR;
+  const Captured cc = wavecheck({"cc", "-fgpu-rdc", "-fPIC", "-shared", "-O1", "-o", plugin,
+                                 sources + "/plugin.hip", sources + "/plugin_total.hip"});
+  CAPTURE(cc.errors);
+  REQUIRE(cc.status == 0);
+  const Captured run = wavecheck({"run", PLUGIN_HOST, plugin});
+  CHECK(run.errors.empty());
+  CHECK(run.output == "124\n148\n172\n");
+  CHECK(run.status == 0);
+}
+
+TEST_CASE("a dependency that a graph lacks is a race") {
+  const Captured run = make("dependency");
+  CHECK(run.status == 66);
+  CHECK_THAT(run.errors, contains("global-race"));
+}
+
+TEST_CASE("a graph whose kernel has been unloaded is named") {
+  const Captured run = make("unload");
+  CHECK(run.status == 2);
+  CHECK_THAT(run.errors, contains("whose module has been unloaded"));
+}
+
+TEST_CASE("a callback that waits for its own stream is named, instead of hanging") {
+  const Captured run = make("callback");
+  CHECK(run.status == 2);
+  CHECK_THAT(run.errors, contains("hipStreamSynchronize in a stream's callback"));
+}
+
+TEST_CASE("more rows than an allocation has are an error and a finding") {
+  const Captured run = make("rows");
+  CHECK(run.output == "hipErrorInvalidValue\n");
+  CHECK(run.status == 66);
+  CHECK_THAT(run.errors, contains("out-of-bounds"));
+}
+
+}  // namespace
+}  // namespace wavecheck::test
