@@ -16,13 +16,15 @@ constexpr int kWidestAccess = 16;  // bytes
 
 template <class T, class Descriptor>
 struct Window {
+  // In place of a deduction guide, which ROCm's compilers take for a function of the host.
+  WAVECHECK_DEVICE Window(T* data, const Descriptor& descriptor = {}, unsigned row = 0,
+                          unsigned column = 0)
+      : data(data), descriptor(descriptor), row(row), column(column) {}
+
   T* data;
   Descriptor descriptor;
-  unsigned row = 0, column = 0;
+  unsigned row, column;
 };
-
-template <class T, class Descriptor, class... Origin>
-Window(T*, Descriptor, Origin...) -> Window<T, Descriptor>;
 
 // How one thread moves its part of a tile.
 template <class T, Distribution kDistribution, Vectors kVectors>
