@@ -1,6 +1,8 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <map>
 #include <memory>
 
 #include "cli/commands.hpp"
@@ -23,13 +25,22 @@ struct CrosscheckOptions {
   std::optional<std::string> kernels;
   std::string folder, results;
   bool any_kernels = false;
+  unsigned timeout_seconds = 120;
 
   [[nodiscard]] harness::Headers headers() const {
     return kernels ? harness::device_headers_in(*kernels) : harness::device_headers();
   }
 };
 
-int status_of(const std::vector<Verdict>& verdicts) {
+// A family that the card left out has not passed.
+bool ran_every_family(const crosscheck::Results& results) {
+  std::map<const harness::Family*, bool> ran;
+  for (std::size_t i = 0; i < results.runs.size(); ++i)
+    ran[results.trials[i].family] |= !results.runs[i].skipped;
+  return std::ranges::all_of(ran, &decltype(ran)::value_type::second);
+}
+
+int status_of(const crosscheck::Results& results, const std::vector<Verdict>& verdicts) {
   using enum Verdict::Kind;
   const auto any = [&](Verdict::Kind kind) {
     return std::ranges::count(verdicts, kind, &Verdict::kind) > 0;
@@ -37,7 +48,7 @@ int status_of(const std::vector<Verdict>& verdicts) {
   if (any(unsupported)) return kUnsupported;
   if (any(finding)) return kFindings;
   if (any(card) || any(model) || any(kernel)) return kPropertyFailed;
-  return any(agreed) ? kClean : kNoGpu;
+  return ran_every_family(results) ? kClean : kNoGpu;
 }
 
 int compare(const CrosscheckOptions& options, const std::string& file) {
@@ -46,18 +57,28 @@ int compare(const CrosscheckOptions& options, const std::string& file) {
       crosscheck::read_results(file, options.any_kernels ? nullptr : &kernels);
   const std::size_t cases = results.trials.size();
   show_progress(fmt::format("judging {} cases", cases), true);
-  const std::vector<Verdict> verdicts = judge_all(results, kernels, [&](std::size_t judged) {
-    show_progress(fmt::format("judged {} of {} cases", judged, cases));
-  });
+  const std::vector<Verdict> verdicts = judge_all(
+      results, kernels, toolchain::Seconds(options.timeout_seconds), [&](std::size_t judged) {
+        show_progress(fmt::format("judged {} of {} cases", judged, cases));
+      });
   show_progress("");
-  fmt::print(stderr, "{}", disagreements(results, verdicts));
+  fmt::print(stderr, "{}", disagreements(results, verdicts, options.kernels));
   fmt::print("{}", summary(results, verdicts));
-  return status_of(verdicts);
+  return status_of(results, verdicts);
+}
+
+// The build takes minutes, and only then is the file written.
+void require_writable(const std::filesystem::path& file) {
+  namespace fs = std::filesystem;
+  const fs::path written = fs::exists(file) ? file : fs::absolute(file).parent_path() / "";
+  if (fs::is_directory(file) || access(written.c_str(), W_OK) != 0)
+    throw std::invalid_argument("cannot write " + file.string());
 }
 
 int check_here(const CrosscheckOptions& options) {
   for (const std::string& name : options.selection.families) crosscheck::family_named(name);
   const harness::Headers kernels = options.headers();
+  if (!options.results.empty()) require_writable(options.results);
   const std::optional<crosscheck::Vendor> vendor = crosscheck::find_gpu();
   if (!vendor) {
     fmt::print(stderr,
@@ -101,6 +122,12 @@ CLI::Option* add_kernels(CLI::App& command, CrosscheckOptions& options) {
       ->type_name("DIR");
 }
 
+void add_timeout(CLI::App& command, CrosscheckOptions& options) {
+  add_whole_number(command, "--timeout", options.timeout_seconds, 1U,
+                   "A case that takes longer on the model hangs")
+      ->type_name("SECONDS");
+}
+
 void add_selection(CLI::App& command, CrosscheckOptions& options) {
   crosscheck::Selection& selection = options.selection;
   const auto set_blocks = [&selection](const std::string& text) {
@@ -141,6 +168,7 @@ void add_crosscheck_command(CLI::App& app, int& status) {
   command->require_subcommand(0, 1);
   add_selection(*command, *options);
   command->add_option("--results", options->results, "Keeps what the GPU gave")->type_name("FILE");
+  add_timeout(*command, *options);
   command->footer(
       "Example: wavecheck crosscheck --family pooling --cases 500\n"
       "Without a GPU the status is 77.");
@@ -166,6 +194,7 @@ void add_crosscheck_command(CLI::App& app, int& status) {
   add_kernels(*comparing, *options);
   comparing->add_flag("--any-kernels", options->any_kernels,
                       "Judge results of other kernel sources too, such as an older release's");
+  add_timeout(*comparing, *options);
   comparing->footer("Example: wavecheck crosscheck compare results.json");
   comparing->callback([options, &status] { status = compare(*options, options->results); });
 

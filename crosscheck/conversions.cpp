@@ -112,7 +112,12 @@ std::uint64_t floats_in(const Case& tested) {
   return blocks_of(tested.problem).size() * kFloatsPerBlock;
 }
 
-std::optional<std::string> wrong_conversions(const Case& tested,
+Case one_block_of(const Case& tested, std::size_t index) {
+  const std::int64_t first = tested.problem.integer_or("first", 0);
+  return {tested.machine, tested.config, {{"first", first + static_cast<std::int64_t>(index)}}};
+}
+
+std::optional<WrongBlocks> wrong_conversions(const Case& tested,
                                              std::span<const harness::Buffer> after) {
   const harness::Dtype& dtype = dtype_of(tested.config, *tested.machine);
   const harness::Codes blocks = blocks_of(tested.problem);
@@ -120,18 +125,21 @@ std::optional<std::string> wrong_conversions(const Case& tested,
   const harness::Bytes& bytes = after[hashes_buffer].pieces.at(0).bytes;
   std::memcpy(hashes.data(), bytes.data(), bytes.size());
 
-  std::size_t wrong = 0;
+  std::size_t wrong = 0, first_wrong = 0;
   std::string lines;
   for (std::size_t i = 0; i < blocks.size(); ++i) {
     const unsigned first = static_cast<unsigned>(blocks[i]) * kFloatsPerBlock;
     if (hashes[i] == hash_of_block(*dtype.format, first) || ++wrong > kBlocksShown) continue;
+    if (wrong == 1) first_wrong = i;
     const unsigned last = first + (kFloatsPerBlock - 1);
     lines += fmt::format("  the floats from {} to {} ({:#010x} to {:#010x})\n",
                          std::bit_cast<float>(first), std::bit_cast<float>(last), first, last);
   }
   if (wrong == 0) return std::nullopt;
-  return fmt::format("to {}: {} of {} blocks have another hash than model/number gives\n{}",
-                     dtype.name, wrong, blocks.size(), lines);
+  return WrongBlocks{
+      first_wrong,
+      fmt::format("to {}: {} of {} blocks have another hash than model/number gives\n{}",
+                  dtype.name, wrong, blocks.size(), lines)};
 }
 
 }  // namespace wavecheck::crosscheck

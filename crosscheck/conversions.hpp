@@ -19,8 +19,16 @@ std::vector<harness::Case> conversion_cases(const harness::Machine& card, std::i
 
 std::uint64_t floats_in(const harness::Case& tested);
 
-// Names the blocks whose hashes, in the buffers that a job left, are not those of model/number.
-std::optional<std::string> wrong_conversions(const harness::Case& tested,
+// The case that converts just this one of the blocks.
+harness::Case one_block_of(const harness::Case& tested, std::size_t index);
+
+struct WrongBlocks {
+  std::size_t first = 0;  // among those of the case
+  std::string report;
+};
+
+// The blocks whose hashes, in the buffers that a job left, are not those of model/number.
+std::optional<WrongBlocks> wrong_conversions(const harness::Case& tested,
                                              std::span<const harness::Buffer> after);
 
 }  // namespace wavecheck::crosscheck

@@ -9,6 +9,7 @@
 #include "crosscheck/conversions.hpp"
 #include "model/finding/text.hpp"
 #include "properties/harness/verify.hpp"
+#include "toolchain/process.hpp"
 
 namespace wavecheck::crosscheck {
 namespace {
@@ -28,10 +29,11 @@ const char* blame(Kind kind) {
   }
 }
 
-std::string how_to_replay(const Trial& trial) {
+std::string how_to_replay(const Trial& trial, const std::optional<std::string>& kernels) {
   if (trial.family == &conversions_family()) return "";
-  return fmt::format("on the model alone: wavecheck verify {}\n",
-                     harness::replay_arguments(*trial.family, trial.on_model()));
+  return fmt::format("on the model alone: wavecheck verify {}{}\n",
+                     harness::replay_arguments(*trial.family, trial.on_model()),
+                     kernels ? " --kernels " + toolchain::shell_word(*kernels) : "");
 }
 
 template <class... Cells>
@@ -89,7 +91,8 @@ std::string lacks_of(const harness::Machine& card) {
 
 }  // namespace
 
-std::string disagreements(const Results& results, std::span<const Verdict> verdicts) {
+std::string disagreements(const Results& results, std::span<const Verdict> verdicts,
+                          const std::optional<std::string>& kernels) {
   std::string text;
   std::map<std::pair<const harness::Family*, Kind>, std::size_t> counts;
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
@@ -98,7 +101,7 @@ std::string disagreements(const Results& results, std::span<const Verdict> verdi
     if (verdict.kind == Kind::agreed || ++counts[{trial.family, verdict.kind}] > kMostShown)
       continue;
     text += fmt::format("case {}, {}: {}\n{}{}\n", i + 1, trial.family->name, blame(verdict.kind),
-                        verdict.report, how_to_replay(trial));
+                        verdict.report, how_to_replay(trial, kernels));
   }
   return text;
 }
@@ -114,6 +117,8 @@ std::string summary(const Results& results, std::span<const Verdict> verdicts) {
   if (results.card->target != nullptr)
     text += fmt::format("{} cases held the model to the card's very bits\n",
                         std::ranges::count(verdicts, true, &Verdict::held_to_bits));
+  if (results.device.starts_with("wavecheck model"))
+    text += "wavecheck's own runtime stood in for the card: this says nothing of silicon\n";
   return text + fmt::format("this card cannot check: {}\n", lacks_of(*results.card));
 }
 

@@ -71,8 +71,12 @@ CardRun run_at(const JsonPlace& result, const Trial& trial, bool checks_launches
   const harness::Job job = made_at(result, [&] { return trial.family->job(trial.on_card); });
   if (result["buffers"].text() != fingerprint_of(job.buffers))
     result.reject("these results are from other cases: the card had other data than this one has");
-  if (checks_launches && result["launches"].text() != fingerprint_of(job.launches))
-    result["launches"].reject(kOtherKernels);
+  const bool same_launches = result["launches"].text() == fingerprint_of(job.launches);
+  if (!same_launches && checks_launches) result["launches"].reject(kOtherKernels);
+  if (!same_launches && trial.on_card.machine->target != nullptr)
+    result["launches"].reject(
+        "the card's code was launched otherwise than this wavecheck would, so the model cannot run "
+        "it; use the release that exported the folder");
 
   if (result.has("fault")) return {.fault = finding::printable(result["fault"].text())};
   if (result.has("skipped")) return {.skipped = finding::printable(result["skipped"].text())};

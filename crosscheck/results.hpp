@@ -39,7 +39,7 @@ std::string description_of(const Trial& trial);
 
 // Throws std::invalid_argument, with the file and the key, if it is cut or has more than 1 GiB, if
 // its cases are not what their descriptions give here, or if it is from other sources than
-// `kernels`. Null takes any sources.
+// `kernels`. Null takes any sources, unless they are an AMD card's and were launched otherwise.
 Results read_results(const std::filesystem::path& path, const harness::Headers* kernels);
 
 }  // namespace wavecheck::crosscheck

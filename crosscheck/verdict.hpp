@@ -7,17 +7,18 @@
 
 #include "crosscheck/results.hpp"
 #include "properties/harness/model_runner.hpp"
+#include "toolchain/process.hpp"
 
 namespace wavecheck::crosscheck {
 
 struct Verdict {
   enum class Kind {
     agreed,
-    card,         // it alone is wrong
+    card,         // it is wrong, and the model is not
     model,        // it alone is wrong, or its bits are not the card's although they should be
     kernel,       // both differ from the reference
     finding,      // of a checker on the model
-    unsupported,  // by the model
+    unsupported,  // by the model, while the card is right
     skipped,      // by the card
   };
 
@@ -30,8 +31,10 @@ struct Verdict {
 Verdict judge(const Trial& trial, const CardRun& on_card, const harness::Outcome& on_model);
 
 // One for each trial. The model runs the code that an AMD card ran, and otherwise `kernels` as
-// they compile here. Throws toolchain::CompileError.
+// they compile here; a run that outlasts `timeout` hangs. Throws toolchain::CompileError, and
+// std::invalid_argument for code that the model cannot load.
 std::vector<Verdict> judge_all(const Results& results, const harness::Headers& kernels,
+                               toolchain::Seconds timeout,
                                const std::function<void(std::size_t judged)>& on_progress = {});
 
 }  // namespace wavecheck::crosscheck

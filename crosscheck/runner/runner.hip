@@ -9,8 +9,10 @@
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
+#include <memory>
 #include <optional>
 #include <sstream>
+#include <utility>
 
 #include "crosscheck/runner/gpu.hpp"
 #include "crosscheck/runner/json_text.hpp"
@@ -23,6 +25,7 @@ namespace fs = std::filesystem;
 constexpr int kBadInput = 2, kNoGpu = 77;
 constexpr int kLinesDescriptor = 3;  // a driver may print to the standard ones
 constexpr unsigned kMostSeconds = 120;
+constexpr unsigned kMostRetries = 2, kSecondsBeforeRetry = 3;
 constexpr const char* kUsage =
     "usage: runner [RESULTS.json]  runs the cases, and writes results.json or that file\n"
     "       runner --processor     prints the GPU's processor\n";
@@ -78,6 +81,12 @@ int work(std::size_t first) {
   return EXIT_SUCCESS;
 }
 
+std::string cause_of_end(int status) {
+  if (WIFEXITED(status)) return "the process ended with " + std::to_string(WEXITSTATUS(status));
+  if (WTERMSIG(status) == SIGALRM) return "no end after " + std::to_string(kMostSeconds) + " s";
+  return std::string("the process was ended: ") + strsignal(WTERMSIG(status));
+}
+
 class Worker {
  public:
   explicit Worker(std::size_t first) {
@@ -94,6 +103,8 @@ class Worker {
     }
     close(ends[1]);
     lines_ = fdopen(ends[0], "r");
+    processor = line().value_or("");
+    gpu = line().value_or("");
   }
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
@@ -102,6 +113,22 @@ class Worker {
     if (id_ != 0) waitpid(id_, nullptr, 0);
   }
 
+  // The member of its next result that says how the case ended.
+  std::string end_of_case() {
+    const std::optional<std::string> end = line();
+    return end ? *end : json_member("fault", json_string(cause_of_end(wait())));
+  }
+
+  // As waitpid gives it.
+  int wait() {
+    int status = 0;
+    waitpid(std::exchange(id_, 0), &status, 0);
+    return status;
+  }
+
+  std::string processor, gpu;  // the last is empty if it could not open the GPU
+
+ private:
   // Nothing if the worker has ended.
   std::optional<std::string> line() {
     std::string line;
@@ -112,19 +139,18 @@ class Worker {
     return std::nullopt;
   }
 
-  std::string cause_of_end() {
-    int status = 0;
-    waitpid(id_, &status, 0);
-    id_ = 0;
-    if (WIFEXITED(status)) return "the process ended with " + std::to_string(WEXITSTATUS(status));
-    if (WTERMSIG(status) == SIGALRM) return "no end after " + std::to_string(kMostSeconds) + " s";
-    return std::string("the process was ended: ") + strsignal(WTERMSIG(status));
-  }
-
- private:
   pid_t id_ = 0;
   std::FILE* lines_ = nullptr;
 };
+
+// After a fault the driver may reset the GPU, which takes a while. Null if it does not come back.
+std::unique_ptr<Worker> next_worker(std::size_t first) {
+  for (unsigned retries = 0;; ++retries) {
+    if (auto worker = std::make_unique<Worker>(first); !worker->gpu.empty()) return worker;
+    if (retries == kMostRetries) return nullptr;
+    sleep(kSecondsBeforeRetry);
+  }
+}
 
 // What CMakeLists.txt noted as it built the kernels.
 struct Build {
@@ -166,35 +192,34 @@ std::string result_of(const Record& record, const std::string& end) {
 int run_all(const std::string& path) {
   const Build build;
   const std::vector<Record> records = read_cases();
-  std::ofstream results;
-  std::size_t done = 0, unfinished = 0;
-  while (done < records.size()) {
-    Worker worker(done);
-    const auto processor = worker.line(), gpu = worker.line();
-    if (!gpu && done == 0) return kNoGpu;  // the worker has said why
-    if (!gpu) throw std::runtime_error("the GPU is lost after case " + std::to_string(done));
-    if (processor != build.processor)
-      throw std::invalid_argument("the kernels are for " + build.processor + ", the GPU is " +
-                                  *processor);
-    if (done == 0) {
-      results.open(path);
-      results << build.header(*gpu, records.size());
-    }
-    for (bool is_alive = true; is_alive && done < records.size(); ++done) {
-      if (!results) throw std::invalid_argument("cannot write " + path);
-      const auto line = worker.line();
-      const std::string end =
-          line ? *line : json_member("fault", json_string(worker.cause_of_end()));
-      results << (done == 0 ? "" : ",\n") << result_of(records[done], end);
-      is_alive = end.starts_with(json_string("changed"));
-      if (is_alive) continue;
-      ++unfinished;
-      std::fprintf(stderr, "runner: case %zu: %s\n", done + 1, end.c_str());
+  auto worker = std::make_unique<Worker>(0);
+  if (worker->gpu.empty()) {
+    const int status = worker->wait();
+    if (WIFEXITED(status) && WEXITSTATUS(status) == kNoGpu) return kNoGpu;  // it has said why
+    throw std::runtime_error("opening the GPU: " + cause_of_end(status));
+  }
+  if (worker->processor != build.processor)
+    throw std::invalid_argument("the kernels are for " + build.processor + ", the GPU is " +
+                                worker->processor);
+
+  std::ofstream results(path);
+  results << build.header(worker->gpu, records.size());
+  std::size_t finished = 0;
+  for (std::size_t i = 0; i < records.size() && results; ++i) {
+    const std::string end =
+        worker ? worker->end_of_case() : json_member("skipped", json_string("the GPU was lost"));
+    results << (i == 0 ? "" : ",\n") << result_of(records[i], end);
+    if (end.starts_with(json_string("changed"))) {
+      ++finished;
+    } else if (worker) {
+      std::fprintf(stderr, "runner: case %zu: %s\n", i + 1, end.c_str());
+      worker.reset();
+      if (i + 1 < records.size()) worker = next_worker(i + 1);
     }
   }
   if (!(results << "\n]}\n" << std::flush)) throw std::invalid_argument("cannot write " + path);
-  std::printf("%zu of %zu cases ran to their end. Judge them: wavecheck crosscheck compare %s\n",
-              done - unfinished, done, path.c_str());
+  std::printf("%zu of %zu cases ran to their end. Judge %s with `wavecheck crosscheck compare`.\n",
+              finished, records.size(), path.c_str());
   return EXIT_SUCCESS;
 }
 

@@ -1,8 +1,8 @@
 // The commands from end to end. Our own runtime stands in for an AMD card.
 #include <filesystem>
 
-#include "properties/cli/wavecheck.hpp"
-#include "properties/crosscheck/table.hpp"
+#include "properties/crosscheck/stand_in.hpp"
+#include "properties/crosscheck/texts.hpp"
 #include "properties/families/faulty.hpp"
 #include "properties/fuzz/folder.hpp"
 #include "properties/support/oracles.hpp"
@@ -12,34 +12,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
-toolchain::Captured with_stand_in(const std::string& arch, Words command) {
-  command.insert(command.begin(), {"run", "--arch", arch, "--check", "none", "--"});
-  return wavecheck(command);
-}
-
-void require_success(const toolchain::Captured& run) {
-  INFO(run.output << run.errors);
-  REQUIRE(run.status == 0);
-}
-
-void build(const std::string& folder, const std::string& processor) {
-  require_success(toolchain::capture(
-      {{"cmake", "-S", folder, "-B", folder + "/build", "-DWAVECHECK_GPU=" + processor,
-        std::string("-DWAVECHECK_SPARE_HIPCC=") + WAVECHECK + ";cc"}}));
-  require_success(toolchain::capture({{"cmake", "--build", folder + "/build"}}));
-}
-
-void insert_before(const std::string& path, const std::string& place, const std::string& line) {
-  std::string text = toolchain::read_file(path);
-  toolchain::write_file(path, text.insert(text.find(place), line));
-}
-
 TEST_CASE("without a GPU, crosscheck says so with a status of its own") {
   const toolchain::Captured run = toolchain::capture(
       {{WAVECHECK, "crosscheck"}, {{"CUDA_VISIBLE_DEVICES", "-1"}, {"HIP_VISIBLE_DEVICES", "-1"}}});
   CHECK(run.status == 77);
   CHECK(run.output.empty());
   CHECK_THAT(run.errors, contains("skipped: no AMD or NVIDIA GPU"));
+}
+
+TEST_CASE("a place where the results cannot be kept is refused before any work") {
+  const Folder scratch;
+  for (const std::string& path : {scratch / "missing/results.json", scratch / "",
+                                  scratch.file("file", "") + "/results.json"}) {
+    const toolchain::Captured run = wavecheck({"crosscheck", "--results", path});
+    CHECK(run.status == 2);
+    CHECK_THAT(run.errors, contains("cannot write " + path));
+  }
 }
 
 TEST_CASE("crosscheck finds the GPU, builds for it, and blames a faulty kernel") {
@@ -55,13 +43,14 @@ TEST_CASE("crosscheck finds the GPU, builds for it, and blames a faulty kernel")
   CHECK(counts_of("pooling", run.output) == "4 2 0 0 2 0");
   CHECK_THAT(run.errors, contains("the card and the model both disagree with the reference"));
   CHECK_THAT(run.output, contains("cases held the model to the card's very bits"));
+  CHECK_THAT(run.output, contains("stood in for the card: this says nothing of silicon"));
   CHECK_THAT(run.output,
              contains("cannot check: other targets' machine code, MFMA, FNUZ conversions\n"));
 }
 
 TEST_CASE("an exported folder runs by itself, and a kernel that faults costs one case") {
   const Folder scratch;
-  const std::string folder = scratch / "to the card", results = scratch / "results.json";
+  const std::string folder = scratch / "to the card [1]", results = scratch / "results.json";
   const std::string runner = folder + "/build/runner";
   require_success(wavecheck({"crosscheck", "export", folder, "--family", "grid", "--cases", "6"}));
   build(folder, "gfx942:xnack-");
@@ -89,6 +78,11 @@ TEST_CASE("an exported folder runs by itself, and a kernel that faults costs one
   CHECK(judged.status == 1);
   CHECK(counts_of("grid", judged.output) == "6 5 0 0 1 0");
   CHECK_THAT(judged.errors, contains("on the card, it faulted: "));
+
+  // The old code objects are still there, but are no longer what the sources say.
+  insert_before(folder + "/device/grid/kernel.hpp", "  a.ids[", "#error\n");
+  CHECK(toolchain::capture({{"cmake", "--build", folder + "/build"}}).status != 0);
+  CHECK_THAT(with_stand_in("gfx942", {runner, results}).errors, contains("build the folder first"));
 }
 
 std::string saved_case(const std::string& subject, const std::string& config) {
@@ -144,6 +138,25 @@ TEST_CASE("an exported folder builds with nvcc") {
   build(scratch / "card", "sm_90");
   CHECK_THAT(toolchain::read_file(scratch / "card/build/build.txt"),
              contains("sm_90\nCuda compilation tools"));
+
+  require_success(configure(scratch / "card", "sm_86"));
+  CHECK_THAT(toolchain::capture({{"cmake", "--build", scratch / "card/build"}}).output,
+             contains("No cases were exported for sm_86"));
+}
+
+// ROCm 6 and 7 bring an older clang than wavecheck's own, with other rules for host and device.
+TEST_CASE("the exported kernels compile with clang 19") {
+  if (toolchain::capture({{"sh", "-c", "command -v clang++-19"}}).status != 0)
+    return skip("there is no clang++-19");
+  const Folder scratch;
+  const std::string folder = scratch / "card";
+  require_success(wavecheck({"crosscheck", "export", folder, "--arch", "gfx942", "--cases", "8"}));
+  Words command{
+      "clang++-19", "-std=c++20", "-I" + folder,  "--cuda-device-only", "--offload-arch=gfx942",
+      "-nogpuinc",  "-nogpulib",  "-fsyntax-only"};
+  for (const fs::path& file : fs::directory_iterator(folder + "/cases/gfx942"))
+    if (file.extension() == ".hip") command.push_back(file);
+  require_success(toolchain::capture({command}));
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 //   wavecheck crosscheck --results h200.json --configs 3 --cases 3 --seed 6 --blocks 2
 // It is also a stored file of version 1, which every release must read.
 #include "properties/cli/wavecheck.hpp"
-#include "properties/crosscheck/table.hpp"
+#include "properties/crosscheck/texts.hpp"
 #include "properties/families/faulty.hpp"
 #include "properties/fuzz/folder.hpp"
 
@@ -21,14 +21,6 @@ toolchain::Captured compare(const std::string& text) {
 std::string edited(std::string text, std::string_view place, std::string_view old,
                    std::string_view replacement) {
   return text.replace(text.find(old, text.find(place)), old.size(), replacement);
-}
-
-// Changes the first byte that the first case of the family wrote.
-std::string with_wrong_byte(std::string text, const std::string& family) {
-  const std::size_t changes = text.find("[[", text.find(R"("family":")" + family));
-  char& digit = text.at(text.find('"', changes) + 1);
-  digit = digit == 'A' ? 'B' : 'A';
-  return text;
 }
 
 TEST_CASE("the model and Eigen agree with a recorded H200, also from a file with a BOM and CRLF") {
@@ -63,7 +55,22 @@ TEST_CASE("a wrong byte from the card is the card's, and a fault in AMD's code t
   CHECK_THAT(run.errors, contains("the floats from 1 to 1.1249999 (0x3f800000 to 0x3f8fffff)"));
   CHECK_THAT(run.errors, contains("case 12, contraction: the model disagrees\n"
                                   "on the card, it agrees with the reference\non the model, e: "));
+  CHECK_THAT(run.errors, contains(" --kernels " + toolchain::shell_word(faulty.kernels) + '\n'));
   CHECK_THAT(run.output, !contains("floats convert to fp16"));
+}
+
+TEST_CASE("a family of which the card ran no case has not passed") {
+  std::string text = toolchain::read_file(kRecorded);
+  const auto skip_first_of = [&](const char* place) {
+    text = edited(text, place, R"("changed")", R"("skipped": "no memory", "changed")");
+  };
+  skip_first_of("grid_gfx90a_0\"");
+  skip_first_of("grid_gfx942_0\"");
+  CHECK(compare(text).status == 0);
+  skip_first_of("grid_gfx950_0\"");
+  const toolchain::Captured run = compare(text);
+  CHECK(run.status == 77);
+  CHECK(counts_of("grid", run.output) == "3 0 0 0 0 3");
 }
 
 TEST_CASE("results that are cut, edited or from other cases are refused") {

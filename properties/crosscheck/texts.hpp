@@ -1,3 +1,4 @@
+// Reads a summary, and edits results.
 #pragma once
 
 #include <sstream>
@@ -17,6 +18,14 @@ inline std::string counts_of(const std::string& family, const std::string& summa
     return counts;
   }
   return "no row";
+}
+
+// Changes the first byte that the first case of the family wrote.
+inline std::string with_wrong_byte(std::string text, const std::string& family) {
+  const std::size_t changes = text.find("[[", text.find(R"("family":")" + family));
+  char& digit = text.at(text.find('"', changes) + 1);
+  digit = digit == 'A' ? 'B' : 'A';
+  return text;
 }
 
 }  // namespace wavecheck::test
