@@ -80,6 +80,9 @@ struct Conversions<bf16> : NativeConversions<bf16, __bf16> {
   // By its bits: clang 22 would do arithmetic on widened __bf16 values in fp16, if the result is
   // rounded to that, although fp16 does not hold them.
   WAVECHECK_DEVICE static float widen(bf16 x) { return bit_cast<float>(unsigned{x.code} << 16); }
+#if __clang_major__ < 19  // its cast truncates
+  static void round(float, float) = delete;
+#endif
 };
 
 template <>
