@@ -2,6 +2,7 @@ wavecheck_library(isa
   SOURCES
     code_object.cpp
     decoder.cpp
+    disassembler.cpp
     image.cpp
     instruction.cpp
     kernel_descriptor.cpp
