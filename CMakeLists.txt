@@ -6,6 +6,7 @@ option(WAVECHECK_TESTS "Build the test suite" ${PROJECT_IS_TOP_LEVEL})
 option(WAVECHECK_INSTALL "Make the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
 option(WAVECHECK_WERROR "Take the compiler's warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 option(WAVECHECK_COVERAGE "Count what runs of the wave model, for ci/coverage" OFF)
+set(WAVECHECK_SANITIZE "" CACHE STRING "What follows -fsanitize=, as in CMakePresets.json")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The type of build" FORCE)

@@ -12,5 +12,6 @@ llvm_map_components_to_libnames(llvm_libraries
 add_library(wavecheck_llvm INTERFACE)
 target_include_directories(wavecheck_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(wavecheck_llvm INTERFACE ${llvm_libraries})
-target_link_options(wavecheck_llvm INTERFACE
-  LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--as-needed)
+# A program exports nothing anyway, but for the malloc of a sanitizer.
+target_link_options(wavecheck_llvm INTERFACE LINKER:--gc-sections LINKER:--as-needed
+  "$<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>>:LINKER:--exclude-libs,ALL>")

@@ -71,6 +71,10 @@ set(program_flags ${common_flags} -no-hip-rt $-L${hip_library_directory} $-lamdh
 if(NOT hip_library_directory IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
   list(APPEND program_flags $-Wl,-rpath,${hip_library_directory})
 endif()
+if(WAVECHECK_SANITIZE)
+  # A program that loads the drop-in library must bring the sanitizer's runtime.
+  list(APPEND program_flags $-fsanitize=${WAVECHECK_SANITIZE} $-Wno-option-ignored)
+endif()
 file(STRINGS ${WAVECHECK_HIP_INCLUDE_DIR}/hip/hip_version.h hip_version
   REGEX "define HIP_VERSION_M(AJ|IN)OR ")
 if(hip_version MATCHES "MAJOR 5;.*MINOR 2$")

@@ -11,6 +11,11 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   add_compile_options(-fno-fast-math "$<$<NOT:$<CONFIG:Release>>:-O3;-g0;-DNDEBUG>")
 endif()
 
+if(WAVECHECK_SANITIZE)
+  # In the flags, so that the tests which build an outside project pass them on.
+  string(APPEND CMAKE_CXX_FLAGS " -fsanitize=${WAVECHECK_SANITIZE} -fno-sanitize-recover=all")
+endif()
+
 function(wavecheck_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${wavecheck_SOURCE_DIR}>)

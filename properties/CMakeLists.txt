@@ -25,6 +25,7 @@ add_subdirectory(check)
 add_subdirectory(runtime)
 add_subdirectory(differential)
 add_subdirectory(mutation)
+add_subdirectory(hostile)
 
 add_subdirectory(cases)
 add_subdirectory(cli)

@@ -14,3 +14,6 @@ wavecheck_library(matrix
   PUBLIC wavecheck::layout)
 # Wide vectors pass only between functions that are always inlined, so no calling convention applies.
 target_compile_options(wavecheck_matrix PRIVATE -Wno-psabi)
+if(WAVECHECK_SANITIZE)
+  target_compile_options(wavecheck_matrix PRIVATE -Wno-pass-failed) # checked loops stay scalar
+endif()
