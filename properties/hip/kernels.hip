@@ -26,6 +26,20 @@ __global__ void sum_table() {
   }
 }
 
+// The barrier is built as in ROCm 6's device library: a counter in the grid's state, with a fence
+// before it and none after.
+__global__ void exchange(int* values) {
+  constexpr int kGridStateArgument = 11, kCounterWord = 8;
+  auto* const state = ((unsigned* const*)__builtin_amdgcn_implicitarg_ptr())[kGridStateArgument];
+  values[blockIdx.x] = static_cast<int>(blockIdx.x) + 1;
+  __threadfence();
+  atomicAdd(state + kCounterWord, 1U);
+  while (atomicAdd(state + kCounterWord, 0U) != gridDim.x) __builtin_amdgcn_s_sleep(1);
+  asm volatile("" ::: "memory");
+  values[gridDim.x + blockIdx.x] = values[gridDim.x - 1 - blockIdx.x];
+}
+
+const void* exchange_kernel() { return reinterpret_cast<const void*>(&exchange); }
 const void* iota_kernel() { return reinterpret_cast<const void*>(&iota); }
 const void* reverse_kernel() { return reinterpret_cast<const void*>(&reverse); }
 

@@ -11,6 +11,9 @@ namespace wavecheck::test {
 const void* iota_kernel();
 // Reverses one workgroup's values through dynamic LDS. Takes (int* values).
 const void* reverse_kernel();
+// Each of N workgroups sets a value, and after a grid barrier copies one into the next N, reversed.
+// Takes (int* values).
+const void* exchange_kernel();
 
 // These launch with <<<...>>>.
 void launch_iota(int* values, int first, dim3 grid, dim3 workgroup, hipStream_t stream = nullptr);

@@ -73,6 +73,13 @@ TEST_CASE("extended, cooperative and step-by-step launches run the kernel") {
   CHECK(values.read() == Values{20, 11, 12, 4});
 }
 
+TEST_CASE("a grid barrier orders workgroups, even without a fence after it") {
+  DeviceValues values(Values(6));
+  void* arguments[] = {static_cast<void*>(&values.data)};
+  REQUIRE_OK(hipLaunchCooperativeKernel(exchange_kernel(), 3, 1, arguments, 0, nullptr));
+  CHECK(values.read() == Values{1, 2, 3, 3, 2, 1});
+}
+
 TEST_CASE("a module's kernel takes its arguments in either form, and sees its globals") {
   hipModule_t module = nullptr;
   if (GENERATE(true, false)) {

@@ -328,9 +328,12 @@ void GlobalHistory::use_flags(const Current& current) {
   const Link* link =
       writes ? order_.release_globally(current.stamp.wave, current.stamp.channel) : nullptr;
   auto* const slots = flags_.slots_of(*current.access.allocation);
+  // The runtime's flags are the grid barrier's counter and those of printf, which acquires anyway.
+  const bool is_runtimes = current.access.allocation->kind == wave::MemoryKind::runtime;
   for_each_line(current.access, current.start, [&](u64 line, u64 bytes) {
     auto& slot = slots[line / kPageLines];
-    if (current.note.acquires_globally) flag_reads_.push_back({&slot, line % kPageLines, bytes});
+    if (current.note.acquires_globally)
+      flag_reads_.push_back({&slot, line % kPageLines, bytes, is_runtimes});
     if (!writes) return;
     auto& page = flags_.page_in(slot);
     const std::scoped_lock lock(page);
@@ -360,12 +363,18 @@ void GlobalHistory::publish(FlagEntry*& head, u64 bytes, const Link* link) {
 
 void GlobalHistory::finish(u32 wave) {
   store_in_flight_.store(0, std::memory_order_release);
-  for (const auto& [slot, line, bytes] : flag_reads_) {
+  for (const auto& [slot, line, bytes, is_grid_barrier] : flag_reads_) {
     auto* page = slot->load(std::memory_order_acquire);
     if (page == nullptr) continue;
     const std::scoped_lock lock(*page);
-    for (const FlagEntry* entry = page->lines[line]; entry != nullptr; entry = entry->next)
-      if ((entry->bytes & bytes) != 0) order_.acquire(wave, entry->link);
+    for (const FlagEntry* entry = page->lines[line]; entry != nullptr; entry = entry->next) {
+      if ((entry->bytes & bytes) == 0) continue;
+      if (is_grid_barrier) {
+        order_.pass_grid_barrier(wave, entry->link);
+      } else {
+        order_.acquire(wave, entry->link);
+      }
+    }
   }
   flag_reads_.clear();
 }

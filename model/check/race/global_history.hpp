@@ -47,6 +47,7 @@ class GlobalHistory {
     LineTable<FlagEntry>::Slot* slot;
     u64 line;
     u64 bytes;
+    bool is_grid_barrier;
   };
 
   void touch(const Current& current, Page& page, u64 line, u64 bytes);

@@ -248,8 +248,8 @@ void WorkgroupOrder::acquire(u32 wave, const Link* link) {
   ordered = links_.join(link, ordered);
 }
 
-// The device libraries of ROCm 5 invalidate the caches before this barrier and not after it. Their
-// users could not mend that, so the barrier counts as doing it.
+// The device libraries of ROCm 5 and 6 invalidate the caches before this barrier and not after it.
+// Their users could not mend that, so the barrier counts as doing it.
 void WorkgroupOrder::pass_grid_barrier(u32 wave, const Link* released) {
   acquire(wave, released);
   waves_[wave].known.acquired = waves_[wave].known.ordered;
