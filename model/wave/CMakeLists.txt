@@ -68,13 +68,17 @@ wavecheck_library(wave
     state/origins.cpp
     state/shadow.cpp
     translate/chapters.cpp
+    translate/footprint.cpp
     translate/instruction_set.cpp
+    translate/layout.cpp
     translate/lowering.cpp
+    translate/shortcut.cpp
     translate/translator.cpp
   PUBLIC wavecheck::isa wavecheck::memory
   PRIVATE wavecheck::layout wavecheck::matrix wavecheck::number fmt::fmt Threads::Threads)
 # Lane loops vectorise only if square roots need not set errno. Those that cannot stay scalar.
-target_compile_options(wavecheck_wave PRIVATE -fno-math-errno -fno-trapping-math
+# Wide vectors pass only between functions that are always inlined, so no calling convention applies.
+target_compile_options(wavecheck_wave PRIVATE -fno-math-errno -fno-trapping-math -Wno-psabi
   $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 if(WAVECHECK_COVERAGE)
   target_compile_options(wavecheck_wave PRIVATE -O0 -fprofile-instr-generate -fcoverage-mapping)

@@ -41,9 +41,16 @@ struct Levels<Function, Result (*)(Arguments...)> {
 
 }  // namespace detail
 
+template <auto Function>
+using AtLevels = detail::Levels<Function, decltype(Function)>;
+
 // What Function calls is compiled for the level only if it is inlined: mark it WAVECHECK_INLINE.
 template <auto Function>
-constexpr auto kPerLevel = detail::Levels<Function, decltype(Function)>::kAll;
+constexpr auto kPerLevel = AtLevels<Function>::kAll;
+
+// One function for each level, and for waves of 32 and of 64 lanes.
+template <class Signature>
+using PerShape = std::array<PerLevel<Signature>, 2>;
 
 #define WAVECHECK_INLINE [[gnu::always_inline]] inline
 

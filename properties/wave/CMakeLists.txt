@@ -7,6 +7,7 @@ target_compile_options(wavecheck_rig PRIVATE -O0)
 
 wavecheck_tests(wave
   SOURCES
+    access_pattern_test.cpp
     asynchronous_test.cpp
     atomic_test.cpp
     barrier_test.cpp
@@ -26,6 +27,7 @@ wavecheck_tests(wave
     mfma_test.cpp
     origin_test.cpp
     scalar_test.cpp
+    shortcut_test.cpp
     silicon_test.cpp
     wave32_memory_test.cpp
     wave32_test.cpp

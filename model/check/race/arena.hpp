@@ -64,11 +64,12 @@ class Arena {
   }
 
  private:
-  static constexpr std::size_t kBlocksInChunk = 256;  // one huge page
+  static constexpr std::size_t kBlocksInChunk = 256;      // one huge page
+  static constexpr std::size_t kBlocksInSmallPages = 16;  // all that is used of the first chunk
 
   std::byte* take_block() {
     const std::scoped_lock lock(mutex_);
-    const std::size_t index = blocks_taken_++;
+    const std::size_t index = blocks_taken_++ + kBlocksInChunk - kBlocksInSmallPages;
     if (index / kBlocksInChunk == chunks_.size())
       chunks_.push_back(std::make_unique<wave::Storage>(
           kBlocksInChunk * kBlockBytes, 0,

@@ -184,7 +184,7 @@ const Step* track_lanes(Wave& wave, const Step* step) {
   if ((tainted & active) != 0) [[unlikely]]
     return spread_over_lanes(wave, step);
   for (u32 i = 0; i < Writes; ++i) shadow.define(step->src[i], 1, active);
-  return step[1].run(wave, step + 1);
+  WAVECHECK_GO_ON(wave, step + 1);
 }
 
 const Step* track_route(Wave& wave, const Step* step) {
@@ -192,7 +192,7 @@ const Step* track_route(Wave& wave, const Step* step) {
   LaneMask lanes = wave.exec();
   if (((shadow.tainted(step->src[0]) | shadow.tainted(step->src[1])) & lanes) == 0) {
     shadow.define(step->dst, 1, lanes);
-    return step[1].run(wave, step + 1);
+    WAVECHECK_GO_ON(wave, step + 1);
   }
   const auto [left, right, sign_extends, mask] = step->payload<BitRoute>();
   for (LaneMask alike = lanes; lanes != 0; alike = lanes &= ~alike) {
@@ -217,7 +217,8 @@ Probed probe_scalars(Wave& wave, const Step& step, const Function& function,
     const bool negative = is_signed(type) && (value >> (bits_of(type) - 1) & 1) != 0;
     return negative ? value | ~all_bits_of(type) : value & all_bits_of(type);
   };
-  const Step trial = redirected(step, kProbeSlots, sources.tainted());
+  const std::array steps{redirected(step, kProbeSlots, sources.tainted()), kLastStep};
+  const Step& trial = steps[0];
   Probed probed{};
   u64 first = 0;
   u32 first_carry = 0;
@@ -227,7 +228,7 @@ Probed probe_scalars(Wave& wave, const Step& step, const Function& function,
       const u64 filling = (value_of(i == 0 ? 1 : 0) & copied) ^ flipped;
       wave.set_scalar(trial.src[i], (value_of(i) & ~sources.bits(i)) | (filling & sources.bits(i)));
     });
-    trial.run(wave, &trial);
+    run_steps(wave, steps.data());
     const u64 result = wave.scalar<u64>(trial.dst) & all_bits_of(function.result);
     const u32 carry = function.carries ? wave.slots[trial.carry] : 0;
     if (probe == 0) std::tie(first, first_carry) = std::pair(result, carry);
@@ -271,7 +272,7 @@ const Step* track_scalars(Wave& wave, const Step* step) {
   // A pair is written as one, so that the host can forward it to a read of the pair.
   if (Dwords == 1 || step->src[2] != step->src[1]) shadow.slots[step->src[2]] = 0;
   std::memset(&shadow.slots[step->src[0]], 0, Dwords * sizeof(u32));
-  return step[1].run(wave, step + 1);
+  WAVECHECK_GO_ON(wave, step + 1);
 }
 
 }  // namespace
@@ -282,7 +283,7 @@ void track_lane_function(Lowering& lowering, const Function& function, const Ste
   const u32 reads = list_operands(tracker, function, step, kZeroRow);
   const bool wide = reads > 3 || dwords_of(function.result) == 2 || function.carries;
   tracker.run = wide ? track_lanes<ReadList{}.size(), 3> : track_lanes<3, 1>;
-  lowering.emit(tracker);
+  lowering.track(tracker);
 }
 
 void track_scalar_function(Lowering& lowering, const Function& function, const Step& step) {
@@ -292,12 +293,12 @@ void track_scalar_function(Lowering& lowering, const Function& function, const S
   Step tracker{.data = lowering.keep(function)};
   const u32 reads = list_operands(tracker, function, step, kZeroSlots);
   tracker.run = kTrackers.at((reads > 2 ? 2 : 0) + dwords_of(function.result) - 1);
-  lowering.emit(tracker);
+  lowering.track(tracker);
 }
 
 void track_bit_route(Lowering& lowering, Row dst, Row source, BitRoute route, Row rest) {
   if (lowering.needs().definedness)
-    lowering.emit(
+    lowering.track(
         {.run = track_route, .dst = dst, .src = {source, rest}, .data = lowering.keep(route)});
 }
 

@@ -40,6 +40,8 @@ constexpr Spread equality() { return {Spread::Rule::equality}; }
 constexpr Spread any_used() { return {Spread::Rule::any_used}; }
 constexpr Spread halves() { return {Spread::Rule::halves}; }
 
+struct FusedForms;
+
 // An operation on one lane or on scalars, compiled into a step that applies it.
 struct Function {
   PerLevel<Step::Run> run;
@@ -47,6 +49,7 @@ struct Function {
   bool carries = false;
   std::array<Type, 4> sources{};
   Spread spread;
+  const FusedForms* fused = nullptr;
   std::array<u64, 4> source_bits{all_bits_of(sources[0]), all_bits_of(sources[1]),
                                  all_bits_of(sources[2]), all_bits_of(sources[3])};
 

@@ -94,9 +94,10 @@ WAVECHECK_INLINE Words operator+(Words a, Words b) {
 }
 
 WAVECHECK_INLINE Words shift_left(Words a, u32 count) {
+  if (count % 64 == 0) return a;
   const u32 low = a.low << count % 32;
   if (count % 64 >= 32) return {0, low};
-  return {low, a.high << count % 32 | a.low >> 1 >> (31 - count % 32)};
+  return {low, a.high << count % 32 | a.low >> (32 - count % 32)};
 }
 
 WAVECHECK_INLINE u32 joined(u32 low, u32 high) { return (low & 0xffff) | high << 16; }

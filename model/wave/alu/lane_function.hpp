@@ -69,7 +69,9 @@ struct LaneApplier {
 
 template <class Body>
 constexpr Function lane_function(Body, Spread spread = {}) {
-  return ApplierFor<LaneApplier, Body>::function(spread);
+  Function function = ApplierFor<LaneApplier, Body>::function(spread);
+  if constexpr (requires { Body::fused_forms(); }) function.fused = Body::fused_forms();
+  return function;
 }
 
 }  // namespace wavecheck::wave

@@ -1,7 +1,6 @@
 #include "model/wave/alu/rows.hpp"
 
-#include <immintrin.h>
-
+#include "model/wave/alu/common.hpp"
 #include "model/wave/alu/definedness.hpp"
 #include "model/wave/alu/lane_function.hpp"
 #include "model/wave/alu/scalar_function.hpp"
@@ -43,7 +42,7 @@ const Step* track_fill(Wave& wave, const Step* step) {
   const Step& next = step[1];
   if (wave.shadow->scalar_bits(next.src[0], Dwords) != 0) return fill_taints(wave, &next, Dwords);
   wave.shadow->define(next.dst, Dwords, wave.exec());
-  return next.run(wave, &next);
+  WAVECHECK_GO_ON(wave, step + 1);
 }
 
 WAVECHECK_INLINE const Step* expand(Wave& wave, const Step* step) {
@@ -59,41 +58,21 @@ const Step* track_expand(Wave& wave, const Step* step) {
   shadow.define(next.dst, 1, wave.all_lanes);
   if (const LaneMask lanes = shadow.scalar_bits(next.src[0], 2) & wave.exec(); lanes != 0)
     shadow.set(next.dst, lanes, {1, shadow.scalar_origin(next.src[0], wave.lane_count / 32)});
-  return next.run(wave, &next);
+  WAVECHECK_GO_ON(wave, step + 1);
 }
 
-WAVECHECK_INLINE const Step* finish_pack(Wave& wave, const Step* step, LaneMask flags) {
-  wave.set_mask(step->dst, (flags ^ step->constant[0]) & wave.exec());
-  return step + 1;
-}
-
-// Compilers do not find the instructions that gather one bit from each element.
-const Step* pack_baseline(Wave& wave, const Step* step) {
-  const auto* row = reinterpret_cast<const __m128i*>(wave.row(step->src[0]));
-  LaneMask flags = 0;
-  for (u32 i = 0; i < kMaxLanes / 4; ++i)
-    flags |= static_cast<u64>(_mm_movemask_ps(_mm_castsi128_ps(_mm_slli_epi32(row[i], 31))))
-             << 4 * i;
-  return finish_pack(wave, step, flags);
-}
-
-[[gnu::target(WAVECHECK_AVX2)]] const Step* pack_avx2(Wave& wave, const Step* step) {
-  const auto* row = reinterpret_cast<const __m256i*>(wave.row(step->src[0]));
-  LaneMask flags = 0;
-  for (u32 i = 0; i < kMaxLanes / 8; ++i)
-    flags |=
-        static_cast<u64>(_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_slli_epi32(row[i], 31))))
-        << 8 * i;
-  return finish_pack(wave, step, flags);
-}
-
-[[gnu::target(WAVECHECK_AVX512)]] const Step* pack_avx512(Wave& wave, const Step* step) {
-  const auto* row = reinterpret_cast<const __m512i*>(wave.row(step->src[0]));
-  LaneMask flags = 0;
-  for (u32 i = 0; i < kMaxLanes / 16; ++i)
-    flags |= u64{_mm512_test_epi32_mask(row[i], row[i])} << 16 * i;
-  return finish_pack(wave, step, flags);
-}
+struct Pack {
+  template <class V>
+  WAVECHECK_INLINE static const Step* run(Wave& wave, const Step* step) {
+    const u32* row = wave.row(step->src[0]);
+    LaneMask flags = 0;
+    V::for_each([&](std::size_t first) WAVECHECK_INLINE_LAMBDA {
+      flags |= LaneMask{V::top_bits(V::load(row + first) << 31)} << first;
+    });
+    wave.set_mask(step->dst, (step->inverted ? ~flags : flags) & V::exec(wave));
+    return step + 1;
+  }
+};
 
 const Step* track_pack(Wave& wave, const Step* step) {
   const Step& next = step[1];
@@ -101,19 +80,33 @@ const Step* track_pack(Wave& wave, const Step* step) {
   const LaneMask lanes = shadow.tainted(next.src[0]) & wave.exec();
   shadow.set_scalar_bits(next.dst, wave.lane_count / 32, lanes,
                          lanes != 0 ? shadow.origin_in(next.src[0], 1, lanes) : kOwnMemory);
-  return next.run(wave, &next);
+  WAVECHECK_GO_ON(wave, step + 1);
 }
 
 bool is_register(Row row) { return row >= kVgprRows; }
 
+constexpr Function kCopy = lane_function(common([](u32 a) { return a; }));
+constexpr Function kCopyPair = lane_function(common([](Words a) { return a; }));
+
+Type mask_type(const Lowering& lowering) {
+  return lowering.mask_dwords() == 2 ? Type::u64 : Type::u32;
+}
+
 Step applying(const Lowering& lowering, Row dst, const Function& function, const Sources& sources,
-              Constants constants = {}) {
+              Constants constants) {
   return {.run = function.run[lowering.level()],
           .dst = dst,
           .carry = kStagingRows,
           .src = sources,
           .masked = is_register(dst),
           .constant = {constants.first, constants.second}};
+}
+
+// The caller has seen to definedness.
+void emit_applying(Lowering& lowering, Row dst, const Function& function, const Sources& sources,
+                   Constants constants = {}) {
+  lowering.emit(applying(lowering, dst, function, sources, constants),
+                Role::of(Role::Kind::lanes, function));
 }
 
 }  // namespace
@@ -123,7 +116,7 @@ Row compute_into(Lowering& lowering, Row dst, const Function& function, const So
   Step step = applying(lowering, dst, function, sources, constants);
   if (function.carries) step.carry = lowering.temporary_rows();
   track_lane_function(lowering, function, step);
-  lowering.emit(step);
+  lowering.emit(step, Role::of(Role::Kind::lanes, function));
   return step.carry;
 }
 
@@ -135,12 +128,11 @@ Row compute(Lowering& lowering, const Function& function, const Sources& sources
 }
 
 void copy_rows(Lowering& lowering, Row dst, Row source, u32 count) {
-  static constexpr Function kCopy = lane_function([](u32 a) { return a; });
   for (u32 done = 0; done < count; ++done) {
     const u32 i = dst > source ? count - 1 - done : done;  // the two may overlap
     const auto to = static_cast<Row>(dst + i), from = static_cast<Row>(source + i);
     track_bit_route(lowering, to, from, {});
-    lowering.emit(applying(lowering, to, kCopy, {from}));
+    emit_applying(lowering, to, kCopy, {from});
   }
 }
 
@@ -151,7 +143,8 @@ void broadcast_into(Lowering& lowering, Row dst, ScalarSource source, u32 dwords
        .dst = dst,
        .src = {source.slot},
        .masked = is_register(dst),
-       .constant = {source.constant}});
+       .constant = {source.constant}},
+      Role::of(Role::Kind::broadcast, dwords == 2 ? kCopyPair : kCopy));
 }
 
 Row broadcast(Lowering& lowering, ScalarSource source, u32 dwords) {
@@ -163,8 +156,7 @@ Row broadcast(Lowering& lowering, ScalarSource source, u32 dwords) {
 
 Row operand_rows(Lowering& lowering, const isa::Operand& operand, Type type) {
   if (type == Type::flag)
-    return expand_mask(lowering, lowering.read_scalar(
-                                     operand, lowering.mask_dwords() == 2 ? Type::u64 : Type::u32));
+    return expand_mask(lowering, lowering.read_scalar(operand, mask_type(lowering)));
   if (operand.is_vector()) return lowering.read_rows(operand, dwords_of(type));
   return broadcast(lowering, lowering.read_scalar(operand, type), dwords_of(type));
 }
@@ -175,17 +167,18 @@ Row expand_mask(Lowering& lowering, ScalarSource mask) {
   lowering.emit({.run = kPerLevel<expand>[lowering.level()],
                  .dst = dst,
                  .src = {mask.slot},
-                 .constant = {mask.constant}});
+                 .constant = {mask.constant}},
+                {Role::Kind::expand, {mask_type(lowering)}, Type::flag});
   return dst;
 }
 
 void pack_mask(Lowering& lowering, Slot dst, Row flags, bool inverted) {
-  constexpr PerLevel<Step::Run> kPack{{pack_baseline, pack_avx2, pack_avx512}};
   lowering.track({.run = track_pack});
-  lowering.emit({.run = kPack[lowering.level()],
+  lowering.emit({.run = for_shape(lowering, kPerShape<Pack>),
                  .dst = dst,
                  .src = {flags},
-                 .constant = {inverted ? ~LaneMask{0} : 0}});
+                 .inverted = inverted},
+                {Role::Kind::pack, {Type::flag}, mask_type(lowering)});
 }
 
 Row extract(Lowering& lowering, Row source, Field field, bool sign_extend) {
@@ -197,8 +190,8 @@ Row extract(Lowering& lowering, Row source, Field field, bool sign_extend) {
                        static_cast<u8>(32 - field.width), sign_extend};
   const Row dst = lowering.temporary_rows();
   track_bit_route(lowering, dst, source, route);
-  lowering.emit(applying(lowering, dst, sign_extend ? kSigned : kUnsigned, {source},
-                         {route.left, route.right}));
+  emit_applying(lowering, dst, sign_extend ? kSigned : kUnsigned, {source},
+                {route.left, route.right});
   return dst;
 }
 
@@ -210,7 +203,7 @@ void insert(Lowering& lowering, Row dst, Row source, Field field, Row around) {
   const auto mask = static_cast<u32>(((u64{1} << field.width) - 1) << field.offset);
   track_bit_route(lowering, dst, source, {.left = static_cast<u8>(field.offset), .mask = mask},
                   around);
-  lowering.emit(applying(lowering, dst, kInsert, {source, around}, {field.offset, mask}));
+  emit_applying(lowering, dst, kInsert, {source, around}, {field.offset, mask});
 }
 
 Row change_sign(Lowering& lowering, Row source, Type type, bool abs, bool neg) {

@@ -13,7 +13,7 @@ void compute_scalar(Lowering& lowering, const Function& function, Slot dst,
     if (sources[i].constant != 0) step.constant.at(i) = sources[i].constant;
   }
   track_scalar_function(lowering, function, step);
-  lowering.emit(step);
+  lowering.emit(step, Role::of(Role::Kind::scalar, function));
 }
 
 void move_scalar(Lowering& lowering, Slot dst, ScalarSource source, u32 dwords) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "model/wave/alu/function.hpp"
+#include "model/wave/state/chain.hpp"
 #include "model/wave/state/wave.hpp"
 #include "model/wave/translate/lowering.hpp"
 
@@ -25,7 +26,8 @@ WAVECHECK_INLINE void write_scalar(Wave& wave, Slot slot, T value) {
 template <class Body, class Result, class... Parameters>
 struct ScalarApplier {
   template <std::size_t... I>
-  static Result evaluate(const Wave& wave, const Step* step, std::index_sequence<I...>) {
+  WAVECHECK_INLINE static Result evaluate(const Wave& wave, const Step* step,
+                                          std::index_sequence<I...>) {
     return Body{}(read_scalar<Parameters>(wave, step, I)...);
   }
 
@@ -41,7 +43,9 @@ struct ScalarApplier {
   }
 
   static constexpr Function function(Spread spread) {
-    return {{{run, run, run}}, kTypeOf<Result>, kCarries<Result>, {kTypeOf<Parameters>...}, spread};
+    constexpr Step::Run* kRun = kChained<run>;
+    return {
+        {{kRun, kRun, kRun}}, kTypeOf<Result>, kCarries<Result>, {kTypeOf<Parameters>...}, spread};
   }
 };
 

@@ -34,13 +34,13 @@ void set_result(Wave& wave, const Step* step, u32 value) {
   if (wave.shadow != nullptr) wave.shadow->slots[step->dst] = 0;
 }
 
-void report_signal(const Wave& wave, const Step* step, u32 barrier) {
+[[gnu::noinline]] void report_signal(const Wave& wave, const Step* step, u32 barrier) {
   wave.context->tell_followers([&](WorkgroupObserver& follower) {
     follower.barrier_signalled(site_of(wave, step), barrier);
   });
 }
 
-const Step* pass(const Wave& wave, const Step* step, u32 barrier) {
+[[gnu::noinline]] const Step* pass(const Wave& wave, const Step* step, u32 barrier) {
   wave.context->tell_followers(
       [&](WorkgroupObserver& follower) { follower.barrier_passed(site_of(wave, step), barrier); });
   return step + 1;
@@ -57,14 +57,23 @@ const Step* signal_barrier(Wave& wave, const Step* step) {
   return step + 1;
 }
 
+const Step* signal_workgroup(Wave& wave, const Step* step) {
+  if (!wave.context->followers.empty()) report_signal(wave, step, Barriers::kWorkgroup);
+  wave.barriers->signal(Barriers::kWorkgroup);
+  WAVECHECK_GO_ON(wave, step + 1);
+}
+
 // Any id above zero means the named barrier that the wave has joined.
 template <bool Named>
 const Step* wait_at_barrier(Wave& wave, const Step* step) {
   const u32 barrier = Named ? wave.barriers->joined_by(wave.id.wave) : Barriers::kWorkgroup;
   if (Named && barrier == Barriers::kWorkgroup) return step + 1;
-  if (wave.barriers->pass(wave.id.wave, Named)) return pass(wave, step, barrier);
-  wave.state = Wave::State::at_barrier;
-  return yield(wave, step);
+  if (!wave.barriers->pass(wave.id.wave, Named)) {
+    wave.state = Wave::State::at_barrier;
+    return yield(wave, step);
+  }
+  if (!wave.context->followers.empty()) return pass(wave, step, barrier);
+  WAVECHECK_GO_ON(wave, step + 1);
 }
 
 const Step* initialise_barrier(Wave& wave, const Step* step) {
@@ -98,10 +107,7 @@ void emit_on_barrier(Lowering& lowering, Step::Run* run, Slot dst = 0) {
 }
 
 void lower_whole_barrier(Lowering& lowering) {
-  lowering.emit({.run = signal_barrier,
-                 .dst = lowering.temporary_slots(),
-                 .src = {kZeroSlots},
-                 .constant = {static_cast<u32>(kWorkgroupId)}});
+  lowering.emit({.run = signal_workgroup});
   lowering.emit({.run = wait_at_barrier<false>});
 }
 
@@ -150,7 +156,10 @@ void lower_grid_barrier(Lowering& lowering) {
 void add_barriers(InstructionSet& set) {
   set.add("s_barrier", lower_whole_barrier);
   set.add("s_barrier_signal", [](Lowering& lowering) {
-    emit_on_barrier(lowering, signal_barrier, lowering.temporary_slots());
+    if (lowering.operand(0).integer == kWorkgroupId)
+      lowering.emit({.run = signal_workgroup});
+    else
+      emit_on_barrier(lowering, signal_barrier, lowering.temporary_slots());
   });
   set.add("s_barrier_signal_isfirst", [](Lowering& lowering) {
     emit_on_barrier(lowering, signal_barrier, lowering.write_slots(kScc, 1));

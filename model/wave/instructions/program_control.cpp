@@ -12,24 +12,18 @@ namespace {
 using Cause = WaveStopped::Cause;
 
 // Every loop has a jump that costs, so that a wave which waits for another gives it a turn.
-const Step* jump(Wave& wave, const Step* target, i32 cost) {
-  wave.budget -= cost;
-  return wave.budget >= 0 ? target : yield(wave, target);
-}
-
 const Step* branch(Wave& wave, const Step* step) {
-  return jump(wave, &step->payload<Step>(), static_cast<i32>(step->constant[0]));
+  const Step* target = &step->payload<Step>();
+  wave.budget -= static_cast<i32>(step->constant[0]);
+  if (wave.budget < 0) return yield(wave, target);
+  WAVECHECK_GO_ON(wave, target);
 }
 
-// The second constant masks the condition's slots down to SCC's bit, or to the wave's lanes.
-template <bool IfNonzero>
+// The condition is SCC or a lane mask.
+template <class Condition, bool IfNonzero>
 const Step* branch_if(Wave& wave, const Step* step) {
-  const bool nonzero = (wave.scalar<u64>(step->src[0]) & step->constant[1]) != 0;
-  return nonzero == IfNonzero ? branch(wave, step) : step + 1;
-}
-
-const Step* branch_on_scc(Wave& wave, const Step* step) {
-  return wave.slots[kScc] == step->constant[1] ? branch(wave, step) : step + 1;
+  if ((wave.scalar<Condition>(step->src[0]) != 0) != IfNonzero) WAVECHECK_GO_ON(wave, step + 1);
+  WAVECHECK_TAIL_CALL return branch(wave, step);
 }
 
 // One defined bit that is set decides the branch, whatever the others are.
@@ -51,16 +45,14 @@ void emit_branch(Lowering& lowering, Step step) {
 
 InstructionSet::Lower conditional_branch(Slot condition, bool if_nonzero) {
   return [=](Lowering& lowering) {
-    const bool scc = condition == kScc;
-    const u64 bits = scc ? 1 : ~u64{0} >> (kMaxLanes - lowering.target().wave_size);
-    lowering.read_slots(condition, scc ? 1 : lowering.mask_dwords());
-    lowering.track({.run = check_condition, .src = {condition}, .constant = {bits}});
-    if (scc)
-      emit_branch(lowering, {.run = branch_on_scc, .constant = {0, if_nonzero ? 1U : 0U}});
-    else
-      emit_branch(lowering, {.run = if_nonzero ? branch_if<true> : branch_if<false>,
-                             .src = {condition},
-                             .constant = {0, bits}});
+    const u32 dwords = condition == kScc ? 1 : lowering.mask_dwords();
+    const u64 bits = condition == kScc ? 1 : ~u64{0} >> (kMaxLanes - lowering.target().wave_size);
+    lowering.read_slots(condition, dwords);
+    lowering.track({.run = kChained<check_condition>, .src = {condition}, .constant = {bits}});
+    constexpr std::array kBranches{branch_if<u32, false>, branch_if<u32, true>,
+                                   branch_if<u64, false>, branch_if<u64, true>};
+    emit_branch(lowering,
+                {.run = kBranches.at(2 * (dwords - 1) + (if_nonzero ? 1 : 0)), .src = {condition}});
   };
 }
 
@@ -72,7 +64,7 @@ const Step* jump_to_address(Wave& wave, const Step* step) {
   if (target == nullptr)
     stop_wave(wave, step, Cause::bad_code, "the target of the jump is not in the code object");
   wave.calls.jumps_to(address);
-  return jump(wave, target, 1);
+  return --wave.budget >= 0 ? target : yield(wave, target);
 }
 
 void save_return_address(Lowering& lowering) {

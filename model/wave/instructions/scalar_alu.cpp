@@ -79,17 +79,31 @@ T repeat_bits(T a, u32 times) {
   return result;
 }
 
-// EXEC = logic(source, EXEC). The destination gets the old EXEC, or the new one.
-void lower_exec_update(Lowering& lowering, const Function& logic, bool saves) {
+template <class T, class Logic>
+const Step* save_exec(Wave& wave, const Step* step) {
+  const T old = wave.scalar<T>(kExec);
+  const Carried<T> updated = Logic{}(read_scalar<T>(wave, step, 0), old);
+  wave.set_scalar(step->dst, old);
+  wave.set_scalar(kExec, updated.value);
+  write_scalar(wave, kScc, updated.carry);
+  return step + 1;
+}
+
+// EXEC = logic(source, EXEC). The destination gets the old EXEC if there is a step that `saves`
+// it, and otherwise the new one.
+void lower_exec_update(Lowering& lowering, const Function& logic, Step::Run* saves) {
   const u32 dwords = dwords_of(logic.result);
   const std::array sources{lowering.read_scalar(lowering.operand(1), logic.result),
                            ScalarSource{lowering.read_slots(kExec, dwords)}};
   const Slot dst = lowering.write_slots(lowering.operand(0), dwords);
   const Slot updated = lowering.temporary_slots();
   compute_scalar(lowering, logic, updated, sources);
-  move_scalar(lowering, dst, {saves ? kExec : updated}, dwords);
+  move_scalar(lowering, dst, {saves != nullptr ? kExec : updated}, dwords);
   move_scalar(lowering, lowering.write_slots(kExec, dwords), {updated}, dwords);
   watch_exec(lowering, kExec);
+  if (saves != nullptr)
+    lowering.same_as(
+        {.run = saves, .dst = dst, .src = {sources[0].slot}, .constant = {sources[0].constant}});
 }
 
 template <class T>
@@ -105,8 +119,9 @@ void add_bit_operations(const Scalar& scalar) {
                          later, form, b);
     };
     scalar(spellings(""), body, bitwise());
-    for (const bool saves : {true, false})
-      scalar.set().add(spellings(saves ? "_saveexec" : "_wrexec"),
+    for (Step::Run* saves :
+         {kChained<save_exec<T, decltype(body)>>, static_cast<Step::Run*>(nullptr)})
+      scalar.set().add(spellings(saves != nullptr ? "_saveexec" : "_wrexec"),
                        [saves, function = scalar_function(body, bitwise())](Lowering& lowering) {
                          lower_exec_update(lowering, function, saves);
                        });

@@ -1,4 +1,5 @@
 // Moves, logic, shifts and bit fields.
+#include "model/wave/alu/common.hpp"
 #include "model/wave/alu/lanewise.hpp"
 #include "model/wave/alu/permute.hpp"
 
@@ -101,7 +102,7 @@ void lower_packed_move(Lowering& lowering) {
 void add_vector_bits(InstructionSet& set) {
   const Lanewise lanewise(set);
   set.add("v_mov_b32 v_accvgpr_read_b32 v_accvgpr_write_b32 v_accvgpr_mov_b32",
-          move(vector_op([](u32 a) { return a; }, {.spread = bitwise()})));
+          move(vector_op(common([](u32 a) { return a; }), {.spread = bitwise()})));
   set.add("v_mov_b64", move(vector_op([](Words a) { return a; }, {.spread = bitwise()})));
   set.add("v_pk_mov_b32", lower_packed_move);
   set.add("v_swap_b32", lower_swap);
@@ -111,12 +112,13 @@ void add_vector_bits(InstructionSet& set) {
   set.add("v_movreld_b32", relative_move({}, kLowIndex));
   set.add("v_movrelsd_b32", relative_move(kLowIndex, kLowIndex));
   set.add("v_movrelsd_2_b32", relative_move(kLowIndex, RegisterIndex{0x3ff << 16}));
-  lanewise("v_cndmask_b32", [](u32 a, u32 b, bool second) { return second ? b : a; }, bitwise(2));
+  lanewise("v_cndmask_b32", common([](u32 a, u32 b, bool second) { return second ? b : a; }),
+           bitwise(2));
 
   lanewise("v_not_b32", [](u32 a) { return ~a; }, bitwise());
-  lanewise("v_and_b32", [](u32 a, u32 b) { return a & b; }, bitwise());
-  lanewise("v_or_b32", [](u32 a, u32 b) { return a | b; }, bitwise());
-  lanewise("v_xor_b32", [](u32 a, u32 b) { return a ^ b; }, bitwise());
+  lanewise("v_and_b32", common([](u32 a, u32 b) { return a & b; }), bitwise());
+  lanewise("v_or_b32", common([](u32 a, u32 b) { return a | b; }), bitwise());
+  lanewise("v_xor_b32", common([](u32 a, u32 b) { return a ^ b; }), bitwise());
   lanewise("v_xnor_b32", [](u32 a, u32 b) { return ~(a ^ b); }, bitwise());
   lanewise("v_xor3_b32", [](u32 a, u32 b, u32 c) { return a ^ b ^ c; }, bitwise());
   lanewise("v_or3_b32", [](u32 a, u32 b, u32 c) { return a | b | c; }, bitwise());
@@ -137,18 +139,19 @@ void add_vector_bits(InstructionSet& set) {
                               },
                               {.spread = bitwise(), .keeps_half = true})));
 
-  lanewise("v_lshlrev_b32", [](u32 n, u32 a) { return shift_left(a, n); }, bitwise(0));
-  lanewise("v_lshrrev_b32", [](u32 n, u32 a) { return shift_right(a, n); }, bitwise(0));
-  lanewise("v_ashrrev_i32", [](u32 n, i32 a) { return shift_right(a, n); }, bitwise(0));
-  lanewise("v_lshlrev_b64", [](u32 n, Words a) { return shift_left(a, n); }, bitwise(0));
+  lanewise("v_lshlrev_b32", common([](u32 n, u32 a) { return shift_left(a, n); }), bitwise(0));
+  lanewise("v_lshrrev_b32", common([](u32 n, u32 a) { return shift_right(a, n); }), bitwise(0));
+  lanewise("v_ashrrev_i32", common([](u32 n, i32 a) { return shift_right(a, n); }), bitwise(0));
+  lanewise("v_lshlrev_b64", common([](u32 n, Words a) { return shift_left(a, n); }), bitwise(0));
   lanewise("v_lshrrev_b64", [](u32 n, u64 a) { return shift_right(a, n); }, bitwise(0));
   lanewise("v_ashrrev_i64", [](u32 n, i64 a) { return shift_right(a, n); }, bitwise(0));
-  lanewise("v_lshl_or_b32", [](u32 a, u32 n, u32 b) { return shift_left(a, n) | b; }, bitwise(1));
+  lanewise("v_lshl_or_b32", common([](u32 a, u32 n, u32 b) { return shift_left(a, n) | b; }),
+           bitwise(1));
   lanewise("v_alignbit_b32", [](u32 a, u32 b, u32 n) { return funnel(a, b, n); }, bitwise(2));
   lanewise("v_alignbyte_b32", [](u32 a, u32 b, u32 n) { return funnel(a, b, 8 * n); }, bitwise(2));
-  lanewise(
-      "v_bfe_u32", [](u32 a, u32 offset, u32 n) { return bit_field(a, offset, n % 32); },
-      bitwise(1, 2));
+  lanewise("v_bfe_u32",
+           common([](u32 a, u32 offset, u32 n) { return bit_field(a, offset, n % 32); }),
+           bitwise(1, 2));
   lanewise(
       "v_bfe_i32", [](i32 a, u32 offset, u32 n) { return bit_field(a, offset, n % 32); },
       bitwise(1, 2));

@@ -1,4 +1,5 @@
 // VOPC. A few relations, swapped or inverted, give all the others.
+#include "model/wave/alu/common.hpp"
 #include "model/wave/alu/lanewise.hpp"
 
 namespace wavecheck::wave {
@@ -29,10 +30,14 @@ class Comparisons {
 
 template <class T>
 void add_integer_comparisons(const Comparisons& comparisons) {
-  const VectorOp less = vector_op([](T a, T b) { return a < b; }, {.spread = order()});
+  constexpr bool kCommon = sizeof(T) == 4;
+  const VectorOp less =
+      vector_op(common_if<kCommon>([](T a, T b) { return a < b; }), {.spread = order()});
   comparisons.add("lt", "ge", less);
   comparisons.add("gt", "le", less, true);
-  comparisons.add("eq", "ne", vector_op([](T a, T b) { return a == b; }, {.spread = equality()}));
+  comparisons.add(
+      "eq", "ne",
+      vector_op(common_if<kCommon>([](T a, T b) { return a == b; }), {.spread = equality()}));
   comparisons.add("f", "t", vector_op([](T, T) { return false; }, {.spread = bitwise()}));
 }
 
@@ -46,7 +51,7 @@ WAVECHECK_INLINE u32 class_of(T x) {
 
 template <class T>
 void add_float_comparisons(const Comparisons& comparisons) {
-  const VectorOp less = vector_op([](T a, T b) { return a < b; });
+  const VectorOp less = vector_op(common_if<sizeof(T) == 4>([](T a, T b) { return a < b; }));
   const VectorOp at_most = vector_op([](T a, T b) { return a <= b; });
   comparisons.add("lt", "nlt", less);
   comparisons.add("gt", "ngt", less, true);

@@ -1,6 +1,7 @@
 // The least, the greatest and the median of floats, under three rules for NaN.
 #include <fmt/core.h>
 
+#include "model/wave/alu/common.hpp"
 #include "model/wave/alu/lanewise.hpp"
 
 namespace wavecheck::wave {
@@ -47,16 +48,27 @@ WAVECHECK_INLINE T median_by(T a, T b, T c, Constants k) {
   return is_top(a) ? greatest(b, c) : greatest(a, is_top(b) ? c : b);
 }
 
+// The rules agree where there is no NaN.
+constexpr auto kLeast = [](float a, float b) {
+  return Likely<float>{least(a, b), std::isunordered(a, b)};
+};
+constexpr auto kGreatest = [](float a, float b) {
+  return Likely<float>{greatest(a, b), std::isunordered(a, b)};
+};
+
 template <class Rule, class T>
 void add_extremes(const Lanewise& lanewise) {
   const auto names = [](std::string_view first, std::string_view second = "") {
     return fmt::format("v_{0}{1}{2}_f{3} v_pk_{0}{1}{2}_f{3}", first, second, Rule::kSuffix,
                        kWidth<T>);
   };
-  lanewise(
-      names(Rule::kMin), [](T a, T b, Constants k) { return Rule::min(a, b, k); }, Rule::kOfTwo);
-  lanewise(
-      names(Rule::kMax), [](T a, T b, Constants k) { return Rule::max(a, b, k); }, Rule::kOfTwo);
+  constexpr bool kCommon = std::is_same_v<T, float>;
+  lanewise(names(Rule::kMin),
+           common_if<kCommon>([](T a, T b, Constants k) { return Rule::min(a, b, k); }, kLeast),
+           Rule::kOfTwo);
+  lanewise(names(Rule::kMax),
+           common_if<kCommon>([](T a, T b, Constants k) { return Rule::max(a, b, k); }, kGreatest),
+           Rule::kOfTwo);
   if constexpr (sizeof(T) < 8) {
     const auto of_three = [&](const std::string& spellings, auto body) {
       lanewise(spellings, body, Rule::kOfThree);

@@ -31,12 +31,11 @@ void add_vector_float(InstructionSet& set) {
   add_narrow_float_arithmetic<float>(lanewise, "f32");
   add_float_arithmetic<double>(lanewise, "f64");
 
-  const auto fma = [](float a, float b, float c) { return fused(a, b, c); };
-  lanewise("v_fmac_f32", fma, {.accumulates = true});
-  lanewise("v_fmaak_f32 v_fmamk_f32", fma);
-  const auto wide_fma = [](double a, double b, double c) { return fused(a, b, c); };
-  lanewise("v_fmac_f64", wide_fma, {.accumulates = true});
-  lanewise("v_fmaak_f64 v_fmamk_f64", wide_fma);
+  lanewise("v_fmac_f32", kFma<float>, {.accumulates = true});
+  lanewise("v_fmaak_f32 v_fmamk_f32", kFma<float>);
+
+  lanewise("v_fmac_f64", kFma<double>, {.accumulates = true});
+  lanewise("v_fmaak_f64 v_fmamk_f64", kFma<double>);
   const auto mad = [](float a, float b, float c) { return unfused(a, b, c); };
   lanewise("v_mac_f32", mad, {.accumulates = true});
   lanewise("v_mad_f32 v_madak_f32 v_madmk_f32", mad);

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "model/wave/alu/common.hpp"
 #include "model/wave/alu/lanewise.hpp"
 
 namespace wavecheck::wave {
@@ -32,15 +33,24 @@ WAVECHECK_INLINE T frexp_mantissa(T x) {
   return with_sign<T>(static_cast<Bits<T>>(fraction_bits | to_bits(T{0.5F})), is_negative(x));
 }
 
+// The host's arithmetic differs only in its choice of NaN.
+WAVECHECK_INLINE Likely<float> unless_nan(float result) { return {result, is_nan(result)}; }
+
+template <class T>
+constexpr auto kFma = common_if<std::is_same_v<T, float>>(
+    [](T a, T b, T c) { return fused(a, b, c); },
+    [](float a, float b, float c) { return unless_nan(std::fma(a, b, c)); });
+
 template <class T>
 void add_float_arithmetic(const Lanewise& lanewise, const std::string& type) {
   using W = Working<T>;
   const auto both = [&](const std::string& name) {
     return "v_" + name + type + " v_pk_" + name + type;
   };
-  lanewise(both("add_"), [](T a, T b) -> T { return add<W>(a, b); });
-  lanewise(both("mul_"), [](T a, T b) -> T { return multiply<W>(a, b); });
-  lanewise(both("fma_"), [](T a, T b, T c) { return fused(a, b, c); }, kKeepsHalf);
+  constexpr bool kCommon = std::is_same_v<T, float>;
+  lanewise(both("add_"), common_if<kCommon>([](T a, T b) -> T { return add<W>(a, b); }));
+  lanewise(both("mul_"), common_if<kCommon>([](T a, T b) -> T { return multiply<W>(a, b); }));
+  lanewise(both("fma_"), kFma<T>, kKeepsHalf);
 
   // The host's own rounding functions differ in whether they quieten a NaN.
   lanewise("v_trunc_" + type, [](T a) -> T { return quieted(std::trunc(W{a})); }, kOwnRounding);
@@ -55,7 +65,9 @@ void add_float_arithmetic(const Lanewise& lanewise, const std::string& type) {
 // What doubles lack. A subtraction flips the sign even of a NaN.
 template <class T>
 void add_narrow_float_arithmetic(const Lanewise& lanewise, const std::string& type) {
-  lanewise("v_sub_" + type, [](T a, T b) -> T { return add<float>(a, negated(b)); });
+  lanewise("v_sub_" + type, common_if<std::is_same_v<T, float>>(
+                                [](T a, T b) -> T { return add<float>(a, negated(b)); },
+                                [](float a, float b) { return unless_nan(a - b); }));
   lanewise("v_subrev_" + type, [](T a, T b) -> T { return add<float>(b, negated(a)); });
 }
 

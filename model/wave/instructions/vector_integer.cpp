@@ -1,4 +1,5 @@
 // 32- and 64-bit integer arithmetic.
+#include "model/wave/alu/common.hpp"
 #include "model/wave/alu/lanewise.hpp"
 
 namespace wavecheck::wave {
@@ -53,9 +54,9 @@ WAVECHECK_INLINE Carried<i64> clamped(Carried<i64> sum) {
 }
 
 // Under `clamp` a carry saturates the result.
-template <u32 Limit, class Body, class... Parameters>
+template <u32 Limit, class Marked, class Body, class... Parameters>
 VectorOp carrying(Carried<u32> (Body::*)(Parameters...) const) {
-  VectorOp op = vector_op(Body{}, {.spread = carry()});
+  VectorOp op = vector_op(Marked{}, {.spread = carry()});
   op.clamped = lane_function([](Parameters... a) {
     const Carried<u32> wrapped = Body{}(a...);
     return Carried<u32>{wrapped.carry ? Limit : wrapped.value, wrapped.carry};
@@ -65,19 +66,23 @@ VectorOp carrying(Carried<u32> (Body::*)(Parameters...) const) {
 
 template <u32 Limit, class Body>
 void add_carrying(InstructionSet& set, std::string_view names, Body) {
-  add_vector_op(set, names, carrying<Limit>(&Body::operator()));
+  add_vector_op(set, names, carrying<Limit, Body>(&Body::operator()));
 }
 
 void add_sums(InstructionSet& set) {
   const Lanewise lanewise(set);
-  lanewise.saturable<u32>("v_add_u32 v_add_nc_u32", [](u32 a, u32 b) { return i64{a} + b; });
-  lanewise.saturable<u32>("v_sub_u32 v_sub_nc_u32", [](u32 a, u32 b) { return i64{a} - b; });
-  lanewise.saturable<u32>("v_subrev_u32 v_subrev_nc_u32", [](u32 a, u32 b) { return i64{b} - a; });
+  lanewise.saturable<u32>("v_add_u32 v_add_nc_u32",
+                          common([](u32 a, u32 b) { return i64{a} + b; }));
+  lanewise.saturable<u32>("v_sub_u32 v_sub_nc_u32",
+                          common([](u32 a, u32 b) { return i64{a} - b; }));
+  lanewise.saturable<u32>("v_subrev_u32 v_subrev_nc_u32",
+                          common([](u32 a, u32 b) { return i64{b} - a; }));
   lanewise.saturable<i32>("v_add_i32 v_add_nc_i32", [](i32 a, i32 b) { return i64{a} + b; });
   lanewise.saturable<i32>("v_sub_i32 v_sub_nc_i32", [](i32 a, i32 b) { return i64{a} - b; });
-  add_carrying<~0U>(set, "v_add_co_u32", [](u32 a, u32 b) { return add_with_carry(a, b, false); });
+  add_carrying<~0U>(set, "v_add_co_u32",
+                    common([](u32 a, u32 b) { return add_with_carry(a, b, false); }));
   add_carrying<~0U>(set, "v_addc_co_u32 v_add_co_ci_u32",
-                    [](u32 a, u32 b, bool c) { return add_with_carry(a, b, c); });
+                    common([](u32 a, u32 b, bool c) { return add_with_carry(a, b, c); }));
   add_carrying<0>(set, "v_sub_co_u32",
                   [](u32 a, u32 b) { return subtract_with_borrow(a, b, false); });
   add_carrying<0>(set, "v_subrev_co_u32",
@@ -87,27 +92,28 @@ void add_sums(InstructionSet& set) {
   add_carrying<0>(set, "v_subbrev_co_u32 v_subrev_co_ci_u32",
                   [](u32 a, u32 b, bool c) { return subtract_with_borrow(b, a, c); });
   lanewise.clampable(
-      "v_add_nc_u64", [](Words a, Words b) { return a + b; },
+      "v_add_nc_u64", common([](Words a, Words b) { return a + b; }),
       [](u64 a, u64 b) { return a + lesser(b, ~a); }, carry());
   lanewise.clampable(
       "v_sub_nc_u64", [](u64 a, u64 b) { return a - b; },
       [](u64 a, u64 b) { return a - lesser(a, b); }, carry());
-  lanewise("v_add3_u32", [](u32 a, u32 b, u32 c) { return a + b + c; }, carry());
+  lanewise("v_add3_u32", common([](u32 a, u32 b, u32 c) { return a + b + c; }), carry());
   lanewise("v_xad_u32", [](u32 a, u32 b, u32 c) { return (a ^ b) + c; }, carry());
-  lanewise("v_lshl_add_u32", [](u32 a, u32 n, u32 b) { return shift_left(a, n) + b; }, carry(1));
+  lanewise("v_lshl_add_u32", common([](u32 a, u32 n, u32 b) { return shift_left(a, n) + b; }),
+           carry(1));
   lanewise("v_add_lshl_u32", [](u32 a, u32 b, u32 n) { return shift_left(a + b, n); }, carry(2));
-  lanewise(
-      "v_lshl_add_u64",
-      [](Words a, u32 n, Words b) { return shift_left(a, n % 8 > 4 ? 0 : n % 8) + b; }, carry(1));
+  lanewise("v_lshl_add_u64",
+           common([](Words a, u32 n, Words b) { return shift_left(a, n % 8 > 4 ? 0 : n % 8) + b; }),
+           carry(1));
 }
 
 void add_products(const Lanewise& lanewise) {
-  lanewise("v_mul_lo_u32", [](u32 a, u32 b) { return a * b; }, carry());
+  lanewise("v_mul_lo_u32", common([](u32 a, u32 b) { return a * b; }), carry());
   lanewise("v_mul_u64", [](u64 a, u64 b) { return a * b; }, carry());
   lanewise("v_mad_u32", [](u32 a, u32 b, u32 c) { return a * b + c; }, carry());
-  lanewise("v_mul_hi_u32", [](u32 a, u32 b) { return high_product(a, b); });
+  lanewise("v_mul_hi_u32", common([](u32 a, u32 b) { return high_product(a, b); }));
   lanewise("v_mul_hi_i32", [](i32 a, i32 b) { return high_product(a, b); });
-  lanewise.saturable<u32>("v_mul_u32_u24", [](u32 a, u32 b) { return product24(a, b); });
+  lanewise.saturable<u32>("v_mul_u32_u24", common([](u32 a, u32 b) { return product24(a, b); }));
   lanewise.saturable<i32>("v_mul_i32_i24", [](i32 a, i32 b) { return product24(a, b); });
   lanewise("v_mul_hi_u32_u24", [](u32 a, u32 b) { return u32(product24(a, b) >> 32); });
   lanewise("v_mul_hi_i32_i24", [](i32 a, i32 b) { return i32(product24(a, b) >> 32); });
@@ -116,7 +122,8 @@ void add_products(const Lanewise& lanewise) {
   lanewise.saturable<u32>("v_mad_u32_u16", [](u16 a, u16 b, u32 c) { return i64{a} * b + c; });
   lanewise.saturable<i32>("v_mad_i32_i16", [](i16 a, i16 b, i32 c) { return i64{a} * b + c; });
   lanewise.clampable(
-      "v_mad_u64_u32 v_mad_co_u64_u32", [](u32 a, u32 b, Words c) { return wide_mad(a, b, c); },
+      "v_mad_u64_u32 v_mad_co_u64_u32",
+      common([](u32 a, u32 b, Words c) { return wide_mad(a, b, c); }),
       [](u32 a, u32 b, Words c) { return clamped(wide_mad(a, b, c)); }, carry());
   lanewise.clampable(
       "v_mad_i64_i32 v_mad_co_i64_i32", [](i32 a, i32 b, i64 c) { return wide_mad(a, b, c); },

@@ -106,8 +106,8 @@ const Step* locate_buffer(Wave& wave, const Step* step) {
 
 void emit_locate(Lowering& lowering, const BufferAddresses& addresses, AccessShape shape) {
   const BufferAccess access{addresses, shape, lowering.target().generation,
-                            resolver_for(Form::global, lowering.level()),
-                            resolver_for(Form::scratch, lowering.level())};
+                            resolver_for(Form::global, lowering),
+                            resolver_for(Form::scratch, lowering)};
   emit_locating_step(lowering,
                      {.run = locate_buffer,
                       .src = {addresses.scalar_offset.slot},

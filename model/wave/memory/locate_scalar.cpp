@@ -3,6 +3,7 @@
 
 #include "model/wave/memory/buffer_resource.hpp"
 #include "model/wave/memory/resolve.hpp"
+#include "model/wave/state/chain.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -22,7 +23,7 @@ u32 bytes_meant(const Allocation& allocation, u64 address, u32 bytes) {
   return inside < bytes && bytes - inside < unit ? static_cast<u32>(inside) : bytes;
 }
 
-const Step* locate_scalar(Wave& wave, const Step* step) {
+[[gnu::noinline]] const Step* locate_scalar(Wave& wave, const Step* step) {
   const auto& [parts, shape, generation] = step->payload<ScalarAccess>();
   Located& located = wave.context->located;
   forget_located(located);
@@ -44,6 +45,7 @@ const Step* locate_scalar(Wave& wave, const Step* step) {
   }
 
   const Allocation* allocation = wave.context->allocation_at(address);
+  wave.context->usual_allocation(step) = allocation;
   if (allocation != nullptr && shape.kind == AccessKind::read) {
     bytes = bytes_meant(*allocation, address, bytes);
     if (allocation->holds(address, bytes)) {
@@ -60,12 +62,34 @@ const Step* locate_scalar(Wave& wave, const Step* step) {
   return step + 1;
 }
 
+// An aligned read from a pointer plus a constant, as of a kernel's arguments.
+const Step* locate_usual_scalar(Wave& wave, const Step* step) {
+  const u64 address = wave.scalar<u64>(step->src[0]) + step->constant[0];
+  const auto bytes = static_cast<u32>(step->constant[1]);
+  const Allocation* allocation = wave.context->usual_allocation(step);
+  if (allocation == nullptr || address % 4 != 0 || !allocation->holds(address, bytes))
+    return locate_scalar(wave, step);
+  Located& located = wave.context->located;
+  located.storage[0] = {
+      Space::global, bytes,  1, allocation->data + (address - allocation->address),
+      allocation,    address};
+  located.offsets[0] = 0;
+  located.group_count = 1;
+  located.whole = true;
+  located.run = nullptr;
+  return step + 1;
+}
+
 }  // namespace
 
 void emit_locate(Lowering& lowering, const ScalarAddress& address, AccessShape shape) {
+  const bool usual =
+      !address.is_resource && address.scalar_offset == kZeroSlots && shape.kind == AccessKind::read;
   emit_locating_step(
       lowering,
-      {.run = locate_scalar,
+      {.run = usual ? kChained<locate_usual_scalar> : locate_scalar,
+       .src = {address.base},
+       .constant = {static_cast<u64>(address.offset), shape.bytes},
        .data = lowering.keep(ScalarAccess{address, shape, lowering.target().generation})},
       {{}, {{address.base, address.is_resource ? 3 : 2}, {address.scalar_offset, 1}}}, shape.kind);
 }

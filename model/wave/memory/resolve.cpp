@@ -1,8 +1,10 @@
 #include "model/wave/memory/resolve.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "model/wave/memory/tracking.hpp"
+#include "model/wave/state/wave_vectors.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -30,20 +32,38 @@ WAVECHECK_INLINE Window segment_window(const Segment& segment, Space space, u64 
   return {space, segment.bytes, address, segment.data, nullptr, segment.lane_stride};
 }
 
-// The window is empty if the address is in nothing that may be accessed so.
-WAVECHECK_INLINE Window window_at(Wave& wave, Form form, u64 address, AccessKind kind) {
+WAVECHECK_INLINE Window window_in(const Allocation* allocation, u64 address, AccessKind kind) {
+  if (allocation == nullptr || address - allocation->address >= allocation->size ||
+      (kind != AccessKind::read && !allocation->writable))
+    return {};
+  constexpr u64 kGiB = u64{1} << 30;
+  if (allocation->size < 2 * kGiB) [[likely]]
+    return {Space::global, static_cast<u32>(allocation->size), allocation->address,
+            allocation->data, allocation};
+  const u64 start = (std::max((address - allocation->address) / kGiB, u64{1}) - 1) * kGiB;
+  return {Space::global, static_cast<u32>(std::min<u64>(allocation->size - start, ~0U)),
+          allocation->address + start, allocation->data + start, allocation};
+}
+
+// The window is empty if the address is in nothing that may be accessed so. Of global memory, it
+// looks only at what `allocation` gives.
+template <class Find>
+WAVECHECK_INLINE Window window_at(Wave& wave, Form form, u64 address, AccessKind kind,
+                                  Find allocation) {
   const u64 aperture = form == Form::flat ? address >> 32 : 0;
   if (form == Form::lds || aperture == kLdsAperture)
     return segment_window(wave.lds, Space::lds, aperture << 32);
   if (form == Form::scratch || aperture == kScratchAperture)
     return segment_window(wave.scratch, Space::scratch, aperture << 32);
+  return window_in(allocation(), address, kind);
+}
 
-  const Allocation* allocation = wave.context->allocation_at(address);
-  if (allocation == nullptr || (kind != AccessKind::read && !allocation->writable)) return {};
-  constexpr u64 kGiB = u64{1} << 30;
-  const u64 start = (std::max((address - allocation->address) / kGiB, u64{1}) - 1) * kGiB;
-  return {Space::global, static_cast<u32>(std::min<u64>(allocation->size - start, ~0U)),
-          allocation->address + start, allocation->data + start, allocation};
+// Makes the step's usual allocation that of the first of `lanes`. Says whether that changed it.
+bool change_allocation(Wave& wave, const Step* step, LaneAddresses addresses, LaneMask lanes) {
+  if (lanes == 0) return false;
+  const Allocation* allocation = wave.context->allocation_at(addresses.of(first_lane(lanes)));
+  return allocation != nullptr &&
+         std::exchange(wave.context->usual_allocation(step), allocation) != allocation;
 }
 
 void join_group(Located& located, const Window& window, u32 lane, u32 bytes) {
@@ -56,53 +76,107 @@ void join_group(Located& located, const Window& window, u32 lane, u32 bytes) {
   located.storage[located.group_count++] = window.group(lane_bit(lane), bytes);
 }
 
-template <Form Kind>
-WAVECHECK_INLINE void resolve_together(Wave& wave, const Step* step, LaneAddresses addresses,
+// Fails, with nothing located, unless all of `lanes` fall into one segment, or into the step's
+// usual allocation.
+template <Form Kind, class V>
+WAVECHECK_INLINE bool resolve_together(Wave& wave, const Step* step, LaneAddresses addresses,
                                        LaneMask lanes, AccessShape shape) {
-  Located& located = wave.context->located;
-  forget_located(located);
-  if (lanes == 0) return;
+  using Vector = typename V::Vector;
+  Context& context = *wave.context;
+  Located& located = context.located;
+  if (lanes == 0) return false;
   const u32 leader = first_lane(lanes);
-  const Window window = window_at(wave, Kind, addresses.of(leader), shape.kind);
-  if (window.size < shape.bytes) return resolve_each(wave, step, Kind, addresses, lanes, shape);
+  const Window window = window_at(wave, Kind, addresses.of(leader), shape.kind,
+                                  [&] { return context.usual_allocation(step); });
+  if (window.size < shape.bytes) return false;
 
   // 64-bit sums in two words, which keeps sixteen lanes to a vector rather than eight.
   const u64 shift = addresses.base - window.address;
   const auto shift_low = static_cast<u32>(shift);
-  const auto shift_high = static_cast<u32>(shift >> 32);
+  const Vector uncarried = Vector{} - static_cast<u32>(shift >> 32);  // the high word that fits
+  const Vector carried = uncarried - 1;
   const u32 last = window.size - shape.bytes;
   const u32 stride = Kind == Form::global || Kind == Form::lds ? 0 : window.lane_stride;
   const u32 first = addresses.low[leader] + shift_low - leader * shape.bytes;
-  const u32* lane_numbers = wave.row(kLaneRow);
-  u32* offsets = located.offsets.data();
-  u32 strays = 0;
-  u32 scattered = 0;
-  for_all_lanes(wave.lane_count, lanes, [&](std::size_t lane, u32 on) WAVECHECK_INLINE_LAMBDA {
-    const u32 low = addresses.low[lane] + shift_low;
-    const u32 high =
-        is_narrow(Kind) ? 0 : addresses.high[lane] + shift_high + (low < shift_low ? 1 : 0);
-    strays |= (high | (low - std::min(low, last))) & on;
-    scattered |= (low ^ (first + lane_numbers[lane] * shape.bytes)) & on;
-    offsets[lane] = (low & on) + lane_numbers[lane] * stride;
-  });
-  if (strays != 0) return resolve_each(wave, step, Kind, addresses, lanes, shape);
+  Vector highs{}, furthest{}, scattered{};
+  const auto place = [&](auto active_in) WAVECHECK_INLINE_LAMBDA {
+    Vector in_run = V::numbers() * shape.bytes + first;
+    V::for_each([&](std::size_t lane) WAVECHECK_INLINE_LAMBDA {
+      const Vector on = active_in(lane);
+      const Vector low = V::load(addresses.low + lane) + shift_low;
+      if constexpr (!is_narrow(Kind))
+        highs |= (V::load(addresses.high + lane) ^ (low < shift_low ? carried : uncarried)) & on;
+      const Vector offsets = low & on;
+      furthest = furthest < offsets ? offsets : furthest;
+      scattered |= (low ^ in_run) & on;
+      in_run += V::kWidth * shape.bytes;
+      V::store(&located.offsets[lane], offsets + (V::numbers() + static_cast<u32>(lane)) * stride);
+    });
+  };
+  if (lanes == V::kAll)
+    place([](std::size_t) WAVECHECK_INLINE_LAMBDA { return ~Vector{}; });
+  else
+    place([&](std::size_t lane) WAVECHECK_INLINE_LAMBDA { return V::spread(lanes, lane); });
+  if (V::top_bits(Vector((furthest > last) | (highs != 0))) != 0) return false;
 
   located.storage[0] = window.group(lanes, shape.bytes);
   located.group_count = 1;
-  located.whole = lanes == wave.exec();
-  if (located.whole && scattered == 0 && stride == 0 &&
-      u64{first} + (wave.lane_count - 1) * shape.bytes <= last)
+  located.whole = lanes == V::exec(wave);
+  located.run = nullptr;
+
+  if (located.whole && stride == 0 && u64{first} + (V::kLanes - 1) * shape.bytes <= last &&
+      !V::any(scattered)) [[likely]]
     located.run = window.data + first;
+  if (window.space == Space::global)
+    context.prefetcher.see<V::kLanes>(window.data, located.offsets.data(), leader, shape.bytes);
+  return true;
 }
 
 template <Form Kind>
-WAVECHECK_INLINE const Step* locate_plain(Wave& wave, const Step* step) {
+WAVECHECK_INLINE LaneAddresses addresses_of(Wave& wave, const Step* step) {
   const u64 scalar = is_narrow(Kind) ? wave.slots[step->src[0]] : wave.scalar<u64>(step->src[0]);
-  resolve_together<Kind>(
-      wave, step, {scalar + step->constant[0], wave.row(step->src[1]), wave.row(step->src[2])},
-      wave.exec(), std::bit_cast<AccessShape>(step->constant[1]));
-  return step + 1;
+  return {scalar + step->constant[0], wave.row(step->src[1]), wave.row(step->src[2])};
 }
+
+template <Form Kind>
+struct Locate {
+  // Has the step try again, or goes lane by lane.
+  [[gnu::noinline]] static const Step* otherwise(Wave& wave, const Step* step) {
+    const LaneAddresses addresses = addresses_of<Kind>(wave, step);
+    if (!is_narrow(Kind) && change_allocation(wave, step, addresses, wave.exec())) return step;
+    forget_located(wave.context->located);
+    resolve_each(wave, step, Kind, addresses, wave.exec(),
+                 std::bit_cast<AccessShape>(step->constant[1]));
+    return step + 1;
+  }
+
+  template <class V>
+  WAVECHECK_INLINE static const Step* run(Wave& wave, const Step* step) {
+    return resolve_together<Kind, V>(wave, step, addresses_of<Kind>(wave, step), V::exec(wave),
+                                     std::bit_cast<AccessShape>(step->constant[1]))
+               ? step + 1
+               : otherwise(wave, step);
+  }
+};
+
+template <Form Kind, CpuLevel Level, u32 Lanes>
+WAVECHECK_INLINE void resolve(Wave& wave, const Step* step, LaneAddresses addresses, LaneMask lanes,
+                              AccessShape shape) {
+  if constexpr (!is_narrow(Kind)) change_allocation(wave, step, addresses, lanes);
+  if (resolve_together<Kind, WaveVectors<Level, Lanes>>(wave, step, addresses, lanes, shape))
+    return;
+  forget_located(wave.context->located);
+  resolve_each(wave, step, Kind, addresses, lanes, shape);
+}
+
+template <Form Kind, u32 Lanes>
+constexpr PerLevel<Resolve> kResolvers{
+    {AtLevels<resolve<Kind, CpuLevel::baseline, Lanes>>::baseline,
+     AtLevels<resolve<Kind, CpuLevel::avx2, Lanes>>::avx2,
+     AtLevels<resolve<Kind, CpuLevel::avx512, Lanes>>::avx512}};
+
+template <Form Kind>
+constexpr PerShape<Resolve> kResolver{{kResolvers<Kind, kLaneBlock>, kResolvers<Kind, kMaxLanes>}};
 
 const Step* report_located(Wave& wave, const Step* step) {
   const Located& located = wave.context->located;
@@ -132,7 +206,8 @@ void resolve_each(Wave& wave, const Step* step, Form form, LaneAddresses address
   for_each_lane(lanes, [&](u32 lane) {
     const u64 address = is_narrow(form) ? static_cast<u32>(addresses.of(lane)) : addresses.of(lane);
     if (form == Form::lds && shape.kind == AccessKind::write && is_masked_in_lds(address)) return;
-    const Window window = window_at(wave, form, address, shape.kind);
+    const Window window = window_at(wave, form, address, shape.kind,
+                                    [&] { return wave.context->allocation_at(address); });
     const u64 offset = address - window.address;
     const auto inside = static_cast<u32>(
         offset < window.size ? std::min<u64>(window.size - offset, shape.bytes) : 0);
@@ -159,18 +234,18 @@ void resolve_each(Wave& wave, const Step* step, Form form, LaneAddresses address
   if (strays[kStraddling].lanes != 0) put_off_straddling_load(wave, step, strays[kStraddling]);
 }
 
-Resolve* resolver_for(Form form, CpuLevel level) {
-  return (form == Form::scratch ? kPerLevel<resolve_together<Form::scratch>>
-                                : kPerLevel<resolve_together<Form::global>>)[level];
+Resolve* resolver_for(Form form, const Lowering& lowering) {
+  return for_shape(lowering,
+                   form == Form::scratch ? kResolver<Form::scratch> : kResolver<Form::global>);
 }
 
 void emit_locate(Lowering& lowering, const Addresses& addresses, AccessShape shape) {
-  constexpr std::array kByForm{
-      kPerLevel<locate_plain<Form::global>>, kPerLevel<locate_plain<Form::flat>>,
-      kPerLevel<locate_plain<Form::lds>>, kPerLevel<locate_plain<Form::scratch>>};
+  static constexpr std::array kByForm{kPerShape<Locate<Form::global>>,
+                                      kPerShape<Locate<Form::flat>>, kPerShape<Locate<Form::lds>>,
+                                      kPerShape<Locate<Form::scratch>>};
   emit_locating_step(
       lowering,
-      {.run = kByForm[static_cast<std::size_t>(addresses.form)][lowering.level()],
+      {.run = for_shape(lowering, kByForm[static_cast<std::size_t>(addresses.form)]),
        .src = {addresses.scalar, addresses.low, addresses.high},
        .constant = {static_cast<u64>(addresses.offset), std::bit_cast<u64>(shape)}},
       {{addresses.low, addresses.high}, {{addresses.scalar, is_narrow(addresses.form) ? 1 : 2}}},
@@ -182,7 +257,7 @@ void emit_locating_step(Lowering& lowering, const Step& step, const AddressParts
   track_address(lowering, parts.rows, parts.scalars);
   lowering.emit(step);
   if (lowering.needs().accesses)
-    lowering.emit({.run = report_located, .constant = {static_cast<u64>(kind)}});
+    lowering.emit({.run = kChained<report_located>, .constant = {static_cast<u64>(kind)}});
 }
 
 }  // namespace wavecheck::wave

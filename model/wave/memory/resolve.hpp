@@ -26,7 +26,7 @@ void resolve_each(Wave& wave, const Step* step, Form form, LaneAddresses address
 // Otherwise it calls resolve_each. Lanes that are active but not in `lanes` will read zeros.
 // `form` is global or scratch.
 using Resolve = void(Wave&, const Step*, LaneAddresses, LaneMask lanes, AccessShape);
-Resolve* resolver_for(Form form, CpuLevel level);
+Resolve* resolver_for(Form form, const Lowering& lowering);
 
 inline void forget_located(Located& located) {
   located.group_count = 0;

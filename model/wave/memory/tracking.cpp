@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "model/wave/state/chain.hpp"
 #include "model/wave/state/context.hpp"
 #include "model/wave/state/origins.hpp"
 
@@ -283,7 +284,8 @@ void track_address(Lowering& lowering, std::span<const Row> rows,
   for (const auto& [first, count] : scalars)
     for (u32 i = 0; first != kZeroSlots && i < count; ++i)
       slots.at(used++) = static_cast<Slot>(first + i);
-  Step step{.run = used <= 2 ? check_address<2> : check_address<AddressSlots{}.size()>,
+  Step step{.run = used <= 2 ? kChained<check_address<2>>
+                             : kChained<check_address<AddressSlots{}.size()>>,
             .masked = !rows.empty(),
             .constant = std::bit_cast<decltype(Step::constant)>(slots)};
   for (std::size_t i = 0; i < rows.size(); ++i) step.src.at(i) = rows[i];
@@ -301,7 +303,7 @@ void track_store(Lowering& lowering, Row source, Element element) {
 }
 
 void track_scalar_load(Lowering& lowering, Slot dst, u32 bytes) {
-  lowering.track({.run = track_slots, .dst = dst, .constant = {(bytes + 3) / 4}});
+  lowering.track({.run = kChained<track_slots>, .dst = dst, .constant = {(bytes + 3) / 4}});
 }
 
 }  // namespace wavecheck::wave

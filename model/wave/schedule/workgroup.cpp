@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "model/wave/alu/rows.hpp"
+#include "model/wave/state/chain.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -18,7 +19,7 @@ constexpr i32 kPatience = 1 << 20;
 i32 take_turn(Wave& wave, i32 budget) {
   wave.budget = budget;
   wave.polled = false;
-  for (const Step* step = wave.next; step != nullptr;) step = step->run(wave, step);
+  run_steps(wave, wave.next);
   const bool yielded = wave.state == Wave::State::running;
   // A loop with a barrier in it polls about once a turn, and never has to yield.
   if (wave.polled) return yielded ? kPatience : kPatience / 256;
@@ -92,6 +93,7 @@ void Workgroup::prepare(const Dispatch& dispatch, Context& context) {
     observers_.assign(launch.observers.begin(), launch.observers.end());
     followers_.clear();
     for (Observer* observer : observers_) followers_.push_back(observer->follow_workgroups());
+    while (!followers_.empty() && !followers_.back()) followers_.pop_back();
   }
   if (context.needs.definedness) shadow_.attach(waves_);
   prepared_for_ = context.launch_number;
@@ -113,6 +115,7 @@ void Workgroup::start(const Dispatch& dispatch, Context& context, u64 index) {
     dispatch.set_registers(wave, size);
   }
   repetition_.restart();
+  context.prefetcher.next_workgroup();
   barriers_.start(std::span(waves_).first(wave_count_));
   if (context.needs.definedness) shadow_.forget_memory(std::span(waves_).first(wave_count_));
   context.followers = followers_;

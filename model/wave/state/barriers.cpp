@@ -12,11 +12,6 @@ void Barriers::start(std::span<Wave* const> waves) {
   counts_[kWorkgroup].members = static_cast<u32>(waves.size());
 }
 
-void Barriers::signal(u32 barrier) {
-  ++counts_[barrier].signals;
-  complete_if_full(barrier);
-}
-
 void Barriers::join(u32 wave, u32 barrier) {
   joined_[wave] = static_cast<u8>(barrier);
   pass(wave, true);

@@ -27,7 +27,10 @@ class Barriers {
   [[nodiscard]] Counts counts(u32 barrier) const { return counts_[barrier]; }
   void expect(u32 barrier, u32 members) { counts_[barrier].members = members; }
   void initialise(u32 barrier, u32 members) { counts_[barrier] = {members}; }
-  void signal(u32 barrier);
+  void signal(u32 barrier) {
+    Counts& counts = counts_[barrier];
+    if (++counts.signals >= counts.members) complete_if_full(barrier);
+  }
 
   // The named barrier that a wave is a member of; kWorkgroup if there is none.
   [[nodiscard]] u32 joined_by(u32 wave) const { return joined_[wave]; }

@@ -33,6 +33,7 @@ const Allocation* Context::find(u64 address) {
 
 Context::Reach Context::take_reach() {
   allocations_.fill(nullptr);
+  usual_.fill(nullptr);
   return std::exchange(reach_, Reach::workgroup);
 }
 

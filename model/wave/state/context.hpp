@@ -9,6 +9,7 @@
 #include "model/wave/cpu_level.hpp"
 #include "model/wave/launch.hpp"
 #include "model/wave/memory/located.hpp"
+#include "model/wave/memory/prefetcher.hpp"
 #include "model/wave/state/mode.hpp"
 #include "model/wave/state/wave.hpp"
 
@@ -29,9 +30,11 @@ struct Context {
   CpuLevel level = CpuLevel::baseline;
   Observer::Needs needs;
   std::set<std::string> approximate;
-  // Those of the workgroup that is running: one, or null, for each of the launch's observers.
+  // Those of the workgroup that is running: one, or null, for each of the launch's observers, up to
+  // the last that has one.
   std::span<const std::unique_ptr<WorkgroupObserver>> followers;
 
+  Prefetcher prefetcher;
   Located located{};
   alignas(64) std::array<u32, kMaxLanes * 4> packed{};  // lanes' data in memory order
 
@@ -42,6 +45,12 @@ struct Context {
     const Allocation*& recent = allocations_[address / kPage % kAllocationSlots];
     if (recent == nullptr || address - recent->address >= recent->size) recent = find(address);
     return recent;
+  }
+
+  // What the step accessed last, or else null or some other allocation. Unlike allocation_at, this
+  // need not wait for an address.
+  const Allocation*& usual_allocation(const Step* step) {
+    return usual_[reinterpret_cast<std::uintptr_t>(step) / 64 % usual_.size()];
   }
 
   // Who else can change the memory that has been accessed since the last call.
@@ -74,6 +83,7 @@ struct Context {
   const Allocation* find(u64 address);
 
   std::array<const Allocation*, kAllocationSlots> allocations_{};
+  std::array<const Allocation*, 128> usual_{};
   std::array<Jump, 128> jumps_{};
   Reach reach_ = Reach::workgroup;
 };

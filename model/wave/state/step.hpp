@@ -11,7 +11,7 @@ struct Wave;
 
 // What the interpreter executes. A plain instruction is one step; modifiers, observers and
 // definedness add steps around it, so that code without them pays nothing for them.
-struct alignas(64) Step {
+struct Step {
   // Returns the step to go on with, or null if the wave stops or yields.
   using Run = const Step*(Wave&, const Step*);
   // Ends a step by copying the active lanes of some staging rows to its destination.
@@ -21,7 +21,8 @@ struct alignas(64) Step {
   u16 dst = 0;  // a row or a slot, as are `carry` and `src`
   u16 carry = 0;
   std::array<u16, 4> src{};
-  bool masked = false;  // lanes outside EXEC keep their value
+  bool masked = false;    // lanes outside EXEC keep their value
+  bool inverted = false;  // the lane mask that it makes
   std::array<u64, 2> constant{};
   const void* data = nullptr;
   const Operation* operation = nullptr;

@@ -58,7 +58,10 @@ struct Wave {
     std::memcpy(&slots[slot], &value, sizeof value);
   }
 
-  [[nodiscard]] LaneMask mask(Slot slot) const { return scalar<u64>(slot) & all_lanes; }
+  // Read as it was written, so that the host can forward the store.
+  [[nodiscard]] LaneMask mask(Slot slot) const {
+    return lane_count == kMaxLanes ? scalar<u64>(slot) : slots[slot];
+  }
   void set_mask(Slot slot, LaneMask lanes) {
     if (lane_count == kMaxLanes)
       set_scalar(slot, lanes);

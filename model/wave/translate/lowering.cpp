@@ -14,6 +14,7 @@ using Kind = isa::Operand::Kind;
 
 void record(std::vector<RegisterRange>& ranges, Kind file, u16 first, u32 count) {
   const RegisterRange range{file, first, static_cast<u16>(count)};
+  ranges.reserve(4);
   if (std::ranges::find(ranges, range) == ranges.end()) ranges.push_back(range);
 }
 
@@ -176,13 +177,22 @@ Slot Lowering::temporary_slots() {
   return first;
 }
 
-void Lowering::emit(Step step) {
+void Lowering::emit(Step step, const Role& role) {
+  constexpr std::size_t kUsualSteps = 4;
   step.operation = &operation_;
+  result_.steps.reserve(kUsualSteps);
+  result_.roles.reserve(kUsualSteps);
   result_.steps.push_back(step);
+  result_.roles.push_back(role);
+}
+
+void Lowering::same_as(Step step) {
+  step.operation = &operation_;
+  result_.single_step = step;
 }
 
 void Lowering::track(const Step& step) {
-  if (needs().definedness) emit(step);
+  if (needs().definedness) emit(step, {Role::Kind::tracks});
 }
 
 void Lowering::approximate(std::string_view bound) {

@@ -14,6 +14,7 @@
 #include "model/wave/fidelity.hpp"
 #include "model/wave/state/registers.hpp"
 #include "model/wave/state/step.hpp"
+#include "model/wave/translate/role.hpp"
 #include "model/wave/translate/variant.hpp"
 
 namespace wavecheck::wave {
@@ -26,6 +27,8 @@ struct ScalarSource {
 
 struct Lowered {
   std::vector<Step> steps;
+  std::vector<Role> roles;          // of the steps
+  std::optional<Step> single_step;  // does what they do, but for definedness
   std::vector<std::shared_ptr<const void>> payloads;
   std::optional<Mode> next_mode;     // MODE after the instruction, if that changes it
   std::optional<u64> branch_target;  // the last step's data is to point at that code
@@ -74,7 +77,9 @@ class Lowering {
   Row temporary_rows(u32 count = 1);
   Slot temporary_slots();  // two
 
-  void emit(Step step);
+  void emit(Step step, const Role& role = {});
+  // For an instruction that only computes: this step leaves the same values as all that it emits.
+  void same_as(Step step);
   // Emits the step only if definedness is tracked. It runs before the step that it is about.
   void track(const Step& step);
 
@@ -108,6 +113,11 @@ class Lowering {
   Row next_row_ = kTemporaryRows;
   Slot next_slot_ = kTemporarySlots;
 };
+
+template <class Signature>
+Signature* for_shape(const Lowering& lowering, const PerShape<Signature>& functions) {
+  return functions[lowering.mask_dwords() - 1][lowering.level()];
+}
 
 [[noreturn]] void not_modelled(const std::string& what);
 

@@ -3,8 +3,8 @@
 #include <list>
 #include <map>
 #include <mutex>
-#include <set>
 #include <span>
+#include <unordered_map>
 
 #include "model/isa/decoder.hpp"
 #include "model/wave/translate/lowering.hpp"
@@ -32,17 +32,35 @@ class Translator {
     Variant variant;  // with the default MODE
     std::map<Place, const Step*> entries;
   };
-  struct Reached {
-    Operation* operation = nullptr;
-    Lowered lowered;
-    Place next;  // where it falls through to
+
+  struct Decoded {
+    Operation operation;
+    bool studied = false;
   };
+  // An instruction between its lowering and its place among the steps.
+  struct Reached {
+    Decoded* decoded = nullptr;
+    std::optional<Place> next;    // where it falls through to
+    std::optional<Place> target;  // of a branch
+    std::vector<Step> steps;
+    // Where definedness is tracked: what may run instead while the sources are defined, and then
+    // the roles of `steps`.
+    std::optional<std::vector<Step>> shortcut;
+    std::vector<Role> roles;
+    bool approximate = false;
+    bool is_entry = false;  // more leads to it than one instruction that falls through
+  };
+  using Batch = std::map<Place, Reached>;
+  class Layout;
 
   [[nodiscard]] bool in_code(u64 address) const;
-  Operation& decode(Place place);
+  isa::Instruction instruction_at(u64 address);
+  Decoded& decode(Place place);
   Lowered lower(Operation& operation, Variant variant);
-  void study(std::map<Place, Reached>& instructions, std::span<Observer* const> observers);
-  void lay_out(std::map<Place, Reached> instructions, Translation& translation);
+  Reached reach(Place place, Variant variant);
+  Batch reach_all(Place start, const Translation& translation);
+  void study(const Batch& batch, std::span<Observer* const> observers);
+  void lay_out(Batch batch, Translation& translation);
 
   const Target& target_;
   u64 address_;
@@ -50,8 +68,8 @@ class Translator {
 
   isa::Decoder decoder_;
   std::mutex mutex_;
-  std::map<Place, Operation> operations_;  // of MODE, only the VGPR banks tell them apart
-  std::set<const Operation*> studied_;
+  std::map<Place, Decoded> operations_;  // of MODE, only the VGPR banks tell them apart
+  std::unordered_map<u32, const isa::Instruction*> single_words_;
   std::list<Translation> translations_;
   std::list<std::vector<Step>> steps_;
   std::vector<std::shared_ptr<const void>> payloads_;
