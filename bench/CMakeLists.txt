@@ -22,6 +22,7 @@ foreach(level O0 O2)
   wavecheck_workload(mfma_gemm ${level} gfx942)
 endforeach()
 wavecheck_workload(trivial O2 gfx942)
+wavecheck_workload(empty O2 gfx942)
 
 # The baselines are built only on request: one needs OpenCL, and the other suits this CPU alone.
 add_executable(bench_opencl_host EXCLUDE_FROM_ALL opencl_host.cpp)
@@ -36,7 +37,7 @@ endforeach()
 
 add_custom_target(benchmarks)
 add_dependencies(benchmarks wavecheck bench_opencl_host bench_eigen_gemm)
-foreach(workload IN LISTS portable ITEMS mfma_gemm trivial)
+foreach(workload IN LISTS portable ITEMS mfma_gemm trivial empty)
   add_dependencies(benchmarks bench_${workload}_O2)
 endforeach()
 

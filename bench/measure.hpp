@@ -1,6 +1,8 @@
 // The command line, timing and result check that every benchmark program shares.
 #pragma once
 
+#include <sys/resource.h>
+
 #include <chrono>
 #include <cmath>
 #include <cstdio>
@@ -42,13 +44,21 @@ Seconds timed(Work work) {
   return {wall.count(), static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC};
 }
 
+// With the peak resident memory of the whole process.
+inline void print_costs(Seconds seconds) {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  std::printf("cpu_seconds %.9f\nseconds %.9f\npeak_kib %ld\n", seconds.cpu, seconds.wall,
+              usage.ru_maxrss);
+}
+
 // The output of a workload and the values that it must hold afterwards.
 template <class T>
 struct Result {
   std::vector<T> out, want;
   double relative_tolerance = 0;
 
-  // Prints the verdict and the times, and returns the exit status.
+  // Prints the verdict and the costs, and returns the exit status.
   [[nodiscard]] int report(Seconds seconds) const {
     std::size_t wrong = 0;
     for (std::size_t i = 0; i < want.size(); ++i) {
@@ -58,7 +68,7 @@ struct Result {
       if (wrong++ == 0) std::printf("element %zu: got %.10g, want %.10g\n", i, got, expected);
     }
     if (wrong > 0) std::printf("FAIL: %zu of %zu elements differ\n", wrong, want.size());
-    std::printf("cpu_seconds %.6f\nseconds %.6f\n", seconds.cpu, seconds.wall);
+    print_costs(seconds);
     return wrong > 0 ? kMismatch : 0;
   }
 };
