@@ -172,6 +172,13 @@ TEST_CASE("a stretch of instructions defines what it writes, and no more") {
   CHECK(undefined_after("v_cndmask_b32 v8, 0, 1, s[60:61]") != 0);
   CHECK(undefined_after("v_add_co_u32 v1, s[60:61], v0, v0\n s_branch 0\n v_mov_b32 v8, s61") == 0);
 
+  // More registers than one step of a guard holds. The first is checked last.
+  const std::string many =
+      "v_add3_u32 v8, v8, v0, v1\n v_add3_u32 v51, v2, v3, v4\n"
+      "v_add3_u32 v52, v5, v6, v7\n v_mov_b32 v50, v8\n s_branch 0\n v_add3_u32 v8, v50, v51, v52";
+  CHECK(undefined_after(many) == 0);
+  CHECK(undefined_after("v_mov_b32 v8, v50\n" + many) == ~0U);
+
   const std::string in_lane_0 =
       "s_mov_b64 exec, 1\n v_mov_b32 v50, 1\n s_mov_b64 exec, -1\n v_mov_b32 v8, v50";
   CHECK(undefined_after(in_lane_0, 0) == 0);

@@ -13,12 +13,10 @@
   _Pragma("clang loop vectorize(assume_safety) interleave_count(2) unroll(disable)")
 #define WAVECHECK_LANES_ARE_ONE_VECTOR \
   _Pragma("clang loop vectorize(assume_safety) vectorize_width(32) unroll(disable)")
-#define WAVECHECK_SHORT_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
 #define WAVECHECK_INLINE_CALLS [[clang::always_inline]]
 #else
 #define WAVECHECK_LANES_ARE_INDEPENDENT _Pragma("GCC ivdep")
 #define WAVECHECK_LANES_ARE_ONE_VECTOR _Pragma("GCC ivdep")
-#define WAVECHECK_SHORT_LOOP
 #define WAVECHECK_INLINE_CALLS  // GCC's flatten reaches all the way down
 #endif
 

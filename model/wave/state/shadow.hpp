@@ -50,15 +50,6 @@ class Shadow {
     }
   }
 
-  void define(const std::array<Row, 4>& rows, LaneMask lanes) {
-    u64 blocks = 0;
-    for (const Row row : rows) {
-      tainted_[row] &= ~lanes;
-      blocks |= u64{1} << row / kBlockRows;
-    }
-    changed_blocks_ |= blocks;
-  }
-
   [[nodiscard]] Taint taint(u32 row, u32 lane) const {
     if (!has_lane(tainted_[row], lane)) return {};
     return has_lane(usual_[row].exceptions, lane) ? own_[row][lane] : usual_[row].taint;

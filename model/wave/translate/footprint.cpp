@@ -1,5 +1,6 @@
 #include "model/wave/translate/footprint.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "model/wave/state/chain.hpp"
@@ -8,29 +9,52 @@
 
 namespace wavecheck::wave {
 
-bool Footprint::Registers::holds(bool is_row, u32 index) const {
-  return is_row ? rows_[index] : slots_[index];
+namespace {
+
+// A step of a guard holds its registers itself, as a list elsewhere would miss the host's cache.
+// Its constants are rows and slots to check, `dst` and `carry` rows to define, and `src` slots.
+using Four = std::array<u16, 4>;
+
+const Step* check(Wave& wave, const Step* step) {
+  Shadow& shadow = *wave.shadow;
+  const LaneMask active = wave.exec();
+  LaneMask lanes = 0;
+  u32 bits = 0;
+  for (const Row row : std::bit_cast<Four>(step->constant[0])) lanes |= shadow.tainted(row);
+  for (const Slot slot : std::bit_cast<Four>(step->constant[1])) bits |= shadow.slots[slot];
+  if (((lanes & active) | bits) != 0) return &step->payload<Step>();
+  shadow.define(step->dst, 1, active);
+  shadow.define(step->carry, 1, active);
+  for (const Slot slot : step->src) shadow.slots[slot] = 0;
+  return step + 1;
 }
 
-void Footprint::Registers::add(bool is_row, u32 index) {
-  if (holds(is_row, index)) return;
-  constexpr std::size_t kInGroup = Group{}.rows.size();
-  const std::size_t place = is_row ? row_count_++ : slot_count_++;
-  if (place / kInGroup == groups_.size()) groups_.emplace_back();
-  Group& group = groups_[place / kInGroup];
-  (is_row ? group.rows : group.slots)[place % kInGroup] = static_cast<u16>(index);
-  if (is_row)
-    rows_.set(index);
-  else
-    slots_.set(index);
+// Takes the last few from the list. The rest are `constant`, which is always defined.
+template <std::size_t Count>
+std::array<u16, Count> take(std::vector<u16>& list, u16 constant) {
+  std::array<u16, Count> taken;
+  for (u16& index : taken) {
+    index = list.empty() ? constant : list.back();
+    if (!list.empty()) list.pop_back();
+  }
+  return taken;
 }
+
+bool holds(const std::vector<u16>& list, u32 index) {
+  return std::ranges::find(list, index) != list.end();
+}
+
+}  // namespace
 
 void Footprint::add(std::span<const Step> steps, std::span<const Role> roles) {
   // Constants are always defined, and temporaries live within one instruction.
   const auto note = [this](bool in_rows, bool writes, u32 first, Type type) {
     if (in_rows ? first < kVgprRows : first >= kZeroSlots) return;
+    Registers& registers = in_rows ? rows_ : slots_;
+    std::vector<u16>& list = writes ? registers.written : registers.read;
     for (u32 index = first; index < first + dwords_of(type); ++index)
-      if (!written_.holds(in_rows, index)) (writes ? written_ : read_).add(in_rows, index);
+      if (!holds(registers.written, index) && !holds(list, index))
+        list.push_back(static_cast<u16>(index));
   };
   for (std::size_t i = 0; i < roles.size(); ++i) {
     const Step& step = steps[i];
@@ -44,28 +68,25 @@ void Footprint::add(std::span<const Step> steps, std::span<const Role> roles) {
   }
 }
 
-const Step* Footprint::check(Wave& wave, const Step* step) {
-  const auto& footprint = step->payload<Footprint>();
-  Shadow& shadow = *wave.shadow;
-  const LaneMask active = wave.exec();
-  WAVECHECK_SHORT_LOOP
-  for (const auto& [rows, slots] : footprint.read_.groups()) {
-    LaneMask lanes = 0;
-    u32 bits = 0;
-    for (const Row row : rows) lanes |= shadow.tainted(row);
-    for (const Slot slot : slots) bits |= shadow.slots[slot];
-    if (((lanes & active) | bits) != 0) return std::bit_cast<const Step*>(step->constant[0]);
+std::vector<Step> Footprint::guard(const Step* tracked, const Operation* operation) const {
+  Registers rows = rows_, slots = slots_;
+  std::vector<Step> steps;
+  for (bool done = false; !done;) {
+    Step& step =
+        steps.emplace_back(Step{.run = kChained<check>, .data = tracked, .operation = operation});
+    step.constant = {std::bit_cast<u64>(take<4>(rows.read, kZeroRow)),
+                     std::bit_cast<u64>(take<4>(slots.read, kZeroSlots))};
+    step.dst = step.carry = kZeroRow;
+    step.src.fill(kZeroSlots);
+    // Nothing is defined until all has been checked.
+    if (!rows.read.empty() || !slots.read.empty()) continue;
+    const auto [dst, carry] = take<2>(rows.written, kZeroRow);
+    step.dst = dst;
+    step.carry = carry;
+    step.src = take<4>(slots.written, kZeroSlots);
+    done = rows.written.empty() && slots.written.empty();
   }
-  WAVECHECK_SHORT_LOOP
-  for (const auto& [rows, slots] : footprint.written_.groups()) {
-    shadow.define(rows, active);
-    for (const Slot slot : slots) shadow.slots[slot] = 0;
-  }
-  return step + 1;
-}
-
-Step Footprint::guard(const Step* tracked) const {
-  return {.run = kChained<check>, .constant = {std::bit_cast<u64>(tracked)}, .data = this};
+  return steps;
 }
 
 }  // namespace wavecheck::wave

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-#include <bitset>
 #include <span>
 #include <vector>
 
@@ -17,33 +15,16 @@ class Footprint {
   void add(std::span<const Step> steps, std::span<const Role> roles);
   [[nodiscard]] bool changes_exec() const { return changes_exec_; }
 
-  // A step that goes on at `tracked` if any bit that is read is undefined. Otherwise it defines all
-  // that will be written, and falls through. The footprint must stay where it is.
-  [[nodiscard]] Step guard(const Step* tracked) const;
+  // Steps that go on at `tracked` if any bit that is read is undefined. Otherwise they define all
+  // that will be written, and fall through.
+  [[nodiscard]] std::vector<Step> guard(const Step* tracked, const Operation* operation) const;
 
  private:
-  // Padded with constants, so that the guard's loops mostly run once.
-  class Registers {
-   public:
-    struct Group {
-      std::array<Row, 4> rows{kZeroRow, kZeroRow, kZeroRow, kZeroRow};
-      std::array<Slot, 4> slots{kZeroSlots, kZeroSlots, kZeroSlots, kZeroSlots};
-    };
-
-    [[nodiscard]] bool holds(bool is_row, u32 index) const;
-    void add(bool is_row, u32 index);
-    [[nodiscard]] std::span<const Group> groups() const { return groups_; }
-
-   private:
-    std::vector<Group> groups_;
-    std::bitset<kRows> rows_;
-    std::bitset<kSlots> slots_;
-    std::size_t row_count_ = 0, slot_count_ = 0;
+  struct Registers {
+    std::vector<u16> read, written;
   };
 
-  static const Step* check(Wave& wave, const Step* step);
-
-  Registers read_, written_;
+  Registers rows_, slots_;
   bool changes_exec_ = false;
 };
 

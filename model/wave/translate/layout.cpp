@@ -75,10 +75,8 @@ class Translator::Layout {
     if (reached.is_entry || !reached.shortcut) end_stretch(place);
     if (std::exchange(interrupted_, false) || reached.is_entry)
       entries_.emplace_back(place, steps_.size());
-    if (!stretch_ && reached.shortcut && !reached.shortcut->empty()) {
-      stretch_ = {steps_.size(), std::make_shared<Footprint>(), &translator_.steps_.emplace_back()};
-      steps_.push_back({.operation = &operation});
-    }
+    if (!stretch_ && reached.shortcut && !reached.shortcut->empty())
+      stretch_ = {steps_.size(), &operation, {}, &translator_.steps_.emplace_back()};
 
     Events events = events_of(operation, reached.next && !reached.target);
     if (reached.approximate) {
@@ -89,8 +87,8 @@ class Translator::Layout {
     if (stretch_ && reached.shortcut && reached.next) {
       append(steps_, events, *reached.shortcut);
       append(*stretch_->tracked, events, reached.steps);
-      stretch_->footprint->add(reached.steps, reached.roles);
-      if (stretch_->footprint->changes_exec()) end_stretch(*reached.next);
+      stretch_->footprint.add(reached.steps, reached.roles);
+      if (stretch_->footprint.changes_exec()) end_stretch(*reached.next);
       return;
     }
     append(steps_, events, reached.steps);
@@ -114,8 +112,9 @@ class Translator::Layout {
 
  private:
   struct Stretch {
-    std::size_t guard;
-    std::shared_ptr<Footprint> footprint;
+    std::size_t start;
+    const Operation* first;
+    Footprint footprint;
     std::vector<Step>* tracked;
   };
   struct Link {
@@ -131,14 +130,12 @@ class Translator::Layout {
 
   void end_stretch(Place next) {
     if (!stretch_) return;
-    const auto [index, footprint, tracked] = *stretch_;
-    stretch_.reset();
-    const Operation* first = steps_[index].operation;
+    const auto& [start, first, footprint, tracked] = *stretch_;
     tracked->push_back({.run = kChained<go_on_at>, .operation = first});
     link(*tracked, next);
-    steps_[index] = footprint->guard(tracked->data());
-    steps_[index].operation = first;
-    translator_.payloads_.push_back(footprint);
+    const std::vector<Step> guard = footprint.guard(tracked->data(), first);
+    steps_.insert(steps_.begin() + static_cast<std::ptrdiff_t>(start), guard.begin(), guard.end());
+    stretch_.reset();
     interrupted_ = true;
   }
 
