@@ -161,7 +161,8 @@ TEST_CASE("what is not modelled is named, and outranks findings and the program'
   const Captured share = run_script("$0 overrun share target; true");
   CHECK(share.status == 69);
   CHECK(share.output.empty());
-  CHECK_THAT(share.errors, contains("unsupported: hipIpcGetMemHandle") && contains("out-of-bounds"));
+  CHECK_THAT(share.errors,
+             contains("unsupported: hipIpcGetMemHandle") && contains("out-of-bounds"));
   const Captured forked = wavecheck({"run", SCENARIOS, "target", "fork-and-use"});
   CHECK(forked.status == 69);
   CHECK_THAT(forked.errors, contains("forked"));
