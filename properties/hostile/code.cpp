@@ -64,6 +64,7 @@ void run_kernels(std::string_view image, const Target& target, bool is_checked) 
     error = std::current_exception();
   }
   ended.set_value();
+  alarm.wait();
   if (std::ranges::count(host, 1) != std::ssize(host))
     throw std::logic_error("a kernel has written to the host's memory");
   for (const finding::Finding& found : device.take_findings()) finding::to_text(found);
