@@ -37,8 +37,7 @@ bool runs_on(std::string_view target_id, const Target& target);
 // The target when nothing asks for another.
 const Target& default_target();
 
-// Of those that run any of this code: one that the model executes, and the default before the rest.
-// Null if there is none.
+// Of those that run any of this code, the default goes before the rest. Null if there is none.
 const Target* best_target_for(std::span<const std::string> target_ids);
 
 // The best code object for `target` from each bundle that has one.

@@ -16,13 +16,13 @@ using enum Fp8Kind;
 // For gfx1250 they are assumed.
 // clang-format off
 constexpr std::array kTargets{
-  //     name       generation version runs   wave LDS        banks CUs dies SIMDs waves VGPRs memory     fp8   scratch atomic header
-  Target{"gfx90a",  cdna2,      9, 0,  true,  64,  64 * kKiB, 32,  104, 1,   4,     8,    512,  64 * kGiB, none, false,  false, 256},
-  Target{"gfx942",  cdna3,      9, 4,  true,  64,  64 * kKiB, 32,  304, 8,   4,     8,    512, 192 * kGiB, fnuz, true,   true,  256},
-  Target{"gfx950",  cdna4,      9, 5,  true,  64, 160 * kKiB, 64,  256, 8,   4,     8,    512, 288 * kGiB, ocp,  true,   true,  256},
-  Target{"gfx1100", rdna3,     11, 0,  true,  32,  64 * kKiB, 32,   96, 1,   2,    16,   1536,  24 * kGiB, none, true,   true,    0},
-  Target{"gfx1201", rdna4,     12, 0,  true,  32,  64 * kKiB, 32,   64, 1,   2,    16,   1536,  16 * kGiB, ocp,  true,   true,    0},
-  Target{"gfx1250", gfx1250,   12, 5,  true,  32, 320 * kKiB, 64,  256, 8,   4,    16,   1024, 432 * kGiB, ocp,  true,   true,    0},
+  //     name       generation version wave LDS        banks CUs dies SIMDs waves VGPRs memory     fp8   scratch atomic header
+  Target{"gfx90a",  cdna2,      9, 0,  64,  64 * kKiB, 32,  104, 1,   4,     8,    512,  64 * kGiB, none, false,  false, 256},
+  Target{"gfx942",  cdna3,      9, 4,  64,  64 * kKiB, 32,  304, 8,   4,     8,    512, 192 * kGiB, fnuz, true,   true,  256},
+  Target{"gfx950",  cdna4,      9, 5,  64, 160 * kKiB, 64,  256, 8,   4,     8,    512, 288 * kGiB, ocp,  true,   true,  256},
+  Target{"gfx1100", rdna3,     11, 0,  32,  64 * kKiB, 32,   96, 1,   2,    16,   1536,  24 * kGiB, none, true,   true,    0},
+  Target{"gfx1201", rdna4,     12, 0,  32,  64 * kKiB, 32,   64, 1,   2,    16,   1536,  16 * kGiB, ocp,  true,   true,    0},
+  Target{"gfx1250", gfx1250,   12, 5,  32, 320 * kKiB, 64,  256, 8,   4,    16,   1024, 432 * kGiB, ocp,  true,   true,    0},
 };
 // clang-format on
 

@@ -16,7 +16,6 @@ struct Target {
   std::string_view name;
   Generation generation;
   std::uint32_t major, minor;  // as in hipDeviceProp_t
-  bool executable;             // the wave model runs its machine code
   std::uint32_t wave_size;
   std::uint32_t lds_bytes;  // the most that one workgroup can have
   std::uint32_t lds_banks;
