@@ -47,11 +47,9 @@ decltype(auto) made_at(const JsonPlace& place, const Make& make) {
 Trial trial_at(const JsonPlace& result, const harness::Machine& card) {
   const JsonPlace place = result["case"];
   place.allow_only({"family", "arch", "config", "problem", "seed"});
-  if (!place["seed"].json().is_number_unsigned())
-    place["seed"].reject("this must be a whole number, and not negative");
   const std::string family = place["family"].text(), arch = place["arch"].text();
   Trial trial{.on_card = {&card, place["config"].settings(), place["problem"].settings(),
-                          place["seed"].json().get<std::uint64_t>()},
+                          place["seed"].unsigned_integer()},
               .module = result["module"].text()};
   made_at(place, [&] {
     trial.family = &family_named(family);

@@ -93,6 +93,11 @@ std::int64_t JsonPlace::integer() const {
   return json_->get<std::int64_t>();
 }
 
+std::uint64_t JsonPlace::unsigned_integer() const {
+  if (!json_->is_number_unsigned()) reject("this must be a whole number, and not negative");
+  return json_->get<std::uint64_t>();
+}
+
 bool JsonPlace::flag() const {
   if (!json_->is_boolean()) reject("this must be true or false");
   return json_->get<bool>();

@@ -34,6 +34,7 @@ class JsonPlace {
 
   // Within 2^62 of zero.
   [[nodiscard]] std::int64_t integer() const;
+  [[nodiscard]] std::uint64_t unsigned_integer() const;
   [[nodiscard]] bool flag() const;
   [[nodiscard]] std::string text() const;
   // A number with a fraction becomes a word.

@@ -84,12 +84,10 @@ SavedCase load_case(const fs::path& path) {
         fmt::format("this wavecheck reads version {}, not {}", kVersion, version));
   root.allow_only({"format", "version", "arch", "family", "source", "compiler_arguments", "config",
                    "kind", "problem", "seed", "report", "shrunk"});
-  if (!root["seed"].json().is_number_unsigned())
-    root["seed"].reject("this must be a whole number, and not negative");
 
   SavedCase saved{
       {root["arch"].text()},
-      {{root["config"].settings(), root["problem"].settings(), json["seed"].get<std::uint64_t>()},
+      {{root["config"].settings(), root["problem"].settings(), root["seed"].unsigned_integer()},
        root["kind"].text(),
        root["report"].text()}};
   if (root.has("shrunk")) saved.shrunk = root["shrunk"].flag();
