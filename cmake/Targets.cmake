@@ -23,6 +23,9 @@ function(wavecheck_configure target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wconversion $<$<BOOL:${WAVECHECK_WERROR}>:-Werror>
     -Wno-missing-field-initializers -ffp-contract=off)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    target_compile_options(${target} PRIVATE -Wno-restrict) # g++ 12 misjudges "text" + std::string
+  endif()
 endfunction()
 
 # wavecheck_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) makes wavecheck::NAME.
