@@ -44,6 +44,18 @@ TEST_CASE("masks, shifts and permutes carry undefined bits one by one") {
   CHECK(undefined_bits("s_and_b32 s0, s60, 0xf0\n v_mov_b32 v8, s0") == 0xf0);
 }
 
+TEST_CASE("a scale that lanes share is defined, whether or not its lane is active") {
+  const auto with_scale = [](const std::string& scale) {
+    return undefined_in_v8(
+        "gfx1250", "s_mov_b32 exec_lo, 1\n v_cvt_scale_pk8_f32_fp8 v[8:15], v[0:1], " + scale +
+                       " scale_sel:1");
+  };
+  CHECK(with_scale("s0") == 0);
+  CHECK(with_scale("0x7f") == 0);
+  CHECK(with_scale("s60") == kAll);
+  CHECK(with_scale("v50") == kAll);
+}
+
 TEST_CASE("sums and products carry undefined bits upward only") {
   CHECK(undefined_bits("v_and_b32 v2, 0x100, v50\n v_add_u32 v8, 0x100, v2") == 0xffffff00);
   CHECK(undefined_bits("v_and_b32 v2, 0xff00ff, v50\n v_add_u32 v8, 0x200, v2") == 0xffff00ff);

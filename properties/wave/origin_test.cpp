@@ -41,6 +41,14 @@ TEST_CASE("moving, masking and packing an undefined value is no computation") {
       "v_mov_b32_sdwa v8, v1 dst_sel:BYTE_1 dst_unused:UNUSED_PRESERVE src0_sel:BYTE_3")));
 }
 
+TEST_CASE("what inactive lanes hold does not make the bits that a conversion keeps computed") {
+  const std::string convert =
+      "\n v_mov_b32 v8, v1\n v_mov_b32 v50, 1.0\n v_cvt_pk_fp8_f32 v8, v50, v50";
+  CHECK_FALSE(computes("s_mov_b64 exec, -1" + convert));
+  CHECK_FALSE(computes("s_mov_b64 exec, 1" + convert));
+  CHECK(computes("s_mov_b64 exec, 1\n v_cvt_pk_fp8_f32 v8, v1, v1"));
+}
+
 TEST_CASE("arithmetic, negation and choosing by an undefined value are computations") {
   CHECK(computes(GENERATE(
       "v_mov_b32 v8, v2", "v_add_u32 v8, 1, v1", "v_not_b32 v8, v1", "v_xor_b32 v8, 0x80000000, v1",

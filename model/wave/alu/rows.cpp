@@ -31,9 +31,14 @@ WAVECHECK_INLINE const Step* fill(Wave& wave, const Step* step) {
   return stages ? wave.merge(wave, step, sizeof(T) / 4) : step + 1;
 }
 
+LaneMask filled_lanes(const Wave& wave, const Step& fill) {
+  return fill.masked ? wave.exec() : wave.all_lanes;
+}
+
 [[gnu::noinline]] const Step* fill_taints(Wave& wave, const Step* next, u32 dwords) {
   for (u32 i = 0; i < dwords; ++i)
-    wave.shadow->set(next->dst + i, wave.exec(), wave.shadow->scalar_taint(next->src[0] + i));
+    wave.shadow->set(next->dst + i, filled_lanes(wave, *next),
+                     wave.shadow->scalar_taint(next->src[0] + i));
   return next;
 }
 
@@ -41,7 +46,7 @@ template <u32 Dwords>
 const Step* track_fill(Wave& wave, const Step* step) {
   const Step& next = step[1];
   if (wave.shadow->scalar_bits(next.src[0], Dwords) != 0) return fill_taints(wave, &next, Dwords);
-  wave.shadow->define(next.dst, Dwords, wave.exec());
+  wave.shadow->define(next.dst, Dwords, filled_lanes(wave, next));
   WAVECHECK_GO_ON(wave, step + 1);
 }
 

@@ -1,5 +1,5 @@
 // The steps that vector instructions are lowered to. Each brings its own definedness.
-// A step writes a register under EXEC, and a temporary row whole.
+// A step writes a register under EXEC, and a temporary row whole unless it is fused.
 #pragma once
 
 #include <array>

@@ -42,7 +42,8 @@ const Step* track_wide(Wave& wave, const Step* step) {
   Shadow& shadow = *wave.shadow;
   LaneMask tainted = call.keeps_bits ? shadow.tainted(call.result.first, call.result.count) : 0;
   for (const RowRange source : call.sources) tainted |= shadow.tainted(source.first, source.count);
-  if ((tainted & wave.all_lanes) == 0) {
+  const LaneMask read = call.crosses_lanes ? wave.all_lanes : wave.exec();
+  if ((tainted & read) == 0) {
     shadow.define(call.result.first, call.result.count, wave.exec());
     return step + 1;
   }
@@ -52,7 +53,7 @@ const Step* track_wide(Wave& wave, const Step* step) {
   call.function->spread_undefined(call.values(wave),
                                   {in[0].data(), in[1].data(), in[2].data(), in[3].data()},
                                   result.data(), wave.lane_count);
-  result.store(shadow, wave.exec(), origin_of_result(wave, step, call.sources, call.result));
+  result.store(shadow, wave.exec(), origin_of_result(wave, step, call.sources, call.result, read));
   return step + 1;
 }
 
@@ -75,12 +76,12 @@ void ShadowRows::store(Shadow& shadow, LaneMask lanes, Origin origin) const {
 }
 
 Origin origin_of_result(const Wave& wave, const Step* step, std::span<const RowRange> sources,
-                        RowRange result) {
+                        RowRange result, LaneMask lanes) {
   Origin origin = kOwnMemory;
   for (const auto [first, count] : sources)
-    origin = std::max(origin, wave.shadow->origin_in(first, count, wave.all_lanes));
+    origin = std::max(origin, wave.shadow->origin_in(first, count, lanes));
   return origin != kOwnMemory ? computed_from(wave, step, origin)
-                              : wave.shadow->origin_in(result.first, result.count, wave.all_lanes);
+                              : wave.shadow->origin_in(result.first, result.count, lanes);
 }
 
 void compute_wide(Lowering& lowering, std::shared_ptr<const WideFunction> function,

@@ -32,9 +32,10 @@ class ShadowRows {
   std::vector<Bits> rows_;
 };
 
-// The origin of a result that the step computes from these rows, or else of the bits that it keeps.
+// The origin of what the step computes from these lanes of these rows, or else of the bits that it
+// keeps.
 Origin origin_of_result(const Wave& wave, const Step* step, std::span<const RowRange> sources,
-                        RowRange result);
+                        RowRange result, LaneMask lanes);
 
 class WideFunction {
  public:
@@ -53,7 +54,8 @@ constexpr u32 kMostWideRows = 32;
 struct WideOperands {
   RowRange result;
   std::array<RowRange, 4> sources;
-  bool keeps_bits = false;  // of the result
+  bool keeps_bits = false;     // of the result
+  bool crosses_lanes = false;  // so it reads those outside EXEC too
 };
 
 // Writes the lanes in EXEC.

@@ -48,8 +48,9 @@ const Step* track_product(Wave& wave, const Step* step) {
   for (const RowRange rows : product.rows) bits.emplace_back(shadow, rows);
   product.unit->propagate_undefined(
       product.registers([&](std::size_t i) { return bits[i].data(); }));
-  bits[d].store(shadow, wave.all_lanes,
-                origin_of_result(wave, step, std::span(product.rows).subspan(a), result));
+  bits[d].store(
+      shadow, wave.all_lanes,
+      origin_of_result(wave, step, std::span(product.rows).subspan(a), result, wave.all_lanes));
   return step + 1;
 }
 

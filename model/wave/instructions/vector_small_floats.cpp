@@ -177,7 +177,8 @@ RowRange scale_source(Lowering& lowering, const Name& name) {
   if (name.scale == Name::Scale::own_f32) return given;
   const RowRange shared{lowering.temporary_rows(), 1};
   const auto select = static_cast<u32>(lowering.number("scale_sel"));
-  compute_wide(lowering, std::make_shared<ShareScales>(select, name.from), {shared, {given}});
+  compute_wide(lowering, std::make_shared<ShareScales>(select, name.from),
+               {.result = shared, .sources = {given}, .crosses_lanes = true});
   return shared;
 }
 
