@@ -1,6 +1,7 @@
 #include "model/check/race/global_history.hpp"
 
 #include <bit>
+#include <utility>
 
 #include "model/wave/state/lanes.hpp"
 
@@ -9,33 +10,37 @@ namespace {
 
 constexpr u64 kWholeLine = ~u64{0};
 
+// The lanes whose bytes directly follow those of the lane before them.
+LaneMask following_lanes(const wave::Access& access) {
+  const LaneMask neighbours = access.lanes & access.lanes << 1;
+  if (access.contiguous || neighbours == 0) return neighbours;
+  LaneMask following = 0;
+  for (u32 block = 0; block < wave::kMaxLanes && neighbours >> block != 0;
+       block += wave::kLaneBlock) {
+    const u32* offsets = &access.offsets[block];
+    u32 lanes = 0;
+    for (u32 lane = 1; lane < wave::kLaneBlock; ++lane)
+      lanes |= offsets[lane] - offsets[lane - 1] == access.bytes ? wave::kLaneBits[lane] : 0;
+    following |= LaneMask{lanes} << block;
+  }
+  return following & neighbours;
+}
+
 // Calls visit(line, bytes) for the access. A line may come more than once.
 template <class Visit>
 void for_each_line(const wave::Access& access, u64 start, Visit visit) {
-  const u32 first = wave::first_lane(access.lanes);
-  const LaneMask run = access.lanes >> first;
-  if (access.contiguous && (run & (run + 1)) == 0) {
-    u64 at = start + access.offsets[first];
-    for (const u64 end = at + static_cast<u64>(std::popcount(run)) * access.bytes; at < end;
-         at += kLineBytes - at % kLineBytes)
-      visit(at / kLineBytes, bytes_in_line(at, end - at));
-    return;
-  }
-  const u64 lane_bytes = bytes_in_line(0, access.bytes);
-  const u64 last_inside = kLineBytes - access.bytes;
-  u64 line = (start + access.offsets[first]) / kLineBytes;
+  const LaneMask following = following_lanes(access);
+  LaneMask firsts = access.lanes & ~following, lasts = access.lanes & ~(following >> 1);
+  u64 line = (start + access.offsets[wave::first_lane(firsts)]) / kLineBytes;
   u64 bytes = 0;
-  for (LaneMask left = access.lanes; left != 0; left &= left - 1) {
-    const u64 at = start + access.offsets[wave::first_lane(left)];
-    if (at / kLineBytes != line) {
-      visit(line, bytes);
-      line = at / kLineBytes;
-      bytes = 0;
-    }
-    bytes |= lane_bytes << at % kLineBytes;
-    if (at % kLineBytes > last_inside) {
-      visit(line++, bytes);
-      bytes = lane_bytes >> (kLineBytes - at % kLineBytes);
+  for (; firsts != 0; firsts &= firsts - 1, lasts &= lasts - 1) {
+    const u32 first = wave::first_lane(firsts);
+    u64 at = start + access.offsets[first];
+    const u64 end = at + u64{wave::first_lane(lasts) - first + 1} * access.bytes;
+    for (; at < end; at += kLineBytes - at % kLineBytes) {
+      if (at / kLineBytes != line)
+        visit(std::exchange(line, at / kLineBytes), std::exchange(bytes, 0));
+      bytes |= bytes_in_line(at, end - at);
     }
   }
   visit(line, bytes);
