@@ -51,6 +51,7 @@ wavecheck_library(wave
     memory/flat_address.cpp
     memory/locate_buffer.cpp
     memory/locate_scalar.cpp
+    memory/poll.cpp
     memory/resolve.cpp
     memory/straddle.cpp
     memory/tensor_transfer.cpp

@@ -105,4 +105,33 @@ TEST_CASE("each pattern of lanes loads and stores what single lanes would") {
   }
 }
 
+TEST_CASE("lanes that almost follow one another are each checked") {
+  // The second time round, the step knows its allocation. v[0:1] then gets v[2:3] added.
+  const std::string code = R"(
+      v_lshlrev_b32 v0, 2, v40
+      v_mov_b32 v1, 0
+      v_lshl_add_u64 v[0:1], s[42:43], 0, v[0:1]
+      s_mov_b32 s0, 1
+    again:
+      global_load_dword v8, v[0:1], off
+      v_lshl_add_u64 v[0:1], v[2:3], 0, v[0:1]
+      s_sub_u32 s0, s0, 1
+      s_cbranch_scc0 again)";
+  for (const CpuLevel level : cpu_levels_of_host()) {
+    const auto strays_after = [&](u32 dwords, u32 lane_with_high_word = kMaxLanes) {
+      Rig rig;
+      Recorder recorder;
+      rig.observers = {&recorder};
+      rig.options.cpu_level = level;
+      rig.in.v[2].fill(4 * dwords);
+      rig.in.v[3] = lanes_of([&](u32 lane) { return lane == lane_with_high_word ? 1 : 0; });
+      CHECK(rig.run(code).v[8][1] == dwords + 1);
+      return recorder.strays.empty() ? 0 : recorder.strays[0].lanes;
+    };
+    CHECK(strays_after(Rig::kBufferDwords - 64) == 0);
+    CHECK(strays_after(Rig::kBufferDwords - 63) == LaneMask{1} << 63);
+    CHECK(strays_after(5, 37) == LaneMask{1} << 37);
+  }
+}
+
 }  // namespace wavecheck::wave

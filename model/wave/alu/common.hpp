@@ -105,7 +105,8 @@ struct FusedStep {
     Results results;
     compute<V>(wave, step, results, std::index_sequence_for<Parameters...>{});
     if constexpr (kDoubts<Result>)
-      if ((V::mask_of(results.flags) & active) != 0) return run_unfused(wave, step);
+      if (V::any_in(results.flags) && (V::mask_of(results.flags) & active) != 0)
+        return run_unfused(wave, step);
     if constexpr (kIsFlag || kCarries<Result>) {
       const LaneMask flags = V::mask_of(results.flags) ^ (step->inverted ? V::kAll : 0);
       wave.set_scalar(step->carry, static_cast<typename V::Mask>(flags & active));

@@ -6,6 +6,7 @@
 #include "model/wave/memory/atomic.hpp"
 #include "model/wave/memory/data_format.hpp"
 #include "model/wave/memory/mover.hpp"
+#include "model/wave/memory/poll.hpp"
 #include "model/wave/state/context.hpp"
 #include "model/wave/state/shadow.hpp"
 #include "model/wave/translate/instruction_set.hpp"

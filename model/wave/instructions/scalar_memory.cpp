@@ -4,6 +4,7 @@
 #include "model/wave/memory/atomic.hpp"
 #include "model/wave/memory/data_format.hpp"
 #include "model/wave/memory/locate.hpp"
+#include "model/wave/memory/poll.hpp"
 #include "model/wave/translate/instruction_set.hpp"
 
 namespace wavecheck::wave {

@@ -31,6 +31,12 @@ WAVECHECK_INLINE u64 sliding_distances(u64 a, u32 b, u64 sums, bool masked, bool
   return result;
 }
 
+// For a count below 32. Made of shift_left and +, it would be compiled to vectors of 64 bits.
+WAVECHECK_INLINE Words shift_and_add(Words a, u32 count, Words b) {
+  const u32 low = (a.low << count) + b.low;
+  return {low, (a.high << count) + (a.low >> 1 >> (31 - count)) + b.high + (low < b.low ? 1 : 0)};
+}
+
 // The carry is bit 64 of the exact result.
 WAVECHECK_INLINE Carried<Words> wide_mad(u32 a, u32 b, Words c) {
   const Carried<u32> low = add_with_carry(a * b, c.low, false);
@@ -102,8 +108,9 @@ void add_sums(InstructionSet& set) {
   lanewise("v_lshl_add_u32", common([](u32 a, u32 n, u32 b) { return shift_left(a, n) + b; }),
            carry(1));
   lanewise("v_add_lshl_u32", [](u32 a, u32 b, u32 n) { return shift_left(a + b, n); }, carry(2));
-  lanewise("v_lshl_add_u64",
-           common([](Words a, u32 n, Words b) { return shift_left(a, n % 8 > 4 ? 0 : n % 8) + b; }),
+  lanewise("v_lshl_add_u64", common([](Words a, u32 n, Words b) {
+             return shift_and_add(a, n % 8 > 4 ? 0 : n % 8, b);
+           }),
            carry(1));
 }
 

@@ -23,6 +23,12 @@ u32 bytes_meant(const Allocation& allocation, u64 address, u32 bytes) {
   return inside < bytes && bytes - inside < unit ? static_cast<u32>(inside) : bytes;
 }
 
+void locate_in(Located& located, const Allocation& allocation, u64 address, u32 bytes) {
+  std::byte* const data = allocation.data + (address - allocation.address);
+  located.set_whole({Space::global, bytes, 1, data, &allocation, address});
+  located.offsets[0] = 0;
+}
+
 [[gnu::noinline]] const Step* locate_scalar(Wave& wave, const Step* step) {
   const auto& [parts, shape, generation] = step->payload<ScalarAccess>();
   Located& located = wave.context->located;
@@ -49,10 +55,7 @@ u32 bytes_meant(const Allocation& allocation, u64 address, u32 bytes) {
   if (allocation != nullptr && shape.kind == AccessKind::read) {
     bytes = bytes_meant(*allocation, address, bytes);
     if (allocation->holds(address, bytes)) {
-      const u64 start = address - allocation->address;
-      located.storage[located.group_count++] = {Space::global, bytes,  1, allocation->data + start,
-                                                allocation,    address};
-      located.offsets[0] = 0;
+      locate_in(located, *allocation, address, bytes);
       located.whole = bytes == shape.bytes;
       return step + 1;
     }
@@ -69,14 +72,7 @@ const Step* locate_usual_scalar(Wave& wave, const Step* step) {
   const Allocation* allocation = wave.context->usual_allocation(step);
   if (allocation == nullptr || address % 4 != 0 || !allocation->holds(address, bytes))
     return locate_scalar(wave, step);
-  Located& located = wave.context->located;
-  located.storage[0] = {
-      Space::global, bytes,  1, allocation->data + (address - allocation->address),
-      allocation,    address};
-  located.offsets[0] = 0;
-  located.group_count = 1;
-  located.whole = true;
-  located.run = nullptr;
+  locate_in(wave.context->located, *allocation, address, bytes);
   return step + 1;
 }
 

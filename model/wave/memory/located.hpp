@@ -27,6 +27,13 @@ struct Located {
   std::array<LaneGroup, kMaxLanes> storage;
 
   [[nodiscard]] std::span<const LaneGroup> groups() const { return {storage.data(), group_count}; }
+
+  void set_whole(const LaneGroup& group) {
+    storage[0] = group;
+    group_count = 1;
+    whole = true;
+    run = nullptr;
+  }
 };
 
 }  // namespace wavecheck::wave

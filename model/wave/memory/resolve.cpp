@@ -9,6 +9,9 @@
 namespace wavecheck::wave {
 namespace {
 
+constexpr u64 kGiB = u64{1} << 30;
+constexpr u64 kLargestWhole = 2 * kGiB - 1;  // of the allocations that are one window
+
 // Up to 4 GiB of one allocation, or a whole segment, so that offsets into it have 32 bits.
 struct Window {
   Space space = Space::global;
@@ -32,12 +35,14 @@ WAVECHECK_INLINE Window segment_window(const Segment& segment, Space space, u64 
   return {space, segment.bytes, address, segment.data, nullptr, segment.lane_stride};
 }
 
+WAVECHECK_INLINE bool may_access(const Allocation* allocation, u64 address, AccessKind kind) {
+  return allocation != nullptr && address - allocation->address < allocation->size &&
+         (kind == AccessKind::read || allocation->writable);
+}
+
 WAVECHECK_INLINE Window window_in(const Allocation* allocation, u64 address, AccessKind kind) {
-  if (allocation == nullptr || address - allocation->address >= allocation->size ||
-      (kind != AccessKind::read && !allocation->writable))
-    return {};
-  constexpr u64 kGiB = u64{1} << 30;
-  if (allocation->size < 2 * kGiB) [[likely]]
+  if (!may_access(allocation, address, kind)) return {};
+  if (allocation->size <= kLargestWhole) [[likely]]
     return {Space::global, static_cast<u32>(allocation->size), allocation->address,
             allocation->data, allocation};
   const u64 start = (std::max((address - allocation->address) / kGiB, u64{1}) - 1) * kGiB;
@@ -88,7 +93,7 @@ WAVECHECK_INLINE bool resolve_together(Wave& wave, const Step* step, LaneAddress
   const u32 leader = first_lane(lanes);
   const Window window = window_at(wave, Kind, addresses.of(leader), shape.kind,
                                   [&] { return context.usual_allocation(step); });
-  if (window.size < shape.bytes) return false;
+  if (window.data == nullptr || window.size < shape.bytes) return false;
 
   // 64-bit sums in two words, which keeps sixteen lanes to a vector rather than eight.
   const u64 shift = addresses.base - window.address;
@@ -119,11 +124,8 @@ WAVECHECK_INLINE bool resolve_together(Wave& wave, const Step* step, LaneAddress
     place([&](std::size_t lane) WAVECHECK_INLINE_LAMBDA { return V::spread(lanes, lane); });
   if (V::top_bits(Vector((furthest > last) | (highs != 0))) != 0) return false;
 
-  located.storage[0] = window.group(lanes, shape.bytes);
-  located.group_count = 1;
+  located.set_whole(window.group(lanes, shape.bytes));
   located.whole = lanes == V::exec(wave);
-  located.run = nullptr;
-
   if (located.whole && stride == 0 && u64{first} + (V::kLanes - 1) * shape.bytes <= last &&
       !V::any(scattered)) [[likely]]
     located.run = window.data + first;
@@ -156,6 +158,43 @@ struct Locate {
                                      std::bit_cast<AccessShape>(step->constant[1]))
                ? step + 1
                : otherwise(wave, step);
+  }
+};
+
+// Goes before the Locate of a global access, and skips it if all lanes follow one another in its
+// usual allocation.
+struct LocateRun {
+  template <class V>
+  WAVECHECK_INLINE static const Step* run(Wave& wave, const Step* step) {
+    const Step* const general = step + 1;
+    const LaneAddresses addresses = addresses_of<Form::global>(wave, step);
+    const auto [kind, bytes] = std::bit_cast<AccessShape>(step->constant[1]);
+    const u32 low = addresses.low[0], high = addresses.high[0], run_bytes = V::kLanes * bytes;
+    if (V::exec(wave) != V::kAll || addresses.low[V::kLanes - 1] != u64{low} + run_bytes - bytes)
+      return general;
+    Context& context = *wave.context;
+    const Allocation* allocation = context.usual_allocation(general);
+    if (!may_access(allocation, addresses.of(0), kind) || allocation->size > kLargestWhole)
+      return general;
+    const auto first = static_cast<u32>(addresses.of(0) - allocation->address);
+    if (first + run_bytes > allocation->size) return general;
+
+    Located& located = context.located;
+    auto distances = V::numbers() * bytes;
+    typename V::Vector astray{};
+    V::for_each([&, stride = V::kWidth * bytes](std::size_t lane) WAVECHECK_INLINE_LAMBDA {
+      astray |= (V::load(addresses.low + lane) ^ (distances + low)) |
+                (V::load(addresses.high + lane) ^ high);
+      V::store(&located.offsets[lane], distances + first);
+      distances += stride;
+    });
+    if (V::any(astray)) return general;
+
+    located.set_whole(
+        {Space::global, bytes, V::kAll, allocation->data, allocation, allocation->address});
+    located.run = allocation->data + first;
+    context.prefetcher.see_run(located.run, run_bytes);
+    return general + 1;
   }
 };
 
@@ -194,6 +233,11 @@ const Step* report_located(Wave& wave, const Step* step) {
                    group.space == Space::scratch ? nullptr : group.data});
   }
   return step + 1;
+}
+
+void emit_report(Lowering& lowering, AccessKind kind) {
+  if (lowering.needs().accesses)
+    lowering.emit({.run = kChained<report_located>, .constant = {static_cast<u64>(kind)}});
 }
 
 }  // namespace
@@ -243,21 +287,23 @@ void emit_locate(Lowering& lowering, const Addresses& addresses, AccessShape sha
   static constexpr std::array kByForm{kPerShape<Locate<Form::global>>,
                                       kPerShape<Locate<Form::flat>>, kPerShape<Locate<Form::lds>>,
                                       kPerShape<Locate<Form::scratch>>};
-  emit_locating_step(
-      lowering,
-      {.run = for_shape(lowering, kByForm[static_cast<std::size_t>(addresses.form)]),
-       .src = {addresses.scalar, addresses.low, addresses.high},
-       .constant = {static_cast<u64>(addresses.offset), std::bit_cast<u64>(shape)}},
-      {{addresses.low, addresses.high}, {{addresses.scalar, is_narrow(addresses.form) ? 1 : 2}}},
-      shape.kind);
+  const auto emit = [&](const PerShape<Step::Run>& run) {
+    lowering.emit({.run = for_shape(lowering, run),
+                   .src = {addresses.scalar, addresses.low, addresses.high},
+                   .constant = {static_cast<u64>(addresses.offset), std::bit_cast<u64>(shape)}});
+  };
+  track_address(lowering, std::array{addresses.low, addresses.high},
+                std::array{std::pair{addresses.scalar, is_narrow(addresses.form) ? 1U : 2U}});
+  if (addresses.form == Form::global) emit(kPerShape<LocateRun>);
+  emit(kByForm[static_cast<std::size_t>(addresses.form)]);
+  emit_report(lowering, shape.kind);
 }
 
 void emit_locating_step(Lowering& lowering, const Step& step, const AddressParts& parts,
                         AccessKind kind) {
   track_address(lowering, parts.rows, parts.scalars);
   lowering.emit(step);
-  if (lowering.needs().accesses)
-    lowering.emit({.run = kChained<report_located>, .constant = {static_cast<u64>(kind)}});
+  emit_report(lowering, kind);
 }
 
 }  // namespace wavecheck::wave

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
-#include <utility>
 
 #include "model/wave/memory/tracking.hpp"
 #include "model/wave/state/context.hpp"
@@ -28,7 +27,7 @@ WAVECHECK_INLINE Pattern pattern_of(const u32* offsets) {
 
 template <u32 Bytes>
 WAVECHECK_INLINE void gather(const Located& located, std::byte* packed) {
-  if (!located.whole) std::memset(packed, 0, kMaxLanes * Bytes);
+  std::memset(packed, 0, kMaxLanes * Bytes);
   for (const LaneGroup& group : located.groups())
     for_each_lane(group.lanes, [&](u32 lane) WAVECHECK_INLINE_LAMBDA {
       const std::byte* from = group.data + located.offsets[lane];
@@ -129,6 +128,8 @@ struct Load {
       return values;
     }
     if constexpr (Count == 1) {
+      // Scalar loads of the offsets are cheaper than taking them out of a vector register.
+      std::atomic_signal_fence(std::memory_order_seq_cst);
       return {V::make([=](u32 i) WAVECHECK_INLINE_LAMBDA { return unit_at(data + offsets[i]); })};
     } else {
       for (u32 i = 0; i < V::kWidth; ++i)
@@ -200,26 +201,6 @@ const Step* load_scalars(Wave& wave, const Step* step) {
   return step + 1;
 }
 
-// A wave is taken to wait when it finds the same value in the same place as the last time.
-const Step* poll(Wave& wave, const Step* step) {
-  // The host may move a load before an earlier store; the waits of a fence forbid that.
-  std::atomic_thread_fence(std::memory_order_seq_cst);
-  const Located& located = wave.context->located;
-  if (located.group_count == 0) return step + 1;
-  const LaneGroup& group = located.storage[0];
-  const std::byte* place = group.data + located.offsets[first_lane(group.lanes)];
-  u32 value = 0;
-  std::memcpy(&value, place, std::min(group.bytes, 4U));
-  const u64 seen = reinterpret_cast<std::uintptr_t>(place) ^ std::rotr(u64{value}, 20);
-  if (std::exchange(wave.last_polls[step->operation->address / 8 % wave.last_polls.size()], seen) ==
-      seen) {
-    constexpr i32 kCost = 64;
-    wave.polled = true;
-    wave.budget -= kCost;
-  }
-  return step + 1;
-}
-
 }  // namespace
 
 void emit_load(Lowering& lowering, Row dst, Element element) {
@@ -254,7 +235,5 @@ void emit_scalar_load(Lowering& lowering, Slot dst, u32 bytes) {
                  .dst = dst});
   track_scalar_load(lowering, dst, bytes);
 }
-
-void emit_poll(Lowering& lowering) { lowering.emit({.run = poll}); }
 
 }  // namespace wavecheck::wave

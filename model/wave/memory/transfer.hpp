@@ -17,7 +17,4 @@ void emit_load(Lowering& lowering, Row dst, Element element);
 void emit_store(Lowering& lowering, Row source, Element element);
 void emit_scalar_load(Lowering& lowering, Slot dst, u32 bytes);  // fills up with zeros
 
-// For a located read that bypasses the caches: it may be how this wave waits for another.
-void emit_poll(Lowering& lowering);
-
 }  // namespace wavecheck::wave

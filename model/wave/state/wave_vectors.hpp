@@ -31,7 +31,6 @@ using Dwords16 [[gnu::vector_size(64)]] = u32;
 // A row as a few vectors of the host's own width.
 template <CpuLevel Level, u32 Lanes>
 struct WaveVectors {
-  static constexpr CpuLevel kLevel = Level;
   static constexpr u32 kLanes = Lanes;
   static constexpr u32 kWidth = 4 << static_cast<u32>(Level);
   static constexpr LaneMask kAll = ~LaneMask{0} >> (kMaxLanes - Lanes);
@@ -121,6 +120,13 @@ struct WaveVectors {
       lanes |= LaneMask{top_bits(load(row + first))} << first;
     });
     return lanes;
+  }
+
+  // Whether mask_of would give any lane.
+  WAVECHECK_INLINE static bool any_in(const u32* row) {
+    Vector all{};
+    for_each([&](std::size_t first) WAVECHECK_INLINE_LAMBDA { all |= load(row + first); });
+    return top_bits(all) != 0;
   }
 
   // Writes those elements of `values` to the row that are in `lanes`.
