@@ -134,8 +134,9 @@ bool check_host_access(const Context& context, wave::AccessKind kind, u64 addres
                        std::string_view call) {
   if (bytes == 0) return true;
   const wave::Allocation* allocation = context.memory.find(address);
-  if (allocation != nullptr && allocation->holds(address, bytes)) return true;
-  if (context.memory.is_program_memory(address) && bytes <= wave::kDeviceBegin - address)
+  if (allocation != nullptr
+          ? allocation->holds(address, bytes)
+          : context.memory.is_program_memory(address) && bytes <= wave::kDeviceBegin - address)
     return true;
   const GlobalStray stray(context.memory, kind, address, bytes);
   context.sink.report_host(stray.kind(), call, stray.message());

@@ -61,6 +61,24 @@ TEST_CASE("kernels reach the host's memory once it is pinned or registered") {
   CHECK(rig.device.findings().empty());
 }
 
+TEST_CASE("no kind of memory can be overrun by a copy or a fill") {
+  Rig rig;
+  Device& device = rig.device;
+  const MemoryKind kind =
+      GENERATE(MemoryKind::device, MemoryKind::pinned, MemoryKind::managed, MemoryKind::registered);
+  std::array<std::byte, 16> own{}, plain{};
+  if (kind == MemoryKind::registered) device.register_host_memory(own.data(), 8, "a");
+  const u64 address = kind == MemoryKind::registered ? reinterpret_cast<u64>(own.data())
+                                                     : device.allocate(kind, 8, "a");
+  const auto host = reinterpret_cast<u64>(plain.data());
+  const u64 bytes = GENERATE(7U, 8U);
+  const bool fits = bytes == 7;
+  CHECK(device.copy(address + 1, host, bytes) == fits);
+  CHECK(device.copy(host, address + 1, bytes) == fits);
+  CHECK(device.fill(address + 1, std::span(plain).first(1), bytes) == fits);
+  CHECK(device.findings().empty() == fits);
+}
+
 TEST_CASE("each loaded module has variables of its own") {
   Rig rig;
   const isa::Bytes file = test::fixture("runtime_kernels_v5.gfx942.hsaco");
