@@ -42,6 +42,20 @@ void unload_captured_kernel(int* values, const char* path) {
   run(graph);
 }
 
+void launch_in_destroyed_stream(int* values) {
+  hipStream_t stream = nullptr;
+  std::ignore = hipStreamCreate(&stream);
+  std::ignore = hipStreamDestroy(stream);
+  wavecheck::test::launch_iota(values, 0, 1, 1, stream);
+}
+
+void launch_beside_capture(int* values) {
+  hipGraph_t graph = nullptr;
+  std::ignore = hipStreamBeginCapture(hipStreamPerThread, hipStreamCaptureModeGlobal);
+  wavecheck::test::launch_iota(values, 0, 1, 1);
+  std::ignore = hipStreamEndCapture(hipStreamPerThread, &graph);
+}
+
 void wait_in_callback(hipStream_t stream, hipError_t /*error*/, void* /*data*/) {
   std::ignore = hipStreamSynchronize(stream);
 }
@@ -54,6 +68,8 @@ int main(int /*count*/, char** arguments) {
   std::ignore = hipMalloc(&values, 16);
   if (mistake == "dependency") omit_dependency(values);
   if (mistake == "unload") unload_captured_kernel(values, arguments[2]);
+  if (mistake == "destroyed") launch_in_destroyed_stream(values);
+  if (mistake == "capture") launch_beside_capture(values);
   if (mistake == "callback")
     std::ignore = hipStreamAddCallback(nullptr, wait_in_callback, nullptr, 0);
   if (mistake == "rows") std::puts(hipGetErrorName(hipMemset2D(values, 4, 0, 4, SIZE_MAX / 2)));

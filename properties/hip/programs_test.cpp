@@ -46,5 +46,13 @@ TEST_CASE("more rows than an allocation has are an error and a finding") {
   CHECK_THAT(run.errors, contains("out-of-bounds"));
 }
 
+TEST_CASE("a launch that its stream refuses does not go unnoticed") {
+  const auto [mistake, cause] = GENERATE(table<const char*, std::string>(
+      {{"destroyed", "hipErrorContextIsDestroyed"}, {"capture", "the null stream would wait"}}));
+  const Captured run = make(mistake);
+  CHECK(run.status == 2);
+  CHECK_THAT(run.errors, contains("never asked why: " + cause));
+}
+
 }  // namespace
 }  // namespace wavecheck::test

@@ -26,6 +26,8 @@ struct LaunchConfig {
   u32 attribute_count;
 };
 
+WAVECHECK_HIP_API const char* hipGetErrorName(int error);
+
 namespace {
 
 using runtime::Kernel;
@@ -152,13 +154,21 @@ WAVECHECK_HIP_API Error hipLaunchKernel(const void* host_function, Dim3 grid, Di
   const bool unseen =
       std::exchange(in_launch_stub, false) && grid.x != 0 && grid.y != 0 && grid.z != 0;
   return call(__func__, [&](Context& hip) {
+    const auto note = [&](const std::string& cause) {
+      if (!unseen) return;
+      hip.note_unread_refusal(cause);
+      thread_errors().has_unread_refusal = true;
+    };
     try {
       launch(hip, hip.kernel(host_function), {grid, workgroup, lds_bytes, stream, arguments});
     } catch (const runtime::Refused& refusal) {
-      if (unseen) {
-        hip.note_unread_refusal(refusal.what());
-        thread_errors().has_unread_refusal = true;
-      }
+      note(refusal.what());
+      throw;
+    } catch (const Failure& failure) {
+      // The program hears of a capture that was spoilt already when it ends that.
+      if (failure.error != Error::capture_invalidated)
+        note(failure.message.empty() ? hipGetErrorName(static_cast<int>(failure.error))
+                                     : failure.message);
       throw;
     }
   });
