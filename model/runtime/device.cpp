@@ -259,10 +259,8 @@ Module& Device::load_module(std::span<const std::byte> image) {
   // The compiler gathers the constructors of device variables into this kernel.
   try {
     if (find_global(module, "amdgcn.device.init.kd"))
-      if (const Kernel* constructors = find_kernel(module, "amdgcn.device.init")) {
-        launch(*constructors, {}, {});
-        state_->finish_current_work();
-      }
+      if (const Kernel* constructors = find_kernel(module, "amdgcn.device.init"))
+        streams().aside([&] { launch(*constructors, {}, {}); });
   } catch (...) {
     unload_module(module);
     throw;
@@ -275,8 +273,12 @@ Module& Device::load_module_at(const void* image) {
 }
 
 void Device::unload_module(Module& module) {
-  if (state_->modules.remove_if([&](const Module& loaded) { return &loaded == &module; }) == 0)
+  const auto loaded =
+      std::ranges::find_if(state_->modules, [&](const Module& other) { return &other == &module; });
+  if (loaded == state_->modules.end())
     throw Refused(Cause::bad_pointer, "cannot unload a module that is not loaded on this device");
+  for (const auto& [name, storage] : module.managed) discard(storage.address);
+  state_->modules.erase(loaded);
   state_->sink.forget_code_addresses();
   state_->host_locator = {};  // another library may come to lie where this module's did
   state_->streams.host_waits_for_all();
@@ -288,6 +290,7 @@ const Kernel* Device::find_kernel(Module& module, std::string_view name) {
 }
 
 std::optional<Global> Device::find_global(const Module& module, std::string_view name) const {
+  if (const auto own = module.managed.find(name); own != module.managed.end()) return own->second;
   return reading_image([&] { return module.find_global(name); });
 }
 
@@ -299,8 +302,24 @@ bool Device::bind_managed_variable(Module& module, std::string_view name, u64 ad
   // In device code, the variable's own symbol is a pointer to its value.
   const std::optional<Global> pointer = find_global(module, name);
   if (!pointer || pointer->size != sizeof address) return false;
-  write(pointer->address, std::as_bytes(std::span(&address, 1)));
+  streams().aside([&] { write(pointer->address, std::as_bytes(std::span(&address, 1))); });
   return true;
+}
+
+void Device::allocate_managed_variables(Module& module) {
+  // The compiler leaves the first value of `x` in `x.managed`.
+  constexpr std::string_view kSuffix = ".managed";
+  for (const std::string& symbol : reading_image([&] { return module.variable_names(); })) {
+    if (!symbol.ends_with(kSuffix)) continue;
+    const std::string name = symbol.substr(0, symbol.size() - kSuffix.size());
+    const std::optional<Global> first = find_global(module, symbol);
+    if (!first || first->size == 0 || module.managed.contains(name)) continue;
+    const u64 address = allocate(MemoryKind::managed, first->size, "__managed__ " + name);
+    streams().aside([&] {
+      if (copy(address, first->address, first->size)) bind_managed_variable(module, name, address);
+    });
+    module.managed[name] = {address, first->size};
+  }
 }
 
 check::Streams& Device::streams() { return state_->streams; }

@@ -110,6 +110,8 @@ class Device {
   // Points a __managed__ variable at the managed memory that holds its value. False if the module
   // has no such variable.
   bool bind_managed_variable(Module& module, std::string_view name, u64 address);
+  // Binds each of them to memory of the module's own, which find_global then gives.
+  void allocate_managed_variables(Module& module);
 
   // Says in which stream the next launches, copies and fills are. At first it is the null stream.
   [[nodiscard]] check::Streams& streams();

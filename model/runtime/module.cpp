@@ -151,6 +151,13 @@ std::vector<std::string> Module::kernel_names() const {
   return names;
 }
 
+std::vector<std::string> Module::variable_names() const {
+  std::vector<std::string> names;
+  for (const auto& part : parts_)
+    for (const isa::Symbol& symbol : part->variables()) names.emplace_back(symbol.name);
+  return names;
+}
+
 std::optional<finding::Location> Module::locate(std::span<const u64> path) const {
   for (const auto& part : parts_)
     if (auto location = part->locate(path)) return location;

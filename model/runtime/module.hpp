@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -25,6 +26,7 @@ class LoadedCode {
   Kernel* find_kernel(std::string_view name);
   std::optional<Global> find_global(std::string_view name);
   const std::vector<isa::KernelInfo>& kernel_infos();
+  [[nodiscard]] std::vector<isa::Symbol> variables() const { return code_.variables(); }
   // Takes a wave::Site::path. Nothing if its instruction is not in this code.
   std::optional<finding::Location> locate(std::span<const u64> path);
 
@@ -56,7 +58,11 @@ class Module {
   const Kernel* find_kernel(std::string_view name);
   [[nodiscard]] std::optional<Global> find_global(std::string_view name) const;
   [[nodiscard]] std::vector<std::string> kernel_names() const;
+  [[nodiscard]] std::vector<std::string> variable_names() const;
   [[nodiscard]] std::optional<finding::Location> locate(std::span<const u64> path) const;
+
+  // The storage of its __managed__ variables, if that goes with the module.
+  std::map<std::string, Global, std::less<>> managed;
 
  private:
   std::vector<std::unique_ptr<LoadedCode>> parts_;

@@ -14,8 +14,9 @@ add_dependencies(test_hip wavecheck hip_test_module)
 
 # Programs whose findings, status or way of being built is what is tested.
 add_executable(hip_misuse misuse.cpp)
+add_executable(hip_orders orders.cpp)
 add_executable(hip_plugin_host plugin_host.cpp)
-foreach(program hip_misuse hip_plugin_host)
+foreach(program hip_misuse hip_orders hip_plugin_host)
   wavecheck_configure(${program})
   target_include_directories(${program} SYSTEM PRIVATE ${WAVECHECK_HIP_INCLUDE_DIR})
   target_compile_definitions(${program} PRIVATE __HIP_PLATFORM_AMD__)
@@ -26,10 +27,12 @@ wavecheck_tests(hip_programs SOURCES programs_test.cpp LIBRARIES wavecheck::tool
 target_compile_definitions(test_hip_programs PRIVATE
   MISUSE="$<TARGET_FILE:hip_misuse>"
   MODULE="${CMAKE_CURRENT_BINARY_DIR}/hip_test_module.gfx942.hsaco"
+  ORDERS="$<TARGET_FILE:hip_orders>"
   PLUGIN_HOST="$<TARGET_FILE:hip_plugin_host>"
   SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
   WAVECHECK="$<TARGET_FILE:wavecheck>")
-add_dependencies(test_hip_programs hip_misuse hip_plugin_host hip_test_module wavecheck)
+add_dependencies(test_hip_programs
+  hip_misuse hip_orders hip_plugin_host hip_test_module wavecheck)
 
 wavecheck_tests(hip_abi SOURCES abi_test.cpp LIBRARIES wavecheck::toolchain ${CMAKE_DL_LIBS})
 target_compile_definitions(test_hip_abi PRIVATE

@@ -117,6 +117,25 @@ TEST_CASE("a module's kernel takes its arguments in either form, and sees its gl
         hipErrorInvalidHandle);
 }
 
+TEST_CASE("a module shares its managed variables with the host") {
+  hipModule_t module = nullptr;
+  hipFunction_t function = nullptr;
+  REQUIRE_OK(hipModuleLoad(&module, kModule));
+  REQUIRE_OK(hipModuleGetFunction(&function, module, "count"));
+  void* storage = nullptr;
+  size_t bytes = 0;
+  REQUIRE_OK(hipModuleGetGlobal(&storage, &bytes, module, "counts"));
+  REQUIRE(bytes == 12);
+  int* const counts = static_cast<int*>(storage);
+  counts[0] = 100;
+  REQUIRE_OK(hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr));
+  REQUIRE_OK(hipDeviceSynchronize());
+  CHECK(Values(counts, counts + 3) == Values{100, 41, 142});
+  REQUIRE_OK(hipModuleUnload(module));
+  hipPointerAttribute_t attributes{};
+  CHECK(hipPointerGetAttributes(&attributes, storage) == hipErrorInvalidValue);
+}
+
 TEST_CASE("a missing, truncated or foreign module gets HIP's error") {
   const toolchain::TemporaryDirectory directory;
   const std::string path = directory.path() / "module.hsaco";

@@ -8,6 +8,17 @@ using toolchain::Captured;
 
 Captured make(const char* mistake) { return wavecheck({"run", MISUSE, mistake, MODULE}); }
 
+// Whether the step of orders.cpp races with what follows it, in that major version of HIP.
+bool races(const std::string& step, const std::string& version = "7") {
+  const Captured run = wavecheck({"run", "sh", "-c",
+                                  "LD_PRELOAD=\"$LD_PRELOAD libamdhip64.so.$2\" exec \"$0\" \"$1\"",
+                                  ORDERS, step, version});
+  CAPTURE(step, run.errors);
+  const bool found = run.errors.find("global-race") != std::string::npos;
+  REQUIRE(run.status == (found ? 66 : 0));
+  return found;
+}
+
 TEST_CASE("a library with relocatable device code starts afresh each time that it is opened") {
   const toolchain::TemporaryDirectory directory;
   const std::string plugin = directory.path() / "plugin.so", sources = SOURCE_DIR;
@@ -53,6 +64,8 @@ TEST_CASE("a launch that its stream refuses does not go unnoticed") {
   CHECK(run.status == 2);
   CHECK_THAT(run.errors, contains("never asked why: " + cause));
 }
+
+TEST_CASE("loading a module waits for no stream") { CHECK(races("load")); }
 
 }  // namespace
 }  // namespace wavecheck::test

@@ -23,6 +23,16 @@ class Streams {
   // What is done from now on is the next work of this stream.
   void enter(Id stream, bool blocking = true);
   void enter_again() { enter(current_.stream, blocking_); }
+  // Does work of the runtime's own, which comes before all later work and orders nothing else.
+  template <class Body>
+  void aside(const Body& body) {
+    const Id stream = current_.stream;
+    const bool blocking = blocking_;
+    enter(kAside, false);
+    body();
+    host_waits_for(mark());
+    enter(stream, blocking);
+  }
   // It, and so all later work of its stream, comes after the mark.
   void wait_for(const Mark& mark);
   // The current work and all that it comes after.
@@ -37,6 +47,8 @@ class Streams {
   [[nodiscard]] bool is_before_current(Work work) const;
 
  private:
+  static constexpr Id kAside = ~Id{0};
+
   void join(Mark& into, const Mark& news) const;
 
   Work current_{kNull, 1};

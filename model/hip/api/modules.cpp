@@ -18,6 +18,13 @@ auto read_image(Error error, const Read& read) {
 void load(Context& hip, ModuleHandle* result, std::span<const std::byte> image) {
   require(result != nullptr);
   runtime::Module& module = hip.device(image).load_module(image);
+  try {
+    hip.device().allocate_managed_variables(module);
+  } catch (const runtime::Refused&) {
+    hip.queue.wait_for_all();
+    hip.device().unload_module(module);
+    throw;
+  }
   *result = ModuleHandle{hip.new_handle()};
   hip.modules[*result] = &module;
 }

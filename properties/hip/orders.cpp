@@ -1,0 +1,43 @@
+// Does the step that its argument names, and then writes in a non-blocking stream to what that has
+// written. Whether there is a race shows whether the host has waited.
+#include <functional>
+#include <map>
+#include <string_view>
+
+#include "properties/hip/kernels.hpp"
+
+namespace {
+
+using wavecheck::test::launch_iota;
+
+struct Bench {
+  int *device = nullptr, *spare = nullptr, *pinned = nullptr;
+  int* contested = nullptr;  // at first `device`
+  hipStream_t blocking = nullptr, first = nullptr, second = nullptr;
+};
+
+using Step = std::function<hipError_t(Bench&)>;
+
+std::map<std::string_view, Step> steps() {
+  return {
+      // The launch that follows is the first, and so loads the module.
+      {"load", [](Bench& b) { return hipMemsetAsync(b.device, 1, 4, b.first); }},
+      // MORE
+  };
+}
+
+}  // namespace
+
+int main(int /*count*/, char** arguments) {
+  Bench bench;
+  if (hipMalloc(&bench.device, 1 << 20) != hipSuccess ||
+      hipMalloc(&bench.spare, 16) != hipSuccess || hipHostMalloc(&bench.pinned, 16) != hipSuccess ||
+      hipStreamCreate(&bench.blocking) != hipSuccess ||
+      hipStreamCreateWithFlags(&bench.first, hipStreamNonBlocking) != hipSuccess ||
+      hipStreamCreateWithFlags(&bench.second, hipStreamNonBlocking) != hipSuccess)
+    return 1;
+  bench.contested = bench.device;
+  if (steps().at(arguments[1])(bench) != hipSuccess) return 1;
+  launch_iota(bench.contested, 7, 1, 1, bench.second);
+  return hipDeviceSynchronize();
+}
