@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "model/hip/settings.hpp"
+#include "model/runtime/locator.hpp"
 #include "model/target/unsupported.hpp"
 
 namespace wavecheck::hip {
@@ -86,7 +87,9 @@ Error run_locked(const char* name, const std::function<void(Context&)>& body) {
 }
 
 [[gnu::constructor]] void on_load() {
-  abi_major();  // asks the loader, whose lock must never be taken while ours is held
+  // These ask the loader, whose lock must never be taken while ours is held.
+  abi_major();
+  runtime::HostLocator::prepare();
   pthread_atfork(nullptr, nullptr,
                  [] { forked_from_user = context != nullptr && context->has_device(); });
   // An empty file tells `wavecheck run` that the program did reach this library.

@@ -1,23 +1,18 @@
 #include "model/hip/registry.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
 #include <new>
 #include <string>
 
+#include "model/runtime/locator.hpp"
+
 namespace wavecheck::hip {
 namespace {
 
 Address address_of(const Registry::ManagedVariable& variable) {
   return std::bit_cast<Address>(variable.storage.get());
-}
-
-std::string file_holding(const void* image) {
-  Dl_info file{};
-  return dladdr(image, &file) != 0 ? file.dli_fname : "the program";
 }
 
 }  // namespace
@@ -118,7 +113,8 @@ runtime::Module& Registry::load(Binary& binary) {
     binary.module = &device_->load_module_at(binary.image);
   } catch (const runtime::Refused& refusal) {
     // Few programs check each launch, and none could go on without its own code.
-    throw std::invalid_argument(file_holding(binary.image) + ": " + refusal.what());
+    throw std::invalid_argument(runtime::name_of_file_holding(binary.image) + ": " +
+                                refusal.what());
   }
   // The compiler drops a variable that no kernel uses, so it may be missing.
   for (const ManagedVariable& variable : binary.managed) {

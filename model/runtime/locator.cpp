@@ -5,6 +5,7 @@
 #include <link.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
 #include <iterator>
 #include <string_view>
@@ -30,6 +31,11 @@ const link_map* file_holding(const void* address) {
 }
 
 }  // namespace
+
+std::string name_of_file_holding(const void* address) {
+  const link_map* file = file_holding(address);
+  return file != nullptr && *file->l_name != '\0' ? file->l_name : program_invocation_name;
+}
 
 void choose_source(finding::Location& location, const std::vector<isa::SourceFrame>& frames) {
   const auto chosen = std::ranges::min_element(
@@ -64,6 +70,11 @@ finding::Location Locator::locate(std::span<const std::uint64_t> path) {
     std::ranges::move(sources_.frames_at(place), std::back_inserter(frames));
   choose_source(location, frames);
   return location;
+}
+
+void HostLocator::prepare() {
+  void* caller = nullptr;
+  backtrace(&caller, 1);
 }
 
 finding::Location HostLocator::locate_caller() {

@@ -17,6 +17,9 @@ namespace wavecheck::runtime {
 // library, rather than in HIP's or the compiler's headers.
 void choose_source(finding::Location& location, const std::vector<isa::SourceFrame>& frames);
 
+// A shared library of the host's, or else the program.
+std::string name_of_file_holding(const void* address);
+
 // Says where an instruction of a code object comes from. Made at the first finding.
 class Locator {
  public:
@@ -35,6 +38,8 @@ class Locator {
 // Says where the host's program has called the shared library that this code is part of.
 class HostLocator {
  public:
+  // Loads the unwinder, so that locate_caller need not take the loader's lock for that.
+  static void prepare();
   // Empty if this code is part of the program itself.
   finding::Location locate_caller();
 

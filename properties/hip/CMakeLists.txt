@@ -16,7 +16,8 @@ add_dependencies(test_hip wavecheck hip_test_module)
 add_executable(hip_misuse misuse.cpp)
 add_executable(hip_orders orders.cpp)
 add_executable(hip_plugin_host plugin_host.cpp)
-foreach(program hip_misuse hip_orders hip_plugin_host)
+add_library(hip_slow_plugin MODULE slow_plugin.cpp)
+foreach(program hip_misuse hip_orders hip_plugin_host hip_slow_plugin)
   wavecheck_configure(${program})
   target_include_directories(${program} SYSTEM PRIVATE ${WAVECHECK_HIP_INCLUDE_DIR})
   target_compile_definitions(${program} PRIVATE __HIP_PLATFORM_AMD__)
@@ -29,10 +30,11 @@ target_compile_definitions(test_hip_programs PRIVATE
   MODULE="${CMAKE_CURRENT_BINARY_DIR}/hip_test_module.gfx942.hsaco"
   ORDERS="$<TARGET_FILE:hip_orders>"
   PLUGIN_HOST="$<TARGET_FILE:hip_plugin_host>"
+  SLOW_PLUGIN="$<TARGET_FILE:hip_slow_plugin>"
   SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
   WAVECHECK="$<TARGET_FILE:wavecheck>")
 add_dependencies(test_hip_programs
-  hip_misuse hip_orders hip_plugin_host hip_test_module wavecheck)
+  hip_misuse hip_orders hip_plugin_host hip_slow_plugin hip_test_module wavecheck)
 
 wavecheck_tests(hip_abi SOURCES abi_test.cpp LIBRARIES wavecheck::toolchain ${CMAKE_DL_LIBS})
 target_compile_definitions(test_hip_abi PRIVATE

@@ -1,6 +1,10 @@
 // Makes the mistake that its first argument names.
+#include <dlfcn.h>
+#include <unistd.h>
+
 #include <cstdio>
 #include <string_view>
+#include <thread>
 #include <tuple>
 
 #include "properties/hip/kernels.hpp"
@@ -56,6 +60,12 @@ void launch_beside_capture(int* values) {
   std::ignore = hipStreamEndCapture(hipStreamPerThread, &graph);
 }
 
+void overrun_during_dlopen(int* values, const char* path) {
+  const std::jthread opener([path] { dlopen(path, RTLD_NOW); });
+  usleep(100'000);
+  std::ignore = hipMemset(values, 0, 17);
+}
+
 void wait_in_callback(hipStream_t stream, hipError_t /*error*/, void* /*data*/) {
   std::ignore = hipStreamSynchronize(stream);
 }
@@ -70,6 +80,7 @@ int main(int /*count*/, char** arguments) {
   if (mistake == "unload") unload_captured_kernel(values, arguments[2]);
   if (mistake == "destroyed") launch_in_destroyed_stream(values);
   if (mistake == "capture") launch_beside_capture(values);
+  if (mistake == "dlopen") overrun_during_dlopen(values, arguments[2]);
   if (mistake == "callback")
     std::ignore = hipStreamAddCallback(nullptr, wait_in_callback, nullptr, 0);
   if (mistake == "rows") std::puts(hipGetErrorName(hipMemset2D(values, 4, 0, 4, SIZE_MAX / 2)));

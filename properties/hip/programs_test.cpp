@@ -67,5 +67,10 @@ TEST_CASE("a launch that its stream refuses does not go unnoticed") {
 
 TEST_CASE("loading a module waits for no stream") { CHECK(races("load")); }
 
+TEST_CASE("a finding is placed while another thread opens a library") {
+  const Captured run = wavecheck({"run", "--timeout", "30", MISUSE, "dlopen", SLOW_PLUGIN});
+  CHECK_THAT(run.errors, contains("out-of-bounds") && !contains("hang"));
+}
+
 }  // namespace
 }  // namespace wavecheck::test
