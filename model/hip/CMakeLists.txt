@@ -39,6 +39,7 @@ add_library(wavecheck_hip SHARED
   requests.cpp
   streams.cpp
   target_choice.cpp
+  transfers.cpp
   watchdog.cpp
   api/advice.cpp
   api/capture.cpp

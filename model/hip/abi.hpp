@@ -72,6 +72,7 @@ enum class Direction : int {
   host_to_host = 0,
   host_to_device = 1,
   device_to_host = 2,
+  device_to_device = 3,
   inferred = 4,
   device_without_compute_units = 1024,
 };

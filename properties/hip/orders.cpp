@@ -22,6 +22,25 @@ std::map<std::string_view, Step> steps() {
   return {
       // The launch that follows is the first, and so loads the module.
       {"load", [](Bench& b) { return hipMemsetAsync(b.device, 1, 4, b.first); }},
+      {"fill", [](Bench& b) { return hipMemset(b.device, 1, 4); }},
+      {"fill at an offset", [](Bench& b) { return hipMemset(b.contested = b.device + 1, 1, 4); }},
+      {"fill of pinned", [](Bench& b) { return hipMemset(b.contested = b.pinned, 1, 4); }},
+      {"copy in device",
+       [](Bench& b) { return hipMemcpy(b.device, b.spare, 4, hipMemcpyDefault); }},
+      {"copy to device",
+       [](Bench& b) { return hipMemcpy(b.device, b.pinned, 4, hipMemcpyDefault); }},
+      {"rows in device",
+       [](Bench& b) {
+         return hipMemcpy2D(b.device, 8, b.spare, 8, 4, 2, hipMemcpyDeviceToDevice);
+       }},
+      {"rows of no direction",
+       [](Bench& b) { return hipMemcpy2D(b.device, 8, b.spare, 8, 4, 2, hipMemcpyDefault); }},
+      {"async to device",
+       [](Bench& b) { return hipMemcpyAsync(b.device, b.pinned, 4, hipMemcpyDefault, b.first); }},
+      {"async in host",
+       [](Bench& b) {
+         return hipMemcpyAsync(b.contested = b.pinned, b.pinned + 1, 4, hipMemcpyDefault, b.first);
+       }},
       // MORE
   };
 }

@@ -72,5 +72,13 @@ TEST_CASE("a finding is placed while another thread opens a library") {
   CHECK_THAT(run.errors, contains("out-of-bounds") && !contains("hang"));
 }
 
+TEST_CASE("the memory decides whether the host waits for a copy or a fill") {
+  for (const char* step : {"fill", "copy in device", "rows in device", "async to device"})
+    CHECK(races(step));
+  for (const char* step : {"fill at an offset", "fill of pinned", "copy to device",
+                           "rows of no direction", "async in host"})
+    CHECK_FALSE(races(step));
+}
+
 }  // namespace
 }  // namespace wavecheck::test

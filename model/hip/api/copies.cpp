@@ -1,6 +1,7 @@
 // Copies. As on ROCm, the pointers decide the direction, whatever the call says.
 #include "model/hip/call.hpp"
 #include "model/hip/requests.hpp"
+#include "model/hip/transfers.hpp"
 
 namespace wavecheck::hip {
 
@@ -40,33 +41,16 @@ Address address_of(const Context& hip, const DriverMemory& memory) {
   return on_host ? memory.host : memory.device;
 }
 
-// HIP copies to and from pageable memory before it returns, whatever the call's name.
-bool waits_for(Context& hip, const Copy& copy) {
-  if (!hip.is_asynchronous_call()) return true;
-  if (copy.extent.is_empty()) return false;
-  for (const Rows& side : {copy.source, copy.destination}) {
-    const runtime::Allocation* allocation = hip.device().find(side.at(0, 0));
-    if (allocation == nullptr) return true;
-    const auto buffer = hip.buffers.find(allocation->address);
-    if (buffer != hip.buffers.end() && buffer->second.synchronous_copies) return true;
-  }
-  return false;
-}
-
-void submit(Context& hip, const Copy& copy, StreamHandle stream) {
-  if (!hip.is_asynchronous_call()) hip.streams.uncaptured(stream);
-  hip.streams.submit(stream, copy);
-  if (!hip.streams[stream].is_captured() && waits_for(hip, copy)) hip.synchronize(stream);
-}
-
 void copy(Context& hip, Address destination, Address source, size_t bytes, StreamHandle stream,
           Direction direction = Direction::inferred) {
-  submit(hip, checked(hip, linear_copy(destination, source, bytes, direction)), stream);
+  transfer(hip, checked(hip, linear_copy(destination, source, bytes, direction)), CopyForm::linear,
+           stream);
 }
 
 void copy_rows(Context& hip, const Rows& destination, const Rows& source, const Extent& extent,
                StreamHandle stream, Direction direction = Direction::inferred) {
-  submit(hip, checked(hip, Copy{destination, source, extent, direction}), stream);
+  transfer(hip, checked(hip, Copy{destination, source, extent, direction}), CopyForm::pitched,
+           stream);
 }
 
 template <class Size>
@@ -93,7 +77,9 @@ Error copy_2d(const char* name, const Rows& destination, const Rows& source, con
 }
 
 Error copy_3d(const char* name, const Memcpy3D* parameters, StreamHandle stream = {}) {
-  return call(name, [&](Context& hip) { submit(hip, checked(hip, at(parameters)), stream); });
+  return call(name, [&](Context& hip) {
+    transfer(hip, checked(hip, at(parameters)), CopyForm::pitched, stream);
+  });
 }
 
 Error driver_copy_2d(const char* name, const DriverMemcpy2D* parameters, StreamHandle stream = {}) {
@@ -116,14 +102,16 @@ Error driver_copy_3d(const char* name, const void* parameters, StreamHandle stre
 Error copy_to_symbol(const char* name, Address symbol, Address source, size_t bytes, size_t offset,
                      Direction direction, StreamHandle stream = {}) {
   return call(name, [&](Context& hip) {
-    submit(hip, checked_to_symbol(hip, symbol, source, bytes, offset, direction), stream);
+    transfer(hip, checked_to_symbol(hip, symbol, source, bytes, offset, direction),
+             CopyForm::linear, stream);
   });
 }
 
 Error copy_from_symbol(const char* name, Address destination, Address symbol, size_t bytes,
                        size_t offset, Direction direction, StreamHandle stream = {}) {
   return call(name, [&](Context& hip) {
-    submit(hip, checked_from_symbol(hip, destination, symbol, bytes, offset, direction), stream);
+    transfer(hip, checked_from_symbol(hip, destination, symbol, bytes, offset, direction),
+             CopyForm::linear, stream);
   });
 }
 

@@ -1,6 +1,7 @@
 // Memsets.
 #include "model/hip/call.hpp"
 #include "model/hip/requests.hpp"
+#include "model/hip/transfers.hpp"
 
 namespace wavecheck::hip {
 namespace {
@@ -13,13 +14,7 @@ template <class Element>
 Error fill_rows(const char* name, const PitchedPointer& memory, Element value, const Extent& extent,
                 StreamHandle stream = {}) {
   return call(name, [&](Context& hip) {
-    const Fill work = checked(hip, Fill{{memory}, extent, value, sizeof value});
-    if (hip.is_asynchronous_call()) return hip.streams.submit(stream, work);
-    // HIP does not wait for a fill of device memory, which shows only if the stream is held up.
-    const bool returns_early =
-        wave::is_device_address(memory.start) && hip.queue.is_held(hip.streams.uncaptured(stream));
-    hip.streams.submit(stream, work);
-    if (!returns_early) hip.synchronize(stream);
+    transfer(hip, checked(hip, Fill{{memory}, extent, value, sizeof value}), stream);
   });
 }
 

@@ -1,0 +1,60 @@
+#include "model/hip/transfers.hpp"
+
+namespace wavecheck::hip {
+namespace {
+
+// Where versions of ROCm differ, these rules wait: a wait too few would be a false race.
+
+enum class Memory { device, host, always_awaited };
+
+Memory memory_of(Context& hip, const Rows& rows) {
+  const runtime::Allocation* allocation = hip.device().find(rows.at(0, 0));
+  if (allocation == nullptr) return Memory::always_awaited;  // pageable
+  const auto buffer = hip.buffers.find(allocation->address);
+  if (buffer != hip.buffers.end() && buffer->second.synchronous_copies)
+    return Memory::always_awaited;
+  return wave::is_device_address(allocation->address) ? Memory::device : Memory::host;
+}
+
+bool waits_for(Context& hip, const Copy& copy, CopyForm form, Lane lane) {
+  const bool by_name = !hip.is_asynchronous_call();
+  if (copy.extent.is_empty()) return by_name;
+  const Memory from = memory_of(hip, copy.source), to = memory_of(hip, copy.destination);
+  if (from == Memory::always_awaited || to == Memory::always_awaited) return true;
+  if (from != to) return by_name;
+  if (from == Memory::device)
+    return by_name && form == CopyForm::pitched && copy.direction != Direction::device_to_device;
+  // HIP 7 waits for any copy within the host. An older program may count on not being held up.
+  return by_name || abi_major() >= 7 || !hip.queue.is_held(lane);
+}
+
+bool waits_for(Context& hip, const Fill& fill, Lane lane) {
+  if (hip.is_asynchronous_call()) return false;
+  if (fill.extent.is_empty() || memory_of(hip, fill.destination) != Memory::device) return true;
+  const Address start = fill.destination.memory.start;
+  const auto buffer = hip.buffers.find(start);
+  // Flags make memory fine-grained or uncached.
+  if (buffer != hip.buffers.end()) return buffer->second.flags != 0;
+  // Where a variable starts is not known here, so its fill is not held up either.
+  return hip.device().find(start)->kind == runtime::MemoryKind::device || !hip.queue.is_held(lane);
+}
+
+template <class Waits>
+void submit(Context& hip, Work work, StreamHandle stream, const Waits& waits) {
+  if (!hip.is_asynchronous_call()) hip.streams.uncaptured(stream);
+  hip.streams.submit(stream, std::move(work));
+  const Stream& own = hip.streams[stream];
+  if (!own.is_captured() && waits(own.lane)) hip.synchronize(stream);
+}
+
+}  // namespace
+
+void transfer(Context& hip, const Copy& copy, CopyForm form, StreamHandle stream) {
+  submit(hip, copy, stream, [&](Lane lane) { return waits_for(hip, copy, form, lane); });
+}
+
+void transfer(Context& hip, const Fill& fill, StreamHandle stream) {
+  submit(hip, fill, stream, [&](Lane lane) { return waits_for(hip, fill, lane); });
+}
+
+}  // namespace wavecheck::hip
