@@ -19,6 +19,9 @@ class Context;
 struct Lane {
   check::Streams::Id id = check::Streams::kNull;
   bool blocking = true;  // waits for the null stream, and is waited for by it
+
+  // For waiting for its own work, without that of the null stream since.
+  [[nodiscard]] Lane alone() const { return {id, id == check::Streams::kNull}; }
 };
 
 struct Completion {

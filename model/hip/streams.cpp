@@ -14,7 +14,6 @@ StreamHandle Streams::create(bool blocking, int priority, std::vector<u32> compu
   return StreamHandle{number};
 }
 
-// Work that is held up goes on without its stream.
 void Streams::destroy(StreamHandle handle) {
   require(handle > StreamHandle::per_thread, Error::invalid_handle);
   const Stream stream = (*this)[handle];
@@ -24,7 +23,7 @@ void Streams::destroy(StreamHandle handle) {
     std::erase(captures_, capture);
   }
   streams_.erase(handle);
-  if (hip_.has_device() && !hip_.queue.is_held(stream.lane)) hip_.queue.wait_for(stream.lane);
+  if (hip_.has_device()) hip_.queue.wait_for(stream.lane.alone());
 }
 
 void Streams::clear() {

@@ -104,7 +104,6 @@ TEST_CASE("a callback that waits holds up what depends on its stream, and nothin
   CHECK(hipEventElapsedTime(&milliseconds, event, event) == hipErrorNotReady);
   CHECK(hipGetLastError() == hipSuccess);
 
-  REQUIRE_OK(hipStreamDestroy(held));
   gate.open();
   REQUIRE_OK(hipStreamSynchronize(follower));
   CHECK(Values(values, values + 4) == Values{1, 2, 2, 9});
@@ -115,7 +114,8 @@ TEST_CASE("a thread that waits for a stream lets other threads call HIP") {
   int* values = pinned_zeros(2);
   Gate gate(held);
   launch_iota(values, 1, 1, 1, held);
-  auto waiter = std::async(std::launch::async, [&] { return hipStreamSynchronize(held); });
+  auto waiter =
+      std::async(std::launch::async, GENERATE(&hipStreamSynchronize, &hipStreamDestroy), held);
   CHECK(waiter.wait_for(std::chrono::milliseconds(10)) == std::future_status::timeout);
   launch_iota(values + 1, 2, 1, 1);
   REQUIRE_OK(hipStreamSynchronize(nullptr));
