@@ -46,9 +46,7 @@ runtime::Device& Context::device(std::span<const std::byte> image) {
   return *device_;
 }
 
-void Context::synchronize(StreamHandle handle) {
-  synchronize(queue.mark(streams.uncaptured(handle)));
-}
+void Context::synchronize(StreamHandle handle) { synchronize(queue.mark(streams.awaited(handle))); }
 
 void Context::synchronize(const Ticket& ticket) {
   queue.wait_for(ticket);

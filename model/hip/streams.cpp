@@ -68,6 +68,11 @@ Lane Streams::uncaptured(StreamHandle handle) {
   return stream.lane;
 }
 
+Lane Streams::awaited(StreamHandle handle) {
+  const Lane lane = uncaptured(handle);
+  return abi_major() == 5 ? lane : lane.alone();
+}
+
 void Streams::submit(StreamHandle handle, Work work) {
   if ((*this)[handle].is_captured()) return capture(handle, action_of(std::move(work)));
   const Lane lane = uncaptured(handle);

@@ -68,6 +68,8 @@ class Streams {
   void capture(StreamHandle handle, Action action);
   // The lane of a stream, for a call that cannot be captured.
   Lane uncaptured(StreamHandle handle);
+  // The same, for a call that waits for the stream or asks whether it is done.
+  Lane awaited(StreamHandle handle);
   void record(EventHandle event, StreamHandle handle);
   void wait_for(EventHandle event, StreamHandle handle);
 

@@ -18,6 +18,13 @@ struct Bench {
 
 using Step = std::function<hipError_t(Bench&)>;
 
+Step after_null_stream(hipError_t (*wait)(hipStream_t)) {
+  return [wait](Bench& b) {
+    launch_iota(b.device, 1, 1, 1);
+    return wait(b.blocking);
+  };
+}
+
 std::map<std::string_view, Step> steps() {
   return {
       // The launch that follows is the first, and so loads the module.
@@ -41,6 +48,9 @@ std::map<std::string_view, Step> steps() {
        [](Bench& b) {
          return hipMemcpyAsync(b.contested = b.pinned, b.pinned + 1, 4, hipMemcpyDefault, b.first);
        }},
+      {"synchronize another", after_null_stream(hipStreamSynchronize)},
+      {"query another", after_null_stream(hipStreamQuery)},
+      {"destroy another", after_null_stream(hipStreamDestroy)},
       // MORE
   };
 }

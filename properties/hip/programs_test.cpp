@@ -80,5 +80,13 @@ TEST_CASE("the memory decides whether the host waits for a copy or a fill") {
     CHECK_FALSE(races(step));
 }
 
+TEST_CASE("only in HIP 5 does waiting for an idle stream wait for the null stream") {
+  for (const char* step : {"synchronize another", "query another"}) {
+    CHECK_FALSE(races(step, "5"));
+    CHECK(races(step, "6"));
+  }
+  CHECK(races("destroy another", "5"));
+}
+
 }  // namespace
 }  // namespace wavecheck::test

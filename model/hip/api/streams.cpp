@@ -128,7 +128,7 @@ WAVECHECK_HIP_API Error hipStreamSynchronize(StreamHandle stream) {
 
 WAVECHECK_HIP_API Error hipStreamQuery(StreamHandle stream) {
   return call(__func__, [&](Context& hip) {
-    require(!hip.queue.is_held(hip.streams.uncaptured(stream)), Error::not_ready);
+    require(!hip.queue.is_held(hip.streams.awaited(stream)), Error::not_ready);
     hip.synchronize(stream);
   });
 }
