@@ -25,6 +25,14 @@ Step after_null_stream(hipError_t (*wait)(hipStream_t)) {
   };
 }
 
+// 5,000 slices of three rows, of four words each. The first two words of two rows are filled.
+Step box_and_word(int word) {
+  return [word](Bench& b) {
+    b.contested = b.device + word;
+    return hipMemset3DAsync({b.device, 16, 16, 3}, 1, {8, 2, 5000}, b.first);
+  };
+}
+
 std::map<std::string_view, Step> steps() {
   return {
       // The launch that follows is the first, and so loads the module.
@@ -51,6 +59,10 @@ std::map<std::string_view, Step> steps() {
       {"synchronize another", after_null_stream(hipStreamSynchronize)},
       {"query another", after_null_stream(hipStreamQuery)},
       {"destroy another", after_null_stream(hipStreamDestroy)},
+      {"box: first word", box_and_word(0)},
+      {"box: last word", box_and_word(4999 * 12 + 5)},
+      {"box: between rows", box_and_word(12 + 2)},
+      {"box: between slices", box_and_word(12 + 8)},
       // MORE
   };
 }

@@ -88,5 +88,12 @@ TEST_CASE("only in HIP 5 does waiting for an idle stream wait for the null strea
   CHECK(races("destroy another", "5"));
 }
 
+TEST_CASE("a box of many rows races in each of them, and not between them") {
+  CHECK(races("box: first word"));
+  CHECK(races("box: last word"));
+  CHECK_FALSE(races("box: between rows"));
+  CHECK_FALSE(races("box: between slices"));
+}
+
 }  // namespace
 }  // namespace wavecheck::test

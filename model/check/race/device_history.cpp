@@ -16,10 +16,37 @@ constexpr std::size_t kMostTransfers = 4096;  // for each stream
 
 bool conflicts(const Transfer& transfer, AccessKind kind, u64 address, u64 bytes) {
   return (transfer.kind != AccessKind::read || kind != AccessKind::read) &&
-         transfer.address < address + bytes && address < transfer.address + transfer.bytes;
+         transfer.first_byte_in(address, bytes).has_value();
 }
 
 }  // namespace
+
+bool Transfer::add_row(const Transfer& row) {
+  if (row.work.number != work.number || row.kind != kind || row.width != width ||
+      row.address < address + bytes || row.call != call)
+    return false;
+  if (rows == 1) {
+    pitch = row.address - address;
+  } else if (row.address != row_at(rows)) {
+    if (rows > rows_in_slice) return false;
+    rows_in_slice = rows;
+    slice_pitch = row.address - address;
+  }
+  ++rows;
+  bytes = row.address + width - address;
+  return true;
+}
+
+std::optional<u64> Transfer::first_byte_in(u64 start, u64 count) const {
+  if (start + count <= address || address + bytes <= start) return std::nullopt;
+  if (start <= address) return address;
+  const u64 offset = start - address;
+  u64 row = offset / slice_pitch * rows_in_slice +
+            std::min(offset % slice_pitch / pitch, rows_in_slice - 1);
+  if (row_at(row) + width <= start) ++row;
+  if (row_at(row) >= start + count) return std::nullopt;
+  return std::max(start, row_at(row));
+}
 
 void DeviceHistory::drop_finished_work() {
   std::erase_if(latest_launches_, [&](const auto& latest) {
@@ -102,11 +129,18 @@ void DeviceHistory::host_access(AccessKind kind, u64 address, u64 bytes, std::st
   drop_finished_work();
   Transfer transfer{address, bytes, kind, streams_.current(), std::string(call)};
   for_each_concurrent_transfer([&](const Transfer& other) {
-    if (conflicts(other, kind, address, bytes))
-      report_transfers(context_.sink, *allocation, transfer, other);
+    if (!conflicts(other, kind, address, bytes)) return;
+    Transfer shared = transfer;
+    shared.address = other.first_byte_in(address, bytes).value_or(address);
+    report_transfers(context_.sink, *allocation, shared, other);
   });
   if (find_concurrent_launches()) check_against_kernels(*allocation, transfer);
   std::deque<Transfer>& own = transfers_[transfer.work.stream];
+  // The two sides of a copy take turns.
+  for (std::size_t back = 1; back <= std::min<std::size_t>(own.size(), 2); ++back) {
+    Transfer& earlier = own[own.size() - back];
+    if (allocation->holds(earlier.address, 1) && earlier.add_row(transfer)) return;
+  }
   if (own.size() == kMostTransfers) own.pop_front();
   own.push_back(std::move(transfer));
 }

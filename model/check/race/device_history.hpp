@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -34,13 +35,28 @@ struct PastLaunch {
   mutable std::atomic<bool> concurrent{false};
 };
 
-// A copy or a fill.
+// One side of a copy or a fill. The rows of a 2D or 3D one come one by one, and are gathered here.
 struct Transfer {
   u64 address;
-  u64 bytes;
+  u64 bytes;  // from the first to the last
   AccessKind kind;
   Streams::Work work;
   std::string call;
+
+  u64 width = bytes;
+  u64 rows = 1;  // of all slices
+  u64 pitch = bytes;
+  u64 rows_in_slice = ~u64{0}, slice_pitch = ~u64{0};  // until there is a second slice
+
+  // False unless the row continues the pattern.
+  bool add_row(const Transfer& row);
+  // Its first byte in this range, if it has one there.
+  [[nodiscard]] std::optional<u64> first_byte_in(u64 start, u64 count) const;
+
+ private:
+  [[nodiscard]] u64 row_at(u64 index) const {
+    return address + index / rows_in_slice * slice_pitch + index % rows_in_slice * pitch;
+  }
 };
 
 class DeviceHistory {
