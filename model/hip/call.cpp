@@ -78,6 +78,7 @@ Error run_locked(const char* name, const std::function<void(Context&)>& body) {
   const std::lock_guard guard(lock);
   if (context == nullptr) context = new Context;
   context->call = {name, std::exchange(next_call_is_per_thread, false)};
+  context->queue.begin_call();
   const Failure failure = attempt(body);
   context->save_new_results();
   if (!failure.message.empty()) {

@@ -97,6 +97,12 @@ void Queue::linger(Lane lane) {
   hip_.call = call;
 }
 
+void Queue::begin_call() {
+  for (const check::Streams::Mark& mark : told_to_host_)
+    hip_.device().streams().host_waits_for(mark);
+  told_to_host_.clear();
+}
+
 void Queue::enter(const Entry& entry) {
   check::Streams& order = hip_.device().streams();
   order.enter(entry.lane.id, entry.lane.blocking);
@@ -132,8 +138,7 @@ bool Queue::attempt(Place entry) {
 void Queue::start_host_function(Place entry) {
   entry->started = started_host_function_ = true;
   enter(*entry);
-  check::Streams& order = hip_.device().streams();
-  order.host_waits_for(order.mark());  // the program may learn of that work through the function
+  told_to_host_.push_back(hip_.device().streams().mark());
   std::thread([this, entry, host = std::get<HostCall>(entry->work)] {
     runs_host_function = true;
     if (host.function != nullptr) {

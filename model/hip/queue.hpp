@@ -50,6 +50,10 @@ class Queue {
   // quick ones does all in the order of submission.
   void linger(Lane lane);
 
+  // The program may learn through a host function that the work before it is done. That orders what
+  // later calls submit, but not the other branches of the function's graph.
+  void begin_call();
+
   // Whether this thread is one that runs a host function.
   static bool in_host_function();
 
@@ -77,6 +81,7 @@ class Queue {
 
   Context& hip_;
   std::list<Entry> held_;  // in the order of submission
+  std::vector<check::Streams::Mark> told_to_host_;
   std::condition_variable_any progress_;
   u64 last_number_ = 0;
   bool polling_ = false;

@@ -17,7 +17,7 @@ void run(hipGraph_t graph) {
   std::ignore = hipGraphLaunch(executable, nullptr);
 }
 
-void omit_dependency(int* values) {
+void omit_dependency(int* values, bool with_host_nodes) {
   hipGraph_t graph = nullptr;
   std::ignore = hipGraphCreate(&graph, 0);
   for (int first : {1, 2}) {
@@ -26,6 +26,9 @@ void omit_dependency(int* values) {
         dim3(1), nullptr, const_cast<void*>(wavecheck::test::iota_kernel()), dim3(1), arguments, 0};
     hipGraphNode_t node = nullptr;
     std::ignore = hipGraphAddKernelNode(&node, graph, nullptr, 0, &iota);
+    const hipHostNodeParams nothing{[](void* /*data*/) {}, nullptr};
+    hipGraphNode_t follower = nullptr;
+    if (with_host_nodes) std::ignore = hipGraphAddHostNode(&follower, graph, &node, 1, &nothing);
   }
   run(graph);
 }
@@ -76,7 +79,8 @@ int main(int /*count*/, char** arguments) {
   const std::string_view mistake = arguments[1];
   int* values = nullptr;
   std::ignore = hipMalloc(&values, 16);
-  if (mistake == "dependency") omit_dependency(values);
+  if (mistake == "dependency") omit_dependency(values, false);
+  if (mistake == "dependency beside host") omit_dependency(values, true);
   if (mistake == "unload") unload_captured_kernel(values, arguments[2]);
   if (mistake == "destroyed") launch_in_destroyed_stream(values);
   if (mistake == "capture") launch_beside_capture(values);

@@ -63,6 +63,11 @@ std::map<std::string_view, Step> steps() {
       {"box: last word", box_and_word(4999 * 12 + 5)},
       {"box: between rows", box_and_word(12 + 2)},
       {"box: between slices", box_and_word(12 + 8)},
+      {"callback",
+       [](Bench& b) {
+         launch_iota(b.device, 1, 1, 1, b.first);
+         return hipStreamAddCallback(b.first, [](hipStream_t, hipError_t, void*) {}, nullptr, 0);
+       }},
       // MORE
   };
 }

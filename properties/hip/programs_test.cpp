@@ -33,7 +33,7 @@ TEST_CASE("a library with relocatable device code starts afresh each time that i
 }
 
 TEST_CASE("a dependency that a graph lacks is a race") {
-  const Captured run = make("dependency");
+  const Captured run = make(GENERATE("dependency", "dependency beside host"));
   CHECK(run.status == 66);
   CHECK_THAT(run.errors, contains("global-race"));
 }
@@ -93,6 +93,10 @@ TEST_CASE("a box of many rows races in each of them, and not between them") {
   CHECK(races("box: last word"));
   CHECK_FALSE(races("box: between rows"));
   CHECK_FALSE(races("box: between slices"));
+}
+
+TEST_CASE("the host may learn through a callback that work is done") {
+  CHECK_FALSE(races("callback"));
 }
 
 }  // namespace
