@@ -72,21 +72,20 @@ void Registry::attach(runtime::Device& device) {
 }
 
 const runtime::Kernel* Registry::find_kernel(const void* host_function) {
-  const auto entry = symbols_.find(std::bit_cast<Address>(host_function));
-  if (entry == symbols_.end()) return nullptr;
-  Symbol& symbol = entry->second;
-  if (symbol.kernel == nullptr)
-    symbol.kernel = device_->find_kernel(load(*symbol.binary), symbol.name);
-  return symbol.kernel;
+  Symbol* const symbol = symbol_at(std::bit_cast<Address>(host_function));
+  if (symbol == nullptr) return nullptr;
+  if (symbol->kernel == nullptr)
+    symbol->kernel = device_->find_kernel(load(*symbol->binary), symbol->name);
+  return symbol->kernel;
 }
 
 std::optional<runtime::Global> Registry::find_variable(Address host_variable) {
   if (is_managed_variable(host_variable)) {
     return runtime::Global{host_variable, managed_sizes_.at(host_variable)};
   }
-  const auto entry = symbols_.find(host_variable);
-  if (entry == symbols_.end()) return std::nullopt;
-  return device_->find_global(load(*entry->second.binary), entry->second.name);
+  const Symbol* const symbol = symbol_at(host_variable);
+  if (symbol == nullptr) return std::nullopt;
+  return device_->find_global(load(*symbol->binary), symbol->name);
 }
 
 const void* Registry::host_function_of(const runtime::Kernel& kernel) const {
@@ -105,6 +104,11 @@ void Registry::unload_all() {
     if (binary.module != nullptr) device_->unload_module(*binary.module);
     binary.module = nullptr;
   }
+}
+
+Registry::Symbol* Registry::symbol_at(Address host_address) {
+  const auto [first, end] = symbols_.equal_range(host_address);
+  return first != end ? &first->second : nullptr;
 }
 
 runtime::Module& Registry::load(Binary& binary) {

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <list>
+#include <map>
 #include <memory>
 #include <optional>
 #include <unordered_map>
@@ -58,13 +59,15 @@ class Registry {
     const runtime::Kernel* kernel = nullptr;
   };
 
+  Symbol* symbol_at(Address host_address);
   runtime::Module& load(Binary& binary);
   void share_with_device(const ManagedVariable& variable);
 
   runtime::Device* device_ = nullptr;
   std::list<Binary> binaries_;
-  // Each binary that instantiates a template registers it, at the same address.
-  std::unordered_multimap<Address, Symbol> symbols_;
+  // Each binary that instantiates a template registers it, at the same address. As in ROCm the
+  // first counts, and this map keeps their order.
+  std::multimap<Address, Symbol> symbols_;
   std::unordered_map<Address, size_t> managed_sizes_;
 };
 

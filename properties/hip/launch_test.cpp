@@ -10,6 +10,14 @@ hipError_t hipExtModuleLaunchKernel(hipFunction_t, uint32_t, uint32_t, uint32_t,
                                     uint32_t, size_t, hipStream_t, void**, void**, hipEvent_t,
                                     hipEvent_t, uint32_t);
 
+// What the compiler's start-up and exit code calls.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" void* __hipRegisterFatBinary(const void*);
+extern "C" void __hipRegisterFunction(void*, const void*, const char*, const char*);
+extern "C" void __hipRegisterVar(void*, const void*, const char*, const char*);
+extern "C" void __hipUnregisterFatBinary(void*);
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
 namespace wavecheck::test {
 namespace {
 
@@ -134,6 +142,20 @@ TEST_CASE("a module shares its managed variables with the host") {
   REQUIRE_OK(hipModuleUnload(module));
   hipPointerAttribute_t attributes{};
   CHECK(hipPointerGetAttributes(&attributes, storage) == hipErrorInvalidValue);
+}
+
+TEST_CASE("of two registrations of a kernel or a variable, the first counts") {
+  const std::string image = toolchain::read_file(kModule);
+  void* const binary = __hipRegisterFatBinary(image.data());
+  __hipRegisterFunction(binary, iota_kernel(), "count", "count");
+  __hipRegisterVar(binary, table_symbol(), "offset", "offset");
+  const DeviceValues values({0});
+  launch_iota(values.data, 5, 1, 1);
+  size_t bytes = 0;
+  CHECK(hipGetSymbolSize(&bytes, table_symbol()) == hipSuccess);
+  __hipUnregisterFatBinary(binary);
+  CHECK(values.read() == Values{5});
+  CHECK(bytes == 16);
 }
 
 TEST_CASE("a missing, truncated or foreign module gets HIP's error") {
