@@ -140,6 +140,7 @@ class Graphs::Launcher {
     } else if (action.type == NodeType::free) {
       used_memory.push_back(action.memory);
       graphs_.allocated_.erase(*action.memory);
+      hip.queue.submit(lane, Release{*action.memory, true}, std::exchange(after, {}));
     } else if (const auto event = hip.events.find(action.event); event != hip.events.end()) {
       if (action.type == NodeType::record_event) {
         event->second = {event->second.flags, ticket};

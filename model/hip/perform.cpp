@@ -49,7 +49,8 @@ void perform(Context& hip, const Work& work, const char* call_name) {
       return device.fill(fill->destination.at(y, z), pattern, fill->extent.width, call_name);
     });
   } else if (const auto* release = std::get_if<Release>(&work)) {
-    device.free(release->address);
+    device.end_use(release->address);
+    if (!release->stays) device.discard(release->address);
   }
 }
 

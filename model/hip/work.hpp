@@ -52,6 +52,7 @@ struct Fill {
 
 struct Release {
   Address address = 0;
+  bool stays = false;  // a graph's memory, which its next launch uses again
 };
 
 // One of the two functions is set.

@@ -181,9 +181,13 @@ void Device::register_host_memory(void* start, u64 bytes, std::string name, bool
 }
 
 void Device::free(u64 address) {
+  end_use(address);
+  discard(address);
+}
+
+void Device::end_use(u64 address) {
   if (const Allocation* allocation = state_->memory.starting_at(address); is_freeable(allocation))
     state_->note_host_access(AccessKind::write, address, allocation->size, "free");
-  discard(address);
 }
 
 void Device::discard(u64 address) {

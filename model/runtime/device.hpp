@@ -75,6 +75,8 @@ class Device {
   void free(u64 address);
   // As free, but it races with no work.
   void discard(u64 address);
+  // Races as free does, but frees nothing.
+  void end_use(u64 address);
   // The live allocation that holds this byte, or null.
   [[nodiscard]] const Allocation* find(u64 address) const;
   // What is left of the target's memory.

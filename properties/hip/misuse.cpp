@@ -49,6 +49,25 @@ void unload_captured_kernel(int* values, const char* path) {
   run(graph);
 }
 
+void free_beside_use() {
+  hipStream_t origin = hipStreamPerThread, side = nullptr;
+  hipEvent_t event = nullptr;
+  std::ignore = hipStreamCreate(&side);
+  std::ignore = hipEventCreate(&event);
+  void* memory = nullptr;
+  std::ignore = hipStreamBeginCapture(origin, hipStreamCaptureModeGlobal);
+  std::ignore = hipMallocAsync(&memory, 4, origin);
+  std::ignore = hipEventRecord(event, origin);
+  std::ignore = hipStreamWaitEvent(side, event, 0);
+  wavecheck::test::launch_iota(static_cast<int*>(memory), 0, 1, 1, side);
+  std::ignore = hipFreeAsync(memory, origin);
+  std::ignore = hipEventRecord(event, side);
+  std::ignore = hipStreamWaitEvent(origin, event, 0);
+  hipGraph_t graph = nullptr;
+  std::ignore = hipStreamEndCapture(origin, &graph);
+  run(graph);
+}
+
 void launch_in_destroyed_stream(int* values) {
   hipStream_t stream = nullptr;
   std::ignore = hipStreamCreate(&stream);
@@ -81,6 +100,7 @@ int main(int /*count*/, char** arguments) {
   std::ignore = hipMalloc(&values, 16);
   if (mistake == "dependency") omit_dependency(values, false);
   if (mistake == "dependency beside host") omit_dependency(values, true);
+  if (mistake == "dependency of free") free_beside_use();
   if (mistake == "unload") unload_captured_kernel(values, arguments[2]);
   if (mistake == "destroyed") launch_in_destroyed_stream(values);
   if (mistake == "capture") launch_beside_capture(values);

@@ -33,7 +33,7 @@ TEST_CASE("a library with relocatable device code starts afresh each time that i
 }
 
 TEST_CASE("a dependency that a graph lacks is a race") {
-  const Captured run = make(GENERATE("dependency", "dependency beside host"));
+  const Captured run = make(GENERATE("dependency", "dependency beside host", "dependency of free"));
   CHECK(run.status == 66);
   CHECK_THAT(run.errors, contains("global-race"));
 }

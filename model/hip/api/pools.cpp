@@ -84,8 +84,10 @@ WAVECHECK_HIP_API Error hipFreeAsync(Address address, StreamHandle stream) {
                                  {.type = NodeType::free, .memory = hip.graphs.memory_at(address)});
     }
     const Lane lane = hip.streams.uncaptured(stream);
-    if (GraphMemory memory = hip.graphs.take_allocated(address))
+    if (GraphMemory memory = hip.graphs.take_allocated(address)) {
+      hip.queue.submit(lane, Release{address, true});
       return hip.queue.submit(lane, Marker{std::move(memory)});
+    }
     hip.require_allocated(address);
     hip.forget_buffer(address);
     hip.queue.submit(lane, Release{address});
