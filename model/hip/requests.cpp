@@ -94,10 +94,14 @@ Address within_symbol(Context& hip, AccessKind kind, Address symbol, size_t offs
 
 }  // namespace
 
-Launch checked_launch(Context& hip, const Kernel& kernel, const runtime::LaunchShape& shape,
-                      KernelArguments arguments) {
+void check_launch(Context& hip, const Kernel& kernel, const runtime::LaunchShape& shape) {
   hip.device().check_launch(kernel, shape);
   if (shape.cooperative) require_resident(hip.device(), kernel, shape);
+}
+
+Launch checked_launch(Context& hip, const Kernel& kernel, const runtime::LaunchShape& shape,
+                      KernelArguments arguments) {
+  check_launch(hip, kernel, shape);
   return {&kernel, kernel.lifetime, shape, bytes_of(kernel, arguments)};
 }
 

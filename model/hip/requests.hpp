@@ -23,6 +23,7 @@ struct Memcpy3D {
   Direction direction;
 };
 
+void check_launch(Context& hip, const runtime::Kernel& kernel, const runtime::LaunchShape& shape);
 Launch checked_launch(Context& hip, const runtime::Kernel& kernel,
                       const runtime::LaunchShape& shape, KernelArguments arguments);
 

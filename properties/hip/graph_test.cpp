@@ -171,5 +171,25 @@ TEST_CASE("what a graph allocates is there at each launch, and goes with the gra
   CHECK(hipMemPtrGetInfo(scratch, &bytes) == hipErrorInvalidValue);
 }
 
+TEST_CASE("a cooperative node stays so when its parameters are set") {
+  hipStream_t stream = new_stream();
+  DeviceValues values(Values(4));
+  void* arguments[] = {static_cast<void*>(&values.data)};
+  hipGraph_t graph = capture(stream, [&] {
+    REQUIRE_OK(hipLaunchCooperativeKernel(exchange_kernel(), 1, 1, arguments, 0, stream));
+  });
+  hipGraphNode_t node = nullptr;
+  size_t count = 1;
+  REQUIRE_OK(hipGraphGetNodes(graph, &node, &count));
+  hipKernelNodeParams parameters{};
+  REQUIRE_OK(hipGraphKernelNodeGetParams(node, &parameters));
+  parameters.gridDim = 1'000'000;
+  CHECK(hipGraphKernelNodeSetParams(node, &parameters) == hipErrorCooperativeLaunchTooLarge);
+  parameters.gridDim = 2;
+  REQUIRE_OK(hipGraphKernelNodeSetParams(node, &parameters));
+  REQUIRE_OK(hipGraphLaunch(instantiate(graph), stream));
+  CHECK(values.read() == Values{1, 2, 2, 1});
+}
+
 }  // namespace
 }  // namespace wavecheck::test

@@ -119,22 +119,29 @@ Error add(const char* name, const Place& place, const Recipe& recipe) {
   });
 }
 
-void change(Node& node, Action action) {
+void change(Context& hip, Node& node, Action action) {
   require(node.action.type == action.type);
+  // That is an attribute of the node, and none of its parameters.
+  if (const auto* old = std::get_if<Launch>(&node.action.work);
+      old != nullptr && old->shape.cooperative) {
+    auto& launch = std::get<Launch>(action.work);
+    launch.shape.cooperative = true;
+    check_launch(hip, *launch.kernel, launch.shape);
+  }
   node.action = std::move(action);
 }
 
 Error set(const char* name, NodeHandle handle, const Recipe& recipe) {
   return call(name, [&](Context& hip) {
     Node& node = hip.graphs.node(handle);
-    change(node, recipe(hip));
+    change(hip, node, recipe(hip));
   });
 }
 
 Error set(const char* name, ExecutableHandle executable, NodeHandle handle, const Recipe& recipe) {
   return call(name, [&](Context& hip) {
     Node& node = hip.graphs.node(executable, handle);
-    change(node, recipe(hip));
+    change(hip, node, recipe(hip));
   });
 }
 
