@@ -74,6 +74,9 @@ size_t saturated(size_t a, size_t b, size_t c) {
 
 // From the first byte of the first row to the last of the last.
 void require_allocated(Context& hip, AccessKind kind, const Rows& rows, const Extent& extent) {
+  const size_t first_row = saturated(rows.origin.z, rows.memory.height, rows.origin.y);
+  const size_t offset = saturated(first_row, rows.memory.pitch, rows.origin.x);
+  require(offset <= SIZE_MAX - rows.memory.start);  // or the first address would wrap
   const size_t last_row = saturated(extent.depth - 1, rows.memory.height, extent.height - 1);
   const size_t bytes = saturated(last_row, rows.memory.pitch, extent.width);
   require(hip.device().check_range(kind, rows.at(0, 0), bytes, hip.call.name));

@@ -267,7 +267,7 @@ TEST_CASE("a box that would wrap into the next row or slice is not copied") {
   copy.srcPtr = {source.data, 8, 8, 2};
   copy.dstPtr = {target.data, 8, 8, 2};
   copy.extent = {8, 1, 2};
-  copy.dstPos = GENERATE(hipPos{4, 0, 0}, hipPos{0, 2, 0});
+  copy.dstPos = GENERATE(hipPos{4, 0, 0}, hipPos{0, 2, 0}, hipPos{0, 0, size_t{1} << 60});
   copy.kind = hipMemcpyDeviceToDevice;
   CHECK(hipMemcpy3D(&copy) == hipErrorInvalidValue);
   CHECK(target.read() == Values(8));
