@@ -134,6 +134,7 @@ void Context::reset() {
   streams.clear();
   events.clear();
   preferences = {};
+  if (has_device()) device_->set_stack_limit(runtime::Device::kDefaultStackLimit);
 }
 
 void Context::note_launch_of(const runtime::Kernel& kernel) {

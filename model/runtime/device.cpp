@@ -28,8 +28,6 @@ using finding::bytes_text;
 using wave::AccessKind;
 using Cause = Refused::Cause;
 
-constexpr u32 kDefaultStackLimit = 16 << 10;
-
 Hostcall::Print printer(std::function<void(Device::Stream, std::string_view)> on_print) {
   return [on_print = std::move(on_print)](bool to_stderr, std::string_view text) {
     if (on_print) return on_print(to_stderr ? Device::Stream::error : Device::Stream::output, text);

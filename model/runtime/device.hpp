@@ -43,6 +43,8 @@ class Device {
  public:
   enum class Stream { output, error };
 
+  static constexpr u32 kDefaultStackLimit = 16 << 10;
+
   struct Options {
     u32 threads = 1;
     u64 seed = 0;

@@ -1,3 +1,5 @@
+#include <dlfcn.h>
+
 #include <string>
 
 #include "properties/hip/device_values.hpp"
@@ -54,6 +56,18 @@ TEST_CASE("errors have names and descriptions") {
   CHECK(std::string(hipGetErrorString(hipSuccess)) == "no error");
   CHECK(std::string(hipGetErrorString(hipErrorOutOfMemory)) == "out of memory");
   CHECK(std::string(hipGetErrorString(hipErrorECCNotCorrectable)) == "ECC not correctable");
+}
+
+TEST_CASE("a reset restores the stack limit") {
+  // HIP 5.2 lacks this limit and this function.
+  constexpr hipLimit_t kStackSize{};
+  void* const set_limit = dlsym(RTLD_DEFAULT, "hipDeviceSetLimit");
+  REQUIRE(set_limit != nullptr);
+  REQUIRE_OK(reinterpret_cast<hipError_t (*)(hipLimit_t, size_t)>(set_limit)(kStackSize, 2048));
+  REQUIRE_OK(hipDeviceReset());
+  size_t bytes = 0;
+  REQUIRE_OK(hipDeviceGetLimit(&bytes, kStackSize));
+  CHECK(bytes == 16384);
 }
 
 }  // namespace
