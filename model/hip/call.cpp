@@ -91,8 +91,10 @@ Error run_locked(const char* name, const std::function<void(Context&)>& body) {
   // These ask the loader, whose lock must never be taken while ours is held.
   abi_major();
   runtime::HostLocator::prepare();
-  pthread_atfork(nullptr, nullptr,
-                 [] { forked_from_user = context != nullptr && context->has_device(); });
+  pthread_atfork(nullptr, nullptr, [] {
+    const std::unique_lock guard(lock, std::try_to_lock);
+    forked_from_user = !guard || (context != nullptr && context->has_device());
+  });
   // An empty file tells `wavecheck run` that the program did reach this library.
   SpoolFile(spool_from_environment()).append({});
 }

@@ -1,5 +1,6 @@
 // Makes the mistake that its first argument names.
 #include <dlfcn.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -88,6 +89,20 @@ void overrun_during_dlopen(int* values, const char* path) {
   std::ignore = hipMemset(values, 0, 17);
 }
 
+// The other thread stays in its call, as it cannot print why that failed. There is no device yet.
+int fork_during_call() {
+  flockfile(stderr);
+  const std::jthread loader([] {
+    hipModule_t module = nullptr;
+    std::ignore = hipModuleLoad(&module, "no such file");
+  });
+  usleep(200'000);
+  if (fork() == 0) _exit(hipSetDevice(0));
+  wait(nullptr);
+  funlockfile(stderr);
+  return 0;
+}
+
 void wait_in_callback(hipStream_t stream, hipError_t /*error*/, void* /*data*/) {
   std::ignore = hipStreamSynchronize(stream);
 }
@@ -96,6 +111,7 @@ void wait_in_callback(hipStream_t stream, hipError_t /*error*/, void* /*data*/) 
 
 int main(int /*count*/, char** arguments) {
   const std::string_view mistake = arguments[1];
+  if (mistake == "fork") return fork_during_call();
   int* values = nullptr;
   std::ignore = hipMalloc(&values, 16);
   if (mistake == "dependency") omit_dependency(values, false);

@@ -99,5 +99,12 @@ TEST_CASE("the host may learn through a callback that work is done") {
   CHECK_FALSE(races("callback"));
 }
 
+TEST_CASE("a child that is forked during another thread's call does not hang") {
+  const Captured run = wavecheck({"run", "--timeout", "30", MISUSE, "fork"});
+  CAPTURE(run.errors);
+  // On a busy machine the call may begin only after the fork.
+  CHECK((run.status == 69 || run.status == 0));
+}
+
 }  // namespace
 }  // namespace wavecheck::test
