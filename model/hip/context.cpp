@@ -75,6 +75,10 @@ const runtime::Kernel& Context::function(const runtime::Kernel* handle) const {
   return *handle;
 }
 
+void Context::forget_functions_of(const runtime::Module* module) {
+  std::erase_if(functions, [&](const runtime::Kernel* kernel) { return kernel->module == module; });
+}
+
 const runtime::Kernel& Context::kernel(const void* host_function) {
   device();
   const runtime::Kernel* kernel = registry.find_kernel(host_function);

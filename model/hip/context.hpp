@@ -69,6 +69,9 @@ class Context {
   runtime::Module& module(ModuleHandle handle) const;
   const runtime::Kernel& function(const runtime::Kernel* handle) const;
 
+  // Before the module is unloaded.
+  void forget_functions_of(const runtime::Module* module);
+
   // The kernel or variable that the program knows by an address on the host.
   const runtime::Kernel& kernel(const void* host_function);
   runtime::Global symbol(Address host_variable);
@@ -109,7 +112,7 @@ class Context {
   PoolHandle current_pool = PoolHandle::standard;
   std::unordered_map<EventHandle, Event> events;
   std::unordered_map<ModuleHandle, runtime::Module*> modules;
-  std::unordered_map<const runtime::Kernel*, const runtime::Module*> functions;
+  std::unordered_set<const runtime::Kernel*> functions;
   std::unordered_map<Address, Buffer> buffers;
   std::unordered_map<Address, std::vector<Advice>> advice;  // of each allocation, the latest last
 

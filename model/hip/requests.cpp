@@ -1,10 +1,10 @@
 #include "model/hip/requests.hpp"
 
 #include <bit>
-#include <cstring>
 #include <string>
 
 #include "model/hip/call.hpp"
+#include "model/runtime/arguments.hpp"
 #include "model/target/unsupported.hpp"
 
 namespace wavecheck::hip {
@@ -29,28 +29,13 @@ std::span<const std::byte> buffer_in(void** extra) {
 }
 
 std::vector<std::byte> bytes_of(const Kernel& kernel, KernelArguments arguments) {
-  const auto refuse = [&](const std::string& reason) {
-    throw Failure{Error::invalid_value, "cannot launch " + kernel.display_name + ": " + reason};
-  };
-  const u32 needed = kernel.info.explicit_bytes();
-  if (arguments.extra != nullptr) {
-    if (arguments.pointers != nullptr) refuse("both `kernelParams` and `extra` are given");
-    const std::span<const std::byte> buffer = buffer_in(arguments.extra);
-    if (buffer.size() < needed) {
-      refuse("its arguments take " + std::to_string(needed) + " bytes, but it was given " +
-             std::to_string(buffer.size()));
-    }
-    return {buffer.begin(), buffer.begin() + needed};
+  if (arguments.extra == nullptr) return runtime::arguments_at(kernel, arguments.pointers);
+  if (arguments.pointers != nullptr) {
+    throw Failure{Error::invalid_value, "cannot launch " + kernel.display_name +
+                                            ": both `kernelParams` and `extra` are given"};
   }
-  std::vector<std::byte> bytes(needed);
-  size_t index = 0;
-  for (const isa::Argument& argument : kernel.info.arguments) {
-    if (arguments.pointers == nullptr) refuse("no arguments are given");
-    const void* const value = arguments.pointers[index++];
-    if (value == nullptr) refuse("the pointer to argument " + std::to_string(index) + " is null");
-    std::memcpy(bytes.data() + argument.offset, value, argument.size);
-  }
-  return bytes;
+  const auto bytes = runtime::arguments_in(kernel, buffer_in(arguments.extra));
+  return {bytes.begin(), bytes.end()};
 }
 
 void require_resident(const runtime::Device& device, const Kernel& kernel,

@@ -1,5 +1,6 @@
 wavecheck_library(runtime
   SOURCES
+    arguments.cpp
     device.cpp
     dispatcher.cpp
     hidden_arguments.cpp

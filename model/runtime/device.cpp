@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstring>
 #include <list>
 #include <mutex>
 
@@ -16,6 +15,7 @@
 #include "model/check/stray_access.hpp"
 #include "model/check/uninitialized.hpp"
 #include "model/finding/text.hpp"
+#include "model/runtime/arguments.hpp"
 #include "model/runtime/dispatcher.hpp"
 #include "model/runtime/locator.hpp"
 #include "model/runtime/module.hpp"
@@ -335,29 +335,14 @@ void Device::check_launch(const Kernel& kernel, const LaunchShape& shape) const 
 void Device::launch(const Kernel& kernel, const LaunchShape& shape,
                     std::span<const std::byte> arguments) {
   const CheckedShape checked = check_shape(target(), kernel, shape, state_->stack_limit);
-  const u32 needed = kernel.info.explicit_bytes();
-  if (arguments.size() < needed)
-    throw Refused(Cause::bad_arguments,
-                  fmt::format("cannot launch {}: its arguments take {}, but it was given {}",
-                              finding::shorten_name(kernel.display_name), bytes_text(needed),
-                              bytes_text(arguments.size())));
-  std::ranges::copy(arguments.first(needed), state_->dispatcher.begin_arguments(kernel).begin());
+  const std::span<const std::byte> bytes = arguments_in(kernel, arguments);
+  std::ranges::copy(bytes, state_->dispatcher.begin_arguments(kernel).begin());
   state_->run(kernel, checked);
 }
 
 void Device::launch_with_pointers(const Kernel& kernel, const LaunchShape& shape,
                                   const void* const* arguments) {
-  const CheckedShape checked = check_shape(target(), kernel, shape, state_->stack_limit);
-  const std::span<std::byte> segment = state_->dispatcher.begin_arguments(kernel);
-  for (std::size_t i = 0; i < kernel.info.arguments.size(); ++i) {
-    if (arguments == nullptr || arguments[i] == nullptr)
-      throw Refused(Cause::bad_arguments,
-                    fmt::format("cannot launch {}: the pointer to argument {} is null",
-                                finding::shorten_name(kernel.display_name), i + 1));
-    const isa::Argument& argument = kernel.info.arguments[i];
-    std::memcpy(segment.data() + argument.offset, arguments[i], argument.size);
-  }
-  state_->run(kernel, checked);
+  launch(kernel, shape, arguments_at(kernel, arguments));
 }
 
 u32 Device::occupancy(const Kernel& kernel, u32 workgroup_size, u64 dynamic_lds_bytes) const {

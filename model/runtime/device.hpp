@@ -22,10 +22,6 @@
 #include "model/wave/cpu_level.hpp"
 #include "model/wave/observer.hpp"
 
-namespace wavecheck::wave {
-class Observer;
-}
-
 namespace wavecheck::runtime {
 
 using wave::Allocation;

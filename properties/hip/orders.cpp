@@ -68,7 +68,6 @@ std::map<std::string_view, Step> steps() {
          launch_iota(b.device, 1, 1, 1, b.first);
          return hipStreamAddCallback(b.first, [](hipStream_t, hipError_t, void*) {}, nullptr, 0);
        }},
-      // MORE
   };
 }
 

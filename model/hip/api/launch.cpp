@@ -8,6 +8,7 @@
 
 #include "model/hip/call.hpp"
 #include "model/hip/requests.hpp"
+#include "model/runtime/arguments.hpp"
 #include "model/target/unsupported.hpp"
 
 namespace wavecheck::hip {
@@ -137,7 +138,7 @@ WAVECHECK_HIP_API Error hipLaunchByPtr(const void* host_function) {
     const std::unique_ptr<Pending> top = pop_pending();
     require(top != nullptr, Error::missing_configuration);
     const Kernel& kernel = hip.kernel(host_function);
-    require(top->argument_bytes.size() >= kernel.info.explicit_bytes());
+    top->argument_bytes.resize(runtime::arguments_in(kernel, top->argument_bytes).size());
     std::vector<void*> arguments;
     arguments.reserve(kernel.info.arguments.size());
     for (const isa::Argument& argument : kernel.info.arguments) {

@@ -38,7 +38,7 @@ Error load_data(const char* name, ModuleHandle* result, const void* image) {
 
 void give_function(Context& hip, const runtime::Kernel** result, const runtime::Kernel& kernel) {
   at(result) = &kernel;
-  hip.functions[&kernel] = kernel.module;
+  hip.functions.insert(&kernel);
 }
 
 }  // namespace
@@ -68,7 +68,7 @@ WAVECHECK_HIP_API Error hipModuleUnload(ModuleHandle handle) {
   return call(__func__, [&](Context& hip) {
     hip.queue.wait_for_all();
     runtime::Module& module = hip.module(handle);
-    std::erase_if(hip.functions, [&](const auto& entry) { return entry.second == &module; });
+    hip.forget_functions_of(&module);
     hip.modules.erase(handle);
     hip.device().unload_module(module);
   });

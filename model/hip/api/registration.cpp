@@ -16,7 +16,7 @@ WAVECHECK_HIP_API Binary* __hipRegisterFatBinary(const void* wrapper) {
 WAVECHECK_HIP_API void __hipUnregisterFatBinary(Binary* binary) {
   run_hook([&](Context& hip) {
     if (!Queue::in_host_function()) hip.queue.wait_for_all();
-    std::erase_if(hip.functions, [&](const auto& entry) { return entry.second == binary->module; });
+    hip.forget_functions_of(binary->module);
     hip.registry.remove_binary(*binary);
   });
 }
