@@ -2,6 +2,8 @@
 # Sourced by the tests here. They start in an empty folder, and $root is the checkout.
 set -euo pipefail
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+# shellcheck source=properties/support/python.sh
+source "$root/properties/support/python.sh"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"

@@ -7,7 +7,6 @@ import io
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -301,8 +300,9 @@ class Setting(unittest.TestCase):
         script = Path(__file__).parents[2] / "examples" / "triton" / "scale.py"
         report = Path(self.enterContext(tempfile.TemporaryDirectory())) / "report.json"
         wavecheck = [os.environ["WAVECHECK"], "run", "--arch", "gfx1100", "--report", report]
+        python = os.environ["WAVECHECK_TRITON_PYTHON"]
         run = subprocess.run(
-            [*wavecheck, sys.executable, "-B", "-m", "wavecheck.triton", script],
+            [*wavecheck, python, "-B", "-m", "wavecheck.triton", script],
             env=os.environ | {"PYTHONPATH": ""},
             capture_output=True,
         )
