@@ -134,12 +134,14 @@ TEST_CASE("the host's ranges are checked to the byte, but not within its own mem
   bench.memory.register_host(own.data(), 8, "part");
   CHECK(allowed(a + 1, 99));
   CHECK(allowed(a + 100, 0));
-  CHECK(allowed(reinterpret_cast<u64>(own.data()), 64));
+  CHECK(allowed(reinterpret_cast<u64>(own.data()), 8));
+  CHECK(allowed(reinterpret_cast<u64>(own.data() + 8), 56));
   CHECK(bench.verdict().empty());
 
   CHECK_FALSE(allowed(a + 1, 100));
   CHECK(bench.verdict() ==
         "out-of-bounds: write of 100 bytes at offset 1 of a, which has 100 bytes");
+  CHECK_FALSE(allowed(reinterpret_cast<u64>(own.data()), 9));
   CHECK_FALSE(allowed(a + 100, 1));
   CHECK_FALSE(allowed(a - 1, 1));
   CHECK_FALSE(allowed(a, ~u64{0}));
