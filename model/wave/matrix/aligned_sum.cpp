@@ -58,6 +58,10 @@ WAVECHECK_INLINE Ints shift_between(const Ints& unit, const Ints& larger_unit) {
   return smaller(larger_unit - unit, splat<Ints>(31));
 }
 
+WAVECHECK_INLINE Words excess(const Words& value, u32 limit) {
+  return larger(value, splat<Words>(limit)) - limit;
+}
+
 // The model keeps up to 8 bits below C's 25, which with the carries is more than a lane holds.
 // So the total takes the larger of the two units. Bits of the products are then lost only under
 // a C that they cannot cancel, where they do no more than break a tie.
@@ -82,9 +86,10 @@ WAVECHECK_INLINE Floats add_to_c(const Fixed& products, const Words& c_bits) {
   const Floats rounded = convert<Floats>(total | ((sticky != 0) & 1));
   const Floats d = rounded * 0x1p-29F * bits_as<Floats>(bits_as<Words>(unit) << 23);
 
-  const Ints in_range = bits_as<Words>(unit - kLeastUnit) <= u32{kLargestUnit - kLeastUnit};
-  const Ints all_zero = (products.unit <= kNoProducts) & (c == 0);
-  return (in_range | all_zero) ? d : splat<Floats>(kNan);
+  // The unit must be in range, or all terms zero. With AVX2, two comparisons would cost far more.
+  const Words out_of_range = excess(bits_as<Words>(unit - kLeastUnit), kLargestUnit - kLeastUnit);
+  const Words any_term = excess(bits_as<Words>(products.unit), kNoProducts) | c;
+  return smaller(out_of_range, any_term) == 0 ? d : splat<Floats>(kNan);
 }
 
 // The factors of one step for the strips that share 16 columns of B.

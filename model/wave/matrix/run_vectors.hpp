@@ -104,14 +104,17 @@ class Decoder {
     const auto as_normal = bits_as<Floats>(fields + ((127 - bias_) << 23));
     // Read as a normal number, a subnormal has half of its value and half of an implicit one.
     const Floats value = smaller(as_normal, as_normal + as_normal - implicit_one_);
-    return {.finite_value = bits_as<Floats>(bits_as<Words>(value) | (codes & kSign)),
-            .exponent = larger(fields >> 23, splat<Ints>(1)) - bias_,
-            .significand =
-                ((fields & 0x7fffff) | (smaller(fields, splat<Ints>(1 << 23)) & 1 << 23)) >> 11,
-            .is_negative = bits_as<Ints>(codes) >> 31,
-            .is_zero = magnitude == 0,
-            .is_subnormal_or_zero = fields < 1 << 23,
-            .is_special = (magnitude > largest_finite_) | (codes == nan_code_)};
+    return {
+        .finite_value = bits_as<Floats>(bits_as<Words>(value) | (codes & kSign)),
+        .exponent = larger(fields >> 23, splat<Ints>(1)) - bias_,
+        .significand =
+            ((fields & 0x7fffff) | (smaller(fields, splat<Ints>(1 << 23)) & 1 << 23)) >> 11,
+        .is_negative = bits_as<Ints>(codes) >> 31,
+        .is_zero = magnitude == 0,
+        .is_subnormal_or_zero =
+            fields<1 << 23, .is_special = (magnitude |
+                                           bits_as<Ints>(bits_as<Words>(codes == nan_code_) >> 1))>
+                largest_finite_};
   }
 
  private:

@@ -24,6 +24,26 @@ inline u32 top_bits_baseline(const void* vector) {
   return _mm512_movepi32_mask(_mm512_loadu_si512(vector));
 }
 
+// Of 32 elements. Packing with saturation keeps their signs, and works on each half of a vector.
+[[gnu::target(WAVECHECK_AVX2)]] inline u32 top_bits_of_block_avx2(const u32* block) {
+  const auto* vectors = reinterpret_cast<const __m256i_u*>(block);
+  const __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(vectors[0], vectors[1]),
+                                           _mm256_packs_epi32(vectors[2], vectors[3]));
+  const __m256i in_order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+  return static_cast<u32>(_mm256_movemask_epi8(_mm256_permutevar8x32_epi32(bytes, in_order)));
+}
+
+// Takes the elements whose `chosen` has its top bit set.
+[[gnu::target(WAVECHECK_AVX2)]] inline void blend_avx2(void* to, const void* from,
+                                                       const void* chosen) {
+  __m256 blended =
+      _mm256_blendv_ps(*static_cast<const __m256_u*>(to), *static_cast<const __m256_u*>(from),
+                       *static_cast<const __m256_u*>(chosen));
+  // Or clang would make a masked store, which is slow on AMD's processors before Zen 4.
+  asm("" : "+x"(blended));
+  *static_cast<__m256_u*>(to) = blended;
+}
+
 using Dwords4 [[gnu::vector_size(16)]] = u32;
 using Dwords8 [[gnu::vector_size(32)]] = u32;
 using Dwords16 [[gnu::vector_size(64)]] = u32;
@@ -116,9 +136,13 @@ struct WaveVectors {
   // The lanes of a row whose top bit is set.
   WAVECHECK_INLINE static LaneMask mask_of(const u32* row) {
     LaneMask lanes = 0;
-    for_each([&](std::size_t first) WAVECHECK_INLINE_LAMBDA {
-      lanes |= LaneMask{top_bits(load(row + first))} << first;
-    });
+    if constexpr (Level == CpuLevel::avx2)
+      for (std::size_t first = 0; first < Lanes; first += kLaneBlock)
+        lanes |= LaneMask{top_bits_of_block_avx2(row + first)} << first;
+    else
+      for_each([&](std::size_t first) WAVECHECK_INLINE_LAMBDA {
+        lanes |= LaneMask{top_bits(load(row + first))} << first;
+      });
     return lanes;
   }
 
@@ -131,7 +155,14 @@ struct WaveVectors {
 
   // Writes those elements of `values` to the row that are in `lanes`.
   WAVECHECK_INLINE static void blend(u32* row, std::size_t first, Vector values, LaneMask lanes) {
-    store(row + first, spread(lanes, first) != 0 ? values : load(row + first));
+    if constexpr (Level == CpuLevel::avx2) {
+      const auto block = static_cast<u32>(lanes >> (first / kLaneBlock * kLaneBlock));
+      const Vector chosen = (Vector{} + block)
+                            << (31 - static_cast<u32>(first % kLaneBlock) - numbers());
+      blend_avx2(row + first, &values, &chosen);
+    } else {
+      store(row + first, spread(lanes, first) != 0 ? values : load(row + first));
+    }
   }
 };
 
