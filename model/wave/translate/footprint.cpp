@@ -29,12 +29,12 @@ const Step* check(Wave& wave, const Step* step) {
   return step + 1;
 }
 
-// Takes the last few from the list. The rest are `constant`, which is always defined.
+// Takes the last few from the list. The rest are `filler`.
 template <std::size_t Count>
-std::array<u16, Count> take(std::vector<u16>& list, u16 constant) {
+std::array<u16, Count> take(std::vector<u16>& list, u16 filler) {
   std::array<u16, Count> taken;
   for (u16& index : taken) {
-    index = list.empty() ? constant : list.back();
+    index = list.empty() ? filler : list.back();
     if (!list.empty()) list.pop_back();
   }
   return taken;
@@ -76,14 +76,15 @@ std::vector<Step> Footprint::guard(const Step* tracked, const Operation* operati
         steps.emplace_back(Step{.run = kChained<check>, .data = tracked, .operation = operation});
     step.constant = {std::bit_cast<u64>(take<4>(rows.read, kZeroRow)),
                      std::bit_cast<u64>(take<4>(slots.read, kZeroSlots))};
-    step.dst = step.carry = kZeroRow;
-    step.src.fill(kZeroSlots);
+    // Idle writes go to temporaries. On the constants, they would hold up the next step's reads.
+    step.dst = step.carry = kTemporaryRows;
+    step.src.fill(kTemporarySlots);
     // Nothing is defined until all has been checked.
     if (!rows.read.empty() || !slots.read.empty()) continue;
-    const auto [dst, carry] = take<2>(rows.written, kZeroRow);
+    const auto [dst, carry] = take<2>(rows.written, kTemporaryRows);
     step.dst = dst;
     step.carry = carry;
-    step.src = take<4>(slots.written, kZeroSlots);
+    step.src = take<4>(slots.written, kTemporarySlots);
     done = rows.written.empty() && slots.written.empty();
   }
   return steps;
