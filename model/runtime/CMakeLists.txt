@@ -4,6 +4,7 @@ wavecheck_library(runtime
     device.cpp
     dispatcher.cpp
     hidden_arguments.cpp
+    host_protection.cpp
     hostcall.cpp
     limits.cpp
     locator.cpp

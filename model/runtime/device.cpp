@@ -1,8 +1,6 @@
 #include "model/runtime/device.hpp"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -17,6 +15,7 @@
 #include "model/finding/text.hpp"
 #include "model/runtime/arguments.hpp"
 #include "model/runtime/dispatcher.hpp"
+#include "model/runtime/host_protection.hpp"
 #include "model/runtime/locator.hpp"
 #include "model/runtime/module.hpp"
 #include "model/target/unsupported.hpp"
@@ -35,12 +34,6 @@ Hostcall::Print printer(std::function<void(Device::Stream, std::string_view)> on
     std::fwrite(text.data(), 1, text.size(), file);
     std::fflush(file);
   };
-}
-
-bool is_mapped(void* start, u64 bytes) {
-  const u64 lead = reinterpret_cast<u64>(start) % static_cast<u64>(getpagesize());
-  // On Linux this only looks for holes.
-  return msync(static_cast<std::byte*>(start) - lead, lead + bytes, MS_ASYNC) == 0;
 }
 
 bool is_freeable(const Allocation* allocation) {
@@ -170,11 +163,14 @@ u64 Device::allocate(MemoryKind kind, u64 bytes, std::string name) {
 void Device::register_host_memory(void* start, u64 bytes, std::string name, bool writable) {
   const auto address = reinterpret_cast<u64>(start);
   const std::string what = fmt::format("cannot register {} at {:#x}", bytes_text(bytes), address);
-  if (bytes == 0 || address == 0 || wave::is_device_address(address) ||
-      bytes > wave::kDeviceBegin - address || !is_mapped(start, bytes))
+  const bool is_range = bytes != 0 && address != 0 && !wave::is_device_address(address) &&
+                        bytes <= wave::kDeviceBegin - address;
+  const Protection protection =
+      is_range ? host_protection(address, address + bytes) : Protection::none;
+  if (protection == Protection::none)
     throw Refused(Cause::bad_pointer, what + ": that is no range of the host's memory");
   if (state_->memory.register_host(static_cast<std::byte*>(start), bytes, std::move(name),
-                                   writable) == nullptr)
+                                   writable && protection == Protection::read_and_write) == nullptr)
     throw Refused(Cause::already_registered, what + ": some of it is pinned or registered already");
 }
 

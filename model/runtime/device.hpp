@@ -68,6 +68,7 @@ class Device {
 
   // `kind` is device, pinned or managed. Reports call the memory `name`, such as "hipMalloc #3".
   u64 allocate(MemoryKind kind, u64 bytes, std::string name);
+  // If the host cannot write some of it, kernels may write none of it.
   void register_host_memory(void* start, u64 bytes, std::string name, bool writable = true);
   // Takes the first address of what was allocated or registered.
   void free(u64 address);

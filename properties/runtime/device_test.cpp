@@ -1,6 +1,8 @@
 // Memory and modules.
 #include "model/runtime/device.hpp"
 
+#include <sys/mman.h>
+
 #include <bit>
 
 #include "properties/runtime/rig.hpp"
@@ -59,6 +61,28 @@ TEST_CASE("kernels reach the host's memory once it is pinned or registered") {
   rig.launch("number_lanes", four_lanes, own.data());
   CHECK(own == std::array<u32, 4>{0, 1, 2, 3});
   CHECK(rig.device.findings().empty());
+}
+
+TEST_CASE("registered memory allows kernels no more than it allows the host") {
+  constexpr std::size_t kPage = 4096;
+  auto* const pages = static_cast<std::byte*>(
+      mmap(nullptr, 4 * kPage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  REQUIRE(mprotect(pages + kPage, kPage, PROT_READ) == 0);
+  REQUIRE(mprotect(pages + 2 * kPage, kPage, PROT_NONE) == 0);
+  Rig rig;
+  check_refused(bad_pointer, "no range",
+                [&] { rig.device.register_host_memory(pages, 2 * kPage + 1, ""); });
+
+  rig.device.register_host_memory(pages + 3 * kPage, kPage, "writable");
+  rig.device.register_host_memory(pages, 2 * kPage, "partly read-only");
+  const auto readable = reinterpret_cast<u64>(pages + kPage);
+  CHECK(rig.device.copy(readable + 2 * kPage, readable, 16));
+  CHECK(rig.device.findings().empty());
+  CHECK_FALSE(rig.device.copy(readable, readable + 2 * kPage, 16));
+  CHECK(rig.device.take_findings().size() == 1);
+  rig.launch("number_lanes", {.workgroup = {4}}, readable);
+  CHECK(rig.device.take_findings().size() == 1);
+  munmap(pages, 4 * kPage);
 }
 
 TEST_CASE("no kind of memory can be overrun by a copy or a fill") {
