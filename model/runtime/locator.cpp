@@ -88,9 +88,11 @@ finding::Location HostLocator::locate_caller() {
   if (!is_new) return location;
 
   std::vector<isa::SourceFrame> frames;
+  bool has_met_ours = false;  // a sanitizer's own backtrace() comes before it
   for (void* address : returns) {
     const link_map* file = file_holding(address);
-    if (file == nullptr || file == ours) continue;
+    has_met_ours |= file == ours;
+    if (file == nullptr || file == ours || !has_met_ours) continue;
     const std::string path = *file->l_name != '\0' ? file->l_name : "/proc/self/exe";
     // A return address is that of the instruction after the call.
     const std::uint64_t offset = reinterpret_cast<std::uintptr_t>(address) - 1 - file->l_addr;
