@@ -14,6 +14,13 @@ endif()
 if(WAVECHECK_SANITIZE)
   # In the flags, so that the tests which build an outside project pass them on.
   string(APPEND CMAKE_CXX_FLAGS " -fsanitize=${WAVECHECK_SANITIZE} -fno-sanitize-recover=all")
+  # What a process that is built without those flags must load before any of wavecheck's libraries.
+  set(sanitizer asan)
+  if(WAVECHECK_SANITIZE MATCHES thread)
+    set(sanitizer tsan)
+  endif()
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.${sanitizer}-x86_64.so
+    OUTPUT_VARIABLE WAVECHECK_SANITIZER_RUNTIME OUTPUT_STRIP_TRAILING_WHITESPACE)
 endif()
 
 function(wavecheck_configure target)

@@ -7,13 +7,6 @@ endif()
 find_package(Catch2 REQUIRED)
 include(Catch)
 
-# For support/python.sh.
-set(sanitizer_runtime "")
-if(WAVECHECK_SANITIZE MATCHES address)
-  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.asan-x86_64.so
-    OUTPUT_VARIABLE sanitizer_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
-endif()
-
 add_subdirectory(support)
 add_subdirectory(harness/tests)
 

@@ -63,6 +63,10 @@ add_library(wavecheck_hip SHARED
   api/unsupported.cpp
   api/version.cpp)
 wavecheck_configure(wavecheck_hip)
+if(WAVECHECK_SANITIZE)
+  # It has its own names for HIP's types, which UBSan would take for calls of a wrong type.
+  target_compile_options(wavecheck_hip PRIVATE -fno-sanitize=function)
+endif()
 target_include_directories(wavecheck_hip PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(wavecheck_hip PRIVATE
   wavecheck::hip_protocol wavecheck::isa wavecheck::runtime ${CMAKE_DL_LIBS})

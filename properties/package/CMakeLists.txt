@@ -1,7 +1,7 @@
 # These use wavecheck as a stranger would: installed, or as the README says.
 set(environment WAVECHECK=${WAVECHECK_EXECUTABLE} CXX=${CMAKE_CXX_COMPILER}
   CMAKE_GENERATOR=${CMAKE_GENERATOR} "CXXFLAGS=${CMAKE_CXX_FLAGS}"
-  SANITIZER_RUNTIME=${sanitizer_runtime})
+  SANITIZER_RUNTIME=${WAVECHECK_SANITIZER_RUNTIME})
 
 function(add_script_test name script)
   add_test(NAME "package: ${name}" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})

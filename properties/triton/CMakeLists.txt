@@ -4,7 +4,7 @@ function(add_triton_test name arch)
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py ${ARGN})
   # Triton builds its own launcher, and its encoder of TDM descriptors, with $CC.
   set(environment ARCH=${arch} CC=${CMAKE_C_COMPILER} PYTHONPATH=${WAVECHECK_SUPPORT_DIR}/python
-    WAVECHECK=${WAVECHECK_EXECUTABLE} SANITIZER_RUNTIME=${sanitizer_runtime})
+    WAVECHECK=${WAVECHECK_EXECUTABLE} SANITIZER_RUNTIME=${WAVECHECK_SANITIZER_RUNTIME})
   set_tests_properties("triton: ${name} on ${arch}"
     PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT "${environment}")
 endfunction()
