@@ -134,8 +134,11 @@ bool check_host_access(const Context& context, wave::AccessKind kind, u64 addres
                        std::string_view call) {
   if (bytes == 0) return true;
   const wave::Allocation* allocation = context.memory.find(address);
+  // The host does write the device's constants, but cannot write its own.
+  const bool is_barred = allocation != nullptr && kind != wave::AccessKind::read &&
+                         allocation->kind == wave::MemoryKind::registered && !allocation->writable;
   if (allocation != nullptr
-          ? allocation->holds(address, bytes)
+          ? allocation->holds(address, bytes) && !is_barred
           : context.memory.is_program_memory(address) && bytes <= wave::kDeviceBegin - address)
     return true;
   const GlobalStray stray(context.memory, kind, address, bytes);
