@@ -21,6 +21,7 @@ if(WAVECHECK_SANITIZE)
   endif()
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.${sanitizer}-x86_64.so
     OUTPUT_VARIABLE WAVECHECK_SANITIZER_RUNTIME OUTPUT_STRIP_TRAILING_WHITESPACE)
+  cmake_path(GET WAVECHECK_SANITIZER_RUNTIME PARENT_PATH WAVECHECK_SANITIZER_DIR)
 endif()
 
 function(wavecheck_configure target)

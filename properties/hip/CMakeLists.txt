@@ -24,6 +24,11 @@ foreach(program hip_misuse hip_orders hip_plugin_host hip_slow_plugin)
   target_link_libraries(${program} PRIVATE
     hip_test_kernels ${WAVECHECK_HIP_LIBRARY} ${CMAKE_DL_LIBS})
 endforeach()
+if(WAVECHECK_SANITIZE)
+  # What `wavecheck cc` builds for it has the shared runtime, and a process can have only one.
+  target_link_options(hip_plugin_host PRIVATE
+    -shared-libsan LINKER:-rpath,${WAVECHECK_SANITIZER_DIR})
+endif()
 wavecheck_tests(hip_programs SOURCES programs_test.cpp LIBRARIES wavecheck::toolchain)
 target_compile_definitions(test_hip_programs PRIVATE
   MISUSE="$<TARGET_FILE:hip_misuse>"
