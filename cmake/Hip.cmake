@@ -69,7 +69,9 @@ endif()
 
 set(program_flags ${common_flags} -no-hip-rt)
 if(WAVECHECK_SANITIZE)
-  list(APPEND program_flags $-Wl,${WAVECHECK_SANITIZER_RUNTIME},-rpath,${WAVECHECK_SANITIZER_DIR})
+  # libc's own atexit goes first: that of TSan would call into a library after it has been closed.
+  list(APPEND program_flags
+    $-Wl,-lc_nonshared,${WAVECHECK_SANITIZER_RUNTIME},-rpath,${WAVECHECK_SANITIZER_DIR})
 endif()
 list(APPEND program_flags $-L${hip_library_directory} $-lamdhip64)
 if(NOT hip_library_directory IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)

@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 
+#include <bit>
 #include <string>
 
 #include "properties/hip/device_values.hpp"
@@ -60,7 +61,7 @@ TEST_CASE("errors have names and descriptions") {
 
 TEST_CASE("a reset restores the stack limit") {
   // HIP 5.2 lacks this limit and this function.
-  constexpr hipLimit_t kStackSize{};
+  constexpr auto kStackSize = std::bit_cast<hipLimit_t>(0);
   void* const set_limit = dlsym(RTLD_DEFAULT, "hipDeviceSetLimit");
   REQUIRE(set_limit != nullptr);
   REQUIRE_OK(reinterpret_cast<hipError_t (*)(hipLimit_t, size_t)>(set_limit)(kStackSize, 2048));
