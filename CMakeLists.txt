@@ -25,6 +25,7 @@ add_subdirectory(model)
 add_subdirectory(device)
 add_subdirectory(reference)
 
+add_subdirectory(harness)
 add_subdirectory(fuzz)
 add_subdirectory(crosscheck)
 add_subdirectory(cli)
@@ -32,8 +33,8 @@ add_subdirectory(python)
 set_target_properties(wavecheck_hip wavecheck_python wavecheck_redirect PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY $<1:${WAVECHECK_SUPPORT_DIR}>)
 
-add_subdirectory(properties)
 if(WAVECHECK_TESTS)
+  add_subdirectory(properties)
   add_subdirectory(bench)
 endif()
 

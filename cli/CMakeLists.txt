@@ -30,7 +30,7 @@ target_link_libraries(wavecheck PRIVATE
   wavecheck::crosscheck
   wavecheck::fuzz
   wavecheck::harness
-  wavecheck::hip_protocol
+  wavecheck::spool
   wavecheck::show
   wavecheck::target
   wavecheck::toolchain

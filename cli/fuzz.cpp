@@ -9,12 +9,12 @@
 #include "cli/fuzz_campaign.hpp"
 #include "cli/number_option.hpp"
 #include "cli/space_options.hpp"
-#include "fuzz/code_cache.hpp"
-#include "fuzz/family_subject.hpp"
-#include "fuzz/report.hpp"
-#include "fuzz/source_subject.hpp"
+#include "fuzz/campaign/report.hpp"
+#include "fuzz/subject/code_cache.hpp"
+#include "fuzz/subject/family_subject.hpp"
+#include "fuzz/subject/source_subject.hpp"
+#include "harness/families/built_in.hpp"
 #include "model/finding/text.hpp"
-#include "properties/harness/families/built_in.hpp"
 
 namespace wavecheck::cli {
 namespace {

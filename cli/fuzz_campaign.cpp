@@ -9,8 +9,8 @@
 #include <future>
 
 #include "cli/exit_status.hpp"
-#include "fuzz/alarm.hpp"
-#include "fuzz/report.hpp"
+#include "fuzz/campaign/report.hpp"
+#include "fuzz/subject/alarm.hpp"
 #include "model/finding/text.hpp"
 
 namespace wavecheck::cli {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "fuzz/campaign.hpp"
+#include "fuzz/campaign/campaign.hpp"
 #include "toolchain/process.hpp"
 
 namespace wavecheck::cli {

@@ -9,8 +9,7 @@
 
 #include "model/finding/text.hpp"
 #include "model/isa/listing.hpp"
-#include "model/wave/fidelity.hpp"
-#include "model/wave/repertoire.hpp"
+#include "model/wave/instructions/repertoire.hpp"
 
 namespace wavecheck::cli {
 namespace {

@@ -11,7 +11,7 @@ namespace wavecheck::cli {
 namespace {
 
 int status_of(const RunOutcome& outcome) {
-  const hip::Results& results = outcome.results;
+  const spool::Results& results = outcome.results;
   if (!results.unsupported.empty()) return kUnsupported;
   if (!results.errors.empty()) return kBadInput;
   const bool only_warnings =
@@ -50,8 +50,8 @@ void add_run_command(CLI::App& app, const std::vector<std::string>& command, int
          "--threads",
          [options](const std::string& text) {
            options->settings.threads =
-               parse_number("--threads", text, 1U, hip::kMaxThreads,
-                            "a number from 1 to " + std::to_string(hip::kMaxThreads));
+               parse_number("--threads", text, 1U, spool::kMaxThreads,
+                            "a number from 1 to " + std::to_string(spool::kMaxThreads));
          },
          "Threads that run workgroups (default: one for each processor)")
       ->type_name("N");

@@ -12,10 +12,10 @@
 #include <stdexcept>
 
 #include "cli/run_supervisor.hpp"
-#include "model/check/selection.hpp"
+#include "model/check/common/selection.hpp"
 #include "model/finding/filter.hpp"
 #include "model/finding/report.hpp"
-#include "model/hip/spool.hpp"
+#include "model/spool/spool.hpp"
 #include "model/target/target.hpp"
 #include "model/target/unsupported.hpp"
 #include "toolchain/files.hpp"
@@ -59,7 +59,7 @@ finding::Filter filter_of(const RunOptions& options) {
 }
 
 // Makes the loader of each process take the drop-in library; see model/hip/redirect.cpp.
-std::map<std::string, std::string> environment_for(const hip::Settings& settings) {
+std::map<std::string, std::string> environment_for(const spool::Settings& settings) {
   const fs::path& directory = toolchain::support_directory();
   const fs::path redirect = directory / "libwavecheck_redirect.so";
   for (const fs::path& library : {directory / "libamdhip64.so", redirect}) {
@@ -90,7 +90,7 @@ finding::Finding hang_of(const RunOptions& options) {
           .location = {.source = {.function = options.command.front()}}};
 }
 
-void write_reports(const RunOptions& options, const hip::Results& results, int status,
+void write_reports(const RunOptions& options, const spool::Results& results, int status,
                    std::size_t suppressed) {
   finding::Report report{.subject = options.command.front(),
                          .findings = results.findings,
@@ -113,22 +113,22 @@ RunOutcome run_program(RunOptions options) {
   options.settings.filter = filter_of(options).to_text();
   const toolchain::TemporaryDirectory spool;
   options.settings.spool = spool.path();
-  std::optional<hip::Clock::time_point> deadline;
+  std::optional<spool::Clock::time_point> deadline;
   if (options.timeout_seconds) {
     const toolchain::Seconds limit(*options.timeout_seconds);
-    deadline = hip::Clock::now() + std::chrono::duration_cast<hip::Clock::duration>(limit);
+    deadline = spool::Clock::now() + std::chrono::duration_cast<spool::Clock::duration>(limit);
     options.settings.deadline = *deadline;
   }
   const std::optional<toolchain::Exit> exit =
       supervise({options.command, environment_for(options.settings)}, deadline);
 
-  hip::Results results = hip::read_spool(spool.path());
+  spool::Results results = spool::read_spool(spool.path());
   const std::size_t suppressed =
       std::erase_if(results.findings, std::mem_fn(&finding::Finding::suppressed));
   const bool names_a_hang =
       std::ranges::count(results.findings, finding::Kind::hang, &finding::Finding::kind) != 0;
   if (!exit && !names_a_hang) results.findings.push_back(hang_of(options));
-  fmt::print(stderr, "{}", hip::to_text(results));
+  fmt::print(stderr, "{}", spool::to_text(results));
   if (suppressed != 0) {
     fmt::print(stderr, "wavecheck: note: --kernel or --suppress left out {} finding{}\n",
                suppressed, suppressed == 1 ? "" : "s");

@@ -5,14 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "model/hip/settings.hpp"
-#include "model/hip/spool.hpp"
+#include "model/spool/settings.hpp"
+#include "model/spool/spool.hpp"
 
 namespace wavecheck::cli {
 
 struct RunOptions {
   std::vector<std::string> command;
-  hip::Settings settings;
+  spool::Settings settings;
   std::optional<double> timeout_seconds;
   std::vector<std::string> reports;
   std::vector<std::string> kernels;
@@ -20,7 +20,7 @@ struct RunOptions {
 };
 
 struct RunOutcome {
-  hip::Results results;
+  spool::Results results;
   int status = 0;  // the program's own
 };
 

@@ -24,7 +24,7 @@ struct Subcommand {
     self->app = parent.add_subcommand(name, description);
     self->app->footer(footer);
     self->app->callback([self, &status] {
-      status = show::show(self->request, self->context, self->output) ? kClean : kPropertyFailed;
+      status = show::show(self->request, self->common, self->output) ? kClean : kPropertyFailed;
     });
     self->app->add_flag("--json", self->output.json, "Print one JSON object");
     self->app->add_flag("--all", self->output.all, "Print the whole of a long table");
@@ -38,18 +38,18 @@ struct Subcommand {
     });
   }
   void add_arch(const char* help = "The target (default gfx942)") {
-    option("--arch", context.arch, "TARGET", help);
+    option("--arch", common.arch, "TARGET", help);
   }
   CLI::Option* add_svg() { return option("--svg", output.svg, "FILE", "Draw a picture"); }
   void add_definitions() {
-    app->add_option("-D,--define", context.definitions, "The value of a name in pasted code")
+    app->add_option("-D,--define", common.definitions, "The value of a name in pasted code")
         ->type_name("NAME=VALUE")
         ->allow_extra_args(false);
   }
 
   CLI::App* app = nullptr;
   Request request;
-  show::Context context;
+  show::CommonOptions common;
   show::Output output;
 };
 

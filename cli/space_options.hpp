@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "fuzz/family_space.hpp"
+#include "fuzz/space/family_space.hpp"
 
 namespace wavecheck::cli {
 

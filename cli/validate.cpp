@@ -5,10 +5,10 @@
 #include "cli/commands.hpp"
 #include "cli/number_option.hpp"
 #include "cli/space_options.hpp"
-#include "fuzz/upstream_rules.hpp"
-#include "fuzz/validation.hpp"
+#include "fuzz/space/upstream_rules.hpp"
+#include "fuzz/space/validation.hpp"
+#include "harness/families/built_in.hpp"
 #include "model/finding/text.hpp"
-#include "properties/harness/families/built_in.hpp"
 
 namespace wavecheck::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "properties/harness/verify.hpp"
+#include "harness/verify.hpp"
 
 #include <fmt/core.h>
 
@@ -10,8 +10,8 @@
 #include "cli/commands.hpp"
 #include "cli/number_option.hpp"
 #include "cli/progress.hpp"
+#include "harness/families/built_in.hpp"
 #include "model/target/unsupported.hpp"
-#include "properties/harness/families/built_in.hpp"
 #include "toolchain/process.hpp"
 
 namespace wavecheck::cli {

@@ -71,10 +71,10 @@ install(DIRECTORY ${WAVECHECK_SUPPORT_DIR}/ DESTINATION ${support} FILES_MATCHIN
   REGEX "\\.(bc|cfg|h|so\\.[0-9]+)$" PATTERN python EXCLUDE)
 install(DIRECTORY python/wavecheck DESTINATION ${support}/python PATTERN __pycache__ EXCLUDE)
 
-install(DIRECTORY wavecheck DESTINATION include)
-foreach(folder model/finding model/layout model/number model/target properties/harness)
+install(DIRECTORY include/wavecheck DESTINATION include)
+foreach(folder model/finding model/layout model/number model/target harness)
   install(DIRECTORY ${folder}/ DESTINATION include/wavecheck/detail/${folder} FILES_MATCHING
-    PATTERN *.hpp REGEX "/(families|tests)$" EXCLUDE)
+    PATTERN *.hpp PATTERN families EXCLUDE)
 endforeach()
 
 include(CMakePackageConfigHelpers)

@@ -26,7 +26,8 @@ endif()
 
 function(wavecheck_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${wavecheck_SOURCE_DIR}>)
+  target_include_directories(${target} PUBLIC
+    $<BUILD_INTERFACE:${wavecheck_SOURCE_DIR}> $<BUILD_INTERFACE:${wavecheck_SOURCE_DIR}/include>)
   # A fused multiply-add is always written out, so that every CPU gives the same bits.
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wconversion $<$<BOOL:${WAVECHECK_WERROR}>:-Werror>

@@ -2,9 +2,9 @@
 set(runner_files
   crosscheck/runner/gpu.hpp crosscheck/runner/json_text.hpp crosscheck/runner/project.cmake
   crosscheck/runner/runner.hip crosscheck/runner/wire.hpp device/platform/runtime.hpp
-  properties/harness/job.hpp)
+  harness/job.hpp)
 list(TRANSFORM runner_files PREPEND ${wavecheck_SOURCE_DIR}/ OUTPUT_VARIABLE runner_paths)
-set(embed ${wavecheck_SOURCE_DIR}/properties/harness/embed.cmake)
+set(embed ${wavecheck_SOURCE_DIR}/cmake/embed.cmake)
 add_custom_command(OUTPUT runner_files.inc
   COMMAND ${CMAKE_COMMAND} -DROOT=${wavecheck_SOURCE_DIR} "-DFILES=${runner_files}"
     -DOUTPUT=runner_files.inc -P ${embed}

@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "device/conversions/arguments.hpp"
+#include "harness/families/parts.hpp"
 #include "model/number/rounding.hpp"
-#include "properties/harness/families/parts.hpp"
 
 namespace wavecheck::crosscheck {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "crosscheck/results.hpp"
 #include "crosscheck/runner/wire.hpp"
-#include "properties/harness/parallel.hpp"
+#include "harness/parallel.hpp"
 #include "toolchain/files.hpp"
 
 namespace wavecheck::crosscheck {

@@ -6,9 +6,9 @@
 #include <random>
 
 #include "crosscheck/conversions.hpp"
-#include "fuzz/saved_case.hpp"
-#include "properties/harness/generators.hpp"
-#include "properties/harness/sampling.hpp"
+#include "fuzz/campaign/saved_case.hpp"
+#include "harness/generators.hpp"
+#include "harness/sampling.hpp"
 
 namespace wavecheck::crosscheck {
 namespace {

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "crosscheck/conversions.hpp"
+#include "harness/verify.hpp"
 #include "model/finding/text.hpp"
-#include "properties/harness/verify.hpp"
 #include "toolchain/process.hpp"
 
 namespace wavecheck::crosscheck {

@@ -6,9 +6,9 @@
 #include <llvm/Support/SHA256.h>
 
 #include "crosscheck/runner/wire.hpp"
-#include "fuzz/json_file.hpp"
+#include "fuzz/space/json_file.hpp"
+#include "harness/parallel.hpp"
 #include "model/finding/text.hpp"
-#include "properties/harness/parallel.hpp"
 
 namespace wavecheck::crosscheck {
 namespace {

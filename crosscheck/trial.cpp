@@ -6,8 +6,8 @@
 #include <set>
 
 #include "crosscheck/conversions.hpp"
+#include "harness/families/built_in.hpp"
 #include "model/target/unsupported.hpp"
-#include "properties/harness/families/built_in.hpp"
 
 namespace wavecheck::crosscheck {
 

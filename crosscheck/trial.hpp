@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "properties/harness/family.hpp"
+#include "harness/family.hpp"
 
 namespace wavecheck::crosscheck {
 

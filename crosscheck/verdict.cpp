@@ -6,10 +6,10 @@
 #include <mutex>
 
 #include "crosscheck/conversions.hpp"
-#include "fuzz/alarm.hpp"
+#include "fuzz/subject/alarm.hpp"
+#include "harness/parallel.hpp"
 #include "model/finding/text.hpp"
 #include "model/target/unsupported.hpp"
-#include "properties/harness/parallel.hpp"
 
 namespace wavecheck::crosscheck {
 namespace {

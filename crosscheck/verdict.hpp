@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "crosscheck/results.hpp"
-#include "properties/harness/model_runner.hpp"
+#include "harness/model_runner.hpp"
 #include "toolchain/process.hpp"
 
 namespace wavecheck::crosscheck {

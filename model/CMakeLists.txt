@@ -5,10 +5,12 @@ add_subdirectory(number)
 add_subdirectory(layout)
 
 add_subdirectory(isa)
+add_subdirectory(memory)
 
 add_subdirectory(wave/matrix)
 add_subdirectory(wave)
 
 add_subdirectory(check)
 add_subdirectory(runtime)
+add_subdirectory(spool)
 add_subdirectory(hip)

@@ -1,16 +1,11 @@
-add_subdirectory(harness)
-
-if(NOT WAVECHECK_TESTS)
-  return()
-endif()
-
 find_package(Catch2 REQUIRED)
 include(Catch)
 
 add_subdirectory(support)
-add_subdirectory(harness/tests)
+add_subdirectory(harness)
 
 add_subdirectory(target)
+add_subdirectory(memory)
 add_subdirectory(wave)
 add_subdirectory(toolchain)
 add_subdirectory(matrix)
@@ -33,5 +28,5 @@ add_subdirectory(hip)
 add_subdirectory(number)
 add_subdirectory(layout)
 add_subdirectory(show)
-add_subdirectory(triton)
+add_subdirectory(python)
 add_subdirectory(package)

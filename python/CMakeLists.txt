@@ -3,7 +3,7 @@ add_library(wavecheck_python MODULE bridge.cpp spare_loads.cpp)
 wavecheck_configure(wavecheck_python)
 set_source_files_properties(bridge.cpp PROPERTIES COMPILE_OPTIONS -O0) # runs once a launch
 target_link_libraries(wavecheck_python PRIVATE
-  nlohmann_json::nlohmann_json wavecheck::hip_protocol wavecheck::runtime)
+  nlohmann_json::nlohmann_json wavecheck::spool wavecheck::runtime)
 # Its copies of the standard library's templates must not stand in for those of Python's modules.
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: wavecheck_*; local: *; };\n")
 target_link_options(wavecheck_python PRIVATE

@@ -9,9 +9,9 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "model/hip/settings.hpp"
-#include "model/hip/spool.hpp"
 #include "model/runtime/device.hpp"
+#include "model/spool/settings.hpp"
+#include "model/spool/spool.hpp"
 #include "model/target/unsupported.hpp"
 #include "python/spare_loads.hpp"
 
@@ -19,8 +19,6 @@ namespace wavecheck::python {
 namespace {
 
 using Json = nlohmann::json;
-using runtime::u32;
-using runtime::u64;
 using Bytes = std::vector<std::byte>;
 
 // Device allocations are aligned, and Triton compiles for what a pointer leaves modulo this.
@@ -34,8 +32,8 @@ std::span<std::byte> host_range(const Json& range) {
 runtime::Dim3 dim3_of(const Json& xyz) { return {xyz.at(0), xyz.at(1), xyz.at(2)}; }
 
 // What the request leaves open is as `wavecheck run` says.
-hip::Settings settings_for(const Json& request) {
-  hip::Settings settings = hip::Settings::from_environment();
+spool::Settings settings_for(const Json& request) {
+  spool::Settings settings = spool::Settings::from_environment();
   settings.arch = request.value("arch", settings.arch.empty() ? "gfx942" : settings.arch);
   settings.checks = request.value("check", settings.checks);
   settings.seed = request.value("seed", settings.seed);
@@ -45,11 +43,11 @@ hip::Settings settings_for(const Json& request) {
 }
 
 Json describe(const Json& request) {
-  const hip::Settings settings = settings_for(request);
+  const spool::Settings settings = settings_for(request);
   check::Selection::parse(settings.checks);
   const Target& target = target_named(settings.arch);
   // An empty file tells `wavecheck run` that the program did reach the model.
-  hip::SpoolFile(settings.spool).append({});
+  spool::SpoolFile(settings.spool).append({});
   return {{"arch", target.name},
           {"warpSize", target.wave_size},
           {"max_shared_mem", target.lds_bytes},
@@ -179,7 +177,7 @@ void attempt(Json& reply, const std::function<void()>& work) {
 }
 
 Json launch(const Json& request, const std::atomic<bool>& stop) {
-  const hip::Settings settings = settings_for(request);
+  const spool::Settings settings = settings_for(request);
   const check::Selection checks = check::Selection::parse(settings.checks);
   std::string output, errors;
   SpareLoads spare_loads;
@@ -201,7 +199,7 @@ Json launch(const Json& request, const std::atomic<bool>& stop) {
   std::future<void> running = std::async(std::launch::async, [&] { run(device, request); });
   while (running.wait_for(kPollPeriod) != std::future_status::ready) {
     const bool late =
-        settings.deadline != hip::Clock::time_point() && hip::Clock::now() > settings.deadline;
+        settings.deadline != spool::Clock::time_point() && spool::Clock::now() > settings.deadline;
     if (stop || late) device.time_is_up();
   }
   Json reply{{"stdout", output}, {"stderr", errors}, {"findings", Json::array()}};
@@ -211,15 +209,15 @@ Json launch(const Json& request, const std::atomic<bool>& stop) {
     ended = true;
   });
 
-  hip::Results results{.findings = device.findings(),
-                       .approximate_instructions = device.approximate_instructions(),
-                       .targets = {std::string(device.target().name)},
-                       .profile = device.profile()};
+  spool::Results results{.findings = device.findings(),
+                         .approximate_instructions = device.approximate_instructions(),
+                         .targets = {std::string(device.target().name)},
+                         .profile = device.profile()};
   if (ended && std::ranges::any_of(results.findings, is_racing_load) &&
       spare_loads.explain_every_racing_load())
     std::erase_if(results.findings, is_racing_load);
   if (reply.contains("unsupported")) results.unsupported.insert(reply["unsupported"]);
-  hip::SpoolFile(settings.spool).append(results);
+  spool::SpoolFile(settings.spool).append(results);
   for (const finding::Finding& found : results.findings)
     if (!found.suppressed) reply["findings"].push_back(to_json(found));
   reply["approximate_instructions"] = results.approximate_instructions;

@@ -2,14 +2,11 @@
 
 #include <algorithm>
 
-#include "model/check/byte_set.hpp"
-#include "model/wave/address_space.hpp"
+#include "model/check/common/byte_set.hpp"
+#include "model/memory/address_space.hpp"
 
 namespace wavecheck::python {
 namespace {
-
-using wave::u32;
-using wave::u64;
 
 // These bound the memory. Beyond them, races are reported as in any other program.
 constexpr std::size_t kMostSpans = 1 << 21;
@@ -37,7 +34,7 @@ class SpareLoads::Follower : public wave::WorkgroupObserver {
  public:
   explicit Follower(SpareLoads& owner) : owner_(owner) {}
 
-  void begins(const wave::Launch&, wave::Dim3, u32 waves) override {
+  void begins(const wave::PreparedLaunch&, wave::Dim3, u32 waves) override {
     first_wave_ = owner_.next_wave_.fetch_add(waves);
     pending_.assign(waves, {});
   }

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <vector>
 
-#include "model/wave/observer.hpp"
+#include "model/wave/interface/observer.hpp"
 
 namespace wavecheck::python {
 
@@ -25,14 +25,14 @@ class SpareLoads : public wave::Observer {
   class Follower;
   // Bytes that a wave wrote, or loaded before it wrote something.
   struct Span {
-    wave::u64 begin, end;
-    wave::u64 wave;  // its number in the launch
+    u64 begin, end;
+    u64 wave;  // its number in the launch
     bool written;
   };
 
   void take(std::vector<Span>& spans);
 
-  std::atomic<wave::u64> next_wave_ = 1;
+  std::atomic<u64> next_wave_ = 1;
   std::atomic<bool> gave_up_ = false;
   std::mutex mutex_;
   std::vector<Span> spans_;

@@ -4,8 +4,8 @@
 #include <cstdio>
 
 #include "bench/measure.hpp"
-#include "model/layout/distribution.hpp"
-#include "model/layout/grid.hpp"
+#include "model/layout/grid/grid.hpp"
+#include "model/layout/tile/distribution.hpp"
 
 namespace wavecheck::bench {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <memory>
 
-#include "model/layout/encoding_text.hpp"
+#include "model/layout/tile/encoding_text.hpp"
 
 namespace wavecheck::cli::show {
 namespace {
@@ -32,9 +32,9 @@ const layout::MatrixInstruction* match_on(const Target& target, std::string_view
   return nullptr;
 }
 
-const Target& target_with(std::string_view name, const Context& context) {
-  if (context.arch.empty() && name.ends_with("_gfx12")) return target_named("gfx1201");
-  const Target& preferred = target_of(context);
+const Target& target_with(std::string_view name, const CommonOptions& common) {
+  if (common.arch.empty() && name.ends_with("_gfx12")) return target_named("gfx1201");
+  const Target& preferred = target_of(common);
   if (match_on(preferred, name) != nullptr) return preferred;
   std::vector<const Target*> others;
   std::string names;
@@ -47,7 +47,7 @@ const Target& target_with(std::string_view name, const Context& context) {
     reject(
         "no dense matrix instruction is called '{}'; `wavecheck show matrix --arch {}` lists them",
         name, preferred.name);
-  if (!context.arch.empty())
+  if (!common.arch.empty())
     reject("{} does not have {}, which is on {}", preferred.name, name, names);
   if (others.size() > 1) reject("{} is on {}; choose with --arch", name, names);
   return *others.front();
@@ -115,13 +115,13 @@ std::pair<std::string_view, std::string_view> assignment(std::string_view option
   return {layout::trimmed(text.substr(0, equals)), layout::trimmed(text.substr(equals + 1))};
 }
 
-const Target& target_of(const Context& context) {
-  return target_named(context.arch.empty() ? "gfx942" : context.arch);
+const Target& target_of(const CommonOptions& common) {
+  return target_named(common.arch.empty() ? "gfx942" : common.arch);
 }
 
-layout::Definitions definitions_of(const Context& context) {
-  layout::Definitions definitions{{"get_warp_size()", target_of(context).wave_size}};
-  for (const std::string& text : context.definitions) {
+layout::Definitions definitions_of(const CommonOptions& common) {
+  layout::Definitions definitions{{"get_warp_size()", target_of(common).wave_size}};
+  for (const std::string& text : common.definitions) {
     const auto [name, value] = assignment("-D", text);
     std::string key(name);
     std::erase(key, ' ');
@@ -130,10 +130,10 @@ layout::Definitions definitions_of(const Context& context) {
   return definitions;
 }
 
-TargetInstruction instruction_named(std::string_view name, const Context& context) {
+TargetInstruction instruction_named(std::string_view name, const CommonOptions& common) {
   std::string lower(name);
   for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  const Target& target = target_with(lower, context);
+  const Target& target = target_with(lower, common);
   const layout::MatrixInstruction* const match = match_on(target, lower);
   if (match == nullptr) reject("{} does not have {}", target.name, name);
   return {target, lower.find("_w64") == kNone ? *match : layout::with_wave_size(*match, 64)};
@@ -145,13 +145,13 @@ layout::Operand operand_named(std::string_view name) {
   return static_cast<layout::Operand>(position % 4);
 }
 
-layout::Distribution distribution_from(const std::string& source, const Context& context) {
-  const layout::Definitions definitions = definitions_of(context);
+layout::Distribution distribution_from(const std::string& source, const CommonOptions& common) {
+  const layout::Definitions definitions = definitions_of(common);
   if (source.find_first_of("<{") != kNone) return layout::read_distribution(source, definitions);
   if (names_instruction(source)) {
     const std::vector<std::string_view> parts = split(source, ":");
     if (parts.size() != 2) reject("name an operand of the instruction, as in {}:a", parts.front());
-    return layout::fragment(instruction_named(parts[0], context).instruction,
+    return layout::fragment(instruction_named(parts[0], common).instruction,
                             operand_named(parts[1]))
         .distribution;
   }

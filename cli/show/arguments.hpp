@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "cli/show/requests.hpp"
-#include "model/layout/expression.hpp"
-#include "model/layout/matrix.hpp"
-#include "model/layout/reject.hpp"
+#include "model/layout/base/expression.hpp"
+#include "model/layout/base/reject.hpp"
+#include "model/layout/matrix/matrix.hpp"
 
 namespace wavecheck::cli::show {
 
@@ -38,8 +38,8 @@ Index counted(Index values, std::size_t least, std::size_t most, std::string_vie
 std::pair<std::string_view, std::string_view> assignment(std::string_view option,
                                                          std::string_view text);
 
-const Target& target_of(const Context& context);  // gfx942 unless --arch says otherwise
-layout::Definitions definitions_of(const Context& context);
+const Target& target_of(const CommonOptions& common);  // gfx942 unless --arch says otherwise
+layout::Definitions definitions_of(const CommonOptions& common);
 
 struct TargetInstruction {
   const Target& target;
@@ -48,11 +48,11 @@ struct TargetInstruction {
 
 // By its mnemonic on any target, or its builtin. Without --arch: on gfx942, or on the one target
 // that has it.
-TargetInstruction instruction_named(std::string_view name, const Context& context);
+TargetInstruction instruction_named(std::string_view name, const CommonOptions& common);
 layout::Operand operand_named(std::string_view name);
 bool names_instruction(std::string_view source);  // rather than a file
 
 // A file or "-" (either with an optional #CHOICE), the encoding's own text, or INSTRUCTION:OPERAND.
-layout::Distribution distribution_from(const std::string& source, const Context& context);
+layout::Distribution distribution_from(const std::string& source, const CommonOptions& common);
 
 }  // namespace wavecheck::cli::show

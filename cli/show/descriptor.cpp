@@ -1,4 +1,4 @@
-#include "model/layout/descriptor.hpp"
+#include "model/layout/tile/descriptor.hpp"
 
 #include "cli/show/arguments.hpp"
 #include "cli/show/report.hpp"
@@ -101,7 +101,7 @@ std::string transform_forms() {
   return text;
 }
 
-bool show(const DescriptorRequest& request, const Context&, const Output& output) {
+bool show(const DescriptorRequest& request, const CommonOptions&, const Output& output) {
   const Index lengths = shape("the lengths", request.lengths);
   Descriptor descriptor =
       request.strides.empty()

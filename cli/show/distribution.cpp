@@ -3,7 +3,7 @@
 #include "cli/show/arguments.hpp"
 #include "cli/show/report.hpp"
 #include "cli/show/tile_views.hpp"
-#include "model/layout/encoding_text.hpp"
+#include "model/layout/tile/encoding_text.hpp"
 
 namespace wavecheck::cli::show {
 namespace {
@@ -11,26 +11,26 @@ namespace {
 using layout::Distribution;
 using layout::Holder;
 
-Distribution derived(const DistributionRequest& request, const Context& context) {
-  Distribution result = distribution_from(request.source, context);
+Distribution derived(const DistributionRequest& request, const CommonOptions& common) {
+  Distribution result = distribution_from(request.source, common);
   if (!request.embed.empty())
     result =
-        about("--embed", [&] { return embed(result, distribution_from(request.embed, context)); });
+        about("--embed", [&] { return embed(result, distribution_from(request.embed, common)); });
   if (!request.reduce.empty()) result = reduce(result, integers("--reduce", request.reduce));
   return request.transpose ? transposed(result) : result;
 }
 
 // What makes a valid encoding unfit for a kernel.
-std::optional<std::string> misfit(const Distribution& distribution, const Context& context) {
+std::optional<std::string> misfit(const Distribution& distribution, const CommonOptions& common) {
   const std::size_t ps = distribution.encoding().p.size();
   if (ps != 1 && ps != 2)
     return fmt::format("a kernel's distribution has 1 or 2 Ps, but this has {}", ps);
   const std::int64_t lanes = distribution.lanes();
-  if (context.arch.empty() ? lanes == 32 || lanes == 64 : lanes == target_of(context).wave_size)
+  if (common.arch.empty() ? lanes == 32 || lanes == 64 : lanes == target_of(common).wave_size)
     return std::nullopt;
   return fmt::format(
       "the last P has {} lanes, but a wave has {}", lanes,
-      context.arch.empty() ? "32 or 64" : std::to_string(target_of(context).wave_size));
+      common.arch.empty() ? "32 or 64" : std::to_string(target_of(common).wave_size));
 }
 
 void describe(Report& report, const Distribution& distribution) {
@@ -101,16 +101,16 @@ void draw(const Distribution& distribution, const std::string& path) {
 
 }  // namespace
 
-bool show(const DistributionRequest& request, const Context& context, const Output& output) {
-  const Distribution distribution = derived(request, context);
+bool show(const DistributionRequest& request, const CommonOptions& common, const Output& output) {
+  const Distribution distribution = derived(request, common);
   Report report(output);
   describe(report, distribution);
-  if (const auto warning = misfit(distribution, context)) report.fact("warning", *warning);
+  if (const auto warning = misfit(distribution, common)) report.fact("warning", *warning);
 
   bool same = true;
   if (!request.same_as.empty()) {
     const Distribution other =
-        about("--same-as", [&] { return distribution_from(request.same_as, context); });
+        about("--same-as", [&] { return distribution_from(request.same_as, common); });
     same = equivalent(distribution, other);
     report.fact("equivalent", same);
     if (!same) report.fact("difference", difference(distribution, other));

@@ -1,4 +1,4 @@
-#include "model/layout/grid.hpp"
+#include "model/layout/grid/grid.hpp"
 
 #include <algorithm>
 
@@ -87,14 +87,14 @@ class RemapProgram {
   std::vector<Statement> statements_;
 };
 
-AnyRemap remap_of(const GridRequest& request, const Context& context, RemapOptions options) {
+AnyRemap remap_of(const GridRequest& request, const CommonOptions& common, RemapOptions options) {
   if (request.remap.empty())
     return [options, built_for = Grid{1, 1}, remap = GridRemap({1, 1}, options)](
                std::int64_t workgroup, Grid grid) mutable {
       if (grid != std::exchange(built_for, grid)) remap = GridRemap(grid, options);
       return remap(workgroup);
     };
-  Definitions constants = definitions_of(context);
+  Definitions constants = definitions_of(common);
   constants.insert(
       {{"wgm", options.wgm}, {"num_xcds", options.chiplets}, {"chunk", options.chunk}});
   return about("--remap", [&] { return RemapProgram(request.remap, constants); });
@@ -190,15 +190,15 @@ Index workgroups_asked(const GridRequest& request, const AnyRemap& remap, Grid g
 
 }  // namespace
 
-bool show(const GridRequest& request, const Context& context, const Output& output) {
+bool show(const GridRequest& request, const CommonOptions& common, const Output& output) {
   const Index size = counted(shape("the grid", request.grid), 2, 2, "the grid", "ROWSxCOLUMNS");
   Grid grid{size[0], size[1]};
   const RemapOptions options{integer("--wgm", request.wgm),
-                             request.chiplets.empty() ? target_of(context).chiplets
+                             request.chiplets.empty() ? target_of(common).chiplets
                                                       : integer("--chiplets", request.chiplets),
                              integer("--chunk", request.chunk)};
   require_within(options.chiplets, 1, INT32_MAX, "the number of chiplets");
-  const AnyRemap remap = remap_of(request, context, options);
+  const AnyRemap remap = remap_of(request, common, options);
 
   Report report(output);
   report.fact(request.check ? "grids_up_to" : "grid", size);

@@ -3,7 +3,7 @@
 #include "cli/show/arguments.hpp"
 #include "cli/show/report.hpp"
 #include "cli/show/tile_views.hpp"
-#include "model/layout/encoding_text.hpp"
+#include "model/layout/tile/encoding_text.hpp"
 
 namespace wavecheck::cli::show {
 namespace {
@@ -99,15 +99,15 @@ void draw(const TargetInstruction& found, const std::vector<Fragment>& parts,
 
 }  // namespace
 
-bool show(const MatrixRequest& request, const Context& context, const Output& output) {
+bool show(const MatrixRequest& request, const CommonOptions& common, const Output& output) {
   Report report(output);
   if (request.instruction.empty()) {
-    report.fact("target", std::string(target_of(context).name));
-    report.table(catalogue(target_of(context)));
+    report.fact("target", std::string(target_of(common).name));
+    report.table(catalogue(target_of(common)));
     report.print();
     return true;
   }
-  TargetInstruction found = instruction_named(request.instruction, context);
+  TargetInstruction found = instruction_named(request.instruction, common);
   const MatrixInstruction& instruction = found.instruction =
       with_modifiers(found.instruction, request);
   report.fact("target", std::string(found.target.name));

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "model/layout/arithmetic.hpp"
-#include "model/layout/reject.hpp"
+#include "model/layout/base/arithmetic.hpp"
+#include "model/layout/base/reject.hpp"
 #include "toolchain/files.hpp"
 
 namespace wavecheck::cli::show {

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <system_error>
 
-#include "model/layout/reject.hpp"
+#include "model/layout/base/reject.hpp"
 
 namespace wavecheck::cli::show {
 namespace {

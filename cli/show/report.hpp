@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cli/show/requests.hpp"
-#include "model/layout/arithmetic.hpp"
+#include "model/layout/base/arithmetic.hpp"
 
 namespace wavecheck::cli::show {
 

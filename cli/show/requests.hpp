@@ -13,7 +13,7 @@ struct Output {
   std::string svg;
 };
 
-struct Context {
+struct CommonOptions {
   std::string arch;
   std::vector<std::string> definitions;
 };
@@ -51,11 +51,11 @@ struct TdmRequest {
 
 std::string transform_forms();  // one to a line, for the help
 
-bool show(const DistributionRequest& request, const Context& context, const Output& output);
-bool show(const DescriptorRequest& request, const Context& context, const Output& output);
-bool show(const SwizzleRequest& request, const Context& context, const Output& output);
-bool show(const GridRequest& request, const Context& context, const Output& output);
-bool show(const MatrixRequest& request, const Context& context, const Output& output);
-bool show(const TdmRequest& request, const Context& context, const Output& output);
+bool show(const DistributionRequest& request, const CommonOptions& common, const Output& output);
+bool show(const DescriptorRequest& request, const CommonOptions& common, const Output& output);
+bool show(const SwizzleRequest& request, const CommonOptions& common, const Output& output);
+bool show(const GridRequest& request, const CommonOptions& common, const Output& output);
+bool show(const MatrixRequest& request, const CommonOptions& common, const Output& output);
+bool show(const TdmRequest& request, const CommonOptions& common, const Output& output);
 
 }  // namespace wavecheck::cli::show

@@ -4,7 +4,7 @@
 #include "cli/show/arguments.hpp"
 #include "cli/show/picture.hpp"
 #include "cli/show/report.hpp"
-#include "model/layout/conflicts.hpp"
+#include "model/layout/lds/conflicts.hpp"
 
 namespace wavecheck::cli::show {
 namespace {
@@ -19,7 +19,7 @@ struct Study {
 };
 
 void add_access(Study& study, Access access, const SwizzleRequest& request,
-                const Context& context) {
+                const CommonOptions& common) {
   const bool writes = access == Access::write;
   const bool transposes = writes ? request.transpose_write : request.transpose_read;
   const std::int64_t most_bytes = integer("--max-bytes", request.max_bytes);
@@ -37,7 +37,7 @@ void add_access(Study& study, Access access, const SwizzleRequest& request,
            most_bytes});
       study.patterns.push_back(fmt::format("{}:{}", kind, vector));
     } else {
-      const Distribution given = distribution_from(source, context);
+      const Distribution given = distribution_from(source, common);
       const bool is_pasted = source.find_first_of("<{") != std::string::npos;
       study.accesses.push_back({access, transposes ? transposed(given) : given, most_bytes});
       study.patterns.push_back((is_pasted ? "the given encoding" : source) +
@@ -199,24 +199,24 @@ Table banks_table(const BankMap& map) {
 }
 
 // Without --arch, a matrix operand decides the target, as it does for `show matrix`.
-Context with_target(Context context, const SwizzleRequest& request) {
+CommonOptions with_target(CommonOptions common, const SwizzleRequest& request) {
   for (const std::string& source : {request.read, request.write})
-    if (context.arch.empty() && names_instruction(source))
-      context.arch = instruction_named(split(source, ":").front(), context).target.name;
-  return context;
+    if (common.arch.empty() && names_instruction(source))
+      common.arch = instruction_named(split(source, ":").front(), common).target.name;
+  return common;
 }
 
 }  // namespace
 
-bool show(const SwizzleRequest& request, const Context& given, const Output& output) {
-  const Context context = with_target(given, request);
+bool show(const SwizzleRequest& request, const CommonOptions& given, const Output& output) {
+  const CommonOptions common = with_target(given, request);
   const Index size = counted(shape("the tile", request.tile), 2, 2, "the tile", "ROWSxCOLUMNS");
   const number::Format& format = number::format_named(request.dtype);
-  Study study{target_of(context), {size[0], size[1], format.bits}};
+  Study study{target_of(common), {size[0], size[1], format.bits}};
   const LdsLayout layout = given_layout(request, study.tile);
   require_fits(study.target, layout);
-  add_access(study, Access::write, request, context);
-  add_access(study, Access::read, request, context);
+  add_access(study, Access::write, request, common);
+  add_access(study, Access::read, request, common);
 
   const RatedLayout plain = rate(study.target, LdsLayout(study.tile), study.accesses);
   std::vector<RatedLayout> compared{plain};

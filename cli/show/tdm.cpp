@@ -2,7 +2,7 @@
 
 #include "cli/show/arguments.hpp"
 #include "cli/show/report.hpp"
-#include "model/layout/tdm_transfer.hpp"
+#include "model/layout/tdm/tdm_transfer.hpp"
 
 namespace wavecheck::cli::show {
 namespace {
@@ -102,7 +102,7 @@ Table runs_table(const TdmTransfer& transfer, std::string_view direction) {
 
 }  // namespace
 
-bool show(const TdmRequest& request, const Context&, const Output& output) {
+bool show(const TdmRequest& request, const CommonOptions&, const Output& output) {
   TdmDescriptor descriptor = from_words(request);
   apply(descriptor, request.settings);
 

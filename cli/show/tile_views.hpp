@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/show/picture.hpp"
-#include "model/layout/distribution.hpp"
+#include "model/layout/tile/distribution.hpp"
 
 namespace wavecheck::cli::show {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "properties/harness/job.hpp"
+#include "harness/job.hpp"
 
 namespace wavecheck::crosscheck {
 

@@ -1,14 +1,16 @@
 wavecheck_library(check
   SOURCES
-    barrier_divergence.cpp
-    byte_set.cpp
+    bounds/stray_access.cpp
     checkers.cpp
-    code_graph.cpp
-    hang.cpp
-    hazard.cpp
-    memory_instruction.cpp
-    missing_wait.cpp
-    profiler.cpp
+    common/byte_set.cpp
+    common/code_graph.cpp
+    common/memory_instruction.cpp
+    common/register_use.cpp
+    common/selection.cpp
+    common/sink.cpp
+    profile/profiler.cpp
+    progress/barrier_divergence.cpp
+    progress/hang.cpp
     race/access_note.cpp
     race/device_history.cpp
     race/global_history.cpp
@@ -19,11 +21,9 @@ wavecheck_library(check
     race/reporter.cpp
     race/streams.cpp
     race/workgroup_order.cpp
-    register_use.cpp
-    selection.cpp
-    sink.cpp
-    stray_access.cpp
-    uninitialized.cpp
-    wait_states.cpp
+    undefined/uninitialized.cpp
+    waits/hazard.cpp
+    waits/missing_wait.cpp
+    waits/wait_states.cpp
   PUBLIC wavecheck::finding wavecheck::isa wavecheck::memory
   PRIVATE fmt::fmt wavecheck::layout)

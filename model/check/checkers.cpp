@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "model/check/barrier_divergence.hpp"
-#include "model/check/hazard.hpp"
-#include "model/check/missing_wait.hpp"
+#include "model/check/bounds/stray_access.hpp"
+#include "model/check/progress/barrier_divergence.hpp"
 #include "model/check/race/race_checker.hpp"
-#include "model/check/stray_access.hpp"
-#include "model/check/uninitialized.hpp"
+#include "model/check/undefined/uninitialized.hpp"
+#include "model/check/waits/hazard.hpp"
+#include "model/check/waits/missing_wait.hpp"
 
 namespace wavecheck::check {
 namespace {
@@ -16,7 +16,7 @@ using finding::Kind;
 
 struct Row {
   std::vector<Kind> kinds;
-  std::unique_ptr<wave::Observer> (*make)(const Context&);
+  std::unique_ptr<wave::Observer> (*make)(const CheckerSetup&);
   bool always = false;  // it runs even if none of its kinds is selected
 };
 
@@ -35,12 +35,12 @@ std::vector<Row> table() {
 
 }  // namespace
 
-std::vector<std::unique_ptr<wave::Observer>> make_checkers(const Context& context) {
+std::vector<std::unique_ptr<wave::Observer>> make_checkers(const CheckerSetup& setup) {
   std::vector<std::unique_ptr<wave::Observer>> checkers;
   for (const Row& row : table())
     if (row.always ||
-        std::ranges::any_of(row.kinds, [&](Kind kind) { return context.selection.contains(kind); }))
-      checkers.push_back(row.make(context));
+        std::ranges::any_of(row.kinds, [&](Kind kind) { return setup.selection.contains(kind); }))
+      checkers.push_back(row.make(setup));
   return checkers;
 }
 

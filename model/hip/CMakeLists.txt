@@ -1,6 +1,3 @@
-# What `wavecheck run` and the library agree on.
-wavecheck_library(hip_protocol SOURCES settings.cpp spool.cpp PUBLIC wavecheck::finding)
-
 # exports.txt becomes a version script, aliases, and the lists for api/unsupported.cpp and
 # api/per_thread.cpp.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS exports.txt)
@@ -30,17 +27,6 @@ file(CONFIGURE OUTPUT exports.inc CONTENT "${names}")
 file(CONFIGURE OUTPUT per_thread.inc CONTENT "${per_thread}")
 
 add_library(wavecheck_hip SHARED
-  call.cpp
-  context.cpp
-  graph.cpp
-  perform.cpp
-  queue.cpp
-  registry.cpp
-  requests.cpp
-  streams.cpp
-  target_choice.cpp
-  transfers.cpp
-  watchdog.cpp
   api/advice.cpp
   api/capture.cpp
   api/copies.cpp
@@ -61,7 +47,18 @@ add_library(wavecheck_hip SHARED
   api/registration.cpp
   api/streams.cpp
   api/unsupported.cpp
-  api/version.cpp)
+  api/version.cpp
+  call.cpp
+  state/process_state.cpp
+  state/registry.cpp
+  state/target_choice.cpp
+  state/watchdog.cpp
+  work/graph.cpp
+  work/perform.cpp
+  work/requests.cpp
+  work/streams.cpp
+  work/transfers.cpp
+  work/work_queue.cpp)
 wavecheck_configure(wavecheck_hip)
 if(WAVECHECK_SANITIZE)
   # It has its own names for HIP's types, which UBSan would take for calls of a wrong type.
@@ -69,7 +66,7 @@ if(WAVECHECK_SANITIZE)
 endif()
 target_include_directories(wavecheck_hip PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(wavecheck_hip PRIVATE
-  wavecheck::hip_protocol wavecheck::isa wavecheck::runtime ${CMAKE_DL_LIBS})
+  wavecheck::spool wavecheck::isa wavecheck::runtime ${CMAKE_DL_LIBS})
 target_link_options(wavecheck_hip PRIVATE ${aliases}
   LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map
   LINKER:-Bsymbolic LINKER:-z,nodelete)

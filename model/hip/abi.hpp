@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "model/wave/types.hpp"
+#include "model/wave/base/types.hpp"
 
 #define WAVECHECK_HIP_API extern "C" __attribute__((visibility("default")))
 
@@ -13,8 +13,6 @@ namespace wavecheck::hip {
 
 using std::size_t;
 using wave::Dim3;
-using wave::u32;
-using wave::u64;
 
 // A pointer to memory of any kind. It is passed in the same register as this integer.
 using Address = u64;

@@ -8,8 +8,8 @@
 #include <mutex>
 #include <utility>
 
-#include "model/hip/settings.hpp"
 #include "model/runtime/locator.hpp"
+#include "model/spool/settings.hpp"
 #include "model/target/unsupported.hpp"
 
 namespace wavecheck::hip {
@@ -21,14 +21,14 @@ constexpr int kUnsupportedStatus = 69;
 
 std::mutex lock;
 // Never destroyed: programs call HIP from their own static destructors.
-Context* context = nullptr;
+ProcessState* context = nullptr;
 // The device's threads, and perhaps the lock, stayed behind in the parent.
 bool forked_from_user = false;
 thread_local bool next_call_is_per_thread = false;
 
-[[noreturn]] void stop(const Results& cause) {
+[[noreturn]] void stop(const spool::Results& cause) {
   std::fflush(stdout);
-  if (!SpoolFile(spool_from_environment()).append(cause))
+  if (!spool::SpoolFile(spool::spool_from_environment()).append(cause))
     std::fputs(to_text(cause).c_str(), stderr);
   _exit(cause.unsupported.empty() ? kBadInputStatus : kUnsupportedStatus);
 }
@@ -48,7 +48,7 @@ Failure failure_of(const runtime::Refused& refusal) {
   return {Error::invalid_value, refusal.what()};
 }
 
-Failure attempt(const std::function<void(Context&)>& body) {
+Failure attempt(const std::function<void(ProcessState&)>& body) {
   try {
     body(*context);
     return {Error::success};
@@ -74,9 +74,9 @@ Failure attempt(const std::function<void(Context&)>& body) {
   }
 }
 
-Error run_locked(const char* name, const std::function<void(Context&)>& body) {
+Error run_locked(const char* name, const std::function<void(ProcessState&)>& body) {
   const std::lock_guard guard(lock);
-  if (context == nullptr) context = new Context;
+  if (context == nullptr) context = new ProcessState;
   context->call = {name, std::exchange(next_call_is_per_thread, false)};
   context->queue.begin_call();
   const Failure failure = attempt(body);
@@ -96,7 +96,7 @@ Error run_locked(const char* name, const std::function<void(Context&)>& body) {
     forked_from_user = !guard || (context != nullptr && context->has_device());
   });
   // An empty file tells `wavecheck run` that the program did reach this library.
-  SpoolFile(spool_from_environment()).append({});
+  spool::SpoolFile(spool::spool_from_environment()).append({});
 }
 
 [[gnu::destructor]] void on_exit() {
@@ -111,7 +111,7 @@ std::mutex& api_lock() { return lock; }
 
 void use_per_thread_stream() { next_call_is_per_thread = true; }
 
-Error run_call(const char* name, const std::function<void(Context&)>& body) {
+Error run_call(const char* name, const std::function<void(ProcessState&)>& body) {
   if (forked_from_user) {
     stop({.unsupported = {name +
                           std::string(" in a process that was forked after HIP was in use")}});
@@ -122,7 +122,7 @@ Error run_call(const char* name, const std::function<void(Context&)>& body) {
   return error;
 }
 
-void run_hook(const std::function<void(Context&)>& body) {
+void run_hook(const std::function<void(ProcessState&)>& body) {
   if (!forked_from_user) run_locked("registration", body);
 }
 

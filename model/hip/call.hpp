@@ -6,7 +6,7 @@
 #include <string>
 
 #include "model/hip/abi.hpp"
-#include "model/hip/context.hpp"
+#include "model/hip/state/process_state.hpp"
 
 namespace wavecheck::hip {
 
@@ -50,7 +50,7 @@ void use_per_thread_stream();
 
 // Runs the body of the entry point `name`, and keeps its error for hipGetLastError. What is not
 // modelled ends the process with status 69, bad input with status 2, and a trap with abort().
-Error run_call(const char* name, const std::function<void(Context&)>& body);
+Error run_call(const char* name, const std::function<void(ProcessState&)>& body);
 
 template <class Body>
 Error call(const char* name, const Body& body) {
@@ -59,7 +59,7 @@ Error call(const char* name, const Body& body) {
 
 // As call, for the library's own threads, and for the compiler's start-up and exit code, which
 // runs in forked processes too. Neither has errors of the program's to keep.
-void run_hook(const std::function<void(Context&)>& body);
+void run_hook(const std::function<void(ProcessState&)>& body);
 
 struct ThreadErrors {
   Error last_failure = Error::success;  // kept until it is read

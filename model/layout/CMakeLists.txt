@@ -1,19 +1,19 @@
 wavecheck_library(layout
   SOURCES
-    arithmetic.cpp
-    banks.cpp
-    conflicts.cpp
-    descriptor.cpp
-    descriptor_queries.cpp
-    distribution.cpp
-    encoding_cpp.cpp
-    encoding_text.cpp
-    expression.cpp
-    grid.cpp
-    matrix.cpp
-    matrix_fragments.cpp
-    swizzle.cpp
-    tdm.cpp
-    tdm_transfer.cpp
+    base/arithmetic.cpp
+    base/expression.cpp
+    grid/grid.cpp
+    lds/banks.cpp
+    lds/conflicts.cpp
+    lds/swizzle.cpp
+    matrix/matrix.cpp
+    matrix/matrix_fragments.cpp
+    tdm/tdm.cpp
+    tdm/tdm_transfer.cpp
+    tile/descriptor.cpp
+    tile/descriptor_queries.cpp
+    tile/distribution.cpp
+    tile/encoding_cpp.cpp
+    tile/encoding_text.cpp
   PUBLIC wavecheck::number wavecheck::target
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json)

@@ -4,10 +4,11 @@
 #include <bit>
 #include <cmath>
 
+#include "model/number/integers.hpp"
+
 namespace wavecheck::number {
 namespace {
 
-using u64 = std::uint64_t;
 constexpr u64 kOne = 1;
 constexpr u64 kHalf = kOne << 63;
 

@@ -7,11 +7,12 @@
 #include <list>
 #include <mutex>
 
-#include "model/check/hang.hpp"
-#include "model/check/profiler.hpp"
+#include "model/check/bounds/stray_access.hpp"
+#include "model/check/checkers.hpp"
+#include "model/check/profile/profiler.hpp"
+#include "model/check/progress/hang.hpp"
 #include "model/check/race/race_checker.hpp"
-#include "model/check/stray_access.hpp"
-#include "model/check/uninitialized.hpp"
+#include "model/check/undefined/uninitialized.hpp"
 #include "model/finding/text.hpp"
 #include "model/runtime/arguments.hpp"
 #include "model/runtime/dispatcher.hpp"
@@ -116,13 +117,13 @@ struct Device::State {
   }
 
   const Target& target;
-  wave::AddressSpace memory;
+  memory::AddressSpace memory;
   std::list<Module> modules;
   std::mutex locating;
   HostLocator host_locator;
   check::Sink sink;
   check::Streams streams;
-  check::Context checking;
+  check::CheckerSetup checking;
   std::vector<std::unique_ptr<wave::Observer>> checkers;
   check::Profiler profiler;
   check::RaceChecker* races = nullptr;  // one of those
@@ -163,8 +164,8 @@ u64 Device::allocate(MemoryKind kind, u64 bytes, std::string name) {
 void Device::register_host_memory(void* start, u64 bytes, std::string name, bool writable) {
   const auto address = reinterpret_cast<u64>(start);
   const std::string what = fmt::format("cannot register {} at {:#x}", bytes_text(bytes), address);
-  const bool is_range = bytes != 0 && address != 0 && !wave::is_device_address(address) &&
-                        bytes <= wave::kDeviceBegin - address;
+  const bool is_range = bytes != 0 && address != 0 && !memory::is_device_address(address) &&
+                        bytes <= memory::kDeviceBegin - address;
   const Protection protection =
       is_range ? host_protection(address, address + bytes) : Protection::none;
   if (protection == Protection::none)
@@ -185,7 +186,7 @@ void Device::end_use(u64 address) {
 }
 
 void Device::discard(u64 address) {
-  wave::AddressSpace& memory = state_->memory;
+  memory::AddressSpace& memory = state_->memory;
   const Allocation* allocation = memory.starting_at(address);
   if (is_freeable(allocation)) {
     if (allocation->kind == MemoryKind::device) state_->device_bytes -= allocation->size;

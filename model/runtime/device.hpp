@@ -10,22 +10,22 @@
 #include <string_view>
 #include <vector>
 
+#include "model/check/common/selection.hpp"
 #include "model/check/race/streams.hpp"
-#include "model/check/selection.hpp"
 #include "model/finding/filter.hpp"
 #include "model/finding/finding.hpp"
 #include "model/finding/profile.hpp"
+#include "model/memory/address_space.hpp"
 #include "model/runtime/error.hpp"
 #include "model/runtime/kernel.hpp"
 #include "model/target/target.hpp"
-#include "model/wave/address_space.hpp"
-#include "model/wave/cpu_level.hpp"
-#include "model/wave/observer.hpp"
+#include "model/wave/base/cpu_level.hpp"
+#include "model/wave/interface/observer.hpp"
 
 namespace wavecheck::runtime {
 
-using wave::Allocation;
-using wave::MemoryKind;
+using memory::Allocation;
+using memory::MemoryKind;
 
 // A variable in a loaded module.
 struct Global {

@@ -10,8 +10,7 @@
 namespace wavecheck::runtime {
 namespace {
 
-using wave::MemoryKind;
-using wave::u16;
+using memory::MemoryKind;
 
 // Compilers widen and merge the scalar loads of the last arguments, up to 16 dwords.
 constexpr u64 kArgumentPadding = 64;
@@ -34,13 +33,13 @@ struct DispatchPacket {
 static_assert(sizeof(DispatchPacket) == 64);
 
 // amd_queue_t, of which kernels read the apertures.
-struct Queue {
+struct HsaQueue {
   std::array<u32, 16> before{};
   u32 shared_aperture = wave::kLdsAperture;
   u32 private_aperture = wave::kScratchAperture;
   std::array<u32, 46> after{};
 };
-static_assert(sizeof(Queue) == 256);
+static_assert(sizeof(HsaQueue) == 256);
 
 // The device library's mg_info, on which a cooperative grid meets.
 struct GridState {
@@ -54,7 +53,7 @@ struct GridState {
 };
 static_assert(sizeof(GridState) == 48);
 
-const wave::Allocation& allocate_arguments(wave::AddressSpace& memory, u64 bytes) {
+const memory::Allocation& allocate_arguments(memory::AddressSpace& memory, u64 bytes) {
   return memory.allocate(MemoryKind::runtime, bytes, "the kernel's arguments", false);
 }
 
@@ -64,7 +63,7 @@ const wave::Allocation& allocate_arguments(wave::AddressSpace& memory, u64 bytes
 // proves nothing. They get an empty allocation, and the launch stops if they touch it.
 class Dispatcher::Decoys : public wave::Observer {
  public:
-  Decoys(wave::AddressSpace& memory, const wave::Allocation& grid_state)
+  Decoys(memory::AddressSpace& memory, const memory::Allocation& grid_state)
       : heap(memory.allocate(MemoryKind::runtime, 0, "malloc and new in a kernel")),
         printf_buffer(memory.allocate(MemoryKind::runtime, 0,
                                       "buffered printf (build with -mprintf-kind=hostcall)")),
@@ -74,27 +73,27 @@ class Dispatcher::Decoys : public wave::Observer {
   void stray_access(const wave::Site& site, const wave::StrayAccess& access) override {
     constexpr u64 kReach = 16 << 20;
     if (access.space != wave::Space::global || memory_.find(access.address) != nullptr) return;
-    for (const wave::Allocation* decoy : {&heap, &printf_buffer, &grid_state_})
+    for (const memory::Allocation* decoy : {&heap, &printf_buffer, &grid_state_})
       if (access.address - decoy->address < kReach)
         throw wave::WaveStopped(wave::WaveStopped::Cause::unsupported, decoy->name, site.wave,
                                 site.path());
   }
 
-  const wave::Allocation& heap;
-  const wave::Allocation& printf_buffer;
+  const memory::Allocation& heap;
+  const memory::Allocation& printf_buffer;
 
  private:
-  const wave::Allocation& grid_state_;  // a device library with another layout reaches past it
-  const wave::AddressSpace& memory_;
+  const memory::Allocation& grid_state_;  // a device library with another layout reaches past it
+  const memory::AddressSpace& memory_;
 };
 
-Dispatcher::Dispatcher(const Target& target, wave::AddressSpace& memory,
+Dispatcher::Dispatcher(const Target& target, memory::AddressSpace& memory,
                        wave::Engine::Options options,
                        std::span<const std::unique_ptr<wave::Observer>> checkers,
                        std::span<wave::Observer* const> others, Hostcall::Print print)
     : target_(target),
       memory_(memory),
-      queue_(memory.allocate(MemoryKind::runtime, sizeof(Queue), "the queue", false)),
+      queue_(memory.allocate(MemoryKind::runtime, sizeof(HsaQueue), "the queue", false)),
       packet_(memory.allocate(MemoryKind::runtime, sizeof(DispatchPacket), "the dispatch packet",
                               false)),
       grid_state_(memory.allocate(MemoryKind::runtime, sizeof(GridState),
@@ -104,7 +103,7 @@ Dispatcher::Dispatcher(const Target& target, wave::AddressSpace& memory,
       decoys_(std::make_unique<Decoys>(memory, grid_state_)),
       observers_{decoys_.get()},
       engine_(target, memory, options) {
-  const Queue queue;
+  const HsaQueue queue;
   std::memcpy(queue_.data, &queue, sizeof queue);
   for (const auto& checker : checkers) observers_.push_back(checker.get());
   observers_.insert(observers_.end(), others.begin(), others.end());

@@ -7,7 +7,7 @@
 #include "model/runtime/hostcall.hpp"
 #include "model/runtime/kernel.hpp"
 #include "model/runtime/limits.hpp"
-#include "model/wave/engine.hpp"
+#include "model/wave/schedule/engine.hpp"
 
 namespace wavecheck::runtime {
 
@@ -15,7 +15,7 @@ namespace wavecheck::runtime {
 // dispatch packet, and starts the engine. It reuses its memory, so that a launch allocates nothing.
 class Dispatcher {
  public:
-  Dispatcher(const Target& target, wave::AddressSpace& memory, wave::Engine::Options options,
+  Dispatcher(const Target& target, memory::AddressSpace& memory, wave::Engine::Options options,
              std::span<const std::unique_ptr<wave::Observer>> checkers,
              std::span<wave::Observer* const> others, Hostcall::Print print);
   ~Dispatcher();
@@ -37,11 +37,11 @@ class Dispatcher {
   void write_packet(const Kernel& kernel, const CheckedShape& shape) const;
 
   const Target& target_;
-  wave::AddressSpace& memory_;
-  const wave::Allocation& queue_;
-  const wave::Allocation& packet_;
-  const wave::Allocation& grid_state_;
-  const wave::Allocation* arguments_;
+  memory::AddressSpace& memory_;
+  const memory::Allocation& queue_;
+  const memory::Allocation& packet_;
+  const memory::Allocation& grid_state_;
+  const memory::Allocation* arguments_;
   Hostcall hostcall_;
   std::unique_ptr<Decoys> decoys_;
   std::vector<wave::Observer*> observers_;

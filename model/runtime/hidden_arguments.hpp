@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "model/isa/kernel_info.hpp"
-#include "model/wave/types.hpp"
+#include "model/wave/base/types.hpp"
 
 namespace wavecheck::runtime {
 
@@ -31,8 +31,8 @@ enum class Hidden {
 
 struct HiddenSlot {
   Hidden value;
-  wave::u32 offset;
-  wave::u32 size;  // at most 8
+  u32 offset;
+  u32 size;  // at most 8
 };
 
 // Leaves out those that are always zero. Throws Unsupported for a kind that it does not know.

@@ -14,9 +14,6 @@
 namespace wavecheck::runtime {
 namespace {
 
-using wave::u32;
-using wave::u64;
-
 // A wave never expects the free stack to be empty, so this is more than any target holds waves.
 constexpr u64 kPackets = 16384;
 constexpr u32 kPrintfService = 2;
@@ -51,14 +48,15 @@ struct Hostcall::Buffer {
   std::array<std::array<std::array<u64, 8>, wave::kMaxLanes>, kPackets> payloads;
 };
 
-Hostcall::Hostcall(wave::AddressSpace& memory, Print print)
+Hostcall::Hostcall(memory::AddressSpace& memory, Print print)
     : memory_(memory), print_(std::move(print)) {}
 
 Hostcall::Buffer& Hostcall::buffer() const { return *reinterpret_cast<Buffer*>(allocation_->data); }
 
 u64 Hostcall::address() {
   if (allocation_ == nullptr) {
-    allocation_ = &memory_.allocate(wave::MemoryKind::runtime, sizeof(Buffer), "the printf buffer");
+    allocation_ =
+        &memory_.allocate(memory::MemoryKind::runtime, sizeof(Buffer), "the printf buffer");
     reset();
   }
   return allocation_->address;

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "model/wave/address_space.hpp"
+#include "model/memory/address_space.hpp"
 
 namespace wavecheck::runtime {
 
@@ -18,10 +18,10 @@ class Hostcall {
  public:
   using Print = std::function<void(bool to_stderr, std::string_view text)>;
 
-  Hostcall(wave::AddressSpace& memory, Print print);
+  Hostcall(memory::AddressSpace& memory, Print print);
 
   // Of the buffer, which the first call allocates.
-  wave::u64 address();
+  u64 address();
   // Answers the packets that are ready. Any thread may call it. Throws Unsupported for a service
   // other than printf.
   void serve();
@@ -32,14 +32,14 @@ class Hostcall {
   struct Buffer;
 
   [[nodiscard]] Buffer& buffer() const;
-  void receive_printf(std::span<wave::u64, 8> slot);
+  void receive_printf(std::span<u64, 8> slot);
 
-  wave::AddressSpace& memory_;
+  memory::AddressSpace& memory_;
   Print print_;
-  const wave::Allocation* allocation_ = nullptr;
+  const memory::Allocation* allocation_ = nullptr;
   std::mutex mutex_;
-  std::unordered_map<wave::u64, std::vector<wave::u64>> unfinished_messages_;
-  wave::u64 next_message_ = 0;
+  std::unordered_map<u64, std::vector<u64>> unfinished_messages_;
+  u64 next_message_ = 0;
 };
 
 }  // namespace wavecheck::runtime

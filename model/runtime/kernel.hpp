@@ -7,7 +7,7 @@
 #include "model/isa/kernel_descriptor.hpp"
 #include "model/isa/kernel_info.hpp"
 #include "model/runtime/hidden_arguments.hpp"
-#include "model/wave/types.hpp"
+#include "model/wave/base/types.hpp"
 
 namespace wavecheck::wave {
 class Program;
@@ -16,8 +16,6 @@ class Program;
 namespace wavecheck::runtime {
 
 using wave::Dim3;
-using wave::u32;
-using wave::u64;
 
 class Module;
 
@@ -27,7 +25,7 @@ struct Kernel {
   isa::KernelDescriptor descriptor;
   u64 descriptor_address = 0;
   std::string display_name;  // demangled
-  bool register_ecc = true;  // see wave::Launch
+  bool register_ecc = true;  // see wave::PreparedLaunch
   Module* module = nullptr;
   wave::Program* program = nullptr;
   std::vector<HiddenSlot> hidden_slots;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "model/wave/translate/translator.hpp"
+
 namespace wavecheck::runtime {
 namespace {
 
@@ -13,7 +15,7 @@ constexpr u64 kPadding = 64;
 
 // Makes what follows the last variable read-only, if that is surely nothing but clang's mark of the
 // translation unit. A load or an atomic is widened no further than the variable is aligned.
-void guard_last_variable(const isa::CodeObject& code, wave::AddressSpace& memory, u64 address) {
+void guard_last_variable(const isa::CodeObject& code, memory::AddressSpace& memory, u64 address) {
   isa::Symbol last, mark;
   for (const isa::Symbol& symbol : code.variables()) {
     isa::Symbol& latest = symbol.name.starts_with("__hip_cuid_") ? mark : last;
@@ -31,7 +33,7 @@ void guard_last_variable(const isa::CodeObject& code, wave::AddressSpace& memory
 
 }  // namespace
 
-LoadedCode::LoadedCode(const Target& target, wave::AddressSpace& memory,
+LoadedCode::LoadedCode(const Target& target, memory::AddressSpace& memory,
                        std::span<const std::byte> file, const std::string& name)
     : target_(target), memory_(memory), file_(file.begin(), file.end()), code_({file_}) {
   if (const std::string id = code_.target_id(); !isa::runs_on(id, target))
@@ -81,8 +83,8 @@ Kernel LoadedCode::make_kernel(const isa::KernelInfo& info) {
   if (!text.holds(info.descriptor_offset + static_cast<u64>(descriptor.entry_offset)))
     throw std::invalid_argument(fmt::format("the kernel {} starts outside the code", info.name));
   if (!program_)
-    program_ = std::make_unique<wave::Program>(target_, address_ + text.offset,
-                                               loaded_.subspan(text.offset, text.size));
+    program_ = std::make_unique<wave::Translator>(target_, address_ + text.offset,
+                                                  loaded_.subspan(text.offset, text.size));
   return {.info = info,
           .descriptor = descriptor,
           .descriptor_address = address_ + info.descriptor_offset,
@@ -119,7 +121,7 @@ std::optional<finding::Location> LoadedCode::locate(std::span<const u64> path) {
   return locator_->locate(offsets);
 }
 
-Module::Module(const Target& target, wave::AddressSpace& memory, std::span<const std::byte> image,
+Module::Module(const Target& target, memory::AddressSpace& memory, std::span<const std::byte> image,
                const std::string& name) {
   for (const isa::Bytes& file : isa::code_objects_for({image}, target))
     parts_.push_back(std::make_unique<LoadedCode>(target, memory, file.span, name));

@@ -12,14 +12,14 @@
 #include "model/isa/code_object.hpp"
 #include "model/runtime/device.hpp"
 #include "model/runtime/locator.hpp"
-#include "model/wave/program.hpp"
+#include "model/wave/state/program.hpp"
 
 namespace wavecheck::runtime {
 
 // One code object in the device's memory. Its tables are read when they are first asked for.
 class LoadedCode {
  public:
-  LoadedCode(const Target& target, wave::AddressSpace& memory, std::span<const std::byte> file,
+  LoadedCode(const Target& target, memory::AddressSpace& memory, std::span<const std::byte> file,
              const std::string& name);
   ~LoadedCode();
 
@@ -35,7 +35,7 @@ class LoadedCode {
   void release();
 
   const Target& target_;
-  wave::AddressSpace& memory_;
+  memory::AddressSpace& memory_;
   std::vector<std::byte> file_;
   isa::CodeObject code_;
   u64 address_ = 0;
@@ -52,7 +52,7 @@ class LoadedCode {
 // translation unit.
 class Module {
  public:
-  Module(const Target& target, wave::AddressSpace& memory, std::span<const std::byte> image,
+  Module(const Target& target, memory::AddressSpace& memory, std::span<const std::byte> image,
          const std::string& name);
 
   const Kernel* find_kernel(std::string_view name);

@@ -10,9 +10,6 @@
 namespace wavecheck::runtime {
 namespace {
 
-using wave::i64;
-using wave::u64;
-
 constexpr i64 kWidest = 65536;
 
 class Words {
@@ -50,7 +47,7 @@ std::string_view take_any_of(std::string_view& text, std::string_view characters
 i64 take_width(std::string_view& format, Words& words) {
   if (format.starts_with('*')) {
     format.remove_prefix(1);
-    return std::clamp<i64>(static_cast<wave::i32>(words.number()), -kWidest, kWidest);
+    return std::clamp<i64>(static_cast<i32>(words.number()), -kWidest, kWidest);
   }
   i64 width = 0;
   for (const char digit : take_any_of(format, "0123456789"))

@@ -1,7 +1,17 @@
-wavecheck_library(memory SOURCES address_space.cpp memory_shadow.cpp origin.cpp storage.cpp)
-
 wavecheck_library(wave
   SOURCES
+    access/atomic.cpp
+    access/atomic_tracker.cpp
+    access/data_format.cpp
+    access/flat_address.cpp
+    access/locate_buffer.cpp
+    access/locate_scalar.cpp
+    access/poll.cpp
+    access/resolve.cpp
+    access/tensor_transfer.cpp
+    access/tracking.cpp
+    access/transfer.cpp
+    access/transpose.cpp
     alu/definedness.cpp
     alu/dpp.cpp
     alu/float_mode.cpp
@@ -12,11 +22,11 @@ wavecheck_library(wave
     alu/spread.cpp
     alu/vector_op.cpp
     alu/wide_function.cpp
-    cpu_level.cpp
-    engine.cpp
+    base/cpu_level.cpp
     instructions/asynchronous_memory.cpp
     instructions/barriers.cpp
     instructions/buffer_memory.cpp
+    instructions/chapters.cpp
     instructions/cross_lane.cpp
     instructions/data_share.cpp
     instructions/dual_issue.cpp
@@ -25,6 +35,7 @@ wavecheck_library(wave
     instructions/matrix.cpp
     instructions/mixed_precision.cpp
     instructions/program_control.cpp
+    instructions/repertoire.cpp
     instructions/scalar_alu.cpp
     instructions/scalar_float.cpp
     instructions/scalar_memory.cpp
@@ -45,34 +56,21 @@ wavecheck_library(wave
     instructions/vector_small_floats.cpp
     instructions/vector_transcendental.cpp
     instructions/waits.cpp
-    memory/atomic.cpp
-    memory/atomic_tracker.cpp
-    memory/data_format.cpp
-    memory/flat_address.cpp
-    memory/locate_buffer.cpp
-    memory/locate_scalar.cpp
-    memory/poll.cpp
-    memory/resolve.cpp
-    memory/straddle.cpp
-    memory/tensor_transfer.cpp
-    memory/tracking.cpp
-    memory/transfer.cpp
-    memory/transpose.cpp
-    repertoire.cpp
+    lowering/instruction_set.cpp
+    lowering/lowering.cpp
     schedule/dispatch.cpp
+    schedule/engine.cpp
     schedule/repetition.cpp
     schedule/worker.cpp
     schedule/workgroup.cpp
     schedule/workgroup_shadow.cpp
     state/barriers.cpp
-    state/context.cpp
     state/origins.cpp
     state/shadow.cpp
-    translate/chapters.cpp
+    state/straddle.cpp
+    state/worker_state.cpp
     translate/footprint.cpp
-    translate/instruction_set.cpp
     translate/layout.cpp
-    translate/lowering.cpp
     translate/shortcut.cpp
     translate/translator.cpp
   PUBLIC wavecheck::isa wavecheck::memory

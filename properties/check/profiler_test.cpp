@@ -1,4 +1,4 @@
-#include "model/check/profiler.hpp"
+#include "model/check/profile/profiler.hpp"
 
 #include "properties/support/catch.hpp"
 #include "properties/wave/rig.hpp"
@@ -10,13 +10,13 @@ using finding::Counts;
 using finding::Traffic;
 
 // Of one instruction, whose lanes are `stride` bytes apart in v0.
-Counts counts_of(std::string_view target, wave::u32 stride, const std::string& instruction,
-                 wave::u32 workgroups = 1) {
+Counts counts_of(std::string_view target, u32 stride, const std::string& instruction,
+                 u32 workgroups = 1) {
   wave::Rig rig(target);
   rig.launch.lds_bytes = 16384;
   rig.launch.work_items.x *= workgroups;
   rig.options.threads = 2;
-  Profiler profiler(target_named(target), [line = 0U](std::span<const wave::u64>) mutable {
+  Profiler profiler(target_named(target), [line = 0U](std::span<const u64>) mutable {
     return finding::Location{.source = {"k", "k.s", ++line}};
   });
   rig.observers = {&profiler};
@@ -30,11 +30,11 @@ TEST_CASE("the profile counts the instructions of all workgroups") {
 }
 
 TEST_CASE("the profile counts bank conflicts") {
-  const auto cycles = [](std::string_view target, wave::u32 stride, const std::string& code) {
+  const auto cycles = [](std::string_view target, u32 stride, const std::string& code) {
     const Counts counts = counts_of(target, stride, code);
     return std::vector{counts.lds_cycles, counts.lds_conflicts};
   };
-  using Pair = std::vector<wave::u64>;
+  using Pair = std::vector<u64>;
   CHECK(cycles("gfx942", 4, "ds_read_b32 v1, v0") == Pair{2, 0});
   CHECK(cycles("gfx942", 0, "ds_read_b32 v1, v0") == Pair{2, 0});
   CHECK(cycles("gfx942", 128, "ds_read_b32 v1, v0") == Pair{64, 62});

@@ -11,8 +11,6 @@ namespace {
 
 using finding::Kind;
 using runtime::Device;
-using wave::u32;
-using wave::u64;
 using Kinds = std::set<Kind>;
 
 constexpr u32 kWorkgroups = 8, kThreads = 128;
@@ -29,7 +27,7 @@ class Bench {
             test::fixture("race_protocols." + std::string(target.name) + ".hsaco").span)) {}
 
   u64 zeros() {
-    const u64 address = device.allocate(wave::MemoryKind::device, kBufferBytes, "a buffer");
+    const u64 address = device.allocate(memory::MemoryKind::device, kBufferBytes, "a buffer");
     device.write(address, std::vector<std::byte>(kBufferBytes));
     return address;
   }

@@ -1,4 +1,4 @@
-#include "model/check/selection.hpp"
+#include "model/check/common/selection.hpp"
 
 #include <stdexcept>
 

@@ -1,4 +1,4 @@
-#include "model/check/stray_access.hpp"
+#include "model/check/bounds/stray_access.hpp"
 
 #include <thread>
 
@@ -8,15 +8,14 @@ namespace wavecheck::check {
 namespace {
 
 using finding::Kind;
+using memory::MemoryKind;
 using wave::AccessKind;
-using wave::MemoryKind;
 using wave::Space;
-using wave::u64;
 
 // A checker whose events come from the test. Each line of the source has 16 bytes of code.
 struct Bench {
   explicit Bench(Selection selection = Selection::all())
-      : context{target_named("gfx942"), memory, sink, selection} {}
+      : setup{target_named("gfx942"), memory, sink, selection} {}
 
   void stray(const wave::StrayAccess& access, u64 code_address = 16) const {
     const wave::WaveId wave{{7, 0, 0}, 2};
@@ -37,15 +36,14 @@ struct Bench {
   }
 
   int announced = 0;
-  wave::AddressSpace memory;
-  Sink sink{
-      [](std::span<const u64> path) {
-        if (path.empty()) return finding::Location{};
-        return finding::Location{.source = {"k", "k.hip", static_cast<wave::u32>(path[0] / 16)}};
-      },
-      [this](const finding::Finding&) { ++announced; }};
-  Context context;
-  std::unique_ptr<wave::Observer> checker = make_stray_access_checker(context);
+  memory::AddressSpace memory;
+  Sink sink{[](std::span<const u64> path) {
+              if (path.empty()) return finding::Location{};
+              return finding::Location{.source = {"k", "k.hip", static_cast<u32>(path[0] / 16)}};
+            },
+            [this](const finding::Finding&) { ++announced; }};
+  CheckerSetup setup;
+  std::unique_ptr<wave::Observer> checker = make_stray_access_checker(setup);
 };
 
 TEST_CASE("a stray access names the nearest allocation, its size and the offset") {
@@ -126,7 +124,7 @@ TEST_CASE("what a filter hides in one kernel does not hide the same line in anot
 TEST_CASE("the host's ranges are checked to the byte, but not within its own memory") {
   Bench bench;
   const auto allowed = [&](u64 address, u64 bytes) {
-    return check_host_access(bench.context, AccessKind::write, address, bytes, "hipMemcpy");
+    return check_host_access(bench.setup, AccessKind::write, address, bytes, "hipMemcpy");
   };
   const MemoryKind kind = GENERATE(MemoryKind::device, MemoryKind::pinned, MemoryKind::managed);
   const u64 a = bench.memory.allocate(kind, 100, "a").address;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/check/hazard.hpp"
-#include "model/check/missing_wait.hpp"
+#include "model/check/waits/hazard.hpp"
+#include "model/check/waits/missing_wait.hpp"
 #include "properties/wave/rig.hpp"
 
 namespace wavecheck::check {
@@ -28,13 +28,13 @@ Outcome run(std::string_view target, std::string_view checks, std::string code, 
   wave::Rig rig(target);
   rig.launch.work_items = rig.launch.workgroup_size = {waves * rig.lane_count()};
   Sink sink(
-      [](std::span<const wave::u64> path) {
-        return finding::Location{.source = {"k", "k.s", static_cast<wave::u32>(path[0])}};
+      [](std::span<const u64> path) {
+        return finding::Location{.source = {"k", "k.s", static_cast<u32>(path[0])}};
       },
       {});
-  const Context context{target_named(target), rig.memory(), sink, Selection::parse(checks)};
+  const CheckerSetup setup{target_named(target), rig.memory(), sink, Selection::parse(checks)};
   const auto checker =
-      checks == "hazard" ? make_hazard_checker(context) : make_missing_wait_checker(context);
+      checks == "hazard" ? make_hazard_checker(setup) : make_missing_wait_checker(setup);
   Spy spy;
   rig.observers = {checker.get(), &spy};
   code = "s_mov_b32 m0, 0; v_lshlrev_b32 v0, 2, v0; s_nop 7;" + code + "; s_endpgm";

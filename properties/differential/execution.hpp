@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "model/target/target.hpp"
-#include "model/wave/cpu_level.hpp"
+#include "model/wave/base/cpu_level.hpp"
 #include "properties/differential/kernel.hpp"
 
 namespace wavecheck::differential {

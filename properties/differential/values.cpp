@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "model/number/integers.hpp"
+
 namespace wavecheck::differential {
 namespace {
-
-using u64 = std::uint64_t;
 
 u64 low_bits(unsigned count) { return count == 64 ? ~u64{0} : (u64{1} << count) - 1; }
 

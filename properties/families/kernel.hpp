@@ -1,8 +1,8 @@
 // One compiled config of a family, to try problems on. Settings are written as `verify` takes them.
 #pragma once
 
-#include "properties/harness/families/built_in.hpp"
-#include "properties/harness/model_runner.hpp"
+#include "harness/families/built_in.hpp"
+#include "harness/model_runner.hpp"
 #include "properties/support/catch.hpp"
 
 namespace wavecheck::harness {

@@ -2,9 +2,9 @@
 #include <fmt/core.h>
 
 #include "device/host/pooling.hpp"
+#include "harness/generators.hpp"
+#include "harness/sampling.hpp"
 #include "properties/families/kernel.hpp"
-#include "properties/harness/generators.hpp"
-#include "properties/harness/sampling.hpp"
 #include "properties/support/property.hpp"
 
 namespace wavecheck::harness {

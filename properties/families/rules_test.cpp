@@ -4,8 +4,8 @@
 
 #include <random>
 
+#include "harness/sampling.hpp"
 #include "properties/families/kernel.hpp"
-#include "properties/harness/sampling.hpp"
 #include "toolchain/compiler.hpp"
 #include "toolchain/files.hpp"
 

@@ -1,15 +1,15 @@
 // The campaign and the cache, on subjects that need no compiler or a quick one.
-#include "fuzz/campaign.hpp"
+#include "fuzz/campaign/campaign.hpp"
 
 #include <mutex>
 #include <set>
 
-#include "fuzz/code_cache.hpp"
-#include "fuzz/family_space.hpp"
-#include "fuzz/family_subject.hpp"
-#include "fuzz/upstream_rules.hpp"
+#include "fuzz/space/family_space.hpp"
+#include "fuzz/space/upstream_rules.hpp"
+#include "fuzz/subject/code_cache.hpp"
+#include "fuzz/subject/family_subject.hpp"
+#include "harness/families/built_in.hpp"
 #include "properties/fuzz/folder.hpp"
-#include "properties/harness/families/built_in.hpp"
 #include "properties/support/catch.hpp"
 
 namespace wavecheck::fuzz {

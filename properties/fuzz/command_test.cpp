@@ -1,7 +1,7 @@
 // `fuzz` and `replay` as users call them.
 #include <csignal>
 
-#include "fuzz/saved_case.hpp"
+#include "fuzz/campaign/saved_case.hpp"
 #include "properties/cli/wavecheck.hpp"
 #include "properties/fuzz/folder.hpp"
 

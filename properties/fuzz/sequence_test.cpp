@@ -1,4 +1,4 @@
-#include "fuzz/sequence.hpp"
+#include "fuzz/space/sequence.hpp"
 
 #include <span>
 

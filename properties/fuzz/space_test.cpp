@@ -1,5 +1,5 @@
-#include "fuzz/kernel_name.hpp"
-#include "fuzz/space_file.hpp"
+#include "fuzz/space/kernel_name.hpp"
+#include "fuzz/space/space_file.hpp"
 #include "properties/fuzz/folder.hpp"
 #include "properties/support/catch.hpp"
 

@@ -1,4 +1,4 @@
-#include "fuzz/upstream_rules.hpp"
+#include "fuzz/space/upstream_rules.hpp"
 #include "properties/cli/wavecheck.hpp"
 #include "properties/fuzz/folder.hpp"
 #include "properties/support/oracles.hpp"

@@ -8,15 +8,12 @@
 #include "model/isa/decoder.hpp"
 #include "model/isa/image.hpp"
 #include "model/runtime/device.hpp"
-#include "model/wave/fidelity.hpp"
-#include "model/wave/repertoire.hpp"
+#include "model/wave/instructions/repertoire.hpp"
 #include "properties/hostile/subjects.hpp"
 #include "toolchain/files.hpp"
 
 namespace wavecheck::hostile {
 namespace {
-
-using wave::u64;
 
 constexpr char kUnchecked = 0x40;
 constexpr std::size_t kBufferBytes = 4096, kHoleBytes = 256;

@@ -2,10 +2,10 @@
 #include "toolchain/files.hpp"
 
 #include "crosscheck/results.hpp"
-#include "fuzz/family_space.hpp"
-#include "fuzz/kernel_name.hpp"
-#include "fuzz/saved_case.hpp"
-#include "properties/harness/families/built_in.hpp"
+#include "fuzz/campaign/saved_case.hpp"
+#include "fuzz/space/family_space.hpp"
+#include "fuzz/space/kernel_name.hpp"
+#include "harness/families/built_in.hpp"
 #include "properties/hostile/subjects.hpp"
 
 namespace wavecheck::hostile {

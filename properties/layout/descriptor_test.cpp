@@ -1,4 +1,4 @@
-#include "model/layout/descriptor.hpp"
+#include "model/layout/tile/descriptor.hpp"
 
 #include "model/target/unsupported.hpp"
 #include "properties/support/catch.hpp"

@@ -1,4 +1,4 @@
-#include "model/layout/encoding_text.hpp"
+#include "model/layout/tile/encoding_text.hpp"
 #include "properties/support/catch.hpp"
 #include "properties/support/oracles.hpp"
 #include "toolchain/files.hpp"

@@ -5,9 +5,9 @@
 #include <random>
 #include <vector>
 
-#include "model/layout/arithmetic.hpp"
-#include "model/layout/grid.hpp"
-#include "model/layout/swizzle.hpp"
+#include "model/layout/base/arithmetic.hpp"
+#include "model/layout/grid/grid.hpp"
+#include "model/layout/lds/swizzle.hpp"
 
 namespace wavecheck::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "model/layout/grid.hpp"
+#include "model/layout/grid/grid.hpp"
 
 #include <random>
 

@@ -3,9 +3,9 @@
 #include <numeric>
 #include <set>
 
-#include "model/layout/descriptor.hpp"
-#include "model/layout/encoding_text.hpp"
-#include "model/layout/tdm_transfer.hpp"
+#include "model/layout/tdm/tdm_transfer.hpp"
+#include "model/layout/tile/descriptor.hpp"
+#include "model/layout/tile/encoding_text.hpp"
 #include "properties/support/property.hpp"
 
 namespace wavecheck::layout {

@@ -1,4 +1,4 @@
-#include "model/layout/matrix.hpp"
+#include "model/layout/matrix/matrix.hpp"
 
 #include <map>
 #include <set>

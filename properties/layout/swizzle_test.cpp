@@ -1,8 +1,8 @@
 #include <numeric>
 
-#include "model/layout/conflicts.hpp"
-#include "model/layout/descriptor.hpp"
-#include "model/layout/matrix.hpp"
+#include "model/layout/lds/conflicts.hpp"
+#include "model/layout/matrix/matrix.hpp"
+#include "model/layout/tile/descriptor.hpp"
 #include "properties/layout/exhaustive.hpp"
 #include "properties/support/catch.hpp"
 

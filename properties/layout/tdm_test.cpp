@@ -1,8 +1,8 @@
 #include <cstring>
 #include <numeric>
 
-#include "model/layout/arithmetic.hpp"
-#include "model/layout/tdm_transfer.hpp"
+#include "model/layout/base/arithmetic.hpp"
+#include "model/layout/tdm/tdm_transfer.hpp"
 #include "model/target/unsupported.hpp"
 #include "properties/support/catch.hpp"
 

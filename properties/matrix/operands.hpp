@@ -6,15 +6,13 @@
 #include <random>
 #include <vector>
 
-#include "model/layout/matrix.hpp"
+#include "model/layout/matrix/matrix.hpp"
 #include "model/wave/matrix/matrix_unit.hpp"
 
 namespace wavecheck::test {
 
 using layout::Operand;
 using layout::Placement;
-using wave::u32;
-using wave::u64;
 
 struct alignas(64) Rows : std::array<u32, 32 * wave::kMaxLanes> {};
 

@@ -5,13 +5,13 @@
 #include <numeric>
 #include <random>
 
-#include "model/layout/conflicts.hpp"
-#include "model/layout/grid.hpp"
-#include "model/layout/matrix.hpp"
-#include "model/layout/tdm_transfer.hpp"
-#include "properties/harness/families/owners.hpp"
-#include "properties/harness/families/pooling_config.hpp"
-#include "properties/harness/sampling.hpp"
+#include "harness/families/owners.hpp"
+#include "harness/families/pooling_config.hpp"
+#include "harness/sampling.hpp"
+#include "model/layout/grid/grid.hpp"
+#include "model/layout/lds/conflicts.hpp"
+#include "model/layout/matrix/matrix.hpp"
+#include "model/layout/tdm/tdm_transfer.hpp"
 #include "properties/mirror/probe.hpp"
 #include "properties/support/catch.hpp"
 #include "properties/support/oracles.hpp"

@@ -4,9 +4,9 @@
 
 #include <stdexcept>
 
+#include "harness/sources.hpp"
 #include "model/runtime/device.hpp"
-#include "model/wave/observer.hpp"
-#include "properties/harness/sources.hpp"
+#include "model/wave/interface/observer.hpp"
 #include "toolchain/files.hpp"
 
 namespace wavecheck::mirror {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/layout/banks.hpp"
+#include "model/layout/lds/banks.hpp"
 #include "model/target/target.hpp"
 
 namespace wavecheck::mirror {

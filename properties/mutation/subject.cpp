@@ -32,18 +32,18 @@ std::vector<finding::Finding> run(const Subject& subject, const Target& target,
                                   std::span<const std::byte> code_object,
                                   runtime::Device::Options options) {
   runtime::Device device(target, std::move(options));
-  std::vector<wave::u64> values;  // an int is the low half of one
+  std::vector<u64> values;  // an int is the low half of one
   for (const auto& argument : subject.arguments) {
     if (const auto* buffer = std::get_if<Buffer>(&argument)) {
       values.push_back(device.allocate(runtime::MemoryKind::device, buffer->bytes, "a buffer"));
       device.write(values.back(), std::vector<std::byte>(buffer->bytes));
     } else {
-      values.push_back(static_cast<wave::u64>(std::get<int>(argument)));
+      values.push_back(static_cast<u64>(std::get<int>(argument)));
     }
   }
   std::vector<const void*> pointers;
   pointers.reserve(values.size());
-  for (const wave::u64& value : values) pointers.push_back(&value);
+  for (const u64& value : values) pointers.push_back(&value);
 
   runtime::Module& module = device.load_module(code_object);
   try {

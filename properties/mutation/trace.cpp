@@ -4,14 +4,13 @@
 #include <tuple>
 
 #include "model/isa/code_object.hpp"
-#include "model/wave/launch.hpp"
-#include "model/wave/observer.hpp"
+#include "model/wave/interface/launch.hpp"
+#include "model/wave/interface/observer.hpp"
 
 namespace wavecheck::mutation {
 namespace {
 
 using wave::AccessKind;
-using wave::u64;
 
 struct Touch {
   Moment moment;
@@ -30,7 +29,7 @@ class Follower : public wave::WorkgroupObserver {
  public:
   explicit Follower(Record& record) : record_(record) {}
 
-  void begins(const wave::Launch& launch, wave::Dim3, wave::u32 waves) override {
+  void begins(const wave::PreparedLaunch& launch, wave::Dim3, u32 waves) override {
     code_address_ = launch.entry - record_.entry_offset;
     first_wave_ = record_.trace.waves.size();
     record_.trace.waves.resize(first_wave_ + waves, {++record_.workgroups});

@@ -10,7 +10,6 @@ wavecheck_hip_code_object(runtime_wave64 SOURCE cluster.hip ARCHS gfx1100 FLAGS 
 
 wavecheck_tests(runtime
   SOURCES
-    address_space_test.cpp
     device_test.cpp
     hostcall_test.cpp
     launch_test.cpp

@@ -8,7 +8,6 @@
 namespace wavecheck::runtime {
 namespace {
 
-using wave::u64;
 using Words = std::vector<u64>;
 
 void append(Words& words, const char* text) {
@@ -17,7 +16,7 @@ void append(Words& words, const char* text) {
   std::memcpy(&words[start], text, std::strlen(text) + 1);
 }
 void append(Words& words, double value) { words.push_back(std::bit_cast<u64>(value)); }
-void append(Words& words, int value) { words.push_back(static_cast<wave::u32>(value)); }
+void append(Words& words, int value) { words.push_back(static_cast<u32>(value)); }
 void append(Words& words, u64 value) { words.push_back(value); }
 
 template <class... Arguments>

@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "model/layout/expression.hpp"
+#include "model/layout/base/expression.hpp"
 #include "properties/support/catch.hpp"
 #include "toolchain/files.hpp"
 #include "toolchain/process.hpp"

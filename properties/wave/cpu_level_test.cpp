@@ -5,8 +5,7 @@
 #include <random>
 #include <set>
 
-#include "model/wave/fidelity.hpp"
-#include "model/wave/repertoire.hpp"
+#include "model/wave/instructions/repertoire.hpp"
 #include "properties/wave/examples.hpp"
 
 namespace wavecheck::wave {

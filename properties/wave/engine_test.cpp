@@ -46,7 +46,7 @@ struct Log : Observer {
     void add(const Site& site, const std::string& what) {
       log.events.push_back(std::to_string(site.wave.wave) + " " + what);
     }
-    void begins(const Launch&, Dim3, u32) override { log.events.emplace_back("begin"); }
+    void begins(const PreparedLaunch&, Dim3, u32) override { log.events.emplace_back("begin"); }
     void ends() override { log.events.emplace_back("end"); }
     void barrier_signalled(const Site& site, u32) override { add(site, "signals"); }
     void barrier_completed(u32, u32 waves) override {
@@ -333,7 +333,8 @@ TEST_CASE("a wave that counts, or that waits for the host, hangs only when the t
   rig.launch.time_is_up = &time_is_up;
   rig.launch.serve_host = [&] { time_is_up = ++turns == 1000; };
   if (!counts)
-    rig.launch.kernarg_address = rig.memory().allocate(MemoryKind::pinned, 4, "a flag").address;
+    rig.launch.kernarg_address =
+        rig.memory().allocate(memory::MemoryKind::pinned, 4, "a flag").address;
   const Hung hung =
       hang_of(rig, std::string("v_mov_b32 v1, 0\n wait: global_load_dword v3, v1, s[0:1] sc1\n") +
                        (counts ? "v_add_u32 v2, 1, v2" : "") + "\n s_sleep 1\n s_branch wait");

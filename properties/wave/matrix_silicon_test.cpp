@@ -3,7 +3,7 @@
 
 #include <sstream>
 
-#include "model/layout/matrix.hpp"
+#include "model/layout/matrix/matrix.hpp"
 #include "properties/support/oracles.hpp"
 #include "properties/wave/examples.hpp"
 

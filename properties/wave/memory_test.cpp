@@ -219,7 +219,7 @@ TEST_CASE("the dword around the last bytes may be loaded and swapped, as a 16-bi
     Rig rig;
     Recorder recorder;
     rig.observers = {&recorder};
-    const Allocation& six = rig.memory().allocate(MemoryKind::device, 6, "six");
+    const memory::Allocation& six = rig.memory().allocate(memory::MemoryKind::device, 6, "six");
     six.data[4] = std::byte{5};
     rig.set_pair(0, six.address + 4);
     rig.launch.lds_bytes = 2;
@@ -271,7 +271,8 @@ TEST_CASE("lanes may be more than 4 GiB apart in one allocation") {
   Rig rig;
   Recorder recorder;
   rig.observers = {&recorder};
-  const Allocation& huge = rig.memory().allocate(MemoryKind::device, u64{63} << 28 | 4, "huge");
+  const memory::Allocation& huge =
+      rig.memory().allocate(memory::MemoryKind::device, u64{63} << 28 | 4, "huge");
   const auto address = [&](u32 lane) { return huge.address + (u64{63 - lane} << 28); };
   rig.in.v[0] = lanes_of([&](u32 lane) { return static_cast<u32>(address(lane)); });
   rig.in.v[1] = lanes_of([&](u32 lane) { return static_cast<u32>(address(lane) >> 32); });
@@ -299,7 +300,7 @@ TEST_CASE("a scalar load may overrun only as far as a compiler widens it") {
     Rig rig;
     Recorder recorder;
     rig.observers = {&recorder};
-    rig.set_pair(0, rig.memory().allocate(MemoryKind::device, size, "small").address);
+    rig.set_pair(0, rig.memory().allocate(memory::MemoryKind::device, size, "small").address);
     rig.run(load);
     return !recorder.strays.empty();
   };

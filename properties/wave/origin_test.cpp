@@ -12,8 +12,8 @@ constexpr const char* kSources =
     "v_lshlrev_b32 v0, 2, v40\n ds_read_b32 v1, v0 offset:64\n v_add_f32 v2, 1.0, v1\n";
 
 struct Traced {
-  Origin origin;
-  History history;
+  memory::Origin origin;
+  memory::History history;
 };
 
 // What a lane of v8 leaves in memory.
@@ -22,14 +22,14 @@ Traced trace(const std::string& code, u32 lane = 0) {
   Recorder recorder({.definedness = true});
   rig.observers = {&recorder};
   rig.run(kSources + code + "\n s_mov_b64 exec, -1\n global_store_dword v0, v8, s[42:43]");
-  const Allocation& buffer = buffer_of(rig);
+  const memory::Allocation& buffer = buffer_of(rig);
   REQUIRE(undefined_in(buffer, lane) != 0);
-  const Origin origin = buffer.shadow->origin(4 * u64{lane}, undefined_in(buffer, lane));
+  const memory::Origin origin = buffer.shadow->origin(4 * u64{lane}, undefined_in(buffer, lane));
   return {origin, rig.memory().origins().history(origin)};
 }
 
 bool computes(const std::string& code, u32 lane = 0) {
-  return is_computed(trace(code, lane).origin);
+  return memory::is_computed(trace(code, lane).origin);
 }
 
 TEST_CASE("moving, masking and packing an undefined value is no computation") {
@@ -66,13 +66,13 @@ TEST_CASE("each lane keeps the origin of what it chose") {
 }
 
 TEST_CASE("a history names the memory, the read and the first computation") {
-  const History history = trace("v_mul_f32 v8, v2, v50").history;
+  const memory::History history = trace("v_mul_f32 v8, v2, v50").history;
   CHECK(history.memory == "the workgroup's LDS");
   CHECK(history.offset == 64);
   REQUIRE((history.read.size() == 1 && history.computation.size() == 1));
   CHECK(history.computation[0] == history.read[0] + 8);
   CHECK(trace("scratch_load_dword v8, off, off offset:12", 9).history.offset == 12);
-  CHECK(trace("v_mov_b32 v8, v50").origin == kUnwrittenRegister);
+  CHECK(trace("v_mov_b32 v8, v50").origin == memory::kUnwrittenRegister);
 }
 
 TEST_CASE("each workgroup finds its registers, LDS and scratch undefined again") {
@@ -98,15 +98,16 @@ TEST_CASE("each workgroup finds its registers, LDS and scratch undefined again")
 }
 
 TEST_CASE("a full table of origins loses histories and nothing else") {
-  Origins origins;
+  memory::Origins origins;
   const auto intern = [&](u64 i) {
-    return origins.intern(Origins::key_of(1, i), [&] { return History{.offset = i}; });
+    return origins.intern(memory::Origins::key_of(1, i),
+                          [&] { return memory::History{.offset = i}; });
   };
-  const Origin first = intern(7);
-  for (u64 i = 0; i < kEchoed; ++i) intern(i);
-  CHECK(intern(kEchoed) == kForgotten);
+  const memory::Origin first = intern(7);
+  for (u64 i = 0; i < memory::kEchoed; ++i) intern(i);
+  CHECK(intern(memory::kEchoed) == memory::kForgotten);
   CHECK(intern(7) == first);
-  CHECK(origins.history(first | kComputed).offset == 7);
+  CHECK(origins.history(first | memory::kComputed).offset == 7);
 }
 
 TEST_CASE("a row's shadow behaves as one taint for each lane") {
@@ -117,7 +118,7 @@ TEST_CASE("a row's shadow behaves as one taint for each lane") {
   for (int round = 0; round < 2000; ++round) {
     const LaneMask lanes = round % 3 == 0 ? lane_bit(random() % 64) : random() >> random() % 64;
     const auto bits = static_cast<u32>(random() % 3);
-    const Taint taint{bits, static_cast<Origin>(bits != 0 ? 1 + random() % 2 : 0)};
+    const Taint taint{bits, static_cast<memory::Origin>(bits != 0 ? 1 + random() % 2 : 0)};
     shadow->set(kVgprRows, lanes, taint);
     for_each_lane(lanes, [&](u32 lane) { expected[lane] = taint; });
 
@@ -132,7 +133,7 @@ TEST_CASE("a row's shadow behaves as one taint for each lane") {
 TEST_CASE("a memory's shadow behaves as undefined bits for each byte, however it is written") {
   std::mt19937_64 random(GENERATE(range(0U, 40U)));
   constexpr u64 kSize = 150;
-  MemoryShadow shadow(kSize);
+  memory::MemoryShadow shadow(kSize);
   std::vector<u64> expected(kSize, 0xff);
   for (int round = 0; round < 40; ++round) {
     const u64 bytes = 1 + random() % kSize;
@@ -141,10 +142,11 @@ TEST_CASE("a memory's shadow behaves as undefined bits for each byte, however it
     const u64 action = random() % 4;
     if (action == 0) shadow.define_for_host(offset, bytes);
     if (action == 1) shadow.define(offset, bytes);
-    if (action == 2) shadow.copy(offset, shadow, source, bytes, [](u64) { return kForgotten; });
+    if (action == 2)
+      shadow.copy(offset, shadow, source, bytes, [](u64) { return memory::kForgotten; });
     for (u64 i = 0; i < bytes; ++i) {
       expected[offset + i] = action == 2 ? before[source + i] : action == 3 ? random() % 3 : 0;
-      if (action == 3) shadow.set(offset + i, 1, expected[offset + i], kForgotten);
+      if (action == 3) shadow.set(offset + i, 1, expected[offset + i], memory::kForgotten);
     }
     shadow.look_ahead();
 

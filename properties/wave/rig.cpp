@@ -5,6 +5,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "model/wave/translate/translator.hpp"
 #include "properties/wave/assembler.hpp"
 
 namespace wavecheck::wave {
@@ -83,7 +84,7 @@ std::vector<CpuLevel> cpu_levels_of_host() {
 
 Rig::Rig(std::string_view target)
     : target_(target_named(target)),
-      buffer_(memory_.allocate(MemoryKind::device, kBufferDwords * sizeof(u32), "buffer")) {
+      buffer_(memory_.allocate(memory::MemoryKind::device, kBufferDwords * sizeof(u32), "buffer")) {
   std::vector<u32> counting(kBufferDwords);
   std::iota(counting.begin(), counting.end(), 0);
   memory_.copy(buffer_.address, address_of(counting.data()), buffer_.size);
@@ -101,7 +102,8 @@ void Rig::set_pair(u32 first_sgpr, u64 value) {
 }
 
 Registers Rig::run(const std::string& code) {
-  const Allocation& frames = memory_.allocate(MemoryKind::device, 2 * sizeof(Frame), "frames");
+  const memory::Allocation& frames =
+      memory_.allocate(memory::MemoryKind::device, 2 * sizeof(Frame), "frames");
   Frame frame{in.v, in.s, in.vcc, in.exec, buffer_.address, in.scc ? 1U : 0U, 0};
   memory_.copy(frames.address, address_of(&frame), sizeof frame);
   launch.kernarg_address = frames.address;
@@ -118,7 +120,7 @@ Registers Rig::run(const std::string& code) {
 void Rig::run_bare(const std::string& code) {
   constexpr u64 kCodeAddress = 0x7000'0000'1000;
   const std::vector<std::byte> bytes = test::assemble(target_, code);
-  Program program(target_, kCodeAddress, bytes);
+  Translator program(target_, kCodeAddress, bytes);
   launch.program = &program;
   launch.entry = kCodeAddress;
   launch.descriptor.mode = mode.bits;

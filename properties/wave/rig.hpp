@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "model/wave/engine.hpp"
+#include "model/wave/schedule/engine.hpp"
 #include "model/wave/state/mode.hpp"
 #include "model/wave/state/registers.hpp"
 
@@ -40,11 +40,11 @@ class Rig {
   Registers in{.exec = ~u64{0}};
   Engine::Options options;
   Mode mode = kDefaultMode;
-  Launch launch;  // one wave, with 4 KiB of LDS and 256 bytes of scratch
+  PreparedLaunch launch;  // one wave, with 4 KiB of LDS and 256 bytes of scratch
   std::vector<Observer*> observers;
 
   [[nodiscard]] u32 lane_count() const { return target_.wave_size; }
-  AddressSpace& memory() { return memory_; }
+  memory::AddressSpace& memory() { return memory_; }
   // Defined, and at first holding 0, 1, 2, ...
   std::span<u32> buffer() { return {reinterpret_cast<u32*>(buffer_.data), kBufferDwords}; }
   [[nodiscard]] u64 buffer_address() const { return buffer_.address; }
@@ -58,8 +58,8 @@ class Rig {
 
  private:
   const Target& target_;
-  AddressSpace memory_{true};
-  const Allocation& buffer_;
+  memory::AddressSpace memory_{true};
+  const memory::Allocation& buffer_;
   std::set<std::string> approximate_;
 };
 

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <set>
 
-#include "model/layout/tdm_transfer.hpp"
+#include "model/layout/tdm/tdm_transfer.hpp"
 #include "properties/wave/examples.hpp"
 #include "properties/wave/undefined_bits.hpp"
 
@@ -51,7 +51,8 @@ struct ByteRecorder : Recorder {
 // Fills LDS and the descriptor's registers from memory, and copies LDS back after the transfer.
 struct TensorRig : Rig {
   ByteRecorder recorder;
-  const Allocation& image = memory().allocate(MemoryKind::device, 4 * kLdsDwords + 80, "image");
+  const memory::Allocation& image =
+      memory().allocate(memory::MemoryKind::device, 4 * kLdsDwords + 80, "image");
   std::string before;  // code to run just before the transfer
 
   TensorRig() : Rig("gfx1250") {

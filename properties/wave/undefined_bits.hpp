@@ -1,18 +1,20 @@
 #pragma once
 
-#include "model/wave/memory_shadow.hpp"
+#include "model/memory/memory_shadow.hpp"
 #include "properties/wave/rig.hpp"
 
 namespace wavecheck::wave {
 
-inline const Allocation& buffer_of(Rig& rig) { return *rig.memory().find(rig.buffer_address()); }
+inline const memory::Allocation& buffer_of(Rig& rig) {
+  return *rig.memory().find(rig.buffer_address());
+}
 
-inline u32 undefined_in(const Allocation& allocation, u64 dword) {
+inline u32 undefined_in(const memory::Allocation& allocation, u64 dword) {
   return static_cast<u32>(allocation.shadow->undefined_bits(4 * dword, 4));
 }
 
-inline void set_undefined(const Allocation& allocation, u64 dword, u32 bits) {
-  allocation.shadow->set(4 * dword, 4, bits, kUnwrittenRegister);
+inline void set_undefined(const memory::Allocation& allocation, u64 dword, u32 bits) {
+  allocation.shadow->set(4 * dword, 4, bits, memory::kUnwrittenRegister);
 }
 
 // The bits of lane 0 of v8 that the code leaves undefined. v50 is never written.

@@ -10,7 +10,7 @@ namespace {
 
 using Role = MemoryInstruction::Role;
 
-u8 channel_of(const Target& target, Queue queue, u8 first, u8 end) {
+u8 channel_of(const Target& target, WaitQueue queue, u8 first, u8 end) {
   const auto queues = queues_of_channels(target);
   for (u8 channel = first; channel < end; ++channel)
     if (queues[channel] == queue) return channel;
@@ -48,14 +48,14 @@ AccessNote::Waits waits_of(const isa::Instruction& instruction) {
   using enum AccessNote::Waits;
   if (instruction.mnemonic == "s_barrier") return at_workgroup_barrier;
   if (instruction.mnemonic != "s_barrier_wait") return no;
-  const auto id = static_cast<wave::i16>(instruction.operands[0].integer);
+  const auto id = static_cast<i16>(instruction.operands[0].integer);
   return id == -1 ? at_workgroup_barrier : id >= 0 ? at_named_barrier : no;
 }
 
 }  // namespace
 
-std::array<Queue, channel::kCount> queues_of_channels(const Target& target) {
-  using enum Queue;
+std::array<WaitQueue, channel::kCount> queues_of_channels(const Target& target) {
+  using enum WaitQueue;
   const bool gfx9 = target.major == 9;
   return {lds,
           flat_lds,

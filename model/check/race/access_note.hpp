@@ -4,17 +4,13 @@
 #include <array>
 #include <cstring>
 
-#include "model/check/memory_instruction.hpp"
-#include "model/wave/observer.hpp"
+#include "model/check/common/memory_instruction.hpp"
+#include "model/wave/interface/observer.hpp"
 
 namespace wavecheck::check::race {
 
 using wave::AccessKind;
-using wave::i32;
 using wave::LaneMask;
-using wave::u32;
-using wave::u64;
-using wave::u8;
 
 // A wave's accesses of one channel are numbered, and become known to other waves in that order.
 // Each follows a queue, but on gfx9 a queue's LDS side and its global side are known at different
@@ -25,7 +21,7 @@ constexpr u8 kLoad = 5, kStore = 6, kAsyncStore = 7, kTensor = 8, kAsyncLoad = 9
 constexpr u8 kCount = 11;
 }  // namespace channel
 
-std::array<Queue, channel::kCount> queues_of_channels(const Target& target);
+std::array<WaitQueue, channel::kCount> queues_of_channels(const Target& target);
 
 // How an access touches memory. Machine code does not always show that a load or a store is atomic.
 struct [[gnu::packed]] Style {

@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "model/wave/storage.hpp"
+#include "model/memory/storage.hpp"
 
 namespace wavecheck::check::race {
 
@@ -48,7 +48,7 @@ class Arena {
 
    private:
     Arena& arena_;
-    wave::u64 era_ = 0;
+    u64 era_ = 0;
     std::byte* next_ = nullptr;
     std::size_t left_ = 0;
   };
@@ -71,16 +71,16 @@ class Arena {
     const std::scoped_lock lock(mutex_);
     const std::size_t index = blocks_taken_++ + kBlocksInChunk - kBlocksInSmallPages;
     if (index / kBlocksInChunk == chunks_.size())
-      chunks_.push_back(std::make_unique<wave::Storage>(
+      chunks_.push_back(std::make_unique<memory::Storage>(
           kBlocksInChunk * kBlockBytes, 0,
-          chunks_.empty() ? wave::Storage::Use::sparse : wave::Storage::Use::dense));
+          chunks_.empty() ? memory::Storage::Use::sparse : memory::Storage::Use::dense));
     return chunks_[index / kBlocksInChunk]->data() + index % kBlocksInChunk * kBlockBytes;
   }
 
   std::mutex mutex_;
-  std::vector<std::unique_ptr<wave::Storage>> chunks_;
+  std::vector<std::unique_ptr<memory::Storage>> chunks_;
   std::atomic<std::size_t> blocks_taken_ = 0;
-  wave::u64 era_ = 0;
+  u64 era_ = 0;
 };
 
 }  // namespace wavecheck::check::race

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "model/check/race/reporter.hpp"
-#include "model/wave/launch.hpp"
+#include "model/wave/interface/launch.hpp"
 
 namespace wavecheck::check::race {
 namespace {
@@ -76,7 +76,7 @@ void DeviceHistory::for_each_concurrent_transfer(Visit visit) const {
       visit(*at);
 }
 
-void DeviceHistory::begin_launch(const wave::Launch& launch) {
+void DeviceHistory::begin_launch(const wave::PreparedLaunch& launch) {
   ++launch_number_;
   drop_finished_work();
   const wave::Dim3 grid = workgroups_of(launch);
@@ -124,7 +124,7 @@ const Transfer* DeviceHistory::conflicting_transfer(AccessKind kind, u64 address
 }
 
 void DeviceHistory::host_access(AccessKind kind, u64 address, u64 bytes, std::string_view call) {
-  const wave::Allocation* allocation = context_.memory.find(address);
+  const memory::Allocation* allocation = setup_.memory.find(address);
   if (allocation == nullptr || bytes == 0) return;
   drop_finished_work();
   Transfer transfer{address, bytes, kind, streams_.current(), std::string(call)};
@@ -132,7 +132,7 @@ void DeviceHistory::host_access(AccessKind kind, u64 address, u64 bytes, std::st
     if (!conflicts(other, kind, address, bytes)) return;
     Transfer shared = transfer;
     shared.address = other.first_byte_in(address, bytes).value_or(address);
-    report_transfers(context_.sink, *allocation, shared, other);
+    report_transfers(setup_.sink, *allocation, shared, other);
   });
   if (find_concurrent_launches()) check_against_kernels(*allocation, transfer);
   std::deque<Transfer>& own = transfers_[transfer.work.stream];
@@ -145,7 +145,7 @@ void DeviceHistory::host_access(AccessKind kind, u64 address, u64 bytes, std::st
   own.push_back(std::move(transfer));
 }
 
-void DeviceHistory::check_against_kernels(const wave::Allocation& allocation,
+void DeviceHistory::check_against_kernels(const memory::Allocation& allocation,
                                           const Transfer& transfer) {
   const auto* slots = accesses.find(allocation);
   if (slots == nullptr) return;
@@ -162,10 +162,10 @@ void DeviceHistory::check_against_kernels(const wave::Allocation& allocation,
       if (both == 0 || (transfer.kind == AccessKind::read && stamp.style.kind == AccessKind::read))
         continue;
       const PastLaunch& launch = launch_of(stamp);
-      const u64 code = launch.entry + static_cast<u64>(wave::i64{stamp.code});
+      const u64 code = launch.entry + static_cast<u64>(i64{stamp.code});
       if (!launch.concurrent || std::ranges::count(reported, code) != 0) continue;
       reported.push_back(code);
-      report_transfer(context_.sink, allocation, transfer,
+      report_transfer(setup_.sink, allocation, transfer,
                       at - at % kLineBytes + static_cast<u64>(std::countr_zero(both)), stamp,
                       launch);
     }
@@ -174,7 +174,7 @@ void DeviceHistory::check_against_kernels(const wave::Allocation& allocation,
 
 void DeviceHistory::forget(u64 allocation_address) {
   accesses.forget(allocation_address);
-  const wave::Allocation* allocation = context_.memory.starting_at(allocation_address);
+  const memory::Allocation* allocation = setup_.memory.starting_at(allocation_address);
   if (allocation == nullptr) return;
   for (auto& [stream, transfers] : transfers_)
     std::erase_if(transfers,

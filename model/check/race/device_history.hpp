@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/check/checkers.hpp"
+#include "model/check/common/setup.hpp"
 #include "model/check/race/line_table.hpp"
 #include "model/check/race/release.hpp"
 #include "model/check/race/streams.hpp"
@@ -61,11 +61,11 @@ struct Transfer {
 
 class DeviceHistory {
  public:
-  DeviceHistory(const Context& context, const Streams& streams)
-      : context_(context), streams_(streams) {}
+  DeviceHistory(const CheckerSetup& setup, const Streams& streams)
+      : setup_(setup), streams_(streams) {}
 
   // These three come between launches.
-  void begin_launch(const wave::Launch& launch);
+  void begin_launch(const wave::PreparedLaunch& launch);
   void host_access(AccessKind kind, u64 address, u64 bytes, std::string_view call);
   void forget(u64 allocation_address);
 
@@ -101,9 +101,9 @@ class DeviceHistory {
   bool find_concurrent_launches();
   template <class Visit>
   void for_each_concurrent_transfer(Visit visit) const;
-  void check_against_kernels(const wave::Allocation& allocation, const Transfer& transfer);
+  void check_against_kernels(const memory::Allocation& allocation, const Transfer& transfer);
 
-  Context context_;
+  CheckerSetup setup_;
   const Streams& streams_;
   u32 launch_number_ = 0;
   u64 next_workgroup_ = 0;

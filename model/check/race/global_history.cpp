@@ -3,7 +3,7 @@
 #include <bit>
 #include <utility>
 
-#include "model/wave/state/lanes.hpp"
+#include "model/wave/base/lanes.hpp"
 
 namespace wavecheck::check::race {
 namespace {
@@ -95,8 +95,8 @@ void GlobalHistory::begin_launch(FlagUse flags) {
 
 void GlobalHistory::access(const wave::Site& site, const AccessNote& note,
                            const wave::Access& access) {
-  const wave::Allocation& allocation = *access.allocation;
-  if (!allocation.writable && allocation.kind != wave::MemoryKind::registered) return;
+  const memory::Allocation& allocation = *access.allocation;
+  if (!allocation.writable && allocation.kind != memory::MemoryKind::registered) return;
   const u32 wave = site.wave.wave;
   const Current current{site,
                         note,
@@ -110,7 +110,7 @@ void GlobalHistory::access(const wave::Site& site, const AccessNote& note,
                         access.base - allocation.address};
   if (flag_use_.global) use_flags(current);
   // The host takes part in the runtime's own protocols, unseen.
-  if (!checks_ || allocation.kind == wave::MemoryKind::runtime) return;
+  if (!checks_ || allocation.kind == memory::MemoryKind::runtime) return;
   if (!device_.concurrent_transfers().empty()) check_transfers(current);
   if (access.kind == AccessKind::write)
     store_in_flight_.store(DeviceHistory::marker_of(current.stamp), std::memory_order_relaxed);
@@ -272,7 +272,7 @@ void GlobalHistory::add(AccessEntry*& head, const Stamp& stamp, u64 bytes) {
 
 void GlobalHistory::report(const Current& current, const Stamp& other, u64 line, u64 bytes,
                            Conflict conflict, Gap gap) {
-  const wave::Allocation& allocation = *current.access.allocation;
+  const memory::Allocation& allocation = *current.access.allocation;
   const PastLaunch& launch = device_.launch_of(other);
   const bool compares_values = conflict == Conflict::race_unless_same_value;
   if (compares_values && gap == Gap::release && !device_.has_landed(other)) return;
@@ -285,7 +285,7 @@ void GlobalHistory::report(const Current& current, const Stamp& other, u64 line,
       .offset = std::max(start + static_cast<u64>(std::countr_zero(bytes)),
                          current.start + current.access.offsets[wave::first_lane(lanes)]),
       .other = other,
-      .other_address = launch.entry + static_cast<u64>(wave::i64{other.code}),
+      .other_address = launch.entry + static_cast<u64>(i64{other.code}),
       .other_launch = &launch,
       .gap = gap};
   if (compares_values)
@@ -334,7 +334,7 @@ void GlobalHistory::use_flags(const Current& current) {
       writes ? order_.release_globally(current.stamp.wave, current.stamp.channel) : nullptr;
   auto* const slots = flags_.slots_of(*current.access.allocation);
   // The runtime's flags are the grid barrier's counter and those of printf, which acquires anyway.
-  const bool is_runtimes = current.access.allocation->kind == wave::MemoryKind::runtime;
+  const bool is_runtimes = current.access.allocation->kind == memory::MemoryKind::runtime;
   for_each_line(current.access, current.start, [&](u64 line, u64 bytes) {
     auto& slot = slots[line / kPageLines];
     if (current.note.acquires_globally)

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "model/wave/state/lanes.hpp"
+#include "model/wave/base/lanes.hpp"
 
 namespace wavecheck::check::race {
 namespace {
@@ -70,7 +70,7 @@ void for_each_word(const Record& record, Visit visit) {
   } else if (record.bytes % 4 == 0) {
     for_each_word_of_lanes<u32>(record, visit);
   } else if (record.bytes % 2 == 0) {
-    for_each_word_of_lanes<wave::u16>(record, visit);
+    for_each_word_of_lanes<u16>(record, visit);
   } else {
     for_each_word_of_lanes<u8>(record, visit);
   }

@@ -8,16 +8,16 @@
 #include <utility>
 
 #include "model/check/race/arena.hpp"
-#include "model/wave/address_space.hpp"
+#include "model/memory/address_space.hpp"
 
 namespace wavecheck::check::race {
 
-constexpr wave::u64 kLineBytes = 64;
-constexpr wave::u64 kPageLines = 64;
+constexpr u64 kLineBytes = 64;
+constexpr u64 kPageLines = 64;
 
 // The mask of `count` bytes from `first` on, as far as they are in its line.
-constexpr wave::u64 bytes_in_line(wave::u64 first, wave::u64 count) {
-  return (count >= kLineBytes ? ~wave::u64{0} : (wave::u64{1} << count) - 1) << first % kLineBytes;
+constexpr u64 bytes_in_line(u64 first, u64 count) {
+  return (count >= kLineBytes ? ~u64{0} : (u64{1} << count) - 1) << first % kLineBytes;
 }
 
 template <class Entry>
@@ -27,8 +27,8 @@ class LineTable {
     std::atomic<bool> busy{false};
     // A bit for each line that one more plain read would not change, in the launch of that number;
     // then the same for one more atomic.
-    std::atomic<wave::u32> launch{0};
-    std::array<std::atomic<wave::u64>, 2> settled{};
+    std::atomic<u32> launch{0};
+    std::array<std::atomic<u64>, 2> settled{};
     std::array<Entry*, kPageLines> lines{};
 
     void lock() {
@@ -52,7 +52,7 @@ class LineTable {
     }
 
     // One for each page of the allocation.
-    Slot* slots_of(const wave::Allocation& allocation) {
+    Slot* slots_of(const memory::Allocation& allocation) {
       auto& [known, slots] = recent_[(allocation.address >> 12) % recent_.size()];
       if (std::exchange(known, &allocation) != &allocation) slots = table_.slots_of(allocation);
       return slots;
@@ -83,35 +83,35 @@ class LineTable {
     LineTable& table_;
     Arena::Cursor memory_;
     Entry* spare_ = nullptr;
-    std::array<std::pair<const wave::Allocation*, Slot*>, 13> recent_{};
+    std::array<std::pair<const memory::Allocation*, Slot*>, 13> recent_{};
   };
 
   // The rest are for between launches.
 
   // Null if nothing of the allocation has been touched.
-  [[nodiscard]] const Slot* find(const wave::Allocation& allocation) const {
+  [[nodiscard]] const Slot* find(const memory::Allocation& allocation) const {
     const auto found = slots_.find(allocation.address);
     return found == slots_.end() ? nullptr : reinterpret_cast<Slot*>(found->second->data());
   }
-  void forget(wave::u64 allocation_address) { slots_.erase(allocation_address); }
+  void forget(u64 allocation_address) { slots_.erase(allocation_address); }
   void clear() {
     slots_.clear();
     arena_.clear();
   }
 
  private:
-  Slot* slots_of(const wave::Allocation& allocation) {
+  Slot* slots_of(const memory::Allocation& allocation) {
     const std::scoped_lock lock(mutex_);
-    std::unique_ptr<wave::Storage>& slots = slots_[allocation.address];
+    std::unique_ptr<memory::Storage>& slots = slots_[allocation.address];
     if (!slots)
-      slots = std::make_unique<wave::Storage>(
+      slots = std::make_unique<memory::Storage>(
           (allocation.size / (kLineBytes * kPageLines) + 1) * sizeof(Slot), 0,
-          wave::Storage::Use::sparse);
+          memory::Storage::Use::sparse);
     return reinterpret_cast<Slot*>(slots->data());
   }
 
   std::mutex mutex_;
-  std::map<wave::u64, std::unique_ptr<wave::Storage>> slots_;  // by the allocation's address
+  std::map<u64, std::unique_ptr<memory::Storage>> slots_;  // by the allocation's address
   Arena arena_;
 };
 

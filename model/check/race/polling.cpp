@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bitset>
 
-#include "model/check/memory_instruction.hpp"
+#include "model/check/common/memory_instruction.hpp"
 
 namespace wavecheck::check::race {
 namespace {
@@ -153,7 +153,7 @@ bool is_unoptimised_poll(const Target& target, const Operation& operation) {
 }  // namespace
 
 bool is_poll(const Target& target, const Operation& operation) {
-  constexpr wave::u16 kWidestFlag = 2;  // dwords
+  constexpr u16 kWidestFlag = 2;  // dwords
   if (operation.writes.empty() || operation.writes[0].count > kWidestFlag) return false;
   return is_in_polling_loop(operation) || is_peeled_poll(operation) ||
          is_unoptimised_poll(target, operation);

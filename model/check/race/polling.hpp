@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/target/target.hpp"
-#include "model/wave/observer.hpp"
+#include "model/wave/interface/observer.hpp"
 
 namespace wavecheck::check::race {
 

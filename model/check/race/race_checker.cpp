@@ -5,7 +5,7 @@
 
 #include "model/check/race/global_history.hpp"
 #include "model/check/race/lds_history.hpp"
-#include "model/wave/launch.hpp"
+#include "model/wave/interface/launch.hpp"
 
 namespace wavecheck::check {
 namespace race {
@@ -42,17 +42,16 @@ class Kernels {
 
 class Follower : public wave::WorkgroupObserver {
  public:
-  Follower(const Context& context, DeviceHistory& device, Kernels& kernels)
-      : target_(context.target),
+  Follower(const CheckerSetup& setup, DeviceHistory& device, Kernels& kernels)
+      : target_(setup.target),
         device_(device),
         kernels_(kernels),
-        order_(context.target, device.links),
-        reporter_(context),
+        order_(setup.target, device.links),
+        reporter_(setup),
         lds_(order_, reporter_),
-        global_(device, order_, reporter_, context.selection.contains(finding::Kind::global_race)) {
-  }
+        global_(device, order_, reporter_, setup.selection.contains(finding::Kind::global_race)) {}
 
-  void begins(const wave::Launch& launch, wave::Dim3 id, u32 waves) override {
+  void begins(const wave::PreparedLaunch& launch, wave::Dim3 id, u32 waves) override {
     if (std::exchange(launch_number_, device_.launch_number()) != device_.launch_number()) {
       flags_ = kernels_.flags_of(launch.entry + (launch.descriptor.preload_dwords != 0
                                                      ? target_.preload_header_bytes
@@ -129,31 +128,30 @@ class Follower : public wave::WorkgroupObserver {
 
 class Checker : public RaceChecker {
  public:
-  explicit Checker(const Context& context)
-      : context_(context),
-        device_(context, context.streams != nullptr ? *context.streams : one_stream_) {}
+  explicit Checker(const CheckerSetup& setup)
+      : setup_(setup), device_(setup, setup.streams != nullptr ? *setup.streams : one_stream_) {}
 
   [[nodiscard]] Needs needs() const override { return {.accesses = true}; }
-  void launch_begins(const wave::Launch& launch) override { device_.begin_launch(launch); }
+  void launch_begins(const wave::PreparedLaunch& launch) override { device_.begin_launch(launch); }
 
   std::unique_ptr<const wave::Note> study(const wave::Operation& operation) override {
     kernels_.add(operation);
-    return note_of(context_.target, operation);
+    return note_of(setup_.target, operation);
   }
 
   std::unique_ptr<wave::WorkgroupObserver> follow_workgroups() override {
-    return std::make_unique<Follower>(context_, device_, kernels_);
+    return std::make_unique<Follower>(setup_, device_, kernels_);
   }
 
   void host_access(AccessKind kind, u64 address, u64 bytes, std::string_view call) override {
-    if (context_.selection.contains(finding::Kind::global_race))
+    if (setup_.selection.contains(finding::Kind::global_race))
       device_.host_access(kind, address, bytes, call);
   }
 
   void forget(u64 allocation_address) override { device_.forget(allocation_address); }
 
  private:
-  Context context_;
+  CheckerSetup setup_;
   Streams one_stream_;
   DeviceHistory device_;
   Kernels kernels_;
@@ -162,8 +160,8 @@ class Checker : public RaceChecker {
 }  // namespace
 }  // namespace race
 
-std::unique_ptr<wave::Observer> make_race_checker(const Context& context) {
-  return std::make_unique<race::Checker>(context);
+std::unique_ptr<wave::Observer> make_race_checker(const CheckerSetup& setup) {
+  return std::make_unique<race::Checker>(setup);
 }
 
 }  // namespace wavecheck::check

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string_view>
 
-#include "model/check/checkers.hpp"
+#include "model/check/common/setup.hpp"
 
 namespace wavecheck::check {
 
@@ -13,12 +13,12 @@ namespace wavecheck::check {
 class RaceChecker : public wave::Observer {
  public:
   // A copy or a fill, which is the current work of the context's streams.
-  virtual void host_access(wave::AccessKind kind, wave::u64 address, wave::u64 bytes,
+  virtual void host_access(wave::AccessKind kind, u64 address, u64 bytes,
                            std::string_view call) = 0;
   // Just before the allocation is freed.
-  virtual void forget(wave::u64 allocation_address) = 0;
+  virtual void forget(u64 allocation_address) = 0;
 };
 
-std::unique_ptr<wave::Observer> make_race_checker(const Context& context);
+std::unique_ptr<wave::Observer> make_race_checker(const CheckerSetup& setup);
 
 }  // namespace wavecheck::check

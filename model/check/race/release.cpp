@@ -41,8 +41,8 @@ void LinkStore::clear(u32 first_workgroup, u64 workgroups) {
 void LinkStore::prepare() {
   const std::scoped_lock lock(mutex_);
   if (!newest_)
-    newest_ = std::make_unique<wave::Storage>(workgroups_ * sizeof(std::atomic<const Link*>), 0,
-                                              wave::Storage::Use::sparse);
+    newest_ = std::make_unique<memory::Storage>(workgroups_ * sizeof(std::atomic<const Link*>), 0,
+                                                memory::Storage::Use::sparse);
 }
 
 bool LinkStore::is_full() const { return arena.bytes_taken() > kMostLinkBytes; }

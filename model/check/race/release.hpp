@@ -85,7 +85,7 @@ class LinkStore {
   std::mutex mutex_;
   u32 first_workgroup_ = 0;
   u64 workgroups_ = 0;
-  std::unique_ptr<wave::Storage> newest_;
+  std::unique_ptr<memory::Storage> newest_;
 };
 
 // Makes and searches links for one workgroup.

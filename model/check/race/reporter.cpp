@@ -40,7 +40,7 @@ const char* text_of(Gap gap) {
   return "no event or synchronisation orders the two streams";
 }
 
-std::string message_of(AccessKind kind, const wave::Allocation* allocation, u64 offset,
+std::string message_of(AccessKind kind, const memory::Allocation* allocation, u64 offset,
                        AccessKind other_kind, std::string_view by_whom) {
   return fmt::format("{} at offset {} of {} races with {} by {}", words_for(kind).noun,
                      finding::with_commas(offset),
@@ -90,12 +90,12 @@ Sink::Description description_of(const Target& target, const Race& race, bool wi
 void Reporter::report(const wave::Site& site, const Race& race) const {
   const bool unfinished_transfer = race.gap == Gap::wait && race.other.channel >= channel::kLdsFill;
   const Kind kind = race.allocation != nullptr ? Kind::global_race
-                    : unfinished_transfer && context_.selection.contains(Kind::missing_wait)
+                    : unfinished_transfer && setup_.selection.contains(Kind::missing_wait)
                         ? Kind::missing_wait
                         : Kind::lds_race;
-  if (!context_.selection.contains(kind)) return;
-  context_.sink.report({kind, site, race.lanes, race.other_address}, [&] {
-    return description_of(context_.target, race, race.other.workgroup == workgroup_);
+  if (!setup_.selection.contains(kind)) return;
+  setup_.sink.report({kind, site, race.lanes, race.other_address}, [&] {
+    return description_of(setup_.target, race, race.other.workgroup == workgroup_);
   });
 }
 
@@ -116,7 +116,7 @@ void Reporter::judge_suspects(const wave::Site& site) {
   suspects_.clear();
 }
 
-void report_transfers(Sink& sink, const wave::Allocation& allocation, const Transfer& transfer,
+void report_transfers(Sink& sink, const memory::Allocation& allocation, const Transfer& transfer,
                       const Transfer& other) {
   sink.report_host(Kind::global_race, transfer.call,
                    message_of(transfer.kind, &allocation,
@@ -124,12 +124,12 @@ void report_transfers(Sink& sink, const wave::Allocation& allocation, const Tran
                               other.kind, in_another_stream(other)));
 }
 
-void report_transfer(Sink& sink, const wave::Allocation& allocation, const Transfer& transfer,
+void report_transfer(Sink& sink, const memory::Allocation& allocation, const Transfer& transfer,
                      u64 offset, const Stamp& other, const PastLaunch& launch) {
   sink.report_past(
       {.kind = Kind::global_race,
        .message = message_of(transfer.kind, &allocation, offset, other.style.kind, kOtherKernel),
-       .remarks = {{{launch.entry + static_cast<u64>(wave::i64{other.code})},
+       .remarks = {{{launch.entry + static_cast<u64>(i64{other.code})},
                     note_of(other, wave_of(other, launch), Gap::streams)}}},
       transfer.call);
 }

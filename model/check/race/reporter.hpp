@@ -22,7 +22,7 @@ enum class Gap {
 struct Race {
   AccessKind kind;
   LaneMask lanes = 0;
-  const wave::Allocation* allocation = nullptr;  // null in LDS
+  const memory::Allocation* allocation = nullptr;  // null in LDS
   u64 offset = 0;
   Stamp other;
   u64 other_address = 0;  // of its instruction
@@ -35,7 +35,7 @@ struct Race {
 // For one workgroup.
 class Reporter {
  public:
-  explicit Reporter(const Context& context) : context_(context) {}
+  explicit Reporter(const CheckerSetup& setup) : setup_(setup) {}
 
   void begin(u32 workgroup) { workgroup_ = workgroup; }
   void report(const wave::Site& site, const Race& race) const;
@@ -55,15 +55,15 @@ class Reporter {
 
   void judge_suspects(const wave::Site& site);
 
-  Context context_;
+  CheckerSetup setup_;
   u32 workgroup_ = 0;
   std::vector<Suspect> suspects_;
 };
 
 // For a copy or fill that comes second.
-void report_transfers(Sink& sink, const wave::Allocation& allocation, const Transfer& transfer,
+void report_transfers(Sink& sink, const memory::Allocation& allocation, const Transfer& transfer,
                       const Transfer& other);
-void report_transfer(Sink& sink, const wave::Allocation& allocation, const Transfer& transfer,
+void report_transfer(Sink& sink, const memory::Allocation& allocation, const Transfer& transfer,
                      u64 offset, const Stamp& other, const PastLaunch& launch);
 
 }  // namespace wavecheck::check::race

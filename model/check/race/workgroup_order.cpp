@@ -62,7 +62,7 @@ Row WorkgroupOrder::retired(const Wave& wave) const {
   for (u8 i = 0; i < channel::kCount; ++i)
     row.times[i] = static_cast<u32>(wave.tracker.retired(queues_[i]));
   // Fences do not wait for scalar loads.
-  row.times[channel::kScalar] = static_cast<u32>(wave.tracker.latest(Queue::scalar).number);
+  row.times[channel::kScalar] = static_cast<u32>(wave.tracker.latest(WaitQueue::scalar).number);
   row.times[Row::kBarriers] = wave.barriers;
   return row;
 }
@@ -104,7 +104,7 @@ void WorkgroupOrder::execute(u32 wave, const AccessNote& note) {
 }
 
 void WorkgroupOrder::operate_on_caches(u32 index, const MemoryInstruction& instruction) {
-  if (instruction.queue == Queue::scalar) return;
+  if (instruction.queue == WaitQueue::scalar) return;
   Wave& wave = waves_[index];
   if (instruction.writes_back && instruction.scope >= Scope::device) {
     wave.last_fence = issued(wave);

@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "model/check/common/wait_tracker.hpp"
 #include "model/check/race/release.hpp"
-#include "model/check/wait_tracker.hpp"
 
 namespace wavecheck::check::race {
 
@@ -104,7 +104,7 @@ class WorkgroupOrder {
 
   const Target& target_;
   const WaitTracker idle_tracker_;
-  const std::array<Queue, channel::kCount> queues_;
+  const std::array<WaitQueue, channel::kCount> queues_;
   Links links_;
 
   u32 workgroup_ = 0;

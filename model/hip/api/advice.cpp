@@ -51,7 +51,7 @@ struct Pages {
   }
 };
 
-Pages pages_of(Context& hip, Address start, size_t bytes) {
+Pages pages_of(ProcessState& hip, Address start, size_t bytes) {
   const runtime::Allocation* allocation = hip.device().find(start);
   require(allocation != nullptr && bytes != 0 && allocation->holds(start, bytes));
   return {*allocation, hip.advice[allocation->address], start / kPageBytes * kPageBytes,
@@ -93,7 +93,7 @@ void give(const Pages& pages, int attribute, int* data, size_t bytes) {
 }  // namespace
 
 WAVECHECK_HIP_API Error hipMemAdvise(Address start, size_t bytes, int advice, int ordinal) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     const Pages pages = pages_of(hip, start, bytes);
     require(pages.take_advice());
     // hipMemoryAdvise has a pair for each attribute: one sets it, and the next takes that back.
@@ -114,7 +114,7 @@ WAVECHECK_HIP_API Error hipMemAdvise_v2(Address start, size_t bytes, int advice,
 
 WAVECHECK_HIP_API Error hipMemPrefetchAsync(Address start, size_t bytes, int ordinal,
                                             StreamHandle stream) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     const Pages pages = pages_of(hip, start, bytes);
     require(hip.streams.contains(stream), Error::context_is_destroyed);
     require_place(ordinal);
@@ -129,7 +129,7 @@ WAVECHECK_HIP_API Error hipMemPrefetchAsync_v2(Address start, size_t bytes, Loca
 
 WAVECHECK_HIP_API Error hipMemRangeGetAttribute(int* data, size_t data_bytes, int attribute,
                                                 Address start, size_t bytes) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     give(pages_of(hip, start, bytes), attribute, data, data_bytes);
   });
 }
@@ -137,7 +137,7 @@ WAVECHECK_HIP_API Error hipMemRangeGetAttribute(int* data, size_t data_bytes, in
 WAVECHECK_HIP_API Error hipMemRangeGetAttributes(int** data, const size_t* data_bytes,
                                                  const int* attributes, size_t count, Address start,
                                                  size_t bytes) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(data != nullptr && data_bytes != nullptr && attributes != nullptr && count != 0);
     const Pages pages = pages_of(hip, start, bytes);
     for (size_t i = 0; i < count; ++i) give(pages, attributes[i], data[i], data_bytes[i]);
@@ -146,7 +146,7 @@ WAVECHECK_HIP_API Error hipMemRangeGetAttributes(int** data, const size_t* data_
 
 WAVECHECK_HIP_API Error hipStreamAttachMemAsync(StreamHandle stream, Address start, size_t bytes,
                                                 u32 flags) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     constexpr u32 kGlobal = 1, kHostOnly = 2, kSingle = 4;
     require(hip.streams.contains(stream), Error::context_is_destroyed);
     require(flags == kGlobal || flags == kHostOnly ||

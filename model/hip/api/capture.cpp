@@ -11,7 +11,7 @@ enum class CaptureStatus : int { none, active, invalidated };
 
 namespace {
 
-Nodes nodes_of(Context& hip, GraphHandle graph, const NodeHandle* first, size_t count) {
+Nodes nodes_of(ProcessState& hip, GraphHandle graph, const NodeHandle* first, size_t count) {
   Nodes nodes = nodes_in(first, count);
   const Graph& owner = hip.graphs.graph(graph);
   for (const NodeHandle node : nodes) require(owner.nodes.contains(node));
@@ -21,21 +21,22 @@ Nodes nodes_of(Context& hip, GraphHandle graph, const NodeHandle* first, size_t 
 }  // namespace
 
 WAVECHECK_HIP_API Error hipStreamBeginCapture(StreamHandle stream, CaptureMode mode) {
-  return call(__func__, [&](Context& hip) { hip.streams.begin_capture(stream, mode, {}, {}); });
+  return call(__func__,
+              [&](ProcessState& hip) { hip.streams.begin_capture(stream, mode, {}, {}); });
 }
 
 WAVECHECK_HIP_API Error hipStreamBeginCaptureToGraph(StreamHandle stream, GraphHandle graph,
                                                      const NodeHandle* dependencies,
                                                      const void* edge_data, size_t count,
                                                      CaptureMode mode) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(edge_data == nullptr, Error::not_supported);
     hip.streams.begin_capture(stream, mode, graph, nodes_of(hip, graph, dependencies, count));
   });
 }
 
 WAVECHECK_HIP_API Error hipStreamEndCapture(StreamHandle stream, GraphHandle* graph) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     at(graph) = {};
     *graph = hip.streams.end_capture(stream);
   });
@@ -44,7 +45,7 @@ WAVECHECK_HIP_API Error hipStreamEndCapture(StreamHandle stream, GraphHandle* gr
 WAVECHECK_HIP_API Error hipStreamGetCaptureInfo_v2(StreamHandle stream, CaptureStatus* status,
                                                    u64* id, GraphHandle* graph,
                                                    const NodeHandle** dependencies, size_t* count) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     const auto& [capture, nodes] = hip.streams[stream].frontier;
     at(status) = CaptureStatus::none;
     if (capture == nullptr) return;
@@ -68,7 +69,7 @@ WAVECHECK_HIP_API Error hipStreamIsCapturing(StreamHandle stream, CaptureStatus*
 WAVECHECK_HIP_API Error hipStreamUpdateCaptureDependencies(StreamHandle stream,
                                                            const NodeHandle* dependencies,
                                                            size_t count, u32 flags) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     constexpr u32 kReplace = 1;
     auto& [capture, nodes] = hip.streams[stream].frontier;
     require(capture != nullptr, Error::illegal_state);
@@ -81,7 +82,7 @@ WAVECHECK_HIP_API Error hipStreamUpdateCaptureDependencies(StreamHandle stream,
 }
 
 WAVECHECK_HIP_API Error hipThreadExchangeStreamCaptureMode(CaptureMode* mode) {
-  return call(__func__, [&](Context&) {
+  return call(__func__, [&](ProcessState&) {
     require(at(mode) <= CaptureMode::relaxed);
     std::swap(*mode, Streams::thread_capture_mode());
   });

@@ -1,7 +1,7 @@
 // Copies. As on ROCm, the pointers decide the direction, whatever the call says.
 #include "model/hip/call.hpp"
-#include "model/hip/requests.hpp"
-#include "model/hip/transfers.hpp"
+#include "model/hip/work/requests.hpp"
+#include "model/hip/work/transfers.hpp"
 
 namespace wavecheck::hip {
 
@@ -33,7 +33,7 @@ struct DriverMemcpy3D {
 
 namespace {
 
-Address address_of(const Context& hip, const DriverMemory& memory) {
+Address address_of(const ProcessState& hip, const DriverMemory& memory) {
   constexpr int kHostIn5 = 0, kArrayIn5 = 2;
   const bool old = abi_major() == 5;
   if (memory.type == (old ? kArrayIn5 : static_cast<int>(MemoryType::array))) refuse_array(hip);
@@ -41,20 +41,20 @@ Address address_of(const Context& hip, const DriverMemory& memory) {
   return on_host ? memory.host : memory.device;
 }
 
-void copy(Context& hip, Address destination, Address source, size_t bytes, StreamHandle stream,
+void copy(ProcessState& hip, Address destination, Address source, size_t bytes, StreamHandle stream,
           Direction direction = Direction::inferred) {
   transfer(hip, checked(hip, linear_copy(destination, source, bytes, direction)), CopyForm::linear,
            stream);
 }
 
-void copy_rows(Context& hip, const Rows& destination, const Rows& source, const Extent& extent,
+void copy_rows(ProcessState& hip, const Rows& destination, const Rows& source, const Extent& extent,
                StreamHandle stream, Direction direction = Direction::inferred) {
   transfer(hip, checked(hip, Copy{destination, source, extent, direction}), CopyForm::pitched,
            stream);
 }
 
 template <class Size>
-void copy_volume(Context& hip, const void* parameters, StreamHandle stream) {
+void copy_volume(ProcessState& hip, const void* parameters, StreamHandle stream) {
   const auto& volume = at(static_cast<const DriverMemcpy3D<Size>*>(parameters));
   const auto rows_of = [&](const auto& side) {
     return Rows{{address_of(hip, side.memory), side.pitch, 0, side.height},
@@ -67,23 +67,24 @@ void copy_volume(Context& hip, const void* parameters, StreamHandle stream) {
 Error copy_1d(const char* name, Address destination, Address source, size_t bytes,
               Direction direction, StreamHandle stream = {}) {
   return call(name,
-              [&](Context& hip) { copy(hip, destination, source, bytes, stream, direction); });
+              [&](ProcessState& hip) { copy(hip, destination, source, bytes, stream, direction); });
 }
 
 Error copy_2d(const char* name, const Rows& destination, const Rows& source, const Extent& extent,
               Direction direction, StreamHandle stream = {}) {
-  return call(
-      name, [&](Context& hip) { copy_rows(hip, destination, source, extent, stream, direction); });
+  return call(name, [&](ProcessState& hip) {
+    copy_rows(hip, destination, source, extent, stream, direction);
+  });
 }
 
 Error copy_3d(const char* name, const Memcpy3D* parameters, StreamHandle stream = {}) {
-  return call(name, [&](Context& hip) {
+  return call(name, [&](ProcessState& hip) {
     transfer(hip, checked(hip, at(parameters)), CopyForm::pitched, stream);
   });
 }
 
 Error driver_copy_2d(const char* name, const DriverMemcpy2D* parameters, StreamHandle stream = {}) {
-  return call(name, [&](Context& hip) {
+  return call(name, [&](ProcessState& hip) {
     const DriverMemcpy2D& plane = at(parameters);
     const auto rows_of = [&](const DriverMemcpy2D::Side& side) {
       return Rows{{address_of(hip, side.memory), side.pitch}, {side.x, side.y}};
@@ -94,14 +95,14 @@ Error driver_copy_2d(const char* name, const DriverMemcpy2D* parameters, StreamH
 }
 
 Error driver_copy_3d(const char* name, const void* parameters, StreamHandle stream = {}) {
-  return call(name, [&](Context& hip) {
+  return call(name, [&](ProcessState& hip) {
     (abi_major() == 5 ? copy_volume<u32> : copy_volume<size_t>)(hip, parameters, stream);
   });
 }
 
 Error copy_to_symbol(const char* name, Address symbol, Address source, size_t bytes, size_t offset,
                      Direction direction, StreamHandle stream = {}) {
-  return call(name, [&](Context& hip) {
+  return call(name, [&](ProcessState& hip) {
     transfer(hip, checked_to_symbol(hip, symbol, source, bytes, offset, direction),
              CopyForm::linear, stream);
   });
@@ -109,7 +110,7 @@ Error copy_to_symbol(const char* name, Address symbol, Address source, size_t by
 
 Error copy_from_symbol(const char* name, Address destination, Address symbol, size_t bytes,
                        size_t offset, Direction direction, StreamHandle stream = {}) {
-  return call(name, [&](Context& hip) {
+  return call(name, [&](ProcessState& hip) {
     transfer(hip, checked_from_symbol(hip, destination, symbol, bytes, offset, direction),
              CopyForm::linear, stream);
   });
@@ -117,7 +118,7 @@ Error copy_from_symbol(const char* name, Address destination, Address symbol, si
 
 Error copy_peer(const char* name, Address to, int to_device, Address from, int from_device,
                 size_t bytes, StreamHandle stream = {}) {
-  return call(name, [&](Context& hip) {
+  return call(name, [&](ProcessState& hip) {
     require_device(to_device);
     require_device(from_device);
     copy(hip, to, from, bytes, stream);
@@ -247,7 +248,7 @@ WAVECHECK_HIP_API Error hipMemcpyBatchAsync(const Address* to, const Address* fr
                                             const size_t* /*their_indices*/,
                                             size_t /*attribute_count*/, size_t* failed,
                                             StreamHandle stream) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(to != nullptr && from != nullptr && bytes != nullptr && count != 0);
     for (size_t i = 0; i < count; ++i) {
       store_if_wanted(failed, i);

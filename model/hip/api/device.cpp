@@ -7,7 +7,7 @@ namespace {
 enum class Limit : int { stack_size, printf_buffer, malloc_heap };
 enum class ContextHandle : u64 { none = 0, primary = 0x100 };
 
-size_t& stored_limit(Context& hip, Limit limit) {
+size_t& stored_limit(ProcessState& hip, Limit limit) {
   if (limit == Limit::printf_buffer) return hip.preferences.printf_bytes;
   require(limit == Limit::malloc_heap, Error::unsupported_limit);
   return hip.preferences.heap_bytes;
@@ -16,15 +16,15 @@ size_t& stored_limit(Context& hip, Limit limit) {
 }  // namespace
 
 WAVECHECK_HIP_API Error hipInit(u32 flags) {
-  return call(__func__, [&](Context&) { require(flags == 0); });
+  return call(__func__, [&](ProcessState&) { require(flags == 0); });
 }
 
 WAVECHECK_HIP_API Error hipGetDeviceCount(int* count) {
-  return call(__func__, [&](Context&) { at(count) = 1; });
+  return call(__func__, [&](ProcessState&) { at(count) = 1; });
 }
 
 WAVECHECK_HIP_API Error hipDeviceGet(int* device, int ordinal) {
-  return call(__func__, [&](Context&) {
+  return call(__func__, [&](ProcessState&) {
     require_device(ordinal);
     at(device) = 0;
   });
@@ -33,11 +33,11 @@ WAVECHECK_HIP_API Error hipDeviceGet(int* device, int ordinal) {
 WAVECHECK_HIP_API Error hipGetDevice(int* device) { return hipDeviceGet(device, 0); }
 
 WAVECHECK_HIP_API Error hipSetDevice(int ordinal) {
-  return call(__func__, [&](Context&) { require_device(ordinal); });
+  return call(__func__, [&](ProcessState&) { require_device(ordinal); });
 }
 
 WAVECHECK_HIP_API Error hipSetValidDevices(const int* ordinals, int count) {
-  return call(__func__, [&](Context&) {
+  return call(__func__, [&](ProcessState&) {
     require(count == 0 || count == 1);
     if (count == 1) require_device(at(ordinals));
   });
@@ -56,7 +56,7 @@ WAVECHECK_HIP_API Error hipChooseDeviceR0600(int* device, const void* wanted) {
 }
 
 WAVECHECK_HIP_API Error hipDeviceCanAccessPeer(int* can, int device, int peer) {
-  return call(__func__, [&](Context&) {
+  return call(__func__, [&](ProcessState&) {
     require_device(device);
     require_device(peer);
     at(can) = 0;  // no device is its own peer
@@ -64,7 +64,7 @@ WAVECHECK_HIP_API Error hipDeviceCanAccessPeer(int* can, int device, int peer) {
 }
 
 WAVECHECK_HIP_API Error hipDeviceEnablePeerAccess(int /*peer*/, u32 /*flags*/) {
-  return call(__func__, [](Context&) { throw Failure{Error::invalid_device}; });
+  return call(__func__, [](ProcessState&) { throw Failure{Error::invalid_device}; });
 }
 
 WAVECHECK_HIP_API Error hipDeviceDisablePeerAccess(int peer) {
@@ -72,28 +72,28 @@ WAVECHECK_HIP_API Error hipDeviceDisablePeerAccess(int peer) {
 }
 
 WAVECHECK_HIP_API Error hipDeviceSynchronize() {
-  return call(__func__, [](Context& hip) { hip.synchronize_device(); });
+  return call(__func__, [](ProcessState& hip) { hip.synchronize_device(); });
 }
 
 WAVECHECK_HIP_API Error hipDeviceReset() {
-  return call(__func__, [](Context& hip) { hip.reset(); });
+  return call(__func__, [](ProcessState& hip) { hip.reset(); });
 }
 
 WAVECHECK_HIP_API Error hipDeviceGetLimit(size_t* value, Limit limit) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     at(value) = limit == Limit::stack_size ? hip.device().stack_limit() : stored_limit(hip, limit);
   });
 }
 
 WAVECHECK_HIP_API Error hipDeviceSetLimit(Limit limit, size_t value) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     if (limit == Limit::stack_size) return hip.device().set_stack_limit(value);
     stored_limit(hip, limit) = value;
   });
 }
 
 WAVECHECK_HIP_API Error hipSetDeviceFlags(u32 flags) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     constexpr u32 kKnownFlags = 0x1f;
     require((flags & ~kKnownFlags) == 0);
     hip.preferences.device_flags = flags;
@@ -101,33 +101,33 @@ WAVECHECK_HIP_API Error hipSetDeviceFlags(u32 flags) {
 }
 
 WAVECHECK_HIP_API Error hipGetDeviceFlags(u32* flags) {
-  return call(__func__, [&](Context& hip) { at(flags) = hip.preferences.device_flags; });
+  return call(__func__, [&](ProcessState& hip) { at(flags) = hip.preferences.device_flags; });
 }
 
 WAVECHECK_HIP_API Error hipDeviceSetCacheConfig(int config) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(config >= 0 && config <= 3);
     hip.preferences.cache_config = config;
   });
 }
 
 WAVECHECK_HIP_API Error hipDeviceGetCacheConfig(int* config) {
-  return call(__func__, [&](Context& hip) { at(config) = hip.preferences.cache_config; });
+  return call(__func__, [&](ProcessState& hip) { at(config) = hip.preferences.cache_config; });
 }
 
 WAVECHECK_HIP_API Error hipDeviceSetSharedMemConfig(int config) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(config >= 0 && config <= 2);
     hip.preferences.bank_size_config = config;
   });
 }
 
 WAVECHECK_HIP_API Error hipDeviceGetSharedMemConfig(int* config) {
-  return call(__func__, [&](Context& hip) { at(config) = hip.preferences.bank_size_config; });
+  return call(__func__, [&](ProcessState& hip) { at(config) = hip.preferences.bank_size_config; });
 }
 
 WAVECHECK_HIP_API Error hipDevicePrimaryCtxRetain(ContextHandle* context, int device) {
-  return call(__func__, [&](Context&) {
+  return call(__func__, [&](ProcessState&) {
     require_device(device);
     at(context) = ContextHandle::primary;
   });
@@ -144,13 +144,13 @@ WAVECHECK_HIP_API Error hipCtxGetCurrent(ContextHandle* context) {
 }
 
 WAVECHECK_HIP_API Error hipCtxPushCurrent(ContextHandle context) {
-  return call(__func__, [&](Context&) {
+  return call(__func__, [&](ProcessState&) {
     require(context == ContextHandle::primary, Error::invalid_context);
   });
 }
 
 WAVECHECK_HIP_API Error hipCtxPopCurrent(ContextHandle* context) {
-  return call(__func__, [&](Context&) { store_if_wanted(context, ContextHandle::primary); });
+  return call(__func__, [&](ProcessState&) { store_if_wanted(context, ContextHandle::primary); });
 }
 
 WAVECHECK_HIP_API Error hipCtxSetCurrent(ContextHandle context) {

@@ -136,7 +136,7 @@ Error give_text(const char* text, const char** result) {
 
 ThreadErrors& read_errors() {
   if (std::exchange(thread_errors().has_unread_refusal, false))
-    run_hook([](Context& hip) { hip.forget_unread_refusals(); });
+    run_hook([](ProcessState& hip) { hip.forget_unread_refusals(); });
   return thread_errors();
 }
 

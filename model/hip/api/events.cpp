@@ -12,7 +12,7 @@ constexpr u32 kScopeFlags = 0xe000'0000, kKnownFlags = kScopeFlags | 7;
 constexpr u32 kExternal = 1;
 
 // Null if it has never been recorded.
-Ticket ticket_of(Context& hip, EventHandle handle) {
+Ticket ticket_of(ProcessState& hip, EventHandle handle) {
   const Event& event = hip.event(handle);
   if (hip.streams.is_capturing(event.frontier)) {
     Streams::spoil(*event.frontier.capture, Error::captured_event,
@@ -22,7 +22,7 @@ Ticket ticket_of(Context& hip, EventHandle handle) {
 }
 
 // Returns whether the call has become a node.
-bool capture_if_external(Context& hip, StreamHandle stream, NodeType type, EventHandle event,
+bool capture_if_external(ProcessState& hip, StreamHandle stream, NodeType type, EventHandle event,
                          u32 flags) {
   hip.event(event);
   require(flags <= kExternal);
@@ -34,7 +34,7 @@ bool capture_if_external(Context& hip, StreamHandle stream, NodeType type, Event
 }  // namespace
 
 WAVECHECK_HIP_API Error hipEventCreateWithFlags(EventHandle* event, u32 flags) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require((flags & ~kKnownFlags) == 0 && std::popcount(flags & kScopeFlags) <= 1 &&
             (flags & (kInterprocess | kDisableTiming)) != kInterprocess);
     at(event) = EventHandle{hip.new_handle()};
@@ -47,25 +47,25 @@ WAVECHECK_HIP_API Error hipEventCreate(EventHandle* event) {
 }
 
 WAVECHECK_HIP_API Error hipEventDestroy(EventHandle event) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(event != EventHandle::none, Error::invalid_handle);
     require(hip.events.erase(event) != 0, Error::context_is_destroyed);
   });
 }
 
 WAVECHECK_HIP_API Error hipEventRecordWithFlags(EventHandle event, StreamHandle stream, u32 flags) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     if (!capture_if_external(hip, stream, NodeType::record_event, event, flags))
       hip.streams.record(event, stream);
   });
 }
 
 WAVECHECK_HIP_API Error hipEventRecord(EventHandle event, StreamHandle stream) {
-  return call(__func__, [&](Context& hip) { hip.streams.record(event, stream); });
+  return call(__func__, [&](ProcessState& hip) { hip.streams.record(event, stream); });
 }
 
 WAVECHECK_HIP_API Error hipStreamWaitEvent(StreamHandle stream, EventHandle event, u32 flags) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(hip.streams.contains(stream), Error::invalid_handle);
     if (!capture_if_external(hip, stream, NodeType::wait_event, event, flags))
       hip.streams.wait_for(event, stream);
@@ -73,13 +73,13 @@ WAVECHECK_HIP_API Error hipStreamWaitEvent(StreamHandle stream, EventHandle even
 }
 
 WAVECHECK_HIP_API Error hipEventSynchronize(EventHandle event) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     if (const Ticket ticket = ticket_of(hip, event)) hip.synchronize(ticket);
   });
 }
 
 WAVECHECK_HIP_API Error hipEventQuery(EventHandle event) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     const Ticket ticket = ticket_of(hip, event);
     if (ticket == nullptr) return;
     require(ticket->done, Error::not_ready);
@@ -90,7 +90,7 @@ WAVECHECK_HIP_API Error hipEventQuery(EventHandle event) {
 // The time that the model took, which says nothing about a GPU.
 WAVECHECK_HIP_API Error hipEventElapsedTime(float* milliseconds, EventHandle start,
                                             EventHandle stop) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(milliseconds != nullptr);
     const auto timed = [&](EventHandle handle) {
       const Event& event = hip.event(handle);

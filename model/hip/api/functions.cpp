@@ -31,7 +31,7 @@ enum class FunctionAttribute : int {
   carveout,
 };
 
-FunctionAttributes attributes_of(Context& hip, const Kernel& kernel) {
+FunctionAttributes attributes_of(ProcessState& hip, const Kernel& kernel) {
   const Target& target = hip.device().target();
   const auto version = static_cast<int>(target.major * 10 + target.minor);
   return {.binary_version = version,
@@ -60,14 +60,14 @@ int value_of(const FunctionAttributes& all, FunctionAttribute attribute) {
   throw Failure{Error::invalid_value};
 }
 
-int resident_workgroups(Context& hip, const Kernel& kernel, int size, size_t lds_bytes) {
+int resident_workgroups(ProcessState& hip, const Kernel& kernel, int size, size_t lds_bytes) {
   require(size > 0);
   return static_cast<int>(hip.device().occupancy(kernel, static_cast<u32>(size), lds_bytes));
 }
 
 // The largest workgroup that keeps the most lanes resident, and the grid that fills the device.
-void choose_shape(Context& hip, const Kernel& kernel, int* grid, int* workgroup, size_t lds_bytes,
-                  int limit) {
+void choose_shape(ProcessState& hip, const Kernel& kernel, int* grid, int* workgroup,
+                  size_t lds_bytes, int limit) {
   require(grid != nullptr && workgroup != nullptr && limit >= 0);
   const auto wave = static_cast<int>(kernel.info.wave_size);
   auto size = static_cast<int>(kernel.info.max_workgroup_size);
@@ -84,7 +84,7 @@ void choose_shape(Context& hip, const Kernel& kernel, int* grid, int* workgroup,
 }
 
 Error take_preference(const char* name, const void* host_function, int value, int most) {
-  return call(name, [&](Context& hip) {
+  return call(name, [&](ProcessState& hip) {
     hip.kernel(host_function);
     require(value >= 0 && value <= most);
   });
@@ -94,19 +94,20 @@ Error take_preference(const char* name, const void* host_function, int value, in
 
 WAVECHECK_HIP_API Error hipFuncGetAttributes(FunctionAttributes* result,
                                              const void* host_function) {
-  return call(__func__,
-              [&](Context& hip) { at(result) = attributes_of(hip, hip.kernel(host_function)); });
+  return call(__func__, [&](ProcessState& hip) {
+    at(result) = attributes_of(hip, hip.kernel(host_function));
+  });
 }
 
 WAVECHECK_HIP_API Error hipFuncGetAttribute(int* value, int attribute, const Kernel* function) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     at(value) = value_of(attributes_of(hip, hip.function(function)), FunctionAttribute{attribute});
   });
 }
 
 // AMD's GPUs give a kernel all of the LDS unasked and have no carve-out, so these only check.
 WAVECHECK_HIP_API Error hipFuncSetAttribute(const void* host_function, int attribute, int value) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     const FunctionAttributes all = attributes_of(hip, hip.kernel(host_function));
     if (FunctionAttribute{attribute} == FunctionAttribute::max_dynamic_lds_bytes) {
       return require(value >= 0 && value <= all.max_dynamic_lds_bytes);
@@ -126,20 +127,20 @@ WAVECHECK_HIP_API Error hipFuncSetSharedMemConfig(const void* host_function, int
 
 WAVECHECK_HIP_API const char* hipKernelNameRef(const Kernel* function) {
   const char* name = nullptr;
-  call(__func__, [&](Context& hip) { name = hip.function(function).info.name.c_str(); });
+  call(__func__, [&](ProcessState& hip) { name = hip.function(function).info.name.c_str(); });
   return name;
 }
 
 WAVECHECK_HIP_API const char* hipKernelNameRefByPtr(const void* host_function) {
   const char* name = nullptr;
-  call(__func__, [&](Context& hip) { name = hip.kernel(host_function).info.name.c_str(); });
+  call(__func__, [&](ProcessState& hip) { name = hip.kernel(host_function).info.name.c_str(); });
   return name;
 }
 
 WAVECHECK_HIP_API Error hipOccupancyMaxActiveBlocksPerMultiprocessor(int* count,
                                                                      const void* host_function,
                                                                      int size, size_t lds_bytes) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     at(count) = resident_workgroups(hip, hip.kernel(host_function), size, lds_bytes);
   });
 }
@@ -148,7 +149,7 @@ WAVECHECK_HIP_API Error hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* 
                                                                            const Kernel* function,
                                                                            int size,
                                                                            size_t lds_bytes) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     at(count) = resident_workgroups(hip, hip.function(function), size, lds_bytes);
   });
 }
@@ -156,7 +157,7 @@ WAVECHECK_HIP_API Error hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* 
 WAVECHECK_HIP_API Error hipOccupancyMaxPotentialBlockSize(int* grid, int* workgroup,
                                                           const void* host_function,
                                                           size_t lds_bytes, int limit) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     choose_shape(hip, hip.kernel(host_function), grid, workgroup, lds_bytes, limit);
   });
 }
@@ -164,7 +165,7 @@ WAVECHECK_HIP_API Error hipOccupancyMaxPotentialBlockSize(int* grid, int* workgr
 WAVECHECK_HIP_API Error hipModuleOccupancyMaxPotentialBlockSize(int* grid, int* workgroup,
                                                                 const Kernel* function,
                                                                 size_t lds_bytes, int limit) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     choose_shape(hip, hip.function(function), grid, workgroup, lds_bytes, limit);
   });
 }

@@ -3,7 +3,7 @@
 
 #include "model/hip/api/nodes.hpp"
 #include "model/hip/call.hpp"
-#include "model/hip/requests.hpp"
+#include "model/hip/work/requests.hpp"
 
 namespace wavecheck::hip {
 
@@ -39,10 +39,10 @@ struct AllocationNode {
 namespace {
 
 // Checks a call's parameters, under the lock.
-using Recipe = std::function<Action(Context&)>;
+using Recipe = std::function<Action(ProcessState&)>;
 
 Recipe kernel(const KernelNode* parameters) {
-  return [=](Context& hip) {
+  return [=](ProcessState& hip) {
     const KernelNode& node = at(parameters);
     require(node.function != nullptr);
     return action_of(checked_launch(hip, hip.kernel(node.function),
@@ -52,22 +52,23 @@ Recipe kernel(const KernelNode* parameters) {
 }
 
 Recipe copy(const Memcpy3D* parameters) {
-  return [=](Context& hip) { return action_of(checked(hip, at(parameters))); };
+  return [=](ProcessState& hip) { return action_of(checked(hip, at(parameters))); };
 }
 
 Recipe copy(Address to, Address from, size_t bytes, Direction direction) {
-  return [=](Context& hip) {
+  return [=](ProcessState& hip) {
     return action_of(checked(hip, linear_copy(to, from, bytes, direction)));
   };
 }
 
 Recipe copy(decltype(checked_to_symbol)* check, Address to, Address from, size_t bytes,
             size_t offset, Direction direction) {
-  return [=](Context& hip) { return action_of(check(hip, to, from, bytes, offset, direction)); };
+  return
+      [=](ProcessState& hip) { return action_of(check(hip, to, from, bytes, offset, direction)); };
 }
 
 Recipe fill(const FillNode* parameters) {
-  return [=](Context& hip) {
+  return [=](ProcessState& hip) {
     const auto& [start, element_bytes, height, pitch, value, width] = at(parameters);
     require((element_bytes == 1 || element_bytes == 2 || element_bytes == 4) && height != 0 &&
             width != 0);
@@ -81,14 +82,14 @@ Recipe fill(const FillNode* parameters) {
 }
 
 Recipe host(const HostNode* parameters) {
-  return [=](Context&) {
+  return [=](ProcessState&) {
     require(at(parameters).function != nullptr);
     return action_of(HostCall{parameters->function, parameters->data});
   };
 }
 
 Recipe child(GraphHandle handle) {
-  return [=](Context& hip) {
+  return [=](ProcessState& hip) {
     const Graph& graph = hip.graphs.graph(handle);
     std::ignore = graph.sorted();
     return Action{.type = NodeType::graph, .child = std::make_shared<Graph>(graph)};
@@ -96,7 +97,7 @@ Recipe child(GraphHandle handle) {
 }
 
 Recipe use_event(NodeType type, EventHandle event) {
-  return [=](Context& hip) {
+  return [=](ProcessState& hip) {
     require(hip.events.contains(event));
     return Action{.type = type, .event = event};
   };
@@ -111,7 +112,7 @@ struct Place {
 };
 
 Error add(const char* name, const Place& place, const Recipe& recipe) {
-  return call(name, [&](Context& hip) {
+  return call(name, [&](ProcessState& hip) {
     require(place.result != nullptr);
     hip.graphs.graph(place.graph);
     *place.result =
@@ -119,12 +120,12 @@ Error add(const char* name, const Place& place, const Recipe& recipe) {
   });
 }
 
-void change(Context& hip, Node& node, Action action) {
+void change(ProcessState& hip, Node& node, Action action) {
   require(node.action.type == action.type);
   // That is an attribute of the node, and none of its parameters.
-  if (const auto* old = std::get_if<Launch>(&node.action.work);
+  if (const auto* old = std::get_if<LaunchRequest>(&node.action.work);
       old != nullptr && old->shape.cooperative) {
-    auto& launch = std::get<Launch>(action.work);
+    auto& launch = std::get<LaunchRequest>(action.work);
     launch.shape.cooperative = true;
     check_launch(hip, *launch.kernel, launch.shape);
   }
@@ -132,14 +133,14 @@ void change(Context& hip, Node& node, Action action) {
 }
 
 Error set(const char* name, NodeHandle handle, const Recipe& recipe) {
-  return call(name, [&](Context& hip) {
+  return call(name, [&](ProcessState& hip) {
     Node& node = hip.graphs.node(handle);
     change(hip, node, recipe(hip));
   });
 }
 
 Error set(const char* name, ExecutableHandle executable, NodeHandle handle, const Recipe& recipe) {
-  return call(name, [&](Context& hip) {
+  return call(name, [&](ProcessState& hip) {
     Node& node = hip.graphs.node(executable, handle);
     change(hip, node, recipe(hip));
   });
@@ -147,7 +148,7 @@ Error set(const char* name, ExecutableHandle executable, NodeHandle handle, cons
 
 template <class Result, class Read>
 Error get(const char* name, NodeHandle handle, NodeType type, Result* result, const Read& read) {
-  return call(name, [&](Context& hip) {
+  return call(name, [&](ProcessState& hip) {
     Node& node = hip.graphs.node(handle);
     require(node.action.type == type && result != nullptr);
     *result = read(hip, node);
@@ -156,11 +157,11 @@ Error get(const char* name, NodeHandle handle, NodeType type, Result* result, co
 
 Error get_event(const char* name, NodeHandle handle, NodeType type, EventHandle* event) {
   return get(name, handle, type, event,
-             [](Context&, const Node& node) { return node.action.event; });
+             [](ProcessState&, const Node& node) { return node.action.event; });
 }
 
-KernelNode kernel_of(Context& hip, Node& node) {
-  auto& launch = std::get<Launch>(node.action.work);
+KernelNode kernel_of(ProcessState& hip, Node& node) {
+  auto& launch = std::get<LaunchRequest>(node.action.work);
   require(!launch.loaded.expired());
   node.argument_pointers.clear();
   for (const isa::Argument& argument : launch.kernel->info.arguments)
@@ -179,7 +180,7 @@ KernelNode kernel_of(Context& hip, Node& node) {
 
 WAVECHECK_HIP_API Error hipGraphAddEmptyNode(NodeHandle* result, GraphHandle graph,
                                              const NodeHandle* after, size_t count) {
-  return add(__func__, {result, graph, after, count}, [](Context&) { return Action{}; });
+  return add(__func__, {result, graph, after, count}, [](ProcessState&) { return Action{}; });
 }
 
 WAVECHECK_HIP_API Error hipGraphAddKernelNode(NodeHandle* result, GraphHandle graph,
@@ -219,7 +220,7 @@ WAVECHECK_HIP_API Error hipGraphExecMemcpyNodeSetParams(ExecutableHandle executa
 }
 
 WAVECHECK_HIP_API Error hipGraphMemcpyNodeGetParams(NodeHandle handle, Memcpy3D* result) {
-  return get(__func__, handle, NodeType::copy, result, [](Context&, const Node& node) {
+  return get(__func__, handle, NodeType::copy, result, [](ProcessState&, const Node& node) {
     const auto& [to, from, extent, direction] = std::get<Copy>(node.action.work);
     return Memcpy3D{
         {nullptr, from.origin, from.memory}, {nullptr, to.origin, to.memory}, extent, direction};
@@ -306,7 +307,7 @@ WAVECHECK_HIP_API Error hipGraphExecMemsetNodeSetParams(ExecutableHandle executa
 }
 
 WAVECHECK_HIP_API Error hipGraphMemsetNodeGetParams(NodeHandle handle, FillNode* result) {
-  return get(__func__, handle, NodeType::fill, result, [](Context&, const Node& node) {
+  return get(__func__, handle, NodeType::fill, result, [](ProcessState&, const Node& node) {
     const auto& [rows, extent, value, element_bytes] = std::get<Fill>(node.action.work);
     return FillNode{rows.memory.start, element_bytes,           extent.height,
                     rows.memory.pitch, static_cast<u32>(value), extent.width};
@@ -329,7 +330,7 @@ WAVECHECK_HIP_API Error hipGraphExecHostNodeSetParams(ExecutableHandle executabl
 }
 
 WAVECHECK_HIP_API Error hipGraphHostNodeGetParams(NodeHandle handle, HostNode* result) {
-  return get(__func__, handle, NodeType::host, result, [](Context&, const Node& node) {
+  return get(__func__, handle, NodeType::host, result, [](ProcessState&, const Node& node) {
     const auto& work = std::get<HostCall>(node.action.work);
     return HostNode{work.function, work.data};
   });
@@ -387,7 +388,7 @@ WAVECHECK_HIP_API Error hipGraphEventWaitNodeGetEvent(NodeHandle node, EventHand
 WAVECHECK_HIP_API Error hipGraphAddMemAllocNode(NodeHandle* result, GraphHandle graph,
                                                 const NodeHandle* after, size_t count,
                                                 AllocationNode* parameters) {
-  return add(__func__, {result, graph, after, count}, [=](Context& hip) {
+  return add(__func__, {result, graph, after, count}, [=](ProcessState& hip) {
     require(at(parameters).bytes != 0 && parameters->pool.is_valid());
     const GraphMemory memory = hip.graphs.new_memory(parameters->bytes);
     parameters->address = *memory;
@@ -398,14 +399,14 @@ WAVECHECK_HIP_API Error hipGraphAddMemAllocNode(NodeHandle* result, GraphHandle 
 WAVECHECK_HIP_API Error hipGraphAddMemFreeNode(NodeHandle* result, GraphHandle graph,
                                                const NodeHandle* after, size_t count,
                                                Address address) {
-  return add(__func__, {result, graph, after, count}, [=](Context& hip) {
+  return add(__func__, {result, graph, after, count}, [=](ProcessState& hip) {
     return Action{.type = NodeType::free, .memory = hip.graphs.memory_at(address)};
   });
 }
 
 WAVECHECK_HIP_API Error hipGraphMemFreeNodeGetParams(NodeHandle handle, Address* result) {
   return get(__func__, handle, NodeType::free, result,
-             [](Context&, const Node& node) { return *node.action.memory; });
+             [](ProcessState&, const Node& node) { return *node.action.memory; });
 }
 
 }  // namespace wavecheck::hip

@@ -40,7 +40,7 @@ bool depends_on(const Node& node, NodeHandle dependency) {
 
 Error change_edges(const char* name, GraphHandle handle, const NodeHandle* from,
                    const NodeHandle* to, size_t count, bool adds) {
-  return call(name, [&](Context& hip) {
+  return call(name, [&](ProcessState& hip) {
     Graph& graph = hip.graphs.graph(handle);
     const Nodes sources = nodes_in(from, count), targets = nodes_in(to, count);
     for (size_t i = 0; i < count; ++i) {
@@ -75,7 +75,7 @@ UpdateResult compare(const Graph& old, const Graph& updated, NodeHandle& culprit
   return UpdateResult::success;
 }
 
-Node& switchable(Context& hip, ExecutableHandle executable, NodeHandle handle) {
+Node& switchable(ProcessState& hip, ExecutableHandle executable, NodeHandle handle) {
   Node& node = hip.graphs.node(executable, handle);
   require(node.action.type <= NodeType::fill);
   return node;
@@ -84,18 +84,18 @@ Node& switchable(Context& hip, ExecutableHandle executable, NodeHandle handle) {
 }  // namespace
 
 WAVECHECK_HIP_API Error hipGraphCreate(GraphHandle* graph, u32 flags) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(graph != nullptr && flags == 0);
     *graph = hip.graphs.create();
   });
 }
 
 WAVECHECK_HIP_API Error hipGraphDestroy(GraphHandle graph) {
-  return call(__func__, [&](Context& hip) { hip.graphs.destroy(graph); });
+  return call(__func__, [&](ProcessState& hip) { hip.graphs.destroy(graph); });
 }
 
 WAVECHECK_HIP_API Error hipGraphClone(GraphHandle* clone, GraphHandle original) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     const Graph& source = hip.graphs.graph(original);
     require(clone != nullptr);
     *clone = hip.graphs.create();
@@ -113,7 +113,7 @@ WAVECHECK_HIP_API Error hipGraphClone(GraphHandle* clone, GraphHandle original) 
 
 WAVECHECK_HIP_API Error hipGraphNodeFindInClone(NodeHandle* result, NodeHandle original,
                                                 GraphHandle clone) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     const Nodes found = nodes_where(hip.graphs.graph(clone),
                                     [&](const Node& node) { return node.original == original; });
     require(original != NodeHandle{} && !found.empty());
@@ -122,7 +122,7 @@ WAVECHECK_HIP_API Error hipGraphNodeFindInClone(NodeHandle* result, NodeHandle o
 }
 
 WAVECHECK_HIP_API Error hipGraphDestroyNode(NodeHandle node) {
-  return call(__func__, [&](Context& hip) { hip.graphs.remove(node); });
+  return call(__func__, [&](ProcessState& hip) { hip.graphs.remove(node); });
 }
 
 WAVECHECK_HIP_API Error hipGraphAddDependencies(GraphHandle graph, const NodeHandle* from,
@@ -136,14 +136,14 @@ WAVECHECK_HIP_API Error hipGraphRemoveDependencies(GraphHandle graph, const Node
 }
 
 WAVECHECK_HIP_API Error hipGraphGetNodes(GraphHandle graph, NodeHandle* nodes, size_t* count) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     give_nodes(nodes_where(hip.graphs.graph(graph), [](const Node&) { return true; }), nodes,
                count);
   });
 }
 
 WAVECHECK_HIP_API Error hipGraphGetRootNodes(GraphHandle graph, NodeHandle* nodes, size_t* count) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     const auto is_root = [](const Node& node) { return node.dependencies.empty(); };
     give_nodes(nodes_where(hip.graphs.graph(graph), is_root), nodes, count);
   });
@@ -151,7 +151,7 @@ WAVECHECK_HIP_API Error hipGraphGetRootNodes(GraphHandle graph, NodeHandle* node
 
 WAVECHECK_HIP_API Error hipGraphGetEdges(GraphHandle graph, NodeHandle* from, NodeHandle* to,
                                          size_t* count) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require((from == nullptr) == (to == nullptr));
     Nodes sources, targets;
     for (const auto& [handle, node] : hip.graphs.graph(graph).nodes) {
@@ -166,26 +166,27 @@ WAVECHECK_HIP_API Error hipGraphGetEdges(GraphHandle graph, NodeHandle* from, No
 
 WAVECHECK_HIP_API Error hipGraphNodeGetDependencies(NodeHandle node, NodeHandle* nodes,
                                                     size_t* count) {
-  return call(__func__,
-              [&](Context& hip) { give_nodes(hip.graphs.node(node).dependencies, nodes, count); });
+  return call(__func__, [&](ProcessState& hip) {
+    give_nodes(hip.graphs.node(node).dependencies, nodes, count);
+  });
 }
 
 WAVECHECK_HIP_API Error hipGraphNodeGetDependentNodes(NodeHandle node, NodeHandle* nodes,
                                                       size_t* count) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     const auto follows = [&](const Node& other) { return depends_on(other, node); };
     give_nodes(nodes_where(hip.graphs.owner_of(node), follows), nodes, count);
   });
 }
 
 WAVECHECK_HIP_API Error hipGraphNodeGetType(NodeHandle node, NodeType* type) {
-  return call(__func__, [&](Context& hip) { at(type) = hip.graphs.node(node).action.type; });
+  return call(__func__, [&](ProcessState& hip) { at(type) = hip.graphs.node(node).action.type; });
 }
 
 // The flags other than the first ask for uploads and priorities, which change only speed.
 WAVECHECK_HIP_API Error hipGraphInstantiateWithFlags(ExecutableHandle* result, GraphHandle graph,
                                                      u64 flags) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     constexpr u64 kKnownFlags = 0b1011;
     require(result != nullptr && (flags & ~kKnownFlags) == 0);
     *result = hip.graphs.instantiate(graph, flags);
@@ -207,16 +208,17 @@ WAVECHECK_HIP_API Error hipGraphInstantiateWithParams(ExecutableHandle* result, 
 }
 
 WAVECHECK_HIP_API Error hipGraphExecGetFlags(ExecutableHandle executable, u64* flags) {
-  return call(__func__, [&](Context& hip) { at(flags) = hip.graphs.executable(executable).flags; });
+  return call(__func__,
+              [&](ProcessState& hip) { at(flags) = hip.graphs.executable(executable).flags; });
 }
 
 WAVECHECK_HIP_API Error hipGraphExecDestroy(ExecutableHandle executable) {
-  return call(__func__, [&](Context& hip) { hip.graphs.destroy(executable); });
+  return call(__func__, [&](ProcessState& hip) { hip.graphs.destroy(executable); });
 }
 
 WAVECHECK_HIP_API Error hipGraphExecUpdate(ExecutableHandle executable, GraphHandle graph,
                                            NodeHandle* culprit, UpdateResult* result) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     Graph& old = hip.graphs.executable(executable).graph;
     const Graph& updated = hip.graphs.graph(graph);
     at(culprit) = {};
@@ -230,25 +232,26 @@ WAVECHECK_HIP_API Error hipGraphExecUpdate(ExecutableHandle executable, GraphHan
 WAVECHECK_HIP_API Error hipGraphNodeSetEnabled(ExecutableHandle executable, NodeHandle node,
                                                u32 enabled) {
   return call(__func__,
-              [&](Context& hip) { switchable(hip, executable, node).enabled = enabled != 0; });
+              [&](ProcessState& hip) { switchable(hip, executable, node).enabled = enabled != 0; });
 }
 
 WAVECHECK_HIP_API Error hipGraphNodeGetEnabled(ExecutableHandle executable, NodeHandle node,
                                                u32* enabled) {
-  return call(__func__,
-              [&](Context& hip) { at(enabled) = u32{switchable(hip, executable, node).enabled}; });
+  return call(__func__, [&](ProcessState& hip) {
+    at(enabled) = u32{switchable(hip, executable, node).enabled};
+  });
 }
 
 // Uploading only makes the first launch quicker.
 WAVECHECK_HIP_API Error hipGraphUpload(ExecutableHandle executable, StreamHandle stream) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     hip.graphs.executable(executable);
     hip.streams.uncaptured(stream);
   });
 }
 
 WAVECHECK_HIP_API Error hipGraphLaunch(ExecutableHandle executable, StreamHandle stream) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     const Graph& graph = hip.graphs.executable(executable).graph;
     if (!hip.streams[stream].is_captured())
       return hip.graphs.launch(executable, hip.streams.uncaptured(stream));

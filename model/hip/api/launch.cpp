@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "model/hip/call.hpp"
-#include "model/hip/requests.hpp"
+#include "model/hip/work/requests.hpp"
 #include "model/runtime/arguments.hpp"
 #include "model/target/unsupported.hpp"
 
@@ -61,9 +61,9 @@ std::unique_ptr<Pending> pop_pending() {
   return top;
 }
 
-void launch(Context& hip, const Kernel& kernel, const Request& request) {
+void launch(ProcessState& hip, const Kernel& kernel, const Request& request) {
   const auto lds_bytes = static_cast<u32>(std::min<size_t>(request.dynamic_lds_bytes, UINT32_MAX));
-  Launch work = checked_launch(
+  LaunchRequest work = checked_launch(
       hip, kernel,
       {request.grid, request.workgroup, lds_bytes, request.grid_unit, request.cooperative},
       {request.arguments, request.extra});
@@ -89,11 +89,11 @@ Request request_of(const LaunchConfig& config, size_t lds_bytes, void** argument
 }
 
 Error launch_by_address(const char* name, const void* host_function, const Request& request) {
-  return call(name, [&](Context& hip) { launch(hip, hip.kernel(host_function), request); });
+  return call(name, [&](ProcessState& hip) { launch(hip, hip.kernel(host_function), request); });
 }
 
 Error launch_by_handle(const char* name, const Kernel* function, const Request& request) {
-  return call(name, [&](Context& hip) { launch(hip, hip.function(function), request); });
+  return call(name, [&](ProcessState& hip) { launch(hip, hip.function(function), request); });
 }
 
 }  // namespace
@@ -124,7 +124,7 @@ WAVECHECK_HIP_API Error __hipPopCallConfiguration(Dim3* grid, Dim3* workgroup, s
 // NOLINTEND(bugprone-reserved-identifier)
 
 WAVECHECK_HIP_API Error hipSetupArgument(const void* value, size_t bytes, size_t offset) {
-  return call(__func__, [&](Context&) {
+  return call(__func__, [&](ProcessState&) {
     require(pending != nullptr, Error::missing_configuration);
     require(value != nullptr && offset <= UINT16_MAX && bytes <= UINT16_MAX);
     std::vector<std::byte>& buffer = pending->argument_bytes;
@@ -134,7 +134,7 @@ WAVECHECK_HIP_API Error hipSetupArgument(const void* value, size_t bytes, size_t
 }
 
 WAVECHECK_HIP_API Error hipLaunchByPtr(const void* host_function) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     const std::unique_ptr<Pending> top = pop_pending();
     require(top != nullptr, Error::missing_configuration);
     const Kernel& kernel = hip.kernel(host_function);
@@ -154,7 +154,7 @@ WAVECHECK_HIP_API Error hipLaunchKernel(const void* host_function, Dim3 grid, Di
   // An empty grid is refused too, but no work is lost with it.
   const bool unseen =
       std::exchange(in_launch_stub, false) && grid.x != 0 && grid.y != 0 && grid.z != 0;
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     const auto note = [&](const std::string& cause) {
       if (!unseen) return;
       hip.note_unread_refusal(cause);
@@ -224,7 +224,7 @@ WAVECHECK_HIP_API Error hipExtModuleLaunchKernel(const Kernel* function, u32 ite
 
 WAVECHECK_HIP_API Error hipLaunchKernelExC(const LaunchConfig* config, const void* host_function,
                                            void** arguments) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     const Request request = request_of(at(config), at(config).lds_bytes, arguments, nullptr);
     launch(hip, hip.kernel(host_function), request);
   });
@@ -232,7 +232,7 @@ WAVECHECK_HIP_API Error hipLaunchKernelExC(const LaunchConfig* config, const voi
 
 WAVECHECK_HIP_API Error hipDrvLaunchKernelEx(const LaunchConfig* config, const Kernel* function,
                                              void** arguments, void** extra) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     const auto lds_bytes = static_cast<u32>(at(config).lds_bytes);
     launch(hip, hip.function(function), request_of(*config, lds_bytes, arguments, extra));
   });

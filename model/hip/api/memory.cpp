@@ -17,7 +17,7 @@ constexpr size_t kPitchAlignment = 256;
 
 Error allocate(const char* name, Address* result, runtime::MemoryKind kind, size_t bytes,
                u32 flags = 0, bool valid = true) {
-  return call(name, [&](Context& hip) {
+  return call(name, [&](ProcessState& hip) {
     at(result) = 0;
     require(valid);
     hip.streams.require_no_capture();
@@ -30,7 +30,7 @@ Error allocate_pinned(const char* name, Address* result, size_t bytes, u32 flags
   return allocate(name, result, pinned, bytes, flags, (flags & kCoherentAndNot) != kCoherentAndNot);
 }
 
-PitchedPointer new_pitched_buffer(Context& hip, const Extent& extent) {
+PitchedPointer new_pitched_buffer(ProcessState& hip, const Extent& extent) {
   const size_t pitch = (extent.width + kPitchAlignment - 1) / kPitchAlignment * kPitchAlignment;
   size_t bytes = 0;
   require(pitch >= extent.width);
@@ -41,19 +41,19 @@ PitchedPointer new_pitched_buffer(Context& hip, const Extent& extent) {
   return {hip.new_buffer(device, bytes), pitch, extent.width, extent.height};
 }
 
-bool is_registered(const Context& hip, Address address) {
+bool is_registered(const ProcessState& hip, Address address) {
   const auto buffer = hip.buffers.find(address);
   return buffer != hip.buffers.end() && buffer->second.kind == registered;
 }
 
-void release(Context& hip, Address address) {
+void release(ProcessState& hip, Address address) {
   hip.forget_buffer(address);
   hip.device().discard(address);
 }
 
 // As on ROCm, hipFree and hipHostFree each take the other's memory too.
 Error free_buffer(const char* name, Address address) {
-  return call(name, [&](Context& hip) {
+  return call(name, [&](ProcessState& hip) {
     if (address == 0) return;
     hip.synchronize_device();
     if (hip.graphs.take_allocated(address) != nullptr) return;
@@ -103,7 +103,7 @@ WAVECHECK_HIP_API Error hipMemAllocHost(Address* result, size_t bytes) {
 
 WAVECHECK_HIP_API Error hipMallocPitch(Address* result, size_t* pitch, size_t width,
                                        size_t height) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(result != nullptr && pitch != nullptr);
     const PitchedPointer buffer = new_pitched_buffer(hip, {width, height, 1});
     *result = buffer.start;
@@ -119,7 +119,7 @@ WAVECHECK_HIP_API Error hipMemAllocPitch(Address* result, size_t* pitch, size_t 
 }
 
 WAVECHECK_HIP_API Error hipMalloc3D(PitchedPointer* result, Extent extent) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(result != nullptr);
     *result = new_pitched_buffer(hip, extent);
   });
@@ -130,7 +130,7 @@ WAVECHECK_HIP_API Error hipHostFree(Address address) { return free_buffer(__func
 WAVECHECK_HIP_API Error hipFreeHost(Address address) { return free_buffer(__func__, address); }
 
 WAVECHECK_HIP_API Error hipHostRegister(void* start, size_t bytes, u32 flags) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     // The flag for read-only memory, which ROCm ignores, is also the one for coarse-grained memory.
     constexpr u32 kKnownFlags = 0x8000'000f;
     require(start != nullptr && bytes != 0 && (flags & ~kKnownFlags) == 0);
@@ -144,7 +144,7 @@ WAVECHECK_HIP_API Error hipHostRegister(void* start, size_t bytes, u32 flags) {
 }
 
 WAVECHECK_HIP_API Error hipHostUnregister(Address start) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(start != 0);
     hip.synchronize_device();
     require(is_registered(hip, start), Error::not_registered);
@@ -153,7 +153,7 @@ WAVECHECK_HIP_API Error hipHostUnregister(Address start) {
 }
 
 WAVECHECK_HIP_API Error hipMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     store_if_wanted(free_bytes, hip.device().free_bytes());
     store_if_wanted(total_bytes, hip.device().target().memory_bytes);
   });

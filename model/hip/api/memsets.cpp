@@ -1,7 +1,7 @@
 // Memsets.
 #include "model/hip/call.hpp"
-#include "model/hip/requests.hpp"
-#include "model/hip/transfers.hpp"
+#include "model/hip/work/requests.hpp"
+#include "model/hip/work/transfers.hpp"
 
 namespace wavecheck::hip {
 namespace {
@@ -13,7 +13,7 @@ using std::uint8_t;
 template <class Element>
 Error fill_rows(const char* name, const PitchedPointer& memory, Element value, const Extent& extent,
                 StreamHandle stream = {}) {
-  return call(name, [&](Context& hip) {
+  return call(name, [&](ProcessState& hip) {
     transfer(hip, checked(hip, Fill{{memory}, extent, value, sizeof value}), stream);
   });
 }

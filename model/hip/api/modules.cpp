@@ -15,7 +15,7 @@ auto read_image(Error error, const Read& read) {
   }
 }
 
-void load(Context& hip, ModuleHandle* result, std::span<const std::byte> image) {
+void load(ProcessState& hip, ModuleHandle* result, std::span<const std::byte> image) {
   require(result != nullptr);
   runtime::Module& module = hip.device(image).load_module(image);
   try {
@@ -30,13 +30,14 @@ void load(Context& hip, ModuleHandle* result, std::span<const std::byte> image) 
 }
 
 Error load_data(const char* name, ModuleHandle* result, const void* image) {
-  return call(name, [&](Context& hip) {
+  return call(name, [&](ProcessState& hip) {
     require(image != nullptr);
     load(hip, result, read_image(Error::invalid_image, [&] { return isa::image_at(image); }));
   });
 }
 
-void give_function(Context& hip, const runtime::Kernel** result, const runtime::Kernel& kernel) {
+void give_function(ProcessState& hip, const runtime::Kernel** result,
+                   const runtime::Kernel& kernel) {
   at(result) = &kernel;
   hip.functions.insert(&kernel);
 }
@@ -44,7 +45,7 @@ void give_function(Context& hip, const runtime::Kernel** result, const runtime::
 }  // namespace
 
 WAVECHECK_HIP_API Error hipModuleLoad(ModuleHandle* result, const char* path) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(result != nullptr && at(path) != '\0');
     const isa::Bytes file = read_image(Error::file_not_found, [&] { return isa::map_file(path); });
     load(hip, result, file.span);
@@ -65,7 +66,7 @@ WAVECHECK_HIP_API Error hipModuleLoadFatBinary(ModuleHandle* result, const void*
 }
 
 WAVECHECK_HIP_API Error hipModuleUnload(ModuleHandle handle) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     hip.queue.wait_for_all();
     runtime::Module& module = hip.module(handle);
     hip.forget_functions_of(&module);
@@ -76,7 +77,7 @@ WAVECHECK_HIP_API Error hipModuleUnload(ModuleHandle handle) {
 
 WAVECHECK_HIP_API Error hipModuleGetFunction(const runtime::Kernel** result, ModuleHandle module,
                                              const char* name) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(result != nullptr && at(name) != '\0');
     const runtime::Kernel* kernel = hip.device().find_kernel(hip.module(module), name);
     require(kernel != nullptr, Error::not_found);
@@ -87,18 +88,18 @@ WAVECHECK_HIP_API Error hipModuleGetFunction(const runtime::Kernel** result, Mod
 WAVECHECK_HIP_API Error hipGetFuncBySymbol(const runtime::Kernel** result,
                                            const void* host_function) {
   return call(__func__,
-              [&](Context& hip) { give_function(hip, result, hip.kernel(host_function)); });
+              [&](ProcessState& hip) { give_function(hip, result, hip.kernel(host_function)); });
 }
 
 WAVECHECK_HIP_API Error hipModuleGetFunctionCount(u32* count, ModuleHandle module) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     at(count) = static_cast<u32>(hip.device().kernel_names(hip.module(module)).size());
   });
 }
 
 WAVECHECK_HIP_API Error hipModuleGetGlobal(Address* address, size_t* bytes, ModuleHandle module,
                                            const char* name) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require((address != nullptr || bytes != nullptr) && at(name) != '\0');
     const auto global = hip.device().find_global(hip.module(module), name);
     require(global.has_value(), Error::not_found);
@@ -110,7 +111,7 @@ WAVECHECK_HIP_API Error hipModuleGetGlobal(Address* address, size_t* bytes, Modu
 // A library is a module, and its kernels are that module's functions.
 WAVECHECK_HIP_API Error hipKernelGetFunction(const runtime::Kernel** result,
                                              const runtime::Kernel* kernel) {
-  return call(__func__, [&](Context& hip) { at(result) = &hip.function(kernel); });
+  return call(__func__, [&](ProcessState& hip) { at(result) = &hip.function(kernel); });
 }
 
 }  // namespace wavecheck::hip

@@ -32,14 +32,14 @@ enum class PointerAttribute : int {
   last = 17,
 };
 
-const runtime::Allocation& allocation_at(Context& hip, Address address,
+const runtime::Allocation& allocation_at(ProcessState& hip, Address address,
                                          Error otherwise = Error::invalid_value) {
   const runtime::Allocation* allocation = hip.device().find(address);
   require(allocation != nullptr, otherwise);
   return *allocation;
 }
 
-MemoryType type_of(const Context& hip, const runtime::Allocation& allocation) {
+MemoryType type_of(const ProcessState& hip, const runtime::Allocation& allocation) {
   using enum runtime::MemoryKind;
   if (allocation.kind == managed || hip.registry.is_managed_variable(allocation.address)) {
     return MemoryType::managed;
@@ -54,12 +54,12 @@ int number_of(MemoryType type) {
 }
 
 // Device variables are no buffers, and get the defaults.
-Buffer buffer_of(const Context& hip, const runtime::Allocation& allocation) {
+Buffer buffer_of(const ProcessState& hip, const runtime::Allocation& allocation) {
   const auto entry = hip.buffers.find(allocation.address);
   return entry != hip.buffers.end() ? entry->second : Buffer{};
 }
 
-PointerAttributes attributes_of(Context& hip, Address address) {
+PointerAttributes attributes_of(ProcessState& hip, Address address) {
   const runtime::Allocation& allocation = allocation_at(hip, address);
   const MemoryType type = type_of(hip, allocation);
   return {.type = number_of(type),
@@ -70,7 +70,7 @@ PointerAttributes attributes_of(Context& hip, Address address) {
 }
 
 // Each value has the width that ROCm writes, since a program may have room for no more.
-void give_attribute(Context& hip, void* result, PointerAttribute attribute, Address address) {
+void give_attribute(ProcessState& hip, void* result, PointerAttribute attribute, Address address) {
   require(result != nullptr);
   const auto give = [&](auto value) { std::memcpy(result, &value, sizeof value); };
   const runtime::Allocation& allocation = allocation_at(hip, address);
@@ -100,7 +100,7 @@ void give_attribute(Context& hip, void* result, PointerAttribute attribute, Addr
 }  // namespace
 
 WAVECHECK_HIP_API Error hipPointerGetAttributes(PointerAttributes* result, Address address) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     constexpr int kNoDevice = -2;
     require(address != 0);
     // Plain host memory was an error before HIP 6.
@@ -112,12 +112,13 @@ WAVECHECK_HIP_API Error hipPointerGetAttributes(PointerAttributes* result, Addre
 
 WAVECHECK_HIP_API Error hipPointerGetAttribute(void* result, PointerAttribute attribute,
                                                Address address) {
-  return call(__func__, [&](Context& hip) { give_attribute(hip, result, attribute, address); });
+  return call(__func__,
+              [&](ProcessState& hip) { give_attribute(hip, result, attribute, address); });
 }
 
 WAVECHECK_HIP_API Error hipDrvPointerGetAttributes(u32 count, const PointerAttribute* attributes,
                                                    void** results, Address address) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(count != 0 && attributes != nullptr && results != nullptr && address != 0);
     for (u32 i = 0; i < count; ++i) {
       // An attribute that this memory lacks is null, and no error.
@@ -134,7 +135,7 @@ WAVECHECK_HIP_API Error hipDrvPointerGetAttributes(u32 count, const PointerAttri
 
 WAVECHECK_HIP_API Error hipPointerSetAttribute(const int* value, PointerAttribute attribute,
                                                Address address) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(value != nullptr && address != 0 && attribute == PointerAttribute::synchronous_copies);
     const Address start = allocation_at(hip, address, Error::invalid_device_pointer).address;
     entry_of(hip.buffers, start, Error::invalid_device_pointer).synchronous_copies = *value != 0;
@@ -142,7 +143,7 @@ WAVECHECK_HIP_API Error hipPointerSetAttribute(const int* value, PointerAttribut
 }
 
 WAVECHECK_HIP_API Error hipMemGetAddressRange(Address* start, size_t* bytes, Address address) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     const runtime::Allocation& allocation = allocation_at(hip, address, Error::not_found);
     store_if_wanted(start, allocation.address);
     store_if_wanted(bytes, allocation.size);
@@ -150,18 +151,18 @@ WAVECHECK_HIP_API Error hipMemGetAddressRange(Address* start, size_t* bytes, Add
 }
 
 WAVECHECK_HIP_API Error hipMemPtrGetInfo(Address address, size_t* bytes) {
-  return call(__func__, [&](Context& hip) { at(bytes) = allocation_at(hip, address).size; });
+  return call(__func__, [&](ProcessState& hip) { at(bytes) = allocation_at(hip, address).size; });
 }
 
 WAVECHECK_HIP_API Error hipHostGetDevicePointer(Address* result, Address address, u32 flags) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(flags == 0 && attributes_of(hip, address).host_pointer != 0);
     at(result) = address;
   });
 }
 
 WAVECHECK_HIP_API Error hipHostGetFlags(u32* flags, Address address) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     const PointerAttributes attributes = attributes_of(hip, address);
     require(attributes.host_pointer != 0);
     at(flags) = attributes.flags;
@@ -169,14 +170,14 @@ WAVECHECK_HIP_API Error hipHostGetFlags(u32* flags, Address address) {
 }
 
 WAVECHECK_HIP_API Error hipGetSymbolAddress(Address* result, Address symbol) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(result != nullptr);
     *result = hip.symbol(symbol).address;
   });
 }
 
 WAVECHECK_HIP_API Error hipGetSymbolSize(size_t* bytes, Address symbol) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(bytes != nullptr);
     *bytes = hip.symbol(symbol).size;
   });

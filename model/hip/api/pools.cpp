@@ -21,11 +21,11 @@ namespace {
 
 constexpr int kNoAccess = 0, kReadAndWrite = 3;
 
-Pool& pool_of(Context& hip, PoolHandle handle) {
+Pool& pool_of(ProcessState& hip, PoolHandle handle) {
   return entry_of(hip.pools, handle, Error::invalid_value);
 }
 
-Address allocate(Context& hip, size_t bytes, PoolHandle handle, StreamHandle stream) {
+Address allocate(ProcessState& hip, size_t bytes, PoolHandle handle, StreamHandle stream) {
   Pool& pool = pool_of(hip, handle);
   require(hip.streams.contains(stream), Error::invalid_handle);
   if (bytes == 0) return 0;
@@ -61,7 +61,7 @@ u64& count_of(Pool& pool, PoolAttribute attribute) {
 }  // namespace
 
 WAVECHECK_HIP_API Error hipMallocAsync(Address* result, size_t bytes, StreamHandle stream) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     at(result) = 0;
     *result = allocate(hip, bytes, hip.current_pool, stream);
   });
@@ -69,33 +69,33 @@ WAVECHECK_HIP_API Error hipMallocAsync(Address* result, size_t bytes, StreamHand
 
 WAVECHECK_HIP_API Error hipMallocFromPoolAsync(Address* result, size_t bytes, PoolHandle pool,
                                                StreamHandle stream) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     at(result) = 0;
     *result = allocate(hip, bytes, pool, stream);
   });
 }
 
 WAVECHECK_HIP_API Error hipFreeAsync(Address address, StreamHandle stream) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     if (address == 0) return require(abi_major() >= 7);
     require(hip.streams.contains(stream), Error::invalid_handle);
     if (hip.streams[stream].is_captured()) {
       return hip.streams.capture(stream,
                                  {.type = NodeType::free, .memory = hip.graphs.memory_at(address)});
     }
-    const Lane lane = hip.streams.uncaptured(stream);
+    const Timeline timeline = hip.streams.uncaptured(stream);
     if (GraphMemory memory = hip.graphs.take_allocated(address)) {
-      hip.queue.submit(lane, Release{address, true});
-      return hip.queue.submit(lane, Marker{std::move(memory)});
+      hip.queue.submit(timeline, Release{address, true});
+      return hip.queue.submit(timeline, Marker{std::move(memory)});
     }
     hip.require_allocated(address);
     hip.forget_buffer(address);
-    hip.queue.submit(lane, Release{address});
+    hip.queue.submit(timeline, Release{address});
   });
 }
 
 WAVECHECK_HIP_API Error hipDeviceGetDefaultMemPool(PoolHandle* pool, int ordinal) {
-  return call(__func__, [&](Context&) {
+  return call(__func__, [&](ProcessState&) {
     require(pool != nullptr);
     require_device(ordinal);
     *pool = PoolHandle::standard;
@@ -103,21 +103,21 @@ WAVECHECK_HIP_API Error hipDeviceGetDefaultMemPool(PoolHandle* pool, int ordinal
 }
 
 WAVECHECK_HIP_API Error hipDeviceGetMemPool(PoolHandle* pool, int ordinal) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(ordinal == 0);
     at(pool) = hip.current_pool;
   });
 }
 
 WAVECHECK_HIP_API Error hipDeviceSetMemPool(int ordinal, PoolHandle pool) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(ordinal == 0 && hip.pools.contains(pool));
     hip.current_pool = pool;
   });
 }
 
 WAVECHECK_HIP_API Error hipMemPoolCreate(PoolHandle* pool, const PoolProperties* properties) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(at(properties).is_valid());
     at(pool) = PoolHandle{hip.new_handle()};
     hip.pools[*pool] = {properties->largest_size};
@@ -126,19 +126,19 @@ WAVECHECK_HIP_API Error hipMemPoolCreate(PoolHandle* pool, const PoolProperties*
 
 // Its buffers live on until they are freed.
 WAVECHECK_HIP_API Error hipMemPoolDestroy(PoolHandle pool) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(pool != PoolHandle::standard && hip.pools.erase(pool) != 0);
     if (pool == hip.current_pool) hip.current_pool = PoolHandle::standard;
   });
 }
 
 WAVECHECK_HIP_API Error hipMemPoolTrimTo(PoolHandle pool, size_t bytes) {
-  return call(__func__, [&](Context& hip) { pool_of(hip, pool).trim_to(bytes); });
+  return call(__func__, [&](ProcessState& hip) { pool_of(hip, pool).trim_to(bytes); });
 }
 
 WAVECHECK_HIP_API Error hipMemPoolGetAttribute(PoolHandle handle, PoolAttribute attribute,
                                                void* value) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     Pool& pool = pool_of(hip, handle);
     if (const int* policy = reuse_policy(pool, attribute)) {
       at(static_cast<int*>(value)) = *policy;
@@ -150,7 +150,7 @@ WAVECHECK_HIP_API Error hipMemPoolGetAttribute(PoolHandle handle, PoolAttribute 
 
 WAVECHECK_HIP_API Error hipMemPoolSetAttribute(PoolHandle handle, PoolAttribute attribute,
                                                const void* value) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     using enum PoolAttribute;
     Pool& pool = pool_of(hip, handle);
     if (int* policy = reuse_policy(pool, attribute)) {
@@ -168,7 +168,7 @@ WAVECHECK_HIP_API Error hipMemPoolSetAttribute(PoolHandle handle, PoolAttribute 
 // The one device owns every pool, and an owner's access cannot be taken away.
 WAVECHECK_HIP_API Error hipMemPoolSetAccess(PoolHandle pool, const AccessRequest* request,
                                             size_t count) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(hip.pools.contains(pool) && request != nullptr);
     if (count == 0) return;
     require(count == 1, Error::invalid_device);
@@ -180,7 +180,7 @@ WAVECHECK_HIP_API Error hipMemPoolSetAccess(PoolHandle pool, const AccessRequest
 
 WAVECHECK_HIP_API Error hipMemPoolGetAccess(int* access, PoolHandle pool,
                                             const Location* location) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(hip.pools.contains(pool) && at(location).type == Location::Type::device &&
             location->id == 0);
     at(access) = kReadAndWrite;

@@ -72,7 +72,7 @@ PropertiesR0600 properties_of(const Target& target) {
   return device;
 }
 
-const Target& target_of(Context& hip, int ordinal) {
+const Target& target_of(ProcessState& hip, int ordinal) {
   require_device(ordinal);
   return hip.device().target();
 }
@@ -148,7 +148,7 @@ int attribute_of(const Target& target, int attribute) {
 
 Error give_text(const char* name, int ordinal, char* buffer, int capacity,
                 std::string (*text_of)(const Target&)) {
-  return call(name, [&](Context& hip) {
+  return call(name, [&](ProcessState& hip) {
     require(buffer != nullptr && capacity > 0);
     copy_text(text_of(target_of(hip, ordinal)), buffer, static_cast<size_t>(capacity));
   });
@@ -157,7 +157,7 @@ Error give_text(const char* name, int ordinal, char* buffer, int capacity,
 }  // namespace
 
 WAVECHECK_HIP_API Error hipGetDevicePropertiesR0000(PropertiesR0000* properties, int ordinal) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     const Target& target = target_of(hip, ordinal);
     at(properties) = common_properties<PropertiesR0000>(target);
     properties->arch_number = static_cast<int>(std::strtol(properties->arch_name + 3, nullptr, 10));
@@ -171,23 +171,25 @@ WAVECHECK_HIP_API Error hipGetDeviceProperties(PropertiesR0000* properties, int 
 
 WAVECHECK_HIP_API Error hipGetDevicePropertiesR0600(PropertiesR0600* properties, int ordinal) {
   return call(__func__,
-              [&](Context& hip) { at(properties) = properties_of(target_of(hip, ordinal)); });
+              [&](ProcessState& hip) { at(properties) = properties_of(target_of(hip, ordinal)); });
 }
 
 WAVECHECK_HIP_API Error hipDeviceGetAttribute(int* value, int attribute, int ordinal) {
-  return call(__func__,
-              [&](Context& hip) { at(value) = attribute_of(target_of(hip, ordinal), attribute); });
+  return call(__func__, [&](ProcessState& hip) {
+    at(value) = attribute_of(target_of(hip, ordinal), attribute);
+  });
 }
 
 WAVECHECK_HIP_API Error hipDeviceComputeCapability(u32* major, u32* minor, int ordinal) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     at(major) = target_of(hip, ordinal).major;
     at(minor) = target_of(hip, ordinal).minor;
   });
 }
 
 WAVECHECK_HIP_API Error hipDeviceTotalMem(size_t* bytes, int ordinal) {
-  return call(__func__, [&](Context& hip) { at(bytes) = target_of(hip, ordinal).memory_bytes; });
+  return call(__func__,
+              [&](ProcessState& hip) { at(bytes) = target_of(hip, ordinal).memory_bytes; });
 }
 
 WAVECHECK_HIP_API Error hipDeviceGetName(char* name, int capacity, int ordinal) {
@@ -201,14 +203,14 @@ WAVECHECK_HIP_API Error hipDeviceGetPCIBusId(char* id, int capacity, int ordinal
 }
 
 WAVECHECK_HIP_API Error hipDeviceGetByPCIBusId(int* ordinal, const char* id) {
-  return call(__func__, [&](Context&) {
+  return call(__func__, [&](ProcessState&) {
     require(std::strcmp(&at(id), kPciBusId) == 0);
     at(ordinal) = 0;
   });
 }
 
 WAVECHECK_HIP_API Error hipDeviceGetUuid(char* uuid, int ordinal) {
-  return call(__func__, [&](Context&) {
+  return call(__func__, [&](ProcessState&) {
     require_device(ordinal);
     kUuid.copy(&at(uuid), kUuid.size());
   });

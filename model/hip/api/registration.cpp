@@ -9,13 +9,13 @@ using Binary = Registry::Binary;
 
 WAVECHECK_HIP_API Binary* __hipRegisterFatBinary(const void* wrapper) {
   Binary* binary = nullptr;
-  run_hook([&](Context& hip) { binary = &hip.registry.add_binary(wrapper); });
+  run_hook([&](ProcessState& hip) { binary = &hip.registry.add_binary(wrapper); });
   return binary;
 }
 
 WAVECHECK_HIP_API void __hipUnregisterFatBinary(Binary* binary) {
-  run_hook([&](Context& hip) {
-    if (!Queue::in_host_function()) hip.queue.wait_for_all();
+  run_hook([&](ProcessState& hip) {
+    if (!WorkQueue::in_host_function()) hip.queue.wait_for_all();
     hip.forget_functions_of(binary->module);
     hip.registry.remove_binary(*binary);
   });
@@ -24,7 +24,7 @@ WAVECHECK_HIP_API void __hipUnregisterFatBinary(Binary* binary) {
 // Further arguments follow in both, which are CUDA's and unused.
 WAVECHECK_HIP_API void __hipRegisterFunction(Binary* binary, Address host_function,
                                              const char* /*host_name*/, const char* name) {
-  run_hook([&](Context& hip) { hip.registry.add_symbol(*binary, host_function, name); });
+  run_hook([&](ProcessState& hip) { hip.registry.add_symbol(*binary, host_function, name); });
 }
 
 WAVECHECK_HIP_API void __hipRegisterVar(Binary* binary, Address host_variable,
@@ -46,7 +46,7 @@ WAVECHECK_HIP_API void __hipRegisterSurface(Binary* binary, Address host_variabl
 WAVECHECK_HIP_API void __hipRegisterManagedVar(Binary* binary, void** pointer,
                                                const void* initial_value, const char* name,
                                                size_t bytes, u32 alignment) {
-  run_hook([&](Context& hip) {
+  run_hook([&](ProcessState& hip) {
     *pointer = hip.registry.add_managed_variable(*binary, name, initial_value, bytes, alignment);
   });
 }

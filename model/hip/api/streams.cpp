@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "model/hip/call.hpp"
-#include "model/hip/requests.hpp"
+#include "model/hip/work/requests.hpp"
 
 namespace wavecheck::hip {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 constexpr int kLeastPriority = 1, kGreatestPriority = -1;
 
 Error call_back(const char* name, const HostCall& host, bool valid) {
-  return call(name, [&](Context& hip) {
+  return call(name, [&](ProcessState& hip) {
     require(valid);
     hip.streams.submit(host.stream, host);
   });
@@ -18,7 +18,7 @@ Error call_back(const char* name, const HostCall& host, bool valid) {
 
 template <class Value>
 Error write_value(const char* name, StreamHandle stream, Address address, Value value) {
-  return call(name, [&](Context& hip) {
+  return call(name, [&](ProcessState& hip) {
     const Fill write{one_row(address, sizeof value), {1, 1, 1}, value, sizeof value};
     hip.streams.submit(stream, checked(hip, write));
   });
@@ -27,7 +27,7 @@ Error write_value(const char* name, StreamHandle stream, Address address, Value 
 template <class Value>
 Error await_value(const char* name, StreamHandle stream, Address address, Value value, u32 test,
                   Value mask) {
-  return call(name, [&](Context& hip) {
+  return call(name, [&](ProcessState& hip) {
     const AwaitValue awaited{address, sizeof value, value, mask, AwaitValue::Test{test}};
     const runtime::Allocation* allocation = hip.device().find(address);
     require(allocation != nullptr && allocation->holds(address, sizeof value) &&
@@ -36,7 +36,7 @@ Error await_value(const char* name, StreamHandle stream, Address address, Value 
   });
 }
 
-std::vector<u32> all_compute_units(Context& hip) {
+std::vector<u32> all_compute_units(ProcessState& hip) {
   const u32 count = hip.device().target().compute_units;
   std::vector<u32> mask(count / 32, ~0U);
   if (count % 32 != 0) mask.push_back((1U << count % 32) - 1);
@@ -46,7 +46,7 @@ std::vector<u32> all_compute_units(Context& hip) {
 }  // namespace
 
 WAVECHECK_HIP_API Error hipStreamCreateWithPriority(StreamHandle* stream, u32 flags, int priority) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(stream != nullptr && flags <= kStreamNonBlocking);
     *stream = hip.streams.create(flags != kStreamNonBlocking,
                                  std::clamp(priority, kGreatestPriority, kLeastPriority));
@@ -63,7 +63,7 @@ WAVECHECK_HIP_API Error hipStreamCreate(StreamHandle* stream) {
 
 WAVECHECK_HIP_API Error hipExtStreamCreateWithCUMask(StreamHandle* stream, u32 words,
                                                      const u32* wanted) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(stream != nullptr, Error::invalid_handle);
     require(words != 0 && wanted != nullptr);
     std::vector<u32> mask = all_compute_units(hip);
@@ -74,7 +74,7 @@ WAVECHECK_HIP_API Error hipExtStreamCreateWithCUMask(StreamHandle* stream, u32 w
 }
 
 WAVECHECK_HIP_API Error hipExtStreamGetCUMask(StreamHandle stream, u32 words, u32* mask) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     const std::vector<u32> all = all_compute_units(hip);
     require(mask != nullptr && words >= all.size());
     const std::vector<u32>& own = hip.streams[stream].compute_unit_mask;
@@ -83,33 +83,33 @@ WAVECHECK_HIP_API Error hipExtStreamGetCUMask(StreamHandle stream, u32 words, u3
 }
 
 WAVECHECK_HIP_API Error hipStreamDestroy(StreamHandle stream) {
-  return call(__func__, [&](Context& hip) { hip.streams.destroy(stream); });
+  return call(__func__, [&](ProcessState& hip) { hip.streams.destroy(stream); });
 }
 
 WAVECHECK_HIP_API Error hipDeviceGetStreamPriorityRange(int* least, int* greatest) {
-  return call(__func__, [&](Context&) {
+  return call(__func__, [&](ProcessState&) {
     store_if_wanted(least, kLeastPriority);
     store_if_wanted(greatest, kGreatestPriority);
   });
 }
 
 WAVECHECK_HIP_API Error hipStreamGetFlags(StreamHandle stream, u32* flags) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(abi_major() >= 7 || hip.streams.resolve(stream) != StreamHandle::null);
-    at(flags) = hip.streams[stream].lane.blocking ? 0 : kStreamNonBlocking;
+    at(flags) = hip.streams[stream].timeline.blocking ? 0 : kStreamNonBlocking;
   });
 }
 
 WAVECHECK_HIP_API Error hipStreamGetPriority(StreamHandle stream, int* priority) {
-  return call(__func__, [&](Context& hip) { at(priority) = hip.streams[stream].priority; });
+  return call(__func__, [&](ProcessState& hip) { at(priority) = hip.streams[stream].priority; });
 }
 
 WAVECHECK_HIP_API Error hipStreamGetId(StreamHandle stream, u64* id) {
-  return call(__func__, [&](Context& hip) { at(id) = hip.streams[stream].lane.id; });
+  return call(__func__, [&](ProcessState& hip) { at(id) = hip.streams[stream].timeline.id; });
 }
 
 WAVECHECK_HIP_API Error hipStreamGetDevice(StreamHandle stream, int* device) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(device != nullptr);
     require(hip.streams.contains(stream), Error::context_is_destroyed);
     *device = 0;
@@ -123,11 +123,11 @@ WAVECHECK_HIP_API int hipGetStreamDeviceId(StreamHandle stream) {
 }
 
 WAVECHECK_HIP_API Error hipStreamSynchronize(StreamHandle stream) {
-  return call(__func__, [&](Context& hip) { hip.synchronize(stream); });
+  return call(__func__, [&](ProcessState& hip) { hip.synchronize(stream); });
 }
 
 WAVECHECK_HIP_API Error hipStreamQuery(StreamHandle stream) {
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     require(!hip.queue.is_held(hip.streams.awaited(stream)), Error::not_ready);
     hip.synchronize(stream);
   });

@@ -10,7 +10,8 @@ namespace wavecheck::hip {
 namespace {
 
 [[gnu::noinline]] Error stop_at(const char* name) {
-  return call(name, [&](Context&) { throw Unsupported(name + std::string(" is not modelled")); });
+  return call(name,
+              [&](ProcessState&) { throw Unsupported(name + std::string(" is not modelled")); });
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ int abi_major() {
 }
 
 WAVECHECK_HIP_API Error hipRuntimeGetVersion(int* result) {
-  return call(__func__, [&](Context&) { at(result) = version(); });
+  return call(__func__, [&](ProcessState&) { at(result) = version(); });
 }
 
 WAVECHECK_HIP_API Error hipDriverGetVersion(int* result) { return hipRuntimeGetVersion(result); }
@@ -51,7 +51,7 @@ WAVECHECK_HIP_API Error hipGetProcAddress(const char* symbol, void** function, i
   };
   void* const plain = find("");
   void* const per_thread = find("_spt");
-  return call(__func__, [&](Context& hip) {
+  return call(__func__, [&](ProcessState& hip) {
     constexpr u64 kAsCompiled = 0, kPerThread = 2;
     require(flags <= kPerThread);
     const bool wants_per_thread =

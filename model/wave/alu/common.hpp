@@ -3,8 +3,8 @@
 
 #include <tuple>
 
-#include "model/wave/alu/fused_forms.hpp"
 #include "model/wave/alu/lane_function.hpp"
+#include "model/wave/lowering/fused_forms.hpp"
 #include "model/wave/state/wave_vectors.hpp"
 
 namespace wavecheck::wave {

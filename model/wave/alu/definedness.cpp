@@ -5,9 +5,9 @@
 
 #include "model/wave/alu/scalar_function.hpp"
 #include "model/wave/alu/spread.hpp"
-#include "model/wave/state/context.hpp"
 #include "model/wave/state/origins.hpp"
 #include "model/wave/state/shadow.hpp"
+#include "model/wave/state/worker_state.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -116,14 +116,14 @@ class LaneProbes {
   Lanes low_, high_, facts_;
 };
 
-Origin origin_of(const Wave& wave, const Step& step, const UndefinedResult& result) {
+memory::Origin origin_of(const Wave& wave, const Step& step, const UndefinedResult& result) {
   return result.computed && result.bits != 0 ? computed_from(wave, &step, result.origin)
                                              : result.origin;
 }
 
 void set_result(Wave& wave, const Step& step, const Function& function, LaneMask lanes,
                 const UndefinedResult& result) {
-  const Origin origin = origin_of(wave, step, result);
+  const memory::Origin origin = origin_of(wave, step, result);
   for (u32 i = 0; i < dwords_of(function.result); ++i)
     wave.shadow->set(step.dst + i, lanes, {static_cast<u32>(result.bits >> 32 * i), origin});
   if (function.carries) wave.shadow->set(step.carry, lanes, {result.carry ? 1U : 0U, origin});
@@ -151,7 +151,7 @@ WAVECHECK_INLINE void probe_lanes(Wave& wave, const Step& step, const Function& 
     if (const auto result = sources.foregone())
       set_result(wave, step, function, alike, *result);
     else
-      kPerLevel<probe_lanes>[wave.context->level](wave, step, function, sources, alike);
+      kPerLevel<probe_lanes>[wave.worker->level](wave, step, function, sources, alike);
   }
   return &step;
 }
@@ -255,7 +255,7 @@ Probed probe_scalars(Wave& wave, const Step& step, const Function& function,
   const std::optional<UndefinedResult> foregone = sources.foregone();
   const UndefinedResult result =
       foregone ? *foregone : sources.conclude(probe_scalars(wave, step, function, sources));
-  const Origin origin = origin_of(wave, step, result);
+  const memory::Origin origin = origin_of(wave, step, result);
   shadow.set_scalar_bits(step.dst, dwords_of(function.result), result.bits, origin);
   if (function.carries) shadow.set_scalar(step.carry, {result.carry ? 1U : 0U, origin});
   return &step;

@@ -4,8 +4,8 @@
 // source's undefined bits all clear and all set; a result bit that changes is undefined.
 #pragma once
 
-#include "model/wave/alu/function.hpp"
-#include "model/wave/translate/lowering.hpp"
+#include "model/wave/lowering/function.hpp"
+#include "model/wave/lowering/lowering.hpp"
 
 namespace wavecheck::wave {
 

@@ -2,7 +2,7 @@
 
 #include "model/wave/alu/permute.hpp"
 #include "model/wave/alu/scalar_function.hpp"
-#include "model/wave/state/lanes.hpp"
+#include "model/wave/base/lanes.hpp"
 
 namespace wavecheck::wave {
 namespace {

@@ -1,7 +1,7 @@
 // Data-parallel primitives: one source comes from another lane.
 #pragma once
 
-#include "model/wave/translate/lowering.hpp"
+#include "model/wave/lowering/lowering.hpp"
 
 namespace wavecheck::wave {
 

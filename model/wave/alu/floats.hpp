@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "model/wave/alu/lane_types.hpp"
+#include "model/wave/lowering/lane_types.hpp"
 
 namespace wavecheck::wave {
 

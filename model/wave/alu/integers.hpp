@@ -4,7 +4,7 @@
 #include <bit>
 #include <limits>
 
-#include "model/wave/alu/lane_types.hpp"
+#include "model/wave/lowering/lane_types.hpp"
 
 namespace wavecheck::wave {
 

@@ -3,8 +3,8 @@
 
 #include <utility>
 
-#include "model/wave/alu/function.hpp"
-#include "model/wave/state/lanes.hpp"
+#include "model/wave/base/lanes.hpp"
+#include "model/wave/lowering/function.hpp"
 #include "model/wave/state/wave.hpp"
 
 namespace wavecheck::wave {

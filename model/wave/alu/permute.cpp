@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "model/wave/alu/scalar_function.hpp"
-#include "model/wave/state/context.hpp"
 #include "model/wave/state/origins.hpp"
 #include "model/wave/state/shadow.hpp"
+#include "model/wave/state/worker_state.hpp"
 
 namespace wavecheck::wave {
 namespace {

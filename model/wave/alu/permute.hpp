@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "model/wave/translate/lowering.hpp"
+#include "model/wave/lowering/lowering.hpp"
 
 namespace wavecheck::wave {
 

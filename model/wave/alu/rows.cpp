@@ -84,7 +84,7 @@ const Step* track_pack(Wave& wave, const Step* step) {
   Shadow& shadow = *wave.shadow;
   const LaneMask lanes = shadow.tainted(next.src[0]) & wave.exec();
   shadow.set_scalar_bits(next.dst, wave.lane_count / 32, lanes,
-                         lanes != 0 ? shadow.origin_in(next.src[0], 1, lanes) : kOwnMemory);
+                         lanes != 0 ? shadow.origin_in(next.src[0], 1, lanes) : memory::kOwnMemory);
   WAVECHECK_GO_ON(wave, step + 1);
 }
 

@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "model/wave/alu/function.hpp"
-#include "model/wave/translate/lowering.hpp"
+#include "model/wave/lowering/function.hpp"
+#include "model/wave/lowering/lowering.hpp"
 
 namespace wavecheck::wave {
 

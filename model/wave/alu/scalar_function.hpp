@@ -3,10 +3,10 @@
 
 #include <utility>
 
-#include "model/wave/alu/function.hpp"
+#include "model/wave/lowering/function.hpp"
+#include "model/wave/lowering/lowering.hpp"
 #include "model/wave/state/chain.hpp"
 #include "model/wave/state/wave.hpp"
-#include "model/wave/translate/lowering.hpp"
 
 namespace wavecheck::wave {
 

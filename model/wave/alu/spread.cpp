@@ -12,8 +12,8 @@ constexpr u64 kHighDword = ~u64{0} << 32;
 
 }  // namespace
 
-Origin UndefinedSources::greatest_origin(u32 sources) const {
-  Origin greatest = kOwnMemory;
+memory::Origin UndefinedSources::greatest_origin(u32 sources) const {
+  memory::Origin greatest = memory::kOwnMemory;
   for (u32 i = 0; i < kMostSources; ++i)
     if ((sources >> i & 1) != 0) greatest = std::max(greatest, origins_[i]);
   return greatest;
@@ -23,7 +23,7 @@ std::optional<UndefinedResult> UndefinedSources::foregone() const {
   if (tainted_ == 0) return UndefinedResult{};
   const Spread spread = function_.spread;
   const u64 all = all_bits_of(function_.result);
-  const Origin origin = greatest_origin(tainted_);
+  const memory::Origin origin = greatest_origin(tainted_);
   const u32 width =
       bits_of(function_.result == Type::flag ? function_.sources[0] : function_.result);
   const u64 control_bits = spread.wide_controls ? ~u64{0} : width - 1;
@@ -47,7 +47,8 @@ std::optional<UndefinedResult> UndefinedSources::foregone() const {
       break;
     case Rule::equality:
       // A loop around a compare-and-swap asks whether it got what it expected.
-      if (tainted_ == 3 && ((origins_[0] | origins_[1]) & kEchoed) != 0) return UndefinedResult{};
+      if (tainted_ == 3 && ((origins_[0] | origins_[1]) & memory::kEchoed) != 0)
+        return UndefinedResult{};
       break;
     case Rule::bitwise:
     case Rule::any_used:

@@ -4,8 +4,8 @@
 #include <array>
 #include <optional>
 
-#include "model/wave/alu/function.hpp"
-#include "model/wave/origin.hpp"
+#include "model/memory/origin.hpp"
+#include "model/wave/lowering/function.hpp"
 
 namespace wavecheck::wave {
 
@@ -41,7 +41,7 @@ constexpr u64 carried_upward(u64 changed, u64 undefined, bool field_was_clear) {
 struct UndefinedResult {
   u64 bits = 0;
   bool carry = false;
-  Origin origin = kOwnMemory;
+  memory::Origin origin = memory::kOwnMemory;
   bool computed = true;  // and not just moved
 };
 
@@ -50,7 +50,7 @@ class UndefinedSources {
   explicit UndefinedSources(const Function& function) : function_(function) {}
 
   // Adds undefined bits to a source; those that its type lacks are left out.
-  void add(u32 source, u64 bits, Origin origin) {
+  void add(u32 source, u64 bits, memory::Origin origin) {
     bits &= function_.source_bits[source];
     if (bits == 0) return;
     bits_[source] |= bits;
@@ -74,11 +74,11 @@ class UndefinedSources {
   [[nodiscard]] UndefinedResult conclude(Probed probed) const;
 
  private:
-  [[nodiscard]] Origin greatest_origin(u32 sources) const;
+  [[nodiscard]] memory::Origin greatest_origin(u32 sources) const;
 
   const Function& function_;
   std::array<u64, kMostSources> bits_{};
-  std::array<Origin, kMostSources> origins_{};
+  std::array<memory::Origin, kMostSources> origins_{};
   u32 tainted_ = 0;
 };
 

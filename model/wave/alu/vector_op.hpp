@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "model/wave/alu/rows.hpp"
-#include "model/wave/translate/instruction_set.hpp"
+#include "model/wave/lowering/instruction_set.hpp"
 
 namespace wavecheck::wave {
 

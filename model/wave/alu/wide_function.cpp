@@ -66,7 +66,7 @@ ShadowRows::ShadowRows(const Shadow& shadow, RowRange range)
                   [&](u32 lane) { rows_[row].lanes[lane] = shadow.bits(first_ + row, lane); });
 }
 
-void ShadowRows::store(Shadow& shadow, LaneMask lanes, Origin origin) const {
+void ShadowRows::store(Shadow& shadow, LaneMask lanes, memory::Origin origin) const {
   shadow.define(first_, static_cast<u32>(rows_.size()), lanes);
   for (u32 row = 0; row < rows_.size(); ++row)
     for_each_lane(lanes, [&](u32 lane) {
@@ -75,13 +75,14 @@ void ShadowRows::store(Shadow& shadow, LaneMask lanes, Origin origin) const {
     });
 }
 
-Origin origin_of_result(const Wave& wave, const Step* step, std::span<const RowRange> sources,
-                        RowRange result, LaneMask lanes) {
-  Origin origin = kOwnMemory;
+memory::Origin origin_of_result(const Wave& wave, const Step* step,
+                                std::span<const RowRange> sources, RowRange result,
+                                LaneMask lanes) {
+  memory::Origin origin = memory::kOwnMemory;
   for (const auto [first, count] : sources)
     origin = std::max(origin, wave.shadow->origin_in(first, count, lanes));
-  return origin != kOwnMemory ? computed_from(wave, step, origin)
-                              : wave.shadow->origin_in(result.first, result.count, lanes);
+  return origin != memory::kOwnMemory ? computed_from(wave, step, origin)
+                                      : wave.shadow->origin_in(result.first, result.count, lanes);
 }
 
 void compute_wide(Lowering& lowering, std::shared_ptr<const WideFunction> function,

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "model/wave/lowering/lowering.hpp"
 #include "model/wave/state/shadow.hpp"
-#include "model/wave/translate/lowering.hpp"
 
 namespace wavecheck::wave {
 
@@ -21,7 +21,7 @@ class ShadowRows {
   ShadowRows(const Shadow& shadow, RowRange range);
 
   u32* data() { return rows_.empty() ? nullptr : rows_[0].lanes.data(); }
-  void store(Shadow& shadow, LaneMask lanes, Origin origin) const;
+  void store(Shadow& shadow, LaneMask lanes, memory::Origin origin) const;
 
  private:
   struct alignas(64) Bits {
@@ -34,8 +34,8 @@ class ShadowRows {
 
 // The origin of what the step computes from these lanes of these rows, or else of the bits that it
 // keeps.
-Origin origin_of_result(const Wave& wave, const Step* step, std::span<const RowRange> sources,
-                        RowRange result, LaneMask lanes);
+memory::Origin origin_of_result(const Wave& wave, const Step* step,
+                                std::span<const RowRange> sources, RowRange result, LaneMask lanes);
 
 class WideFunction {
  public:

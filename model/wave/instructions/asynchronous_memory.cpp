@@ -2,14 +2,14 @@
 // Like all memory instructions, the asynchronous ones complete at once.
 #include <fmt/core.h>
 
-#include "model/layout/tdm_transfer.hpp"
-#include "model/wave/memory/atomic.hpp"
-#include "model/wave/memory/data_format.hpp"
-#include "model/wave/memory/mover.hpp"
-#include "model/wave/memory/poll.hpp"
-#include "model/wave/state/context.hpp"
+#include "model/layout/tdm/tdm_transfer.hpp"
+#include "model/wave/access/atomic.hpp"
+#include "model/wave/access/data_format.hpp"
+#include "model/wave/access/mover.hpp"
+#include "model/wave/access/poll.hpp"
+#include "model/wave/lowering/instruction_set.hpp"
 #include "model/wave/state/shadow.hpp"
-#include "model/wave/translate/instruction_set.hpp"
+#include "model/wave/state/worker_state.hpp"
 
 namespace wavecheck::wave {
 namespace {

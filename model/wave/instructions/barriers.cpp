@@ -2,9 +2,9 @@
 #include "model/wave/state/barriers.hpp"
 
 #include "model/wave/alu/scalar_function.hpp"
-#include "model/wave/state/context.hpp"
+#include "model/wave/lowering/instruction_set.hpp"
 #include "model/wave/state/shadow.hpp"
-#include "model/wave/translate/instruction_set.hpp"
+#include "model/wave/state/worker_state.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -35,13 +35,13 @@ void set_result(Wave& wave, const Step* step, u32 value) {
 }
 
 [[gnu::noinline]] void report_signal(const Wave& wave, const Step* step, u32 barrier) {
-  wave.context->tell_followers([&](WorkgroupObserver& follower) {
+  wave.worker->tell_followers([&](WorkgroupObserver& follower) {
     follower.barrier_signalled(site_of(wave, step), barrier);
   });
 }
 
 [[gnu::noinline]] const Step* pass(const Wave& wave, const Step* step, u32 barrier) {
-  wave.context->tell_followers(
+  wave.worker->tell_followers(
       [&](WorkgroupObserver& follower) { follower.barrier_passed(site_of(wave, step), barrier); });
   return step + 1;
 }
@@ -58,7 +58,7 @@ const Step* signal_barrier(Wave& wave, const Step* step) {
 }
 
 const Step* signal_workgroup(Wave& wave, const Step* step) {
-  if (!wave.context->followers.empty()) report_signal(wave, step, Barriers::kWorkgroup);
+  if (!wave.worker->followers.empty()) report_signal(wave, step, Barriers::kWorkgroup);
   wave.barriers->signal(Barriers::kWorkgroup);
   WAVECHECK_GO_ON(wave, step + 1);
 }
@@ -72,7 +72,7 @@ const Step* wait_at_barrier(Wave& wave, const Step* step) {
     wave.state = Wave::State::at_barrier;
     return yield(wave, step);
   }
-  if (!wave.context->followers.empty()) return pass(wave, step, barrier);
+  if (!wave.worker->followers.empty()) return pass(wave, step, barrier);
   WAVECHECK_GO_ON(wave, step + 1);
 }
 
@@ -120,7 +120,7 @@ void lower_wait(Lowering& lowering) {
 // The first active lane says how many waves meet, less one. A cooperative launch sets the barrier
 // up for the same number. Leaves the count of arrivals to wait for in `dst`.
 const Step* arrive_at_grid_barrier(Wave& wave, const Step* step) {
-  auto& barriers = wave.context->counters->grid_arrivals;
+  auto& barriers = wave.worker->counters->grid_arrivals;
   const auto index =
       static_cast<u32>((step->constant[0] + (wave.slots[kM0] >> 16)) % barriers.size());
   const u64 waves = u64{wave.row(step->src[0])[first_lane(wave.exec()) % kMaxLanes]} + 1;
@@ -132,7 +132,7 @@ const Step* arrive_at_grid_barrier(Wave& wave, const Step* step) {
 
 const Step* wait_at_grid_barrier(Wave& wave, const Step* step) {
   const u32 index = wave.slots[step->carry];
-  if (wave.context->counters->grid_arrivals[index] >= wave.scalar<u64>(step->dst))
+  if (wave.worker->counters->grid_arrivals[index] >= wave.scalar<u64>(step->dst))
     return pass(wave, step, kFirstGridBarrier + index);
   wave.polled = true;
   return yield(wave, step);

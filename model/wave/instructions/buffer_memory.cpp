@@ -1,9 +1,9 @@
 // Buffers, without the instructions that convert formats.
-#include "model/wave/memory/atomic.hpp"
-#include "model/wave/memory/data_format.hpp"
-#include "model/wave/memory/locate.hpp"
-#include "model/wave/memory/poll.hpp"
-#include "model/wave/translate/instruction_set.hpp"
+#include "model/wave/access/atomic.hpp"
+#include "model/wave/access/data_format.hpp"
+#include "model/wave/access/locate.hpp"
+#include "model/wave/access/poll.hpp"
+#include "model/wave/lowering/instruction_set.hpp"
 
 namespace wavecheck::wave {
 namespace {

@@ -1,13 +1,13 @@
 // LDS instructions. Those that only move data between lanes are in cross_lane.cpp.
 #include <fmt/core.h>
 
+#include "model/wave/access/atomic.hpp"
+#include "model/wave/access/data_format.hpp"
+#include "model/wave/access/locate.hpp"
 #include "model/wave/alu/lane_function.hpp"
 #include "model/wave/alu/permute.hpp"
 #include "model/wave/alu/scalar_function.hpp"
-#include "model/wave/memory/atomic.hpp"
-#include "model/wave/memory/data_format.hpp"
-#include "model/wave/memory/locate.hpp"
-#include "model/wave/translate/instruction_set.hpp"
+#include "model/wave/lowering/instruction_set.hpp"
 
 namespace wavecheck::wave {
 namespace {

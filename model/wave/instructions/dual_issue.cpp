@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "model/wave/alu/rows.hpp"
-#include "model/wave/translate/instruction_set.hpp"
+#include "model/wave/instructions/chapters.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -15,7 +15,7 @@ void lower_both(Lowering& lowering) {
   const auto& parts = lowering.instruction().parts;
   if (parts.size() != 2 || parts[0].operands.empty()) not_modelled("this form");
   const auto lower = [&](const isa::Instruction& part, std::optional<Row> diverted) {
-    lowering.lower_part(part, InstructionSet::instance().meaning_of(part.mnemonic), diverted);
+    lowering.lower_part(part, instruction_set().meaning_of(part.mnemonic), diverted);
   };
   const isa::Operand& result = parts[0].operands[0];
   std::optional<Row> held;

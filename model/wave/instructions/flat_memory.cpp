@@ -1,12 +1,12 @@
 // FLAT, GLOBAL and SCRATCH.
 #include <fmt/core.h>
 
+#include "model/wave/access/atomic.hpp"
+#include "model/wave/access/data_format.hpp"
+#include "model/wave/access/flat_address.hpp"
+#include "model/wave/access/poll.hpp"
 #include "model/wave/alu/lane_function.hpp"
-#include "model/wave/memory/atomic.hpp"
-#include "model/wave/memory/data_format.hpp"
-#include "model/wave/memory/flat_address.hpp"
-#include "model/wave/memory/poll.hpp"
-#include "model/wave/translate/instruction_set.hpp"
+#include "model/wave/lowering/instruction_set.hpp"
 
 namespace wavecheck::wave {
 namespace {

@@ -1,9 +1,9 @@
 // MODE, register indexing, the ids of the hardware and the clock.
 #include "model/wave/alu/integers.hpp"
 #include "model/wave/alu/scalar_function.hpp"
-#include "model/wave/state/context.hpp"
+#include "model/wave/lowering/instruction_set.hpp"
 #include "model/wave/state/shadow.hpp"
-#include "model/wave/translate/instruction_set.hpp"
+#include "model/wave/state/worker_state.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -57,7 +57,7 @@ struct Placement {
 };
 
 Placement placement_of(const Wave& wave, const Target& target) {
-  const Launch& launch = *wave.context->launch;
+  const PreparedLaunch& launch = *wave.worker->launch;
   const Dim3 grid = workgroups_of(launch);
   const Dim3 id = wave.id.workgroup;
   const u64 index = id.x + grid.x * (id.y + u64{grid.y} * id.z);
@@ -81,7 +81,7 @@ u32 placement_register(const Wave& wave, const Target& target) {
 // Time passes when it is read, so that a loop which waits for the clock ends.
 u64 tick(const Wave& wave) {
   constexpr u64 kTicksPerReading = 1000;
-  return wave.context->counters->clock += kTicksPerReading;
+  return wave.worker->counters->clock += kTicksPerReading;
 }
 
 u32 changing_register(const Wave& wave, Register which, const Target& target) {
@@ -143,7 +143,7 @@ const Step* set_mode(Wave& wave, const Step* step) {
   const Mode mode = std::bit_cast<ModeChange>(step->constant[0]).after(wave.slots[step->src[0]]);
   if ((mode.bits & kSkipsVectorInstructions) != 0)
     stop_wave(wave, step, WaveStopped::Cause::unsupported, "MODE.VSKIP is not modelled");
-  const Step* next = wave.context->code_at(step->constant[1], mode);
+  const Step* next = wave.worker->code_at(step->constant[1], mode);
   if (next == nullptr)
     stop_wave(wave, step, WaveStopped::Cause::bad_code, "execution would leave the code object");
   return next;

@@ -3,10 +3,10 @@
 
 #include "model/wave/alu/rows.hpp"
 #include "model/wave/alu/wide_function.hpp"
+#include "model/wave/lowering/instruction_set.hpp"
 #include "model/wave/matrix/matrix_unit.hpp"
-#include "model/wave/state/context.hpp"
 #include "model/wave/state/wave.hpp"
-#include "model/wave/translate/instruction_set.hpp"
+#include "model/wave/state/worker_state.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -65,7 +65,7 @@ const Step* compare_copies(Wave& wave, const Step* step) {
       const u32* const words = wave.row(rows.first) + row * kMaxLanes;
       for (u32 lane = 0; lane < kHalf; ++lane) difference |= words[lane] ^ words[kHalf + lane];
     }
-  if (difference != 0) wave.context->approximate.insert(step->operation->instruction.mnemonic);
+  if (difference != 0) wave.worker->approximate.insert(step->operation->instruction.mnemonic);
   return step + 1;
 }
 

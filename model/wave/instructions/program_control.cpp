@@ -1,10 +1,10 @@
 // Branches, calls, messages and the end of a wave.
 
 #include "model/wave/alu/scalar_function.hpp"
+#include "model/wave/lowering/instruction_set.hpp"
 #include "model/wave/state/barriers.hpp"
-#include "model/wave/state/context.hpp"
 #include "model/wave/state/shadow.hpp"
-#include "model/wave/translate/instruction_set.hpp"
+#include "model/wave/state/worker_state.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -60,7 +60,7 @@ const Step* jump_to_address(Wave& wave, const Step* step) {
   if (wave.shadow != nullptr && wave.shadow->scalar_bits(step->src[0], 2) != 0)
     report_undefined(wave, step, {UndefinedUse::Kind::branch, wave.exec()});
   const auto address = wave.scalar<u64>(step->src[0]);
-  const Step* target = wave.context->code_at(address, {static_cast<u32>(step->constant[0])});
+  const Step* target = wave.worker->code_at(address, {static_cast<u32>(step->constant[0])});
   if (target == nullptr)
     stop_wave(wave, step, Cause::bad_code, "the target of the jump is not in the code object");
   wave.calls.jumps_to(address);
@@ -107,7 +107,7 @@ void lower_indirect_jump(Lowering& lowering) {
 
 const Step* end_wave(Wave& wave, const Step* step) {
   report_straddling_load(wave);
-  wave.context->tell_followers(
+  wave.worker->tell_followers(
       [&](WorkgroupObserver& follower) { follower.wave_ends(site_of(wave, step)); });
   wave.state = Wave::State::ended;
   wave.barriers->wave_ended();
@@ -115,7 +115,7 @@ const Step* end_wave(Wave& wave, const Step* step) {
 }
 
 const Step* interrupt_host(Wave& wave, const Step* step) {
-  if (const auto& serve = wave.context->launch->serve_host) serve();
+  if (const auto& serve = wave.worker->launch->serve_host) serve();
   return step + 1;
 }
 

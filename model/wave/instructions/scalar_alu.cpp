@@ -6,9 +6,9 @@
 #include "model/wave/alu/definedness.hpp"
 #include "model/wave/alu/integers.hpp"
 #include "model/wave/alu/scalar_function.hpp"
-#include "model/wave/state/context.hpp"
+#include "model/wave/lowering/instruction_set.hpp"
 #include "model/wave/state/shadow.hpp"
-#include "model/wave/translate/instruction_set.hpp"
+#include "model/wave/state/worker_state.hpp"
 
 namespace wavecheck::wave {
 namespace {

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "model/wave/alu/scalar_function.hpp"
-#include "model/wave/translate/instruction_set.hpp"
+#include "model/wave/instructions/chapters.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -25,9 +25,8 @@ void lower_as_vector(Lowering& lowering) {
     if (operand.text.starts_with("exec")) not_modelled("EXEC as a float");
   lowering.accept({"clamp", "mul", "div"});
   const isa::Instruction twin = vector_twin_of(lowering.instruction());
-  in_first_lane(lowering, [&] {
-    lowering.lower_part(twin, InstructionSet::instance().meaning_of(twin.mnemonic));
-  });
+  in_first_lane(lowering,
+                [&] { lowering.lower_part(twin, instruction_set().meaning_of(twin.mnemonic)); });
 }
 
 }  // namespace

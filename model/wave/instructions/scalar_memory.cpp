@@ -1,11 +1,11 @@
 // SMEM. Stores and atomics are rare, so they borrow lane 0 and the steps of vector memory.
+#include "model/wave/access/atomic.hpp"
+#include "model/wave/access/data_format.hpp"
+#include "model/wave/access/locate.hpp"
+#include "model/wave/access/poll.hpp"
 #include "model/wave/alu/permute.hpp"
 #include "model/wave/alu/scalar_function.hpp"
-#include "model/wave/memory/atomic.hpp"
-#include "model/wave/memory/data_format.hpp"
-#include "model/wave/memory/locate.hpp"
-#include "model/wave/memory/poll.hpp"
-#include "model/wave/translate/instruction_set.hpp"
+#include "model/wave/lowering/instruction_set.hpp"
 
 namespace wavecheck::wave {
 namespace {

@@ -4,11 +4,11 @@
 #include <stdexcept>
 
 #include "model/target/unsupported.hpp"
-#include "model/wave/memory/data_format.hpp"
-#include "model/wave/memory/tensor_transfer.hpp"
-#include "model/wave/state/context.hpp"
+#include "model/wave/access/data_format.hpp"
+#include "model/wave/access/tensor_transfer.hpp"
+#include "model/wave/lowering/instruction_set.hpp"
 #include "model/wave/state/shadow.hpp"
-#include "model/wave/translate/instruction_set.hpp"
+#include "model/wave/state/worker_state.hpp"
 
 namespace wavecheck::wave {
 namespace {

@@ -1,9 +1,9 @@
 // Loads that transpose small elements across lanes, into the layout of a matrix operand.
-#include "model/wave/memory/data_format.hpp"
-#include "model/wave/memory/mover.hpp"
-#include "model/wave/memory/transpose.hpp"
-#include "model/wave/state/context.hpp"
-#include "model/wave/translate/instruction_set.hpp"
+#include "model/wave/access/data_format.hpp"
+#include "model/wave/access/mover.hpp"
+#include "model/wave/access/transpose.hpp"
+#include "model/wave/lowering/instruction_set.hpp"
+#include "model/wave/state/worker_state.hpp"
 
 namespace wavecheck::wave {
 namespace {

@@ -1,7 +1,7 @@
 // Sixteen look-ups in a table of sixteen entries of 4, 6 or 8 bits.
 #include "model/wave/alu/rows.hpp"
 #include "model/wave/alu/wide_function.hpp"
-#include "model/wave/translate/instruction_set.hpp"
+#include "model/wave/lowering/instruction_set.hpp"
 
 namespace wavecheck::wave {
 namespace {

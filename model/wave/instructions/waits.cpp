@@ -2,7 +2,7 @@
 // these change no value. Observers see them.
 #include <atomic>
 
-#include "model/wave/translate/instruction_set.hpp"
+#include "model/wave/lowering/instruction_set.hpp"
 
 namespace wavecheck::wave {
 namespace {

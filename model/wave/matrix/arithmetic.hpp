@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "model/wave/cpu_level.hpp"
+#include "model/wave/base/cpu_level.hpp"
 #include "model/wave/matrix/dot_product.hpp"
 #include "model/wave/matrix/matrix_unit.hpp"
 #include "model/wave/matrix/plan.hpp"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "model/number/format.hpp"
-#include "model/wave/cpu_level.hpp"
+#include "model/wave/base/cpu_level.hpp"
 #include "model/wave/matrix/plan.hpp"
 
 namespace wavecheck::wave::matrix {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "model/number/format.hpp"
-#include "model/wave/types.hpp"
+#include "model/wave/base/types.hpp"
 
 namespace wavecheck::wave::matrix {
 

@@ -9,9 +9,9 @@
 
 #include "model/number/format.hpp"
 #include "model/target/target.hpp"
-#include "model/wave/cpu_level.hpp"
-#include "model/wave/fidelity.hpp"
-#include "model/wave/types.hpp"
+#include "model/wave/base/cpu_level.hpp"
+#include "model/wave/base/types.hpp"
+#include "model/wave/interface/fidelity.hpp"
 
 namespace wavecheck::wave {
 

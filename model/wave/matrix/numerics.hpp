@@ -1,8 +1,8 @@
 // Which arithmetic an instruction uses, and how far the evidence for it goes.
 #pragma once
 
-#include "model/layout/matrix.hpp"
-#include "model/wave/fidelity.hpp"
+#include "model/layout/matrix/matrix.hpp"
+#include "model/wave/interface/fidelity.hpp"
 #include "model/wave/matrix/arithmetic.hpp"
 
 namespace wavecheck::wave::matrix {

@@ -1,8 +1,8 @@
 // The arithmetics that are a sequence of the host's own operations, on 16 lanes at once.
 #include <cmath>
 
+#include "model/wave/base/lanes.hpp"
 #include "model/wave/matrix/kernel.hpp"
-#include "model/wave/state/lanes.hpp"
 
 namespace wavecheck::wave::matrix {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "model/layout/matrix.hpp"
+#include "model/layout/matrix/matrix.hpp"
 #include "model/number/format.hpp"
 #include "model/wave/matrix/matrix_unit.hpp"
 

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include "model/wave/cpu_level.hpp"
+#include "model/wave/base/cpu_level.hpp"
 #include "model/wave/matrix/plan.hpp"
 
 namespace wavecheck::wave::matrix {

@@ -1,8 +1,8 @@
 #include "model/wave/matrix/staging.hpp"
 
 #include "model/wave/alu/floats.hpp"
+#include "model/wave/base/lanes.hpp"
 #include "model/wave/matrix/dot_product.hpp"
-#include "model/wave/state/lanes.hpp"
 
 namespace wavecheck::wave::matrix {
 namespace {

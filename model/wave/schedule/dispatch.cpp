@@ -23,8 +23,8 @@ void set_trap_temporaries(Wave& wave) {
 
 }  // namespace
 
-Dispatch::Dispatch(const Target& target, const AddressSpace& memory, const Launch& launch,
-                   u32 threads)
+Dispatch::Dispatch(const Target& target, const memory::AddressSpace& memory,
+                   const PreparedLaunch& launch, u32 threads)
     : target_(target),
       launch_(launch),
       grid_(workgroups_of(launch)),
@@ -65,7 +65,7 @@ Dim3 Dispatch::size_of(Dim3 workgroup) const {
           std::min(full.z, items.z - workgroup.z * full.z)};
 }
 
-void Dispatch::fill_user_sgprs(const AddressSpace& memory) {
+void Dispatch::fill_user_sgprs(const memory::AddressSpace& memory) {
   const isa::KernelDescriptor& kernel = launch_.descriptor;
   std::size_t next = 0;
   const auto push = [&](bool enabled, u64 value) {
@@ -88,7 +88,7 @@ void Dispatch::fill_user_sgprs(const AddressSpace& memory) {
   if (kernel.preload_dwords == 0) return;
   const u64 first = launch_.kernarg_address + 4 * u64{kernel.preload_offset};
   const u64 bytes = 4 * u64{kernel.preload_dwords};
-  const Allocation* arguments = memory.find(first);
+  const memory::Allocation* arguments = memory.find(first);
   if (next + kernel.preload_dwords > user_sgprs_.size() || arguments == nullptr ||
       !arguments->holds(first, bytes))
     throw std::invalid_argument(

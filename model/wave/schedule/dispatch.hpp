@@ -5,21 +5,22 @@
 #include <atomic>
 #include <vector>
 
+#include "model/memory/address_space.hpp"
 #include "model/target/target.hpp"
-#include "model/wave/address_space.hpp"
-#include "model/wave/launch.hpp"
+#include "model/wave/interface/launch.hpp"
 #include "model/wave/schedule/progress.hpp"
-#include "model/wave/state/context.hpp"
+#include "model/wave/state/worker_state.hpp"
 
 namespace wavecheck::wave {
 
 // A launch in progress: what its waves start with, and which workgroups are yet to start.
 class Dispatch {
  public:
-  Dispatch(const Target& target, const AddressSpace& memory, const Launch& launch, u32 threads);
+  Dispatch(const Target& target, const memory::AddressSpace& memory, const PreparedLaunch& launch,
+           u32 threads);
 
   [[nodiscard]] const Target& target() const { return target_; }
-  [[nodiscard]] const Launch& launch() const { return launch_; }
+  [[nodiscard]] const PreparedLaunch& launch() const { return launch_; }
   [[nodiscard]] u64 workgroup_count() const { return grid_.volume(); }
   [[nodiscard]] u64 entry() const;
 
@@ -55,11 +56,11 @@ class Dispatch {
   std::atomic<bool> deadlocked{false};
 
  private:
-  void fill_user_sgprs(const AddressSpace& memory);
+  void fill_user_sgprs(const memory::AddressSpace& memory);
   void work_item_ids(Dim3 size, u32 first_item, u32 count, u32* out) const;
 
   const Target& target_;
-  const Launch& launch_;
+  const PreparedLaunch& launch_;
   Dim3 grid_;
   u64 batch_size_;
   std::array<u32, 32> user_sgprs_{};

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <utility>
 
-#include "model/wave/types.hpp"
+#include "model/wave/base/types.hpp"
 
 namespace wavecheck::wave {
 

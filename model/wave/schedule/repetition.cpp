@@ -29,12 +29,12 @@ void Repetition::restart() {
   if (rounds_ != 0) *this = {};
 }
 
-void Repetition::note(std::span<Wave* const> waves, u32 vgprs, Context::Reach reach,
+void Repetition::note(std::span<Wave* const> waves, u32 vgprs, WorkerState::Reach reach,
                       bool all_wait) {
-  const Counters& counters = *waves[0]->context->counters;
+  const Counters& counters = *waves[0]->worker->counters;
   if (std::ranges::any_of(counters.grid_arrivals, [](const auto& count) { return count != 0; }))
-    reach = std::max(reach, Context::Reach::device);
-  if (reach != Context::Reach::workgroup && !all_wait) return restart();
+    reach = std::max(reach, WorkerState::Reach::device);
+  if (reach != WorkerState::Reach::workgroup && !all_wait) return restart();
   ++rounds_;
   if (rounds_ < next_look_ ||
       (rounds_ < kPollsBeforeLooking && std::ranges::any_of(waves, &Wave::polled)))

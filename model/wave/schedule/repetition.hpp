@@ -3,7 +3,7 @@
 #include <span>
 #include <unordered_set>
 
-#include "model/wave/state/context.hpp"
+#include "model/wave/state/worker_state.hpp"
 
 namespace wavecheck::wave {
 
@@ -15,11 +15,11 @@ class Repetition {
 
   // After each time that the workgroup has stepped aside. While it reads memory that others may
   // change, it is only looked at if `all_wait`.
-  void note(std::span<Wave* const> waves, u32 vgprs, Context::Reach reach, bool all_wait);
+  void note(std::span<Wave* const> waves, u32 vgprs, WorkerState::Reach reach, bool all_wait);
 
   [[nodiscard]] bool goes_in_circles() const { return repeats_ >= kEnough; }
   // The furthest that its accesses have gone since it began to repeat.
-  [[nodiscard]] Context::Reach reach() const { return reach_; }
+  [[nodiscard]] WorkerState::Reach reach() const { return reach_; }
 
  private:
   static constexpr u32 kEnough = 3;
@@ -28,7 +28,7 @@ class Repetition {
   u64 rounds_ = 0;
   u64 next_look_ = 0;
   u32 repeats_ = 0;
-  Context::Reach reach_ = Context::Reach::workgroup;
+  WorkerState::Reach reach_ = WorkerState::Reach::workgroup;
 };
 
 }  // namespace wavecheck::wave

@@ -26,9 +26,9 @@ constexpr std::size_t kMostSpare = 16;
 
 }  // namespace
 
-Worker::Worker(const AddressSpace& memory, const Engine::Options& options, u32 index) {
-  context_.memory = &memory;
-  context_.level = options.cpu_level;
+Worker::Worker(const memory::AddressSpace& memory, const Engine::Options& options, u32 index) {
+  state_.memory = &memory;
+  state_.level = options.cpu_level;
   if (options.seed == 0) return;
   std::seed_seq seeds{static_cast<u32>(options.seed), static_cast<u32>(options.seed >> 32), index};
   random_.emplace(seeds);
@@ -45,7 +45,7 @@ bool Worker::admit(Dispatch& dispatch) {
   }
   if (resident_ != 0) ++dispatch.extra_residents;
   if (resident_ == workgroups_.size()) workgroups_.push_back(std::make_unique<Workgroup>());
-  workgroups_[resident_++]->start(dispatch, context_, batch_.first++);
+  workgroups_[resident_++]->start(dispatch, state_, batch_.first++);
   return true;
 }
 
@@ -59,7 +59,7 @@ void Worker::retire(Dispatch& dispatch, std::size_t index) {
 void Worker::run(Dispatch& dispatch) {
   const DefaultFloatEnvironment environment;
   const Shuffle shuffle = random_ ? &*random_ : nullptr;
-  context_.begin(dispatch.launch(), dispatch.counters());
+  state_.begin(dispatch.launch(), dispatch.counters());
   Progress::Member member(dispatch.progress());
   batch_ = {};
   resident_ = 0;

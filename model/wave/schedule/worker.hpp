@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/wave/engine.hpp"
+#include "model/wave/schedule/engine.hpp"
 #include "model/wave/schedule/workgroup.hpp"
 
 namespace wavecheck::wave {
@@ -13,7 +13,7 @@ namespace wavecheck::wave {
 // only while those that it has are waiting.
 class Worker {
  public:
-  Worker(const AddressSpace& memory, const Engine::Options& options, u32 index);
+  Worker(const memory::AddressSpace& memory, const Engine::Options& options, u32 index);
 
   // Returns when no workgroup is left to start and its own have ended, or the launch has stopped.
   void run(Dispatch& dispatch);
@@ -28,13 +28,13 @@ class Worker {
     batch_ = {};
   }
 
-  [[nodiscard]] const std::set<std::string>& approximate() const { return context_.approximate; }
+  [[nodiscard]] const std::set<std::string>& approximate() const { return state_.approximate; }
 
  private:
   bool admit(Dispatch& dispatch);
   void retire(Dispatch& dispatch, std::size_t index);
 
-  Context context_;
+  WorkerState state_;
   std::optional<std::minstd_rand> random_;
   Dispatch::Batch batch_;
   std::vector<std::unique_ptr<Workgroup>> workgroups_;  // the resident ones, then spare ones

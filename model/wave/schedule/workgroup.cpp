@@ -50,17 +50,18 @@ const Wave* first_in(std::span<Wave* const> waves, Wave::State state) {
 
 std::byte* Workgroup::Buffer::at_least(u64 bytes) {
   if (!storage_ || bytes > bytes_) {
-    storage_ = std::make_unique<Storage>(std::max<u64>(bytes, 1), 0, Storage::Use::sparse);
+    storage_ =
+        std::make_unique<memory::Storage>(std::max<u64>(bytes, 1), 0, memory::Storage::Use::sparse);
     bytes_ = bytes;
   }
   return storage_->data();
 }
 
 // What is the same for every workgroup of a launch.
-void Workgroup::prepare(const Dispatch& dispatch, Context& context) {
-  const Launch& launch = dispatch.launch();
+void Workgroup::prepare(const Dispatch& dispatch, WorkerState& worker) {
+  const PreparedLaunch& launch = dispatch.launch();
   const u32 lane_count = dispatch.target().wave_size;
-  entry_ = context.code_at(dispatch.entry(), {launch.descriptor.mode});
+  entry_ = worker.code_at(dispatch.entry(), {launch.descriptor.mode});
   if (entry_ == nullptr)
     throw WaveStopped(WaveStopped::Cause::bad_code, "the kernel's entry is not in the code object",
                       {}, {launch.entry});
@@ -78,9 +79,9 @@ void Workgroup::prepare(const Dispatch& dispatch, Context& context) {
     Wave& wave = *(waves_[i] = reinterpret_cast<Wave*>(memory.state.at_least(sizeof(Wave))));
     wave.lane_count = lane_count;
     wave.all_lanes = ~LaneMask{0} >> (kMaxLanes - lane_count);
-    wave.context = &context;
+    wave.worker = &worker;
     wave.barriers = &barriers_;
-    wave.merge = merger_for(context.level);
+    wave.merge = merger_for(worker.level);
     wave.shadow = nullptr;
     wave.lds = lds;
     wave.last_polls = {};
@@ -95,12 +96,12 @@ void Workgroup::prepare(const Dispatch& dispatch, Context& context) {
     for (Observer* observer : observers_) followers_.push_back(observer->follow_workgroups());
     while (!followers_.empty() && !followers_.back()) followers_.pop_back();
   }
-  if (context.needs.definedness) shadow_.attach(waves_);
-  prepared_for_ = context.launch_number;
+  if (worker.needs.definedness) shadow_.attach(waves_);
+  prepared_for_ = worker.launch_number;
 }
 
-void Workgroup::start(const Dispatch& dispatch, Context& context, u64 index) {
-  if (prepared_for_ != context.launch_number) prepare(dispatch, context);
+void Workgroup::start(const Dispatch& dispatch, WorkerState& worker, u64 index) {
+  if (prepared_for_ != worker.launch_number) prepare(dispatch, worker);
   const Dim3 id = dispatch.workgroup_id(index);
   const Dim3 size = dispatch.size_of(id);
   const u32 lane_count = dispatch.target().wave_size;
@@ -115,18 +116,18 @@ void Workgroup::start(const Dispatch& dispatch, Context& context, u64 index) {
     dispatch.set_registers(wave, size);
   }
   repetition_.restart();
-  context.prefetcher.next_workgroup();
+  worker.prefetcher.next_workgroup();
   barriers_.start(std::span(waves_).first(wave_count_));
-  if (context.needs.definedness) shadow_.forget_memory(std::span(waves_).first(wave_count_));
-  context.followers = followers_;
-  context.tell_followers(
+  if (worker.needs.definedness) shadow_.forget_memory(std::span(waves_).first(wave_count_));
+  worker.followers = followers_;
+  worker.tell_followers(
       [&](WorkgroupObserver& follower) { follower.begins(dispatch.launch(), id, wave_count_); });
 }
 
 Workgroup::Outcome Workgroup::run(const Dispatch& dispatch, Shuffle shuffle, bool all_wait) {
   const std::span waves = std::span(waves_).first(wave_count_);
-  Context& context = *waves[0]->context;
-  context.followers = followers_;
+  WorkerState& worker = *waves[0]->worker;
+  worker.followers = followers_;
   for (i32 patience = kPatience;;) {
     if (shuffle != nullptr) std::ranges::shuffle(waves, *shuffle);
     for (Wave* wave : waves)
@@ -143,7 +144,7 @@ Workgroup::Outcome Workgroup::run(const Dispatch& dispatch, Shuffle shuffle, boo
       return Outcome::waiting;
     }
   }
-  context.tell_followers([](WorkgroupObserver& follower) { follower.ends(); });
+  worker.tell_followers([](WorkgroupObserver& follower) { follower.ends(); });
   return Outcome::ended;
 }
 
@@ -151,9 +152,9 @@ void Workgroup::step_aside(const Dispatch& dispatch, bool all_wait) {
   constexpr u32 kLargestBlock = 16;
   const u32 vgprs =
       std::min(dispatch.launch().descriptor.vgpr_blocks * kLargestBlock, dispatch.target().vgprs());
-  repetition_.note(std::span(waves_).first(wave_count_), vgprs, waves_[0]->context->take_reach(),
+  repetition_.note(std::span(waves_).first(wave_count_), vgprs, waves_[0]->worker->take_reach(),
                    all_wait);
-  if (repetition_.goes_in_circles() && repetition_.reach() == Context::Reach::workgroup)
+  if (repetition_.goes_in_circles() && repetition_.reach() == WorkerState::Reach::workgroup)
     hang(Hung::Cause::spin);
 }
 

@@ -4,12 +4,12 @@
 #include <random>
 #include <vector>
 
+#include "model/memory/storage.hpp"
 #include "model/wave/schedule/dispatch.hpp"
 #include "model/wave/schedule/repetition.hpp"
 #include "model/wave/schedule/workgroup_shadow.hpp"
 #include "model/wave/state/barriers.hpp"
-#include "model/wave/state/context.hpp"
-#include "model/wave/storage.hpp"
+#include "model/wave/state/worker_state.hpp"
 
 namespace wavecheck::wave {
 
@@ -21,7 +21,7 @@ class Workgroup {
  public:
   enum class Outcome { ended, waiting };
 
-  void start(const Dispatch& dispatch, Context& context, u64 index);
+  void start(const Dispatch& dispatch, WorkerState& worker, u64 index);
 
   // Runs the waves in turn until all have ended, or until they seem to wait for another
   // workgroup or for the host. `all_wait` says that no workgroup has started or ended of late.
@@ -30,7 +30,7 @@ class Workgroup {
 
   // Unless another workgroup does something new.
   [[nodiscard]] bool will_never_end() const {
-    return repetition_.goes_in_circles() && repetition_.reach() != Context::Reach::host;
+    return repetition_.goes_in_circles() && repetition_.reach() != WorkerState::Reach::host;
   }
 
   // Adds the waves that have not ended.
@@ -43,7 +43,7 @@ class Workgroup {
     std::byte* at_least(u64 bytes);
 
    private:
-    std::unique_ptr<Storage> storage_;
+    std::unique_ptr<memory::Storage> storage_;
     u64 bytes_ = 0;
   };
 
@@ -51,7 +51,7 @@ class Workgroup {
     Buffer state, scratch;
   };
 
-  void prepare(const Dispatch& dispatch, Context& context);
+  void prepare(const Dispatch& dispatch, WorkerState& worker);
   void step_aside(const Dispatch& dispatch, bool all_wait);
   [[noreturn]] void hang(Hung::Cause cause) const;
 
@@ -64,7 +64,7 @@ class Workgroup {
   std::vector<std::unique_ptr<WorkgroupObserver>> followers_;  // one, or null, for each
   Buffer lds_;
   WorkgroupShadow shadow_;
-  u64 prepared_for_ = 0;  // Context::launch_number
+  u64 prepared_for_ = 0;  // WorkerState::launch_number
   const Step* entry_ = nullptr;
 };
 

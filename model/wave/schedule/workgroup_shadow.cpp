@@ -5,9 +5,9 @@
 namespace wavecheck::wave {
 namespace {
 
-MemoryShadow* of_size(std::unique_ptr<MemoryShadow>& shadow, u64 size) {
+memory::MemoryShadow* of_size(std::unique_ptr<memory::MemoryShadow>& shadow, u64 size) {
   if (!shadow || shadow->size() != size)
-    shadow = std::make_unique<MemoryShadow>(size, Storage::Use::sparse);
+    shadow = std::make_unique<memory::MemoryShadow>(size, memory::Storage::Use::sparse);
   return shadow.get();
 }
 

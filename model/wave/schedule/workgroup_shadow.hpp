@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "model/wave/memory_shadow.hpp"
+#include "model/memory/memory_shadow.hpp"
 #include "model/wave/state/shadow.hpp"
 #include "model/wave/state/wave.hpp"
 
@@ -22,10 +22,10 @@ class WorkgroupShadow {
   struct OfWave {
     OfWave() {}  // NOLINT(modernize-use-equals-default): that would touch all of `registers`
     Shadow registers;
-    std::unique_ptr<MemoryShadow> scratch;
+    std::unique_ptr<memory::MemoryShadow> scratch;
   };
 
-  std::unique_ptr<MemoryShadow> lds_;
+  std::unique_ptr<memory::MemoryShadow> lds_;
   std::vector<std::unique_ptr<OfWave>> waves_;
 };
 

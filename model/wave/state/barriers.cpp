@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "model/wave/state/context.hpp"
+#include "model/wave/state/worker_state.hpp"
 
 namespace wavecheck::wave {
 
@@ -42,7 +42,7 @@ void Barriers::complete_if_full(u32 barrier) {
     if (wave->state == Wave::State::at_barrier) wave->state = Wave::State::running;
   }
   completed_[named ? 1 : 0] |= released;
-  waves_[0]->context->tell_followers(
+  waves_[0]->worker->tell_followers(
       [&](WorkgroupObserver& follower) { follower.barrier_completed(barrier, released); });
 }
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <span>
 
-#include "model/wave/observer.hpp"
+#include "model/wave/interface/observer.hpp"
 
 namespace wavecheck::wave {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <span>
 
-#include "model/wave/types.hpp"
+#include "model/wave/base/types.hpp"
 
 namespace wavecheck::wave {
 

@@ -1,7 +1,7 @@
 // Steps that jump to their successor, which is cheaper than returning it to the interpreter's loop.
 #pragma once
 
-#include "model/wave/cpu_level.hpp"
+#include "model/wave/base/cpu_level.hpp"
 #include "model/wave/state/step.hpp"
 
 // Ends a step. Without a guaranteed tail call the stack could grow for as long as a wave runs.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/wave/types.hpp"
+#include "model/wave/base/types.hpp"
 
 namespace wavecheck::wave {
 

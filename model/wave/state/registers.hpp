@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/isa/instruction.hpp"
-#include "model/wave/types.hpp"
+#include "model/wave/base/types.hpp"
 
 namespace wavecheck::wave {
 

@@ -17,8 +17,8 @@ void Shadow::reset() {
   tainted_[kZeroRow] = tainted_[kLaneRow] = 0;
 }
 
-Origin Shadow::origin_in(u32 first, u32 count, LaneMask lanes) const {
-  Origin greatest = kOwnMemory;
+memory::Origin Shadow::origin_in(u32 first, u32 count, LaneMask lanes) const {
+  memory::Origin greatest = memory::kOwnMemory;
   for (u32 row = first; row < first + count; ++row) {
     const LaneMask exceptions = usual_[row].exceptions;
     if ((lanes & tainted_[row] & ~exceptions) != 0)
@@ -29,8 +29,8 @@ Origin Shadow::origin_in(u32 first, u32 count, LaneMask lanes) const {
   return greatest;
 }
 
-Origin Shadow::scalar_origin(u32 first, u32 count) const {
-  Origin greatest = kOwnMemory;
+memory::Origin Shadow::scalar_origin(u32 first, u32 count) const {
+  memory::Origin greatest = memory::kOwnMemory;
   for (u32 slot = first; slot < first + count; ++slot)
     if (slots[slot] != 0) greatest = std::max(greatest, slot_origins[slot]);
   return greatest;

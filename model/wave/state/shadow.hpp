@@ -3,18 +3,16 @@
 #include <algorithm>
 #include <array>
 
-#include "model/wave/origin.hpp"
-#include "model/wave/state/lanes.hpp"
+#include "model/memory/memory_shadow.hpp"
+#include "model/wave/base/lanes.hpp"
 #include "model/wave/state/registers.hpp"
 
 namespace wavecheck::wave {
 
-class MemoryShadow;
-
 // The undefined bits of a dword.
 struct Taint {
   u32 bits;
-  Origin origin;  // means nothing without bits
+  memory::Origin origin;  // means nothing without bits
 
   bool operator==(const Taint&) const = default;
 };
@@ -25,12 +23,12 @@ struct Taint {
 // meets undefined bits works on each set of like lanes, not on each lane.
 class Shadow {
  public:
-  static constexpr Taint kUnwritten{~0U, kUnwrittenRegister};
+  static constexpr Taint kUnwritten{~0U, memory::kUnwrittenRegister};
 
   std::array<u32, kSlots> slots;
-  std::array<Origin, kSlots> slot_origins;
-  MemoryShadow* lds = nullptr;
-  MemoryShadow* scratch = nullptr;
+  std::array<memory::Origin, kSlots> slot_origins;
+  memory::MemoryShadow* lds = nullptr;
+  memory::MemoryShadow* scratch = nullptr;
   u32 scratch_written = 0;  // no lane has written at this offset or above
 
   // Everything is undefined, but for the constant rows and slots.
@@ -69,7 +67,7 @@ class Shadow {
   }
 
   // The greatest in these lanes of `count` rows.
-  [[nodiscard]] Origin origin_in(u32 first, u32 count, LaneMask lanes) const;
+  [[nodiscard]] memory::Origin origin_in(u32 first, u32 count, LaneMask lanes) const;
 
   void set(u32 row, LaneMask lanes, Taint taint) {
     define(row, 1, lanes);
@@ -81,7 +79,8 @@ class Shadow {
     usual = {usual.exceptions & ~lanes, taint};
     tainted_[row] |= lanes;
   }
-  void set_bits(u32 row, u32 lane, u32 undefined, Origin origin = kUnwrittenRegister) {
+  void set_bits(u32 row, u32 lane, u32 undefined,
+                memory::Origin origin = memory::kUnwrittenRegister) {
     set(row, lane_bit(lane), {undefined, origin});
   }
 
@@ -95,9 +94,10 @@ class Shadow {
   [[nodiscard]] u64 scalar_bits(Slot slot, u32 dwords) const {
     return slots[slot] | (dwords == 2 ? u64{slots[slot + 1]} << 32 : 0);
   }
-  [[nodiscard]] Origin scalar_origin(u32 first, u32 count) const;
+  [[nodiscard]] memory::Origin scalar_origin(u32 first, u32 count) const;
 
-  void set_scalar_bits(Slot slot, u32 dwords, u64 undefined, Origin origin = kUnwrittenRegister) {
+  void set_scalar_bits(Slot slot, u32 dwords, u64 undefined,
+                       memory::Origin origin = memory::kUnwrittenRegister) {
     set_scalar(slot, {static_cast<u32>(undefined), origin});
     if (dwords == 2) set_scalar(slot + 1U, {static_cast<u32>(undefined >> 32), origin});
   }

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "model/wave/types.hpp"
+#include "model/wave/base/types.hpp"
 
 namespace wavecheck::wave {
 

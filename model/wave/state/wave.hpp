@@ -4,15 +4,15 @@
 #include <cstddef>
 #include <cstring>
 
-#include "model/wave/memory/straddle.hpp"
 #include "model/wave/state/call_stack.hpp"
 #include "model/wave/state/registers.hpp"
 #include "model/wave/state/step.hpp"
+#include "model/wave/state/straddle.hpp"
 
 namespace wavecheck::wave {
 
 class Barriers;
-struct Context;
+struct WorkerState;
 class Shadow;
 
 // LDS, or the scratch of all lanes of a wave.
@@ -37,7 +37,7 @@ struct Wave {
   std::array<u64, 31> last_polls;  // what some instructions last read, and where
   Segment lds;
   Segment scratch;
-  Context* context;
+  WorkerState* worker;
   Barriers* barriers;
   Shadow* shadow;  // null unless definedness is tracked
   Step::Merge* merge;

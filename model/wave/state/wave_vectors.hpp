@@ -7,8 +7,8 @@
 #include <tuple>
 #include <utility>
 
+#include "model/wave/base/lanes.hpp"
 #include "model/wave/state/chain.hpp"
-#include "model/wave/state/lanes.hpp"
 #include "model/wave/state/wave.hpp"
 
 namespace wavecheck::wave {

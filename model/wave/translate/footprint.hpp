@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "model/wave/lowering/role.hpp"
 #include "model/wave/state/registers.hpp"
-#include "model/wave/translate/role.hpp"
 
 namespace wavecheck::wave {
 

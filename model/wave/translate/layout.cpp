@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "model/wave/state/chain.hpp"
-#include "model/wave/state/context.hpp"
+#include "model/wave/state/worker_state.hpp"
 #include "model/wave/translate/footprint.hpp"
 #include "model/wave/translate/translator.hpp"
 
@@ -13,14 +13,14 @@ namespace {
 const Step* go_on_at(Wave&, const Step* step) { return &step->payload<Step>(); }
 
 const Step* announce(Wave& wave, const Step* step) {
-  wave.context->followers[step->constant[0]]->instruction(site_of(wave, step),
-                                                          step->payload<Note>(), wave.exec());
+  wave.worker->followers[step->constant[0]]->instruction(site_of(wave, step), step->payload<Note>(),
+                                                         wave.exec());
   return step + 1;
 }
 
 const Step* announce_done(Wave& wave, const Step* step) {
-  wave.context->followers[step->constant[0]]->instruction_done(site_of(wave, step),
-                                                               step->payload<Note>());
+  wave.worker->followers[step->constant[0]]->instruction_done(site_of(wave, step),
+                                                              step->payload<Note>());
   return step + 1;
 }
 
@@ -31,7 +31,7 @@ struct Noted {
 const Step* note_approximate(Wave& wave, const Step* step) {
   std::atomic<bool>& already = step->payload<Noted>().already;
   if (!already.load(std::memory_order_relaxed) && !already.exchange(true))
-    wave.context->approximate.insert(step->operation->instruction.mnemonic);
+    wave.worker->approximate.insert(step->operation->instruction.mnemonic);
   return step + 1;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "model/wave/alu/fused_forms.hpp"
+#include "model/wave/lowering/fused_forms.hpp"
 #include "model/wave/state/chain.hpp"
 
 namespace wavecheck::wave {

@@ -2,7 +2,7 @@
 // defined, and a common one can then be a single step.
 #pragma once
 
-#include "model/wave/translate/lowering.hpp"
+#include "model/wave/lowering/lowering.hpp"
 
 namespace wavecheck::wave {
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "model/target/unsupported.hpp"
-#include "model/wave/state/context.hpp"
-#include "model/wave/translate/instruction_set.hpp"
+#include "model/wave/instructions/chapters.hpp"
+#include "model/wave/state/worker_state.hpp"
 #include "model/wave/translate/shortcut.hpp"
 
 namespace wavecheck::wave {
@@ -31,11 +31,6 @@ Lowered refusal(const Operation& operation, Cause cause, const std::string& reas
 }
 
 }  // namespace
-
-Program::Program(const Target& target, u64 address, std::span<const std::byte> code)
-    : translator_(std::make_unique<Translator>(target, address, code)) {}
-
-Program::~Program() = default;
 
 Translator::Translator(const Target& target, u64 address, std::span<const std::byte> code)
     : target_(target), address_(address), code_(code), decoder_(target) {}
@@ -76,7 +71,7 @@ Lowered Translator::lower(Operation& operation, Variant variant) {
                    "these bytes are no instruction of " + std::string(target_.name));
   Lowered lowered;
   try {
-    lowered = InstructionSet::instance().lower(target_, variant, operation);
+    lowered = instruction_set().lower(target_, variant, operation);
   } catch (const Unsupported& error) {
     return refusal(operation, Cause::unsupported, error.what());
   }

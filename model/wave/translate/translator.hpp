@@ -7,18 +7,19 @@
 #include <unordered_map>
 
 #include "model/isa/decoder.hpp"
-#include "model/wave/translate/lowering.hpp"
+#include "model/wave/lowering/lowering.hpp"
+#include "model/wave/state/program.hpp"
 
 namespace wavecheck::wave {
 
 // Decodes and lowers all that can be reached from an address by direct branches, following constant
 // changes of MODE. It needs no symbols, and never reads data that lies between functions.
-class Translator {
+class Translator final : public Program {
  public:
+  // `code` lies at `address` on the device, and outlives the translator.
   Translator(const Target& target, u64 address, std::span<const std::byte> code);
 
-  // Null if the address is outside the code. Thread-safe; steps live as long as the translator.
-  const Step* entry(u64 address, Variant variant, std::span<Observer* const> observers);
+  const Step* entry(u64 address, Variant variant, std::span<Observer* const> observers) override;
 
  private:
   // An instruction under one value of MODE.

@@ -1,0 +1,93 @@
+#include "fuzz/campaign/shrink.hpp"
+
+#include <algorithm>
+
+namespace wavecheck::fuzz {
+namespace {
+
+class Shrinker {
+ public:
+  Shrinker(Failure failure, Point point, const Space& space, Subject& subject, std::stop_token stop)
+      : failure_(std::move(failure)),
+        point_(std::move(point)),
+        space_(space),
+        subject_(subject),
+        stop_(std::move(stop)) {}
+
+  // A small problem makes each try of a config quick, and a simpler config may allow a smaller one.
+  Failure run() && {
+    do {
+      while (shrink_problem()) {
+      }
+    } while (shrink_each_parameter() || shrink_two_parameters());
+    return std::move(failure_);
+  }
+
+ private:
+  bool adopt(Verdict verdict) {
+    if (verdict.outcome != Verdict::Outcome::failed || verdict.failure.kind != failure_.kind)
+      return false;
+    failure_ = std::move(verdict.failure);
+    return true;
+  }
+
+  bool shrink_problem() {
+    const Trial from = failure_.trial;
+    return std::ranges::any_of(subject_.smaller_problems(from), [&](const Problem& problem) {
+      return !stop_.stop_requested() &&
+             adopt(subject_.run({from.config, problem, from.schedule_seed}, stop_));
+    });
+  }
+
+  bool move_to(const Point& point) {
+    const Config config = space_.config_at(point);
+    if (stop_.stop_requested() || !subject_.accepts(config) ||
+        !adopt(subject_.test(config, &failure_.trial, stop_)))
+      return false;
+    point_ = point;
+    return true;
+  }
+
+  bool shrink_each_parameter() {
+    const Point before = point_;
+    for (std::size_t axis = 0; axis < point_.size(); ++axis) {
+      for (const std::uint64_t index : space_.axes[axis].simpler_than(point_[axis])) {
+        Point simpler = point_;
+        simpler[axis] = index;
+        if (move_to(simpler)) break;
+      }
+    }
+    return point_ != before;
+  }
+
+  // Rules tie parameters together: often a block cannot be halved unless a warp tile is too.
+  bool shrink_two_parameters() {
+    std::vector<std::pair<std::size_t, std::uint64_t>> steps;
+    for (std::size_t axis = 0; axis < point_.size(); ++axis)
+      if (const auto simpler = space_.axes[axis].simpler_than(point_[axis]); !simpler.empty())
+        steps.emplace_back(axis, simpler.back());
+    for (std::size_t a = 0; a < steps.size(); ++a) {
+      for (std::size_t b = 0; b < a; ++b) {
+        Point simpler = point_;
+        for (const auto& [axis, index] : {steps[a], steps[b]}) simpler[axis] = index;
+        if (move_to(simpler)) return true;
+      }
+    }
+    return false;
+  }
+
+  Failure failure_;
+  Point point_;
+  const Space& space_;
+  Subject& subject_;
+  std::stop_token stop_;
+};
+
+}  // namespace
+
+Failure shrink(Failure failure, Point point, const Space& space, Subject& subject,
+               const std::stop_token& stop) {
+  return Shrinker(std::move(failure), std::move(point), space, subject, stop).run();
+}
+
+}  // namespace wavecheck::fuzz

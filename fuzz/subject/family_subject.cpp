@@ -1,0 +1,153 @@
+#include "fuzz/subject/family_subject.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "fuzz/subject/alarm.hpp"
+#include "fuzz/subject/code_cache.hpp"
+#include "harness/generators.hpp"
+#include "harness/model_runner.hpp"
+#include "model/finding/text.hpp"
+#include "model/target/unsupported.hpp"
+#include "toolchain/compiler.hpp"
+
+namespace wavecheck::fuzz {
+namespace {
+
+using Outcome = Verdict::Outcome;
+
+constexpr std::size_t kConfigsAtOnce = 8;
+constexpr std::uint64_t kScheduleSeeds = 1000;
+
+// The nearest problem that these ranges hold.
+Problem fitted(const Problem& problem, const harness::ProblemSpace& space) {
+  Problem near;
+  for (const harness::Range& range : space.ranges) {
+    const std::int64_t value = std::max(problem.integer_or(range.name, range.least), range.least);
+    near.set(range.name, value - (value - range.least) % range.step);
+  }
+  return near;
+}
+
+// A slip in a case that someone has edited would otherwise leave a default in force.
+template <class Named>
+void allow_only(const harness::Settings& settings, const std::vector<Named>& known,
+                const std::string& place) {
+  for (const auto& entry : settings.entries())
+    if (std::ranges::count(known, entry.name, &Named::name) == 0)
+      throw std::invalid_argument(finding::printable(place + "." + entry.name + ": unknown key"));
+}
+
+class FamilySubject : public Subject {
+ public:
+  FamilySubject(const harness::Family& family, const Target& target, FamilyOptions options)
+      : family_(family),
+        machine_(harness::machine_for(target)),
+        options_(std::move(options)),
+        cache_(options_.cache, family.headers, target) {}
+
+  [[nodiscard]] bool accepts(const Config& config) const override {
+    return !family_.refusal(config, machine_);
+  }
+  [[nodiscard]] std::size_t batch_size() const override { return kConfigsAtOnce; }
+
+  void prepare(std::span<const Config> configs, const std::stop_token& stop) override {
+    std::vector<std::string> texts;
+    for (const Config& config : configs) texts.push_back(family_.text(config, machine_));
+    try {
+      cache_.add(texts, stop);
+    } catch (const toolchain::CompileError&) {
+      return;  // each is then compiled alone, which shows whose error it is
+    }
+  }
+
+  Verdict test(const Config& config, const Trial* like, const std::stop_token& stop) override {
+    return run_all(trials_for(harness::with_formats_pinned(config, machine_), like), stop);
+  }
+
+  Verdict run(const Trial& trial, const std::stop_token& stop) override {
+    allow_only(trial.config, family_.space, "config");
+    if (const auto refusal = family_.refusal(trial.config, machine_))
+      return {Outcome::invalid, {trial, refusal->rule, refusal->reason + '\n'}};
+    allow_only(trial.problem, family_.problems(trial.config, machine_).ranges, "problem");
+    return run_all({trial}, stop);
+  }
+
+  [[nodiscard]] std::vector<Problem> smaller_problems(const Trial& trial) const override {
+    const harness::ProblemSpace space = family_.problems(trial.config, machine_);
+    return harness::smaller_problems(fitted(trial.problem, space), space);
+  }
+
+ private:
+  // They depend on the seed and the config alone, so not on the shard or the thread.
+  [[nodiscard]] std::vector<Trial> trials_for(const Config& config, const Trial* like) const {
+    const std::string text = harness::to_text(config) + std::to_string(options_.seed);
+    std::seed_seq seeds(text.begin(), text.end());
+    std::mt19937_64 random(seeds);
+    const harness::ProblemSpace space = family_.problems(config, machine_);
+
+    std::vector<Trial> trials;
+    if (like != nullptr)
+      if (Problem near = fitted(like->problem, space); space.is_valid(near))
+        trials.push_back({config, std::move(near), like->schedule_seed});
+    for (std::size_t i = 0; i < options_.cases; ++i) {
+      Problem problem = harness::draw_problem(space, random());
+      trials.push_back({config, std::move(problem), random() % kScheduleSeeds});
+    }
+    for (const auto& [dimensions, problem] : options_.given_problems)
+      if (config.word_or("pooling_dim", "2d") == dimensions) trials.push_back({config, problem, 0});
+    return trials;
+  }
+
+  // An accepted config that does not compile or launch fails too: then the rules are wrong.
+  Verdict run_all(const std::vector<Trial>& trials, const std::stop_token& stop) const {
+    const Trial* current = &trials.front();
+    const auto failed = [&](std::string kind, std::string report) {
+      if (stop.stop_requested()) return Verdict{Outcome::stopped};
+      if (!report.ends_with('\n')) report += '\n';
+      return Verdict{Outcome::failed, {*current, std::move(kind), std::move(report)}};
+    };
+    std::string code;
+    try {
+      code = cache_.get(family_.text(current->config, machine_), stop);
+    } catch (const toolchain::CompileError& error) {
+      if (died_of_a_stop(stop)) return {Outcome::stopped};
+      return failed(kCompileError, error.what());
+    }
+    try {
+      for (const Trial& trial : trials) {
+        if (stop.stop_requested()) return {Outcome::stopped};
+        current = &trial;
+        const harness::Case tested{&machine_, trial.config, trial.problem, trial.schedule_seed};
+        if (auto failure =
+                harness::check_case(family_, tested, code, Alarm(options_.timeout, stop).token()))
+          return failed(kind_of(*failure), std::move(failure->report));
+      }
+    } catch (const Unsupported& error) {
+      return failed(kUnsupportedKind, error.what());
+    } catch (const std::invalid_argument& refused) {
+      return failed(kAbort, refused.what());
+    }
+    return {};
+  }
+
+  static std::string kind_of(const harness::Failure& failure) {
+    if (failure.kind == harness::Failure::Kind::finding)
+      return std::string(name_of(failure.first_finding));
+    return failure.kind == harness::Failure::Kind::abort ? kAbort : kWrongResult;
+  }
+
+  const harness::Family& family_;
+  const harness::Machine& machine_;
+  FamilyOptions options_;
+  CodeCache cache_;
+};
+
+}  // namespace
+
+std::unique_ptr<Subject> make_family_subject(const harness::Family& family, const Target& target,
+                                             FamilyOptions options) {
+  return std::make_unique<FamilySubject>(family, target, std::move(options));
+}
+
+}  // namespace wavecheck::fuzz

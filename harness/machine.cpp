@@ -1,0 +1,77 @@
+#include "harness/machine.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "model/layout/matrix/matrix.hpp"
+
+namespace wavecheck::harness {
+namespace {
+
+bool flushes_inputs(Generation generation, const number::Format& format) {
+  return (generation == Generation::cdna2 && format.bits == 16) ||
+         (generation == Generation::rdna3 && format == number::kBf16);
+}
+
+Machine describe(const Target& target) {
+  Machine machine{.name = target.name,
+                  .target = &target,
+                  .wave_size = target.wave_size,
+                  .lds_bytes = target.lds_bytes,
+                  .fnuz = target.fp8 == Fp8Kind::fnuz,
+                  .has_tdm = target.generation == Generation::gfx1250};
+  for (const layout::MatrixInstruction& op : layout::matrix_instructions(target)) {
+    if (op.blocks == 1 && op.m == op.n && op.a == op.b && op.d.bits == 32 && !op.selects_formats)
+      machine.matrix_shapes.push_back(
+          {op.a, op.m, op.k, op.mnemonic, flushes_inputs(target.generation, op.a)});
+  }
+  return machine;
+}
+
+}  // namespace
+
+const Machine& machine_for(const Target& target) {
+  static const std::vector<Machine> machines = [] {
+    std::vector<Machine> all;
+    for (const Target& each : all_targets()) all.push_back(describe(each));
+    return all;
+  }();
+  return *std::ranges::find(machines, target.name, &Machine::name);
+}
+
+const Machine& nvidia_machine() {
+  static const Machine machine{.name = "nvidia",
+                               .wave_size = 32,
+                               .lds_bytes = 48 << 10,
+                               .matrix_shapes = {{number::kFp16, 16, 16, "mma.sync"},
+                                                 {number::kBf16, 16, 16, "mma.sync"},
+                                                 {number::kInt8, 16, 32, "mma.sync"}}};
+  return machine;
+}
+
+const Dtype* find_dtype(std::string_view name, const Machine& machine) {
+  static constexpr std::array<Dtype, 10> kDtypes{{{"fp16", &number::kFp16},
+                                                  {"fp32", &number::kFp32},
+                                                  {"bf16", &number::kBf16},
+                                                  {"fp64", &number::kFp64},
+                                                  {"int8", &number::kInt8},
+                                                  {"int32", &number::kInt32},
+                                                  {"fp8_ocp", &number::kFp8},
+                                                  {"bf8_ocp", &number::kBf8},
+                                                  {"fp8_fnuz", &number::kFp8Fnuz},
+                                                  {"bf8_fnuz", &number::kBf8Fnuz}}};
+  if (name == "fp8") name = machine.fnuz ? "fp8_fnuz" : "fp8_ocp";
+  if (name == "bf8") name = machine.fnuz ? "bf8_fnuz" : "bf8_ocp";
+  const auto* found = std::ranges::find(kDtypes, name, &Dtype::name);
+  return found != kDtypes.end() ? found : nullptr;
+}
+
+Config with_formats_pinned(const Config& config, const Machine& machine) {
+  Config pinned = config;
+  for (const auto& [name, value] : config.entries())
+    if (value == Value("fp8") || value == Value("bf8"))
+      pinned.set(name, std::string(find_dtype(std::get<std::string>(value), machine)->name));
+  return pinned;
+}
+
+}  // namespace wavecheck::harness

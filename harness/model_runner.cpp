@@ -1,0 +1,100 @@
+#include "harness/model_runner.hpp"
+
+#include <cstring>
+#include <stdexcept>
+
+#include "model/runtime/device.hpp"
+
+namespace wavecheck::harness {
+namespace {
+
+using Addresses = std::vector<std::uint64_t>;
+
+// Their results depend on the order of the waves.
+struct FloatAtomics : wave::Observer {
+  std::unique_ptr<const wave::Note> study(const wave::Operation& operation) override {
+    const std::string& name = operation.instruction.mnemonic;
+    const bool is_atomic = name.starts_with("ds_") || name.find("_atomic_") != std::string::npos;
+    for (const char* type : {"_f16", "_bf16", "_f32", "_f64"})
+      are_used |= is_atomic && name.ends_with(type);
+    return nullptr;
+  }
+
+  bool are_used = false;
+};
+
+Addresses upload(runtime::Device& device, const std::vector<Buffer>& buffers) {
+  Addresses addresses;
+  for (const Buffer& buffer : buffers) {
+    addresses.push_back(device.allocate(runtime::MemoryKind::device, buffer.size, buffer.name));
+    for (const Buffer::Piece& piece : buffer.pieces)
+      device.write(addresses.back() + piece.offset, piece.bytes);
+  }
+  return addresses;
+}
+
+void start(runtime::Device& device, runtime::Module& module, const Launch& launch,
+           const Addresses& addresses) {
+  const runtime::Kernel* kernel = device.find_kernel(module, launch.kernel);
+  if (kernel == nullptr)
+    throw std::invalid_argument("the job's text defines no kernel " + launch.kernel);
+  Bytes arguments = launch.arguments;
+  for (const auto& [offset, buffer] : launch.pointers) {
+    if (offset + sizeof(std::uint64_t) > arguments.size() || buffer >= addresses.size())
+      throw std::invalid_argument("a pointer of " + launch.kernel + " has no place or no buffer");
+    std::memcpy(&arguments[offset], &addresses[buffer], sizeof(std::uint64_t));
+  }
+  const auto dim3 = [](const auto& xyz) { return runtime::Dim3{xyz[0], xyz[1], xyz[2]}; };
+  device.launch(*kernel, {dim3(launch.workgroups), dim3(launch.threads), launch.dynamic_lds_bytes},
+                arguments);
+}
+
+}  // namespace
+
+Outcome run_on_model(const Job& job, std::string_view code_object, const Target& target,
+                     std::uint64_t schedule_seed, const std::stop_token& time_is_up) {
+  FloatAtomics float_atomics;
+  runtime::Device device(target,
+                         {.threads = 1, .seed = schedule_seed, .observers = {&float_atomics}});
+  const std::stop_callback on_time(time_is_up, [&] { device.time_is_up(); });
+  runtime::Module& module = device.load_module(std::as_bytes(std::span(code_object)));
+  const Addresses addresses = upload(device, job.buffers);
+
+  Outcome outcome{.buffers = job.buffers};
+  try {
+    for (const Launch& launch : job.launches) start(device, module, launch, addresses);
+  } catch (const runtime::KernelAborted& aborted) {
+    outcome.abort = aborted.what();
+  }
+  for (std::size_t i = 0; i < addresses.size(); ++i)
+    for (Buffer::Piece& piece : outcome.buffers[i].pieces)
+      device.read(piece.bytes, addresses[i] + piece.offset);
+  outcome.findings = device.take_findings();
+  outcome.is_exact = device.approximate_instructions().empty() && !float_atomics.are_used;
+  return outcome;
+}
+
+std::optional<Failure> fault_in(const Outcome& outcome) {
+  std::optional<Failure> errors;
+  for (const finding::Finding& found : outcome.findings) {
+    if (finding::is_warning(found.kind)) continue;
+    if (!errors) errors = Failure{Failure::Kind::finding, "", found.kind};
+    errors->report += finding::to_text(found);
+  }
+  if (errors) return errors;
+  if (outcome.abort) return Failure{Failure::Kind::abort, *outcome.abort + '\n'};
+  return std::nullopt;
+}
+
+std::optional<Failure> check_case(const Family& family, const Case& tested,
+                                  std::string_view code_object, const std::stop_token& time_is_up) {
+  const Job job = family.job(tested);
+  const Outcome outcome =
+      run_on_model(job, code_object, *tested.machine->target, tested.schedule_seed, time_is_up);
+  if (auto fault = fault_in(outcome)) return fault;
+  if (auto mismatch = compare(job, outcome.buffers, family.expectations(tested, job)))
+    return Failure{Failure::Kind::mismatch, std::move(*mismatch)};
+  return std::nullopt;
+}
+
+}  // namespace wavecheck::harness

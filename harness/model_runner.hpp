@@ -1,0 +1,46 @@
+// Runs jobs and cases on the wave model.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/family.hpp"
+#include "model/finding/finding.hpp"
+
+namespace wavecheck::harness {
+
+struct Outcome {
+  std::vector<Buffer> buffers;  // the job's, as the kernels left them
+  std::vector<finding::Finding> findings;
+  std::optional<std::string> abort;  // why a kernel did not reach its end
+  // A card must give the very same bits: every instruction is exact, and none is a float atomic.
+  bool is_exact = false;
+};
+
+// Uses a device of its own, with one thread and all checks: a run replays exactly, and several may
+// go side by side. `code_object` is compiled from the job's text. Throws Unsupported.
+Outcome run_on_model(const Job& job, std::string_view code_object, const Target& target,
+                     std::uint64_t schedule_seed, const std::stop_token& time_is_up = {});
+
+struct Failure {
+  // A finding goes first, since it is the likely cause of the others.
+  enum class Kind { finding, abort, mismatch };
+
+  Kind kind = Kind::mismatch;
+  std::string report;  // whole lines
+  finding::Kind first_finding{};
+};
+
+// The findings that are errors, or else the abort.
+std::optional<Failure> fault_in(const Outcome& outcome);
+
+// The property of every family: the kernels end without a finding, and agree with the reference.
+std::optional<Failure> check_case(const Family& family, const Case& tested,
+                                  std::string_view code_object,
+                                  const std::stop_token& time_is_up = {});
+
+}  // namespace wavecheck::harness

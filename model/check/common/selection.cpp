@@ -1,0 +1,28 @@
+#include "model/check/common/selection.hpp"
+
+#include <algorithm>
+
+namespace wavecheck::check {
+
+Selection Selection::all() {
+  Selection selection;
+  for (const finding::Kind kind : finding::all_kinds()) selection.kinds_ |= bit(kind);
+  return selection;
+}
+
+Selection Selection::parse(std::string_view text) {
+  if (text == "all") return all();
+  if (text == "none") return none();
+  Selection selection;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find(',', start), text.size());
+    std::string_view name = text.substr(start, end - start);
+    while (name.starts_with(' ')) name.remove_prefix(1);
+    while (name.ends_with(' ')) name.remove_suffix(1);
+    selection.kinds_ |= bit(finding::kind_named(name));
+    start = end + 1;
+  }
+  return selection;
+}
+
+}  // namespace wavecheck::check

@@ -1,0 +1,126 @@
+#include "model/check/profile/profiler.hpp"
+
+#include <array>
+
+#include "model/check/common/byte_set.hpp"
+#include "model/check/common/memory_instruction.hpp"
+#include "model/layout/lds/banks.hpp"
+
+namespace wavecheck::check {
+namespace {
+
+using finding::Counts;
+using Role = MemoryInstruction::Role;
+
+struct ProfileNote : wave::Note {
+  std::size_t row = 0;
+  bool has_lds_lanes = false;  // a transfer's side in LDS is not served lane by lane
+};
+
+// Of the cache that is nearest to the wave.
+u64 cache_line_bytes(const Target& target) {
+  return target.generation == Generation::cdna2 ? 64 : 128;
+}
+
+void count_traffic(ByteSet& bytes, u64 line_bytes, finding::Traffic& traffic) {
+  u64 next_line = 0;
+  for (const ByteSet::Run run : bytes.runs()) {
+    const u64 first_line = std::max(next_line, run.begin / line_bytes);
+    next_line = (run.end - 1) / line_bytes + 1;
+    traffic.used += run.end - run.begin;
+    traffic.moved += (next_line - first_line) * line_bytes;
+  }
+  bytes.clear();
+}
+
+}  // namespace
+
+class Profiler::Follower : public wave::WorkgroupObserver {
+ public:
+  explicit Follower(Profiler& profiler) : profiler_(profiler) {}
+
+  void instruction(const wave::Site&, const wave::Note& note, wave::LaneMask) override {
+    const std::size_t row = static_cast<const ProfileNote&>(note).row;
+    if (row >= counts_.size()) counts_.resize(row + 1);
+    if (counts_[row].instructions++ == 0) used_rows_.push_back(row);
+  }
+
+  void access(const wave::Site&, const wave::Note& base, const wave::Access& access) override {
+    const auto& note = static_cast<const ProfileNote&>(base);
+    if (access.space == wave::Space::global)
+      (access.kind == wave::AccessKind::read ? loaded_ : stored_).add(access);
+    else if (access.space == wave::Space::lds && note.has_lds_lanes)
+      count_cycles(access, counts_[note.row]);
+  }
+
+  void instruction_done(const wave::Site&, const wave::Note& note) override {
+    Counts& counts = counts_[static_cast<const ProfileNote&>(note).row];
+    const u64 line_bytes = cache_line_bytes(profiler_.target_);
+    count_traffic(loaded_, line_bytes, counts.loaded);
+    count_traffic(stored_, line_bytes, counts.stored);
+  }
+
+  void ends() override {
+    const std::scoped_lock lock(profiler_.mutex_);
+    for (const std::size_t row : used_rows_)
+      profiler_.counts_[row] += std::exchange(counts_[row], {});
+    used_rows_.clear();
+  }
+
+ private:
+  void count_cycles(const wave::Access& access, Counts& counts) {
+    const auto kind =
+        access.kind == wave::AccessKind::read ? layout::Access::read : layout::Access::write;
+    const auto [entry, is_new] = banks_.try_emplace({kind, access.bytes});
+    if (is_new) entry->second = layout::bank_model(profiler_.target_, kind, access.bytes);
+    std::array<std::int64_t, wave::kMaxLanes> addresses;
+    for (u32 lane = 0; lane < wave::kMaxLanes; ++lane)
+      addresses[lane] = (access.lanes >> lane & 1) != 0
+                            ? static_cast<std::int64_t>(access.base + access.offsets[lane])
+                            : -1;
+    for (const std::vector<int>& group : entry->second.lane_groups) {
+      const auto cycles = static_cast<u64>(layout::group_cycles(entry->second, group, addresses));
+      counts.lds_cycles += cycles;
+      counts.lds_conflicts += std::max<u64>(cycles, 1) - 1;
+    }
+  }
+
+  Profiler& profiler_;
+  std::vector<Counts> counts_;
+  std::vector<std::size_t> used_rows_;
+  ByteSet loaded_, stored_;  // by the current instruction
+  std::map<std::pair<layout::Access, u32>, layout::BankModel> banks_;
+};
+
+finding::Profile Profiler::profile() const {
+  const std::scoped_lock lock(mutex_);
+  finding::Profile profile;
+  for (const auto& [line, row] : rows_)
+    if (counts_[row].instructions != 0) profile.emplace(line, counts_[row]);
+  return profile;
+}
+
+std::unique_ptr<const wave::Note> Profiler::study(const wave::Operation& operation) {
+  const finding::Location location = locate_({&operation.address, 1});
+  const finding::SourceLine line =
+      location.source.file.empty()
+          ? finding::SourceLine{location.symbol}
+          : finding::SourceLine{location.source.file, location.source.line};
+  const MemoryInstruction memory = memory_instruction(target_, operation.instruction);
+  auto note = std::make_unique<ProfileNote>();
+  note->before = true;
+  // Scalar loads have a cache of their own, and mostly fetch arguments.
+  note->accesses = note->after = memory.raises != 0 && memory.queue != WaitQueue::scalar;
+  note->has_lds_lanes = memory.role != Role::load_to_lds && memory.role != Role::store_from_lds;
+
+  const std::scoped_lock lock(mutex_);
+  note->row = rows_.try_emplace(line, rows_.size()).first->second;
+  counts_.resize(rows_.size());
+  return note;
+}
+
+std::unique_ptr<wave::WorkgroupObserver> Profiler::follow_workgroups() {
+  return std::make_unique<Follower>(*this);
+}
+
+}  // namespace wavecheck::check

@@ -1,0 +1,339 @@
+#include "model/check/waits/missing_wait.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <ranges>
+
+#include "model/check/common/byte_set.hpp"
+#include "model/check/common/code_graph.hpp"
+#include "model/check/common/register_use.hpp"
+#include "model/check/common/wait_tracker.hpp"
+#include "model/finding/text.hpp"
+
+namespace wavecheck::check {
+namespace {
+
+using wave::LaneMask;
+using wave::Operation;
+using wave::RegisterRange;
+using Role = MemoryInstruction::Role;
+
+constexpr LaneMask kAllLanes = ~LaneMask{0};
+
+bool is_transfer(const MemoryInstruction& memory) {
+  return memory.role == Role::load_to_lds || memory.role == Role::store_from_lds;
+}
+
+bool is_flat(const MemoryInstruction& memory) { return memory.queue != memory.lds_queue; }
+
+bool may_touch_lds(const MemoryInstruction& memory) {
+  return is_transfer(memory) || is_flat(memory) ||
+         (memory.queue == WaitQueue::lds && memory.role != Role::other);
+}
+
+bool crosses_lanes(const isa::Instruction& instruction) {
+  return instruction.extension == isa::Instruction::Extension::dpp ||
+         starts_with_any(instruction.mnemonic,
+                         {"v_readlane", "v_writelane", "v_permlane", "v_mfma", "v_smfmac", "v_wmma",
+                          "v_swmmac", "ds_bpermute_fi"});
+}
+
+// An instruction, and what it means for the counters.
+struct Party {
+  const Operation& operation;
+  const MemoryInstruction& memory;
+
+  // Which 16-bit halves of a register it uses: bit 0 for the low one, bit 1 for the high one.
+  [[nodiscard]] u32 halves(RegisterRange reg) const {
+    const isa::Instruction& instruction = operation.instruction;
+    const std::string_view name = instruction.mnemonic;
+    const std::size_t data = memory.role == Role::store && !contains(name, "buffer_") ? 1 : 0;
+    const bool narrow =
+        contains(name, "_d16") ||
+        (memory.role == Role::store && (name.ends_with("_b16") || name.ends_with("_b8")));
+    u32 used = 0;
+    for (std::size_t i = 0; i < instruction.operands.size(); ++i) {
+      const isa::Operand& operand = instruction.operands[i];
+      if (!overlap(range_of(operand), reg)) continue;
+      if (operand.half != isa::Operand::Half::unnamed)
+        used |= operand.half == isa::Operand::Half::low ? 1U : 2U;
+      else
+        used |= i != data || !narrow ? 3U : contains(name, "_hi") ? 2U : 1U;
+    }
+    return used == 0 ? 3 : used;
+  }
+};
+
+struct Clash {
+  RegisterRange registers;
+  bool overwrites;
+};
+
+// Whether `user` must not run while the result of `producer` is outstanding in `queue`.
+std::optional<Clash> clash(const Target& target, Party producer, WaitQueue queue, Party user) {
+  for (const RegisterRange result : producer.operation.writes) {
+    std::optional<RegisterRange> registers = shared(user.operation.reads, result);
+    const bool overwrites = !registers;
+    if (overwrites) registers = shared(user.operation.writes, result);
+    if (!registers || (producer.halves(*registers) & user.halves(*registers)) == 0) continue;
+    // Results of one queue arrive in order, except that gfx12 only counts vector loads in order.
+    // The lanes of a FLAT load that go to memory arrive with the loads, however they are counted.
+    const WaitQueue arrival = queue == WaitQueue::flat_memory ? WaitQueue::load : queue;
+    const bool follows = user.memory.raises != 0 && !is_flat(user.memory) &&
+                         user.memory.queue == arrival && is_ordered(arrival) &&
+                         (arrival != WaitQueue::load || target.major < 12);
+    if (!overwrites || !follows) return Clash{*registers, overwrites};
+  }
+  return std::nullopt;
+}
+
+struct WaitNote : wave::Note {
+  MemoryInstruction facts;
+  bool is_exit = false;
+  bool is_suspect = false;  // on some path its result, or LDS, is used before the wait for it
+  bool uses_result = false;
+  bool ignores_exec = false;
+};
+
+class Follower : public wave::WorkgroupObserver {
+ public:
+  explicit Follower(const CheckerSetup& setup) : setup_(setup) {}
+
+  void begins(const wave::PreparedLaunch&, wave::Dim3, u32 waves) override {
+    if (waves_.size() < waves) waves_.resize(waves, Wave{WaitTracker(setup_.target)});
+    if (std::exchange(heard_, false))
+      for (Wave& wave : waves_) wave.forget();
+    signalled_ = 0;
+  }
+
+  // The barrier counts signals, not waves, so a second one lets the others pass too early.
+  void barrier_signalled(const wave::Site& site, u32 barrier) override {
+    if (barrier != wave::kWorkgroupBarrier) return;
+    const u64 earlier = std::exchange(waves_[site.wave.wave].signal, site.operation.address);
+    const u32 bit = 1U << site.wave.wave;
+    if ((std::exchange(signalled_, signalled_ | bit) & bit) == 0) return;
+    setup_.sink.report({finding::Kind::missing_wait, site, 1, earlier}, [] {
+      return Sink::Description{
+          "the barrier is signalled again before it is waited for; `s_barrier_wait -1` would do",
+          "signalled here"};
+    });
+  }
+
+  void barrier_completed(u32 barrier, u32) override {
+    if (barrier == wave::kWorkgroupBarrier) signalled_ = 0;
+  }
+
+  void instruction(const wave::Site& site, const wave::Note& base, LaneMask exec) override {
+    const auto& note = static_cast<const WaitNote&>(base);
+    const MemoryInstruction& memory = note.facts;
+    Wave& wave = waves_[site.wave.wave];
+    heard_ = true;
+    const bool retires = memory.role != Role::none && wave.tracker.execute(memory) != 0;
+    if (std::exchange(wave.has_reported, false) || retires) wave.drop_retired();
+    if (note.uses_result) check_registers(site, note, wave, exec);
+    if (memory.role == Role::atomic && memory.queue == WaitQueue::async_load)
+      wave.hand_to_barrier(WaitQueue::async_load);
+    if (note.is_suspect && !is_flat(memory)) {
+      const Pending pending{&site.operation, &memory, wave.tracker.latest(memory.queue)};
+      if (is_transfer(memory))
+        wave.transfers.push_back({pending});
+      else
+        wave.results.push_back({pending, note.ignores_exec ? kAllLanes : exec});
+    }
+    if (note.is_exit) wave.forget();
+  }
+
+  void access(const wave::Site& site, const wave::Note& base, const wave::Access& access) override {
+    const auto& note = static_cast<const WaitNote&>(base);
+    const MemoryInstruction& memory = note.facts;
+    Wave& wave = waves_[site.wave.wave];
+    const bool in_lds = access.space == wave::Space::lds;
+    if (note.is_suspect && is_flat(memory))
+      wave.results.push_back({{&site.operation, &memory,
+                               wave.tracker.latest(in_lds ? memory.lds_queue : memory.queue)},
+                              access.lanes});
+    if (!in_lds || wave.transfers.empty()) return;
+    if (is_transfer(memory) && access.kind == wave::AccessKind::atomic)
+      return wave.hand_to_barrier(memory.queue);
+    check_lds(site, memory, wave, access);
+    if (note.is_suspect && is_transfer(memory) && !wave.transfers.empty())
+      wave.transfers.back().bytes.add(access);
+  }
+
+ private:
+  struct Pending {
+    const Operation* operation;
+    const MemoryInstruction* memory;
+    Ticket ticket;
+  };
+  struct Result : Pending {
+    LaneMask lanes;
+  };
+  struct Transfer : Pending {
+    ByteSet bytes;
+  };
+
+  struct Wave {
+    WaitTracker tracker;
+    std::vector<Result> results;
+    std::vector<Transfer> transfers;
+    bool has_reported = false;
+    u64 signal = 0;  // the address of its latest s_barrier_signal
+
+    void drop_retired() {
+      const auto retired = [&](const Pending& one) { return !tracker.is_outstanding(one.ticket); };
+      std::erase_if(results, retired);
+      std::erase_if(transfers, retired);
+    }
+    // A barrier in LDS will tell when these are done, and no counter need be waited for.
+    void hand_to_barrier(WaitQueue queue) {
+      std::erase_if(transfers, [&](const Pending& one) { return one.ticket.queue == queue; });
+    }
+    void forget() {
+      results.clear();
+      transfers.clear();
+    }
+  };
+
+  // The youngest is reported first, as the wait for it retires those before it.
+  void check_registers(const wave::Site& site, const WaitNote& note, Wave& wave, LaneMask exec) {
+    for (const Result& result : std::views::reverse(wave.results)) {
+      if (!wave.tracker.is_outstanding(result.ticket)) continue;
+      const auto found = clash(setup_.target, {*result.operation, *result.memory},
+                               result.ticket.queue, {site.operation, note.facts});
+      if (!found) continue;
+      const bool scalar = found->registers.file == isa::Operand::Kind::scalar;
+      const LaneMask lanes = scalar ? 1 : result.lanes & (note.ignores_exec ? kAllLanes : exec);
+      if (lanes == 0) continue;
+      report(site, note.facts, wave, result, lanes, [&] {
+        return fmt::format("{} is {} before the operation that fills it",
+                           registers_text(found->registers),
+                           found->overwrites ? "overwritten" : "read");
+      });
+    }
+  }
+
+  void check_lds(const wave::Site& site, const MemoryInstruction& memory, Wave& wave,
+                 const wave::Access& access) {
+    const bool reads = access.kind == wave::AccessKind::read;
+    const ByteSet::Run bounds = bounds_of(access);
+    for (Transfer& transfer : std::views::reverse(wave.transfers)) {
+      const bool fills = transfer.memory->role == Role::load_to_lds;
+      if (!transfer.bytes.spans(bounds) || (reads && !fills) ||
+          (is_transfer(memory) && memory.queue == transfer.ticket.queue) ||
+          !wave.tracker.is_outstanding(transfer.ticket))
+        continue;
+      const LaneMask lanes = transfer.bytes.lanes_within(access);
+      if (lanes == 0) continue;
+      report(site, memory, wave, transfer, lanes, [&] {
+        const auto lane = static_cast<std::size_t>(std::countr_zero(lanes));
+        return fmt::format("LDS at offset {} is {} before the transfer that {} it",
+                           finding::with_commas(access.base + access.offsets[lane]),
+                           reads ? "read" : "overwritten", fills ? "fills" : "reads");
+      });
+    }
+  }
+
+  // Goes on as if the wait had been there, so that one fault gives one finding.
+  template <class Describe>
+  void report(const wave::Site& site, const MemoryInstruction& user, Wave& wave,
+              const Pending& pending, LaneMask lanes, Describe describe) {
+    const WaitQueue queue = pending.ticket.queue;
+    // The wait belongs before the user, which has been counted already.
+    const u32 left = wave.tracker.count_that_retires(pending.ticket) -
+                     (is_ordered(queue) && user.joins(queue) ? 1 : 0);
+    setup_.sink.report({finding::Kind::missing_wait, site, lanes, pending.operation->address}, [&] {
+      return Sink::Description{
+          fmt::format("{} is waited for; `{}` would do", describe(),
+                      wait_text(setup_.target, queue, left)),
+          fmt::format("issued here, by `{}`", pending.operation->instruction.text)};
+    });
+    wave.tracker.retire(pending.ticket);
+    wave.has_reported = true;
+  }
+
+  CheckerSetup setup_;
+  std::vector<Wave> waves_;
+  bool heard_ = false;
+  u32 signalled_ = 0;  // the waves that have signalled the workgroup's barrier in this round
+};
+
+class MissingWaitChecker : public Surveyor<WaitNote> {
+ public:
+  explicit MissingWaitChecker(const CheckerSetup& setup) : setup_(setup) {}
+
+  [[nodiscard]] Needs needs() const override { return {.accesses = true}; }
+
+  std::unique_ptr<wave::WorkgroupObserver> follow_workgroups() override {
+    return std::make_unique<Follower>(setup_);
+  }
+
+  void survey(std::span<const Operation* const> operations) override {
+    CodeGraph code(operations);
+    facts_.clear();
+    for (const Operation* operation : operations)
+      facts_.push_back(memory_instruction(setup_.target, operation->instruction));
+    for (CodeGraph::Index at = 0; at < code.size(); ++at) {
+      const MemoryInstruction& memory = facts_[at];
+      if (memory.raises == 0 || (code[at].writes.empty() && !is_transfer(memory))) continue;
+      const bool is_suspect = survey_from(code, at, memory.queue, false);
+      // A suspect FLAT load may turn out to be in either queue, so both must be followed.
+      if (is_flat(memory) && survey_from(code, at, memory.lds_queue, is_suspect))
+        survey_from(code, at, memory.queue, true);
+    }
+  }
+
+ private:
+  // Walks as far as the operation may be outstanding. The distance counts those that follow it in
+  // its queue. Returns whether it is suspect.
+  bool survey_from(CodeGraph& code, CodeGraph::Index start, WaitQueue queue, bool is_suspect) {
+    const Party producer{code[start], facts_[start]};
+    const bool transfer = is_transfer(producer.memory);
+    const u32 capacity = capacity_of(setup_.target, queue);
+    const auto& region = code.walk(start, [&](auto at, u32 younger) -> std::optional<u32> {
+      const MemoryInstruction& memory = facts_[at];
+      if (memory.role == Role::wait && memory.leaves[index_of(queue)] <= younger)
+        return std::nullopt;
+      if (is_ordered(queue) && memory.joins(queue)) ++younger;
+      if (younger >= capacity) return std::nullopt;
+      if (transfer) {
+        const bool follows = is_transfer(memory) && memory.queue == queue;
+        is_suspect = is_suspect || (may_touch_lds(memory) && !follows);
+      } else if (clash(setup_.target, producer, queue, {code[at], memory})) {
+        is_suspect = note(code, at).uses_result = true;
+      }
+      return younger;
+    });
+    if (!is_suspect) return false;
+
+    WaitNote& own = note(code, start);
+    own.is_suspect = true;
+    own.accesses = own.accesses || transfer || is_flat(producer.memory);
+    for (const CodeGraph::Index at : region) {
+      const MemoryInstruction& memory = facts_[at];
+      if (transfer && may_touch_lds(memory))
+        note(code, at).accesses = true;
+      else if (memory.role == Role::wait || memory.joins(queue) || code.is_exit(at))
+        note(code, at);
+    }
+    return true;
+  }
+
+  WaitNote& note(const CodeGraph& code, CodeGraph::Index at) {
+    WaitNote& made = note_for(code, at, facts_[at]);
+    made.ignores_exec = crosses_lanes(code[at].instruction);
+    return made;
+  }
+
+  CheckerSetup setup_;
+  std::vector<MemoryInstruction> facts_;  // of the code being surveyed
+};
+
+}  // namespace
+
+std::unique_ptr<wave::Observer> make_missing_wait_checker(const CheckerSetup& setup) {
+  return std::make_unique<MissingWaitChecker>(setup);
+}
+
+}  // namespace wavecheck::check

@@ -1,0 +1,184 @@
+#include "model/hip/state/process_state.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <utility>
+
+#include "model/hip/call.hpp"
+#include "model/hip/state/target_choice.hpp"
+#include "model/spool/settings.hpp"
+
+namespace wavecheck::hip {
+namespace {
+
+u32 usable_processors() {
+  cpu_set_t processors;
+  if (sched_getaffinity(0, sizeof processors, &processors) != 0) return spool::kMaxThreads;
+  return static_cast<u32>(CPU_COUNT(&processors));
+}
+
+}  // namespace
+
+runtime::Device& ProcessState::device(std::span<const std::byte> image) {
+  if (device_ != nullptr) return *device_;
+  const spool::Settings settings = spool::Settings::from_environment();
+  const Target& target =
+      settings.arch.empty() ? choose_target(registry.images(), image) : target_named(settings.arch);
+  spool_.emplace(settings.spool);
+  device_ = std::make_unique<runtime::Device>(
+      target, runtime::Device::Options{
+                  .threads = settings.threads != 0 ? settings.threads : usable_processors(),
+                  .seed = settings.seed,
+                  .checks = check::Selection::parse(settings.checks),
+                  .filter = finding::Filter::from_text(settings.filter),
+                  .on_finding =
+                      [this](const finding::Finding& finding) {
+                        spool_->append({.findings = {finding}});
+                        has_news_ = true;
+                      },
+                  .profile = settings.profile});
+  profiles_ = settings.profile;
+  registry.attach(*device_);
+  watchdog.start(settings, *device_);
+  has_news_ = true;
+  return *device_;
+}
+
+void ProcessState::synchronize(StreamHandle handle) {
+  synchronize(queue.mark(streams.awaited(handle)));
+}
+
+void ProcessState::synchronize(const Ticket& ticket) {
+  queue.wait_for(ticket);
+  trim_pools();
+}
+
+void ProcessState::synchronize_device() {
+  streams.require_no_capture();
+  queue.wait_for_all();
+  trim_pools();
+}
+
+void ProcessState::trim_pools() {
+  for (auto& [handle, pool] : pools) pool.trim_to(pool.release_threshold);
+}
+
+Event& ProcessState::event(EventHandle handle) { return entry_of(events, handle); }
+
+runtime::Module& ProcessState::module(ModuleHandle handle) const {
+  require(handle != ModuleHandle{}, Error::invalid_handle);
+  return *entry_of(modules, handle, Error::not_found);
+}
+
+const runtime::Kernel& ProcessState::function(const runtime::Kernel* handle) const {
+  require(functions.contains(handle), Error::invalid_handle);
+  return *handle;
+}
+
+void ProcessState::forget_functions_of(const runtime::Module* module) {
+  std::erase_if(functions, [&](const runtime::Kernel* kernel) { return kernel->module == module; });
+}
+
+const runtime::Kernel& ProcessState::kernel(const void* host_function) {
+  device();
+  const runtime::Kernel* kernel = registry.find_kernel(host_function);
+  // HIP takes a module's function too.
+  if (const auto* handle = static_cast<const runtime::Kernel*>(host_function);
+      kernel == nullptr && functions.contains(handle))
+    return *handle;
+  if (kernel == nullptr) {
+    throw Failure{Error::invalid_device_function, "the function is no kernel of this program"};
+  }
+  return *kernel;
+}
+
+runtime::Global ProcessState::symbol(Address host_variable) {
+  device();
+  const std::optional<runtime::Global> global = registry.find_variable(host_variable);
+  require(global.has_value(), Error::invalid_symbol);
+  return *global;
+}
+
+std::string ProcessState::next_buffer_name() const {
+  return call.name + (" #" + std::to_string(buffer_count_ + 1));
+}
+
+Address ProcessState::new_buffer(runtime::MemoryKind kind, size_t bytes, u32 flags) {
+  if (bytes == 0) return 0;
+  const Address address = device().allocate(kind, bytes, next_buffer_name());
+  buffers[address] = {kind, flags, count_buffer()};
+  return address;
+}
+
+void ProcessState::require_allocated(Address address) const {
+  const auto buffer = buffers.find(address);
+  if (buffer != buffers.end() && buffer->second.kind != runtime::MemoryKind::registered) return;
+  throw Failure{Error::invalid_value,
+                "the pointer has been freed already, or is not one that HIP allocated"};
+}
+
+void ProcessState::forget_buffer(Address address) {
+  advice.erase(address);
+  const auto pool = pools.find(buffers.extract(address).mapped().pool);
+  if (pool != pools.end()) pool->second.used -= device_->find(address)->size;
+}
+
+void ProcessState::reset() {
+  queue.wait_for_all();
+  graphs.clear();
+  pools = {{PoolHandle::standard, {}}};
+  current_pool = PoolHandle::standard;
+  for (const auto& [address, buffer] : buffers) device_->discard(address);
+  for (const auto& [handle, module] : modules) device_->unload_module(*module);
+  registry.unload_all();
+  buffers.clear();
+  advice.clear();
+  modules.clear();
+  functions.clear();
+  streams.clear();
+  events.clear();
+  preferences = {};
+  if (has_device()) device_->set_stack_limit(runtime::Device::kDefaultStackLimit);
+}
+
+void ProcessState::note_launch_of(const runtime::Kernel& kernel) {
+  // A new kernel may bring approximate instructions. Asking after every launch would be slow.
+  if (launched_.insert(&kernel).second) ran_new_kernel_ = true;
+  if (profiles_) has_news_ = true;
+}
+
+void ProcessState::note_unread_refusal(const std::string& cause) {
+  if (unread_refusals_[std::this_thread::get_id()].insert(cause).second) has_news_ = true;
+}
+
+void ProcessState::forget_unread_refusals() {
+  if (unread_refusals_.erase(std::this_thread::get_id()) != 0) has_news_ = true;
+}
+
+spool::Results ProcessState::results() const {
+  spool::Results results{.findings = device_->findings(),
+                         .approximate_instructions = device_->approximate_instructions(),
+                         .targets = {std::string(device_->target().name)},
+                         .profile = device_->profile()};
+  for (const auto& [thread, causes] : unread_refusals_)
+    for (const std::string& cause : causes)
+      results.errors.insert("a kernel did not run, and the program never asked why: " + cause);
+  return results;
+}
+
+void ProcessState::save_new_results() {
+  if (has_news_ && has_news_.exchange(false)) spool_->replace(results());
+  if (!std::exchange(ran_new_kernel_, false)) return;
+  // Appended, because replacing a file waits for the disk.
+  if (auto mnemonics = device_->approximate_instructions(); !mnemonics.empty())
+    spool_->append({.approximate_instructions = std::move(mnemonics)});
+}
+
+void ProcessState::finish() {
+  if (device_ == nullptr || spool_->replace(results())) return;
+  std::fputs(to_text(results()).c_str(), stderr);
+}
+
+}  // namespace wavecheck::hip

@@ -1,0 +1,134 @@
+// All that HIP knows of a process: one device, and the objects that the program holds handles to.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <thread>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "model/hip/abi.hpp"
+#include "model/hip/state/pool.hpp"
+#include "model/hip/state/registry.hpp"
+#include "model/hip/state/watchdog.hpp"
+#include "model/hip/work/graph.hpp"
+#include "model/hip/work/streams.hpp"
+#include "model/hip/work/work_queue.hpp"
+#include "model/runtime/device.hpp"
+#include "model/spool/spool.hpp"
+
+namespace wavecheck::hip {
+
+// A hint about a range of memory.
+struct Advice {
+  Address begin = 0, end = 0;
+  int attribute = 0;  // hipMemRangeAttribute
+  int subject = 0;    // the device, for an attribute that each has
+  int value = 0;
+};
+
+// Memory that the program allocated or registered.
+struct Buffer {
+  runtime::MemoryKind kind = runtime::MemoryKind::device;
+  u32 flags = 0;
+  u64 id = 0;
+  PoolHandle pool = PoolHandle::none;
+  bool synchronous_copies = false;
+};
+
+// Values that the program can set and read back, and that change nothing in the model.
+struct Preferences {
+  u32 device_flags = 0;
+  int cache_config = 0;
+  int bank_size_config = 1;  // four bytes
+  size_t printf_bytes = size_t{1} << 20;
+  size_t heap_bytes = size_t{8} << 20;
+};
+
+class ProcessState {
+ public:
+  // Made at its first use, which settles the target: the one asked for, or one that `image` or the
+  // registered binaries have code for.
+  runtime::Device& device(std::span<const std::byte> image = {});
+  [[nodiscard]] bool has_device() const { return device_ != nullptr; }
+
+  // The host waits.
+  void synchronize(StreamHandle handle);
+  void synchronize(const Ticket& ticket);
+  void synchronize_device();
+  [[nodiscard]] bool is_asynchronous_call() const {
+    return std::string_view(call.name).ends_with("Async");
+  }
+
+  // These fail with HIP's error for a bad handle.
+  Event& event(EventHandle handle);
+  runtime::Module& module(ModuleHandle handle) const;
+  const runtime::Kernel& function(const runtime::Kernel* handle) const;
+
+  // Before the module is unloaded.
+  void forget_functions_of(const runtime::Module* module);
+
+  // The kernel or variable that the program knows by an address on the host.
+  const runtime::Kernel& kernel(const void* host_function);
+  runtime::Global symbol(Address host_variable);
+
+  u64 new_handle() { return ++last_handle_; }
+  // "hipMalloc #3", for the next buffer.
+  std::string next_buffer_name() const;
+  u64 count_buffer() { return ++buffer_count_; }
+  // Null for no bytes.
+  Address new_buffer(runtime::MemoryKind kind, size_t bytes, u32 flags = 0);
+  // Fails unless a buffer that can be freed starts here.
+  void require_allocated(Address address) const;
+  // Drops a buffer from the books; the device has still to free it.
+  void forget_buffer(Address address);
+  // Frees all that the program made. What was found stays.
+  void reset();
+
+  void note_launch_of(const runtime::Kernel& kernel);
+  // A refused <<<...>>> is an error of the run until this thread asks for its last error.
+  void note_unread_refusal(const std::string& cause);
+  void forget_unread_refusals();
+  // Brings the spool up to date if there is news; finish does so in any case.
+  void save_new_results();
+  void finish();
+
+  // The entry point that is running.
+  struct Call {
+    const char* name = "";
+    bool null_stream_is_per_thread = false;
+  } call;
+  Registry registry;
+  Watchdog watchdog;
+  Preferences preferences;
+  WorkQueue queue{*this};
+  Streams streams{*this};
+  Graphs graphs{*this};
+  std::unordered_map<PoolHandle, Pool> pools{{PoolHandle::standard, {}}};
+  PoolHandle current_pool = PoolHandle::standard;
+  std::unordered_map<EventHandle, Event> events;
+  std::unordered_map<ModuleHandle, runtime::Module*> modules;
+  std::unordered_set<const runtime::Kernel*> functions;
+  std::unordered_map<Address, Buffer> buffers;
+  std::unordered_map<Address, std::vector<Advice>> advice;  // of each allocation, the latest last
+
+ private:
+  [[nodiscard]] spool::Results results() const;
+  void trim_pools();
+
+  std::unique_ptr<runtime::Device> device_;
+  std::optional<spool::SpoolFile> spool_;
+  std::unordered_set<const runtime::Kernel*> launched_;
+  std::map<std::thread::id, std::set<std::string>> unread_refusals_;
+  std::atomic<bool> has_news_ = false;
+  bool profiles_ = false;
+  bool ran_new_kernel_ = false;
+  u64 last_handle_ = 0x1000;
+  u64 buffer_count_ = 0;
+};
+
+}  // namespace wavecheck::hip

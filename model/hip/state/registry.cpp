@@ -1,0 +1,135 @@
+#include "model/hip/state/registry.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <new>
+#include <string>
+
+#include "model/runtime/locator.hpp"
+
+namespace wavecheck::hip {
+namespace {
+
+Address address_of(const Registry::ManagedVariable& variable) {
+  return std::bit_cast<Address>(variable.storage.get());
+}
+
+}  // namespace
+
+Registry::Binary& Registry::add_binary(const void* image) {
+  return binaries_.emplace_front(Binary{.image = image});
+}
+
+void Registry::remove_binary(Binary& binary) {
+  for (const Address address : binary.symbols) {
+    auto [symbol, end] = symbols_.equal_range(address);
+    while (symbol != end) {
+      symbol = symbol->second.binary == &binary ? symbols_.erase(symbol) : std::next(symbol);
+    }
+  }
+  for (const ManagedVariable& variable : binary.managed) {
+    managed_sizes_.erase(address_of(variable));
+    if (device_ != nullptr) device_->discard(address_of(variable));
+  }
+  if (binary.module != nullptr) device_->unload_module(*binary.module);
+  binaries_.erase(std::ranges::find(binaries_, &binary, [](Binary& other) { return &other; }));
+}
+
+void Registry::add_symbol(Binary& binary, Address host_address, const char* name) {
+  binary.symbols.push_back(host_address);
+  symbols_.emplace(host_address, Symbol{&binary, name});
+}
+
+// The storage is the host's, because the device is not made before the program uses it.
+void* Registry::add_managed_variable(Binary& binary, const char* name, const void* initial_value,
+                                     size_t bytes, size_t alignment) {
+  // The padding keeps a small overrun out of the next variable.
+  alignment = std::max<size_t>(alignment, 256);
+  void* storage = std::aligned_alloc(alignment, (bytes / alignment + 2) * alignment);
+  if (storage == nullptr) throw std::bad_alloc();
+  std::memcpy(storage, initial_value, bytes);
+  binary.managed.push_back({name, {storage, &std::free}, bytes});
+  managed_sizes_[address_of(binary.managed.back())] = bytes;
+  if (device_ != nullptr) share_with_device(binary.managed.back());
+  return storage;
+}
+
+std::vector<const void*> Registry::images() const {
+  std::vector<const void*> images;
+  for (const Binary& binary : binaries_) {
+    // A file without device code is compiled for clang's default target, which says nothing.
+    if (!binary.symbols.empty() || !binary.managed.empty()) images.push_back(binary.image);
+  }
+  return images;
+}
+
+void Registry::attach(runtime::Device& device) {
+  device_ = &device;
+  for (const Binary& binary : binaries_) {
+    for (const ManagedVariable& variable : binary.managed) share_with_device(variable);
+  }
+}
+
+const runtime::Kernel* Registry::find_kernel(const void* host_function) {
+  Symbol* const symbol = symbol_at(std::bit_cast<Address>(host_function));
+  if (symbol == nullptr) return nullptr;
+  if (symbol->kernel == nullptr)
+    symbol->kernel = device_->find_kernel(load(*symbol->binary), symbol->name);
+  return symbol->kernel;
+}
+
+std::optional<runtime::Global> Registry::find_variable(Address host_variable) {
+  if (is_managed_variable(host_variable)) {
+    return runtime::Global{host_variable, managed_sizes_.at(host_variable)};
+  }
+  const Symbol* const symbol = symbol_at(host_variable);
+  if (symbol == nullptr) return std::nullopt;
+  return device_->find_global(load(*symbol->binary), symbol->name);
+}
+
+const void* Registry::host_function_of(const runtime::Kernel& kernel) const {
+  for (const auto& [address, symbol] : symbols_)
+    if (symbol.kernel == &kernel) return std::bit_cast<const void*>(address);
+  return nullptr;
+}
+
+bool Registry::is_managed_variable(Address address) const {
+  return managed_sizes_.contains(address);
+}
+
+void Registry::unload_all() {
+  for (auto& [address, symbol] : symbols_) symbol.kernel = nullptr;
+  for (Binary& binary : binaries_) {
+    if (binary.module != nullptr) device_->unload_module(*binary.module);
+    binary.module = nullptr;
+  }
+}
+
+Registry::Symbol* Registry::symbol_at(Address host_address) {
+  const auto [first, end] = symbols_.equal_range(host_address);
+  return first != end ? &first->second : nullptr;
+}
+
+runtime::Module& Registry::load(Binary& binary) {
+  if (binary.module != nullptr) return *binary.module;
+  try {
+    binary.module = &device_->load_module_at(binary.image);
+  } catch (const runtime::Refused& refusal) {
+    // Few programs check each launch, and none could go on without its own code.
+    throw std::invalid_argument(runtime::name_of_file_holding(binary.image) + ": " +
+                                refusal.what());
+  }
+  // The compiler drops a variable that no kernel uses, so it may be missing.
+  for (const ManagedVariable& variable : binary.managed) {
+    device_->bind_managed_variable(*binary.module, variable.name, address_of(variable));
+  }
+  return *binary.module;
+}
+
+void Registry::share_with_device(const ManagedVariable& variable) {
+  device_->register_host_memory(variable.storage.get(), variable.bytes,
+                                std::string("__managed__ ") + variable.name);
+}
+
+}  // namespace wavecheck::hip

@@ -1,0 +1,210 @@
+#include "model/hip/work/graph.hpp"
+
+#include <algorithm>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "model/hip/call.hpp"
+#include "model/target/unsupported.hpp"
+
+namespace wavecheck::hip {
+
+Action action_of(Work work) {
+  using enum NodeType;
+  if (std::holds_alternative<AwaitValue>(work))
+    throw Unsupported("waiting for a value in a graph is not modelled");
+  const NodeType type = std::holds_alternative<LaunchRequest>(work) ? kernel
+                        : std::holds_alternative<Copy>(work)        ? copy
+                        : std::holds_alternative<Fill>(work)        ? fill
+                        : std::holds_alternative<HostCall>(work)    ? host
+                                                                    : empty;
+  return {type, std::move(work)};
+}
+
+Nodes Graph::sorted() const {
+  std::unordered_map<NodeHandle, size_t> awaited;
+  std::unordered_map<NodeHandle, Nodes> dependents;
+  std::set<NodeHandle> ready;
+  for (const auto& [handle, node] : nodes) {
+    awaited[handle] = node.dependencies.size();
+    if (node.dependencies.empty()) ready.insert(handle);
+    for (const NodeHandle dependency : node.dependencies) dependents[dependency].push_back(handle);
+  }
+  Nodes order;
+  while (!ready.empty()) {
+    order.push_back(ready.extract(ready.begin()).value());
+    for (const NodeHandle dependent : dependents[order.back()])
+      if (--awaited[dependent] == 0) ready.insert(dependent);
+  }
+  if (order.size() != nodes.size())
+    throw Failure{Error::invalid_value, "the graph's dependencies form a cycle"};
+  return order;
+}
+
+GraphHandle Graphs::create() {
+  return graphs_.try_emplace(GraphHandle{hip_.new_handle()}).first->first;
+}
+
+void Graphs::destroy(GraphHandle handle) {
+  for (const auto& [node_handle, node] : graph(handle).nodes) owners_.erase(node_handle);
+  graphs_.erase(handle);
+}
+
+Graph& Graphs::graph(GraphHandle handle) { return entry_of(graphs_, handle, Error::invalid_value); }
+
+Graph& Graphs::owner_of(NodeHandle handle) {
+  return graph(entry_of(owners_, handle, Error::invalid_value));
+}
+
+NodeHandle Graphs::add(GraphHandle handle, Action action, Nodes dependencies) {
+  Graph& owner = graph(handle);
+  std::set<NodeHandle> seen;
+  for (const NodeHandle dependency : dependencies)
+    require(owner.nodes.contains(dependency) && seen.insert(dependency).second);
+  const NodeHandle added{hip_.new_handle()};
+  owner.nodes[added] = {std::move(action), std::move(dependencies)};
+  owners_[added] = handle;
+  return added;
+}
+
+void Graphs::remove(NodeHandle handle) {
+  Graph& owner = owner_of(handle);
+  owner.nodes.erase(handle);
+  owners_.erase(handle);
+  for (auto& [other, node] : owner.nodes) std::erase(node.dependencies, handle);
+}
+
+ExecutableHandle Graphs::instantiate(GraphHandle handle, u64 flags) {
+  std::ignore = graph(handle).sorted();
+  const ExecutableHandle made{hip_.new_handle()};
+  executables_[made] = {graph(handle), flags};
+  return made;
+}
+
+void Graphs::destroy(ExecutableHandle handle) { require(executables_.erase(handle) != 0); }
+
+ExecutableGraph& Graphs::executable(ExecutableHandle handle) {
+  return entry_of(executables_, handle, Error::invalid_value);
+}
+
+Node& Graphs::node(ExecutableHandle executable_handle, NodeHandle handle) {
+  return entry_of(executable(executable_handle).graph.nodes, handle, Error::invalid_value);
+}
+
+// Submits the nodes of one launch.
+class Graphs::Launcher {
+ public:
+  Launcher(Graphs& graphs, std::vector<Timeline>& timelines)
+      : graphs_(graphs), timelines_(timelines) {}
+
+  // Returns `start`, and the ends of all branches.
+  std::vector<Ticket> submit(const Graph& graph, const Ticket& start) {
+    std::unordered_map<NodeHandle, Ticket> tickets;
+    std::map<NodeHandle, Timeline> ends;
+    for (const NodeHandle handle : graph.sorted()) {
+      const Node& node = graph.nodes.at(handle);
+      std::vector<Ticket> after;
+      after.reserve(node.dependencies.size());
+      for (const NodeHandle dependency : node.dependencies) after.push_back(tickets.at(dependency));
+      if (after.empty()) after.push_back(start);
+      // A node continues the timeline that one of its dependencies ends.
+      const auto continued = std::ranges::find_if(
+          node.dependencies, [&](NodeHandle dependency) { return ends.contains(dependency); });
+      const Timeline timeline =
+          continued != node.dependencies.end() ? ends.extract(*continued).mapped() : new_timeline();
+      tickets[handle] = submit(node.enabled ? node.action : kNothing, timeline, std::move(after));
+      ends[handle] = timeline;
+    }
+    std::vector<Ticket> last{start};
+    for (const auto& [handle, timeline] : ends) last.push_back(tickets.at(handle));
+    return last;
+  }
+
+  std::vector<GraphMemory> used_memory;
+
+ private:
+  inline static const Action& kNothing = *new Action;  // graphs are launched from destructors too
+
+  Timeline new_timeline() {
+    if (lanes_used_ == timelines_.size()) timelines_.push_back({graphs_.hip_.new_handle(), false});
+    return timelines_[lanes_used_++];
+  }
+
+  Ticket submit(const Action& action, Timeline timeline, std::vector<Ticket> after) {
+    ProcessState& hip = graphs_.hip_;
+    auto ticket = std::make_shared<Completion>();
+    if (action.type == NodeType::graph) {
+      after = submit(*action.child, hip.queue.mark(timeline, std::move(after)));
+    } else if (action.type == NodeType::allocate) {
+      used_memory.push_back(graphs_.allocated_[*action.memory] = action.memory);
+    } else if (action.type == NodeType::free) {
+      used_memory.push_back(action.memory);
+      graphs_.allocated_.erase(*action.memory);
+      hip.queue.submit(timeline, Release{*action.memory, true}, std::exchange(after, {}));
+    } else if (const auto event = hip.events.find(action.event); event != hip.events.end()) {
+      if (action.type == NodeType::record_event) {
+        event->second = {event->second.flags, ticket};
+      } else if (event->second.ticket != nullptr) {
+        after.push_back(event->second.ticket);
+      }
+    }
+    hip.queue.submit(timeline, action.work, std::move(after), ticket);
+    return ticket;
+  }
+
+  Graphs& graphs_;
+  std::vector<Timeline>& timelines_;
+  size_t lanes_used_ = 0;
+};
+
+void Graphs::launch(ExecutableHandle handle, Timeline timeline) {
+  ExecutableGraph& launched = executable(handle);
+  for (const auto& [node_handle, node] : launched.graph.nodes) {
+    if (node.action.type == NodeType::allocate && allocated_.contains(*node.action.memory) &&
+        (launched.flags & kAutoFreeOnLaunch) == 0)
+      throw Failure{Error::invalid_value, "what the graph's last launch allocated is not freed"};
+  }
+  // The launches of one graph never overlap.
+  std::vector<Ticket> earlier;
+  if (launched.last_launch != nullptr) earlier.push_back(launched.last_launch);
+  Launcher launcher(*this, launched.timelines);
+  std::vector<Ticket> ends = launcher.submit(launched.graph, hip_.queue.mark(timeline, earlier));
+  launched.last_launch = std::make_shared<Completion>();
+  hip_.queue.submit(timeline,
+                    Marker{std::make_shared<std::vector<GraphMemory>>(launcher.used_memory)},
+                    std::move(ends), launched.last_launch);
+  hip_.queue.linger(timeline);
+}
+
+GraphMemory Graphs::new_memory(size_t bytes) {
+  const Address address =
+      hip_.device().allocate(runtime::MemoryKind::device, bytes, hip_.next_buffer_name());
+  hip_.count_buffer();
+  const GraphMemory memory(new Address(address), [this](const Address* freed) {
+    // On a card the memory would be gone already, so this free races with nothing.
+    hip_.device().discard(*freed);
+    memories_.erase(*freed);
+    delete freed;
+  });
+  memories_[address] = memory;
+  return memory;
+}
+
+GraphMemory Graphs::memory_at(Address address) {
+  return entry_of(memories_, address, Error::invalid_value).lock();
+}
+
+GraphMemory Graphs::take_allocated(Address address) {
+  const auto entry = allocated_.extract(address);
+  return entry ? entry.mapped() : nullptr;
+}
+
+void Graphs::clear() {
+  graphs_.clear();
+  owners_.clear();
+  executables_.clear();
+  allocated_.clear();
+}
+
+}  // namespace wavecheck::hip

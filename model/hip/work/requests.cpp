@@ -1,0 +1,154 @@
+#include "model/hip/work/requests.hpp"
+
+#include <bit>
+#include <string>
+
+#include "model/hip/call.hpp"
+#include "model/runtime/arguments.hpp"
+#include "model/target/unsupported.hpp"
+
+namespace wavecheck::hip {
+namespace {
+
+using runtime::Kernel;
+using wave::AccessKind;
+
+std::span<const std::byte> buffer_in(void** extra) {
+  constexpr Address kBufferPointer = 1, kBufferSize = 2, kEnd = 3;
+  const std::byte* start = nullptr;
+  const size_t* bytes = nullptr;
+  for (; *extra != nullptr && std::bit_cast<Address>(*extra) != kEnd; extra += 2) {
+    const auto key = std::bit_cast<Address>(extra[0]);
+    if (key == kBufferPointer) start = static_cast<const std::byte*>(extra[1]);
+    if (key == kBufferSize) bytes = static_cast<const size_t*>(extra[1]);
+  }
+  if (start == nullptr || bytes == nullptr) {
+    throw Failure{Error::invalid_value, "`extra` lacks the argument buffer or its size"};
+  }
+  return {start, *bytes};
+}
+
+std::vector<std::byte> bytes_of(const Kernel& kernel, KernelArguments arguments) {
+  if (arguments.extra == nullptr) return runtime::arguments_at(kernel, arguments.pointers);
+  if (arguments.pointers != nullptr) {
+    throw Failure{Error::invalid_value, "cannot launch " + kernel.display_name +
+                                            ": both `kernelParams` and `extra` are given"};
+  }
+  const auto bytes = runtime::arguments_in(kernel, buffer_in(arguments.extra));
+  return {bytes.begin(), bytes.end()};
+}
+
+void require_resident(const runtime::Device& device, const Kernel& kernel,
+                      const runtime::LaunchShape& shape) {
+  const auto size = static_cast<u32>(shape.workgroup.volume());
+  const u64 room =
+      u64{device.occupancy(kernel, size, shape.dynamic_lds_bytes)} * device.target().compute_units;
+  if (shape.grid.volume() <= room) return;
+  throw Failure{Error::cooperative_launch_too_large,
+                std::to_string(shape.grid.volume()) + " workgroups of " + kernel.display_name +
+                    " cannot all be resident; " + std::to_string(room) + " can"};
+}
+
+// a * b + c, or the largest size if that is more.
+size_t saturated(size_t a, size_t b, size_t c) {
+  size_t result = 0;
+  const bool overflows =
+      __builtin_mul_overflow(a, b, &result) || __builtin_add_overflow(result, c, &result);
+  return overflows ? SIZE_MAX : result;
+}
+
+// From the first byte of the first row to the last of the last.
+void require_allocated(ProcessState& hip, AccessKind kind, const Rows& rows, const Extent& extent) {
+  const size_t first_row = saturated(rows.origin.z, rows.memory.height, rows.origin.y);
+  const size_t offset = saturated(first_row, rows.memory.pitch, rows.origin.x);
+  require(offset <= SIZE_MAX - rows.memory.start);  // or the first address would wrap
+  const size_t last_row = saturated(extent.depth - 1, rows.memory.height, extent.height - 1);
+  const size_t bytes = saturated(last_row, rows.memory.pitch, extent.width);
+  require(hip.device().check_range(kind, rows.at(0, 0), bytes, hip.call.name));
+}
+
+// A box that leaves its row or its slice would wrap into the next.
+void require_inside(const Rows& rows, const Extent& extent) {
+  require(saturated(1, rows.origin.x, extent.width) <= rows.memory.pitch);
+  const bool has_slices = extent.depth > 1 || rows.origin.z != 0;
+  require(!has_slices || saturated(1, rows.origin.y, extent.height) <= rows.memory.height);
+}
+
+Address within_symbol(ProcessState& hip, AccessKind kind, Address symbol, size_t offset,
+                      size_t bytes) {
+  const runtime::Global global = hip.symbol(symbol);
+  require(hip.device().check_variable(kind, global, offset, bytes, hip.call.name));
+  return global.address + offset;
+}
+
+}  // namespace
+
+void check_launch(ProcessState& hip, const Kernel& kernel, const runtime::LaunchShape& shape) {
+  hip.device().check_launch(kernel, shape);
+  if (shape.cooperative) require_resident(hip.device(), kernel, shape);
+}
+
+LaunchRequest checked_launch(ProcessState& hip, const Kernel& kernel,
+                             const runtime::LaunchShape& shape, KernelArguments arguments) {
+  check_launch(hip, kernel, shape);
+  return {&kernel, kernel.lifetime, shape, bytes_of(kernel, arguments)};
+}
+
+Copy checked(ProcessState& hip, const Copy& copy) {
+  using enum Direction;
+  require((copy.direction >= host_to_host && copy.direction <= inferred) ||
+              copy.direction == device_without_compute_units,
+          Error::invalid_direction);
+  if (copy.extent.is_empty()) return copy;
+  for (const Rows& side : {copy.source, copy.destination}) {
+    require(side.memory.start != 0);
+    require(copy.extent.width <= side.memory.pitch, Error::invalid_pitch);
+    require_inside(side, copy.extent);
+  }
+  require_allocated(hip, AccessKind::read, copy.source, copy.extent);
+  require_allocated(hip, AccessKind::write, copy.destination, copy.extent);
+  return copy;
+}
+
+Copy checked(ProcessState& hip, const Memcpy3D& parameters) {
+  const auto& [source, destination, extent, direction] = parameters;
+  if (source.array != nullptr || destination.array != nullptr) refuse_array(hip);
+  return checked(hip, Copy{{destination.memory, destination.origin},
+                           {source.memory, source.origin},
+                           extent,
+                           direction});
+}
+
+Fill checked(ProcessState& hip, const Fill& fill) {
+  if (fill.extent.is_empty()) return fill;
+  const Address start = fill.destination.memory.start;
+  // Plain host memory is refused. A stray device address goes on, to become a finding.
+  require(memory::is_device_address(start) || hip.device().find(start) != nullptr);
+  const Extent bytes{saturated(fill.extent.width, fill.element_bytes, 0), fill.extent.height,
+                     fill.extent.depth};
+  require_inside(fill.destination, bytes);
+  require_allocated(hip, AccessKind::write, fill.destination, bytes);
+  return fill;
+}
+
+Copy checked_to_symbol(ProcessState& hip, Address symbol, Address from, size_t bytes, size_t offset,
+                       Direction direction) {
+  require(direction != Direction::host_to_host && direction != Direction::device_to_host,
+          Error::invalid_direction);
+  const Address to = within_symbol(hip, AccessKind::write, symbol, offset, bytes);
+  return checked(hip, linear_copy(to, from, bytes, direction));
+}
+
+Copy checked_from_symbol(ProcessState& hip, Address to, Address symbol, size_t bytes, size_t offset,
+                         Direction direction) {
+  require(direction != Direction::host_to_host && direction != Direction::host_to_device,
+          Error::invalid_direction);
+  const Address from = within_symbol(hip, AccessKind::read, symbol, offset, bytes);
+  return checked(hip, linear_copy(to, from, bytes, direction));
+}
+
+void refuse_array(const ProcessState& hip) {
+  throw Unsupported(hip.call.name + std::string(" with an array is not modelled"));
+}
+
+}  // namespace wavecheck::hip

@@ -1,0 +1,181 @@
+#include "model/hip/work/streams.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "model/hip/call.hpp"
+
+namespace wavecheck::hip {
+
+StreamHandle Streams::create(bool blocking, int priority, std::vector<u32> compute_unit_mask) {
+  const u64 number = hip_.new_handle();
+  streams_[StreamHandle{number}] = {{number, blocking}, priority, std::move(compute_unit_mask)};
+  return StreamHandle{number};
+}
+
+void Streams::destroy(StreamHandle handle) {
+  require(handle > StreamHandle::per_thread, Error::invalid_handle);
+  const Stream stream = (*this)[handle];
+  if (const auto& capture = stream.frontier.capture; capture && capture->origin == handle) {
+    for (auto& [other, member] : streams_)
+      if (member.frontier.capture == capture) member.frontier = {};
+    std::erase(captures_, capture);
+  }
+  streams_.erase(handle);
+  if (hip_.has_device()) hip_.queue.wait_for(stream.timeline.alone());
+}
+
+void Streams::clear() {
+  streams_.clear();
+  captures_.clear();
+}
+
+StreamHandle Streams::resolve(StreamHandle handle) {
+  if (handle == StreamHandle::null && hip_.call.null_stream_is_per_thread)
+    handle = StreamHandle::per_thread;
+  if (handle != StreamHandle::per_thread)
+    return handle == StreamHandle::legacy ? StreamHandle::null : handle;
+  thread_local StreamHandle own{};
+  if (!streams_.contains(own)) own = create(true, 0);
+  return own;
+}
+
+Stream& Streams::operator[](StreamHandle handle) {
+  handle = resolve(handle);
+  return handle == StreamHandle::null ? null_stream_
+                                      : entry_of(streams_, handle, Error::context_is_destroyed);
+}
+
+void Streams::spoil(Capture& capture, Error error, const char* reason) {
+  capture.invalidated = true;
+  throw Failure{error, reason};
+}
+
+Timeline Streams::uncaptured(StreamHandle handle) {
+  const Stream& stream = (*this)[handle];
+  if (captures_.empty()) return stream.timeline;
+  if (stream.is_captured()) {
+    spoil(*stream.frontier.capture, Error::capture_unsupported,
+          "this cannot be done to a stream that is being captured");
+  }
+  if (&stream != &null_stream_) return stream.timeline;
+  for (const auto& capture : captures_) {
+    if (!streams_.at(capture->origin).timeline.blocking) continue;
+    spoil(*capture, Error::capture_implicit,
+          "the null stream would wait for a stream that is being captured");
+  }
+  return stream.timeline;
+}
+
+Timeline Streams::awaited(StreamHandle handle) {
+  const Timeline timeline = uncaptured(handle);
+  return abi_major() == 5 ? timeline : timeline.alone();
+}
+
+void Streams::submit(StreamHandle handle, Work work) {
+  if ((*this)[handle].is_captured()) return capture(handle, action_of(std::move(work)));
+  const Timeline timeline = uncaptured(handle);
+  hip_.queue.submit(timeline, std::move(work));
+  hip_.queue.linger(timeline);
+}
+
+void Streams::capture(StreamHandle handle, Action action) {
+  Frontier& frontier = (*this)[handle].frontier;
+  require(!frontier.capture->invalidated, Error::capture_invalidated);
+  frontier.nodes = {hip_.graphs.add(frontier.capture->graph, std::move(action), frontier.nodes)};
+}
+
+void Streams::record(EventHandle event, StreamHandle handle) {
+  Event& recorded = hip_.event(event);
+  const Frontier& frontier = (*this)[handle].frontier;
+  recorded.ticket = frontier.capture == nullptr ? hip_.queue.mark(uncaptured(handle)) : nullptr;
+  recorded.frontier = frontier;
+}
+
+void Streams::wait_for(EventHandle event, StreamHandle handle) {
+  const Event& awaited = hip_.event(event);
+  Stream& stream = (*this)[handle];
+  Frontier& own = stream.frontier;
+  if (!is_capturing(awaited.frontier)) {
+    // Work that has ended is before every launch of a graph anyway.
+    if (awaited.ticket == nullptr || (own.capture != nullptr && awaited.ticket->done)) return;
+    if (own.capture != nullptr)
+      spoil(*own.capture, Error::capture_isolation, "the event is not of this stream's capture");
+    return hip_.queue.submit(uncaptured(handle), Marker{}, {awaited.ticket});
+  }
+  const std::shared_ptr<Capture>& capture = awaited.frontier.capture;
+  if (&stream == &null_stream_)
+    spoil(*capture, Error::capture_implicit, "the null stream cannot join a capture");
+  if (own.capture != nullptr && own.capture != capture)
+    spoil(*own.capture, Error::capture_merge, "the event is of another capture");
+  own.capture = capture;
+  for (const NodeHandle node : awaited.frontier.nodes)
+    if (std::ranges::find(own.nodes, node) == own.nodes.end()) own.nodes.push_back(node);
+}
+
+void Streams::begin_capture(StreamHandle handle, CaptureMode mode, GraphHandle graph,
+                            Nodes dependencies) {
+  Stream& stream = (*this)[handle];
+  require(mode <= CaptureMode::relaxed);
+  if (&stream == &null_stream_)
+    throw Failure{Error::capture_unsupported, "the null stream cannot be captured"};
+  require(!stream.is_captured(), Error::illegal_state);
+  const bool owns_graph = graph == GraphHandle{};
+  captures_.push_back(std::make_shared<Capture>(
+      Capture{hip_.new_handle(), owns_graph ? hip_.graphs.create() : graph, owns_graph,
+              resolve(handle), mode, std::this_thread::get_id()}));
+  stream.frontier = {captures_.back(), std::move(dependencies)};
+}
+
+GraphHandle Streams::end_capture(StreamHandle handle) {
+  const Frontier last = (*this)[handle].frontier;
+  require(last.capture != nullptr, Error::illegal_state);
+  const Capture& capture = *last.capture;
+  require(capture.origin == resolve(handle), Error::capture_unmatched);
+  require(capture.mode == CaptureMode::relaxed || capture.thread == std::this_thread::get_id(),
+          Error::capture_wrong_thread);
+
+  // The work of each stream that joined must lead to the end of the first.
+  const Graph& graph = hip_.graphs.graph(capture.graph);
+  std::set<NodeHandle> joined;
+  for (Nodes open = last.nodes; !open.empty();) {
+    const auto node = graph.nodes.find(open.back());
+    open.pop_back();
+    if (node == graph.nodes.end() || !joined.insert(node->first).second) continue;
+    open.insert(open.end(), node->second.dependencies.begin(), node->second.dependencies.end());
+  }
+  bool all_joined = true;
+  for (auto& [other, member] : streams_) {
+    if (member.frontier.capture != last.capture) continue;
+    for (const NodeHandle node : std::exchange(member.frontier, {}).nodes)
+      all_joined = all_joined && joined.contains(node);
+  }
+  std::erase(captures_, last.capture);
+
+  if (all_joined && !capture.invalidated) return capture.graph;
+  if (capture.owns_graph) hip_.graphs.destroy(capture.graph);
+  require(!capture.invalidated, Error::capture_invalidated);
+  throw Failure{Error::capture_unjoined, "a stream that joined the capture was not waited for"};
+}
+
+bool Streams::is_capturing(const Frontier& frontier) const {
+  return std::ranges::find(captures_, frontier.capture) != captures_.end();
+}
+
+void Streams::require_no_capture() {
+  const CaptureMode mode = thread_capture_mode();
+  for (const auto& capture : captures_) {
+    if (mode == CaptureMode::relaxed || capture->mode == CaptureMode::relaxed) continue;
+    if (capture->thread == std::this_thread::get_id() ||
+        (mode == CaptureMode::global && capture->mode == CaptureMode::global))
+      spoil(*capture, Error::capture_unsupported, "this cannot be done while a stream is captured");
+  }
+}
+
+CaptureMode& Streams::thread_capture_mode() {
+  thread_local CaptureMode mode = CaptureMode::global;
+  return mode;
+}
+
+}  // namespace wavecheck::hip

@@ -1,0 +1,180 @@
+// Which dense matrix instructions each target has.
+#include "model/layout/matrix/matrix.hpp"
+
+#include <algorithm>
+#include <array>
+#include <initializer_list>
+
+#include "model/layout/base/reject.hpp"
+
+namespace wavecheck::layout {
+namespace {
+
+using namespace number;
+
+struct Shape {
+  int m, n, k, blocks = 1;
+};
+
+class Catalogue {
+ public:
+  explicit Catalogue(const Target& target) : target_(target) {}
+
+  // `inputs` is the end of the mnemonic: "f16", "fp8_bf8", "bf16_1k".
+  void add(std::string_view result, std::string_view inputs, std::initializer_list<Shape> shapes,
+           std::string_view scale = "") {
+    const std::string_view first = inputs.substr(0, inputs.find('_'));
+    const std::string_view second =
+        inputs.ends_with("p8") || inputs.ends_with("bf8") ? inputs.substr(first.size() + 1) : first;
+    const bool narrows = result == "bf16f32";
+    for (const Shape& shape : shapes)
+      instructions_.push_back({.mnemonic = spell(scale, result, shape, inputs),
+                               .generation = target_.generation,
+                               .wave_size = static_cast<int>(target_.wave_size),
+                               .m = shape.m,
+                               .n = shape.n,
+                               .k = shape.k,
+                               .blocks = shape.blocks,
+                               .a = format(first),
+                               .b = format(second),
+                               .c = narrows ? kFp32 : format(result),
+                               .d = narrows ? kBf16 : format(result),
+                               .selects_formats = inputs == "f8f6f4",
+                               .scale_block = scale.empty()         ? 0
+                                              : scale == "scale16_" ? 16
+                                                                    : 32});
+  }
+
+  void add_8_bit_floats(std::string_view result, std::initializer_list<Shape> shapes) {
+    for (const char* inputs : {"fp8_fp8", "fp8_bf8", "bf8_fp8", "bf8_bf8"})
+      add(result, inputs, shapes);
+  }
+
+  std::vector<MatrixInstruction> take() { return std::move(instructions_); }
+
+ private:
+  const Format& format(std::string_view name) const {
+    const bool fnuz = target_.fp8 == Fp8Kind::fnuz;
+    if (name == "fp8" || name == "f8f6f4") return fnuz ? kFp8Fnuz : kFp8;
+    if (name == "bf8") return fnuz ? kBf8Fnuz : kBf8;
+    if (name == "iu8") return kInt8;
+    if (name == "iu4") return kInt4;
+    return format_named(name);
+  }
+
+  std::string spell(std::string_view scale, std::string_view result, Shape shape,
+                    std::string_view inputs) const {
+    std::string joint = shape.blocks > 1 ? fmt::format("_{}b_", shape.blocks) : "_";
+    if (target_.generation == Generation::cdna2) joint.clear();
+    return fmt::format("v_{}_{}{}_{}x{}x{}{}{}", target_.wave_size == 64 ? "mfma" : "wmma", scale,
+                       result, shape.m, shape.n, shape.k, joint, inputs);
+  }
+
+  const Target& target_;
+  std::vector<MatrixInstruction> instructions_;
+};
+
+void add_mfma(Catalogue& list, Generation generation) {
+  const bool cdna2 = generation == Generation::cdna2;
+  list.add("f32", "f32", {{32, 32, 1, 2}, {16, 16, 1, 4}, {4, 4, 1, 16}, {32, 32, 2}, {16, 16, 4}});
+  list.add("f64", "f64", {{16, 16, 4}, {4, 4, 4, 4}});
+  for (const char* inputs : {"f16", cdna2 ? "bf16_1k" : "bf16"})
+    list.add("f32", inputs,
+             {{32, 32, 4, 2}, {16, 16, 4, 4}, {4, 4, 4, 16}, {32, 32, 8}, {16, 16, 16}});
+  list.add("i32", "i8", {{32, 32, 4, 2}, {16, 16, 4, 4}, {4, 4, 4, 16}});
+  if (cdna2) {
+    list.add("i32", "i8", {{32, 32, 8}, {16, 16, 16}});
+    list.add("f32", "bf16",
+             {{32, 32, 2, 2}, {16, 16, 2, 4}, {4, 4, 2, 16}, {32, 32, 4}, {16, 16, 8}});
+    return;
+  }
+  list.add("i32", "i8", {{32, 32, 16}, {16, 16, 32}});
+  list.add_8_bit_floats("f32", {{32, 32, 16}, {16, 16, 32}});
+  if (generation == Generation::cdna3) {
+    list.add("f32", "xf32", {{32, 32, 4}, {16, 16, 8}});
+    return;
+  }
+  for (const char* inputs : {"f16", "bf16"}) list.add("f32", inputs, {{32, 32, 16}, {16, 16, 32}});
+  list.add("i32", "i8", {{32, 32, 32}, {16, 16, 64}});
+  for (const char* scale : {"", "scale_"})
+    list.add("f32", "f8f6f4", {{32, 32, 64}, {16, 16, 128}}, scale);
+}
+
+void add_16_bit_wmma(Catalogue& list, Shape shape) {
+  for (const char* inputs : {"f16", "bf16"})
+    for (const char* result : {"f32", inputs}) list.add(result, inputs, {shape});
+}
+
+void add_rdna_wmma(Catalogue& list, Generation generation) {
+  add_16_bit_wmma(list, {16, 16, 16});
+  for (const char* inputs : {"iu8", "iu4"}) list.add("i32", inputs, {{16, 16, 16}});
+  if (generation == Generation::rdna3) return;
+  list.add("i32", "iu4", {{16, 16, 32}});
+  list.add_8_bit_floats("f32", {{16, 16, 16}});
+}
+
+void add_gfx1250_wmma(Catalogue& list) {
+  list.add("f32", "f32", {{16, 16, 4}});
+  add_16_bit_wmma(list, {16, 16, 32});
+  list.add("bf16f32", "bf16", {{16, 16, 32}});
+  list.add("i32", "iu8", {{16, 16, 64}});
+  for (const char* result : {"f32", "f16"})
+    list.add_8_bit_floats(result, {{16, 16, 64}, {16, 16, 128}});
+  for (const char* scale : {"", "scale_", "scale16_"}) {
+    list.add("f32", "f8f6f4", {{16, 16, 128}}, scale);
+    list.add("f32", "f4", {{32, 16, 128}}, scale);
+  }
+}
+
+std::vector<MatrixInstruction> instructions_of(const Target& target) {
+  Catalogue list(target);
+  switch (target.generation) {
+    case Generation::rdna3:
+    case Generation::rdna4: add_rdna_wmma(list, target.generation); break;
+    case Generation::gfx1250: add_gfx1250_wmma(list); break;
+    default: add_mfma(list, target.generation);
+  }
+  return list.take();
+}
+
+}  // namespace
+
+std::span<const MatrixInstruction> matrix_instructions(const Target& target) {
+  static const auto kLists = [] {
+    std::vector<std::vector<MatrixInstruction>> lists;
+    for (const Target& each : all_targets()) lists.push_back(instructions_of(each));
+    return lists;
+  }();
+  for (const std::vector<MatrixInstruction>& list : kLists)
+    if (list.front().generation == target.generation) return list;
+  return {};
+}
+
+const MatrixInstruction* find_matrix_instruction(const Target& target, std::string_view mnemonic) {
+  for (const MatrixInstruction& instruction : matrix_instructions(target))
+    if (instruction.mnemonic == mnemonic) return &instruction;
+  return nullptr;
+}
+
+MatrixInstruction with_formats(MatrixInstruction instruction, const Format& a, const Format& b) {
+  if (!instruction.selects_formats)
+    reject("{} has fixed formats; only the f8f6f4 instructions select them", instruction.mnemonic);
+  constexpr std::array kSelectable{kFp8, kBf8, kFp6, kBf6, kFp4};
+  for (const Format& format : {a, b})
+    if (std::ranges::count(kSelectable, format) == 0)
+      reject("{} takes fp8, bf8, fp6, bf6 or fp4, not {}", instruction.mnemonic, format.name);
+  instruction.a = a;
+  instruction.b = b;
+  return instruction;
+}
+
+MatrixInstruction with_wave_size(MatrixInstruction instruction, int wave_size) {
+  const bool has_both =
+      instruction.generation == Generation::rdna3 || instruction.generation == Generation::rdna4;
+  if (wave_size != instruction.wave_size && !(has_both && (wave_size == 32 || wave_size == 64)))
+    reject("{} does not run in a wave of {} lanes", instruction.mnemonic, wave_size);
+  instruction.wave_size = wave_size;
+  return instruction;
+}
+
+}  // namespace wavecheck::layout

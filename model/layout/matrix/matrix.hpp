@@ -1,0 +1,71 @@
+// The dense MFMA and WMMA instructions, D = A * B + C, and where their operands' elements lie.
+//
+//   const MatrixInstruction* mfma = find_matrix_instruction(target, "v_mfma_f32_32x32x8_f16");
+//   for (const Placement& at : fragment(*mfma, Operand::a).placements())
+//     a[at.block][at.row][at.column] = bits(first_register + at.reg, at.lane, at.bit_offset);
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/layout/tile/distribution.hpp"
+#include "model/number/format.hpp"
+#include "model/target/target.hpp"
+
+namespace wavecheck::layout {
+
+struct MatrixInstruction {
+  std::string mnemonic;  // as LLVM 22 prints it for the target
+  Generation generation;
+  int wave_size;
+  int m, n, k;
+  int blocks;  // independent products in one instruction
+  // "fp8" and "bf8" are resolved to the target's kind. iu8 and iu4 are listed as signed.
+  number::Format a, b, c, d;
+  bool selects_formats = false;  // f8f6f4: modifiers choose A's and B's; listed as fp8
+  int scale_block = 0;           // how many k share a scale; 0 if there are no scales
+};
+
+std::span<const MatrixInstruction> matrix_instructions(const Target& target);
+
+// Null if the target has no dense matrix instruction of that name.
+const MatrixInstruction* find_matrix_instruction(const Target& target, std::string_view mnemonic);
+
+// An f8f6f4 instruction with the formats that its modifiers select.
+MatrixInstruction with_formats(MatrixInstruction instruction, const number::Format& a,
+                               const number::Format& b);
+
+// The instruction in a wave of another size, which gfx1100 and gfx1201 allow.
+MatrixInstruction with_wave_size(MatrixInstruction instruction, int wave_size);
+
+enum class Operand { a, b, c, d };
+
+// Row and column are (m, k) for A, (k, n) for B and (m, n) for C and D. Registers count from the
+// operand's first; a 64-bit element, and some 6-bit ones, go on into the next register.
+struct Placement {
+  int block, row, column;
+  int reg, lane, bit_offset;
+  auto operator<=>(const Placement&) const = default;
+};
+
+struct Fragment {
+  Operand operand;
+  // The axes are Composable Kernel's: (m, k), (n, k) and (m, n), after one for the block if there
+  // are several. Threads are lanes.
+  Distribution distribution;
+  number::Format format;
+  int slot_bits;  // from one slot to the next; gfx1100 gives a 16-bit result a whole register
+  std::string_view caveat;  // where no table from AMD covers this layout, or sources disagree
+
+  int registers() const;
+  Placement placement(Holder holder) const;
+  std::vector<Placement> placements() const;  // by lane, then by slot; copies included
+  std::vector<Placement> locate(int block, int row, int column) const;
+};
+
+// Builds the fragment, in some microseconds: keep it rather than ask once per execution.
+Fragment fragment(const MatrixInstruction& instruction, Operand operand);
+
+}  // namespace wavecheck::layout

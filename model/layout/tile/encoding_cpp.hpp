@@ -1,0 +1,25 @@
+// Finds the encodings in pasted C++. For encoding_text.cpp.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/layout/tile/encoding_text.hpp"
+
+namespace wavecheck::layout {
+
+constexpr std::string_view kEncodingTemplate = "tile_distribution_encoding";
+
+// An error counts only if this is the encoding that the user wants.
+struct FoundEncoding {
+  std::string name;
+  std::string place;  // for messages: "line 3"
+  EncodingLists lists;
+  std::string error;
+};
+
+std::vector<FoundEncoding> find_cpp_encodings(std::string_view text,
+                                              const Definitions& definitions);
+
+}  // namespace wavecheck::layout

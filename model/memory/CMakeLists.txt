@@ -1,0 +1,1 @@
+wavecheck_library(memory SOURCES address_space.cpp memory_shadow.cpp origin.cpp storage.cpp)

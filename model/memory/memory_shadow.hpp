@@ -1,0 +1,76 @@
+// Which bits of an allocation, of LDS or of scratch are undefined, and why.
+#pragma once
+
+#include <atomic>
+#include <cstring>
+#include <functional>
+
+#include "model/memory/origin.hpp"
+#include "model/memory/storage.hpp"
+
+namespace wavecheck::memory {
+
+// One byte of marks for each byte, and an origin for each undefined byte that was written. Both
+// are paid for when touched: zeros stand for "undefined" at first, and for "defined" once the host
+// has written most of the memory. Threads may work on different bytes at once.
+class MemoryShadow {
+ public:
+  // All of it starts undefined.
+  explicit MemoryShadow(u64 size, Storage::Use use = Storage::Use::dense);
+
+  [[nodiscard]] u64 size() const { return size_; }
+
+  // For loops over lanes: bytes are defined if each of their marks is the low byte of this.
+  [[nodiscard]] u64 defined_marks() const { return defined_marks_; }
+  [[nodiscard]] std::byte* marks() const { return marks_.data(); }
+
+  // No byte before this offset is undefined, so their marks need be neither read nor written.
+  [[nodiscard]] u64 defined_below() const { return defined_below_.load(std::memory_order_relaxed); }
+  // Moves that offset on a little, if it can. Only for memory that one thread has to itself.
+  void look_ahead() {
+    constexpr u64 kStride = 8, kMostBytes = 512;
+    u64 offset = defined_below();
+    for (const u64 end = offset + kMostBytes; offset < end && offset < size_; offset += kStride)
+      if (undefined_bits(offset, std::min(kStride, size_ - offset)) != 0) break;
+    defined_below_.store(std::min(offset, size_), std::memory_order_relaxed);
+  }
+
+  // Of at most eight bytes.
+  [[nodiscard]] u64 undefined_bits(u64 offset, u64 bytes) const {
+    u64 word = 0;
+    std::memcpy(&word, marks() + offset, sizeof word);  // storage has room for this
+    return (word ^ defined_marks_) & ~u64{0} >> (64 - 8 * bytes);
+  }
+  // The greatest among the bytes that have any of these undefined bits.
+  [[nodiscard]] Origin origin(u64 offset, u64 undefined) const;
+  void set(u64 offset, u64 bytes, u64 undefined, Origin origin);
+
+  // The first byte of the range that has an undefined bit, or its end.
+  [[nodiscard]] u64 find_undefined(u64 offset, u64 end) const;
+  // The first undefined byte of the range that a kernel computed, or its end.
+  [[nodiscard]] u64 find_computed(u64 offset, u64 end) const;
+
+  void define(u64 offset, u64 bytes) const;
+  // The ranges may overlap. `name_unwritten` gives an origin to the offset of a byte without one.
+  void copy(u64 offset, const MemoryShadow& from, u64 from_offset, u64 bytes,
+            const std::function<Origin(u64)>& name_unwritten);
+
+  // These two are for times when no kernel runs on the memory.
+  // As define, but touches the marks of the range or of the rest, whichever are fewer.
+  void define_for_host(u64 offset, u64 bytes);
+  // Makes the first `bytes` of each `stride` unwritten again. The rest must be so already.
+  void forget(u64 bytes, u64 stride, u64 count = 1);
+
+ private:
+  [[nodiscard]] Origin* origins() const { return reinterpret_cast<Origin*>(origins_.data()); }
+
+  u64 size_;
+  Storage marks_;
+  Storage origins_;
+  u64 defined_marks_ = ~u64{0};
+  std::atomic<u64> defined_below_ = 0;
+  std::atomic<bool> has_origins_ = false;
+  std::atomic<bool> has_computed_ = false;
+};
+
+}  // namespace wavecheck::memory

@@ -1,0 +1,1 @@
+wavecheck_library(spool SOURCES settings.cpp spool.cpp PUBLIC wavecheck::finding)

@@ -1,0 +1,63 @@
+#include "model/spool/settings.hpp"
+
+#include <charconv>
+#include <cstdlib>
+#include <limits>
+#include <stdexcept>
+
+namespace wavecheck::spool {
+namespace {
+
+constexpr const char* kArch = "WAVECHECK_ARCH";
+constexpr const char* kCheck = "WAVECHECK_CHECK";
+constexpr const char* kThreads = "WAVECHECK_THREADS";
+constexpr const char* kSeed = "WAVECHECK_SEED";
+constexpr const char* kSpool = "WAVECHECK_SPOOL";
+constexpr const char* kFilter = "WAVECHECK_FILTER";
+constexpr const char* kDeadline = "WAVECHECK_DEADLINE";
+constexpr const char* kProfile = "WAVECHECK_PROFILE";
+
+std::string text_of(const char* variable, const char* otherwise = "") {
+  const char* value = std::getenv(variable);
+  return value != nullptr && *value != '\0' ? value : otherwise;
+}
+
+template <class Number>
+Number number_of(const char* variable, Number most = std::numeric_limits<Number>::max()) {
+  const std::string text = text_of(variable, "0");
+  Number number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{} || *end != '\0' || number > most) {
+    throw std::invalid_argument(variable + (" is '" + text) + "', not a number from 0 to " +
+                                std::to_string(most));
+  }
+  return number;
+}
+
+}  // namespace
+
+Settings Settings::from_environment() {
+  return {text_of(kArch),
+          text_of(kCheck, "all"),
+          number_of(kThreads, kMaxThreads),
+          number_of<std::uint64_t>(kSeed),
+          spool_from_environment(),
+          Clock::time_point(Clock::duration(number_of<Clock::rep>(kDeadline))),
+          number_of(kProfile, 1U) != 0,
+          text_of(kFilter)};
+}
+
+std::map<std::string, std::string> Settings::to_environment() const {
+  return {{kArch, arch},
+          {kCheck, checks},
+          {kThreads, std::to_string(threads)},
+          {kSeed, std::to_string(seed)},
+          {kSpool, spool},
+          {kFilter, filter},
+          {kDeadline, std::to_string(deadline.time_since_epoch().count())},
+          {kProfile, profile ? "1" : "0"}};
+}
+
+std::string spool_from_environment() { return text_of(kSpool); }
+
+}  // namespace wavecheck::spool

@@ -1,0 +1,33 @@
+// The options that `wavecheck run` hands to the drop-in library through the environment.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace wavecheck::spool {
+
+constexpr std::uint32_t kMaxThreads = 1024;
+
+using Clock = std::chrono::steady_clock;  // the same in all processes
+
+struct Settings {
+  std::string arch;  // empty: one that the program was built for
+  std::string checks = "all";
+  std::uint32_t threads = 0;  // 0: one for each processor that the process may use
+  std::uint64_t seed = 0;
+  std::string spool;           // a directory; empty: results go to standard error
+  Clock::time_point deadline;  // zero: none
+  bool profile = false;
+  std::string filter;  // as finding::Filter::to_text
+
+  // Throws std::invalid_argument if a variable holds no number where one belongs.
+  static Settings from_environment();
+  [[nodiscard]] std::map<std::string, std::string> to_environment() const;
+};
+
+// $WAVECHECK_SPOOL alone, which can be read even if the rest is wrong.
+std::string spool_from_environment();
+
+}  // namespace wavecheck::spool

@@ -1,0 +1,121 @@
+// Addresses within a buffer resource, and its range check.
+#include <algorithm>
+
+#include "model/wave/access/buffer_resource.hpp"
+#include "model/wave/access/resolve.hpp"
+#include "model/wave/alu/scalar_function.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+struct BufferAccess {
+  BufferAddresses addresses;
+  AccessShape shape;
+  Generation generation;
+  Resolve* resolve_global;
+  Resolve* resolve_scratch;
+};
+
+// The lanes whose first `bytes` lie within `limit`.
+LaneMask lanes_within(const u32* offsets, u32 lane_count, u64 limit, u32 bytes) {
+  if (limit < bytes) return 0;
+  const auto last = static_cast<u32>(std::min<u64>(limit - bytes, ~0U));
+  u32 beyond = 0;
+  for_all_lanes(lane_count, [&](std::size_t lane) { beyond |= offsets[lane] > last ? 1U : 0U; });
+  if (beyond == 0) return ~LaneMask{0};
+  LaneMask lanes = 0;
+  for (u32 lane = 0; lane < lane_count; ++lane) lanes |= LaneMask{offsets[lane] <= last} << lane;
+  return lanes;
+}
+
+// The range check passes or drops each dword by itself. `within(n)` gives the lanes whose first n
+// bytes pass.
+template <class Within>
+void locate_passing(Wave& wave, const Step* step, LaneAddresses addresses, Within within) {
+  const auto& access = step->payload<BufferAccess>();
+  const auto [kind, bytes] = access.shape;
+  LaneMask passed = wave.exec() & within(bytes);
+  access.resolve_global(wave, step, addresses, passed, access.shape);
+  if (passed == wave.exec() || kind == AccessKind::atomic) return;
+  for (u32 part = bytes / 4 * 4; part > 4;) {
+    part -= 4;
+    const LaneMask cut = wave.exec() & ~passed & within(part);
+    resolve_each(wave, step, Form::global, addresses, cut, {kind, part});
+    passed |= cut;
+  }
+}
+
+const Step* locate_buffer(Wave& wave, const Step* step) {
+  const auto& access = step->payload<BufferAccess>();
+  const BufferAddresses& parts = access.addresses;
+  const BufferResource resource(&wave.slots[parts.resource], access.generation);
+  const u32 scalar_offset = read_scalar<u32>(wave, step, 0);
+  const u32* zeros = wave.row(kZeroRow);
+  const u32* lane_offsets = wave.row(parts.offset_row);
+
+  if (resource.is_scratch && !parts.index) {
+    access.resolve_scratch(
+        wave, step,
+        {(resource.base + scalar_offset) / kMaxLanes + parts.offset, lane_offsets, zeros},
+        wave.exec(), access.shape);
+    return step + 1;
+  }
+  if (resource.swizzled || (resource.adds_lane && parts.index))
+    stop_wave(wave, step, WaveStopped::Cause::unsupported,
+              "a resource that swizzles, or adds the lane to an index, is not modelled");
+  if (!resource.bound) {
+    forget_located(wave.worker->located);
+    return step + 1;
+  }
+
+  // The instruction's offset wraps with the lane's at 32 bits, but for gfx1250.
+  const u32 wrapping = access.generation == Generation::gfx1250 ? 0 : parts.offset;
+  const u32 unwrapped = parts.offset - wrapping;
+  const u64 base = resource.base + scalar_offset + unwrapped;
+  u32* offsets = wave.row(kStagingRows);
+  for_all_lanes(wave.lane_count,
+                [=](std::size_t lane) { offsets[lane] = lane_offsets[lane] + wrapping; });
+  if (!parts.index && !resource.adds_lane) {
+    const u64 limit = resource.limit(0, false, scalar_offset);
+    locate_passing(wave, step, {base, offsets, zeros}, [&](u32 bytes) {
+      return lanes_within(offsets, wave.lane_count, limit, unwrapped + bytes);
+    });
+    return step + 1;
+  }
+
+  const u32* indices = wave.row(parts.index.value_or(kLaneRow));
+  u32* low = offsets + kMaxLanes;
+  u32* high = low + kMaxLanes;
+  for (u32 lane = 0; lane < wave.lane_count; ++lane) {
+    const u64 offset = u64{indices[lane]} * resource.stride + offsets[lane];
+    low[lane] = static_cast<u32>(offset);
+    high[lane] = static_cast<u32>(offset >> 32);
+  }
+  locate_passing(wave, step, {base, low, high}, [&](u32 bytes) {
+    LaneMask lanes = 0;
+    for (u32 lane = 0; lane < wave.lane_count; ++lane) {
+      const u64 limit = resource.limit(indices[lane], parts.index.has_value(), scalar_offset);
+      lanes |= LaneMask{u64{offsets[lane]} + unwrapped + bytes <= limit} << lane;
+    }
+    return lanes;
+  });
+  return step + 1;
+}
+
+}  // namespace
+
+void emit_locate(Lowering& lowering, const BufferAddresses& addresses, AccessShape shape) {
+  const BufferAccess access{addresses, shape, lowering.target().generation,
+                            resolver_for(Form::global, lowering),
+                            resolver_for(Form::scratch, lowering)};
+  emit_locating_step(lowering,
+                     {.run = locate_buffer,
+                      .src = {addresses.scalar_offset.slot},
+                      .constant = {addresses.scalar_offset.constant},
+                      .data = lowering.keep(access)},
+                     {{addresses.offset_row, addresses.index.value_or(kZeroRow)},
+                      {{addresses.resource, 4}, {addresses.scalar_offset.slot, 1}}},
+                     shape.kind);
+}
+
+}  // namespace wavecheck::wave

@@ -1,0 +1,39 @@
+#include "model/wave/access/poll.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "model/wave/base/lanes.hpp"
+#include "model/wave/state/worker_state.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+// A wave is taken to wait when it finds the same value in the same place as the last time.
+const Step* poll(Wave& wave, const Step* step) {
+  // The host may move a load before an earlier store; the waits of a fence forbid that.
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  const Located& located = wave.worker->located;
+  if (located.group_count == 0) return step + 1;
+  const LaneGroup& group = located.storage[0];
+  const std::byte* place = group.data + located.offsets[first_lane(group.lanes)];
+  u32 value = 0;
+  std::memcpy(&value, place, std::min(group.bytes, 4U));
+  const u64 seen = reinterpret_cast<std::uintptr_t>(place) ^ std::rotr(u64{value}, 20);
+  if (std::exchange(wave.last_polls[step->operation->address / 8 % wave.last_polls.size()], seen) ==
+      seen) {
+    constexpr i32 kCost = 64;
+    wave.polled = true;
+    wave.budget -= kCost;
+  }
+  return step + 1;
+}
+
+}  // namespace
+
+void emit_poll(Lowering& lowering) { lowering.emit({.run = poll}); }
+
+}  // namespace wavecheck::wave

@@ -1,0 +1,56 @@
+// Carries undefined bits between registers and memory.
+#pragma once
+
+#include "model/memory/memory_shadow.hpp"
+#include "model/wave/access/transfer.hpp"
+#include "model/wave/state/located.hpp"
+#include "model/wave/state/shadow.hpp"
+#include "model/wave/state/wave.hpp"
+
+namespace wavecheck::wave {
+
+// The shadow of the memory that starts at `data`, as a step sees it.
+class ShadowView {
+ public:
+  ShadowView(Wave& wave, const Step* step, Space space, const memory::Allocation* allocation,
+             const std::byte* data);
+  ShadowView(Wave& wave, const Step* step, const LaneGroup& group)
+      : ShadowView(wave, step, group.space, group.allocation, group.data) {}
+
+  // Null if the host, whose writes cannot be seen, shares the memory, or if it is constant.
+  [[nodiscard]] memory::MemoryShadow* shadow() const { return shadow_; }
+  [[nodiscard]] u64 start() const { return start_; }
+
+  // Of at most eight bytes.
+  [[nodiscard]] u64 undefined_bits(u64 offset, u32 bytes) const {
+    return shadow_ != nullptr ? shadow_->undefined_bits(start_ + offset, bytes) : 0;
+  }
+  // Of those bits, which the step reads.
+  memory::Origin origin(u64 offset, u64 undefined);
+  // The lane writes at most eight bytes. Observers hear of it if the host can see them.
+  void write(u32 lane, u64 offset, u32 bytes, u64 undefined, memory::Origin origin) const;
+
+  void define(u64 offset, u64 bytes) const;
+  void copy_from(ShadowView source, u64 bytes) const;
+
+ private:
+  Wave& wave_;
+  const Step* step_;
+  Space space_;
+  const memory::Allocation* allocation_;
+  memory::MemoryShadow* shadow_;
+  u64 start_;
+  memory::Origin unwritten_ = memory::kOwnMemory;
+};
+
+// Observers hear of an undefined bit in these parts of an address: at most two rows, and eight
+// slots as ranges of a first and a count. Without rows it is a scalar address.
+void track_address(Lowering& lowering, std::span<const Row> rows,
+                   std::span<const std::pair<Slot, u32>> scalars);
+
+// These emit nothing unless definedness is tracked. They use what the step before has located.
+void track_load(Lowering& lowering, Row dst, Element element);
+void track_store(Lowering& lowering, Row source, Element element);
+void track_scalar_load(Lowering& lowering, Slot dst, u32 bytes);
+
+}  // namespace wavecheck::wave

@@ -1,0 +1,160 @@
+// The one seam between execution and checkers. Events are about whole waves.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "model/isa/instruction.hpp"
+#include "model/memory/address_space.hpp"
+#include "model/wave/base/types.hpp"
+#include "model/wave/interface/undefined_use.hpp"
+
+namespace wavecheck::wave {
+
+struct PreparedLaunch;
+
+struct RegisterRange {
+  isa::Operand::Kind file;  // vgpr, agpr or scalar
+  u16 first;
+  u16 count;
+
+  bool operator==(const RegisterRange&) const = default;
+};
+
+// What an observer has worked out about an instruction, and which of its events it wants.
+// Observers derive their own. All threads share it.
+struct Note {
+  bool before = false;    // WorkgroupObserver::instruction
+  bool accesses = false;  // WorkgroupObserver::access, given Needs::accesses
+  bool after = false;     // WorkgroupObserver::instruction_done; not for a jump or a wave's end
+
+  virtual ~Note() = default;
+};
+
+// An instruction at its place in the code. It lives as long as its Program.
+struct Operation {
+  u64 address = 0;
+  isa::Instruction instruction;
+  std::vector<RegisterRange> reads;  // implicit ones too, but EXEC only where it is a value
+  std::vector<RegisterRange> writes;
+  const Operation* next = nullptr;    // what it falls through to, if it does
+  const Operation* target = nullptr;  // of a direct branch or call
+
+  struct Listener {
+    u32 observer;  // its position in PreparedLaunch::observers
+    std::shared_ptr<const Note> note;
+  };
+  std::vector<Listener> listeners;
+};
+
+// Who does what.
+struct Site {
+  static constexpr std::size_t kMostCalls = 16;
+
+  const WaveId& wave;
+  const Operation& operation;
+  std::span<const u64> calls{};  // the addresses of the calls that led here, innermost first
+
+  // The instruction's address, then those of the nearest calls.
+  [[nodiscard]] std::vector<u64> path() const {
+    std::vector<u64> addresses{operation.address};
+    for (const u64 call : calls.first(std::min(calls.size(), kMostCalls)))
+      addresses.push_back(call);
+    return addresses;
+  }
+};
+
+enum class Space { global, lds, scratch };
+enum class AccessKind { read, write, atomic };
+
+// The lanes of one memory instruction that fall into one allocation, or into LDS, or scratch.
+struct Access {
+  Space space;
+  AccessKind kind;
+  u32 bytes;                             // for each lane
+  LaneMask lanes;                        // a scalar access is lane 0
+  const memory::Allocation* allocation;  // global only
+  u64 base;  // lane i is at base + offsets[i]; in scratch, of its own segment
+  std::span<const u32, kMaxLanes> offsets;
+  // Each lane's offset is `bytes` more than that of the lane before it. False may mean unknown.
+  bool contiguous = false;
+  const std::byte* data = nullptr;  // what lies at `base`; null in scratch, or if unknown
+};
+
+// Lanes whose access is not wholly inside something that they may read, or write. Such a load
+// gives zeros and such a store is dropped. What a buffer's range check drops is no stray access.
+struct StrayAccess {
+  Space space;
+  AccessKind kind;
+  u32 bytes;
+  LaneMask lanes;
+  u64 address;        // of the lowest of these lanes
+  u32 segment_bytes;  // the size of LDS or of a lane's scratch
+};
+
+// Barriers are numbered: the workgroup's, the named ones from 1 to 16, and those of a whole grid.
+constexpr u32 kWorkgroupBarrier = 0;
+constexpr u32 kFirstGridBarrier = 32;
+
+// Follows one workgroup from its beginning to its end, and then another, perhaps of a later
+// launch. All its events come in order, from one thread. If the launch stops, it is destroyed.
+class WorkgroupObserver {
+ public:
+  virtual ~WorkgroupObserver() = default;
+
+  // The waves are numbered from 0, as in Site::wave.
+  virtual void begins(const PreparedLaunch&, Dim3 /*workgroup*/, u32 /*waves*/) {}
+  virtual void ends() {}
+  // Comes before the completion of a barrier that was waiting for just this wave.
+  virtual void wave_ends(const Site&) {}
+
+  // A whole s_barrier gives both a signal and a passing.
+  virtual void barrier_signalled(const Site&, u32 /*barrier*/) {}
+  // Bit i of `waves` says that wave i may now pass. A grid's barrier has no such event.
+  virtual void barrier_completed(u32 /*barrier*/, u32 /*waves*/) {}
+  virtual void barrier_passed(const Site&, u32 /*barrier*/) {}
+
+  // These come only if the observer's note asks for them, and in this order.
+  virtual void instruction(const Site&, const Note&, LaneMask /*exec*/) {}
+  // Before the data moves. One instruction may make none, or many.
+  virtual void access(const Site&, const Note&, const Access&) {}
+  virtual void instruction_done(const Site&, const Note&) {}
+};
+
+// Follows launches. A Program keeps its notes, so it is always launched with the same observers.
+class Observer {
+ public:
+  // Code is translated without the events, and without the tracking, that nobody needs.
+  struct Needs {
+    bool accesses = false;
+    bool definedness = false;
+
+    bool operator==(const Needs&) const = default;
+  };
+
+  virtual ~Observer() = default;
+  [[nodiscard]] virtual Needs needs() const { return {}; }
+
+  virtual void launch_begins(const PreparedLaunch&) {}
+  virtual void launch_ends(const PreparedLaunch&) {}
+
+  // The rest come from any thread.
+
+  // With all instructions that are translated together, just before each of them is studied.
+  virtual void survey(std::span<const Operation* const>) {}
+  // Once for each instruction, one call at a time, before it first runs. All that it leads to has
+  // been decoded. Null asks for no event; otherwise follow_workgroups must give an observer.
+  virtual std::unique_ptr<const Note> study(const Operation&) { return nullptr; }
+  // Once for each workgroup that is resident at one time. May give null.
+  virtual std::unique_ptr<WorkgroupObserver> follow_workgroups() { return nullptr; }
+
+  virtual void stray_access(const Site&, const StrayAccess&) {}
+  virtual void misaligned_access(const Site&, const StrayAccess&) {}
+  // Needs::definedness.
+  virtual void undefined_use(const Site&, const UndefinedUse&) {}
+};
+
+}  // namespace wavecheck::wave

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+
+#include "model/wave/lowering/function.hpp"
+#include "model/wave/state/registers.hpp"
+
+namespace wavecheck::wave {
+
+// What a step does to registers, if it does nothing else. See shortcut.hpp.
+struct Role {
+  enum class Kind : u8 {
+    other,
+    tracks,     // definedness
+    scalar,     // slots to slots
+    lanes,      // rows to rows, each lane by itself
+    broadcast,  // slots to rows
+    expand,     // a lane mask to a row
+    pack,       // a row to a lane mask
+  };
+
+  Kind kind = Kind::other;
+  std::array<Type, 4> sources{};
+  Type result = Type::none;
+  bool carries = false;
+  const FusedForms* fused = nullptr;
+
+  static Role of(Kind kind, const Function& function) {
+    return {kind, function.sources, function.result, function.carries, function.fused};
+  }
+
+  [[nodiscard]] bool reads_rows() const { return kind == Kind::lanes || kind == Kind::pack; }
+  [[nodiscard]] bool writes_slots() const { return kind == Kind::scalar || kind == Kind::pack; }
+  [[nodiscard]] bool writes_exec(const Step& step) const {
+    return writes_slots() && step.dst < kExec + 2 && kExec < step.dst + dwords_of(result);
+  }
+};
+
+}  // namespace wavecheck::wave

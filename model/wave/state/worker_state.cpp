@@ -1,0 +1,71 @@
+#include "model/wave/state/worker_state.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/wave/state/program.hpp"
+
+namespace wavecheck::wave {
+
+void WorkerState::begin(const PreparedLaunch& next, Counters& shared) {
+  counters = &shared;
+  launch = &next;
+  ++launch_number;
+  needs = {};
+  for (const Observer* observer : next.observers) {
+    const Observer::Needs its = observer->needs();
+    needs.accesses |= its.accesses;
+    needs.definedness |= its.definedness;
+  }
+  take_reach();
+  jumps_.fill({});
+}
+
+const memory::Allocation* WorkerState::find(u64 address) {
+  const memory::Allocation* allocation = memory->find(address);
+  if (allocation == nullptr) return nullptr;
+  if (!memory::is_device_address(address))
+    reach_ = Reach::host;
+  else if (allocation->writable)
+    reach_ = std::max(reach_, Reach::device);
+  return allocation;
+}
+
+WorkerState::Reach WorkerState::take_reach() {
+  allocations_.fill(nullptr);
+  usual_.fill(nullptr);
+  return std::exchange(reach_, Reach::workgroup);
+}
+
+const Step* WorkerState::code_at(u64 address, Mode mode) {
+  Jump& recent = jumps_[address / 4 % jumps_.size()];
+  if (recent.step == nullptr || recent.address != address || recent.mode != mode)
+    recent = {address, mode,
+              launch->program->entry(address, {mode, needs, level, launch->register_ecc},
+                                     launch->observers)};
+  return recent.step;
+}
+
+void stop_wave(const Wave& wave, const Step* step, WaveStopped::Cause cause,
+               const std::string& reason) {
+  throw WaveStopped(cause, "'" + step->operation->instruction.text + "': " + reason, wave.id,
+                    site_of(wave, step).path());
+}
+
+void report_stray(const Wave& wave, const Step* step, const StrayAccess& access) {
+  wave.worker->tell_observers(
+      [&](Observer& observer) { observer.stray_access(site_of(wave, step), access); });
+}
+
+void report_access(const Wave& wave, const Step* step, const Access& access) {
+  const Site site = site_of(wave, step);
+  for (const auto& [observer, note] : site.operation.listeners)
+    if (note->accesses) wave.worker->followers[observer]->access(site, *note, access);
+}
+
+void report_misaligned(const Wave& wave, const Step* step, const StrayAccess& access) {
+  wave.worker->tell_observers(
+      [&](Observer& observer) { observer.misaligned_access(site_of(wave, step), access); });
+}
+
+}  // namespace wavecheck::wave

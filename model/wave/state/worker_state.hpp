@@ -1,0 +1,103 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <set>
+#include <string>
+
+#include "model/memory/address_space.hpp"
+#include "model/wave/base/cpu_level.hpp"
+#include "model/wave/interface/launch.hpp"
+#include "model/wave/state/located.hpp"
+#include "model/wave/state/mode.hpp"
+#include "model/wave/state/prefetcher.hpp"
+#include "model/wave/state/wave.hpp"
+
+namespace wavecheck::wave {
+
+// What all waves of a launch share, besides memory.
+struct Counters {
+  std::atomic<u64> clock;
+  std::array<std::atomic<u64>, 64> grid_arrivals{};  // at each barrier of the global wave sync
+};
+
+// What the waves of one worker thread share during a launch.
+struct WorkerState {
+  const memory::AddressSpace* memory = nullptr;
+  const PreparedLaunch* launch = nullptr;
+  Counters* counters = nullptr;
+  u64 launch_number = 0;
+  CpuLevel level = CpuLevel::baseline;
+  Observer::Needs needs;
+  std::set<std::string> approximate;
+  // Those of the workgroup that is running: one, or null, for each of the launch's observers, up to
+  // the last that has one.
+  std::span<const std::unique_ptr<WorkgroupObserver>> followers;
+
+  Prefetcher prefetcher;
+  Located located{};
+  alignas(64) std::array<u32, kMaxLanes * 4> packed{};  // lanes' data in memory order
+
+  // Forgets what held for the last launch only.
+  void begin(const PreparedLaunch& next, Counters& shared);
+
+  const memory::Allocation* allocation_at(u64 address) {
+    const memory::Allocation*& recent = allocations_[address / kPage % kAllocationSlots];
+    if (recent == nullptr || address - recent->address >= recent->size) recent = find(address);
+    return recent;
+  }
+
+  // What the step accessed last, or else null or some other allocation. Unlike allocation_at, this
+  // need not wait for an address.
+  const memory::Allocation*& usual_allocation(const Step* step) {
+    return usual_[reinterpret_cast<std::uintptr_t>(step) / 64 % usual_.size()];
+  }
+
+  // Who else can change the memory that has been accessed since the last call.
+  enum class Reach { workgroup, device, host };
+  Reach take_reach();
+
+  // The first step of the instruction at `address` under this mode; null outside the code.
+  const Step* code_at(u64 address, Mode mode);
+
+  template <class Event>
+  void tell_observers(Event event) const {
+    for (Observer* observer : launch->observers) event(*observer);
+  }
+
+  template <class Event>
+  void tell_followers(Event event) const {
+    for (const auto& follower : followers)
+      if (follower) event(*follower);
+  }
+
+ private:
+  static constexpr u64 kPage = u64{1} << 24;
+  static constexpr u64 kAllocationSlots = 61;  // a prime, as allocations lie 2^n bytes apart
+  struct Jump {
+    u64 address = 0;
+    Mode mode;
+    const Step* step = nullptr;
+  };
+
+  const memory::Allocation* find(u64 address);
+
+  std::array<const memory::Allocation*, kAllocationSlots> allocations_{};
+  std::array<const memory::Allocation*, 128> usual_{};
+  std::array<Jump, 128> jumps_{};
+  Reach reach_ = Reach::workgroup;
+};
+
+inline Site site_of(const Wave& wave, const Step* step) {
+  return {wave.id, *step->operation, wave.calls.innermost_first()};
+}
+
+[[noreturn]] void stop_wave(const Wave& wave, const Step* step, WaveStopped::Cause cause,
+                            const std::string& reason);
+
+void report_stray(const Wave& wave, const Step* step, const StrayAccess& access);
+void report_misaligned(const Wave& wave, const Step* step, const StrayAccess& access);
+void report_access(const Wave& wave, const Step* step, const Access& access);
+void report_undefined(const Wave& wave, const Step* step, UndefinedUse use);
+
+}  // namespace wavecheck::wave

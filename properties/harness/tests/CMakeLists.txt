@@ -1,1 +1,0 @@
-wavecheck_tests(harness SOURCES compare_test.cpp generators_test.cpp LIBRARIES wavecheck::harness)

@@ -1,0 +1,1 @@
+wavecheck_tests(memory SOURCES address_space_test.cpp LIBRARIES wavecheck::memory)

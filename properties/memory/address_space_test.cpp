@@ -1,0 +1,126 @@
+#include "model/memory/address_space.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "model/memory/memory_shadow.hpp"
+#include "properties/support/catch.hpp"
+
+namespace wavecheck::memory {
+namespace {
+
+constexpr u64 kGiB = u64{1} << 30;
+
+u64 resident_bytes(const Allocation& allocation) {
+  std::vector<unsigned char> pages(allocation.size / 4096);
+  REQUIRE(mincore(allocation.data, allocation.size, pages.data()) == 0);
+  return 4096 * static_cast<u64>(std::ranges::count(pages, 1));
+}
+
+TEST_CASE("device addresses are deterministic, out of the host's reach and far apart") {
+  AddressSpace memory;
+  AddressSpace twin;
+  u64 end = kDeviceBegin;
+  for (u64 size = 0; size < 4000; size += 2) {
+    const Allocation& allocation = memory.allocate(MemoryKind::device, size, "");
+    REQUIRE(allocation.address == twin.allocate(MemoryKind::device, size, "").address);
+    REQUIRE(allocation.address - end > 8 * kGiB);
+    REQUIRE(allocation.address % 256 == 0);
+    end = allocation.address + size;
+    REQUIRE(memory.find(end - 1) == (size == 0 ? nullptr : &allocation));
+    REQUIRE(memory.find(end) == nullptr);
+  }
+  CHECK(end < kDeviceEnd);
+}
+
+TEST_CASE("very many allocations can be live") {
+  const auto [kind, count] =
+      GENERATE(std::pair{MemoryKind::device, 300'000U}, std::pair{MemoryKind::pinned, 70'000U});
+  AddressSpace memory;
+  std::vector<u64> addresses(count);
+  for (u64& address : addresses) address = memory.allocate(kind, 16, "").address;
+  std::ranges::sort(addresses);
+  CHECK(std::ranges::adjacent_find(addresses, [](u64 a, u64 b) { return b - a < (1 << 20); }) ==
+        addresses.end());
+  CHECK(memory.allocate(MemoryKind::device, 100 * kGiB, "").address + 100 * kGiB < kDeviceEnd);
+}
+
+TEST_CASE("allocating and freeing can go on for ever, and reuses addresses only after a wrap") {
+  AddressSpace memory;
+  const u64 kept = memory.allocate(MemoryKind::device, 64, "kept").address;
+  std::set<u64> first_lap;
+  bool all_well = true;
+  for (int i = 0; i < 40'000; ++i) {
+    const u64 address = memory.allocate(MemoryKind::device, 64, "").address;
+    all_well &= address > kept + 8 * kGiB && address < kDeviceEnd && !memory.nearest(address).freed;
+    if (i < 8000) first_lap.insert(address);
+    memory.free(address);
+    all_well &= memory.find(address) == nullptr && memory.nearest(address).freed;
+  }
+  CHECK(all_well);
+  CHECK(first_lap.size() == 8000);
+  CHECK(memory.find(kept)->name == "kept");
+}
+
+TEST_CASE("a huge tensor costs the pages that are touched") {
+  AddressSpace memory;
+  const Allocation& tensor = memory.allocate(MemoryKind::device, 4 * kGiB, "");
+  for (u64 offset = 0; offset < tensor.size; offset += kGiB / 4) tensor.data[offset] = std::byte{1};
+  CHECK(resident_bytes(tensor) == 16 * 4096);
+
+  memory.fill(tensor.address + 1, std::array{std::byte{0}}, tensor.size - 1);
+  CHECK(resident_bytes(tensor) == 4096);
+  CHECK(tensor.data[0] == std::byte{1});
+  CHECK(tensor.data[kGiB] == std::byte{0});
+}
+
+TEST_CASE("a fill repeats its pattern and nothing more") {
+  AddressSpace memory;
+  const u64 count = GENERATE(1U, 7U, 40'001U);
+  const Allocation& a = memory.allocate(MemoryKind::managed, 3 * count + 2, "");
+  memory.fill(a.address + 1, std::array{std::byte{1}, std::byte{2}, std::byte{3}}, count);
+  std::vector<std::byte> expected(a.size);
+  for (u64 i = 0; i < 3 * count; ++i) expected[i + 1] = static_cast<std::byte>(i % 3 + 1);
+  CHECK(std::ranges::equal(std::span(a.data, a.size), expected));
+}
+
+TEST_CASE("the host's copies and fills keep definedness") {
+  AddressSpace memory(true);
+  const Allocation& a = memory.allocate(MemoryKind::device, 6, "");
+  const Allocation& b = memory.allocate(MemoryKind::device, 6, "");
+  const auto shadow = [](const Allocation& allocation) {
+    std::string text;
+    for (u64 offset = 0; offset < allocation.size; ++offset) {
+      const u64 bits = allocation.shadow->undefined_bits(offset, 1);
+      text += bits == 0 ? 'd' : bits == 0xff ? '-' : '?';
+    }
+    return text;
+  };
+  const std::array<std::byte, 2> host{};
+  memory.copy(a.address + 1, reinterpret_cast<u64>(host.data()), 2);
+  CHECK(shadow(a) == "-dd---");
+  memory.fill(b.address, host, 3);
+  CHECK(shadow(b) == "dddddd");
+  memory.copy(b.address + 1, a.address, 4);
+  CHECK(shadow(b) == "d-dd-d");
+  CHECK(memory.allocate(MemoryKind::pinned, 6, "").shadow == nullptr);
+  CHECK(AddressSpace().allocate(MemoryKind::device, 6, "").shadow == nullptr);
+}
+
+TEST_CASE("registered memory may not overlap, and is forgotten when it is released") {
+  AddressSpace memory;
+  std::array<std::byte, 64> own{};
+  const u64 address = memory.register_host(&own[16], 16, "")->address;
+  CHECK(memory.register_host(own.data(), 17, "") == nullptr);
+  CHECK(memory.register_host(&own[31], 4, "") == nullptr);
+  CHECK(memory.register_host(&own[32], 4, "") != nullptr);
+  memory.free(address);
+  CHECK_FALSE(memory.nearest(address).freed);
+  CHECK(memory.is_program_memory(address));
+}
+
+}  // namespace
+}  // namespace wavecheck::memory
