@@ -1,5 +1,5 @@
-# The installed tree, which docs/installing.md describes. The program finds lib/wavecheck from its
-# own place, so these folders have the same names on every distribution.
+# The installed tree, which docs/guides/installing.md describes. The program finds
+# lib/wavecheck from its own place, so these folders have the same names on every distribution.
 
 set(support lib/wavecheck)
 set(package_files lib/cmake/wavecheck)
@@ -86,7 +86,7 @@ install(FILES cmake/wavecheck-functions.cmake toolchain/support_directory.cpp.in
   ${wavecheck_BINARY_DIR}/package/wavecheck-config-version.cmake DESTINATION ${package_files})
 
 set(manual share/doc/wavecheck)
-install(FILES LICENSE README.md DESTINATION ${manual})
+install(FILES LICENSE README.md CHANGELOG.md DESTINATION ${manual})
 install(DIRECTORY docs examples DESTINATION ${manual}
   REGEX "/(build|wavecheck-failures|__pycache__)$" EXCLUDE)
 # The licences of what is built in or comes along, where Debian supplied it.

@@ -1,5 +1,5 @@
 # The functions that other projects get, from find_package and from FetchContent alike.
-# docs/cmake.md describes them.
+# docs/guides/cmake.md describes them.
 
 function(_wavecheck_check_arguments function)
   if(DEFINED arg_UNPARSED_ARGUMENTS)

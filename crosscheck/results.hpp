@@ -1,4 +1,4 @@
-// What a runner wrote. docs/crosscheck.md has the format.
+// What a runner wrote. docs/guides/crosscheck.md has the format.
 #pragma once
 
 #include <filesystem>

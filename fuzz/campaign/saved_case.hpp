@@ -1,4 +1,4 @@
-// A failure in a file, for `wavecheck replay`. docs/fuzzing.md has the format.
+// A failure in a file, for `wavecheck replay`. docs/guides/fuzzing.md has the format.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,5 @@
-// Config spaces in the JSON of Composable Kernel's tile_engine. docs/fuzzing.md has the format.
+// Config spaces in the JSON of Composable Kernel's tile_engine. docs/guides/fuzzing.md has the
+// format.
 #pragma once
 
 #include <string>

@@ -1,5 +1,5 @@
 // The verdicts of the pooling validator in Composable Kernel's tile_engine, quirks included.
-// docs/fuzzing.md says where they are wrong.
+// docs/guides/fuzzing.md says where they are wrong.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// What E may hold. docs/families.md derives the bounds.
+// What E may hold. docs/reference/families.md derives the bounds.
 #pragma once
 
 #include "harness/families/contraction_config.hpp"

@@ -1,4 +1,4 @@
-// What `--kernel` and `--suppress` leave out. docs/findings.md describes the patterns and the file.
+// What `--kernel` and `--suppress` leave out. docs/reference/findings.md has the syntax.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,4 @@
-// The files that `--report` writes. docs/findings.md describes their fields.
+// The files that `--report` writes. docs/reference/reports.md describes their fields.
 #pragma once
 
 #include <filesystem>

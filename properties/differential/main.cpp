@@ -1,4 +1,4 @@
-// The long run of differential testing: see docs/differential.md.
+// The long run of differential testing: see docs/internals/differential.md.
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>

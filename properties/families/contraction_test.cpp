@@ -1,5 +1,5 @@
-// Each numbered case is a defect of Composable Kernel's batched contraction, as docs/families.md
-// lists them.
+// Each numbered case is a defect of Composable Kernel's batched contraction, as
+// docs/reference/families.md lists them.
 #include "device/host/contraction.hpp"
 
 #include "properties/families/kernel.hpp"

@@ -142,7 +142,7 @@ TEST_CASE("a constant that does not fit its TDM field is a compile error") {
 }
 
 TEST_CASE("the manual's example compiles") {
-  const std::string page = toolchain::read_file(WAVECHECK_SOURCE_DIR "/docs/tiles.md");
+  const std::string page = toolchain::read_file(WAVECHECK_SOURCE_DIR "/docs/guides/tiles.md");
   const std::size_t start = page.find("#include");
   CHECK(diagnostics(page.substr(start, page.find("```", start) - start), "gfx1100") == "compiles");
 }

@@ -1,5 +1,5 @@
 // Rules where cards depart from the manuals or the manuals are silent, each with cases of our own.
-// docs/fidelity.md names the evidence.
+// docs/reference/fidelity.md names the evidence.
 #include "properties/wave/examples.hpp"
 
 namespace wavecheck::wave {

@@ -1,5 +1,5 @@
 // lds-race and global-race; and missing-wait, where another wave uses what a transfer to or from
-// LDS has not finished with. See docs/races.md.
+// LDS has not finished with. See docs/reference/races.md.
 #pragma once
 
 #include <memory>

@@ -30,7 +30,7 @@ struct Transpose {
   bool operator==(const Transpose&) const = default;
 };
 
-// docs/data-movement.md gives the evidence for each.
+// docs/reference/data-movement.md gives the evidence for each.
 constexpr Transpose kWave64Transpose16{16, 2, 0, 2};
 constexpr Transpose kWave64Transpose8{8, 2, 0, 1};
 constexpr Transpose kWave64Transpose6{6, 3};
