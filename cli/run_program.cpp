@@ -93,14 +93,12 @@ finding::Finding hang_of(const RunOptions& options) {
 void write_reports(const RunOptions& options, const spool::Results& results, int status,
                    std::size_t suppressed) {
   finding::Report report{.subject = options.command.front(),
+                         .targets = {results.targets.begin(), results.targets.end()},
                          .findings = results.findings,
-                         .program_status = status,
-                         .suppressed = suppressed};
-  for (const std::string& target : results.targets) {
-    report.target += (report.target.empty() ? "" : ",") + target;
-  }
-  report.unsupported.assign(results.unsupported.begin(), results.unsupported.end());
-  report.unsupported.insert(report.unsupported.end(), results.errors.begin(), results.errors.end());
+                         .unsupported = {results.unsupported.begin(), results.unsupported.end()},
+                         .errors = {results.errors.begin(), results.errors.end()},
+                         .program_status = status};
+  if (suppressed != 0) report.suppressed["--kernel or --suppress"] = suppressed;
   report.approximate_instructions.assign(results.approximate_instructions.begin(),
                                          results.approximate_instructions.end());
   for (const std::string& path : options.reports) finding::write_report(report, path);

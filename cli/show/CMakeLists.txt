@@ -10,6 +10,7 @@ wavecheck_library(show
     swizzle.cpp
     tdm.cpp
     tile_views.cpp
-  PRIVATE wavecheck::layout wavecheck::toolchain fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE wavecheck::finding wavecheck::layout wavecheck::toolchain fmt::fmt
+    nlohmann_json::nlohmann_json)
 # This code only formats answers, so the time to build it counts for more than the time to run it.
 target_compile_options(wavecheck_show PRIVATE -O0)

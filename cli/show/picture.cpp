@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "model/finding/xml.hpp"
 #include "model/layout/base/arithmetic.hpp"
 #include "model/layout/base/reject.hpp"
 #include "toolchain/files.hpp"
@@ -17,13 +18,6 @@ constexpr double kMargin = 20, kLine = 18, kRuler = 32, kSharedPanelWidth = 600;
 constexpr double kLargestCell = 26, kWidestCell = 36, kPanelHeight = 768;
 constexpr double kLargestLabel = 11, kSmallestLabel = 8, kTextSize = 13;
 constexpr double kGlyphWidth = 0.64;  // of the font's size, in the widest common sans-serif
-
-std::string escaped(std::string_view text) {
-  std::string result;
-  for (const char c : text)
-    result += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : std::string(1, c);
-  return result;
-}
 
 double width_of(std::string_view text, double size) {
   return kGlyphWidth * size * static_cast<double>(text.size());
@@ -89,7 +83,8 @@ View corner(const Panel& panel, bool beside) {
 class Canvas {
  public:
   void text(double x, double y, std::string_view words, std::string_view style) {
-    body_ += fmt::format("<text x=\"{:g}\" y=\"{:g}\" {}>{}</text>\n", x, y, style, escaped(words));
+    body_ += fmt::format("<text x=\"{:g}\" y=\"{:g}\" {}>{}</text>\n", x, y, style,
+                         finding::xml_escaped(words));
   }
 
   void rectangle(double x, double y, double width, double height, std::string_view style) {
@@ -116,7 +111,7 @@ class Canvas {
         "viewBox=\"0 0 {0:.0f} {1:.0f}\" "
         "font-family=\"sans-serif\" font-size=\"{2:g}\" fill=\"#1b1f24\">\n<title>{3}</title>\n"
         "<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n{4}</svg>\n",
-        width, height, kTextSize, escaped(title), body_);
+        width, height, kTextSize, finding::xml_escaped(title), body_);
   }
 
  private:

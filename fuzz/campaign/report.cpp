@@ -58,7 +58,7 @@ std::string summary_of(const Tally& tally) {
 
 finding::Report report_of(const Origin& origin, const Tally& tally) {
   finding::Report report{
-      .subject = origin.name(), .target = origin.arch, .configs_passed = tally.passed};
+      .subject = origin.name(), .targets = {origin.arch}, .configs_passed = tally.passed};
   for (const SavedFailure& saved : tally.failures) {
     const finding::Frame otherwise{.file = origin.family.empty() ? origin.source : saved.path};
     report.failures.push_back({.kind = saved.failure.kind,

@@ -1,6 +1,6 @@
 #include "model/finding/report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <cstring>
@@ -10,6 +10,18 @@
 #include "model/finding/formats.hpp"
 
 namespace wavecheck::finding {
+
+bool Report::fails_on(const Finding& finding) const {
+  return !is_warning(finding.kind) || failing_warnings.contains(finding.kind);
+}
+
+std::uint64_t Report::suppressed_count() const {
+  std::uint64_t total = 0;
+  for (const auto& [rule, count] : suppressed) total += count;
+  return total;
+}
+
+std::string Report::targets_text() const { return fmt::to_string(fmt::join(targets, ",")); }
 
 ReportFormat report_format_of(const std::filesystem::path& path) {
   if (path.extension() == ".json") return ReportFormat::json;

@@ -1,0 +1,52 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/finding/report.hpp"
+#include "model/finding/text.hpp"
+
+namespace wavecheck::finding {
+namespace {
+
+std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", with_commas(count), count == 1 ? one : many);
+}
+
+std::string what_ran(const Report& report) {
+  std::string text = report.launches == 0
+                         ? "no launch"
+                         : fmt::format("{} of {}", counted(report.launches, "launch", "launches"),
+                                       counted(report.kernels, "kernel", "kernels"));
+  if (!report.targets.empty()) text += fmt::format(" on {}", fmt::join(report.targets, ", "));
+  return text;
+}
+
+std::string what_was_found(const Report& report) {
+  const auto warnings = static_cast<std::uint64_t>(std::ranges::count_if(
+      report.findings, [](const Finding& finding) { return is_warning(finding.kind); }));
+  const std::uint64_t errors = report.findings.size() - warnings;
+  std::vector<std::string> parts;
+  if (!report.failures.empty())
+    parts.push_back(counted(report.failures.size(), "failure", "failures"));
+  if (errors != 0) parts.push_back(counted(errors, "error", "errors"));
+  if (warnings != 0) parts.push_back(counted(warnings, "warning", "warnings"));
+  if (parts.empty()) parts.emplace_back(report.launches == 0 ? "nothing checked" : "no findings");
+  if (const std::uint64_t suppressed = report.suppressed_count(); suppressed != 0)
+    parts.push_back(with_commas(suppressed) + " suppressed");
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+}  // namespace
+
+std::string summary_of(const Report& report) {
+  std::string text = fmt::format("{}: {}", what_ran(report), what_was_found(report));
+  if (!report.unsupported.empty() || !report.errors.empty()) text += "; incomplete";
+  if (report.program_status != 0)
+    text += fmt::format("; the program ended with status {}", report.program_status);
+  if (report.checks != "default") text += "; checks: " + report.checks;
+  if (!report.targets_not_run.empty())
+    text += fmt::format("; not run: {}", fmt::join(report.targets_not_run, ", "));
+  return printable(text);
+}
+
+}  // namespace wavecheck::finding
