@@ -3,52 +3,30 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <iterator>
+#include <map>
 #include <stdexcept>
+#include <utility>
 
+#include "default_suppressions.hpp"
 #include "model/finding/text.hpp"
+#include "model/finding/words.hpp"
 
 namespace wavecheck::finding {
 namespace {
 
 constexpr std::string_view kFormat = "wavecheck-suppressions";
 constexpr std::string_view kVersion = "1";
-constexpr std::string_view kOnlyKernel = "only";  // in to_text alone
-constexpr std::array<std::string_view, 3> kSubjects{"kernel", "function", "source"};
-constexpr std::string_view kBlanks = " \t\r";
 constexpr std::size_t kLargestFile = 1 << 20;
 constexpr std::size_t kLongestText = 120 << 10;  // Linux allows a variable 128 KiB
 
-bool in_word(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
-         c == '-' || c == '.' || (c & 0x80) != 0;
-}
-
-bool splits_word(std::string_view text, std::size_t position) {
-  return position != 0 && position < text.size() && in_word(text[position - 1]) &&
-         in_word(text[position]);
-}
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
-}
-
-// Removes the text up to the first of `ends`, and that too.
-std::string_view take_until(std::string_view& text, std::string_view ends) {
-  const std::string_view taken = text.substr(0, text.find_first_of(ends));
-  text.remove_prefix(std::min(taken.size() + 1, text.size()));
-  return taken;
-}
-
-std::string_view take_word(std::string_view& text) {
-  const std::string_view word = take_until(text, kBlanks);
-  text = trimmed(text);
-  return word;
-}
+// The first words of the lines that Filter::to_text has besides suppressions.
+constexpr std::string_view kOnlyKernel = "only";
+constexpr std::string_view kLibrary = "library";
+constexpr std::string_view kNoDefaults = "no-defaults";
 
 // The name of a lambda holds a '#', but never after a blank.
 std::string_view without_comment(std::string_view line) {
@@ -66,25 +44,40 @@ void check_header(std::string_view line) {
         fmt::format("the version is '{}', but only {} is known", line, kVersion));
 }
 
-}  // namespace
-
-bool matches(std::string_view pattern, std::string_view text) {
-  // The earliest place for each piece between stars leaves the most room for the rest.
-  std::size_t position = 0;
-  for (bool first = true, last = false; !last; first = false) {
-    last = pattern.find('*') == std::string_view::npos;
-    const std::string_view piece = take_until(pattern, "*");
-    for (;; ++position) {
-      position = text.find(piece, position);
-      if (position == std::string_view::npos) return false;
-      if (!(first && splits_word(text, position)) &&
-          !(last && splits_word(text, position + piece.size())))
-        break;
-    }
-    position += piece.size();
+// A line begins a suppression, or adds a condition to the one before it.
+void add_line(std::vector<Suppression>& suppressions, std::string_view line,
+              const std::string& place) {
+  if (std::string_view condition = line; take_word(condition) == "and") {
+    if (suppressions.empty()) throw std::invalid_argument("'and' must follow a suppression");
+    return suppressions.back().add_condition(condition);
   }
-  return true;
+  suppressions.emplace_back(line).place = place;
 }
+
+std::vector<Suppression> parse_file(std::string_view text, std::string_view file_name) {
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  std::vector<Suppression> suppressions;
+  bool has_header = false;
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = without_comment(take_until(text, "\n"));
+    if (line.empty()) continue;
+    const std::string place = fmt::format("{}:{}", file_name, number);
+    try {
+      if (line.find('\0') != std::string_view::npos && has_header)
+        throw std::invalid_argument("this is not text");
+      if (has_header)
+        add_line(suppressions, line, place);
+      else
+        check_header(line);
+    } catch (const std::invalid_argument& error) {
+      throw std::invalid_argument(printable(fmt::format("{}: {}", place, error.what())));
+    }
+    has_header = true;
+  }
+  return suppressions;
+}
+
+}  // namespace
 
 void Filter::add_kernel(std::string_view pattern) {
   pattern = trimmed(pattern);
@@ -93,36 +86,27 @@ void Filter::add_kernel(std::string_view pattern) {
   kernels_.emplace_back(pattern);
 }
 
-void Filter::add_suppression(std::string_view line) {
-  const std::string_view kind = take_word(line);
-  const std::optional<Kind> which = kind == "*" ? std::nullopt : std::optional(kind_named(kind));
-  const auto* subject = std::ranges::find(kSubjects, take_word(line));
-  if (subject == kSubjects.end() || line.empty())
-    throw std::invalid_argument(
-        "the kind must be followed by 'kernel', 'function' or 'source', and a pattern");
-  suppressions_.push_back(
-      {which, static_cast<Subject>(subject - kSubjects.begin()), std::string(line)});
+bool Filter::keeps_kernel(std::string_view name) const {
+  return kernels_.empty() || std::ranges::any_of(kernels_, [&](const std::string& pattern) {
+           return matches(pattern, name);
+         });
+}
+
+void Filter::add_library(const std::filesystem::path& folder) {
+  const auto refusal = [&](std::string_view cause) {
+    return std::invalid_argument(
+        printable(fmt::format("cannot take {} as a library: {}", folder.string(), cause)));
+  };
+  std::error_code error;
+  const std::filesystem::path real = std::filesystem::canonical(folder, error);
+  if (error) throw refusal(error.message());
+  if (!std::filesystem::is_directory(real)) throw refusal("it is no folder");
+  if (real.string().find('\n') != std::string::npos) throw refusal("its name has a line break");
+  libraries_.push_back(real);
 }
 
 void Filter::add_suppressions(std::string_view text, std::string_view file_name) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  bool has_header = false;
-  for (std::size_t number = 1; !text.empty(); ++number) {
-    const std::string_view line = without_comment(take_until(text, "\n"));
-    if (line.empty()) continue;
-    try {
-      if (line.find('\0') != std::string_view::npos && has_header)
-        throw std::invalid_argument("this is not text");
-      if (has_header)
-        add_suppression(line);
-      else
-        check_header(line);
-    } catch (const std::invalid_argument& error) {
-      throw std::invalid_argument(
-          printable(fmt::format("{}:{}: {}", file_name, number, error.what())));
-    }
-    has_header = true;
-  }
+  std::ranges::move(parse_file(text, file_name), std::back_inserter(suppressions_));
 }
 
 void Filter::add_suppression_file(const std::filesystem::path& path) {
@@ -136,40 +120,46 @@ void Filter::add_suppression_file(const std::filesystem::path& path) {
   add_suppressions(text, path.string());
 }
 
-bool Filter::Suppression::fits(const Location& location) const {
-  const auto fits_frame = [&](const Frame& frame) {
-    if (subject == Subject::function) return matches(pattern, frame.function);
-    return !frame.file.empty() && matches(pattern, fmt::format("{}:{}", frame.file, frame.line));
+std::span<const Suppression> Filter::defaults() const {
+  // Never destroyed, since a program's exit handlers may still launch kernels.
+  static const auto* const shipped =
+      new std::vector(parse_file(kDefaultSuppressions, "default.supp"));
+  return uses_defaults_ ? std::span(*shipped) : std::span<const Suppression>();
+}
+
+void Filter::apply(Finding& finding) const {
+  finding.suppressed_by = [&]() -> std::string {
+    if (!finding.kernel.empty() && !keeps_kernel(finding.kernel)) return "--kernel";
+    for (const auto list : {std::span(suppressions_), defaults()})
+      for (const Suppression& suppression : list)
+        if (suppression.fits(finding)) return suppression.to_text();
+    return {};
+  }();
+  finding.suppressed = !finding.suppressed_by.empty();
+}
+
+std::vector<Filter::Hits> Filter::hits(std::span<const Finding> findings) const {
+  std::map<std::string, std::size_t> counts;
+  for (const Finding& finding : findings) ++counts[finding.suppressed_by];
+  std::vector<Hits> hits;
+  const auto add = [&](const Suppression& suppression, bool is_default) {
+    const std::string text = suppression.to_text();
+    // Of two equal suppressions, the first has the hits.
+    hits.push_back({suppression.place, text, is_default, std::exchange(counts[text], 0)});
   };
-  return fits_frame(location.source) || std::ranges::any_of(location.callees, fits_frame) ||
-         std::ranges::any_of(location.callers, fits_frame) ||
-         (subject == Subject::function && matches(pattern, location.symbol));
-}
-
-bool Filter::Suppression::fits(const Finding& finding) const {
-  if (kind && kind != finding.kind) return false;
-  if (subject == Subject::kernel)
-    return !finding.kernel.empty() && matches(pattern, finding.kernel);
-  return fits(finding.location) ||
-         std::ranges::any_of(finding.notes, [&](const Note& note) { return fits(note.location); });
-}
-
-bool Filter::hides(const Finding& finding) const {
-  const auto fits_kernel = [&](const std::string& one) { return matches(one, finding.kernel); };
-  if (!kernels_.empty() && !finding.kernel.empty() && std::ranges::none_of(kernels_, fits_kernel))
-    return true;
-  return std::ranges::any_of(suppressions_,
-                             [&](const Suppression& one) { return one.fits(finding); });
+  for (const Suppression& suppression : suppressions_) add(suppression, false);
+  for (const Suppression& suppression : defaults()) add(suppression, true);
+  return hits;
 }
 
 std::string Filter::to_text() const {
   std::string text;
   for (const std::string& pattern : kernels_) text += fmt::format("{} {}\n", kOnlyKernel, pattern);
-  for (const auto& [kind, subject, pattern] : suppressions_)
-    text += fmt::format("{} {} {}\n", kind ? name_of(*kind) : "*",
-                        kSubjects.at(static_cast<std::size_t>(subject)), pattern);
+  for (const Suppression& suppression : suppressions_) text += suppression.to_text("\n") + '\n';
+  for (const auto& folder : libraries_) text += fmt::format("{} {}/\n", kLibrary, folder.string());
   if (text.size() > kLongestText)
     throw std::invalid_argument("the suppressions have over 120 KiB without their comments");
+  if (!uses_defaults_) text += fmt::format("{}\n", kNoDefaults);
   return text;
 }
 
@@ -177,10 +167,16 @@ Filter Filter::from_text(std::string_view text) {
   Filter filter;
   while (!text.empty()) {
     const std::string_view line = take_until(text, "\n");
-    if (line.starts_with(kOnlyKernel))
-      filter.add_kernel(line.substr(kOnlyKernel.size()));
+    std::string_view rest = line;
+    const std::string_view first = take_word(rest);
+    if (first == kOnlyKernel)
+      filter.add_kernel(rest);
+    else if (first == kLibrary)  // the slash at its end has kept blanks from being trimmed
+      filter.libraries_.emplace_back(rest.substr(0, rest.size() - 1));
+    else if (first == kNoDefaults)
+      filter.uses_defaults_ = false;
     else
-      filter.add_suppression(line);
+      add_line(filter.suppressions_, line, {});
   }
   return filter;
 }

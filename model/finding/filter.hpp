@@ -1,48 +1,62 @@
-// What `--kernel` and `--suppress` leave out. docs/reference/findings.md has the syntax.
+// Which findings the user wants to see, and whose code they are located in: `--kernel`,
+// `--suppress`, `--no-default-suppressions` and `--library`. See docs/reference/findings.md.
 #pragma once
 
 #include <filesystem>
-#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "model/finding/finding.hpp"
+#include "model/finding/suppression.hpp"
 
 namespace wavecheck::finding {
 
-// Whether the pattern, in which '*' stands for any text, fits whole words somewhere in `text`.
-bool matches(std::string_view pattern, std::string_view text);
-
-// These throw std::invalid_argument; for a file, with its name and the line.
+// Bad input throws std::invalid_argument; for a file, with its name and the line.
 class Filter {
  public:
+  // How often one suppression applied.
+  struct Hits {
+    std::string place;        // "known.supp:4"; a Filter from from_text knows only the defaults'
+    std::string suppression;  // on one line, as in Finding::suppressed_by
+    bool is_default = false;
+    std::size_t findings = 0;
+  };
+
   // Once there is such a pattern, findings are kept only in the kernels that fit one.
   void add_kernel(std::string_view pattern);
+  // matches(pattern, name) says whether one of these fits a kernel's demangled name.
+  [[nodiscard]] const std::vector<std::string>& kernel_patterns() const { return kernels_; }
+  [[nodiscard]] bool keeps_kernel(std::string_view name) const;
+
+  // Code under this folder is not the user's. It must exist.
+  void add_library(const std::filesystem::path& folder);
+  // Absolute, with no symbolic links.
+  [[nodiscard]] const std::vector<std::filesystem::path>& libraries() const { return libraries_; }
+
   void add_suppressions(std::string_view text, std::string_view file_name);
   void add_suppression_file(const std::filesystem::path& path);
+  // Those of default.supp apply unless they are turned off.
+  void use_default_suppressions(bool on) { uses_defaults_ = on; }
 
-  [[nodiscard]] bool hides(const Finding& finding) const;
+  // Sets `suppressed` and `suppressed_by`.
+  void apply(Finding& finding) const;
+  // One for each suppression in force, the user's first, even if it fitted nothing. The findings
+  // may come from other processes that had this filter.
+  [[nodiscard]] std::vector<Hits> hits(std::span<const Finding> findings) const;
 
   // For handing it to another process. The text fits into a variable of the environment.
   [[nodiscard]] std::string to_text() const;
   static Filter from_text(std::string_view text);
 
  private:
-  enum class Subject { kernel, function, source };
-  struct Suppression {
-    std::optional<Kind> kind;
-    Subject subject;
-    std::string pattern;
-
-    [[nodiscard]] bool fits(const Location& location) const;
-    [[nodiscard]] bool fits(const Finding& finding) const;
-  };
-
-  void add_suppression(std::string_view line);
+  [[nodiscard]] std::span<const Suppression> defaults() const;
 
   std::vector<std::string> kernels_;
+  std::vector<std::filesystem::path> libraries_;
   std::vector<Suppression> suppressions_;
+  bool uses_defaults_ = true;
 };
 
 }  // namespace wavecheck::finding

@@ -1,4 +1,9 @@
 // What a checker reports: plain data, which outlives the device and the process that found it.
+//
+// A fault has one or more parties. A race has two: the read that the Finding itself describes, and
+// the write in its Note. Each party has a call stack (`location`), an origin (`kernel` and `lane`,
+// or the host's `call`) and, if it touches memory, an `access`. Messages are for people alone:
+// identity, suppression and grouping use the other fields.
 #pragma once
 
 #include <array>
@@ -9,33 +14,16 @@
 #include <string_view>
 #include <vector>
 
+#include "model/finding/kind.hpp"
+
 namespace wavecheck::finding {
-
-enum class Kind {
-  out_of_bounds,
-  use_after_free,
-  misaligned,
-  uninitialized,
-  lds_race,
-  global_race,
-  missing_wait,
-  hazard,
-  hang,
-  barrier_divergence,
-};
-
-std::span<const Kind> all_kinds();
-std::string_view name_of(Kind kind);  // "out-of-bounds"
-// Throws std::invalid_argument with the list of kinds.
-Kind kind_named(std::string_view name);
-// A warning leaves the exit status alone.
-bool is_warning(Kind kind);
 
 struct Frame {
   std::string function;
   std::string file;  // empty without debug information
   std::uint32_t line = 0;
   std::uint32_t column = 0;
+  bool in_library = false;  // not the user's own code
 
   bool operator==(const Frame&) const = default;
 };
@@ -43,7 +31,7 @@ struct Frame {
 // A place in device code, or in the host's. Of the latter, `source.function` may be all that is
 // known.
 struct Location {
-  Frame source;                // the innermost frame in the user's own code
+  Frame source;                // the innermost frame in the user's own code, if there is one
   std::vector<Frame> callees;  // what was called or inlined there, innermost first
   std::vector<Frame> callers;  // where that was called or inlined, innermost first
   std::string symbol;          // the function that holds the machine code, demangled
@@ -53,15 +41,9 @@ struct Location {
   bool operator==(const Location&) const = default;
 };
 
-// The other party: the write that a read races with, or the load that was not waited for.
-struct Note {
-  Location location;
-  std::string message;
-
-  bool operator==(const Note&) const = default;
-};
-
 struct Lane {
+  static constexpr std::uint32_t kUnknown = ~0U;  // as a note's `lane`, if only the wave is known
+
   std::array<std::uint32_t, 3> workgroup{};
   std::uint32_t wave = 0;
   std::uint32_t lane = 0;
@@ -69,27 +51,92 @@ struct Lane {
   bool operator==(const Lane&) const = default;
 };
 
+enum class AccessKind { read, write, atomic };
+enum class Space { global, lds, scratch, registers };
+
+// What one lane, or one call of the host's, does to memory.
+struct Access {
+  AccessKind kind = AccessKind::read;
+  Space space = Space::global;
+  std::string buffer;  // in global memory, the allocation: "hipMalloc #2"; empty if it has none
+  std::int64_t offset = 0;  // in the buffer, LDS or scratch; else the address
+  std::uint64_t size = 0;   // in bytes; 0 if it is not known
+
+  bool operator==(const Access&) const = default;
+};
+
+// How a fault showed, for the kinds that have several ways.
+enum class Symptom {
+  none,
+  branch,        // an undefined value decides a branch
+  address,       // it is part of an address
+  result,        // what was computed from it reaches the host
+  masked_store,  // a store goes to the address that code generators use to mask a lane
+};
+
+// Where an undefined value came from.
+struct UndefinedValue {
+  std::optional<Space> space;  // of what nothing had written; empty if that is forgotten
+  std::string buffer;          // in global memory
+  std::string kernel;          // that first computed with the value, or else the one that used it
+
+  bool operator==(const UndefinedValue&) const = default;
+};
+
+// Another party, such as the write that a read races with, or the load that was not waited for.
+struct Note {
+  Location location;
+  std::string message;
+  std::optional<Access> access;
+  std::string kernel;
+  std::optional<Lane> lane;
+  std::string call;
+
+  bool operator==(const Note&) const = default;
+};
+
 struct Finding {
   Kind kind = Kind::out_of_bounds;
-  std::string message;  // of the first occurrence, like `lane`
+  std::string message;  // of the first occurrence, like `lane` and `access`
   Location location;
   std::vector<Note> notes;
   std::string kernel;  // demangled; empty for a call of the host's
   std::optional<Lane> lane;
-  std::uint64_t count = 1;  // each lane counts
-  bool suppressed = false;  // by a Filter
+  std::uint64_t count = 1;    // each lane counts
+  bool suppressed = false;    // by a Filter
+  std::string suppressed_by;  // the text of that suppression, or "--kernel"
+  std::optional<Access> access;
+  std::string call;   // the host's: "hipMemcpy"
+  std::string error;  // what that call returned, for an api-error: "hipErrorInvalidValue"
+  Symptom symptom = Symptom::none;
+  std::optional<UndefinedValue> undefined;
 
   bool operator==(const Finding&) const = default;
 };
 
-// Equal for two findings of one kind at the same source locations, which are one fault.
+// The names of these in reports and suppression files, in the order of their enumerations.
+constexpr std::array<std::string_view, 3> kAccessKindNames{"read", "write", "atomic"};
+constexpr std::array<std::string_view, 4> kSpaceNames{"global", "lds", "scratch", "registers"};
+constexpr std::array<std::string_view, 5> kSymptomNames{"none", "branch", "address", "result",
+                                                        "masked-store"};
+std::string_view name_of(AccessKind kind);
+std::string_view name_of(Space space);
+std::string_view name_of(Symptom symptom);
+
+// The call sites in the user's own code that lead to a place; all frames, if none is the user's.
+std::string identity_of(const Location& location);
+// Equal for two findings of one kind whose parties have the same call sites. They are one fault.
 std::string identity_of(const Finding& finding);
 
 // The first finding of each fault, in order, with the sum of their counts.
 std::vector<Finding> merge_duplicates(std::span<const Finding> findings);
 
+// Whether text has a terminal's escape sequences.
+enum class Colour { off, on };
+
 // The compiler's form, with a line of the source if that can be read. Ends with a newline.
 std::string to_text(const Finding& finding);
+std::string to_text(const Finding& finding, Colour colour);
 
 // One line of JSON, without a newline, and back. A bad line throws std::invalid_argument.
 std::string to_json_line(const Finding& finding);

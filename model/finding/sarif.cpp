@@ -52,7 +52,8 @@ Json rules_of(const Report& report) {
   std::set<std::string_view> known;
   for (const Kind kind : all_kinds()) {
     known.insert(name_of(kind));
-    rules.push_back(rule_of(name_of(kind), severity_of(kind), name_of(kind), name_of(kind)));
+    rules.push_back(rule_of(name_of(kind), severity_of(kind), info_of(kind).summary,
+                            info_of(kind).description));
   }
   for (const FailedConfig& failed : report.failures)
     if (known.insert(failed.kind).second)

@@ -4,14 +4,11 @@
 
 #include <bit>
 #include <filesystem>
-#include <fstream>
-#include <limits>
 
 namespace wavecheck::finding {
 namespace {
 
 constexpr std::size_t kLongestName = 160;
-constexpr std::size_t kLongestExcerpt = 240;
 
 // The length of the printable character at the start of `text`, or 0.
 std::size_t printable_prefix(std::string_view text) {
@@ -42,43 +39,6 @@ std::string without_arguments_below(std::string_view name, int deepest) {
   return kept;
 }
 
-std::string place_of(const Frame& frame) {
-  std::string place = display_path(frame.file);
-  if (frame.line != 0) place += fmt::format(":{}", frame.line);
-  if (frame.line != 0 && frame.column != 0) place += fmt::format(":{}", frame.column);
-  return place;
-}
-
-std::optional<std::string> source_line(const Frame& frame) {
-  std::error_code error;
-  if (frame.line == 0 || !std::filesystem::is_regular_file(frame.file, error)) return std::nullopt;
-  std::ifstream file(frame.file);
-  for (std::uint32_t line = 1; line < frame.line && file; ++line)
-    file.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
-  std::string text;
-  if (!std::getline(file, text)) return std::nullopt;
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  if (text.ends_with('\r')) text.pop_back();
-  if (text.size() > kLongestExcerpt) text = text.substr(0, kLongestExcerpt) + "...";
-  return text;
-}
-
-void add_line(std::string& text, std::string_view line) { text.append(printable(line)) += '\n'; }
-
-// The source line, or failing that the instruction.
-void add_excerpt(std::string& text, const Location& location) {
-  if (const auto line = source_line(location.source))
-    add_line(text, fmt::format("{:5} | {}", location.source.line, *line));
-  else if (!location.instruction.empty())
-    add_line(text, fmt::format("      | {}", location.instruction));
-}
-
-void add_frames(std::string& text, const std::vector<Frame>& frames, std::string_view relation) {
-  for (const Frame& frame : frames)
-    add_line(text, fmt::format("{}: note: {} {}", place_of(frame), relation,
-                               shorten_name(frame.function)));
-}
-
 }  // namespace
 
 std::string with_commas(std::uint64_t number) {
@@ -94,6 +54,13 @@ std::string display_path(const std::string& file) {
   std::error_code error;
   const std::string prefix = std::filesystem::current_path(error).string() + "/";
   return !error && file.starts_with(prefix) ? file.substr(prefix.size()) : file;
+}
+
+std::string place_of(const Frame& frame) {
+  std::string place = display_path(frame.file);
+  if (frame.line != 0) place += fmt::format(":{}", frame.line);
+  if (frame.line != 0 && frame.column != 0) place += fmt::format(":{}", frame.column);
+  return place;
 }
 
 std::string place_of(const Location& location) {
@@ -122,26 +89,6 @@ std::string printable(std::string_view text) {
     text.remove_prefix(length == 0 ? 1 : length);
   }
   return result;
-}
-
-std::string to_text(const Finding& finding) {
-  std::string text;
-  add_line(text, fmt::format("{}: {}: {}: {}", place_of(finding.location),
-                             is_warning(finding.kind) ? "warning" : "error", name_of(finding.kind),
-                             finding.message));
-  add_excerpt(text, finding.location);
-  add_frames(text, finding.location.callees, "inside");
-  add_frames(text, finding.location.callers, "called from");
-  for (const Note& note : finding.notes)
-    add_line(text, fmt::format("{}: note: {}", place_of(note.location), note.message));
-
-  std::string who =
-      finding.kernel.empty() ? "  on the host" : "  in " + shorten_name(finding.kernel);
-  if (finding.lane)
-    who += fmt::format(", {}, lane {}", wave_text(*finding.lane), finding.lane->lane);
-  if (finding.count > 1) who += fmt::format("; {} times in all", with_commas(finding.count));
-  add_line(text, who);
-  return text;
 }
 
 }  // namespace wavecheck::finding

@@ -19,6 +19,7 @@ std::string display_path(const std::string& file);
 
 // "transpose.hip:14:22", or without debug information "transpose(float*)+0x5c".
 std::string place_of(const Location& location);
+std::string place_of(const Frame& frame);
 // "workgroup (0,0,0), wave 1"
 std::string wave_text(const Lane& lane);
 

@@ -356,6 +356,14 @@ void Device::set_stack_limit(u64 bytes) {
   state_->stack_limit = static_cast<u32>(bytes);
 }
 
+void Device::report_api_error(std::string_view call, std::string_view error, std::string message) {
+  if (!state_->checking.selection.contains(finding::Kind::api_error)) return;
+  state_->sink.report_host({.kind = finding::Kind::api_error,
+                            .message = std::move(message),
+                            .call = std::string(call),
+                            .error = std::string(error)});
+}
+
 std::vector<finding::Finding> Device::findings() const { return state_->sink.findings(); }
 
 std::vector<finding::Finding> Device::take_findings() { return state_->sink.take_findings(); }

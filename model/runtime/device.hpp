@@ -44,7 +44,7 @@ class Device {
   struct Options {
     u32 threads = 1;
     u64 seed = 0;
-    check::Selection checks = check::Selection::all();
+    check::Selection checks = check::Selection::by_default();
     finding::Filter filter;  // what it hides is marked as suppressed
     // Called when a fault is first met, with the count so far: on any thread, one call at a time.
     // It must not call the device.
@@ -137,6 +137,10 @@ class Device {
   void set_stack_limit(u64 bytes);
 
   // Results.
+
+  // Makes an api-error at the line of the host's program that has made `call`, if that kind is
+  // checked. `error` names what the call returns, such as "hipErrorInvalidValue".
+  void report_api_error(std::string_view call, std::string_view error, std::string message);
 
   // One for each fault so far, in the order in which they were met, with their counts.
   [[nodiscard]] std::vector<finding::Finding> findings() const;

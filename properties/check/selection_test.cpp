@@ -11,6 +11,9 @@ using finding::Kind;
 
 TEST_CASE("checks are selected by kind") {
   CHECK(Selection::parse("none") == Selection::none());
+  CHECK(Selection::parse("default") == Selection::by_default());
+  CHECK(Selection::parse("hazard, default") == Selection::by_default());
+  CHECK(Selection::by_default().contains(Kind::api_error));
   CHECK(Selection::parse("all") == Selection::all());
   CHECK(Selection::parse("use-after-free").contains(Kind::use_after_free));
   CHECK_FALSE(Selection::parse("use-after-free").contains(Kind::out_of_bounds));

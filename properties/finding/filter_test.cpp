@@ -14,6 +14,11 @@ Filter filter_of(const std::string& text) {
   return filter;
 }
 
+bool hides(const Filter& filter, Finding finding) {
+  filter.apply(finding);
+  return finding.suppressed;
+}
+
 TEST_CASE("a pattern fits whole words, and a star any text") {
   const std::string name = "void tile::scale<float, 4>(float*, int)";
   for (const char* pattern : {"scale", "tile::scale<float, 4>", "sc*", "*ale", "tile*int", "*"})
@@ -27,7 +32,7 @@ TEST_CASE("a pattern fits whole words, and a star any text") {
 }
 
 TEST_CASE("a suppression hides its kind in a kernel, or at any frame of either party") {
-  const auto [line, hides] = GENERATE(table<std::string, bool>({
+  const auto [line, is_hidden] = GENERATE(table<std::string, bool>({
       {"lds-race kernel transpose", true},
       {"* kernel transpose(float*)", true},
       {"global-race kernel transpose", false},
@@ -40,23 +45,74 @@ TEST_CASE("a suppression hides its kind in a kernel, or at any frame of either p
       {"lds-race source t.hip:9", true},
       {"lds-race source t.hip:3", false},
       {"lds-race source /usr/include/*", true},
+      {"lds-race kernel transpose and space lds", false},  // all of that is the pattern
+      {"lds-race kernel transpose\n and space global, lds\n and access write", true},
+      {"lds-race kernel transpose\n and space global", false},
+      {"lds-race kernel gemm\n and space lds", false},
+      {"lds-race access atomic", false},
+      {"lds-race buffer *", false},
+      {"* call *", false},
   }));
   const Finding race = test::race_in("/my tiles/t.hip");
   CAPTURE(line);
-  CHECK(filter_of(kHeader + line).hides(race) == hides);
-  CHECK(Filter::from_text(filter_of(kHeader + line).to_text()).hides(race) == hides);
+  CHECK(hides(filter_of(kHeader + line), race) == is_hidden);
+  CHECK(hides(Filter::from_text(filter_of(kHeader + line).to_text()), race) == is_hidden);
 }
 
 TEST_CASE("a kernel filter keeps the kernels that fit any pattern, and the host") {
   Finding finding = test::race_in("t.hip");
   Filter filter;
-  CHECK_FALSE(filter.hides(finding));
+  CHECK_FALSE(hides(filter, finding));
   filter.add_kernel("gemm*");
-  CHECK(Filter::from_text(filter.to_text()).hides(finding));
-  CHECK_FALSE(filter.hides({}));
+  CHECK(hides(Filter::from_text(filter.to_text()), finding));
+  CHECK_FALSE(hides(filter, {}));
   filter.add_kernel("transpose");
-  CHECK_FALSE(Filter::from_text(filter.to_text()).hides(finding));
+  CHECK_FALSE(hides(Filter::from_text(filter.to_text()), finding));
   CHECK_THROWS_AS(filter.add_kernel(" "), std::invalid_argument);
+}
+
+TEST_CASE("a refused call is suppressed by its name and its error") {
+  const Filter filter = filter_of(kHeader + "api-error call hipFree\nand error *InvalidValue");
+  Finding finding{.kind = Kind::api_error, .call = "hipFree", .error = "hipErrorInvalidValue"};
+  CHECK(hides(filter, finding));
+  finding.call = "hipFreeAsync";
+  CHECK_FALSE(hides(filter, finding));
+}
+
+TEST_CASE("the default suppressions cover rocPRIM's unset locals alone, and can be turned off") {
+  Finding finding{.kind = Kind::uninitialized,
+                  .kernel = "void rocprim::detail::sort()",
+                  .symptom = Symptom::address,
+                  .undefined = {{Space::registers, "", "void rocprim::detail::sort()"}}};
+  Filter filter;
+  REQUIRE(hides(Filter::from_text(filter.to_text()), finding));
+  SECTION("off") { filter.use_default_suppressions(false); }
+  SECTION("memory") { finding.undefined->space = GENERATE(Space::lds, Space::global); }
+  SECTION("a forgotten origin") { finding.undefined->space.reset(); }
+  SECTION("the user's value") { finding.undefined->kernel = "make_keys()"; }
+  SECTION("a result") { finding.symptom = Symptom::result; }
+  CHECK_FALSE(hides(Filter::from_text(filter.to_text()), finding));
+}
+
+TEST_CASE("each suppression counts the findings that it hid in another process") {
+  const Filter filter = filter_of(kHeader + "hang kernel k\n\n* source a.hip\nand space lds");
+  std::vector findings{test::race_in("a.hip"), test::race_in("b.hip"), test::race_in("c/a.hip"),
+                       Finding{.symptom = Symptom::masked_store}};
+  for (Finding& finding : findings) Filter::from_text(filter.to_text()).apply(finding);
+  const auto hits = filter.hits(findings);
+  CHECK((hits[0].place == "known.supp:2" && hits[0].findings == 0));
+  CHECK((hits[1].place == "known.supp:4" && hits[1].findings == 2 && !hits[1].is_default));
+  CHECK(hits[1].suppression == "* source a.hip and space lds");
+  CHECK((hits.back().is_default && hits.back().findings == 1));
+}
+
+TEST_CASE("library folders reach another process as absolute paths") {
+  Filter filter;
+  filter.add_library(".");
+  CHECK(Filter::from_text(filter.to_text()).libraries() ==
+        std::vector{std::filesystem::current_path()});
+  CHECK_THROWS_WITH(filter.add_library("no-such"), test::contains("no-such as a library: No such"));
+  CHECK_THROWS_WITH(filter.add_library("/dev/null"), test::contains("it is no folder"));
 }
 
 TEST_CASE("a suppression file reads the same however it was typed and saved") {
@@ -74,6 +130,8 @@ TEST_CASE("an error in a suppression file names its line and cause") {
       {"wavecheck-suppressions 2", "known.supp:1: the version is '2'"},
       {kHeader + "#\nrace kernel k", "known.supp:3: unknown kind of finding 'race'"},
       {kHeader + "hazard file k.hip", "known.supp:2: the kind must be followed by"},
+      {kHeader + "and space lds", "known.supp:2: 'and' must follow a suppression"},
+      {kHeader + "* kernel k\nand space shared", "known.supp:3: 'space' cannot be 'shared'"},
       {kHeader + "hazard kernel # k", "known.supp:2: the kind must be followed by"},
   }));
   CHECK_THROWS_WITH(filter_of(text), test::contains(cause));

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 
@@ -16,7 +17,7 @@ using test::contains;
 using test::race_in;
 
 TEST_CASE("kinds go by their names") {
-  CHECK(all_kinds().size() == 10);
+  CHECK(all_kinds().back() == Kind::api_error);
   for (const Kind kind : all_kinds()) {
     CHECK(kind_named(name_of(kind)) == kind);
     CHECK(is_warning(kind) == (name_of(kind) == "barrier-divergence"));
@@ -71,12 +72,89 @@ TEST_CASE("a long name loses its innermost template arguments") {
 TEST_CASE("a finding survives its line of JSON") {
   Finding finding = race_in("/a \"b\"\n\\ü.hip");
   finding.count = ~std::uint64_t{0};
-  if (GENERATE(false, true)) finding.lane.reset();
+  if (GENERATE(false, true)) {
+    finding.lane.reset();
+    finding.access.reset();
+    finding.suppressed = true;
+    finding.suppressed_by = "--kernel";
+    finding.call = "hipFree";
+    finding.error = "hipErrorInvalidValue";
+    finding.symptom = Symptom::address;
+    finding.undefined = {Space::global, "hipMalloc #1", "k()"};
+  }
   const std::string line = to_json_line(finding);
   CHECK(line.find('\n') == std::string::npos);
   CHECK(from_json_line(line) == finding);
   CHECK_THROWS_AS(from_json_line(line.substr(0, line.size() / 2)), std::invalid_argument);
   CHECK_THROWS_AS(from_json_line("{}"), std::invalid_argument);
+}
+
+TEST_CASE("a finding that the first release wrote can be read") {
+  const Finding finding = from_json_line(R"({"count":2,"kernel":"k","kind":"hazard","lane":null,
+    "location":{"callees":[],"callers":[],"instruction":"","offset":0,"symbol":"k",
+                "source":{"column":1,"file":"k.hip","function":"k","line":3}},
+    "message":"m","notes":[],"severity":"error"})");
+  CHECK(finding == Finding{.kind = Kind::hazard,
+                           .message = "m",
+                           .location = {.source = {"k", "k.hip", 3, 1}, .symbol = "k"},
+                           .kernel = "k",
+                           .count = 2});
+}
+
+TEST_CASE("both parties show their stacks, with runs of library frames folded") {
+  const Location location{.source = {"stage", "k.hip", 4, 3},
+                          .callees = {{"raw", "lib.h", 1, 1, true},
+                                      {"mid", "lib.h", 2, 1, true},
+                                      {"put", "lib.h", 3, 1, true}},
+                          .callers = {{"each", "lib.h", 9, 1, true}, {"k", "k.hip", 8, 3}}};
+  CHECK(to_text({.message = "m",
+                 .location = {.source = {"k", "k.hip", 9}},
+                 .notes = {{location, "written here"}},
+                 .kernel = "k"}) ==
+        "k.hip:9: error: out-of-bounds: m\n"
+        "k.hip:4:3: note: written here\n"
+        "lib.h:1:1: note: inside raw, and 2 more library frames up to put\n"
+        "lib.h:9:1: note: called from each\n"
+        "k.hip:8:3: note: called from k\n"
+        "  in k\n");
+}
+
+TEST_CASE("a deep stack loses its middle") {
+  Finding finding{.location = {.source = {"f", "k.hip", 1}}, .kernel = "k"};
+  finding.location.callers.assign(100, {"f", "k.hip", 2});
+  finding.location.callers.push_back({"k", "k.hip", 3});
+  const std::string text = to_text(finding);
+  CHECK(std::ranges::count(text, '\n') == 12);
+  CHECK_THAT(text, contains("f, and 91 more frames up to f\nk.hip:3: note: called from k\n"));
+}
+
+TEST_CASE("colour marks the severity, and a name cannot add its own") {
+  const std::string text = to_text({.message = "\x1b[2J"}, Colour::on);
+  CHECK_THAT(text, contains("\x1b[1;31merror:\x1b[0m") && !contains("\x1b[2J"));
+}
+
+TEST_CASE("a fault is identified by the user's own call sites") {
+  const Finding race = race_in("/a.hip");
+  Finding other = race;
+  SECTION("not by a library's frames") {
+    other.location.callees[0].line = 99;
+    other.location.callers.push_back({"each", "/usr/include/lib.h", 1, 1, true});
+    CHECK(identity_of(other) == identity_of(race));
+  }
+  SECTION("nor by the depth of a recursion") {
+    other.location.callers.push_back(other.location.callers[0]);
+    CHECK(identity_of(other) == identity_of(race));
+  }
+  SECTION("but by who called a helper") {
+    ++other.location.callers[0].line;
+    CHECK(identity_of(other) != identity_of(race));
+  }
+  SECTION("and by a library's frames if there are no others") {
+    other.location.source.in_library = other.location.callers[0].in_library = true;
+    Finding third = other;
+    ++third.location.callers[0].line;
+    CHECK(identity_of(other) != identity_of(third));
+  }
 }
 
 TEST_CASE("findings at one pair of source locations are one fault") {

@@ -143,7 +143,8 @@ bool check_host_access(const CheckerSetup& setup, wave::AccessKind kind, u64 add
           : setup.memory.is_program_memory(address) && bytes <= memory::kDeviceBegin - address)
     return true;
   const GlobalStray stray(setup.memory, kind, address, bytes);
-  setup.sink.report_host(stray.kind(), call, stray.message());
+  setup.sink.report_host(
+      {.kind = stray.kind(), .message = stray.message(), .call = std::string(call)});
   return false;
 }
 
@@ -151,9 +152,11 @@ bool check_variable_access(const CheckerSetup& setup, wave::AccessKind kind, u64
                            u64 bytes, std::string_view call) {
   if (offset <= size && bytes <= size - offset) return true;
   setup.sink.report_host(
-      Kind::out_of_bounds, call,
-      fmt::format("{} at offset {} of a variable, which has {}", access_text(kind, bytes),
-                  offset_text(static_cast<i64>(offset)), bytes_text(size)));
+      {.kind = Kind::out_of_bounds,
+       .message =
+           fmt::format("{} at offset {} of a variable, which has {}", access_text(kind, bytes),
+                       offset_text(static_cast<i64>(offset)), bytes_text(size)),
+       .call = std::string(call)});
   return false;
 }
 

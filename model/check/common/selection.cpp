@@ -10,6 +10,13 @@ Selection Selection::all() {
   return selection;
 }
 
+Selection Selection::by_default() {
+  Selection selection;
+  for (const finding::Kind kind : finding::all_kinds())
+    if (info_of(kind).checked == finding::Checked::by_default) selection.kinds_ |= bit(kind);
+  return selection;
+}
+
 Selection Selection::parse(std::string_view text) {
   if (text == "all") return all();
   if (text == "none") return none();
@@ -19,7 +26,7 @@ Selection Selection::parse(std::string_view text) {
     std::string_view name = text.substr(start, end - start);
     while (name.starts_with(' ')) name.remove_prefix(1);
     while (name.ends_with(' ')) name.remove_suffix(1);
-    selection.kinds_ |= bit(finding::kind_named(name));
+    selection.kinds_ |= name == "default" ? by_default().kinds_ : bit(finding::kind_named(name));
     start = end + 1;
   }
   return selection;

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "model/finding/finding.hpp"
+#include "model/finding/kind.hpp"
 
 namespace wavecheck::check {
 
@@ -12,7 +12,10 @@ class Selection {
  public:
   static Selection none() { return {}; }
   static Selection all();
-  // "all", "none" or "KIND,KIND". An unknown kind throws std::invalid_argument.
+  // All but the kinds that are checked on request.
+  static Selection by_default();
+  // "default", "all", "none" or "KIND,KIND", where "default" may stand for a KIND. An unknown kind
+  // throws std::invalid_argument.
   static Selection parse(std::string_view text);
 
   [[nodiscard]] bool contains(finding::Kind kind) const { return (kinds_ & bit(kind)) != 0; }

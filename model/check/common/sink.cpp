@@ -75,18 +75,18 @@ void Sink::report_past(PastFault fault, std::string_view call) {
   add(finding_of(std::move(fault), call));
 }
 
-void Sink::report_host(finding::Kind kind, std::string_view call, std::string message) {
+void Sink::report_host(Finding finding) {
   const std::scoped_lock lock(mutex_);
-  Finding finding = finding_of({.kind = kind, .message = std::move(message)}, call);
+  finding.location = locate({}, finding.call);
   if (finding::Location& location = finding.location; !location.symbol.empty()) {
-    location.instruction = call;
+    location.instruction = finding.call;
     finding.message = location.instruction + ": " + finding.message;
   }
   add(std::move(finding));
 }
 
 std::size_t Sink::add(Finding finding) {
-  finding.suppressed = filter_.hides(finding);
+  filter_.apply(finding);
   const auto [entry, is_new] = by_identity_.emplace(identity_of(finding), findings_.size());
   if (is_new) {
     findings_.push_back(std::move(finding));

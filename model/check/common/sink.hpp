@@ -64,7 +64,8 @@ class Sink {
   // For one that shows its effect at `now`, or in the host's `call`.
   void report_past(const Fault& now, const std::function<PastFault()>& describe);
   void report_past(PastFault fault, std::string_view call);
-  void report_host(finding::Kind kind, std::string_view call, std::string message);
+  // For a fault of the call that the host is making, which `finding.call` names. Adds the location.
+  void report_host(finding::Finding finding);
 
   [[nodiscard]] std::vector<finding::Finding> findings() const;
   std::vector<finding::Finding> take_findings();

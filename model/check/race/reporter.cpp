@@ -118,10 +118,12 @@ void Reporter::judge_suspects(const wave::Site& site) {
 
 void report_transfers(Sink& sink, const memory::Allocation& allocation, const Transfer& transfer,
                       const Transfer& other) {
-  sink.report_host(Kind::global_race, transfer.call,
-                   message_of(transfer.kind, &allocation,
-                              std::max(transfer.address, other.address) - allocation.address,
-                              other.kind, in_another_stream(other)));
+  sink.report_host(
+      {.kind = Kind::global_race,
+       .message = message_of(transfer.kind, &allocation,
+                             std::max(transfer.address, other.address) - allocation.address,
+                             other.kind, in_another_stream(other)),
+       .call = transfer.call});
 }
 
 void report_transfer(Sink& sink, const memory::Allocation& allocation, const Transfer& transfer,
