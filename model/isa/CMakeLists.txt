@@ -9,6 +9,7 @@ wavecheck_library(isa
     listing.cpp
     metadata.cpp
     source_map.cpp
+    target_id.cpp
     unprinted_modifiers.cpp
     vgpr_banks.cpp
   PUBLIC wavecheck::target

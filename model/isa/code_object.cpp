@@ -9,6 +9,7 @@
 #include "model/isa/elf.hpp"
 #include "model/isa/kernel_descriptor.hpp"
 #include "model/isa/metadata.hpp"
+#include "model/isa/target_id.hpp"
 #include "model/target/unsupported.hpp"
 
 namespace wavecheck::isa {
@@ -141,7 +142,9 @@ std::string_view CodeObject::metadata() const {
   throw std::invalid_argument("the code object has no AMDGPU metadata note");
 }
 
-std::string CodeObject::target_id() const { return read_target_id(metadata()); }
+std::string CodeObject::target_id() const {
+  return target_id_in(open_elf(file(), kWhat).getHeader().e_flags);
+}
 
 std::vector<KernelInfo> CodeObject::kernels() const {
   std::unordered_map<std::string_view, std::uint64_t> offsets;

@@ -124,20 +124,6 @@ KernelInfo read_kernel(Cursor& cursor) {
 
 }  // namespace
 
-std::string read_target_id(std::string_view metadata) {
-  Cursor cursor(metadata);
-  std::string_view target;  // such as "amdgcn-amd-amdhsa--gfx942:xnack-"
-  cursor.fields([&](std::string_view key) {
-    if (key == "amdhsa.target")
-      target = cursor.text();
-    else
-      cursor.skip();
-  });
-  const std::size_t processor = target.find("gfx");
-  if (processor == std::string_view::npos) throw_damaged(kWhat, "it names no target");
-  return std::string(target.substr(processor));
-}
-
 std::vector<KernelInfo> read_kernels(std::string_view metadata) {
   Cursor cursor(metadata);
   std::vector<KernelInfo> kernels;

@@ -140,6 +140,21 @@ TEST_CASE("a foreign code object is refused by name") {
   CHECK_THROWS_WITH(with_byte(18, 190), contains("cuda"));
 }
 
+TEST_CASE("the target is that of the header's flags, whatever the metadata says") {
+  const Bytes file = fixture("isa_v5.gfx942.hsaco");
+  const auto with_flags = [&](std::uint32_t flags) {
+    constexpr std::size_t kFlagsOffset = 48;
+    std::vector<std::byte> bytes(file.span.begin(), file.span.end());
+    std::memcpy(&bytes[kFlagsOffset], &flags, sizeof flags);
+    return CodeObject({bytes}).target_id();
+  };
+  CHECK(with_flags(0x54f) == "gfx950");
+  CHECK(with_flags(0xe3f) == "gfx90a:sramecc+:xnack-");
+  CHECK(with_flags(0xb4c) == "gfx942:sramecc-:xnack+");
+  CHECK(with_flags(0x100'055f) == "gfx9-4-generic");
+  CHECK(with_flags(0xfe) == "processor-0xfe");
+}
+
 TEST_CASE("a damaged code object is read or refused, and nothing else") {
   const Bytes file = fixture("isa_v6.gfx942.hsaco");
   std::mt19937 random(1);
