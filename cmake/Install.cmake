@@ -86,7 +86,7 @@ install(FILES cmake/wavecheck-functions.cmake toolchain/support_directory.cpp.in
   ${wavecheck_BINARY_DIR}/package/wavecheck-config-version.cmake DESTINATION ${package_files})
 
 set(manual share/doc/wavecheck)
-install(FILES LICENSE README.md CHANGELOG.md DESTINATION ${manual})
+install(FILES LICENSE README.md CHANGELOG.md CONTRIBUTING.md DESTINATION ${manual})
 install(DIRECTORY docs examples DESTINATION ${manual}
   REGEX "/(build|wavecheck-failures|__pycache__)$" EXCLUDE)
 # The licences of what is built in or comes along, where Debian supplied it.

@@ -15,4 +15,6 @@ add_script_test("an outside project can fetch the source" subproject_test)
 if(WAVECHECK_INSTALL)
   add_script_test("an outside project works with a moved installation" installed_test
     ${wavecheck_BINARY_DIR})
+  add_script_test("the tutorial's commands print what it shows" tutorial_test
+    ${wavecheck_BINARY_DIR})
 endif()
