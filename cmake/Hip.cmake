@@ -1,7 +1,8 @@
 # The HIP toolchain: clang, lld, the HIP headers and the device libraries, from Debian or ROCm.
 # Its flags are written to two clang configuration files in lib/wavecheck, which the functions
 # below and the run-time compiler of toolchain/ both read. HIP's own CMake package is not used,
-# because on Debian it needs hipcc and an older clang.
+# because on Debian it needs hipcc and an older clang. toolchain/rocm.cpp overrides these flags when
+# the user names another ROCm.
 
 set(rocm_hints ENV ROCM_PATH ENV HIP_PATH /opt/rocm)
 find_program(WAVECHECK_HIP_CLANG NAMES clang++-22 clang++ amdclang++
@@ -77,12 +78,10 @@ list(APPEND program_flags $-L${hip_library_directory} $-lamdhip64)
 if(NOT hip_library_directory IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
   list(APPEND program_flags $-Wl,-rpath,${hip_library_directory})
 endif()
-file(STRINGS ${WAVECHECK_HIP_INCLUDE_DIR}/hip/hip_version.h hip_version
-  REGEX "define HIP_VERSION_M(AJ|IN)OR ")
-if(hip_version MATCHES "MAJOR 5;.*MINOR 2$")
-  configure_file(${wavecheck_SOURCE_DIR}/toolchain/hip5_compat.h ${WAVECHECK_SUPPORT_DIR} COPYONLY)
-  list(APPEND program_flags -include <CFGDIR>/hip5_compat.h)
-endif()
+foreach(header device_library_gaps.h hip5_compat.h hip_compat.h)
+  configure_file(${wavecheck_SOURCE_DIR}/toolchain/${header} ${WAVECHECK_SUPPORT_DIR} COPYONLY)
+endforeach()
+list(APPEND program_flags -include <CFGDIR>/hip_compat.h)
 wavecheck_write_flags(program ${program_flags})
 wavecheck_write_flags(code_object ${common_flags}
   --cuda-device-only --no-gpu-bundle-output -fuse-cuid=none)

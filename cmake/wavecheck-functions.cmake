@@ -12,12 +12,43 @@ function(_wavecheck_check_arguments function)
   endforeach()
 endfunction()
 
+# Sets `rocm_flag` and `hip_library` for the ROCm that FLAGS or ROCM_PATH names, or else the default.
+function(_wavecheck_choose_rocm)
+  # The environment is remembered, since the build tool may run CMake again without it.
+  if(NOT "$ENV{ROCM_PATH}" STREQUAL "")
+    set(WAVECHECK_ROCM_PATH "$ENV{ROCM_PATH}" CACHE INTERNAL "")
+  endif()
+  set(rocm "${WAVECHECK_ROCM_PATH}")
+  if(";${ARGN}" MATCHES ".*;--rocm-path[=;]([^;]+)")
+    set(rocm "${CMAKE_MATCH_1}")
+  elseif(ROCM_PATH)
+    set(rocm "${ROCM_PATH}")
+  endif()
+
+  if(rocm STREQUAL "")
+    find_library(WAVECHECK_HIP_LIBRARY amdhip64
+      HINTS ENV HIP_PATH /opt/rocm PATH_SUFFIXES lib REQUIRED)
+    set(rocm_flag "" PARENT_SCOPE)
+    set(hip_library ${WAVECHECK_HIP_LIBRARY} PARENT_SCOPE)
+    return()
+  endif()
+  cmake_path(ABSOLUTE_PATH rocm)
+  find_library(wavecheck_rocms_library amdhip64 PATHS ${rocm}
+    PATH_SUFFIXES lib lib64 lib/x86_64-linux-gnu NO_DEFAULT_PATH NO_CACHE)
+  if(NOT wavecheck_rocms_library)
+    # A tree of headers alone: the drop-in library has the entry points of every version.
+    cmake_path(SET wavecheck_rocms_library NORMALIZE
+      ${WAVECHECK_EXECUTABLE}/../../lib/wavecheck/libamdhip64.so)
+  endif()
+  set(rocm_flag --rocm-path=${rocm} PARENT_SCOPE)
+  set(hip_library ${wavecheck_rocms_library} PARENT_SCOPE)
+endfunction()
+
 # wavecheck_add_executable(NAME SOURCES FILE... ARCHS ARCH... [FLAGS FLAG...])
 function(wavecheck_add_executable name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;ARCHS;FLAGS")
   _wavecheck_check_arguments(wavecheck_add_executable SOURCES ARCHS)
-  find_library(WAVECHECK_HIP_LIBRARY amdhip64
-    HINTS ENV ROCM_PATH ENV HIP_PATH /opt/rocm PATH_SUFFIXES lib REQUIRED)
+  _wavecheck_choose_rocm(${arg_FLAGS})
 
   list(TRANSFORM arg_ARCHS PREPEND --offload-arch= OUTPUT_VARIABLE arch_flags)
   set(includes "$<TARGET_PROPERTY:${name},INCLUDE_DIRECTORIES>")
@@ -37,7 +68,7 @@ function(wavecheck_add_executable name)
         "$<$<BOOL:${standard}>:-std=c++${standard}>"
         "$<$<BOOL:${includes}>:-I$<JOIN:${includes},;-I>>"
         "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},;-D>>"
-        ${arg_FLAGS} -MD -MF ${object}.d -c ${source} -o ${object}
+        ${arg_FLAGS} ${rocm_flag} -MD -MF ${object}.d -c ${source} -o ${object}
       DEPENDS ${source} DEPFILE ${object}.d
       COMMENT "Building HIP ${file_name}" COMMAND_EXPAND_LISTS VERBATIM)
     list(APPEND objects ${object})
@@ -46,7 +77,7 @@ function(wavecheck_add_executable name)
   add_executable(${name} ${objects})
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX WAVECHECK_ARCHS "${arg_ARCHS}")
   # Not target_link_libraries, which would tie the caller to one of its two signatures.
-  set_property(TARGET ${name} APPEND PROPERTY LINK_LIBRARIES ${WAVECHECK_HIP_LIBRARY})
+  set_property(TARGET ${name} APPEND PROPERTY LINK_LIBRARIES ${hip_library})
 endfunction()
 
 # wavecheck_add_test(NAME NAME COMMAND PROGRAM [ARGUMENT...] [ARCHS ARCH...] [THREADS N]

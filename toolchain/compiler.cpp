@@ -3,13 +3,17 @@
 #include <algorithm>
 #include <cstdlib>
 #include <initializer_list>
+#include <sstream>
 
 #include "toolchain/files.hpp"
+#include "toolchain/rocm.hpp"
 
 namespace wavecheck::toolchain {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::string_view kDefaultProcessor = "gfx942";
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
@@ -89,29 +93,68 @@ std::string language_of(const fs::path& input, const std::string& chosen) {
   return hip ? "hip" : "none";
 }
 
-// Options that the user's own call for. A step that has no use for one must not warn of it.
-std::vector<std::string> implied_by(const std::vector<std::string>& arguments) {
-  const auto given = [&](std::string_view prefix) {
-    return std::ranges::any_of(
-        arguments, [&](const std::string& argument) { return argument.starts_with(prefix); });
-  };
-  std::vector<std::string> options{"--start-no-unused-arguments"};
-  if (given("-mwavefrontsize64")) options.emplace_back("-DWAVECHECK_WAVE64");
-  if (given("-fgpu-rdc")) options.emplace_back("--hip-link");
-  // clang's own default is a target that the model does not have.
-  if (!given("--offload-arch") && !given("--cuda-gpu-arch") && !given("@")) {
-    options.emplace_back("--offload-arch=gfx942");
+// The processors that the arguments name, such as gfx942 for --offload-arch=gfx942:xnack-.
+std::vector<std::string> processors_in(const std::vector<std::string>& arguments) {
+  std::vector<std::string> processors;
+  for (const std::string& argument : arguments) {
+    if (!argument.starts_with("--offload-arch=") && !argument.starts_with("--cuda-gpu-arch="))
+      continue;
+    std::istringstream list(argument.substr(argument.find('=') + 1));
+    for (std::string target; std::getline(list, target, ',');)
+      processors.push_back(target.substr(0, target.find(':')));
   }
-  options.emplace_back("--end-no-unused-arguments");
+  return processors;
+}
+
+// A step that has no use for one of these options must not warn of it.
+void append_quietly(std::vector<std::string>& line, const std::vector<std::string>& options) {
+  if (options.empty()) return;
+  line.emplace_back("--start-no-unused-arguments");
+  line.insert(line.end(), options.begin(), options.end());
+  line.emplace_back("--end-no-unused-arguments");
+}
+
+bool has_option(const std::vector<std::string>& arguments, std::string_view prefix) {
+  return std::ranges::any_of(
+      arguments, [&](const std::string& argument) { return argument.starts_with(prefix); });
+}
+
+// Options that the user's own call for.
+std::vector<std::string> implied_by(const std::vector<std::string>& arguments) {
+  std::vector<std::string> options;
+  bool wave64 = false;
+  for (const std::string& argument : arguments)
+    if (argument.ends_with("wavefrontsize64")) wave64 = argument == "-mwavefrontsize64";
+  if (wave64) options.emplace_back("-DWAVECHECK_WAVE64");
+  if (has_option(arguments, "-fgpu-rdc")) options.emplace_back("--hip-link");
+  // clang's own default is a target that the model does not have.
+  if (processors_in(arguments).empty() && !has_option(arguments, "@"))
+    options.push_back("--offload-arch=" + std::string(kDefaultProcessor));
   return options;
+}
+
+// The options for the ROCm that the arguments or the environment name. Its device libraries come
+// before the user's arguments, which can then override them. Its folders come after, since the
+// first folder that has a file wins.
+struct RocmOptions {
+  std::vector<std::string> before, after;
+};
+
+RocmOptions rocm_options(const std::vector<std::string>& arguments) {
+  if (has_option(arguments, "-nogpuinc") && !has_option(arguments, "--rocm-path")) return {};
+  const Rocm rocm = find_rocm(arguments);
+  std::vector<std::string> processors = processors_in(arguments);
+  if (processors.empty()) processors.emplace_back(kDefaultProcessor);
+  return {device_library_options(rocm, processors), folder_options(rocm)};
 }
 
 }  // namespace
 
 Command compiler_command(const std::vector<std::string>& arguments) {
+  const RocmOptions rocm = rocm_options(arguments);
   std::vector<std::string> line{hip_clang(), configuration("program.cfg")};
-  const std::vector<std::string> implied = implied_by(arguments);
-  line.insert(line.end(), implied.begin(), implied.end());
+  append_quietly(line, rocm.before);
+  append_quietly(line, implied_by(arguments));
 
   std::string chosen = "none";
   std::string in_force = "none";
@@ -125,6 +168,8 @@ Command compiler_command(const std::vector<std::string>& arguments) {
       chosen = *++argument;
     } else if (argument->starts_with("-x") && argument->size() > 2) {
       chosen = argument->substr(2);
+    } else if (*argument == "--rocm-path") {  // clang takes only --rocm-path=DIR
+      ++argument;
     } else if (*argument == "--genco") {  // hipcc's word
       line.emplace_back("--cuda-device-only");
     } else {
@@ -134,6 +179,7 @@ Command compiler_command(const std::vector<std::string>& arguments) {
       if (takes_value(*argument) && has_next) line.push_back(*++argument);
     }
   }
+  append_quietly(line, rocm.after);
   return {line};
 }
 
@@ -143,14 +189,20 @@ std::string compile_code_object(std::string_view source, const DeviceOptions& op
   const fs::path output = directory.path() / "code_object.hsaco";
   write_file(input, source);
 
-  std::vector<std::string> line{hip_clang(), configuration("code_object.cfg"),
-                                "--offload-arch=" + options.arch,
-                                // The same text then gives the same bytes.
-                                "-ffile-prefix-map=" + directory.path().string() + "/="};
-  line.push_back(options.support == DeviceSupport::hip_runtime ? configuration("program.cfg")
-                                                               : "-nogpuinc");
-  if (options.support == DeviceSupport::none) line.emplace_back("-nogpulib");
-  line.insert(line.end(), options.flags.begin(), options.flags.end());
+  std::vector<std::string> arguments{"--offload-arch=" + options.arch,
+                                     // The same text then gives the same bytes.
+                                     "-ffile-prefix-map=" + directory.path().string() + "/="};
+  if (options.support != DeviceSupport::hip_runtime) arguments.emplace_back("-nogpuinc");
+  if (options.support == DeviceSupport::none) arguments.emplace_back("-nogpulib");
+  arguments.insert(arguments.end(), options.flags.begin(), options.flags.end());
+
+  const RocmOptions rocm = rocm_options(arguments);
+  std::vector<std::string> line{hip_clang(), configuration("code_object.cfg")};
+  if (options.support == DeviceSupport::hip_runtime) line.push_back(configuration("program.cfg"));
+  append_quietly(line, rocm.before);
+  append_quietly(line, implied_by(arguments));
+  line.insert(line.end(), arguments.begin(), arguments.end());
+  append_quietly(line, rocm.after);
   line.insert(line.end(), {"-c", "-x", "hip", input, "-o", output});
 
   const Captured compiler = capture({line, {{"TMPDIR", directory.path()}}}, {}, options.stop);

@@ -1,5 +1,5 @@
 // Compiles HIP at run time, with the clang and the flags that the build found (cmake/Hip.cmake).
-// $WAVECHECK_CLANG names another clang.
+// $WAVECHECK_CLANG names another clang, and --rocm-path or $ROCM_PATH another HIP (rocm.hpp).
 #pragma once
 
 #include <stdexcept>

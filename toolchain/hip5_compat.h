@@ -1,18 +1,8 @@
-// What the HIP 5.2 headers expect of the compiler and clang 22 no longer supplies.
-// The build includes this before every source, and only when it found those headers.
+// What the headers of HIP 5.2 to 6.0 expect of the compiler and clang 22 no longer supplies.
 #pragma once
 #pragma clang system_header
 
-// Under -nogpuinc, which leaves out clang's wrapper, the user wants none of the headers.
-#ifdef __CLANG_HIP_RUNTIME_WRAPPER_H__
-
-// No predefined macro reveals -mwavefrontsize64, so `wavecheck cc` defines one.
-#if defined(__HIP_DEVICE_COMPILE__) && !defined(__GFX9__) && !defined(WAVECHECK_WAVE64)
-#define __AMDGCN_WAVEFRONT_SIZE 32
-#else
-#define __AMDGCN_WAVEFRONT_SIZE 64
-#endif
-#define __AMDGCN_WAVEFRONT_SIZE__ __AMDGCN_WAVEFRONT_SIZE
+#ifdef WAVECHECK_INLINE  // see hip_compat.h
 
 #define __llvm_amdgcn_rcp_f16(x) __builtin_amdgcn_rcph(x)
 #define __llvm_amdgcn_rcp_2f16(x) \
@@ -31,8 +21,6 @@
 #undef blockDim
 #undef gridDim
 
-#define WAVECHECK_INLINE __device__ __attribute__((always_inline, nodebug)) inline
-
 #define WAVECHECK_COORDINATES(name, query)                                         \
   struct Wavecheck_##name {                                                        \
     static WAVECHECK_INLINE unsigned get_x() { return query(0); }                  \
@@ -50,6 +38,7 @@ WAVECHECK_COORDINATES(blockDim, __ockl_get_local_size)
 WAVECHECK_COORDINATES(gridDim, __ockl_get_num_groups)
 #undef WAVECHECK_COORDINATES
 
+#if HIP_VERSION_MAJOR == 5 && HIP_VERSION_MINOR <= 5
 // __syncthreads and __threadfence call this. It lives in hip.bc, which clang 22 does not link.
 #define WAVECHECK_FENCE(order)                                                     \
   (scope == __memory_scope_work_group ? __builtin_amdgcn_fence(order, "workgroup") \
@@ -67,6 +56,7 @@ extern "C" WAVECHECK_INLINE void __atomic_work_item_fence(__cl_mem_fence_flags,
   }
 }
 #undef WAVECHECK_FENCE
+#endif
 
 // atomicInc and atomicDec call intrinsics that LLVM has removed.
 WAVECHECK_INLINE unsigned wavecheck_atomic_inc(unsigned* address, unsigned limit) {
@@ -78,23 +68,4 @@ WAVECHECK_INLINE unsigned wavecheck_atomic_dec(unsigned* address, unsigned limit
 #define atomicInc wavecheck_atomic_inc
 #define atomicDec wavecheck_atomic_dec
 
-// At -O0 the library's versions keep a dead gfx9-only DPP branch, which gfx11 and later reject.
-#if defined(__HIP_DEVICE_COMPILE__) && !defined(__GFX9__) && !defined(__OPTIMIZE__)
-__device__ inline int wavecheck_count_in_block(bool predicate) {
-  __shared__ int counter;
-  if (threadIdx.x + threadIdx.y + threadIdx.z == 0) counter = 0;
-  __syncthreads();
-  if (predicate) atomicAdd(&counter, 1);
-  __syncthreads();
-  const int count = counter;
-  __syncthreads();
-  return count;
-}
-#define __syncthreads_count(predicate) wavecheck_count_in_block(predicate)
-#define __syncthreads_or(predicate) int(wavecheck_count_in_block(predicate) != 0)
-#define __syncthreads_and(predicate) int(wavecheck_count_in_block(!(predicate)) == 0)
-#endif
-
-#undef WAVECHECK_INLINE
-
-#endif  // __CLANG_HIP_RUNTIME_WRAPPER_H__
+#endif  // WAVECHECK_INLINE

@@ -18,7 +18,8 @@ constexpr std::string_view kKernel =
 // Without the compiler and the options that it always gets.
 Words rewritten(const Words& arguments) {
   const Words line = compiler_command(arguments).arguments;
-  return {std::ranges::find(line, "--end-no-unused-arguments") + 1, line.end()};
+  const auto first = std::ranges::find(line, "--end-no-unused-arguments") + 1;
+  return {first, std::find(first, line.end(), "--start-no-unused-arguments")};
 }
 
 TEST_CASE("arguments reach a program untouched by any shell") {
