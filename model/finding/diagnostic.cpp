@@ -67,6 +67,10 @@ class Diagnostic {
     add_frames(location.callers, "called from", !location.source.in_library);
   }
 
+  void add_launch(const Finding& finding) {
+    add_frames(finding.launched_from, "launched from", true);
+  }
+
  private:
   [[nodiscard]] std::string styled(std::string_view style, std::string_view text) const {
     if (colour_ == Colour::off) return printable(text);
@@ -117,7 +121,9 @@ std::string to_text(const Finding& finding, Colour colour) {
     diagnostic.add_note(place_of(note.location), note.message);
     if (note.location != finding.location) diagnostic.add_stack(note.location);
   }
+  diagnostic.add_launch(finding);
   diagnostic.add_line(origin_text(finding));
+  if (!finding.config.empty()) diagnostic.add_line("  with " + finding.config);
   return diagnostic.text();
 }
 

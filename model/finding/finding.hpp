@@ -110,6 +110,10 @@ struct Finding {
   std::string error;  // what that call returned, for an api-error: "hipErrorInvalidValue"
   Symptom symptom = Symptom::none;
   std::optional<UndefinedValue> undefined;
+  // Of the first occurrence in a launch from Python: what the kernel was compiled for, as in
+  // "BLOCK=256, num_warps=4", and the host's stack, innermost first.
+  std::string config;
+  std::vector<Frame> launched_from;
 
   bool operator==(const Finding&) const = default;
 };

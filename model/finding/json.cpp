@@ -109,7 +109,9 @@ static void to_json(Json& json, const Finding& finding) {
                {"count", finding.count},
                {"error", finding.error},
                {"symptom", name_of(finding.symptom)},
-               {"undefined", or_null(finding.undefined)}});
+               {"undefined", or_null(finding.undefined)},
+               {"config", finding.config},
+               {"launched_from", finding.launched_from}});
   if (finding.suppressed)
     json.update({{"suppressed", true}, {"suppressed_by", finding.suppressed_by}});
 }
@@ -124,6 +126,8 @@ static void from_json(const Json& json, Finding& finding) {
   finding.error = json.value("error", "");
   finding.symptom = enum_named<Symptom>(kSymptomNames, json.value("symptom", "none"));
   read_optional(json, "undefined", finding.undefined);
+  finding.config = json.value("config", "");
+  finding.launched_from = json.value("launched_from", std::vector<Frame>());
 }
 
 std::string dump(const Json& json, int indent) {

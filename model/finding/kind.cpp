@@ -60,6 +60,11 @@ constexpr auto kTable = std::to_array<KindInfo>({
      "The runtime refused a launch, or a call that is a mistake in any program, such as a double "
      "free or the use of a destroyed stream. It is reported whether or not the program reads the "
      "error. A test that provokes one on purpose can suppress it."},
+    {config_mismatch, "config-mismatch", warning, by_default,
+     "Two configs of an autotuner give different outputs",
+     "From the same arguments, two configs of a Triton kernel give outputs that differ far beyond "
+     "rounding. A card takes whichever is faster, so one of them is a wrong result that only some "
+     "machines get. Check how the kernel treats a size that is no multiple of its block."},
 });
 
 constexpr auto kKinds = [] {

@@ -18,6 +18,7 @@ enum class Kind {
   hang,
   barrier_divergence,
   api_error,
+  config_mismatch,
 };
 
 // An error is a fault on a card. A warning is worth a look, and leaves the exit status alone.

@@ -113,8 +113,32 @@ const Allocation& AddressSpace::allocate(MemoryKind kind, u64 size, std::string 
                       .data = entry.data->data(),
                       .shadow = entry.shadow.get(),
                       .writable = writable};
+  return insert(std::move(entry));
+}
 
-  // The range has wrapped if this overlaps what was freed.
+const Allocation& AddressSpace::adopt(std::span<std::byte> data, std::string name,
+                                      bool keeps_address) {
+  constexpr u64 kKeptAlignment = 16;
+  u64 address = reinterpret_cast<u64>(data.data());
+  if (!keeps_address)
+    address = place(data_, data.size() + kKeptAlignment) + address % kKeptAlignment;
+  Entry entry;
+  if (track_definedness_) entry.shadow = std::make_shared<MemoryShadow>(data.size());
+  entry.allocation = {.address = address,
+                      .size = data.size(),
+                      .name = std::move(name),
+                      .data = data.data(),
+                      .shadow = entry.shadow.get()};
+  return insert(std::move(entry));
+}
+
+void AddressSpace::rename(u64 address, std::string name) {
+  live_.at(address).allocation.name = std::move(name);
+}
+
+const Allocation& AddressSpace::insert(Entry entry) {
+  const u64 address = entry.allocation.address, size = entry.allocation.size;
+  // Addresses are being used again if this overlaps what was freed.
   for (auto record = at_or_before(freed_, address + size);
        record != freed_.end() && end_of(record->second.allocation) >= address;
        record = at_or_before(freed_, address + size))

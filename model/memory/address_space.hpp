@@ -70,6 +70,11 @@ class AddressSpace {
   // Null if the range overlaps an allocation.
   const Allocation* register_host(std::byte* data, u64 size, std::string name,
                                   bool writable = true);
+  // Makes the program's own memory device memory, which starts undefined. With `keeps_address` it
+  // must overlap no allocation. Without, it gets a device address that is equal modulo 16.
+  const Allocation& adopt(std::span<std::byte> data, std::string name, bool keeps_address);
+  // Takes the first address of a live allocation.
+  void rename(u64 address, std::string name);
   // Makes the bytes from `offset` on an allocation of their own, which is freed separately.
   // They count as defined.
   const Allocation& split(u64 address, u64 offset, std::string name, bool writable);
@@ -107,6 +112,7 @@ class AddressSpace {
   };
 
   u64 place(Range& range, u64 size);
+  const Allocation& insert(Entry entry);
   void forget_freed(Table::iterator record);
 
   bool track_definedness_;

@@ -65,7 +65,7 @@ struct Device::State {
         sink([this](std::span<const u64> path) { return locate(path); },
              std::move(options.on_finding), std::move(options.filter)),
         checking{target, memory, sink, options.checks, &streams},
-        checkers(check::make_checkers(checking)),
+        checkers(checkers_of(options)),
         profiler(target, [this](std::span<const u64> path) { return locate(path); }),
         dispatcher(target, memory, {std::max(options.threads, 1U), options.seed, options.cpu_level},
                    checkers, observers_of(options), printer(std::move(options.on_print))) {
@@ -80,6 +80,13 @@ struct Device::State {
   void finish_current_work() {
     streams.host_waits_for(streams.mark());
     streams.enter_again();
+  }
+
+  [[nodiscard]] std::vector<std::unique_ptr<wave::Observer>> checkers_of(
+      const Options& options) const {
+    auto all = check::make_checkers(checking);
+    if (options.own_checker) all.push_back(options.own_checker(checking));
+    return all;
   }
 
   std::vector<wave::Observer*> observers_of(const Options& options) {
@@ -173,6 +180,16 @@ void Device::register_host_memory(void* start, u64 bytes, std::string name, bool
   if (state_->memory.register_host(static_cast<std::byte*>(start), bytes, std::move(name),
                                    writable && protection == Protection::read_and_write) == nullptr)
     throw Refused(Cause::already_registered, what + ": some of it is pinned or registered already");
+}
+
+const Allocation& Device::adopt(std::span<std::byte> data, std::string name, bool keeps_address) {
+  const Allocation& allocation = state_->memory.adopt(data, std::move(name), keeps_address);
+  state_->device_bytes += allocation.size;
+  return allocation;
+}
+
+void Device::rename(u64 address, std::string name) {
+  state_->memory.rename(address, std::move(name));
 }
 
 void Device::free(u64 address) {

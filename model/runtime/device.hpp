@@ -22,6 +22,10 @@
 #include "model/wave/base/cpu_level.hpp"
 #include "model/wave/interface/observer.hpp"
 
+namespace wavecheck::check {
+struct CheckerSetup;
+}
+
 namespace wavecheck::runtime {
 
 using memory::Allocation;
@@ -56,6 +60,8 @@ class Device {
     // They watch every launch, beside the checkers, and must outlive the device.
     std::vector<wave::Observer*> observers;
     bool profile = false;
+    // Makes one more checker, which reports as the others do.
+    std::function<std::unique_ptr<wave::Observer>(const check::CheckerSetup&)> own_checker;
   };
 
   explicit Device(const Target& target);
@@ -70,6 +76,9 @@ class Device {
   u64 allocate(MemoryKind kind, u64 bytes, std::string name);
   // If the host cannot write some of it, kernels may write none of it.
   void register_host_memory(void* start, u64 bytes, std::string name, bool writable = true);
+  // As AddressSpace::adopt. The memory must stay until it is freed here.
+  const Allocation& adopt(std::span<std::byte> data, std::string name, bool keeps_address);
+  void rename(u64 address, std::string name);
   // Takes the first address of what was allocated or registered.
   void free(u64 address);
   // As free, but it races with no work.

@@ -17,10 +17,11 @@ using test::contains;
 using test::race_in;
 
 TEST_CASE("kinds go by their names") {
-  CHECK(all_kinds().back() == Kind::api_error);
+  CHECK(all_kinds().back() == Kind::config_mismatch);
   for (const Kind kind : all_kinds()) {
     CHECK(kind_named(name_of(kind)) == kind);
-    CHECK(is_warning(kind) == (name_of(kind) == "barrier-divergence"));
+    CHECK(is_warning(kind) ==
+          (name_of(kind) == "barrier-divergence" || name_of(kind) == "config-mismatch"));
   }
   CHECK_THROWS_WITH(kind_named("race"), contains("'race'") && contains("lds-race"));
 }
@@ -59,6 +60,16 @@ TEST_CASE("without debug information the text has the function, the offset and t
         "hipMemcpy: error: out-of-bounds: message\n  on the host\n");
 }
 
+TEST_CASE("a launch's config and stack are shown, and do not tell faults apart") {
+  const Finding plain{.message = "m", .location = {.symbol = "k"}, .kernel = "k"};
+  Finding launched = plain;
+  launched.config = "BLOCK=64";
+  launched.launched_from = {{"forward", "/a.py", 3}};
+  CHECK_THAT(to_text(launched),
+             contains("\n/a.py:3: note: launched from forward\n  in k\n  with BLOCK=64\n"));
+  CHECK(identity_of(launched) == identity_of(plain));
+}
+
 TEST_CASE("names cannot forge lines or drive the terminal") {
   CHECK(printable("a\n\x1b[2J\tü€😀") == "a��[2J\tü€😀");
   CHECK(printable("\xff \xc0\xaf \xed\xa0\x80 \xe2\x82") == "� �� ��� ��");
@@ -81,6 +92,8 @@ TEST_CASE("a finding survives its line of JSON") {
     finding.error = "hipErrorInvalidValue";
     finding.symptom = Symptom::address;
     finding.undefined = {Space::global, "hipMalloc #1", "k()"};
+    finding.config = "BLOCK=64";
+    finding.launched_from = {{"main", "a.py", 3}};
   }
   const std::string line = to_json_line(finding);
   CHECK(line.find('\n') == std::string::npos);

@@ -20,6 +20,25 @@ u64 resident_bytes(const Allocation& allocation) {
   return 4096 * static_cast<u64>(std::ranges::count(pages, 1));
 }
 
+TEST_CASE("adopted memory is the program's own, undefined, and keeps its alignment") {
+  AddressSpace memory(true);
+  alignas(16) std::array<std::byte, 64> data{};
+  const std::span part = std::span(data).subspan(4, 40);
+  const bool keeps_address = GENERATE(false, true);
+  const Allocation& allocation = memory.adopt(part, "x", keeps_address);
+  const u64 address = allocation.address;
+  CHECK(is_device_address(address) != keeps_address);
+  CHECK(address % 16 == 4);
+  CHECK(allocation.data == part.data());
+  CHECK(allocation.shadow->find_undefined(0, 40) == 0);
+  CHECK(memory.find(address - 1) == nullptr);
+  memory.rename(address, "y");
+  CHECK(memory.find(address + 39)->name == "y");
+  memory.free(address);
+  CHECK(memory.nearest(address).freed);
+  CHECK_FALSE(memory.nearest(memory.adopt(part, "z", keeps_address).address).freed);
+}
+
 TEST_CASE("device addresses are deterministic, out of the host's reach and far apart") {
   AddressSpace memory;
   AddressSpace twin;
