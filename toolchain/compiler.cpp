@@ -154,6 +154,8 @@ Command compiler_command(const std::vector<std::string>& arguments) {
   const RocmOptions rocm = rocm_options(arguments);
   std::vector<std::string> line{hip_clang(), configuration("program.cfg")};
   append_quietly(line, rocm.before);
+  // Debug information then tells which folders came by -isystem, and so hold library code.
+  append_quietly(line, {"-grecord-command-line"});
   append_quietly(line, implied_by(arguments));
 
   std::string chosen = "none";

@@ -18,7 +18,9 @@ constexpr std::string_view kKernel =
 // Without the compiler and the options that it always gets.
 Words rewritten(const Words& arguments) {
   const Words line = compiler_command(arguments).arguments;
-  const auto first = std::ranges::find(line, "--end-no-unused-arguments") + 1;
+  auto first = line.begin() + 2;
+  while (*first == "--start-no-unused-arguments")
+    first = std::find(first, line.end(), "--end-no-unused-arguments") + 1;
   return {first, std::find(first, line.end(), "--start-no-unused-arguments")};
 }
 
@@ -55,6 +57,15 @@ TEST_CASE("only C++ sources are compiled as HIP") {
   CHECK(rewritten({"-x", "hip", "a.inc", "libb.a", "libc.so.1"}) ==
         Words{"-x", "hip", "a.inc", "-x", "none", "libb.a", "libc.so.1"});
   CHECK(rewritten({"-xc++", "a.cpp"}) == Words{"-x", "c++", "a.cpp"});
+}
+
+TEST_CASE("device code's debug information names the folders that came by -isystem") {
+  const TemporaryDirectory folder;
+  write_file(folder.path() / "fill.hip", kKernel);
+  const Captured assembly = capture(compiler_command(
+      {"-gline-tables-only", "-isystem", "/some/library", "-DVALUE=7", "-nogpuinc", "-nogpulib",
+       "--cuda-device-only", "-S", folder.path() / "fill.hip", "-o", "-"}));
+  CHECK_THAT(assembly.output, contains("-isystem /some/library"));
 }
 
 TEST_CASE("source text compiles to the same code object each time") {
