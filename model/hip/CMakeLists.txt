@@ -49,6 +49,7 @@ add_library(wavecheck_hip SHARED
   api/unsupported.cpp
   api/version.cpp
   call.cpp
+  failure.cpp
   state/process_state.cpp
   state/registry.cpp
   state/target_choice.cpp

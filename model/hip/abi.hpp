@@ -42,6 +42,7 @@ enum class Error : int {
   context_is_destroyed = 709,
   already_registered = 712,
   not_registered = 713,
+  launch_failure = 719,
   cooperative_launch_too_large = 720,
   not_supported = 801,
   capture_unsupported = 900,
@@ -55,6 +56,9 @@ enum class Error : int {
   capture_wrong_thread = 908,
   graph_update_failure = 910,
 };
+
+// "hipErrorInvalidValue"
+const char* name_of(Error error);
 
 // A handle is a number that is never reused, so a stale one is always recognised.
 enum class StreamHandle : u64 { null = 0, legacy = 1, per_thread = 2 };

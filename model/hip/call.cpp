@@ -25,6 +25,7 @@ ProcessState* context = nullptr;
 // The device's threads, and perhaps the lock, stayed behind in the parent.
 bool forked_from_user = false;
 thread_local bool next_call_is_per_thread = false;
+thread_local const char* next_call_name = nullptr;
 
 [[noreturn]] void stop(const spool::Results& cause) {
   std::fflush(stdout);
@@ -33,29 +34,31 @@ thread_local bool next_call_is_per_thread = false;
   _exit(cause.unsupported.empty() ? kBadInputStatus : kUnsupportedStatus);
 }
 
-Failure failure_of(const runtime::Refused& refusal) {
-  using enum runtime::Refused::Cause;
-  switch (refusal.cause) {
-    case out_of_memory: return {Error::out_of_memory};
-    case bad_pointer: return {Error::invalid_value};
-    case already_registered: return {Error::already_registered};
-    case bad_image: return {Error::invalid_image, refusal.what()};
-    case no_code_for_target: return {Error::no_binary_for_gpu, refusal.what()};
-    case bad_launch_shape: return {Error::invalid_configuration, refusal.what()};
-    case bad_arguments:
-    case out_of_resources: break;
-  }
-  return {Error::invalid_value, refusal.what()};
-}
-
-Failure attempt(const std::function<void(ProcessState&)>& body) {
+Failure failure_in(const std::function<void(ProcessState&)>& body) {
   try {
     body(*context);
-    return {Error::success};
+    return {.error = Error::success, .is_misuse = false};
   } catch (const Failure& failure) {
     return failure;
   } catch (const runtime::Refused& refusal) {
     return failure_of(refusal);
+  }
+}
+
+void report(const Failure& failure) {
+  const char* const name = context->call.name;
+  if (failure.is_misuse) {
+    context->device().report_api_error(name, name_of(failure.error), failure.reason);
+  } else if (!failure.reason.empty()) {
+    std::fprintf(stderr, "wavecheck: note: %s: %s\n", name, failure.reason.c_str());
+  }
+}
+
+Error attempt(const std::function<void(ProcessState&)>& body) {
+  try {
+    const Failure failure = failure_in(body);
+    report(failure);
+    return failure.error;
   } catch (const runtime::KernelHung&) {
     context->finish();
     std::fflush(stdout);
@@ -79,12 +82,9 @@ Error run_locked(const char* name, const std::function<void(ProcessState&)>& bod
   if (context == nullptr) context = new ProcessState;
   context->call = {name, std::exchange(next_call_is_per_thread, false)};
   context->queue.begin_call();
-  const Failure failure = attempt(body);
+  const Error error = attempt(body);
   context->save_new_results();
-  if (!failure.message.empty()) {
-    std::fprintf(stderr, "wavecheck: error: %s: %s\n", name, failure.message.c_str());
-  }
-  return failure.error;
+  return error;
 }
 
 [[gnu::constructor]] void on_load() {
@@ -111,7 +111,12 @@ std::mutex& api_lock() { return lock; }
 
 void use_per_thread_stream() { next_call_is_per_thread = true; }
 
+void name_next_call(const char* name) {
+  if (next_call_name == nullptr) next_call_name = name;
+}
+
 Error run_call(const char* name, const std::function<void(ProcessState&)>& body) {
+  if (next_call_name != nullptr) name = std::exchange(next_call_name, nullptr);
   if (forked_from_user) {
     stop({.unsupported = {name +
                           std::string(" in a process that was forked after HIP was in use")}});

@@ -3,43 +3,16 @@
 
 #include <functional>
 #include <mutex>
-#include <string>
 
 #include "model/hip/abi.hpp"
+#include "model/hip/failure.hpp"
 #include "model/hip/state/process_state.hpp"
 
 namespace wavecheck::hip {
 
-// Thrown to return an error to the program. A message is printed too.
-struct Failure {
-  Error error;
-  std::string message;
-};
-
-inline void require(bool condition, Error error = Error::invalid_value) {
-  if (!condition) throw Failure{error};
-}
-
-inline void require_device(int ordinal) { require(ordinal == 0, Error::invalid_device); }
-
-// What an argument points to, which the program must not have left null.
-template <class Value>
-Value& at(Value* pointer) {
-  require(pointer != nullptr);
-  return *pointer;
-}
-
 template <class Value>
 void store_if_wanted(Value* pointer, const std::type_identity_t<Value>& value) {
   if (pointer != nullptr) *pointer = value;
-}
-
-template <class Map>
-auto& entry_of(Map& map, const typename Map::key_type& handle,
-               Error otherwise = Error::invalid_handle) {
-  const auto entry = map.find(handle);
-  require(entry != map.end(), otherwise);
-  return entry->second;
 }
 
 // Held by the body of every call.
@@ -48,13 +21,43 @@ std::mutex& api_lock();
 // Makes this thread's next call take the null stream for the thread's own.
 void use_per_thread_stream();
 
-// Runs the body of the entry point `name`, and keeps its error for hipGetLastError. What is not
-// modelled ends the process with status 69, bad input with status 2, and a trap with abort().
+// Runs the body of the entry point `name`, keeps its error for hipGetLastError, and reports misuse.
+// What is not modelled ends the process with status 69, bad input with status 2, and a trap with
+// abort().
 Error run_call(const char* name, const std::function<void(ProcessState&)>& body);
 
 template <class Body>
 Error call(const char* name, const Body& body) {
   return run_call(name, std::cref(body));  // a reference is held without allocating
+}
+
+inline Error refuse(const char* name, const char* reason) {
+  return call(name, [&](ProcessState&) { require(false, reason); });
+}
+
+// As call, for an entry point that destroys or frees `handle`. Destructors do that to null handles,
+// and to what hipDeviceReset has destroyed already. They get ROCm's error, but nothing is wrong.
+template <class Handle, class Body>
+Error release_call(const char* name, Handle handle, const Body& body) {
+  return call(name, [&](ProcessState& hip) {
+    try {
+      body(hip);
+    } catch (const Failure& failure) {
+      if (handle != Handle{} && !hip.was_reset(static_cast<u64>(handle))) throw;
+      throw Failure{.error = failure.error, .is_misuse = false};
+    }
+  });
+}
+
+// Findings name this thread's next call so, unless it has been given a name already.
+void name_next_call(const char* name);
+
+// For an entry point that another one implements. Findings name the one that the program called.
+template <class... Arguments>
+Error call_as(const char* name, Error (*function)(Arguments...),
+              std::type_identity_t<Arguments>... arguments) {
+  name_next_call(name);
+  return function(arguments...);
 }
 
 // As call, for the library's own threads, and for the compiler's start-up and exit code, which
@@ -64,7 +67,6 @@ void run_hook(const std::function<void(ProcessState&)>& body);
 struct ThreadErrors {
   Error last_failure = Error::success;  // kept until it is read
   Error last_call = Error::success;
-  bool has_unread_refusal = false;
 };
 ThreadErrors& thread_errors();
 

@@ -26,7 +26,7 @@ constexpr Processor kProcessors[] = {
     GFX(1033), GFX(1034), GFX(1035), GFX(1036), GFX(1100), GFX(1101), GFX(1102), GFX(1103),
     GFX(1150), GFX(1151), GFX(1152), GFX(1153), GFX(1200), GFX(1201), GFX(1250), GFX(1251),
     GFX(9_GENERIC), GFX(9_4_GENERIC), GFX(10_1_GENERIC), GFX(10_3_GENERIC), GFX(11_GENERIC),
-    GFX(12_GENERIC),
+    GFX(12_GENERIC), {0x5b, "12_5_GENERIC"},  // which LLVM 22 does not name
 };
 // clang-format on
 #undef GFX

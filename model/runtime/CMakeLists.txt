@@ -3,6 +3,7 @@ wavecheck_library(runtime
     arguments.cpp
     device.cpp
     dispatcher.cpp
+  grid_barrier.cpp
     hidden_arguments.cpp
     host_protection.cpp
     hostcall.cpp

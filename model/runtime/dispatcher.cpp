@@ -1,10 +1,14 @@
 #include "model/runtime/dispatcher.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
 
+#include "model/finding/text.hpp"
+#include "model/runtime/module.hpp"
 #include "model/wave/state/registers.hpp"
 
 namespace wavecheck::runtime {
@@ -40,18 +44,6 @@ struct HsaQueue {
   std::array<u32, 46> after{};
 };
 static_assert(sizeof(HsaQueue) == 256);
-
-// The device library's mg_info, on which a cooperative grid meets.
-struct GridState {
-  u64 barrier_of_all_grids = 0;
-  u32 grid_index = 0;
-  u32 grids = 1;
-  u64 earlier_work_items = 0;
-  u64 work_items = 0;
-  u64 barrier = 0;
-  u64 workgroups = 0;
-};
-static_assert(sizeof(GridState) == 48);
 
 const memory::Allocation& allocate_arguments(memory::AddressSpace& memory, u64 bytes) {
   return memory.allocate(MemoryKind::runtime, bytes, "the kernel's arguments", false);
@@ -101,7 +93,7 @@ Dispatcher::Dispatcher(const Target& target, memory::AddressSpace& memory,
       arguments_(&allocate_arguments(memory, kUsualArgumentBytes)),
       hostcall_(memory, std::move(print)),
       decoys_(std::make_unique<Decoys>(memory, grid_state_)),
-      observers_{decoys_.get()},
+      observers_{decoys_.get(), &grid_barrier_},
       engine_(target, memory, options) {
   const HsaQueue queue;
   std::memcpy(queue_.data, &queue, sizeof queue);
@@ -173,6 +165,9 @@ void Dispatcher::run(const Kernel& kernel, const CheckedShape& shape) {
     std::memcpy(arguments_->data + slot.offset, &value, slot.size);
   }
   write_packet(kernel, shape);
+  grid_barrier_.is_cooperative = shape.cooperative;
+  grid_barrier_.asks_for_grid_state =
+      std::ranges::count(kernel.hidden_slots, Hidden::grid_state, &HiddenSlot::value) != 0;
 
   const u32 occupancy = occupancy_of(target_, kernel, static_cast<u32>(shape.workgroup.volume()),
                                      shape.lds_bytes - kernel.descriptor.lds_bytes);
@@ -194,6 +189,12 @@ void Dispatcher::run(const Kernel& kernel, const CheckedShape& shape) {
          .serve_host = [this] { hostcall_.serve(); },
          .observers = observers_,
          .time_is_up = &time_is_up});
+  } catch (const GridBarrierGuard::Arrival& arrival) {
+    hostcall_.reset();
+    throw NotCooperative(fmt::format(
+        "{} waits for its whole grid at {}, which needs a cooperative launch",
+        finding::shorten_name(kernel.display_name),
+        finding::place_of(kernel.module->locate(arrival.path).value_or(finding::Location{}))));
   } catch (...) {
     hostcall_.reset();
     throw;

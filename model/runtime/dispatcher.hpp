@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "model/runtime/grid_barrier.hpp"
 #include "model/runtime/hostcall.hpp"
 #include "model/runtime/kernel.hpp"
 #include "model/runtime/limits.hpp"
@@ -22,7 +23,7 @@ class Dispatcher {
 
   // The zeroed argument segment of the next launch, for the caller to fill in.
   std::span<std::byte> begin_arguments(const Kernel& kernel);
-  // Throws wave::WaveStopped or wave::Hung.
+  // Throws wave::WaveStopped, wave::Hung or NotCooperative.
   void run(const Kernel& kernel, const CheckedShape& shape);
 
   [[nodiscard]] const wave::Engine& engine() const { return engine_; }
@@ -44,6 +45,7 @@ class Dispatcher {
   const memory::Allocation* arguments_;
   Hostcall hostcall_;
   std::unique_ptr<Decoys> decoys_;
+  GridBarrierGuard grid_barrier_;
   std::vector<wave::Observer*> observers_;
   u64 launches_ = 0;
   wave::Engine engine_;

@@ -15,6 +15,7 @@ class Refused : public std::invalid_argument {
     bad_image,
     no_code_for_target,
     bad_launch_shape,  // the grid or the workgroup
+    past_launch_bounds,
     bad_arguments,
     out_of_resources,  // LDS or scratch
   };
@@ -29,6 +30,12 @@ class Refused : public std::invalid_argument {
 class KernelAborted : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+// A kernel came to the barrier of its whole grid in a launch that has none.
+class NotCooperative : public KernelAborted {
+ public:
+  using KernelAborted::KernelAborted;
 };
 
 // A launch was given up, after a `hang` finding that says where its waves were.

@@ -64,16 +64,16 @@ void check_grid(const Kernel& kernel, Dim3 work_items, Dim3 workgroup) {
 }
 
 void check_workgroup(const Kernel& kernel, Dim3 size) {
-  const auto reject = [&](const std::string& reason) {
-    refuse(Cause::bad_launch_shape, kernel,
-           fmt::format("the workgroup {} {}", text_of(size), reason));
+  const auto reject = [&](const std::string& reason, Cause cause = Cause::bad_launch_shape) {
+    refuse(cause, kernel, fmt::format("the workgroup {} {}", text_of(size), reason));
   };
   if (is_empty(size)) reject("is empty");
   if (std::max({size.x, size.y, size.z}) > kMaxWorkgroupSize || size.volume() > kMaxWorkgroupSize)
     reject(fmt::format("has more than {} work-items", with_commas(kMaxWorkgroupSize)));
   if (size.volume() > kernel.info.max_workgroup_size)
     reject(fmt::format("has {} work-items, but the kernel's launch bounds allow {}",
-                       with_commas(size.volume()), with_commas(kernel.info.max_workgroup_size)));
+                       with_commas(size.volume()), with_commas(kernel.info.max_workgroup_size)),
+           Cause::past_launch_bounds);
   if (const auto& extents = kernel.info.required_workgroup_size) {
     const Dim3 required{(*extents)[0], (*extents)[1], (*extents)[2]};
     if (required != size) reject(fmt::format("is not the {} that it requires", text_of(required)));

@@ -5,6 +5,7 @@
 
 # For wrong-result, the program's own check fails. The others are kinds of finding.
 set(kinds_that_show
+  api-error
   barrier-divergence
   global-race
   hang

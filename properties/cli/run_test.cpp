@@ -115,14 +115,10 @@ TEST_CASE("a bad launch shape is named") {
              contains("hipLaunchKernel") && contains("1,024"));
 }
 
-TEST_CASE("a refused launch fails the run unless the program asks for the error") {
-  const Captured unread = wavecheck({"run", SCENARIOS, "wide", GENERATE("target", "_exit")});
-  CHECK(unread.status == 2);
-  CHECK_THAT(unread.errors, contains("did not run") && contains("greet(int)"));
-  const Captured handled = wavecheck({"run", SCENARIOS, "wide", "ask"});
-  CHECK(handled.status == 0);
-  CHECK(handled.output == "hipErrorInvalidConfiguration\n");
-  CHECK(wavecheck({"run", SCENARIOS, "empty"}).status == 0);
+TEST_CASE("a refused launch fails the run, however the program goes on") {
+  const Captured run = wavecheck({"run", SCENARIOS, "wide", GENERATE("target", "_exit", "ask")});
+  CHECK(run.status == 66);
+  CHECK_THAT(run.errors, contains("api-error") && contains("greet(int)"));
 }
 
 TEST_CASE("a second free is named") {

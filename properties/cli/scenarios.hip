@@ -110,7 +110,7 @@ int main(int argc, char** argv) {
       {"spin", [] { spin<<<1, 1>>>(zeroed<int>(1)); }},
       {"exponential", [] { exponential<<<1, 1>>>(zeroed<float>(1)); }},
       {"wide", [] { greet<<<1, 2000>>>(0); }},
-      {"empty", [] { greet<<<0, 1>>>(0); }},
+
       {"ask", [] { std::puts(hipGetErrorName(hipGetLastError())); }},
       {"meet", [] { launch_meeting(8); }},
       {"meet-elsewhere", [] { launch_meeting(64); }},

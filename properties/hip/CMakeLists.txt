@@ -2,7 +2,8 @@
 wavecheck_hip_program(hip_test_kernels SHARED SOURCES kernels.hip ARCHS gfx942 FLAGS -O2 -g)
 wavecheck_hip_code_object(hip_test_module SOURCE module.hip ARCHS gfx942 gfx90a FLAGS -O2)
 
-set(CMAKE_CROSSCOMPILING_EMULATOR $<TARGET_FILE:wavecheck> run --)
+set(CMAKE_CROSSCOMPILING_EMULATOR $<TARGET_FILE:wavecheck> run
+  --suppress ${CMAKE_CURRENT_SOURCE_DIR}/provoked.txt --)
 wavecheck_tests(hip
   SOURCES device_test.cpp graph_test.cpp launch_test.cpp memory_test.cpp stream_test.cpp
   LIBRARIES hip_test_kernels wavecheck::toolchain ${WAVECHECK_HIP_LIBRARY})
@@ -13,11 +14,13 @@ target_compile_definitions(test_hip PRIVATE __HIP_PLATFORM_AMD__
 add_dependencies(test_hip wavecheck hip_test_module)
 
 # Programs whose findings, status or way of being built is what is tested.
+add_executable(hip_errors errors.cpp)
+target_compile_options(hip_errors PRIVATE -O0 -g)
 add_executable(hip_misuse misuse.cpp)
 add_executable(hip_orders orders.cpp)
 add_executable(hip_plugin_host plugin_host.cpp)
 add_library(hip_slow_plugin MODULE slow_plugin.cpp)
-foreach(program hip_misuse hip_orders hip_plugin_host hip_slow_plugin)
+foreach(program hip_errors hip_misuse hip_orders hip_plugin_host hip_slow_plugin)
   wavecheck_configure(${program})
   target_include_directories(${program} SYSTEM PRIVATE ${WAVECHECK_HIP_INCLUDE_DIR})
   target_compile_definitions(${program} PRIVATE __HIP_PLATFORM_AMD__)
@@ -29,17 +32,18 @@ if(WAVECHECK_SANITIZE)
   target_link_options(hip_plugin_host PRIVATE
     -shared-libsan LINKER:-rpath,${WAVECHECK_SANITIZER_DIR})
 endif()
-wavecheck_tests(hip_programs SOURCES programs_test.cpp LIBRARIES wavecheck::toolchain)
+wavecheck_tests(hip_programs SOURCES errors_test.cpp programs_test.cpp LIBRARIES wavecheck::toolchain)
 target_compile_definitions(test_hip_programs PRIVATE
+  ERRORS="$<TARGET_FILE:hip_errors>"
   MISUSE="$<TARGET_FILE:hip_misuse>"
-  MODULE="${CMAKE_CURRENT_BINARY_DIR}/hip_test_module.gfx942.hsaco"
+  MODULE_STEM="${CMAKE_CURRENT_BINARY_DIR}/hip_test_module"
   ORDERS="$<TARGET_FILE:hip_orders>"
   PLUGIN_HOST="$<TARGET_FILE:hip_plugin_host>"
   SLOW_PLUGIN="$<TARGET_FILE:hip_slow_plugin>"
   SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
   WAVECHECK="$<TARGET_FILE:wavecheck>")
 add_dependencies(test_hip_programs
-  hip_misuse hip_orders hip_plugin_host hip_slow_plugin hip_test_module wavecheck)
+  hip_errors hip_misuse hip_orders hip_plugin_host hip_slow_plugin hip_test_module wavecheck)
 
 wavecheck_tests(hip_abi SOURCES abi_test.cpp LIBRARIES wavecheck::toolchain ${CMAKE_DL_LIBS})
 target_compile_definitions(test_hip_abi PRIVATE

@@ -6,7 +6,9 @@ namespace {
 
 using toolchain::Captured;
 
-Captured make(const char* mistake) { return wavecheck({"run", MISUSE, mistake, MODULE}); }
+Captured make(const char* mistake) {
+  return wavecheck({"run", MISUSE, mistake, MODULE_STEM ".gfx942.hsaco"});
+}
 
 // Whether the step of orders.cpp races with what follows it, in that major version of HIP.
 bool races(const std::string& step, const std::string& version = "7") {
@@ -59,10 +61,10 @@ TEST_CASE("more rows than an allocation has are an error and a finding") {
 
 TEST_CASE("a launch that its stream refuses does not go unnoticed") {
   const auto [mistake, cause] = GENERATE(table<const char*, std::string>(
-      {{"destroyed", "hipErrorContextIsDestroyed"}, {"capture", "the null stream would wait"}}));
+      {{"destroyed", "the stream has been destroyed"}, {"capture", "the null stream would wait"}}));
   const Captured run = make(mistake);
-  CHECK(run.status == 2);
-  CHECK_THAT(run.errors, contains("never asked why: " + cause));
+  CHECK(run.status == 66);
+  CHECK_THAT(run.errors, contains("api-error: hipLaunchKernel: " + cause));
 }
 
 TEST_CASE("loading a module waits for no stream") { CHECK(races("load")); }

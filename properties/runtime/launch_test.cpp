@@ -67,7 +67,7 @@ TEST_CASE("a launch that a card would refuse is refused with the cause") {
   refused(bad_launch_shape, "cannot launch read_lds: the grid (1,0,1)", {.grid = {1, 0}});
   refused(bad_launch_shape, "the workgroup (0,1,1) is empty", {.workgroup = {0}});
   refused(bad_launch_shape, "more than 1,024", {.workgroup = {1U << 31, 1U << 31, 4}});
-  refused(bad_launch_shape, "launch bounds allow 256", {.workgroup = {257}});
+  refused(past_launch_bounds, "launch bounds allow 256", {.workgroup = {257}});
   refused(bad_launch_shape, "2^32 or more", {{1 << 24}, {256}});
   refused(bad_launch_shape, "2^64 or more", {.grid = {1U << 31, 1U << 31, 4}});
   refused(bad_launch_shape, "short workgroup", {{65}, {64}, 0, LaunchShape::Unit::work_items});

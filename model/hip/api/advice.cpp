@@ -53,7 +53,10 @@ struct Pages {
 
 Pages pages_of(ProcessState& hip, Address start, size_t bytes) {
   const runtime::Allocation* allocation = hip.device().find(start);
-  require(allocation != nullptr && bytes != 0 && allocation->holds(start, bytes));
+  probe(bytes != 0, Answer::no_bytes);
+  probe(allocation != nullptr || memory::is_device_address(start), Answer::foreign_pointer);
+  require(allocation != nullptr && allocation->holds(start, bytes),
+          "no allocation holds the range");
   return {*allocation, hip.advice[allocation->address], start / kPageBytes * kPageBytes,
           (start + bytes + kPageBytes - 1) / kPageBytes * kPageBytes};
 }
@@ -71,9 +74,11 @@ int ordinal_of(Location location) {
 void give(const Pages& pages, int attribute, int* data, size_t bytes) {
   constexpr int kIndeterminate = 2;
   const bool on_device = pages.allocation.kind == runtime::MemoryKind::device;
-  require(data != nullptr && bytes != 0 && bytes % sizeof(int) == 0);
-  require(attribute == kAccessedBy || bytes == sizeof(int));
-  require(attribute == kCoarseGrained || pages.take_advice());
+  require(data != nullptr && bytes != 0 && bytes % sizeof(int) == 0,
+          "the result needs room for whole ints");
+  require(attribute == kAccessedBy || bytes == sizeof(int),
+          "the attribute has the size of one int");
+  probe(attribute == kCoarseGrained || pages.take_advice(), Answer::foreign_pointer);
   if (attribute == kAccessedBy) {
     const std::span ordinals(data, bytes / sizeof(int));
     std::ranges::fill(ordinals, kNowhere);
@@ -85,7 +90,7 @@ void give(const Pages& pages, int attribute, int* data, size_t bytes) {
   } else if (attribute == kReadMostly) {
     *data = pages.get(attribute, 0, 0);
   } else {
-    require(attribute == kPreferredLocation || attribute == kLastPrefetch);
+    probe(attribute == kPreferredLocation || attribute == kLastPrefetch, Answer::no_such_feature);
     *data = pages.get(attribute, kNowhere, kNowhere);
   }
 }
@@ -95,11 +100,11 @@ void give(const Pages& pages, int attribute, int* data, size_t bytes) {
 WAVECHECK_HIP_API Error hipMemAdvise(Address start, size_t bytes, int advice, int ordinal) {
   return call(__func__, [&](ProcessState& hip) {
     const Pages pages = pages_of(hip, start, bytes);
-    require(pages.take_advice());
+    probe(pages.take_advice(), Answer::foreign_pointer);
     // hipMemoryAdvise has a pair for each attribute: one sets it, and the next takes that back.
     if (advice == kCoarseGrained || advice == kCoarseGrained + 1)
       return pages.set(kCoarseGrained, int{advice == kCoarseGrained});
-    require(advice >= 1 && advice <= 2 * kAccessedBy);
+    require(advice >= 1 && advice <= 2 * kAccessedBy, "the advice is unknown");
     const int attribute = (advice + 1) / 2, sets = advice % 2;
     if (attribute == kReadMostly) return pages.set(attribute, sets);
     require_place(ordinal);
@@ -109,14 +114,14 @@ WAVECHECK_HIP_API Error hipMemAdvise(Address start, size_t bytes, int advice, in
 }
 
 WAVECHECK_HIP_API Error hipMemAdvise_v2(Address start, size_t bytes, int advice, Location place) {
-  return hipMemAdvise(start, bytes, advice, ordinal_of(place));
+  return call_as(__func__, hipMemAdvise, start, bytes, advice, ordinal_of(place));
 }
 
 WAVECHECK_HIP_API Error hipMemPrefetchAsync(Address start, size_t bytes, int ordinal,
                                             StreamHandle stream) {
   return call(__func__, [&](ProcessState& hip) {
     const Pages pages = pages_of(hip, start, bytes);
-    require(hip.streams.contains(stream), Error::context_is_destroyed);
+    hip.streams.require_alive(stream);
     require_place(ordinal);
     pages.set(kLastPrefetch, ordinal);
   });
@@ -124,7 +129,8 @@ WAVECHECK_HIP_API Error hipMemPrefetchAsync(Address start, size_t bytes, int ord
 
 WAVECHECK_HIP_API Error hipMemPrefetchAsync_v2(Address start, size_t bytes, Location place,
                                                u32 flags, StreamHandle stream) {
-  return hipMemPrefetchAsync(start, flags == 0 ? bytes : 0, ordinal_of(place), stream);
+  if (flags != 0) return refuse(__func__, "the flags must be 0");
+  return call_as(__func__, hipMemPrefetchAsync, start, bytes, ordinal_of(place), stream);
 }
 
 WAVECHECK_HIP_API Error hipMemRangeGetAttribute(int* data, size_t data_bytes, int attribute,
@@ -138,7 +144,8 @@ WAVECHECK_HIP_API Error hipMemRangeGetAttributes(int** data, const size_t* data_
                                                  const int* attributes, size_t count, Address start,
                                                  size_t bytes) {
   return call(__func__, [&](ProcessState& hip) {
-    require(data != nullptr && data_bytes != nullptr && attributes != nullptr && count != 0);
+    require_pointers(data, data_bytes, attributes);
+    require(count != 0, "no attribute is asked for");
     const Pages pages = pages_of(hip, start, bytes);
     for (size_t i = 0; i < count; ++i) give(pages, attributes[i], data[i], data_bytes[i]);
   });
@@ -148,11 +155,13 @@ WAVECHECK_HIP_API Error hipStreamAttachMemAsync(StreamHandle stream, Address sta
                                                 u32 flags) {
   return call(__func__, [&](ProcessState& hip) {
     constexpr u32 kGlobal = 1, kHostOnly = 2, kSingle = 4;
-    require(hip.streams.contains(stream), Error::context_is_destroyed);
+    hip.streams.require_alive(stream);
     require(flags == kGlobal || flags == kHostOnly ||
-            (flags == kSingle && hip.streams.resolve(stream) != StreamHandle::null));
+                (flags == kSingle && hip.streams.resolve(stream) != StreamHandle::null),
+            "the flags are not valid for this stream");
     const runtime::Allocation& allocation = pages_of(hip, start, 1).allocation;
-    require(bytes == 0 || bytes == allocation.size);  // 0 means all of it too
+    require(bytes == 0 || bytes == allocation.size,
+            "only a whole allocation can be attached");  // 0 means all of it too
   });
 }
 

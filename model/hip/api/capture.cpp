@@ -14,7 +14,8 @@ namespace {
 Nodes nodes_of(ProcessState& hip, GraphHandle graph, const NodeHandle* first, size_t count) {
   Nodes nodes = nodes_in(first, count);
   const Graph& owner = hip.graphs.graph(graph);
-  for (const NodeHandle node : nodes) require(owner.nodes.contains(node));
+  for (const NodeHandle node : nodes)
+    require(owner.nodes.contains(node), "a dependency is no node of the graph");
   return nodes;
 }
 
@@ -30,7 +31,7 @@ WAVECHECK_HIP_API Error hipStreamBeginCaptureToGraph(StreamHandle stream, GraphH
                                                      const void* edge_data, size_t count,
                                                      CaptureMode mode) {
   return call(__func__, [&](ProcessState& hip) {
-    require(edge_data == nullptr, Error::not_supported);
+    probe(edge_data == nullptr, Answer::not_supported);
     hip.streams.begin_capture(stream, mode, graph, nodes_of(hip, graph, dependencies, count));
   });
 }
@@ -59,11 +60,12 @@ WAVECHECK_HIP_API Error hipStreamGetCaptureInfo_v2(StreamHandle stream, CaptureS
 
 WAVECHECK_HIP_API Error hipStreamGetCaptureInfo(StreamHandle stream, CaptureStatus* status,
                                                 u64* id) {
-  return hipStreamGetCaptureInfo_v2(stream, status, id, nullptr, nullptr, nullptr);
+  return call_as(__func__, hipStreamGetCaptureInfo_v2, stream, status, id, nullptr, nullptr,
+                 nullptr);
 }
 
 WAVECHECK_HIP_API Error hipStreamIsCapturing(StreamHandle stream, CaptureStatus* status) {
-  return hipStreamGetCaptureInfo(stream, status, nullptr);
+  return call_as(__func__, hipStreamGetCaptureInfo, stream, status, nullptr);
 }
 
 WAVECHECK_HIP_API Error hipStreamUpdateCaptureDependencies(StreamHandle stream,
@@ -72,8 +74,8 @@ WAVECHECK_HIP_API Error hipStreamUpdateCaptureDependencies(StreamHandle stream,
   return call(__func__, [&](ProcessState& hip) {
     constexpr u32 kReplace = 1;
     auto& [capture, nodes] = hip.streams[stream].frontier;
-    require(capture != nullptr, Error::illegal_state);
-    require(flags <= kReplace);
+    require(capture != nullptr, Error::illegal_state, "the stream is not being captured");
+    require(flags <= kReplace, "the flags are not valid");
     const Nodes given = nodes_of(hip, capture->graph, dependencies, count);
     if (flags == kReplace) nodes.clear();
     for (const NodeHandle node : given)
@@ -83,7 +85,7 @@ WAVECHECK_HIP_API Error hipStreamUpdateCaptureDependencies(StreamHandle stream,
 
 WAVECHECK_HIP_API Error hipThreadExchangeStreamCaptureMode(CaptureMode* mode) {
   return call(__func__, [&](ProcessState&) {
-    require(at(mode) <= CaptureMode::relaxed);
+    require(at(mode) <= CaptureMode::relaxed, "the mode of capture is unknown");
     std::swap(*mode, Streams::thread_capture_mode());
   });
 }

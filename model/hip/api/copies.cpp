@@ -249,7 +249,8 @@ WAVECHECK_HIP_API Error hipMemcpyBatchAsync(const Address* to, const Address* fr
                                             size_t /*attribute_count*/, size_t* failed,
                                             StreamHandle stream) {
   return call(__func__, [&](ProcessState& hip) {
-    require(to != nullptr && from != nullptr && bytes != nullptr && count != 0);
+    require_pointers(to, from, bytes);
+    probe(count != 0, Answer::no_bytes);
     for (size_t i = 0; i < count; ++i) {
       store_if_wanted(failed, i);
       copy(hip, to[i], from[i], bytes[i], stream);

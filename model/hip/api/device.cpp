@@ -1,5 +1,6 @@
 // Choosing the device, its limits and preferences, and contexts. There is one of each.
 #include "model/hip/call.hpp"
+#include "model/runtime/limits.hpp"
 
 namespace wavecheck::hip {
 namespace {
@@ -9,14 +10,14 @@ enum class ContextHandle : u64 { none = 0, primary = 0x100 };
 
 size_t& stored_limit(ProcessState& hip, Limit limit) {
   if (limit == Limit::printf_buffer) return hip.preferences.printf_bytes;
-  require(limit == Limit::malloc_heap, Error::unsupported_limit);
+  probe(limit == Limit::malloc_heap, Answer::no_such_limit);
   return hip.preferences.heap_bytes;
 }
 
 }  // namespace
 
 WAVECHECK_HIP_API Error hipInit(u32 flags) {
-  return call(__func__, [&](ProcessState&) { require(flags == 0); });
+  return call(__func__, [&](ProcessState&) { require(flags == 0, "the flags must be 0"); });
 }
 
 WAVECHECK_HIP_API Error hipGetDeviceCount(int* count) {
@@ -25,50 +26,52 @@ WAVECHECK_HIP_API Error hipGetDeviceCount(int* count) {
 
 WAVECHECK_HIP_API Error hipDeviceGet(int* device, int ordinal) {
   return call(__func__, [&](ProcessState&) {
-    require_device(ordinal);
+    probe_device(ordinal);
     at(device) = 0;
   });
 }
 
-WAVECHECK_HIP_API Error hipGetDevice(int* device) { return hipDeviceGet(device, 0); }
+WAVECHECK_HIP_API Error hipGetDevice(int* device) {
+  return call_as(__func__, hipDeviceGet, device, 0);
+}
 
 WAVECHECK_HIP_API Error hipSetDevice(int ordinal) {
-  return call(__func__, [&](ProcessState&) { require_device(ordinal); });
+  return call(__func__, [&](ProcessState&) { probe_device(ordinal); });
 }
 
 WAVECHECK_HIP_API Error hipSetValidDevices(const int* ordinals, int count) {
   return call(__func__, [&](ProcessState&) {
-    require(count == 0 || count == 1);
+    require(count == 0 || count == 1, "the list has more devices than there are");
     if (count == 1) require_device(at(ordinals));
   });
 }
 
 WAVECHECK_HIP_API Error hipChooseDevice(int* device, const void* wanted) {
-  return hipGetDevice(wanted != nullptr ? device : nullptr);
+  return call_as(__func__, hipGetDevice, wanted != nullptr ? device : nullptr);
 }
 
 WAVECHECK_HIP_API Error hipChooseDeviceR0000(int* device, const void* wanted) {
-  return hipChooseDevice(device, wanted);
+  return call_as(__func__, hipChooseDevice, device, wanted);
 }
 
 WAVECHECK_HIP_API Error hipChooseDeviceR0600(int* device, const void* wanted) {
-  return hipChooseDevice(device, wanted);
+  return call_as(__func__, hipChooseDevice, device, wanted);
 }
 
 WAVECHECK_HIP_API Error hipDeviceCanAccessPeer(int* can, int device, int peer) {
   return call(__func__, [&](ProcessState&) {
-    require_device(device);
-    require_device(peer);
+    probe_device(device);
+    probe_device(peer);
     at(can) = 0;  // no device is its own peer
   });
 }
 
 WAVECHECK_HIP_API Error hipDeviceEnablePeerAccess(int /*peer*/, u32 /*flags*/) {
-  return call(__func__, [](ProcessState&) { throw Failure{Error::invalid_device}; });
+  return call(__func__, [](ProcessState&) { throw failure_of(Answer::no_such_device); });
 }
 
 WAVECHECK_HIP_API Error hipDeviceDisablePeerAccess(int peer) {
-  return hipDeviceEnablePeerAccess(peer, 0);
+  return call_as(__func__, hipDeviceEnablePeerAccess, peer, 0);
 }
 
 WAVECHECK_HIP_API Error hipDeviceSynchronize() {
@@ -87,7 +90,10 @@ WAVECHECK_HIP_API Error hipDeviceGetLimit(size_t* value, Limit limit) {
 
 WAVECHECK_HIP_API Error hipDeviceSetLimit(Limit limit, size_t value) {
   return call(__func__, [&](ProcessState& hip) {
-    if (limit == Limit::stack_size) return hip.device().set_stack_limit(value);
+    if (limit == Limit::stack_size) {
+      probe(value <= runtime::largest_scratch(hip.device().target()), Answer::past_resources);
+      return hip.device().set_stack_limit(value);
+    }
     stored_limit(hip, limit) = value;
   });
 }
@@ -95,7 +101,7 @@ WAVECHECK_HIP_API Error hipDeviceSetLimit(Limit limit, size_t value) {
 WAVECHECK_HIP_API Error hipSetDeviceFlags(u32 flags) {
   return call(__func__, [&](ProcessState& hip) {
     constexpr u32 kKnownFlags = 0x1f;
-    require((flags & ~kKnownFlags) == 0);
+    require((flags & ~kKnownFlags) == 0, "the flags are not valid");
     hip.preferences.device_flags = flags;
   });
 }
@@ -106,7 +112,7 @@ WAVECHECK_HIP_API Error hipGetDeviceFlags(u32* flags) {
 
 WAVECHECK_HIP_API Error hipDeviceSetCacheConfig(int config) {
   return call(__func__, [&](ProcessState& hip) {
-    require(config >= 0 && config <= 3);
+    require(config >= 0 && config <= 3, "the cache configuration is unknown");
     hip.preferences.cache_config = config;
   });
 }
@@ -117,7 +123,7 @@ WAVECHECK_HIP_API Error hipDeviceGetCacheConfig(int* config) {
 
 WAVECHECK_HIP_API Error hipDeviceSetSharedMemConfig(int config) {
   return call(__func__, [&](ProcessState& hip) {
-    require(config >= 0 && config <= 2);
+    require(config >= 0 && config <= 2, "the bank size is unknown");
     hip.preferences.bank_size_config = config;
   });
 }
@@ -128,24 +134,26 @@ WAVECHECK_HIP_API Error hipDeviceGetSharedMemConfig(int* config) {
 
 WAVECHECK_HIP_API Error hipDevicePrimaryCtxRetain(ContextHandle* context, int device) {
   return call(__func__, [&](ProcessState&) {
-    require_device(device);
+    probe_device(device);
     at(context) = ContextHandle::primary;
   });
 }
 
-WAVECHECK_HIP_API Error hipDevicePrimaryCtxRelease(int device) { return hipSetDevice(device); }
+WAVECHECK_HIP_API Error hipDevicePrimaryCtxRelease(int device) {
+  return call_as(__func__, hipSetDevice, device);
+}
 
 WAVECHECK_HIP_API Error hipCtxCreate(ContextHandle* context, u32 /*flags*/, int device) {
-  return hipDevicePrimaryCtxRetain(context, device);
+  return call_as(__func__, hipDevicePrimaryCtxRetain, context, device);
 }
 
 WAVECHECK_HIP_API Error hipCtxGetCurrent(ContextHandle* context) {
-  return hipDevicePrimaryCtxRetain(context, 0);
+  return call_as(__func__, hipDevicePrimaryCtxRetain, context, 0);
 }
 
 WAVECHECK_HIP_API Error hipCtxPushCurrent(ContextHandle context) {
   return call(__func__, [&](ProcessState&) {
-    require(context == ContextHandle::primary, Error::invalid_context);
+    require(context == ContextHandle::primary, Error::invalid_context, "the handle is no context");
   });
 }
 
@@ -154,13 +162,18 @@ WAVECHECK_HIP_API Error hipCtxPopCurrent(ContextHandle* context) {
 }
 
 WAVECHECK_HIP_API Error hipCtxSetCurrent(ContextHandle context) {
-  return context == ContextHandle::none ? hipCtxPopCurrent(nullptr) : hipCtxPushCurrent(context);
+  if (context == ContextHandle::none) return call_as(__func__, hipCtxPopCurrent, nullptr);
+  return call_as(__func__, hipCtxPushCurrent, context);
 }
 
-WAVECHECK_HIP_API Error hipCtxDestroy(ContextHandle context) { return hipCtxPushCurrent(context); }
+WAVECHECK_HIP_API Error hipCtxDestroy(ContextHandle context) {
+  return call_as(__func__, hipCtxPushCurrent, context);
+}
 
-WAVECHECK_HIP_API Error hipCtxGetDevice(int* device) { return hipGetDevice(device); }
+WAVECHECK_HIP_API Error hipCtxGetDevice(int* device) {
+  return call_as(__func__, hipGetDevice, device);
+}
 
-WAVECHECK_HIP_API Error hipCtxSynchronize() { return hipDeviceSynchronize(); }
+WAVECHECK_HIP_API Error hipCtxSynchronize() { return call_as(__func__, hipDeviceSynchronize); }
 
 }  // namespace wavecheck::hip

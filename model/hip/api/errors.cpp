@@ -94,7 +94,7 @@ constexpr Name kNames[] = {
 };
 constexpr int kUnknown = 999;
 
-const char* name_of(int error) {
+const char* find_name(int error) {
   const Name* name = std::ranges::find(kNames, error, &Name::error);
   return name != std::end(kNames) ? name->text : nullptr;
 }
@@ -134,30 +134,30 @@ Error give_text(const char* text, const char** result) {
   return Error::success;
 }
 
-ThreadErrors& read_errors() {
-  if (std::exchange(thread_errors().has_unread_refusal, false))
-    run_hook([](ProcessState& hip) { hip.forget_unread_refusals(); });
-  return thread_errors();
-}
-
 }  // namespace
 
-WAVECHECK_HIP_API Error hipGetLastError() { return std::exchange(read_errors(), {}).last_failure; }
+const char* name_of(Error error) { return find_name(static_cast<int>(error)); }
 
-WAVECHECK_HIP_API Error hipPeekAtLastError() { return read_errors().last_failure; }
+WAVECHECK_HIP_API Error hipGetLastError() {
+  return std::exchange(thread_errors(), {}).last_failure;
+}
 
-WAVECHECK_HIP_API Error hipExtGetLastError() { return std::exchange(read_errors(), {}).last_call; }
+WAVECHECK_HIP_API Error hipPeekAtLastError() { return thread_errors().last_failure; }
+
+WAVECHECK_HIP_API Error hipExtGetLastError() {
+  return std::exchange(thread_errors(), {}).last_call;
+}
 
 WAVECHECK_HIP_API const char* hipGetErrorName(int error) {
-  return name_of(name_of(error) != nullptr ? error : kUnknown);
+  return find_name(find_name(error) != nullptr ? error : kUnknown);
 }
 
 WAVECHECK_HIP_API const char* hipGetErrorString(int error) {
-  return description_of(name_of(error) != nullptr ? error : kUnknown);
+  return description_of(find_name(error) != nullptr ? error : kUnknown);
 }
 
 WAVECHECK_HIP_API Error hipDrvGetErrorName(int error, const char** name) {
-  return give_text(name_of(error), name);
+  return give_text(find_name(error), name);
 }
 
 WAVECHECK_HIP_API Error hipDrvGetErrorString(int error, const char** description) {

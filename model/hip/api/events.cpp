@@ -25,7 +25,7 @@ Ticket ticket_of(ProcessState& hip, EventHandle handle) {
 bool capture_if_external(ProcessState& hip, StreamHandle stream, NodeType type, EventHandle event,
                          u32 flags) {
   hip.event(event);
-  require(flags <= kExternal);
+  require(flags <= kExternal, "the flags are not valid");
   if (flags != kExternal || !hip.streams[stream].is_captured()) return false;
   hip.streams.capture(stream, {.type = type, .event = event});
   return true;
@@ -36,20 +36,22 @@ bool capture_if_external(ProcessState& hip, StreamHandle stream, NodeType type, 
 WAVECHECK_HIP_API Error hipEventCreateWithFlags(EventHandle* event, u32 flags) {
   return call(__func__, [&](ProcessState& hip) {
     require((flags & ~kKnownFlags) == 0 && std::popcount(flags & kScopeFlags) <= 1 &&
-            (flags & (kInterprocess | kDisableTiming)) != kInterprocess);
+                (flags & (kInterprocess | kDisableTiming)) != kInterprocess,
+            "the flags are not valid");
     at(event) = EventHandle{hip.new_handle()};
     hip.events[*event] = {flags};
   });
 }
 
 WAVECHECK_HIP_API Error hipEventCreate(EventHandle* event) {
-  return hipEventCreateWithFlags(event, 0);
+  return call_as(__func__, hipEventCreateWithFlags, event, 0);
 }
 
 WAVECHECK_HIP_API Error hipEventDestroy(EventHandle event) {
-  return call(__func__, [&](ProcessState& hip) {
-    require(event != EventHandle::none, Error::invalid_handle);
-    require(hip.events.erase(event) != 0, Error::context_is_destroyed);
+  return release_call(__func__, event, [&](ProcessState& hip) {
+    require(event != EventHandle::none, Error::invalid_handle, "the event is null");
+    require(hip.events.erase(event) != 0, Error::context_is_destroyed,
+            "the event has been destroyed already, or was never created");
   });
 }
 
@@ -66,7 +68,7 @@ WAVECHECK_HIP_API Error hipEventRecord(EventHandle event, StreamHandle stream) {
 
 WAVECHECK_HIP_API Error hipStreamWaitEvent(StreamHandle stream, EventHandle event, u32 flags) {
   return call(__func__, [&](ProcessState& hip) {
-    require(hip.streams.contains(stream), Error::invalid_handle);
+    hip.streams.require_alive(stream, Error::invalid_handle);
     if (!capture_if_external(hip, stream, NodeType::wait_event, event, flags))
       hip.streams.wait_for(event, stream);
   });
@@ -82,7 +84,7 @@ WAVECHECK_HIP_API Error hipEventQuery(EventHandle event) {
   return call(__func__, [&](ProcessState& hip) {
     const Ticket ticket = ticket_of(hip, event);
     if (ticket == nullptr) return;
-    require(ticket->done, Error::not_ready);
+    probe(ticket->done, Answer::not_ready);
     hip.synchronize(ticket);
   });
 }
@@ -91,15 +93,16 @@ WAVECHECK_HIP_API Error hipEventQuery(EventHandle event) {
 WAVECHECK_HIP_API Error hipEventElapsedTime(float* milliseconds, EventHandle start,
                                             EventHandle stop) {
   return call(__func__, [&](ProcessState& hip) {
-    require(milliseconds != nullptr);
+    require_pointers(milliseconds);
     const auto timed = [&](EventHandle handle) {
       const Event& event = hip.event(handle);
-      require(event.ticket != nullptr && (event.flags & kDisableTiming) == 0,
-              Error::invalid_handle);
+      require(event.ticket != nullptr, Error::invalid_handle, "an event has not been recorded");
+      require((event.flags & kDisableTiming) == 0, Error::invalid_handle,
+              "an event was created with hipEventDisableTiming");
       return *event.ticket;
     };
     const Completion first = timed(start), last = timed(stop);
-    require(first.done && last.done, Error::not_ready);
+    probe(first.done && last.done, Answer::not_ready);
     *milliseconds = std::chrono::duration<float, std::milli>(last.time - first.time).count();
   });
 }

@@ -57,18 +57,19 @@ int value_of(const FunctionAttributes& all, FunctionAttribute attribute) {
     case max_dynamic_lds_bytes: return all.max_dynamic_lds_bytes;
     case carveout: return all.carveout;
   }
-  throw Failure{Error::invalid_value};
+  throw failure_of(Answer::no_such_feature);
 }
 
 int resident_workgroups(ProcessState& hip, const Kernel& kernel, int size, size_t lds_bytes) {
-  require(size > 0);
+  require(size > 0, "the workgroup is empty");
   return static_cast<int>(hip.device().occupancy(kernel, static_cast<u32>(size), lds_bytes));
 }
 
 // The largest workgroup that keeps the most lanes resident, and the grid that fills the device.
 void choose_shape(ProcessState& hip, const Kernel& kernel, int* grid, int* workgroup,
                   size_t lds_bytes, int limit) {
-  require(grid != nullptr && workgroup != nullptr && limit >= 0);
+  require_pointers(grid, workgroup);
+  require(limit >= 0, "the limit of the workgroup's size is negative");
   const auto wave = static_cast<int>(kernel.info.wave_size);
   auto size = static_cast<int>(kernel.info.max_workgroup_size);
   if (limit != 0) size = std::min(size, limit);
@@ -86,7 +87,7 @@ void choose_shape(ProcessState& hip, const Kernel& kernel, int* grid, int* workg
 Error take_preference(const char* name, const void* host_function, int value, int most) {
   return call(name, [&](ProcessState& hip) {
     hip.kernel(host_function);
-    require(value >= 0 && value <= most);
+    require(value >= 0 && value <= most, "the configuration is unknown");
   });
 }
 
@@ -110,10 +111,11 @@ WAVECHECK_HIP_API Error hipFuncSetAttribute(const void* host_function, int attri
   return call(__func__, [&](ProcessState& hip) {
     const FunctionAttributes all = attributes_of(hip, hip.kernel(host_function));
     if (FunctionAttribute{attribute} == FunctionAttribute::max_dynamic_lds_bytes) {
-      return require(value >= 0 && value <= all.max_dynamic_lds_bytes);
+      require(value >= 0, "the size is negative");
+      return probe(value <= all.max_dynamic_lds_bytes, Answer::past_resources);
     }
-    require(FunctionAttribute{attribute} == FunctionAttribute::carveout && value >= -1 &&
-            value <= 100);
+    probe(FunctionAttribute{attribute} == FunctionAttribute::carveout, Answer::no_such_feature);
+    require(value >= -1 && value <= 100, "the carve-out is no percentage");
   });
 }
 
@@ -133,7 +135,8 @@ WAVECHECK_HIP_API const char* hipKernelNameRef(const Kernel* function) {
 
 WAVECHECK_HIP_API const char* hipKernelNameRefByPtr(const void* host_function) {
   const char* name = nullptr;
-  call(__func__, [&](ProcessState& hip) { name = hip.kernel(host_function).info.name.c_str(); });
+  call(__func__,
+       [&](ProcessState& hip) { name = hip.probed_kernel(host_function).info.name.c_str(); });
   return name;
 }
 

@@ -44,7 +44,7 @@ using Recipe = std::function<Action(ProcessState&)>;
 Recipe kernel(const KernelNode* parameters) {
   return [=](ProcessState& hip) {
     const KernelNode& node = at(parameters);
-    require(node.function != nullptr);
+    require(node.function != nullptr, "the node's kernel is null");
     return action_of(checked_launch(hip, hip.kernel(node.function),
                                     {node.grid, node.workgroup, node.lds_bytes},
                                     {node.arguments, node.extra}));
@@ -70,8 +70,9 @@ Recipe copy(decltype(checked_to_symbol)* check, Address to, Address from, size_t
 Recipe fill(const FillNode* parameters) {
   return [=](ProcessState& hip) {
     const auto& [start, element_bytes, height, pitch, value, width] = at(parameters);
-    require((element_bytes == 1 || element_bytes == 2 || element_bytes == 4) && height != 0 &&
-            width != 0);
+    require(element_bytes == 1 || element_bytes == 2 || element_bytes == 4,
+            "an element must have 1, 2 or 4 bytes");
+    require(height != 0 && width != 0, "the node fills nothing");
     // One row needs no pitch.
     Fill work = checked(
         hip,
@@ -83,7 +84,7 @@ Recipe fill(const FillNode* parameters) {
 
 Recipe host(const HostNode* parameters) {
   return [=](ProcessState&) {
-    require(at(parameters).function != nullptr);
+    require(at(parameters).function != nullptr, "the node's function is null");
     return action_of(HostCall{parameters->function, parameters->data});
   };
 }
@@ -98,7 +99,7 @@ Recipe child(GraphHandle handle) {
 
 Recipe use_event(NodeType type, EventHandle event) {
   return [=](ProcessState& hip) {
-    require(hip.events.contains(event));
+    require(hip.events.contains(event), "the event has been destroyed, or was never created");
     return Action{.type = type, .event = event};
   };
 }
@@ -113,7 +114,7 @@ struct Place {
 
 Error add(const char* name, const Place& place, const Recipe& recipe) {
   return call(name, [&](ProcessState& hip) {
-    require(place.result != nullptr);
+    require_pointers(place.result);
     hip.graphs.graph(place.graph);
     *place.result =
         hip.graphs.add(place.graph, recipe(hip), nodes_in(place.dependencies, place.count));
@@ -121,7 +122,7 @@ Error add(const char* name, const Place& place, const Recipe& recipe) {
 }
 
 void change(ProcessState& hip, Node& node, Action action) {
-  require(node.action.type == action.type);
+  require(node.action.type == action.type, "the node is of another type");
   // That is an attribute of the node, and none of its parameters.
   if (const auto* old = std::get_if<LaunchRequest>(&node.action.work);
       old != nullptr && old->shape.cooperative) {
@@ -150,7 +151,8 @@ template <class Result, class Read>
 Error get(const char* name, NodeHandle handle, NodeType type, Result* result, const Read& read) {
   return call(name, [&](ProcessState& hip) {
     Node& node = hip.graphs.node(handle);
-    require(node.action.type == type && result != nullptr);
+    require(node.action.type == type, "the node is of another type");
+    require_pointers(result);
     *result = read(hip, node);
   });
 }
@@ -162,7 +164,7 @@ Error get_event(const char* name, NodeHandle handle, NodeType type, EventHandle*
 
 KernelNode kernel_of(ProcessState& hip, Node& node) {
   auto& launch = std::get<LaunchRequest>(node.action.work);
-  require(!launch.loaded.expired());
+  require(!launch.loaded.expired(), "the module of the node's kernel has been unloaded");
   node.argument_pointers.clear();
   for (const isa::Argument& argument : launch.kernel->info.arguments)
     node.argument_pointers.push_back(launch.arguments.data() + argument.offset);
@@ -389,7 +391,8 @@ WAVECHECK_HIP_API Error hipGraphAddMemAllocNode(NodeHandle* result, GraphHandle 
                                                 const NodeHandle* after, size_t count,
                                                 AllocationNode* parameters) {
   return add(__func__, {result, graph, after, count}, [=](ProcessState& hip) {
-    require(at(parameters).bytes != 0 && parameters->pool.is_valid());
+    require(at(parameters).bytes != 0 && parameters->pool.is_valid(),
+            "the node's size or pool is not valid");
     const GraphMemory memory = hip.graphs.new_memory(parameters->bytes);
     parameters->address = *memory;
     return Action{.type = NodeType::allocate, .memory = memory};

@@ -44,9 +44,12 @@ Error change_edges(const char* name, GraphHandle handle, const NodeHandle* from,
     Graph& graph = hip.graphs.graph(handle);
     const Nodes sources = nodes_in(from, count), targets = nodes_in(to, count);
     for (size_t i = 0; i < count; ++i) {
-      Node& target = entry_of(graph.nodes, targets[i], Error::invalid_value);
-      require(graph.nodes.contains(sources[i]) && sources[i] != targets[i] &&
-              depends_on(target, sources[i]) != adds);
+      Node& target =
+          entry_of(graph.nodes, targets[i], Error::invalid_value, "a node is not in the graph");
+      require(graph.nodes.contains(sources[i]), "a node is not in the graph");
+      require(sources[i] != targets[i], "a node cannot depend on itself");
+      require(depends_on(target, sources[i]) != adds,
+              adds ? "the dependency exists already" : "the dependency does not exist");
       if (adds) {
         target.dependencies.push_back(sources[i]);
       } else {
@@ -77,7 +80,7 @@ UpdateResult compare(const Graph& old, const Graph& updated, NodeHandle& culprit
 
 Node& switchable(ProcessState& hip, ExecutableHandle executable, NodeHandle handle) {
   Node& node = hip.graphs.node(executable, handle);
-  require(node.action.type <= NodeType::fill);
+  require(node.action.type <= NodeType::fill, "only kernels, copies and memsets can be disabled");
   return node;
 }
 
@@ -85,19 +88,20 @@ Node& switchable(ProcessState& hip, ExecutableHandle executable, NodeHandle hand
 
 WAVECHECK_HIP_API Error hipGraphCreate(GraphHandle* graph, u32 flags) {
   return call(__func__, [&](ProcessState& hip) {
-    require(graph != nullptr && flags == 0);
+    require_pointers(graph);
+    require(flags == 0, "the flags must be 0");
     *graph = hip.graphs.create();
   });
 }
 
 WAVECHECK_HIP_API Error hipGraphDestroy(GraphHandle graph) {
-  return call(__func__, [&](ProcessState& hip) { hip.graphs.destroy(graph); });
+  return release_call(__func__, graph, [&](ProcessState& hip) { hip.graphs.destroy(graph); });
 }
 
 WAVECHECK_HIP_API Error hipGraphClone(GraphHandle* clone, GraphHandle original) {
   return call(__func__, [&](ProcessState& hip) {
     const Graph& source = hip.graphs.graph(original);
-    require(clone != nullptr);
+    require_pointers(clone);
     *clone = hip.graphs.create();
     std::map<NodeHandle, NodeHandle> copies;
     for (const auto& [handle, node] : source.nodes)
@@ -116,7 +120,7 @@ WAVECHECK_HIP_API Error hipGraphNodeFindInClone(NodeHandle* result, NodeHandle o
   return call(__func__, [&](ProcessState& hip) {
     const Nodes found = nodes_where(hip.graphs.graph(clone),
                                     [&](const Node& node) { return node.original == original; });
-    require(original != NodeHandle{} && !found.empty());
+    require(original != NodeHandle{} && !found.empty(), "the graph has no clone of that node");
     at(result) = found.front();
   });
 }
@@ -152,7 +156,7 @@ WAVECHECK_HIP_API Error hipGraphGetRootNodes(GraphHandle graph, NodeHandle* node
 WAVECHECK_HIP_API Error hipGraphGetEdges(GraphHandle graph, NodeHandle* from, NodeHandle* to,
                                          size_t* count) {
   return call(__func__, [&](ProcessState& hip) {
-    require((from == nullptr) == (to == nullptr));
+    require((from == nullptr) == (to == nullptr), "one of the two arrays is null");
     Nodes sources, targets;
     for (const auto& [handle, node] : hip.graphs.graph(graph).nodes) {
       sources.insert(sources.end(), node.dependencies.begin(), node.dependencies.end());
@@ -188,20 +192,22 @@ WAVECHECK_HIP_API Error hipGraphInstantiateWithFlags(ExecutableHandle* result, G
                                                      u64 flags) {
   return call(__func__, [&](ProcessState& hip) {
     constexpr u64 kKnownFlags = 0b1011;
-    require(result != nullptr && (flags & ~kKnownFlags) == 0);
+    require_pointers(result);
+    require((flags & ~kKnownFlags) == 0, "the flags are not valid");
     *result = hip.graphs.instantiate(graph, flags);
   });
 }
 
 // A place for a failure's node and text follows, which ROCm leaves alone too.
 WAVECHECK_HIP_API Error hipGraphInstantiate(ExecutableHandle* result, GraphHandle graph) {
-  return hipGraphInstantiateWithFlags(result, graph, 0);
+  return call_as(__func__, hipGraphInstantiateWithFlags, result, graph, 0);
 }
 
 WAVECHECK_HIP_API Error hipGraphInstantiateWithParams(ExecutableHandle* result, GraphHandle graph,
                                                       InstantiateParameters* parameters) {
-  if (parameters == nullptr) return hipGraphInstantiate(nullptr, graph);
-  const Error error = hipGraphInstantiateWithFlags(result, graph, parameters->flags);
+  if (parameters == nullptr) return refuse(__func__, "the parameters are null");
+  const Error error =
+      call_as(__func__, hipGraphInstantiateWithFlags, result, graph, parameters->flags);
   parameters->failed_node = {};
   parameters->result = int{error != Error::success};
   return error;
@@ -213,7 +219,8 @@ WAVECHECK_HIP_API Error hipGraphExecGetFlags(ExecutableHandle executable, u64* f
 }
 
 WAVECHECK_HIP_API Error hipGraphExecDestroy(ExecutableHandle executable) {
-  return call(__func__, [&](ProcessState& hip) { hip.graphs.destroy(executable); });
+  return release_call(__func__, executable,
+                      [&](ProcessState& hip) { hip.graphs.destroy(executable); });
 }
 
 WAVECHECK_HIP_API Error hipGraphExecUpdate(ExecutableHandle executable, GraphHandle graph,
@@ -223,7 +230,7 @@ WAVECHECK_HIP_API Error hipGraphExecUpdate(ExecutableHandle executable, GraphHan
     const Graph& updated = hip.graphs.graph(graph);
     at(culprit) = {};
     at(result) = compare(old, updated, *culprit);
-    require(*result == UpdateResult::success, Error::graph_update_failure);
+    probe(*result == UpdateResult::success, Answer::graph_differs);
     auto source = updated.nodes.begin();
     for (auto& [handle, node] : old.nodes) node.action = source++->second.action;
   });

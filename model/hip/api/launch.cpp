@@ -27,8 +27,6 @@ struct LaunchConfig {
   u32 attribute_count;
 };
 
-WAVECHECK_HIP_API const char* hipGetErrorName(int error);
-
 namespace {
 
 using runtime::Kernel;
@@ -52,8 +50,6 @@ struct Pending {
 };
 // A plain pointer, since static destructors launch kernels after a thread's objects are gone.
 thread_local Pending* pending = nullptr;
-// The next hipLaunchKernel is the compiler's, which drops the result.
-thread_local bool in_launch_stub = false;
 
 std::unique_ptr<Pending> pop_pending() {
   std::unique_ptr<Pending> top(pending);
@@ -76,7 +72,8 @@ void launch(ProcessState& hip, const Kernel& kernel, const Request& request) {
 Request request_of(const LaunchConfig& config, size_t lds_bytes, void** arguments, void** extra) {
   constexpr int kCachePolicy = 1, kCooperative = 2, kClusterSize = 4, kPriority = 8;
   Request request{config.grid, config.workgroup, lds_bytes, config.stream, arguments, extra};
-  require(config.attribute_count == 0 || config.attributes != nullptr);
+  require(config.attribute_count == 0 || config.attributes != nullptr,
+          "the list of attributes is null");
   for (const auto& [id, value] : std::span(config.attributes, config.attribute_count)) {
     if (id == kCooperative) {
       request.cooperative = value[0] != 0;
@@ -118,15 +115,16 @@ WAVECHECK_HIP_API Error __hipPopCallConfiguration(Dim3* grid, Dim3* workgroup, s
   *workgroup = top->request.workgroup;
   *lds_bytes = top->request.dynamic_lds_bytes;
   *stream = top->request.stream;
-  in_launch_stub = true;
+
   return Error::success;
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
 WAVECHECK_HIP_API Error hipSetupArgument(const void* value, size_t bytes, size_t offset) {
   return call(__func__, [&](ProcessState&) {
-    require(pending != nullptr, Error::missing_configuration);
-    require(value != nullptr && offset <= UINT16_MAX && bytes <= UINT16_MAX);
+    require(pending != nullptr, Error::missing_configuration, "no launch has been configured");
+    require(value != nullptr && offset <= UINT16_MAX && bytes <= UINT16_MAX,
+            "the argument is null, or lies past 64 KiB");
     std::vector<std::byte>& buffer = pending->argument_bytes;
     buffer.resize(std::max(buffer.size(), offset + bytes));
     std::memcpy(buffer.data() + offset, value, bytes);
@@ -136,7 +134,7 @@ WAVECHECK_HIP_API Error hipSetupArgument(const void* value, size_t bytes, size_t
 WAVECHECK_HIP_API Error hipLaunchByPtr(const void* host_function) {
   return call(__func__, [&](ProcessState& hip) {
     const std::unique_ptr<Pending> top = pop_pending();
-    require(top != nullptr, Error::missing_configuration);
+    require(top != nullptr, Error::missing_configuration, "no launch has been configured");
     const Kernel& kernel = hip.kernel(host_function);
     top->argument_bytes.resize(runtime::arguments_in(kernel, top->argument_bytes).size());
     std::vector<void*> arguments;
@@ -151,28 +149,8 @@ WAVECHECK_HIP_API Error hipLaunchByPtr(const void* host_function) {
 
 WAVECHECK_HIP_API Error hipLaunchKernel(const void* host_function, Dim3 grid, Dim3 workgroup,
                                         void** arguments, size_t lds_bytes, StreamHandle stream) {
-  // An empty grid is refused too, but no work is lost with it.
-  const bool unseen =
-      std::exchange(in_launch_stub, false) && grid.x != 0 && grid.y != 0 && grid.z != 0;
-  return call(__func__, [&](ProcessState& hip) {
-    const auto note = [&](const std::string& cause) {
-      if (!unseen) return;
-      hip.note_unread_refusal(cause);
-      thread_errors().has_unread_refusal = true;
-    };
-    try {
-      launch(hip, hip.kernel(host_function), {grid, workgroup, lds_bytes, stream, arguments});
-    } catch (const runtime::Refused& refusal) {
-      note(refusal.what());
-      throw;
-    } catch (const Failure& failure) {
-      // The program hears of a capture that was spoilt already when it ends that.
-      if (failure.error != Error::capture_invalidated)
-        note(failure.message.empty() ? hipGetErrorName(static_cast<int>(failure.error))
-                                     : failure.message);
-      throw;
-    }
-  });
+  return launch_by_address(__func__, host_function,
+                           {grid, workgroup, lds_bytes, stream, arguments});
 }
 
 // The one flag allows a launch to start early, which it need not do.

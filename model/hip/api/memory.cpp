@@ -19,7 +19,8 @@ Error allocate(const char* name, Address* result, runtime::MemoryKind kind, size
                u32 flags = 0, bool valid = true) {
   return call(name, [&](ProcessState& hip) {
     at(result) = 0;
-    require(valid);
+    probe(bytes != 0 || kind != managed, Answer::no_bytes);
+    require(valid, "the flags are not valid, or do not go with the size");
     hip.streams.require_no_capture();
     *result = hip.new_buffer(kind, bytes, flags);
   });
@@ -33,11 +34,11 @@ Error allocate_pinned(const char* name, Address* result, size_t bytes, u32 flags
 PitchedPointer new_pitched_buffer(ProcessState& hip, const Extent& extent) {
   const size_t pitch = (extent.width + kPitchAlignment - 1) / kPitchAlignment * kPitchAlignment;
   size_t bytes = 0;
-  require(pitch >= extent.width);
+  require(pitch >= extent.width, "the width overflows");
   hip.streams.require_no_capture();
   const bool overflows = __builtin_mul_overflow(pitch, extent.height, &bytes) ||
                          __builtin_mul_overflow(bytes, extent.depth, &bytes);
-  require(!overflows, Error::out_of_memory);
+  probe(!overflows, Answer::out_of_memory);
   return {hip.new_buffer(device, bytes), pitch, extent.width, extent.height};
 }
 
@@ -53,7 +54,7 @@ void release(ProcessState& hip, Address address) {
 
 // As on ROCm, hipFree and hipHostFree each take the other's memory too.
 Error free_buffer(const char* name, Address address) {
-  return call(name, [&](ProcessState& hip) {
+  return release_call(name, address, [&](ProcessState& hip) {
     if (address == 0) return;
     hip.synchronize_device();
     if (hip.graphs.take_allocated(address) != nullptr) return;
@@ -77,7 +78,7 @@ WAVECHECK_HIP_API Error hipExtMallocWithFlags(Address* result, size_t bytes, u32
 
 WAVECHECK_HIP_API Error hipMallocManaged(Address* result, size_t bytes, u32 flags) {
   constexpr u32 kAttachGlobal = 1, kAttachHost = 2;
-  const bool valid = bytes != 0 && (flags == kAttachGlobal || flags == kAttachHost);
+  const bool valid = flags == kAttachGlobal || flags == kAttachHost;
   return allocate(__func__, result, managed, bytes, flags, valid);
 }
 
@@ -104,7 +105,7 @@ WAVECHECK_HIP_API Error hipMemAllocHost(Address* result, size_t bytes) {
 WAVECHECK_HIP_API Error hipMallocPitch(Address* result, size_t* pitch, size_t width,
                                        size_t height) {
   return call(__func__, [&](ProcessState& hip) {
-    require(result != nullptr && pitch != nullptr);
+    require_pointers(result, pitch);
     const PitchedPointer buffer = new_pitched_buffer(hip, {width, height, 1});
     *result = buffer.start;
     *pitch = buffer.pitch;
@@ -113,14 +114,15 @@ WAVECHECK_HIP_API Error hipMallocPitch(Address* result, size_t* pitch, size_t wi
 
 WAVECHECK_HIP_API Error hipMemAllocPitch(Address* result, size_t* pitch, size_t width,
                                          size_t height, u32 element_bytes) {
-  const bool valid = width != 0 && height != 0 &&
-                     (element_bytes == 4 || element_bytes == 8 || element_bytes == 16);
-  return hipMallocPitch(valid ? result : nullptr, pitch, width, height);
+  if (width == 0 || height == 0 ||
+      (element_bytes != 4 && element_bytes != 8 && element_bytes != 16))
+    return refuse(__func__, "the extent is empty, or an element has not 4, 8 or 16 bytes");
+  return call_as(__func__, hipMallocPitch, result, pitch, width, height);
 }
 
 WAVECHECK_HIP_API Error hipMalloc3D(PitchedPointer* result, Extent extent) {
   return call(__func__, [&](ProcessState& hip) {
-    require(result != nullptr);
+    require_pointers(result);
     *result = new_pitched_buffer(hip, extent);
   });
 }
@@ -133,21 +135,29 @@ WAVECHECK_HIP_API Error hipHostRegister(void* start, size_t bytes, u32 flags) {
   return call(__func__, [&](ProcessState& hip) {
     // The flag for read-only memory, which ROCm ignores, is also the one for coarse-grained memory.
     constexpr u32 kKnownFlags = 0x8000'000f;
-    require(start != nullptr && bytes != 0 && (flags & ~kKnownFlags) == 0);
+    require((flags & ~kKnownFlags) == 0, "the flags are not valid");
     hip.streams.require_no_capture();
-    // Before HIP 7 a registration replaces one at the same address, which programs leave behind.
     const auto address = std::bit_cast<Address>(start);
-    if (abi_major() < 7 && is_registered(hip, address)) release(hip, address);
+    const auto attempt = hip.void_registrations.insert(address);
+    probe(bytes != 0, Answer::no_bytes);
+    require_pointers(start);
+    // Before HIP 7 a registration replaces one at the same address, which programs leave behind.
+    const bool replaces = abi_major() < 7 && is_registered(hip, address);
+    if (replaces) release(hip, address);
     hip.device().register_host_memory(start, bytes, hip.next_buffer_name());
     hip.buffers[address] = {registered, flags, hip.count_buffer()};
+    if (!replaces) hip.void_registrations.erase(attempt);
   });
 }
 
 WAVECHECK_HIP_API Error hipHostUnregister(Address start) {
-  return call(__func__, [&](ProcessState& hip) {
-    require(start != 0);
+  return release_call(__func__, start, [&](ProcessState& hip) {
+    require(start != 0, "the pointer is null");
     hip.synchronize_device();
-    require(is_registered(hip, start), Error::not_registered);
+    if (!is_registered(hip, start)) {
+      probe(hip.void_registrations.extract(start).empty(), Answer::registration_refused);
+      throw Failure{Error::not_registered, "no registered range starts at this pointer"};
+    }
     release(hip, start);
   });
 }

@@ -5,18 +5,24 @@
 namespace wavecheck::hip {
 namespace {
 
-// Failing to read an image is an error that the program may handle.
-template <class Read>
-auto read_image(Error error, const Read& read) {
+isa::Bytes file_at(const char* path) {
   try {
-    return read();
+    return isa::map_file(path);
   } catch (const std::invalid_argument& cause) {
-    throw Failure{error, cause.what()};
+    throw failure_of(Answer::no_such_file, cause.what());
+  }
+}
+
+std::span<const std::byte> image_at(const void* start) {
+  try {
+    return isa::image_at(start);
+  } catch (const std::invalid_argument& cause) {
+    throw Failure{Error::invalid_image, cause.what()};
   }
 }
 
 void load(ProcessState& hip, ModuleHandle* result, std::span<const std::byte> image) {
-  require(result != nullptr);
+  require_pointers(result);
   runtime::Module& module = hip.device(image).load_module(image);
   try {
     hip.device().allocate_managed_variables(module);
@@ -31,8 +37,8 @@ void load(ProcessState& hip, ModuleHandle* result, std::span<const std::byte> im
 
 Error load_data(const char* name, ModuleHandle* result, const void* image) {
   return call(name, [&](ProcessState& hip) {
-    require(image != nullptr);
-    load(hip, result, read_image(Error::invalid_image, [&] { return isa::image_at(image); }));
+    require_pointers(image);
+    load(hip, result, image_at(image));
   });
 }
 
@@ -46,9 +52,9 @@ void give_function(ProcessState& hip, const runtime::Kernel** result,
 
 WAVECHECK_HIP_API Error hipModuleLoad(ModuleHandle* result, const char* path) {
   return call(__func__, [&](ProcessState& hip) {
-    require(result != nullptr && at(path) != '\0');
-    const isa::Bytes file = read_image(Error::file_not_found, [&] { return isa::map_file(path); });
-    load(hip, result, file.span);
+    require_pointers(result);
+    require(at(path) != '\0', "the path is empty");
+    load(hip, result, file_at(path).span);
   });
 }
 
@@ -66,7 +72,7 @@ WAVECHECK_HIP_API Error hipModuleLoadFatBinary(ModuleHandle* result, const void*
 }
 
 WAVECHECK_HIP_API Error hipModuleUnload(ModuleHandle handle) {
-  return call(__func__, [&](ProcessState& hip) {
+  return release_call(__func__, handle, [&](ProcessState& hip) {
     hip.queue.wait_for_all();
     runtime::Module& module = hip.module(handle);
     hip.forget_functions_of(&module);
@@ -78,17 +84,19 @@ WAVECHECK_HIP_API Error hipModuleUnload(ModuleHandle handle) {
 WAVECHECK_HIP_API Error hipModuleGetFunction(const runtime::Kernel** result, ModuleHandle module,
                                              const char* name) {
   return call(__func__, [&](ProcessState& hip) {
-    require(result != nullptr && at(name) != '\0');
+    require_pointers(result);
+    require(at(name) != '\0', "the name is empty");
     const runtime::Kernel* kernel = hip.device().find_kernel(hip.module(module), name);
-    require(kernel != nullptr, Error::not_found);
+    probe(kernel != nullptr, Answer::no_such_name);
     give_function(hip, result, *kernel);
   });
 }
 
 WAVECHECK_HIP_API Error hipGetFuncBySymbol(const runtime::Kernel** result,
                                            const void* host_function) {
-  return call(__func__,
-              [&](ProcessState& hip) { give_function(hip, result, hip.kernel(host_function)); });
+  return call(__func__, [&](ProcessState& hip) {
+    give_function(hip, result, hip.probed_kernel(host_function));
+  });
 }
 
 WAVECHECK_HIP_API Error hipModuleGetFunctionCount(u32* count, ModuleHandle module) {
@@ -100,9 +108,10 @@ WAVECHECK_HIP_API Error hipModuleGetFunctionCount(u32* count, ModuleHandle modul
 WAVECHECK_HIP_API Error hipModuleGetGlobal(Address* address, size_t* bytes, ModuleHandle module,
                                            const char* name) {
   return call(__func__, [&](ProcessState& hip) {
-    require((address != nullptr || bytes != nullptr) && at(name) != '\0');
+    require(address != nullptr || bytes != nullptr, "both results are null pointers");
+    require(at(name) != '\0', "the name is empty");
     const auto global = hip.device().find_global(hip.module(module), name);
-    require(global.has_value(), Error::not_found);
+    probe(global.has_value(), Answer::no_such_name);
     store_if_wanted(address, global->address);
     store_if_wanted(bytes, global->size);
   });

@@ -6,7 +6,7 @@
 namespace wavecheck::hip {
 
 inline Nodes nodes_in(const NodeHandle* first, size_t count) {
-  require(first != nullptr || count == 0);
+  require(first != nullptr || count == 0, "the list of nodes is null");
   return {first, first + count};
 }
 

@@ -33,9 +33,9 @@ enum class PointerAttribute : int {
 };
 
 const runtime::Allocation& allocation_at(ProcessState& hip, Address address,
-                                         Error otherwise = Error::invalid_value) {
+                                         Answer otherwise = Answer::foreign_pointer) {
   const runtime::Allocation* allocation = hip.device().find(address);
-  require(allocation != nullptr, otherwise);
+  probe(allocation != nullptr, otherwise);
   return *allocation;
 }
 
@@ -71,7 +71,7 @@ PointerAttributes attributes_of(ProcessState& hip, Address address) {
 
 // Each value has the width that ROCm writes, since a program may have room for no more.
 void give_attribute(ProcessState& hip, void* result, PointerAttribute attribute, Address address) {
-  require(result != nullptr);
+  require_pointers(result);
   const auto give = [&](auto value) { std::memcpy(result, &value, sizeof value); };
   const runtime::Allocation& allocation = allocation_at(hip, address);
   const PointerAttributes attributes = attributes_of(hip, address);
@@ -79,7 +79,9 @@ void give_attribute(ProcessState& hip, void* result, PointerAttribute attribute,
     using enum PointerAttribute;
     case memory_type: return give(attributes.type);
     case device_pointer: return give(attributes.device_pointer);
-    case host_pointer: require(attributes.host_pointer != 0); return give(attributes.host_pointer);
+    case host_pointer:
+      probe(attributes.host_pointer != 0, Answer::foreign_pointer);
+      return give(attributes.host_pointer);
     case buffer_id: return give(static_cast<u32>(buffer_of(hip, allocation).id));
     case is_managed: return give(attributes.is_managed != 0);
     case device_ordinal: return give(attributes.device);
@@ -90,8 +92,9 @@ void give_attribute(ProcessState& hip, void* result, PointerAttribute attribute,
     case access_flags: return give(attributes.flags);
     case last: break;
   }
-  require(static_cast<int>(attribute) > 0 && attribute <= PointerAttribute::last);
-  require(abi_major() >= 7, Error::not_supported);
+  probe(static_cast<int>(attribute) > 0 && attribute <= PointerAttribute::last,
+        Answer::no_such_feature);
+  probe(abi_major() >= 7, Answer::not_supported);
   throw Unsupported(hip.call.name +
                     (" of attribute " + std::to_string(static_cast<int>(attribute))) +
                     " is not modelled");
@@ -102,7 +105,7 @@ void give_attribute(ProcessState& hip, void* result, PointerAttribute attribute,
 WAVECHECK_HIP_API Error hipPointerGetAttributes(PointerAttributes* result, Address address) {
   return call(__func__, [&](ProcessState& hip) {
     constexpr int kNoDevice = -2;
-    require(address != 0);
+    probe(address != 0, Answer::foreign_pointer);
     // Plain host memory was an error before HIP 6.
     const bool unregistered = abi_major() >= 6 && hip.device().find(address) == nullptr;
     at(result) =
@@ -119,7 +122,9 @@ WAVECHECK_HIP_API Error hipPointerGetAttribute(void* result, PointerAttribute at
 WAVECHECK_HIP_API Error hipDrvPointerGetAttributes(u32 count, const PointerAttribute* attributes,
                                                    void** results, Address address) {
   return call(__func__, [&](ProcessState& hip) {
-    require(count != 0 && attributes != nullptr && results != nullptr && address != 0);
+    require_pointers(attributes, results);
+    require(count != 0, "no attribute is asked for");
+    probe(address != 0, Answer::foreign_pointer);
     for (u32 i = 0; i < count; ++i) {
       // An attribute that this memory lacks is null, and no error.
       const bool is_lacking = attributes[i] == PointerAttribute::host_pointer &&
@@ -136,15 +141,18 @@ WAVECHECK_HIP_API Error hipDrvPointerGetAttributes(u32 count, const PointerAttri
 WAVECHECK_HIP_API Error hipPointerSetAttribute(const int* value, PointerAttribute attribute,
                                                Address address) {
   return call(__func__, [&](ProcessState& hip) {
-    require(value != nullptr && address != 0 && attribute == PointerAttribute::synchronous_copies);
-    const Address start = allocation_at(hip, address, Error::invalid_device_pointer).address;
-    entry_of(hip.buffers, start, Error::invalid_device_pointer).synchronous_copies = *value != 0;
+    require(value != nullptr && address != 0 && attribute == PointerAttribute::synchronous_copies,
+            "the value or the pointer is null, or the attribute cannot be set");
+    const runtime::Allocation* allocation = hip.device().find(address);
+    const Address start = allocation != nullptr ? allocation->address : 0;
+    entry_of(hip.buffers, start, Error::invalid_device_pointer, "HIP did not allocate this memory")
+        .synchronous_copies = *value != 0;
   });
 }
 
 WAVECHECK_HIP_API Error hipMemGetAddressRange(Address* start, size_t* bytes, Address address) {
   return call(__func__, [&](ProcessState& hip) {
-    const runtime::Allocation& allocation = allocation_at(hip, address, Error::not_found);
+    const runtime::Allocation& allocation = allocation_at(hip, address, Answer::foreign_range);
     store_if_wanted(start, allocation.address);
     store_if_wanted(bytes, allocation.size);
   });
@@ -156,7 +164,8 @@ WAVECHECK_HIP_API Error hipMemPtrGetInfo(Address address, size_t* bytes) {
 
 WAVECHECK_HIP_API Error hipHostGetDevicePointer(Address* result, Address address, u32 flags) {
   return call(__func__, [&](ProcessState& hip) {
-    require(flags == 0 && attributes_of(hip, address).host_pointer != 0);
+    require(flags == 0, "the flags must be 0");
+    probe(attributes_of(hip, address).host_pointer != 0, Answer::foreign_pointer);
     at(result) = address;
   });
 }
@@ -164,22 +173,22 @@ WAVECHECK_HIP_API Error hipHostGetDevicePointer(Address* result, Address address
 WAVECHECK_HIP_API Error hipHostGetFlags(u32* flags, Address address) {
   return call(__func__, [&](ProcessState& hip) {
     const PointerAttributes attributes = attributes_of(hip, address);
-    require(attributes.host_pointer != 0);
+    probe(attributes.host_pointer != 0, Answer::foreign_pointer);
     at(flags) = attributes.flags;
   });
 }
 
 WAVECHECK_HIP_API Error hipGetSymbolAddress(Address* result, Address symbol) {
   return call(__func__, [&](ProcessState& hip) {
-    require(result != nullptr);
-    *result = hip.symbol(symbol).address;
+    require_pointers(result);
+    *result = hip.probed_symbol(symbol).address;
   });
 }
 
 WAVECHECK_HIP_API Error hipGetSymbolSize(size_t* bytes, Address symbol) {
   return call(__func__, [&](ProcessState& hip) {
-    require(bytes != nullptr);
-    *bytes = hip.symbol(symbol).size;
+    require_pointers(bytes);
+    *bytes = hip.probed_symbol(symbol).size;
   });
 }
 

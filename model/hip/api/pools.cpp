@@ -22,19 +22,20 @@ namespace {
 constexpr int kNoAccess = 0, kReadAndWrite = 3;
 
 Pool& pool_of(ProcessState& hip, PoolHandle handle) {
-  return entry_of(hip.pools, handle, Error::invalid_value);
+  return entry_of(hip.pools, handle, Error::invalid_value,
+                  "the pool has been destroyed, or was never created");
 }
 
 Address allocate(ProcessState& hip, size_t bytes, PoolHandle handle, StreamHandle stream) {
   Pool& pool = pool_of(hip, handle);
-  require(hip.streams.contains(stream), Error::invalid_handle);
+  hip.streams.require_alive(stream, Error::invalid_handle);
   if (bytes == 0) return 0;
   if (hip.streams[stream].is_captured()) {
     const GraphMemory memory = hip.graphs.new_memory(bytes);
     hip.streams.capture(stream, {.type = NodeType::allocate, .memory = memory});
     return *memory;
   }
-  require(pool.largest_size == 0 || bytes <= pool.largest_size - pool.used, Error::out_of_memory);
+  probe(pool.largest_size == 0 || bytes <= pool.largest_size - pool.used, Answer::out_of_memory);
   const Address address = hip.new_buffer(runtime::MemoryKind::device, bytes);
   hip.buffers.at(address).pool = handle;
   pool.take(bytes);
@@ -54,7 +55,7 @@ u64& count_of(Pool& pool, PoolAttribute attribute) {
     case PoolAttribute::most_reserved: return pool.most_reserved;
     case PoolAttribute::used: return pool.used;
     case PoolAttribute::most_used: return pool.most_used;
-    default: throw Failure{Error::invalid_value};
+    default: throw failure_of(Answer::no_such_feature);
   }
 }
 
@@ -76,9 +77,9 @@ WAVECHECK_HIP_API Error hipMallocFromPoolAsync(Address* result, size_t bytes, Po
 }
 
 WAVECHECK_HIP_API Error hipFreeAsync(Address address, StreamHandle stream) {
-  return call(__func__, [&](ProcessState& hip) {
-    if (address == 0) return require(abi_major() >= 7);
-    require(hip.streams.contains(stream), Error::invalid_handle);
+  return release_call(__func__, address, [&](ProcessState& hip) {
+    if (address == 0) return probe(abi_major() >= 7, Answer::no_bytes);
+    hip.streams.require_alive(stream, Error::invalid_handle);
     if (hip.streams[stream].is_captured()) {
       return hip.streams.capture(stream,
                                  {.type = NodeType::free, .memory = hip.graphs.memory_at(address)});
@@ -96,29 +97,30 @@ WAVECHECK_HIP_API Error hipFreeAsync(Address address, StreamHandle stream) {
 
 WAVECHECK_HIP_API Error hipDeviceGetDefaultMemPool(PoolHandle* pool, int ordinal) {
   return call(__func__, [&](ProcessState&) {
-    require(pool != nullptr);
-    require_device(ordinal);
+    require_pointers(pool);
+    probe_device(ordinal);
     *pool = PoolHandle::standard;
   });
 }
 
 WAVECHECK_HIP_API Error hipDeviceGetMemPool(PoolHandle* pool, int ordinal) {
   return call(__func__, [&](ProcessState& hip) {
-    require(ordinal == 0);
+    require(ordinal == 0, "there is no device with that number");
     at(pool) = hip.current_pool;
   });
 }
 
 WAVECHECK_HIP_API Error hipDeviceSetMemPool(int ordinal, PoolHandle pool) {
   return call(__func__, [&](ProcessState& hip) {
-    require(ordinal == 0 && hip.pools.contains(pool));
+    require(ordinal == 0, "there is no device with that number");
+    pool_of(hip, pool);
     hip.current_pool = pool;
   });
 }
 
 WAVECHECK_HIP_API Error hipMemPoolCreate(PoolHandle* pool, const PoolProperties* properties) {
   return call(__func__, [&](ProcessState& hip) {
-    require(at(properties).is_valid());
+    require(at(properties).is_valid(), "the pool's type or location is not valid");
     at(pool) = PoolHandle{hip.new_handle()};
     hip.pools[*pool] = {properties->largest_size};
   });
@@ -126,8 +128,10 @@ WAVECHECK_HIP_API Error hipMemPoolCreate(PoolHandle* pool, const PoolProperties*
 
 // Its buffers live on until they are freed.
 WAVECHECK_HIP_API Error hipMemPoolDestroy(PoolHandle pool) {
-  return call(__func__, [&](ProcessState& hip) {
-    require(pool != PoolHandle::standard && hip.pools.erase(pool) != 0);
+  return release_call(__func__, pool, [&](ProcessState& hip) {
+    require(pool != PoolHandle::standard, "the default pool cannot be destroyed");
+    pool_of(hip, pool);
+    hip.pools.erase(pool);
     if (pool == hip.current_pool) hip.current_pool = PoolHandle::standard;
   });
 }
@@ -160,7 +164,8 @@ WAVECHECK_HIP_API Error hipMemPoolSetAttribute(PoolHandle handle, PoolAttribute 
     // The high-water marks can only be reset.
     const u64 count = at(static_cast<const u64*>(value));
     require(attribute == release_threshold ||
-            (count == 0 && (attribute == most_reserved || attribute == most_used)));
+                (count == 0 && (attribute == most_reserved || attribute == most_used)),
+            "the attribute cannot be set to this value");
     count_of(pool, attribute) = count;
   });
 }
@@ -169,20 +174,24 @@ WAVECHECK_HIP_API Error hipMemPoolSetAttribute(PoolHandle handle, PoolAttribute 
 WAVECHECK_HIP_API Error hipMemPoolSetAccess(PoolHandle pool, const AccessRequest* request,
                                             size_t count) {
   return call(__func__, [&](ProcessState& hip) {
-    require(hip.pools.contains(pool) && request != nullptr);
+    pool_of(hip, pool);
+    require_pointers(request);
     if (count == 0) return;
-    require(count == 1, Error::invalid_device);
-    require(request->location.type == Location::Type::device);
-    require(request->location.id == 0 && request->access != kNoAccess, Error::invalid_device);
-    require(request->access > kNoAccess && request->access <= kReadAndWrite);
+    require(count == 1, Error::invalid_device, "the list has more devices than there are");
+    require(request->location.type == Location::Type::device, "the location is no device");
+    require(request->location.id == 0 && request->access != kNoAccess, Error::invalid_device,
+            "only the pool's owner exists, and it cannot lose its access");
+    require(request->access > kNoAccess && request->access <= kReadAndWrite,
+            "the access is unknown");
   });
 }
 
 WAVECHECK_HIP_API Error hipMemPoolGetAccess(int* access, PoolHandle pool,
                                             const Location* location) {
   return call(__func__, [&](ProcessState& hip) {
-    require(hip.pools.contains(pool) && at(location).type == Location::Type::device &&
-            location->id == 0);
+    pool_of(hip, pool);
+    require(at(location).type == Location::Type::device && location->id == 0,
+            "the location is no device");
     at(access) = kReadAndWrite;
   });
 }

@@ -73,7 +73,7 @@ PropertiesR0600 properties_of(const Target& target) {
 }
 
 const Target& target_of(ProcessState& hip, int ordinal) {
-  require_device(ordinal);
+  probe_device(ordinal);
   return hip.device().target();
 }
 
@@ -141,7 +141,7 @@ int attribute_of(const Target& target, int attribute) {
   }
   // The rest of those that exist are features that the model lacks, such as textures.
   if ((attribute >= 0 && attribute <= 91) || (attribute >= 10007 && attribute <= 10014)) return 0;
-  require(attribute >= 0 && attribute < 20000);
+  probe(attribute >= 0 && attribute < 20000, Answer::no_such_feature);
   throw Unsupported("hipDeviceGetAttribute of attribute " + std::to_string(attribute) +
                     " is not modelled");
 }
@@ -149,7 +149,7 @@ int attribute_of(const Target& target, int attribute) {
 Error give_text(const char* name, int ordinal, char* buffer, int capacity,
                 std::string (*text_of)(const Target&)) {
   return call(name, [&](ProcessState& hip) {
-    require(buffer != nullptr && capacity > 0);
+    require(buffer != nullptr && capacity > 0, "the buffer is null or empty");
     copy_text(text_of(target_of(hip, ordinal)), buffer, static_cast<size_t>(capacity));
   });
 }
@@ -166,7 +166,7 @@ WAVECHECK_HIP_API Error hipGetDevicePropertiesR0000(PropertiesR0000* properties,
 
 // Since HIP 6 a macro turns this name into the one below, so only older programs call it.
 WAVECHECK_HIP_API Error hipGetDeviceProperties(PropertiesR0000* properties, int ordinal) {
-  return hipGetDevicePropertiesR0000(properties, ordinal);
+  return call_as(__func__, hipGetDevicePropertiesR0000, properties, ordinal);
 }
 
 WAVECHECK_HIP_API Error hipGetDevicePropertiesR0600(PropertiesR0600* properties, int ordinal) {
@@ -204,14 +204,14 @@ WAVECHECK_HIP_API Error hipDeviceGetPCIBusId(char* id, int capacity, int ordinal
 
 WAVECHECK_HIP_API Error hipDeviceGetByPCIBusId(int* ordinal, const char* id) {
   return call(__func__, [&](ProcessState&) {
-    require(std::strcmp(&at(id), kPciBusId) == 0);
+    probe(std::strcmp(&at(id), kPciBusId) == 0, Answer::no_such_feature);
     at(ordinal) = 0;
   });
 }
 
 WAVECHECK_HIP_API Error hipDeviceGetUuid(char* uuid, int ordinal) {
   return call(__func__, [&](ProcessState&) {
-    require_device(ordinal);
+    probe_device(ordinal);
     kUuid.copy(&at(uuid), kUuid.size());
   });
 }

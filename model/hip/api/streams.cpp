@@ -11,7 +11,7 @@ constexpr int kLeastPriority = 1, kGreatestPriority = -1;
 
 Error call_back(const char* name, const HostCall& host, bool valid) {
   return call(name, [&](ProcessState& hip) {
-    require(valid);
+    require(valid, "the function is null, or the flags are not 0");
     hip.streams.submit(host.stream, host);
   });
 }
@@ -30,8 +30,10 @@ Error await_value(const char* name, StreamHandle stream, Address address, Value 
   return call(name, [&](ProcessState& hip) {
     const AwaitValue awaited{address, sizeof value, value, mask, AwaitValue::Test{test}};
     const runtime::Allocation* allocation = hip.device().find(address);
-    require(allocation != nullptr && allocation->holds(address, sizeof value) &&
-            address % sizeof value == 0 && awaited.test <= AwaitValue::Test::any_bit_clear);
+    require(allocation != nullptr && allocation->holds(address, sizeof value),
+            "no allocation holds the value");
+    require(address % sizeof value == 0, "the value is misaligned");
+    require(awaited.test <= AwaitValue::Test::any_bit_clear, "the comparison is unknown");
     hip.streams.submit(stream, awaited);
   });
 }
@@ -47,25 +49,26 @@ std::vector<u32> all_compute_units(ProcessState& hip) {
 
 WAVECHECK_HIP_API Error hipStreamCreateWithPriority(StreamHandle* stream, u32 flags, int priority) {
   return call(__func__, [&](ProcessState& hip) {
-    require(stream != nullptr && flags <= kStreamNonBlocking);
+    require_pointers(stream);
+    require(flags <= kStreamNonBlocking, "the flags are not valid");
     *stream = hip.streams.create(flags != kStreamNonBlocking,
                                  std::clamp(priority, kGreatestPriority, kLeastPriority));
   });
 }
 
 WAVECHECK_HIP_API Error hipStreamCreateWithFlags(StreamHandle* stream, u32 flags) {
-  return hipStreamCreateWithPriority(stream, flags, 0);
+  return call_as(__func__, hipStreamCreateWithPriority, stream, flags, 0);
 }
 
 WAVECHECK_HIP_API Error hipStreamCreate(StreamHandle* stream) {
-  return hipStreamCreateWithPriority(stream, 0, 0);
+  return call_as(__func__, hipStreamCreateWithPriority, stream, 0, 0);
 }
 
 WAVECHECK_HIP_API Error hipExtStreamCreateWithCUMask(StreamHandle* stream, u32 words,
                                                      const u32* wanted) {
   return call(__func__, [&](ProcessState& hip) {
-    require(stream != nullptr, Error::invalid_handle);
-    require(words != 0 && wanted != nullptr);
+    require(stream != nullptr, Error::invalid_handle, "an argument is a null pointer");
+    require(words != 0 && wanted != nullptr, "the mask is null or empty");
     std::vector<u32> mask = all_compute_units(hip);
     for (size_t i = 0; i < mask.size(); ++i) mask[i] &= i < words ? wanted[i] : 0;
     if (std::ranges::max(mask) == 0) mask.clear();
@@ -76,14 +79,14 @@ WAVECHECK_HIP_API Error hipExtStreamCreateWithCUMask(StreamHandle* stream, u32 w
 WAVECHECK_HIP_API Error hipExtStreamGetCUMask(StreamHandle stream, u32 words, u32* mask) {
   return call(__func__, [&](ProcessState& hip) {
     const std::vector<u32> all = all_compute_units(hip);
-    require(mask != nullptr && words >= all.size());
+    require(mask != nullptr && words >= all.size(), "the mask is null or too short");
     const std::vector<u32>& own = hip.streams[stream].compute_unit_mask;
     std::ranges::copy(own.empty() ? all : own, mask);
   });
 }
 
 WAVECHECK_HIP_API Error hipStreamDestroy(StreamHandle stream) {
-  return call(__func__, [&](ProcessState& hip) { hip.streams.destroy(stream); });
+  return release_call(__func__, stream, [&](ProcessState& hip) { hip.streams.destroy(stream); });
 }
 
 WAVECHECK_HIP_API Error hipDeviceGetStreamPriorityRange(int* least, int* greatest) {
@@ -95,7 +98,8 @@ WAVECHECK_HIP_API Error hipDeviceGetStreamPriorityRange(int* least, int* greates
 
 WAVECHECK_HIP_API Error hipStreamGetFlags(StreamHandle stream, u32* flags) {
   return call(__func__, [&](ProcessState& hip) {
-    require(abi_major() >= 7 || hip.streams.resolve(stream) != StreamHandle::null);
+    probe(abi_major() >= 7 || hip.streams.resolve(stream) != StreamHandle::null,
+          Answer::no_such_feature);
     at(flags) = hip.streams[stream].timeline.blocking ? 0 : kStreamNonBlocking;
   });
 }
@@ -110,15 +114,15 @@ WAVECHECK_HIP_API Error hipStreamGetId(StreamHandle stream, u64* id) {
 
 WAVECHECK_HIP_API Error hipStreamGetDevice(StreamHandle stream, int* device) {
   return call(__func__, [&](ProcessState& hip) {
-    require(device != nullptr);
-    require(hip.streams.contains(stream), Error::context_is_destroyed);
+    require_pointers(device);
+    hip.streams.require_alive(stream);
     *device = 0;
   });
 }
 
 WAVECHECK_HIP_API int hipGetStreamDeviceId(StreamHandle stream) {
   int device = -1;
-  hipStreamGetDevice(stream, &device);
+  call_as(__func__, hipStreamGetDevice, stream, &device);
   return device;
 }
 
@@ -128,7 +132,7 @@ WAVECHECK_HIP_API Error hipStreamSynchronize(StreamHandle stream) {
 
 WAVECHECK_HIP_API Error hipStreamQuery(StreamHandle stream) {
   return call(__func__, [&](ProcessState& hip) {
-    require(!hip.queue.is_held(hip.streams.awaited(stream)), Error::not_ready);
+    probe(!hip.queue.is_held(hip.streams.awaited(stream)), Answer::not_ready);
     hip.synchronize(stream);
   });
 }

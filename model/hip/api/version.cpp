@@ -36,7 +36,9 @@ WAVECHECK_HIP_API Error hipRuntimeGetVersion(int* result) {
   return call(__func__, [&](ProcessState&) { at(result) = version(); });
 }
 
-WAVECHECK_HIP_API Error hipDriverGetVersion(int* result) { return hipRuntimeGetVersion(result); }
+WAVECHECK_HIP_API Error hipDriverGetVersion(int* result) {
+  return call_as(__func__, hipRuntimeGetVersion, result);
+}
 
 WAVECHECK_HIP_API Error hipGetProcAddress(const char* symbol, void** function, int hip_version,
                                           u64 flags, int* status) {
@@ -53,20 +55,20 @@ WAVECHECK_HIP_API Error hipGetProcAddress(const char* symbol, void** function, i
   void* const per_thread = find("_spt");
   return call(__func__, [&](ProcessState& hip) {
     constexpr u64 kAsCompiled = 0, kPerThread = 2;
-    require(flags <= kPerThread);
+    require(flags <= kPerThread, "the flags are not valid");
     const bool wants_per_thread =
         flags == kAsCompiled ? hip.call.null_stream_is_per_thread : flags == kPerThread;
     void* const address = wants_per_thread && per_thread != nullptr ? per_thread : plain;
     at(function) = address;
     constexpr int kFound = 0, kNotFound = 1;
     store_if_wanted(status, address != nullptr ? kFound : kNotFound);
-    require(address != nullptr);
+    probe(address != nullptr, Answer::no_such_feature);
   });
 }
 
 WAVECHECK_HIP_API Error hipGetDriverEntryPoint(const char* symbol, void** function, u64 flags,
                                                int* status) {
-  return hipGetProcAddress(symbol, function, version(), flags, status);
+  return call_as(__func__, hipGetProcAddress, symbol, function, version(), flags, status);
 }
 
 }  // namespace wavecheck::hip

@@ -65,15 +65,20 @@ void ProcessState::trim_pools() {
   for (auto& [handle, pool] : pools) pool.trim_to(pool.release_threshold);
 }
 
-Event& ProcessState::event(EventHandle handle) { return entry_of(events, handle); }
+Event& ProcessState::event(EventHandle handle) {
+  return entry_of(events, handle, Error::invalid_handle,
+                  "the event has been destroyed, or was never created");
+}
 
 runtime::Module& ProcessState::module(ModuleHandle handle) const {
-  require(handle != ModuleHandle{}, Error::invalid_handle);
-  return *entry_of(modules, handle, Error::not_found);
+  require(handle != ModuleHandle{}, Error::invalid_handle, "the module is null");
+  return *entry_of(modules, handle, Error::not_found,
+                   "the module has been unloaded, or was never loaded");
 }
 
 const runtime::Kernel& ProcessState::function(const runtime::Kernel* handle) const {
-  require(functions.contains(handle), Error::invalid_handle);
+  require(functions.contains(handle), Error::invalid_handle,
+          "the function is null or unknown, or its module has been unloaded");
   return *handle;
 }
 
@@ -89,7 +94,9 @@ const runtime::Kernel& ProcessState::kernel(const void* host_function) {
       kernel == nullptr && functions.contains(handle))
     return *handle;
   if (kernel == nullptr) {
-    throw Failure{Error::invalid_device_function, "the function is no kernel of this program"};
+    throw Failure{Error::invalid_device_function,
+                  "the function is no kernel of this program, or is not registered at this time, "
+                  "as before and after main"};
   }
   return *kernel;
 }
@@ -97,8 +104,23 @@ const runtime::Kernel& ProcessState::kernel(const void* host_function) {
 runtime::Global ProcessState::symbol(Address host_variable) {
   device();
   const std::optional<runtime::Global> global = registry.find_variable(host_variable);
-  require(global.has_value(), Error::invalid_symbol);
+  require(global.has_value(), Error::invalid_symbol,
+          "the symbol is no __device__ or __constant__ variable of this program");
   return *global;
+}
+
+const runtime::Kernel& ProcessState::probed_kernel(const void* host_function) {
+  device();
+  probe(registry.find_kernel(host_function) != nullptr ||
+            functions.contains(static_cast<const runtime::Kernel*>(host_function)),
+        Answer::no_such_kernel);
+  return kernel(host_function);
+}
+
+runtime::Global ProcessState::probed_symbol(Address host_variable) {
+  device();
+  probe(registry.find_variable(host_variable).has_value(), Answer::no_such_variable);
+  return symbol(host_variable);
 }
 
 std::string ProcessState::next_buffer_name() const {
@@ -112,11 +134,23 @@ Address ProcessState::new_buffer(runtime::MemoryKind kind, size_t bytes, u32 fla
   return address;
 }
 
-void ProcessState::require_allocated(Address address) const {
-  const auto buffer = buffers.find(address);
-  if (buffer != buffers.end() && buffer->second.kind != runtime::MemoryKind::registered) return;
-  throw Failure{Error::invalid_value,
-                "the pointer has been freed already, or is not one that HIP allocated"};
+void ProcessState::require_allocated(Address address) {
+  if (const auto buffer = buffers.find(address); buffer != buffers.end()) {
+    return require(buffer->second.kind != runtime::MemoryKind::registered,
+                   "the memory is the program's own; hipHostUnregister ends its registration");
+  }
+  const runtime::Allocation* allocation = device().find(address);
+  try {
+    // With no allocation there, this frees nothing and says what is wrong.
+    if (allocation == nullptr) return device().discard(address);
+  } catch (const runtime::Refused& refusal) {
+    throw failure_of(refusal);
+  }
+  throw Failure{
+      Error::invalid_value,
+      allocation->address != address
+          ? "the pointer is into " + allocation->name + ", not to its start"
+          : allocation->name + " has been freed already, or is not the program's to free"};
 }
 
 void ProcessState::forget_buffer(Address address) {
@@ -130,7 +164,11 @@ void ProcessState::reset() {
   graphs.clear();
   pools = {{PoolHandle::standard, {}}};
   current_pool = PoolHandle::standard;
-  for (const auto& [address, buffer] : buffers) device_->discard(address);
+  for (const auto& [address, buffer] : buffers) {
+    device_->discard(address);
+    reset_buffers_.insert(address);
+  }
+  last_reset_handle_ = last_handle_;
   for (const auto& [handle, module] : modules) device_->unload_module(*module);
   registry.unload_all();
   buffers.clear();
@@ -143,29 +181,21 @@ void ProcessState::reset() {
   if (has_device()) device_->set_stack_limit(runtime::Device::kDefaultStackLimit);
 }
 
+bool ProcessState::was_reset(u64 handle) const {
+  return reset_buffers_.contains(handle) || (handle > kFirstHandle && handle <= last_reset_handle_);
+}
+
 void ProcessState::note_launch_of(const runtime::Kernel& kernel) {
   // A new kernel may bring approximate instructions. Asking after every launch would be slow.
   if (launched_.insert(&kernel).second) ran_new_kernel_ = true;
   if (profiles_) has_news_ = true;
 }
 
-void ProcessState::note_unread_refusal(const std::string& cause) {
-  if (unread_refusals_[std::this_thread::get_id()].insert(cause).second) has_news_ = true;
-}
-
-void ProcessState::forget_unread_refusals() {
-  if (unread_refusals_.erase(std::this_thread::get_id()) != 0) has_news_ = true;
-}
-
 spool::Results ProcessState::results() const {
-  spool::Results results{.findings = device_->findings(),
-                         .approximate_instructions = device_->approximate_instructions(),
-                         .targets = {std::string(device_->target().name)},
-                         .profile = device_->profile()};
-  for (const auto& [thread, causes] : unread_refusals_)
-    for (const std::string& cause : causes)
-      results.errors.insert("a kernel did not run, and the program never asked why: " + cause);
-  return results;
+  return {.findings = device_->findings(),
+          .approximate_instructions = device_->approximate_instructions(),
+          .targets = {std::string(device_->target().name)},
+          .profile = device_->profile()};
 }
 
 void ProcessState::save_new_results() {

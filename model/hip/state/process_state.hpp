@@ -2,12 +2,9 @@
 #pragma once
 
 #include <atomic>
-#include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
-#include <thread>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -75,6 +72,9 @@ class ProcessState {
   // The kernel or variable that the program knows by an address on the host.
   const runtime::Kernel& kernel(const void* host_function);
   runtime::Global symbol(Address host_variable);
+  // The same for a call that only asks about it, where a missing one is no misuse.
+  const runtime::Kernel& probed_kernel(const void* host_function);
+  runtime::Global probed_symbol(Address host_variable);
 
   u64 new_handle() { return ++last_handle_; }
   // "hipMalloc #3", for the next buffer.
@@ -83,16 +83,16 @@ class ProcessState {
   // Null for no bytes.
   Address new_buffer(runtime::MemoryKind kind, size_t bytes, u32 flags = 0);
   // Fails unless a buffer that can be freed starts here.
-  void require_allocated(Address address) const;
+  void require_allocated(Address address);
   // Drops a buffer from the books; the device has still to free it.
   void forget_buffer(Address address);
   // Frees all that the program made. What was found stays.
   void reset();
+  // Whether that has destroyed this buffer, or the object with this handle.
+  [[nodiscard]] bool was_reset(u64 handle) const;
 
   void note_launch_of(const runtime::Kernel& kernel);
-  // A refused <<<...>>> is an error of the run until this thread asks for its last error.
-  void note_unread_refusal(const std::string& cause);
-  void forget_unread_refusals();
+
   // Brings the spool up to date if there is news; finish does so in any case.
   void save_new_results();
   void finish();
@@ -114,20 +114,25 @@ class ProcessState {
   std::unordered_map<ModuleHandle, runtime::Module*> modules;
   std::unordered_set<const runtime::Kernel*> functions;
   std::unordered_map<Address, Buffer> buffers;
+  // Each time that hipHostRegister left no new registration at an address.
+  std::unordered_multiset<Address> void_registrations;
   std::unordered_map<Address, std::vector<Advice>> advice;  // of each allocation, the latest last
 
  private:
+  static constexpr u64 kFirstHandle = 0x1000;
+
   [[nodiscard]] spool::Results results() const;
   void trim_pools();
 
   std::unique_ptr<runtime::Device> device_;
   std::optional<spool::SpoolFile> spool_;
   std::unordered_set<const runtime::Kernel*> launched_;
-  std::map<std::thread::id, std::set<std::string>> unread_refusals_;
+  std::unordered_set<u64> reset_buffers_;
+  u64 last_reset_handle_ = kFirstHandle;
   std::atomic<bool> has_news_ = false;
   bool profiles_ = false;
   bool ran_new_kernel_ = false;
-  u64 last_handle_ = 0x1000;
+  u64 last_handle_ = kFirstHandle;
   u64 buffer_count_ = 0;
 };
 

@@ -51,17 +51,22 @@ void Graphs::destroy(GraphHandle handle) {
   graphs_.erase(handle);
 }
 
-Graph& Graphs::graph(GraphHandle handle) { return entry_of(graphs_, handle, Error::invalid_value); }
+Graph& Graphs::graph(GraphHandle handle) {
+  return entry_of(graphs_, handle, Error::invalid_value,
+                  "the graph has been destroyed, or was never created");
+}
 
 Graph& Graphs::owner_of(NodeHandle handle) {
-  return graph(entry_of(owners_, handle, Error::invalid_value));
+  return graph(entry_of(owners_, handle, Error::invalid_value,
+                        "the node has been destroyed, or was never created"));
 }
 
 NodeHandle Graphs::add(GraphHandle handle, Action action, Nodes dependencies) {
   Graph& owner = graph(handle);
   std::set<NodeHandle> seen;
   for (const NodeHandle dependency : dependencies)
-    require(owner.nodes.contains(dependency) && seen.insert(dependency).second);
+    require(owner.nodes.contains(dependency) && seen.insert(dependency).second,
+            "a dependency is no node of the graph, or is given twice");
   const NodeHandle added{hip_.new_handle()};
   owner.nodes[added] = {std::move(action), std::move(dependencies)};
   owners_[added] = handle;
@@ -82,14 +87,19 @@ ExecutableHandle Graphs::instantiate(GraphHandle handle, u64 flags) {
   return made;
 }
 
-void Graphs::destroy(ExecutableHandle handle) { require(executables_.erase(handle) != 0); }
+void Graphs::destroy(ExecutableHandle handle) {
+  executable(handle);
+  executables_.erase(handle);
+}
 
 ExecutableGraph& Graphs::executable(ExecutableHandle handle) {
-  return entry_of(executables_, handle, Error::invalid_value);
+  return entry_of(executables_, handle, Error::invalid_value,
+                  "the executable graph has been destroyed, or was never instantiated");
 }
 
 Node& Graphs::node(ExecutableHandle executable_handle, NodeHandle handle) {
-  return entry_of(executable(executable_handle).graph.nodes, handle, Error::invalid_value);
+  return entry_of(executable(executable_handle).graph.nodes, handle, Error::invalid_value,
+                  "the node is not in the executable graph");
 }
 
 // Submits the nodes of one launch.
@@ -192,7 +202,8 @@ GraphMemory Graphs::new_memory(size_t bytes) {
 }
 
 GraphMemory Graphs::memory_at(Address address) {
-  return entry_of(memories_, address, Error::invalid_value).lock();
+  return entry_of(memories_, address, Error::invalid_value, "no graph has allocated this memory")
+      .lock();
 }
 
 GraphMemory Graphs::take_allocated(Address address) {

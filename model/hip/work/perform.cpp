@@ -9,12 +9,17 @@
 namespace wavecheck::hip {
 namespace {
 
-void launch(ProcessState& hip, const LaunchRequest& work) {
+void launch(ProcessState& hip, const LaunchRequest& work, const char* call_name) {
   if (work.loaded.expired())
     throw std::invalid_argument("a graph launches a kernel whose module has been unloaded");
   hip.note_launch_of(*work.kernel);
   const Watchdog::Watch watch(hip.watchdog, *work.kernel);
-  hip.device().launch(*work.kernel, work.shape, work.arguments);
+  try {
+    hip.device().launch(*work.kernel, work.shape, work.arguments);
+  } catch (const runtime::NotCooperative& misuse) {
+    // The call has succeeded by now, so it has no error to return.
+    hip.device().report_api_error(call_name, {}, misuse.what());
+  }
 }
 
 // Ranges are checked when they are asked for, so a row fails only if its memory has gone since.
@@ -37,7 +42,7 @@ u64 load(std::byte* data) {
 void perform(ProcessState& hip, const Work& work, const char* call_name) {
   runtime::Device& device = hip.device();
   if (const auto* kernel = std::get_if<LaunchRequest>(&work)) {
-    launch(hip, *kernel);
+    launch(hip, *kernel, call_name);
   } else if (const auto* copy = std::get_if<Copy>(&work)) {
     for_each_row(copy->extent, [&](size_t y, size_t z) {
       return device.copy(copy->destination.at(y, z), copy->source.at(y, z), copy->extent.width,

@@ -1,9 +1,12 @@
 #include "model/hip/work/requests.hpp"
 
+#include <fmt/core.h>
+
 #include <bit>
 #include <string>
 
-#include "model/hip/call.hpp"
+#include "model/finding/text.hpp"
+#include "model/hip/failure.hpp"
 #include "model/runtime/arguments.hpp"
 #include "model/target/unsupported.hpp"
 
@@ -31,7 +34,8 @@ std::span<const std::byte> buffer_in(void** extra) {
 std::vector<std::byte> bytes_of(const Kernel& kernel, KernelArguments arguments) {
   if (arguments.extra == nullptr) return runtime::arguments_at(kernel, arguments.pointers);
   if (arguments.pointers != nullptr) {
-    throw Failure{Error::invalid_value, "cannot launch " + kernel.display_name +
+    throw Failure{Error::invalid_value, "cannot launch " +
+                                            finding::shorten_name(kernel.display_name) +
                                             ": both `kernelParams` and `extra` are given"};
   }
   const auto bytes = runtime::arguments_in(kernel, buffer_in(arguments.extra));
@@ -45,8 +49,9 @@ void require_resident(const runtime::Device& device, const Kernel& kernel,
       u64{device.occupancy(kernel, size, shape.dynamic_lds_bytes)} * device.target().compute_units;
   if (shape.grid.volume() <= room) return;
   throw Failure{Error::cooperative_launch_too_large,
-                std::to_string(shape.grid.volume()) + " workgroups of " + kernel.display_name +
-                    " cannot all be resident; " + std::to_string(room) + " can"};
+                fmt::format("cannot launch {}: its {} workgroups cannot all be resident; {} can",
+                            finding::shorten_name(kernel.display_name),
+                            finding::with_commas(shape.grid.volume()), finding::with_commas(room))};
 }
 
 // a * b + c, or the largest size if that is more.
@@ -61,23 +66,28 @@ size_t saturated(size_t a, size_t b, size_t c) {
 void require_allocated(ProcessState& hip, AccessKind kind, const Rows& rows, const Extent& extent) {
   const size_t first_row = saturated(rows.origin.z, rows.memory.height, rows.origin.y);
   const size_t offset = saturated(first_row, rows.memory.pitch, rows.origin.x);
-  require(offset <= SIZE_MAX - rows.memory.start);  // or the first address would wrap
+  require(offset <= SIZE_MAX - rows.memory.start,
+          "the position overflows the address");  // or the first address would wrap
   const size_t last_row = saturated(extent.depth - 1, rows.memory.height, extent.height - 1);
   const size_t bytes = saturated(last_row, rows.memory.pitch, extent.width);
-  require(hip.device().check_range(kind, rows.at(0, 0), bytes, hip.call.name));
+  probe(hip.device().check_range(kind, rows.at(0, 0), bytes, hip.call.name),
+        Answer::range_reported);
 }
 
 // A box that leaves its row or its slice would wrap into the next.
 void require_inside(const Rows& rows, const Extent& extent) {
-  require(saturated(1, rows.origin.x, extent.width) <= rows.memory.pitch);
+  require(saturated(1, rows.origin.x, extent.width) <= rows.memory.pitch,
+          "the box is wider than the pitch");
   const bool has_slices = extent.depth > 1 || rows.origin.z != 0;
-  require(!has_slices || saturated(1, rows.origin.y, extent.height) <= rows.memory.height);
+  require(!has_slices || saturated(1, rows.origin.y, extent.height) <= rows.memory.height,
+          "the box is higher than a slice");
 }
 
 Address within_symbol(ProcessState& hip, AccessKind kind, Address symbol, size_t offset,
                       size_t bytes) {
   const runtime::Global global = hip.symbol(symbol);
-  require(hip.device().check_variable(kind, global, offset, bytes, hip.call.name));
+  probe(hip.device().check_variable(kind, global, offset, bytes, hip.call.name),
+        Answer::range_reported);
   return global.address + offset;
 }
 
@@ -98,11 +108,12 @@ Copy checked(ProcessState& hip, const Copy& copy) {
   using enum Direction;
   require((copy.direction >= host_to_host && copy.direction <= inferred) ||
               copy.direction == device_without_compute_units,
-          Error::invalid_direction);
+          Error::invalid_direction, "the kind of copy is unknown");
   if (copy.extent.is_empty()) return copy;
   for (const Rows& side : {copy.source, copy.destination}) {
-    require(side.memory.start != 0);
-    require(copy.extent.width <= side.memory.pitch, Error::invalid_pitch);
+    require(side.memory.start != 0, "the source or the destination is null");
+    require(copy.extent.width <= side.memory.pitch, Error::invalid_pitch,
+            "the width is greater than the pitch");
     require_inside(side, copy.extent);
   }
   require_allocated(hip, AccessKind::read, copy.source, copy.extent);
@@ -123,7 +134,8 @@ Fill checked(ProcessState& hip, const Fill& fill) {
   if (fill.extent.is_empty()) return fill;
   const Address start = fill.destination.memory.start;
   // Plain host memory is refused. A stray device address goes on, to become a finding.
-  require(memory::is_device_address(start) || hip.device().find(start) != nullptr);
+  require(memory::is_device_address(start) || hip.device().find(start) != nullptr,
+          "the memory is neither device memory nor pinned or registered");
   const Extent bytes{saturated(fill.extent.width, fill.element_bytes, 0), fill.extent.height,
                      fill.extent.depth};
   require_inside(fill.destination, bytes);
@@ -134,7 +146,7 @@ Fill checked(ProcessState& hip, const Fill& fill) {
 Copy checked_to_symbol(ProcessState& hip, Address symbol, Address from, size_t bytes, size_t offset,
                        Direction direction) {
   require(direction != Direction::host_to_host && direction != Direction::device_to_host,
-          Error::invalid_direction);
+          Error::invalid_direction, "the kind of copy does not end on the device");
   const Address to = within_symbol(hip, AccessKind::write, symbol, offset, bytes);
   return checked(hip, linear_copy(to, from, bytes, direction));
 }
@@ -142,7 +154,7 @@ Copy checked_to_symbol(ProcessState& hip, Address symbol, Address from, size_t b
 Copy checked_from_symbol(ProcessState& hip, Address to, Address symbol, size_t bytes, size_t offset,
                          Direction direction) {
   require(direction != Direction::host_to_host && direction != Direction::host_to_device,
-          Error::invalid_direction);
+          Error::invalid_direction, "the kind of copy does not start on the device");
   const Address from = within_symbol(hip, AccessKind::read, symbol, offset, bytes);
   return checked(hip, linear_copy(to, from, bytes, direction));
 }

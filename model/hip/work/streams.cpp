@@ -15,7 +15,8 @@ StreamHandle Streams::create(bool blocking, int priority, std::vector<u32> compu
 }
 
 void Streams::destroy(StreamHandle handle) {
-  require(handle > StreamHandle::per_thread, Error::invalid_handle);
+  require(handle > StreamHandle::per_thread, Error::invalid_handle,
+          "a default stream cannot be destroyed");
   const Stream stream = (*this)[handle];
   if (const auto& capture = stream.frontier.capture; capture && capture->origin == handle) {
     for (auto& [other, member] : streams_)
@@ -41,10 +42,15 @@ StreamHandle Streams::resolve(StreamHandle handle) {
   return own;
 }
 
+void Streams::require_alive(StreamHandle handle, Error otherwise) const {
+  require(handle <= StreamHandle::per_thread || streams_.contains(handle), otherwise,
+          "the stream has been destroyed, or was never created");
+}
+
 Stream& Streams::operator[](StreamHandle handle) {
+  require_alive(handle);
   handle = resolve(handle);
-  return handle == StreamHandle::null ? null_stream_
-                                      : entry_of(streams_, handle, Error::context_is_destroyed);
+  return handle == StreamHandle::null ? null_stream_ : streams_.at(handle);
 }
 
 void Streams::spoil(Capture& capture, Error error, const char* reason) {
@@ -82,7 +88,7 @@ void Streams::submit(StreamHandle handle, Work work) {
 
 void Streams::capture(StreamHandle handle, Action action) {
   Frontier& frontier = (*this)[handle].frontier;
-  require(!frontier.capture->invalidated, Error::capture_invalidated);
+  probe(!frontier.capture->invalidated, Answer::capture_failed);
   frontier.nodes = {hip_.graphs.add(frontier.capture->graph, std::move(action), frontier.nodes)};
 }
 
@@ -117,10 +123,10 @@ void Streams::wait_for(EventHandle event, StreamHandle handle) {
 void Streams::begin_capture(StreamHandle handle, CaptureMode mode, GraphHandle graph,
                             Nodes dependencies) {
   Stream& stream = (*this)[handle];
-  require(mode <= CaptureMode::relaxed);
+  require(mode <= CaptureMode::relaxed, "the mode of capture is unknown");
   if (&stream == &null_stream_)
     throw Failure{Error::capture_unsupported, "the null stream cannot be captured"};
-  require(!stream.is_captured(), Error::illegal_state);
+  require(!stream.is_captured(), Error::illegal_state, "the stream is being captured already");
   const bool owns_graph = graph == GraphHandle{};
   captures_.push_back(std::make_shared<Capture>(
       Capture{hip_.new_handle(), owns_graph ? hip_.graphs.create() : graph, owns_graph,
@@ -130,11 +136,12 @@ void Streams::begin_capture(StreamHandle handle, CaptureMode mode, GraphHandle g
 
 GraphHandle Streams::end_capture(StreamHandle handle) {
   const Frontier last = (*this)[handle].frontier;
-  require(last.capture != nullptr, Error::illegal_state);
+  require(last.capture != nullptr, Error::illegal_state, "the stream is not being captured");
   const Capture& capture = *last.capture;
-  require(capture.origin == resolve(handle), Error::capture_unmatched);
+  require(capture.origin == resolve(handle), Error::capture_unmatched,
+          "the capture began in another stream");
   require(capture.mode == CaptureMode::relaxed || capture.thread == std::this_thread::get_id(),
-          Error::capture_wrong_thread);
+          Error::capture_wrong_thread, "the capture began in another thread");
 
   // The work of each stream that joined must lead to the end of the first.
   const Graph& graph = hip_.graphs.graph(capture.graph);
@@ -155,7 +162,7 @@ GraphHandle Streams::end_capture(StreamHandle handle) {
 
   if (all_joined && !capture.invalidated) return capture.graph;
   if (capture.owns_graph) hip_.graphs.destroy(capture.graph);
-  require(!capture.invalidated, Error::capture_invalidated);
+  probe(!capture.invalidated, Answer::capture_failed);
   throw Failure{Error::capture_unjoined, "a stream that joined the capture was not waited for"};
 }
 

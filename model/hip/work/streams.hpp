@@ -57,10 +57,8 @@ class Streams {
 
   // The default streams have several names, and this is the one that is the same for all threads.
   StreamHandle resolve(StreamHandle handle);
-  [[nodiscard]] bool contains(StreamHandle handle) const {
-    return handle <= StreamHandle::per_thread || streams_.contains(handle);
-  }
-  // Most calls answer a stream that is gone with hipErrorContextIsDestroyed, and so does this.
+  // Most calls answer a stream that is gone with hipErrorContextIsDestroyed.
+  void require_alive(StreamHandle handle, Error otherwise = Error::context_is_destroyed) const;
   Stream& operator[](StreamHandle handle);
 
   void submit(StreamHandle handle, Work work);
