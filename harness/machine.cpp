@@ -8,9 +8,10 @@
 namespace wavecheck::harness {
 namespace {
 
-bool flushes_inputs(Generation generation, const number::Format& format) {
-  return (generation == Generation::cdna2 && format.bits == 16) ||
-         (generation == Generation::rdna3 && format == number::kBf16);
+bool flushes_inputs(const layout::MatrixInstruction& op) {
+  using enum MatrixCores::Summation;
+  return (op.cores.summation == flushing && op.a.bits == 16) ||
+         (op.cores.summation == complement && op.a == number::kBf16);
 }
 
 Machine describe(const Target& target) {
@@ -19,11 +20,10 @@ Machine describe(const Target& target) {
                   .wave_size = target.wave_size,
                   .lds_bytes = target.lds_bytes,
                   .fnuz = target.fp8 == Fp8Kind::fnuz,
-                  .has_tdm = target.generation == Generation::gfx1250};
+                  .has_tdm = target.tensor_data_mover};
   for (const layout::MatrixInstruction& op : layout::matrix_instructions(target)) {
     if (op.blocks == 1 && op.m == op.n && op.a == op.b && op.d.bits == 32 && !op.selects_formats)
-      machine.matrix_shapes.push_back(
-          {op.a, op.m, op.k, op.mnemonic, flushes_inputs(target.generation, op.a)});
+      machine.matrix_shapes.push_back({op.a, op.m, op.k, op.mnemonic, flushes_inputs(op)});
   }
   return machine;
 }

@@ -13,10 +13,7 @@ using Addresses = std::vector<std::uint64_t>;
 // Their results depend on the order of the waves.
 struct FloatAtomics : wave::Observer {
   std::unique_ptr<const wave::Note> study(const wave::Operation& operation) override {
-    const std::string& name = operation.instruction.mnemonic;
-    const bool is_atomic = name.starts_with("ds_") || name.find("_atomic_") != std::string::npos;
-    for (const char* type : {"_f16", "_bf16", "_f32", "_f64"})
-      are_used |= is_atomic && name.ends_with(type);
+    are_used |= operation.effects.memory.on_floats;
     return nullptr;
   }
 

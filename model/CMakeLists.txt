@@ -7,6 +7,7 @@ add_subdirectory(layout)
 add_subdirectory(isa)
 add_subdirectory(memory)
 
+add_subdirectory(wave/interface)
 add_subdirectory(wave/matrix)
 add_subdirectory(wave)
 

@@ -4,7 +4,6 @@ wavecheck_library(check
     checkers.cpp
     common/byte_set.cpp
     common/code_graph.cpp
-    common/memory_instruction.cpp
     common/register_use.cpp
     common/selection.cpp
     common/sink.cpp
@@ -15,7 +14,6 @@ wavecheck_library(check
     race/device_history.cpp
     race/global_history.cpp
     race/lds_history.cpp
-    race/polling.cpp
     race/race_checker.cpp
     race/release.cpp
     race/reporter.cpp
@@ -25,5 +23,5 @@ wavecheck_library(check
     waits/hazard.cpp
     waits/missing_wait.cpp
     waits/wait_states.cpp
-  PUBLIC wavecheck::finding wavecheck::isa wavecheck::memory
+  PUBLIC wavecheck::finding wavecheck::wave_interface
   PRIVATE fmt::fmt wavecheck::layout)

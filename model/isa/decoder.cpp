@@ -39,18 +39,19 @@ struct Decoder::Llvm {
   bool needs_fillers;
   bool has_unprinted_modifiers;
 
-  explicit Llvm(const Target& target)
-      : disassembler(target),
-        needs_fillers(target.generation == Generation::gfx1250),
-        has_unprinted_modifiers(target.major >= 11) {}
+  Llvm(const Target& target, std::uint32_t wave_size)
+      : disassembler(target, wave_size),
+        needs_fillers(target.tensor_data_mover),
+        has_unprinted_modifiers(target.integer_modifiers) {}
 };
 
-Decoder::Decoder(const Target& target) {
+Decoder::Decoder(const Target& target, std::uint32_t wave_size) {
   static std::mutex mutex;
   // Never destroyed: a program may launch kernels from its own static destructors.
-  static auto* const by_target = new std::map<std::string, Llvm>;
+  static auto* const by_target = new std::map<std::pair<std::string, std::uint32_t>, Llvm>;
   const std::scoped_lock lock(mutex);
-  llvm_ = &by_target->try_emplace(std::string(target.name), target).first->second;
+  llvm_ = &by_target->try_emplace({std::string(target.name), wave_size}, target, wave_size)
+               .first->second;
 }
 
 Instruction Decoder::decode(std::span<const std::byte> code) const {

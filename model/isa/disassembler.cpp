@@ -54,14 +54,14 @@ bool has_reserved_selector(std::uint64_t bits) {
 // And on a literal in place of the number of a barrier.
 bool names_barrier_by_literal(std::uint32_t word, const Target& target) {
   const std::uint32_t opcode = word >> 8 & 0xff;
-  return target.major >= 12 && word >> 23 == 0x17d && (word & 0xff) >= 0xfe &&
+  return target.split_barriers && word >> 23 == 0x17d && (word & 0xff) >= 0xfe &&
          ((opcode >= 0x4e && opcode <= 0x52) || opcode == 0x57);
 }
 
 // And on a matrix product of any format, with or without the prefix that scales it, whose factors
 // are not in vector registers.
 bool has_scalar_factor(const Shown& code, const Target& target) {
-  const bool is_mfma = target.major == 9;
+  const bool is_mfma = target.matrix_cores.is_mfma();
   const auto first = word_at<std::uint16_t>(code, 2);
   const std::size_t start =
       (is_mfma ? first == 0xd3ac : first == 0xcc35 || first == 0xcc3a) ? 8 : 0;
@@ -82,15 +82,16 @@ const llvm::Target& amdgpu(const llvm::Triple& triple) {
 }
 
 // Without real-true16, encodings that name a register's high half do not decode.
-const char* features_of(const Target& target) {
-  return target.wave_size == 32 ? "+wavefrontsize32,+real-true16" : "";
+std::string features_of(const Target& target, std::uint32_t wave_size) {
+  return fmt::format("+wavefrontsize{}{}", wave_size, target.true16 ? ",+real-true16" : "");
 }
 
 }  // namespace
 
 struct Disassembler::Parts {
-  explicit Parts(const Target& of)
-      : target(of), processor(family.createMCSubtargetInfo(triple, of.name, features_of(of))) {}
+  Parts(const Target& of, std::uint32_t wave_size)
+      : target(of),
+        processor(family.createMCSubtargetInfo(triple, of.name, features_of(of, wave_size))) {}
 
   std::size_t print(const Shown& code, std::string& text) {
     const std::scoped_lock lock(mutex);
@@ -137,7 +138,8 @@ struct Disassembler::Parts {
   std::mutex mutex;
 };
 
-Disassembler::Disassembler(const Target& target) : parts_(std::make_unique<Parts>(target)) {}
+Disassembler::Disassembler(const Target& target, std::uint32_t wave_size)
+    : parts_(std::make_unique<Parts>(target, wave_size)) {}
 Disassembler::~Disassembler() = default;
 
 std::size_t Disassembler::print(std::span<const std::uint8_t> code, std::string& text) {

@@ -13,7 +13,7 @@ namespace wavecheck::isa {
 // LLVM's disassembler and printer for a target, kept from their faults. Thread-safe.
 class Disassembler {
  public:
-  explicit Disassembler(const Target& target);
+  Disassembler(const Target& target, std::uint32_t wave_size);
   ~Disassembler();
 
   // Gives the size of the instruction at the start of `code`, or 0, and sets its text.

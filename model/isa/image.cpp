@@ -131,25 +131,12 @@ std::size_t elf_size(Span unbounded) {
   return std::min(end, kLargestImage);
 }
 
-std::string_view generic_processor_of(Generation generation) {
-  switch (generation) {
-    case Generation::cdna2: break;
-    case Generation::cdna3:
-    case Generation::cdna4: return "gfx9-4-generic";
-    case Generation::rdna3: return "gfx11-generic";
-    case Generation::rdna4: return "gfx12-generic";
-    case Generation::gfx1250: return "gfx12-5-generic";
-  }
-  return {};
-}
-
 // 0 if the code does not run. The model runs code for any setting of the features, but prefers what
 // a card with its default settings would load: XNACK off and SRAM ECC on.
 int suitability(llvm::StringRef target_id, const Target& target) {
   const std::string_view processor = target_id.split(':').first;
   const bool exact = processor == target.name;
-  if (!exact && (processor.empty() || processor != generic_processor_of(target.generation)))
-    return 0;
+  if (!exact && (processor.empty() || processor != target.generic_processor)) return 0;
   return 1 + (exact ? 1 : 0) + (target_id.contains("xnack+") ? 0 : 2) +
          (target_id.contains("sramecc-") ? 0 : 4);
 }

@@ -21,7 +21,7 @@ constexpr std::uint16_t kCount = 134;
 }  // namespace scalar
 
 struct Operand {
-  enum class Kind {
+  enum class Kind : std::uint8_t {
     vgpr,
     agpr,
     scalar,

@@ -40,7 +40,9 @@ struct KernelDescriptor {
 
   bool workgroup_processor_mode = false;   // RDNA: a workgroup may span two compute units
   std::uint8_t vgpr_blocks = 1;            // of 8 or 16 registers
-  std::uint32_t work_item_dimensions = 1;  // how many of the ids x, y and z arrive in v0
+  std::uint32_t work_item_dimensions = 1;  // how many of the ids x, y and z a wave is given
+
+  [[nodiscard]] std::uint32_t wave_size() const { return wave32 ? 32 : 64; }
 };
 
 }  // namespace wavecheck::isa

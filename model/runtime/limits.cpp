@@ -17,7 +17,6 @@ using finding::with_commas;
 using Cause = Refused::Cause;
 
 constexpr u32 kMostAlongYAndZ = 1 << 16;
-constexpr u32 kGfx9SgprsPerSimd = 800;
 constexpr u32 kVgprGranulesPerSimd = 64;
 
 u32 divide_up(u32 a, u32 b) { return a / b + (a % b != 0 ? 1 : 0); }
@@ -36,8 +35,8 @@ void check_modelled(const Target& target, const Kernel& kernel) {
     throw Unsupported(fmt::format("{} is built for {}, which are not modelled on {}",
                                   finding::shorten_name(kernel.display_name), what, target.name));
   };
-  if (kernel.info.wave_size != target.wave_size)
-    stop(fmt::format("waves of {} lanes", kernel.info.wave_size));
+  if (kernel.descriptor.wave_size() != target.wave_size)
+    stop(fmt::format("waves of {} lanes", kernel.descriptor.wave_size()));
   if (std::ranges::max(kernel.info.cluster_size) > 1) stop("clusters of several workgroups");
 }
 
@@ -107,11 +106,7 @@ Dim3 work_items_of(const Kernel& kernel, const LaunchShape& shape) {
 
 }  // namespace
 
-u32 largest_scratch(const Target& target) {
-  // A wave's size is a field of COMPUTE_TMPRING_SIZE, whose width and unit differ.
-  if (target.major == 9) return ((1U << 13) - 1) * 1024 / target.wave_size;
-  return ((1U << (target.major == 11 ? 15 : 18)) - 1) * 256 / target.wave_size;
-}
+u32 largest_scratch(const Target& target) { return target.wave_scratch_bytes / target.wave_size; }
 
 u32 occupancy_of(const Target& target, const Kernel& kernel, u32 workgroup_size,
                  u64 dynamic_lds_bytes) {
@@ -122,13 +117,15 @@ u32 occupancy_of(const Target& target, const Kernel& kernel, u32 workgroup_size,
       std::max(lds_bytes, dynamic_lds_bytes) > target.lds_bytes)
     return 0;
 
-  const u32 registers = target.vector_registers_per_simd * target.wave_size / info.wave_size;
+  const u32 registers =
+      target.vector_registers_per_simd * target.wave_size / kernel.descriptor.wave_size();
   const u32 granules = divide_up(std::max(info.vgprs, 1U), registers / kVgprGranulesPerSimd);
   u32 waves = std::min(target.waves_per_simd, kVgprGranulesPerSimd / granules);
-  if (target.major == 9) waves = std::min(waves, kGfx9SgprsPerSimd / std::max(info.sgprs, 1U));
+  if (target.sgprs_per_simd != 0)
+    waves = std::min(waves, target.sgprs_per_simd / std::max(info.sgprs, 1U));
 
-  u32 workgroups =
-      waves * target.simds_per_compute_unit / divide_up(workgroup_size, info.wave_size);
+  u32 workgroups = waves * target.simds_per_compute_unit /
+                   divide_up(workgroup_size, kernel.descriptor.wave_size());
   if (lds_bytes != 0)
     workgroups = std::min(workgroups, static_cast<u32>(target.lds_bytes / lds_bytes));
   // The compiler has seen to it that a workgroup within the launch bounds fits.

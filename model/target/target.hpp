@@ -1,23 +1,20 @@
-// One row of facts for each target. Other code asks for a fact, never for a target's name.
+// A target is a product's sizes, the features of its instruction set, and a memory model. Other
+// code asks for one of these facts, never for a target's name, generation or version.
 #pragma once
 
 #include <cstdint>
 #include <span>
 #include <string_view>
 
+#include "model/target/isa_features.hpp"
+#include "model/target/memory_model.hpp"
+
 namespace wavecheck {
 
-enum class Generation { cdna2, cdna3, cdna4, rdna3, rdna4, gfx1250 };
-
-// Which 8-bit floats a plain "fp8" and "bf8" mean.
-enum class Fp8Kind { none, fnuz, ocp };
-
-struct Target {
+struct ProductSizes {
   std::string_view name;
-  Generation generation;
-  std::uint32_t major, minor;  // as in hipDeviceProp_t
-  std::uint32_t wave_size;
-  std::uint32_t lds_bytes;  // the most that one workgroup can have
+  std::uint32_t major, minor;  // only to report, as in hipDeviceProp_t
+  std::uint32_t lds_bytes;     // the most that one workgroup can have
   std::uint32_t lds_banks;
   std::uint32_t compute_units;
   std::uint32_t chiplets;
@@ -25,30 +22,27 @@ struct Target {
   std::uint32_t waves_per_simd;
   std::uint32_t vector_registers_per_simd;  // for each lane, VGPRs and AGPRs together
   std::uint64_t memory_bytes;
-  Fp8Kind fp8;
-  bool architected_scratch;            // no scratch descriptor or wave offset arrives in SGPRs
-  bool atomic_denormals;               // an atomic float add in global memory keeps denormals
-  std::uint32_t preload_header_bytes;  // code that a launch with preloaded arguments skips
+};
 
-  // Each lane's, in banks of 256.
-  [[nodiscard]] constexpr std::uint32_t vgprs() const { return is_gfx1250() ? 1024 : 256; }
+struct Target : ProductSizes, IsaFeatures, MemoryModel {
+  // How many each lane can address.
+  [[nodiscard]] constexpr std::uint32_t vgprs() const { return 256 * vgpr_banks; }
   // The card corrects register errors, and so cannot write half of one from memory.
-  [[nodiscard]] constexpr bool register_ecc() const { return major == 9 || is_gfx1250(); }
+  [[nodiscard]] constexpr bool register_ecc() const { return sram_ecc; }
   // Every 16-bit result leaves the other half of its register alone.
-  [[nodiscard]] constexpr bool keeps_halves() const { return major > 9; }
+  [[nodiscard]] constexpr bool keeps_halves() const { return !clears_high_half; }
   // MODE chooses how NaNs are clamped, and whether output modifiers apply.
-  [[nodiscard]] constexpr bool has_ieee_mode() const { return major < 12; }
+  [[nodiscard]] constexpr bool has_ieee_mode() const { return ieee_mode_bit; }
   // The workgroup's id arrives in trap temporaries, not after the user SGPRs.
-  [[nodiscard]] constexpr bool ids_in_trap_temporaries() const { return major >= 12; }
+  [[nodiscard]] constexpr bool ids_in_trap_temporaries() const { return architected_sgprs; }
   // What a lane adds to a scalar base address has a sign.
-  [[nodiscard]] constexpr bool signed_lane_offsets() const { return is_gfx1250(); }
+  [[nodiscard]] constexpr bool signed_lane_offsets() const { return lane_offsets_have_sign; }
   // A flat address of scratch holds the number of its lane.
-  [[nodiscard]] constexpr bool lane_in_scratch_address() const { return is_gfx1250(); }
+  [[nodiscard]] constexpr bool lane_in_scratch_address() const { return global_scratch; }
   // Packed 32-bit math reads one dword of a scalar operand, for both halves.
-  [[nodiscard]] constexpr bool packed_math_repeats_scalars() const { return is_gfx1250(); }
-
- private:
-  [[nodiscard]] constexpr bool is_gfx1250() const { return generation == Generation::gfx1250; }
+  [[nodiscard]] constexpr bool packed_math_repeats_scalars() const {
+    return packed_scalars_are_single;
+  }
 };
 
 std::span<const Target> all_targets();

@@ -3,6 +3,7 @@ wavecheck_library(wave
     access/atomic.cpp
     access/atomic_tracker.cpp
     access/data_format.cpp
+    access/declare.cpp
     access/flat_address.cpp
     access/locate_buffer.cpp
     access/locate_scalar.cpp
@@ -73,7 +74,7 @@ wavecheck_library(wave
     translate/layout.cpp
     translate/shortcut.cpp
     translate/translator.cpp
-  PUBLIC wavecheck::isa wavecheck::memory
+  PUBLIC wavecheck::wave_interface
   PRIVATE wavecheck::layout wavecheck::matrix wavecheck::number fmt::fmt Threads::Threads)
 # Lane loops vectorise only if square roots need not set errno. Those that cannot stay scalar.
 # Wide vectors pass only between functions that are always inlined, so no calling convention applies.

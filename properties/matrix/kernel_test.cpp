@@ -142,7 +142,9 @@ TEST_CASE("the kernels that align their terms round as their models do at every 
   SUCCEED();
 }
 
-void check_lane_dot(Generation generation, const number::Format& a, const number::Format& b,
+using Summation = MatrixCores::Summation;
+
+void check_lane_dot(Summation summation, const number::Format& a, const number::Format& b,
                     const number::Format& result, std::mt19937_64& random) {
   const auto packed = [&](const number::Format& format, const Mix& mix) {
     u32 word = 0;
@@ -161,7 +163,7 @@ void check_lane_dot(Generation generation, const number::Format& a, const number
       c[lane] = static_cast<u32>(number::encode(number::kFp32, addend));
     }
     for (const wave::CpuLevel level : host_levels()) {
-      const matrix::LaneDot dot(generation, a, b, result, level);
+      const matrix::LaneDot dot(summation, a, b, result, level);
       dot.multiply({x.data(), y.data(), c.data(), d.data()});
       for (u32 lane = 0; lane < kLanes; ++lane)
         if (d[lane] != dot.multiply_plainly(x[lane], y[lane], c[lane]))
@@ -173,12 +175,12 @@ void check_lane_dot(Generation generation, const number::Format& a, const number
 
 TEST_CASE("RDNA's dot products give the bits of their plain models at every CPU level") {
   std::mt19937_64 random(5);
-  for (const Generation generation : {Generation::rdna3, Generation::rdna4})
+  for (const Summation summation : {Summation::complement, Summation::floored})
     for (const number::Format& input : {number::kFp16, number::kBf16})
       for (const number::Format& result : {number::kFp32, input})
-        check_lane_dot(generation, input, input, result, random);
-  check_lane_dot(Generation::rdna4, number::kFp8, number::kBf8, number::kFp32, random);
-  check_lane_dot(Generation::rdna4, number::kBf8, number::kBf8, number::kFp32, random);
+        check_lane_dot(summation, input, input, result, random);
+  check_lane_dot(Summation::floored, number::kFp8, number::kBf8, number::kFp32, random);
+  check_lane_dot(Summation::floored, number::kBf8, number::kBf8, number::kFp32, random);
   SUCCEED();
 }
 

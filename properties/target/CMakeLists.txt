@@ -1,1 +1,3 @@
-wavecheck_tests(target SOURCES target_test.cpp LIBRARIES wavecheck::target)
+wavecheck_tests(target
+  SOURCES features_test.cpp target_test.cpp
+  LIBRARIES wavecheck::isa wavecheck_llvm)

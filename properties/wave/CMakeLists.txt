@@ -1,6 +1,6 @@
 llvm_map_components_to_libnames(assembler_libraries AMDGPUAsmParser MCParser)
 wavecheck_library(rig
-  SOURCES assembler.cpp rig.cpp
+  SOURCES assembler.cpp llvm_descriptions.cpp rig.cpp
   PUBLIC wavecheck::wave
   PRIVATE fmt::fmt wavecheck_llvm ${assembler_libraries})
 target_compile_options(wavecheck_rig PRIVATE -O0)
@@ -18,6 +18,7 @@ wavecheck_tests(wave
     definedness_test.cpp
     division_test.cpp
     dot_test.cpp
+    effects_test.cpp
     engine_test.cpp
     examples.cpp
     float_test.cpp

@@ -79,6 +79,36 @@ struct Log : Observer {
 
 }  // namespace
 
+TEST_CASE("without packed ids, x, y and z arrive in three registers") {
+  Target target = target_named("gfx90a");
+  target.packed_ids = false;
+  Rig rig(target);
+  rig.launch.descriptor.work_item_dimensions = 3;
+  rig.launch.work_items = rig.launch.workgroup_size = {2, 4, 8};
+  rig.run_bare(R"(
+    v_lshl_add_u32 v0, v1, 1, v0
+    v_lshl_add_u32 v0, v2, 3, v0
+    v_lshlrev_b32 v1, 2, v0
+    global_atomic_sub v1, v0, s[0:1]
+    s_endpgm)");
+  CHECK(std::ranges::count(rig.buffer().first(64), 0U) == 64);
+}
+
+TEST_CASE("the size of a wave is the descriptor's, not the target's") {
+  Rig rig("gfx1100");
+  rig.launch.descriptor.wave32 = false;
+  rig.launch.work_items = rig.launch.workgroup_size = {64};
+  rig.run_bare(R"(
+    v_cmpx_lt_u32 40, v0
+    s_bcnt1_i32_b64 s2, exec
+    v_mov_b32 v1, s2
+    v_lshlrev_b32 v0, 2, v0
+    global_store_b32 v0, v1, s[0:1]
+    s_endpgm)");
+  CHECK(rig.buffer()[40] == 40);
+  CHECK(rig.buffer()[63] == 23);
+}
+
 TEST_CASE("every work-item runs once, with its ids, in short workgroups too") {
   Rig rig;
   rig.options.threads = GENERATE(1U, 3U);

@@ -82,8 +82,8 @@ std::vector<CpuLevel> cpu_levels_of_host() {
   return levels;
 }
 
-Rig::Rig(std::string_view target)
-    : target_(target_named(target)),
+Rig::Rig(const Target& target)
+    : target_(target),
       buffer_(memory_.allocate(memory::MemoryKind::device, kBufferDwords * sizeof(u32), "buffer")) {
   std::vector<u32> counting(kBufferDwords);
   std::iota(counting.begin(), counting.end(), 0);

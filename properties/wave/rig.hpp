@@ -35,7 +35,8 @@ class Rig {
  public:
   static constexpr u32 kBufferDwords = 4096;
 
-  explicit Rig(std::string_view target = "gfx942");
+  explicit Rig(std::string_view target = "gfx942") : Rig(target_named(target)) {}
+  explicit Rig(const Target& target);
 
   Registers in{.exec = ~u64{0}};
   Engine::Options options;
@@ -43,7 +44,7 @@ class Rig {
   PreparedLaunch launch;  // one wave, with 4 KiB of LDS and 256 bytes of scratch
   std::vector<Observer*> observers;
 
-  [[nodiscard]] u32 lane_count() const { return target_.wave_size; }
+  [[nodiscard]] u32 lane_count() const { return launch.descriptor.wave_size(); }
   memory::AddressSpace& memory() { return memory_; }
   // Defined, and at first holding 0, 1, 2, ...
   std::span<u32> buffer() { return {reinterpret_cast<u32*>(buffer_.data), kBufferDwords}; }

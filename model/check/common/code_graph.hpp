@@ -78,14 +78,12 @@ class Surveyor : public wave::Observer {
   }
 
  protected:
-  // Made from `facts` at the first call.
-  template <class Facts>
-  Note& note_for(const CodeGraph& code, CodeGraph::Index at, const Facts& facts) {
+  // Made at the first call.
+  Note& note_for(const CodeGraph& code, CodeGraph::Index at) {
     std::unique_ptr<Note>& note = notes_[&code[at]];
     if (!note) {
       note = std::make_unique<Note>();
       note->before = true;
-      note->facts = facts;
       note->is_exit = code.is_exit(at);
     }
     return *note;

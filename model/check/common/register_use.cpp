@@ -19,10 +19,6 @@ std::optional<RegisterRange> shared(std::span<const RegisterRange> ranges, Regis
   return std::nullopt;
 }
 
-RegisterRange range_of(const isa::Operand& operand) {
-  return {operand.kind, operand.index, operand.count};
-}
-
 std::string registers_text(RegisterRange range) {
   using namespace isa::scalar;
   if (range.file == Kind::scalar)
@@ -32,11 +28,6 @@ std::string registers_text(RegisterRange range) {
   const char file = range.file == Kind::vgpr ? 'v' : range.file == Kind::agpr ? 'a' : 's';
   if (range.count == 1) return fmt::format("{}{}", file, range.first);
   return fmt::format("{}[{}:{}]", file, range.first, range.first + range.count - 1);
-}
-
-const isa::Modifier* find_modifier(const isa::Instruction& instruction, std::string_view name) {
-  const auto found = std::ranges::find(instruction.modifiers, name, &isa::Modifier::name);
-  return found == instruction.modifiers.end() ? nullptr : &*found;
 }
 
 }  // namespace wavecheck::check

@@ -10,9 +10,13 @@
 #include <array>
 #include <bit>
 
-#include "model/check/common/memory_instruction.hpp"
+#include "model/wave/interface/wait_counters.hpp"
 
 namespace wavecheck::check {
+
+using wave::kQueues;
+using wave::MemoryEffect;
+using wave::WaitQueue;
 
 struct Ticket {
   WaitQueue queue = WaitQueue::load;
@@ -27,12 +31,12 @@ class WaitTracker {
   }
 
   // Returns a bit for each queue in which that retired something: by a wait, or by a full counter.
-  u32 execute(const MemoryInstruction& instruction) {
+  u32 execute(const MemoryEffect& instruction) {
     u32 changed = 0;
-    if (instruction.role == MemoryInstruction::Role::wait) {
+    if (instruction.role == MemoryEffect::Role::wait) {
       for (u32 queues = busy_; queues != 0; queues &= queues - 1) {
         const auto i = static_cast<std::size_t>(std::countr_zero(queues));
-        if (instruction.leaves[i] != MemoryInstruction::kAnyNumber)
+        if (instruction.leaves[i] != MemoryEffect::kAnyNumber)
           changed |= leave(i, instruction.leaves[i]);
       }
       return changed;

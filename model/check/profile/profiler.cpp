@@ -3,24 +3,18 @@
 #include <array>
 
 #include "model/check/common/byte_set.hpp"
-#include "model/check/common/memory_instruction.hpp"
 #include "model/layout/lds/banks.hpp"
+#include "model/wave/interface/launch.hpp"
 
 namespace wavecheck::check {
 namespace {
 
 using finding::Counts;
-using Role = MemoryInstruction::Role;
 
 struct ProfileNote : wave::Note {
   std::size_t row = 0;
   bool has_lds_lanes = false;  // a transfer's side in LDS is not served lane by lane
 };
-
-// Of the cache that is nearest to the wave.
-u64 cache_line_bytes(const Target& target) {
-  return target.generation == Generation::cdna2 ? 64 : 128;
-}
 
 void count_traffic(ByteSet& bytes, u64 line_bytes, finding::Traffic& traffic) {
   u64 next_line = 0;
@@ -39,6 +33,11 @@ class Profiler::Follower : public wave::WorkgroupObserver {
  public:
   explicit Follower(Profiler& profiler) : profiler_(profiler) {}
 
+  void begins(const wave::PreparedLaunch& launch, wave::Dim3, u32) override {
+    if (std::exchange(wave_size_, launch.descriptor.wave_size()) != launch.descriptor.wave_size())
+      banks_.clear();
+  }
+
   void instruction(const wave::Site&, const wave::Note& note, wave::LaneMask) override {
     const std::size_t row = static_cast<const ProfileNote&>(note).row;
     if (row >= counts_.size()) counts_.resize(row + 1);
@@ -55,7 +54,7 @@ class Profiler::Follower : public wave::WorkgroupObserver {
 
   void instruction_done(const wave::Site&, const wave::Note& note) override {
     Counts& counts = counts_[static_cast<const ProfileNote&>(note).row];
-    const u64 line_bytes = cache_line_bytes(profiler_.target_);
+    const u64 line_bytes = profiler_.target_.cache_line_bytes;
     count_traffic(loaded_, line_bytes, counts.loaded);
     count_traffic(stored_, line_bytes, counts.stored);
   }
@@ -72,7 +71,8 @@ class Profiler::Follower : public wave::WorkgroupObserver {
     const auto kind =
         access.kind == wave::AccessKind::read ? layout::Access::read : layout::Access::write;
     const auto [entry, is_new] = banks_.try_emplace({kind, access.bytes});
-    if (is_new) entry->second = layout::bank_model(profiler_.target_, kind, access.bytes);
+    if (is_new)
+      entry->second = layout::bank_model(profiler_.target_, kind, access.bytes, wave_size_);
     std::array<std::int64_t, wave::kMaxLanes> addresses;
     for (u32 lane = 0; lane < wave::kMaxLanes; ++lane)
       addresses[lane] = (access.lanes >> lane & 1) != 0
@@ -88,6 +88,7 @@ class Profiler::Follower : public wave::WorkgroupObserver {
   Profiler& profiler_;
   std::vector<Counts> counts_;
   std::vector<std::size_t> used_rows_;
+  u32 wave_size_ = 0;
   ByteSet loaded_, stored_;  // by the current instruction
   std::map<std::pair<layout::Access, u32>, layout::BankModel> banks_;
 };
@@ -106,12 +107,13 @@ std::unique_ptr<const wave::Note> Profiler::study(const wave::Operation& operati
       location.source.file.empty()
           ? finding::SourceLine{location.symbol}
           : finding::SourceLine{location.source.file, location.source.line};
-  const MemoryInstruction memory = memory_instruction(target_, operation.instruction);
+  const wave::MemoryEffect& memory = operation.effects.memory;
   auto note = std::make_unique<ProfileNote>();
   note->before = true;
   // Scalar loads have a cache of their own, and mostly fetch arguments.
-  note->accesses = note->after = memory.raises != 0 && memory.queue != WaitQueue::scalar;
-  note->has_lds_lanes = memory.role != Role::load_to_lds && memory.role != Role::store_from_lds;
+  note->accesses = note->after =
+      memory.is_access() && memory.addressing != wave::Addressing::scalar;
+  note->has_lds_lanes = !memory.is_transfer();
 
   const std::scoped_lock lock(mutex_);
   note->row = rows_.try_emplace(line, rows_.size()).first->second;

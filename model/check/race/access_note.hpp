@@ -4,13 +4,14 @@
 #include <array>
 #include <cstring>
 
-#include "model/check/common/memory_instruction.hpp"
+#include "model/check/common/wait_tracker.hpp"
 #include "model/wave/interface/observer.hpp"
 
 namespace wavecheck::check::race {
 
 using wave::AccessKind;
 using wave::LaneMask;
+using wave::Scope;
 
 // A wave's accesses of one channel are numbered, and become known to other waves in that order.
 // Each follows a queue, but on gfx9 a queue's LDS side and its global side are known at different
@@ -48,13 +49,11 @@ enum class Conflict { none, race, race_unless_same_value };
 Conflict conflict_of(Style a, Style b, Scope scope);
 
 struct AccessNote : wave::Note {
-  enum class Waits : u8 { no, at_workgroup_barrier, at_named_barrier };
-
-  MemoryInstruction memory;
+  MemoryEffect memory;
   Style style;  // its kind is that of each access
   u8 lds_channel = channel::kLds;
   u8 global_channel = channel::kLoad;
-  Waits waits = Waits::no;
+  wave::BarrierUse barrier = wave::BarrierUse::none;
   // What it reads may be a flag, through which it learns what the flag's writers had released.
   bool acquires_in_lds = false;
   bool acquires_globally = false;

@@ -7,17 +7,11 @@
 namespace wavecheck::check::race {
 namespace {
 
-using Role = MemoryInstruction::Role;
+using Role = MemoryEffect::Role;
 
 constexpr std::size_t kMostSpareClocks = 8;
 
 constexpr std::size_t side_of(u32 barrier) { return barrier == wave::kWorkgroupBarrier ? 0 : 1; }
-
-// On the others, all stores reach a cache that the whole device shares.
-bool has_several_l2_caches(const Target& target) {
-  return target.generation == Generation::cdna3 || target.generation == Generation::cdna4 ||
-         target.generation == Generation::gfx1250;
-}
 
 }  // namespace
 
@@ -26,9 +20,8 @@ WorkgroupOrder::WorkgroupOrder(const Target& target, LinkStore& links)
 
 void WorkgroupOrder::begin(u32 workgroup, u32 waves, bool in_one_compute_unit) {
   workgroup_ = workgroup;
-  const bool gfx1250 = target_.generation == Generation::gfx1250;
-  in_order_ = in_one_compute_unit && !gfx1250;
-  one_cache_ = in_one_compute_unit || gfx1250;
+  in_order_ = in_one_compute_unit && target_.compute_unit_keeps_order;
+  one_cache_ = in_one_compute_unit || target_.one_cache_per_workgroup;
   if (links_.begin(workgroup) || waves != waves_.size())
     zero_ = std::make_shared<Clock>(Clock{std::vector<Row>(waves)});
   if (waves != waves_.size()) waves_.resize(waves, {idle_tracker_});
@@ -99,11 +92,11 @@ std::shared_ptr<Clock> WorkgroupOrder::joined(Knowledge& known, const Knowledge&
 void WorkgroupOrder::execute(u32 wave, const AccessNote& note) {
   if (note.memory.role != Role::none) waves_[wave].tracker.execute(note.memory);
   if (note.memory.role == Role::cache) operate_on_caches(wave, note.memory);
-  if (note.waits != AccessNote::Waits::no)
-    waiting_[note.waits == AccessNote::Waits::at_workgroup_barrier ? 0 : 1] |= 1U << wave;
+  if (note.barrier == wave::BarrierUse::waits_for_workgroup) waiting_[0] |= 1U << wave;
+  if (note.barrier == wave::BarrierUse::waits_for_named) waiting_[1] |= 1U << wave;
 }
 
-void WorkgroupOrder::operate_on_caches(u32 index, const MemoryInstruction& instruction) {
+void WorkgroupOrder::operate_on_caches(u32 index, const MemoryEffect& instruction) {
   if (instruction.queue == WaitQueue::scalar) return;
   Wave& wave = waves_[index];
   if (instruction.writes_back && instruction.scope >= Scope::device) {
@@ -194,7 +187,7 @@ bool WorkgroupOrder::knows(const Knowledge& knowledge, const Link* link, const S
   if (stamp.workgroup == workgroup_)
     return knowledge.clock->knows(stamp) ||
            links_.knows(knowledge.ordered, {stamp, true, false, may_give_up});
-  const bool in_own_l2 = has_several_l2_caches(target_) && stamp.style.kind == AccessKind::write &&
+  const bool in_own_l2 = target_.several_l2_caches && stamp.style.kind == AccessKind::write &&
                          stamp.style.reach < Scope::device && stamp.channel != channel::kScalar;
   return links_.knows(link, {stamp, false, in_own_l2, may_give_up});
 }

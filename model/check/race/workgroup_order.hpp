@@ -99,7 +99,7 @@ class WorkgroupOrder {
   void gather(Barrier& barrier, u32 wave, const Row& own);
   void learn(u32 wave, u32 barrier);
   std::shared_ptr<Clock> joined(Knowledge& known, const Knowledge& news);
-  void operate_on_caches(u32 wave, const MemoryInstruction& instruction);
+  void operate_on_caches(u32 wave, const MemoryEffect& instruction);
   bool knows(const Knowledge& knowledge, const Link* link, const Stamp& stamp, bool may_give_up);
 
   const Target& target_;

@@ -9,15 +9,16 @@
 namespace wavecheck::check {
 namespace {
 
+using wave::Operation;
+
 struct HazardNote : wave::Note {
-  Timing facts;
   bool is_exit = false;
   std::vector<Threat> threats;  // those that some path runs into
 };
 
 // The wait states since a threat began, once `second` has run; nothing if it is over.
-std::optional<u32> age_after(const Timing& second, const Threat& threat, u32 age) {
-  age += second.wait_states;
+std::optional<u32> age_after(const Operation& second, const Threat& threat, u32 age) {
+  age += wait_states_of(second);
   if (age >= threat.window || supersedes(second, threat)) return std::nullopt;
   return age;
 }
@@ -28,8 +29,7 @@ std::string nops_text(u32 wait_states) {
   return nops_text(kMost) + " and " + nops_text(wait_states - kMost);
 }
 
-std::string message(const Threat& threat, const Need& need, u32 age,
-                    const wave::Operation& second) {
+std::string message(const Threat& threat, const Need& need, u32 age, const Operation& second) {
   std::string subject;
   if (threat.registers.count != 0) {
     const auto used = shared(second.reads, threat.registers);
@@ -54,26 +54,26 @@ class Follower : public wave::WorkgroupObserver {
     const auto& note = static_cast<const HazardNote&>(base);
     std::vector<Live>& live = waves_[site.wave.wave];
     // Goes on as if the missing wait states had been there, so that one fault gives one finding.
-    const u32 missing = report_the_worst(site, note.facts, live, exec);
+    const u32 missing = report_the_worst(site, site.operation, live, exec);
     std::size_t kept = 0;
     for (const Live& one : live)
-      if (const auto age = age_after(note.facts, *one.threat, one.age + missing))
+      if (const auto age = age_after(site.operation, *one.threat, one.age + missing))
         live[kept++] = {one.first, one.threat, *age};
     live.resize(kept);
-    for (const Threat& threat : note.threats) live.push_back({&note.facts, &threat, 0});
+    for (const Threat& threat : note.threats) live.push_back({&site.operation, &threat, 0});
     if (note.is_exit) live.clear();
   }
 
  private:
   struct Live {
-    const Timing* first;
+    const Operation* first;
     const Threat* threat;
     u32 age;  // in wait states
   };
 
   // Returns how many wait states are missing.
-  u32 report_the_worst(const wave::Site& site, const Timing& second, const std::vector<Live>& live,
-                       wave::LaneMask exec) {
+  u32 report_the_worst(const wave::Site& site, const Operation& second,
+                       const std::vector<Live>& live, wave::LaneMask exec) {
     const Live* worst = nullptr;
     Need worst_need;
     u32 missing = 0;
@@ -85,7 +85,7 @@ class Follower : public wave::WorkgroupObserver {
       missing = need.wait_states - one.age;
     }
     if (worst == nullptr) return 0;
-    const wave::Operation& first = *worst->first->operation;
+    const Operation& first = *worst->first;
     setup_.sink.report({finding::Kind::hazard, site, exec, first.address}, [&] {
       return Sink::Description{message(*worst->threat, worst_need, worst->age, site.operation),
                                fmt::format("it follows `{}`", first.instruction.text)};
@@ -102,35 +102,31 @@ class HazardChecker : public Surveyor<HazardNote> {
   explicit HazardChecker(const CheckerSetup& setup) : setup_(setup) {}
 
   std::unique_ptr<wave::WorkgroupObserver> follow_workgroups() override {
-    if (!has_wait_states(setup_.target)) return nullptr;
+    if (!setup_.target.hazards.need_wait_states) return nullptr;
     return std::make_unique<Follower>(setup_);
   }
 
-  void survey(std::span<const wave::Operation* const> operations) override {
-    if (!has_wait_states(setup_.target)) return;
+  void survey(std::span<const Operation* const> operations) override {
+    if (!setup_.target.hazards.need_wait_states) return;
     CodeGraph code(operations);
-    timings_.clear();
-    for (const wave::Operation* operation : operations)
-      timings_.push_back(timing_of(setup_.target, *operation));
     for (CodeGraph::Index at = 0; at < code.size(); ++at)
-      for (const Threat& threat : threats_of(timings_[at])) survey_from(code, at, threat);
+      for (const Threat& threat : threats_of(code[at])) survey_from(code, at, threat);
   }
 
  private:
   void survey_from(CodeGraph& code, CodeGraph::Index start, const Threat& threat) {
     bool is_suspect = false;
     const auto& region = code.walk(start, [&](auto at, u32 age) {
-      const Need need = need_between(setup_.target, timings_[start], threat, timings_[at]);
+      const Need need = need_between(setup_.target, code[start], threat, code[at]);
       is_suspect = is_suspect || need.wait_states > age;
-      return age_after(timings_[at], threat, age);
+      return age_after(code[at], threat, age);
     });
     if (!is_suspect) return;
-    note_for(code, start, timings_[start]).threats.push_back(threat);
-    for (const CodeGraph::Index at : region) note_for(code, at, timings_[at]);
+    note_for(code, start).threats.push_back(threat);
+    for (const CodeGraph::Index at : region) note_for(code, at);
   }
 
   CheckerSetup setup_;
-  std::vector<Timing> timings_;  // of the code being surveyed
 };
 
 }  // namespace

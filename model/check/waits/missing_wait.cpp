@@ -17,53 +17,24 @@ namespace {
 using wave::LaneMask;
 using wave::Operation;
 using wave::RegisterRange;
-using Role = MemoryInstruction::Role;
+using Role = MemoryEffect::Role;
 
 constexpr LaneMask kAllLanes = ~LaneMask{0};
 
-bool is_transfer(const MemoryInstruction& memory) {
-  return memory.role == Role::load_to_lds || memory.role == Role::store_from_lds;
+bool is_flat(const MemoryEffect& memory) { return memory.addressing == wave::Addressing::flat; }
+
+bool may_touch_lds(const MemoryEffect& memory) {
+  return memory.is_transfer() || is_flat(memory) || memory.addressing == wave::Addressing::lds;
 }
 
-bool is_flat(const MemoryInstruction& memory) { return memory.queue != memory.lds_queue; }
-
-bool may_touch_lds(const MemoryInstruction& memory) {
-  return is_transfer(memory) || is_flat(memory) ||
-         (memory.queue == WaitQueue::lds && memory.role != Role::other);
+// Which halves of these registers it reads or writes: bit 0 for the low ones, bit 1 for the high.
+u32 halves_used(const Operation& operation, RegisterRange registers) {
+  u32 used = 0;
+  for (const auto* ranges : {&operation.reads, &operation.writes})
+    for (const RegisterRange range : *ranges)
+      if (overlap(range, registers)) used |= static_cast<u32>(range.halves);
+  return used;
 }
-
-bool crosses_lanes(const isa::Instruction& instruction) {
-  return instruction.extension == isa::Instruction::Extension::dpp ||
-         starts_with_any(instruction.mnemonic,
-                         {"v_readlane", "v_writelane", "v_permlane", "v_mfma", "v_smfmac", "v_wmma",
-                          "v_swmmac", "ds_bpermute_fi"});
-}
-
-// An instruction, and what it means for the counters.
-struct Party {
-  const Operation& operation;
-  const MemoryInstruction& memory;
-
-  // Which 16-bit halves of a register it uses: bit 0 for the low one, bit 1 for the high one.
-  [[nodiscard]] u32 halves(RegisterRange reg) const {
-    const isa::Instruction& instruction = operation.instruction;
-    const std::string_view name = instruction.mnemonic;
-    const std::size_t data = memory.role == Role::store && !contains(name, "buffer_") ? 1 : 0;
-    const bool narrow =
-        contains(name, "_d16") ||
-        (memory.role == Role::store && (name.ends_with("_b16") || name.ends_with("_b8")));
-    u32 used = 0;
-    for (std::size_t i = 0; i < instruction.operands.size(); ++i) {
-      const isa::Operand& operand = instruction.operands[i];
-      if (!overlap(range_of(operand), reg)) continue;
-      if (operand.half != isa::Operand::Half::unnamed)
-        used |= operand.half == isa::Operand::Half::low ? 1U : 2U;
-      else
-        used |= i != data || !narrow ? 3U : contains(name, "_hi") ? 2U : 1U;
-    }
-    return used == 0 ? 3 : used;
-  }
-};
 
 struct Clash {
   RegisterRange registers;
@@ -71,29 +42,30 @@ struct Clash {
 };
 
 // Whether `user` must not run while the result of `producer` is outstanding in `queue`.
-std::optional<Clash> clash(const Target& target, Party producer, WaitQueue queue, Party user) {
-  for (const RegisterRange result : producer.operation.writes) {
-    std::optional<RegisterRange> registers = shared(user.operation.reads, result);
+std::optional<Clash> clash(const Target& target, const Operation& producer, WaitQueue queue,
+                           const Operation& user) {
+  for (const RegisterRange result : producer.writes) {
+    std::optional<RegisterRange> registers = shared(user.reads, result);
     const bool overwrites = !registers;
-    if (overwrites) registers = shared(user.operation.writes, result);
-    if (!registers || (producer.halves(*registers) & user.halves(*registers)) == 0) continue;
-    // Results of one queue arrive in order, except that gfx12 only counts vector loads in order.
+    if (overwrites) registers = shared(user.writes, result);
+    if (!registers || (halves_used(producer, *registers) & halves_used(user, *registers)) == 0)
+      continue;
+    // Results of one queue arrive in order, though some targets only count their loads in order.
     // The lanes of a FLAT load that go to memory arrive with the loads, however they are counted.
     const WaitQueue arrival = queue == WaitQueue::flat_memory ? WaitQueue::load : queue;
-    const bool follows = user.memory.raises != 0 && !is_flat(user.memory) &&
-                         user.memory.queue == arrival && is_ordered(arrival) &&
-                         (arrival != WaitQueue::load || target.major < 12);
+    const MemoryEffect& next = user.effects.memory;
+    const bool follows = next.raises != 0 && !is_flat(next) && next.queue == arrival &&
+                         is_ordered(arrival) &&
+                         (arrival != WaitQueue::load || target.loads_write_in_order);
     if (!overwrites || !follows) return Clash{*registers, overwrites};
   }
   return std::nullopt;
 }
 
 struct WaitNote : wave::Note {
-  MemoryInstruction facts;
   bool is_exit = false;
   bool is_suspect = false;  // on some path its result, or LDS, is used before the wait for it
   bool uses_result = false;
-  bool ignores_exec = false;
 };
 
 class Follower : public wave::WorkgroupObserver {
@@ -126,45 +98,45 @@ class Follower : public wave::WorkgroupObserver {
 
   void instruction(const wave::Site& site, const wave::Note& base, LaneMask exec) override {
     const auto& note = static_cast<const WaitNote&>(base);
-    const MemoryInstruction& memory = note.facts;
+    const MemoryEffect& memory = site.operation.effects.memory;
     Wave& wave = waves_[site.wave.wave];
     heard_ = true;
+    const LaneMask lanes = site.operation.effects.ignores_exec() ? kAllLanes : exec;
     const bool retires = memory.role != Role::none && wave.tracker.execute(memory) != 0;
     if (std::exchange(wave.has_reported, false) || retires) wave.drop_retired();
-    if (note.uses_result) check_registers(site, note, wave, exec);
+    if (note.uses_result) check_registers(site, wave, lanes);
     if (memory.role == Role::atomic && memory.queue == WaitQueue::async_load)
       wave.hand_to_barrier(WaitQueue::async_load);
     if (note.is_suspect && !is_flat(memory)) {
-      const Pending pending{&site.operation, &memory, wave.tracker.latest(memory.queue)};
-      if (is_transfer(memory))
+      const Pending pending{&site.operation, wave.tracker.latest(memory.queue)};
+      if (memory.is_transfer())
         wave.transfers.push_back({pending});
       else
-        wave.results.push_back({pending, note.ignores_exec ? kAllLanes : exec});
+        wave.results.push_back({pending, lanes});
     }
     if (note.is_exit) wave.forget();
   }
 
   void access(const wave::Site& site, const wave::Note& base, const wave::Access& access) override {
     const auto& note = static_cast<const WaitNote&>(base);
-    const MemoryInstruction& memory = note.facts;
+    const MemoryEffect& memory = site.operation.effects.memory;
     Wave& wave = waves_[site.wave.wave];
     const bool in_lds = access.space == wave::Space::lds;
     if (note.is_suspect && is_flat(memory))
-      wave.results.push_back({{&site.operation, &memory,
-                               wave.tracker.latest(in_lds ? memory.lds_queue : memory.queue)},
-                              access.lanes});
+      wave.results.push_back(
+          {{&site.operation, wave.tracker.latest(in_lds ? memory.lds_queue : memory.queue)},
+           access.lanes});
     if (!in_lds || wave.transfers.empty()) return;
-    if (is_transfer(memory) && access.kind == wave::AccessKind::atomic)
+    if (memory.is_transfer() && access.kind == wave::AccessKind::atomic)
       return wave.hand_to_barrier(memory.queue);
     check_lds(site, memory, wave, access);
-    if (note.is_suspect && is_transfer(memory) && !wave.transfers.empty())
+    if (note.is_suspect && memory.is_transfer() && !wave.transfers.empty())
       wave.transfers.back().bytes.add(access);
   }
 
  private:
   struct Pending {
     const Operation* operation;
-    const MemoryInstruction* memory;
     Ticket ticket;
   };
   struct Result : Pending {
@@ -197,16 +169,16 @@ class Follower : public wave::WorkgroupObserver {
   };
 
   // The youngest is reported first, as the wait for it retires those before it.
-  void check_registers(const wave::Site& site, const WaitNote& note, Wave& wave, LaneMask exec) {
+  void check_registers(const wave::Site& site, Wave& wave, LaneMask used) {
     for (const Result& result : std::views::reverse(wave.results)) {
       if (!wave.tracker.is_outstanding(result.ticket)) continue;
-      const auto found = clash(setup_.target, {*result.operation, *result.memory},
-                               result.ticket.queue, {site.operation, note.facts});
+      const auto found =
+          clash(setup_.target, *result.operation, result.ticket.queue, site.operation);
       if (!found) continue;
       const bool scalar = found->registers.file == isa::Operand::Kind::scalar;
-      const LaneMask lanes = scalar ? 1 : result.lanes & (note.ignores_exec ? kAllLanes : exec);
+      const LaneMask lanes = scalar ? 1 : result.lanes & used;
       if (lanes == 0) continue;
-      report(site, note.facts, wave, result, lanes, [&] {
+      report(site, wave, result, lanes, [&] {
         return fmt::format("{} is {} before the operation that fills it",
                            registers_text(found->registers),
                            found->overwrites ? "overwritten" : "read");
@@ -214,19 +186,19 @@ class Follower : public wave::WorkgroupObserver {
     }
   }
 
-  void check_lds(const wave::Site& site, const MemoryInstruction& memory, Wave& wave,
+  void check_lds(const wave::Site& site, const MemoryEffect& memory, Wave& wave,
                  const wave::Access& access) {
     const bool reads = access.kind == wave::AccessKind::read;
     const ByteSet::Run bounds = bounds_of(access);
     for (Transfer& transfer : std::views::reverse(wave.transfers)) {
-      const bool fills = transfer.memory->role == Role::load_to_lds;
+      const bool fills = transfer.operation->effects.memory.role == Role::load_to_lds;
       if (!transfer.bytes.spans(bounds) || (reads && !fills) ||
-          (is_transfer(memory) && memory.queue == transfer.ticket.queue) ||
+          (memory.is_transfer() && memory.queue == transfer.ticket.queue) ||
           !wave.tracker.is_outstanding(transfer.ticket))
         continue;
       const LaneMask lanes = transfer.bytes.lanes_within(access);
       if (lanes == 0) continue;
-      report(site, memory, wave, transfer, lanes, [&] {
+      report(site, wave, transfer, lanes, [&] {
         const auto lane = static_cast<std::size_t>(std::countr_zero(lanes));
         return fmt::format("LDS at offset {} is {} before the transfer that {} it",
                            finding::with_commas(access.base + access.offsets[lane]),
@@ -237,12 +209,12 @@ class Follower : public wave::WorkgroupObserver {
 
   // Goes on as if the wait had been there, so that one fault gives one finding.
   template <class Describe>
-  void report(const wave::Site& site, const MemoryInstruction& user, Wave& wave,
-              const Pending& pending, LaneMask lanes, Describe describe) {
+  void report(const wave::Site& site, Wave& wave, const Pending& pending, LaneMask lanes,
+              Describe describe) {
     const WaitQueue queue = pending.ticket.queue;
     // The wait belongs before the user, which has been counted already.
     const u32 left = wave.tracker.count_that_retires(pending.ticket) -
-                     (is_ordered(queue) && user.joins(queue) ? 1 : 0);
+                     (is_ordered(queue) && site.operation.effects.memory.joins(queue) ? 1 : 0);
     setup_.sink.report({finding::Kind::missing_wait, site, lanes, pending.operation->address}, [&] {
       return Sink::Description{
           fmt::format("{} is waited for; `{}` would do", describe(),
@@ -271,12 +243,9 @@ class MissingWaitChecker : public Surveyor<WaitNote> {
 
   void survey(std::span<const Operation* const> operations) override {
     CodeGraph code(operations);
-    facts_.clear();
-    for (const Operation* operation : operations)
-      facts_.push_back(memory_instruction(setup_.target, operation->instruction));
     for (CodeGraph::Index at = 0; at < code.size(); ++at) {
-      const MemoryInstruction& memory = facts_[at];
-      if (memory.raises == 0 || (code[at].writes.empty() && !is_transfer(memory))) continue;
+      const MemoryEffect& memory = code[at].effects.memory;
+      if (memory.raises == 0 || (code[at].writes.empty() && !memory.is_transfer())) continue;
       const bool is_suspect = survey_from(code, at, memory.queue, false);
       // A suspect FLAT load may turn out to be in either queue, so both must be followed.
       if (is_flat(memory) && survey_from(code, at, memory.lds_queue, is_suspect))
@@ -288,46 +257,39 @@ class MissingWaitChecker : public Surveyor<WaitNote> {
   // Walks as far as the operation may be outstanding. The distance counts those that follow it in
   // its queue. Returns whether it is suspect.
   bool survey_from(CodeGraph& code, CodeGraph::Index start, WaitQueue queue, bool is_suspect) {
-    const Party producer{code[start], facts_[start]};
-    const bool transfer = is_transfer(producer.memory);
+    const Operation& producer = code[start];
+    const bool transfer = producer.effects.memory.is_transfer();
     const u32 capacity = capacity_of(setup_.target, queue);
     const auto& region = code.walk(start, [&](auto at, u32 younger) -> std::optional<u32> {
-      const MemoryInstruction& memory = facts_[at];
+      const MemoryEffect& memory = code[at].effects.memory;
       if (memory.role == Role::wait && memory.leaves[index_of(queue)] <= younger)
         return std::nullopt;
       if (is_ordered(queue) && memory.joins(queue)) ++younger;
       if (younger >= capacity) return std::nullopt;
       if (transfer) {
-        const bool follows = is_transfer(memory) && memory.queue == queue;
+        const bool follows = memory.is_transfer() && memory.queue == queue;
         is_suspect = is_suspect || (may_touch_lds(memory) && !follows);
-      } else if (clash(setup_.target, producer, queue, {code[at], memory})) {
-        is_suspect = note(code, at).uses_result = true;
+      } else if (clash(setup_.target, producer, queue, code[at])) {
+        is_suspect = note_for(code, at).uses_result = true;
       }
       return younger;
     });
     if (!is_suspect) return false;
 
-    WaitNote& own = note(code, start);
+    WaitNote& own = note_for(code, start);
     own.is_suspect = true;
-    own.accesses = own.accesses || transfer || is_flat(producer.memory);
+    own.accesses = own.accesses || transfer || is_flat(producer.effects.memory);
     for (const CodeGraph::Index at : region) {
-      const MemoryInstruction& memory = facts_[at];
+      const MemoryEffect& memory = code[at].effects.memory;
       if (transfer && may_touch_lds(memory))
-        note(code, at).accesses = true;
+        note_for(code, at).accesses = true;
       else if (memory.role == Role::wait || memory.joins(queue) || code.is_exit(at))
-        note(code, at);
+        note_for(code, at);
     }
     return true;
   }
 
-  WaitNote& note(const CodeGraph& code, CodeGraph::Index at) {
-    WaitNote& made = note_for(code, at, facts_[at]);
-    made.ignores_exec = crosses_lanes(code[at].instruction);
-    return made;
-  }
-
   CheckerSetup setup_;
-  std::vector<MemoryInstruction> facts_;  // of the code being surveyed
 };
 
 }  // namespace

@@ -12,25 +12,8 @@
 
 namespace wavecheck::check {
 
-constexpr bool has_wait_states(const Target& target) { return target.major == 9; }
-
-// What the rules ask about an instruction.
-struct Timing {
-  enum class Unit : u8 { scalar, vector, memory, lds, matrix };
-  // The matrix pipelines: for 64-bit floats, for 32-bit ones from gfx942 on, and for the rest.
-  enum class Pipeline : u8 { dgemm, sgemm, xdl };
-
-  const wave::Operation* operation = nullptr;
-  Unit unit = Unit::scalar;
-  u32 wait_states = 1;  // that it gives
-  Pipeline pipeline = Pipeline::xdl;
-  u32 passes = 0;
-  wave::RegisterRange accumulator{};  // a matrix instruction's C
-  bool is_dot = false;
-  bool is_transcendental = false;
-};
-
-Timing timing_of(const Target& target, const wave::Operation& operation);
+// How many it puts between its neighbours.
+u32 wait_states_of(const wave::Operation& operation);
 
 // Something that an instruction leaves unfinished.
 struct Threat {
@@ -50,7 +33,7 @@ struct Threat {
   u32 window = 0;  // no rule asks for more wait states than this
 };
 
-std::vector<Threat> threats_of(const Timing& first);
+std::vector<Threat> threats_of(const wave::Operation& first);
 
 struct Need {
   u32 wait_states = 0;
@@ -58,10 +41,10 @@ struct Need {
   const char* cause = "";  // "a vector instruction wrote it"
 };
 
-Need need_between(const Target& target, const Timing& first, const Threat& threat,
-                  const Timing& second);
+Need need_between(const Target& target, const wave::Operation& first, const Threat& threat,
+                  const wave::Operation& second);
 
 // The matrix unit keeps its own order, so only its last use of a register counts.
-bool supersedes(const Timing& second, const Threat& threat);
+bool supersedes(const wave::Operation& second, const Threat& threat);
 
 }  // namespace wavecheck::check

@@ -18,29 +18,41 @@ constexpr QuadGroups kSixteenLaneGroups{0, 1, 1, 0, 1, 0, 0, 1};
 
 // Sources: the AMDGPU kernel optimization guide of nod-ai/shark-ai, for gfx942 and gfx950, and the
 // measurements of HazyResearch/HipKittens on gfx950.
-bool is_published(Generation generation, Access access, std::int64_t bytes) {
+struct Published {
+  bool lane_groups;
+  bool half_the_banks = false;
+};
+
+Published published_for(Generation generation, Access access, std::int64_t bytes) {
   const bool read = access == Access::read;
-  if (generation == Generation::cdna3) return bytes == 4 || bytes == 16 || (read && bytes == 8);
-  return generation == Generation::cdna4 && (read ? bytes >= 4 : bytes == 8);
+  switch (generation) {
+    case Generation::cdna3: return {bytes == 4 || bytes == 16 || (read && bytes == 8)};
+    case Generation::cdna4: return {read ? bytes >= 4 : bytes == 8, !read || bytes == 12};
+    case Generation::cdna2:
+    case Generation::rdna3:
+    case Generation::rdna4:
+    case Generation::gfx1250: break;
+  }
+  return {false};
 }
 
 }  // namespace
 
-BankModel bank_model(const Target& target, Access access, std::int64_t bytes) {
+BankModel bank_model(const Target& target, Access access, std::int64_t bytes,
+                     std::optional<std::uint32_t> wave_size) {
   if (bytes != 1 && bytes != 2 && bytes != 4 && bytes != 8 && bytes != 12 && bytes != 16)
     reject("an LDS access has 1, 2, 4, 8, 12 or 16 bytes, not {}", bytes);
-  const bool half_the_banks =
-      target.generation == Generation::cdna4 && (access == Access::write || bytes == 12);
+  const Published published = published_for(target.generation, access, bytes);
   BankModel model{bytes,
-                  half_the_banks ? target.lds_banks / 2 : target.lds_banks,
+                  published.half_the_banks ? target.lds_banks / 2 : target.lds_banks,
                   {},
-                  !is_published(target.generation, access, bytes)};
+                  !published.lane_groups};
 
-  const auto lanes = static_cast<int>(target.wave_size);
+  const auto lanes = static_cast<int>(wave_size.value_or(target.wave_size));
   const auto dwords =
       static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>((bytes + 3) / kBankBytes)));
   const int group_size = std::min(lanes, static_cast<int>(model.banks) / dwords);
-  const bool interleaved = lanes == 64 && access == Access::read && dwords == 4;
+  const bool interleaved = target.wave_size == 64 && access == Access::read && dwords == 4;
   const QuadGroups& quads = group_size == 8 ? kEightLaneGroups : kSixteenLaneGroups;
   model.lane_groups.resize(static_cast<std::size_t>(lanes / group_size));
   for (int lane = 0; lane < lanes; ++lane) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -25,8 +26,10 @@ struct BankModel {
   bool assumed;  // no published description or measurement gives these groups
 };
 
-// For accesses of 1, 2, 4, 8, 12 or 16 bytes a lane.
-BankModel bank_model(const Target& target, Access access, std::int64_t bytes);
+// For accesses of 1, 2, 4, 8, 12 or 16 bytes a lane. The wave has the target's usual size unless
+// another is given.
+BankModel bank_model(const Target& target, Access access, std::int64_t bytes,
+                     std::optional<std::uint32_t> wave_size = {});
 
 // The cycles that one group takes. `addresses` has a byte address for each lane of the wave; lanes
 // with a negative one, or beyond its end, are inactive.

@@ -42,7 +42,9 @@ class Catalogue {
                                .selects_formats = inputs == "f8f6f4",
                                .scale_block = scale.empty()         ? 0
                                               : scale == "scale16_" ? 16
-                                                                    : 32});
+                                                                    : 32,
+                               .cores = target_.matrix_cores,
+                               .has_both_wave_sizes = target_.has_both_wave_sizes});
   }
 
   void add_8_bit_floats(std::string_view result, std::initializer_list<Shape> shapes) {
@@ -51,6 +53,8 @@ class Catalogue {
   }
 
   std::vector<MatrixInstruction> take() { return std::move(instructions_); }
+
+  bool spells_blocks = true;  // "32x32x4_2b_f16", not "32x32x4f16"
 
  private:
   const Format& format(std::string_view name) const {
@@ -65,35 +69,47 @@ class Catalogue {
   std::string spell(std::string_view scale, std::string_view result, Shape shape,
                     std::string_view inputs) const {
     std::string joint = shape.blocks > 1 ? fmt::format("_{}b_", shape.blocks) : "_";
-    if (target_.generation == Generation::cdna2) joint.clear();
-    return fmt::format("v_{}_{}{}_{}x{}x{}{}{}", target_.wave_size == 64 ? "mfma" : "wmma", scale,
-                       result, shape.m, shape.n, shape.k, joint, inputs);
+    if (!spells_blocks) joint.clear();
+    return fmt::format("v_{}_{}{}_{}x{}x{}{}{}", target_.matrix_cores.is_mfma() ? "mfma" : "wmma",
+                       scale, result, shape.m, shape.n, shape.k, joint, inputs);
   }
 
   const Target& target_;
   std::vector<MatrixInstruction> instructions_;
 };
 
-void add_mfma(Catalogue& list, Generation generation) {
-  const bool cdna2 = generation == Generation::cdna2;
+// What all of CDNA has.
+void add_first_mfma(Catalogue& list, const char* bf16) {
   list.add("f32", "f32", {{32, 32, 1, 2}, {16, 16, 1, 4}, {4, 4, 1, 16}, {32, 32, 2}, {16, 16, 4}});
   list.add("f64", "f64", {{16, 16, 4}, {4, 4, 4, 4}});
-  for (const char* inputs : {"f16", cdna2 ? "bf16_1k" : "bf16"})
+  for (const char* inputs : {"f16", bf16})
     list.add("f32", inputs,
              {{32, 32, 4, 2}, {16, 16, 4, 4}, {4, 4, 4, 16}, {32, 32, 8}, {16, 16, 16}});
   list.add("i32", "i8", {{32, 32, 4, 2}, {16, 16, 4, 4}, {4, 4, 4, 16}});
-  if (cdna2) {
-    list.add("i32", "i8", {{32, 32, 8}, {16, 16, 16}});
-    list.add("f32", "bf16",
-             {{32, 32, 2, 2}, {16, 16, 2, 4}, {4, 4, 2, 16}, {32, 32, 4}, {16, 16, 8}});
-    return;
-  }
+}
+
+void add_cdna2_mfma(Catalogue& list) {
+  list.spells_blocks = false;
+  add_first_mfma(list, "bf16_1k");
+  list.add("i32", "i8", {{32, 32, 8}, {16, 16, 16}});
+  list.add("f32", "bf16",
+           {{32, 32, 2, 2}, {16, 16, 2, 4}, {4, 4, 2, 16}, {32, 32, 4}, {16, 16, 8}});
+}
+
+// What CDNA 3 and 4 share.
+void add_later_mfma(Catalogue& list) {
+  add_first_mfma(list, "bf16");
   list.add("i32", "i8", {{32, 32, 16}, {16, 16, 32}});
   list.add_8_bit_floats("f32", {{32, 32, 16}, {16, 16, 32}});
-  if (generation == Generation::cdna3) {
-    list.add("f32", "xf32", {{32, 32, 4}, {16, 16, 8}});
-    return;
-  }
+}
+
+void add_cdna3_mfma(Catalogue& list) {
+  add_later_mfma(list);
+  list.add("f32", "xf32", {{32, 32, 4}, {16, 16, 8}});
+}
+
+void add_cdna4_mfma(Catalogue& list) {
+  add_later_mfma(list);
   for (const char* inputs : {"f16", "bf16"}) list.add("f32", inputs, {{32, 32, 16}, {16, 16, 32}});
   list.add("i32", "i8", {{32, 32, 32}, {16, 16, 64}});
   for (const char* scale : {"", "scale_"})
@@ -105,10 +121,13 @@ void add_16_bit_wmma(Catalogue& list, Shape shape) {
     for (const char* result : {"f32", inputs}) list.add(result, inputs, {shape});
 }
 
-void add_rdna_wmma(Catalogue& list, Generation generation) {
+void add_rdna3_wmma(Catalogue& list) {
   add_16_bit_wmma(list, {16, 16, 16});
   for (const char* inputs : {"iu8", "iu4"}) list.add("i32", inputs, {{16, 16, 16}});
-  if (generation == Generation::rdna3) return;
+}
+
+void add_rdna4_wmma(Catalogue& list) {
+  add_rdna3_wmma(list);
   list.add("i32", "iu4", {{16, 16, 32}});
   list.add_8_bit_floats("f32", {{16, 16, 16}});
 }
@@ -129,10 +148,12 @@ void add_gfx1250_wmma(Catalogue& list) {
 std::vector<MatrixInstruction> instructions_of(const Target& target) {
   Catalogue list(target);
   switch (target.generation) {
-    case Generation::rdna3:
-    case Generation::rdna4: add_rdna_wmma(list, target.generation); break;
+    case Generation::cdna2: add_cdna2_mfma(list); break;
+    case Generation::cdna3: add_cdna3_mfma(list); break;
+    case Generation::cdna4: add_cdna4_mfma(list); break;
+    case Generation::rdna3: add_rdna3_wmma(list); break;
+    case Generation::rdna4: add_rdna4_wmma(list); break;
     case Generation::gfx1250: add_gfx1250_wmma(list); break;
-    default: add_mfma(list, target.generation);
   }
   return list.take();
 }
@@ -145,9 +166,9 @@ std::span<const MatrixInstruction> matrix_instructions(const Target& target) {
     for (const Target& each : all_targets()) lists.push_back(instructions_of(each));
     return lists;
   }();
-  for (const std::vector<MatrixInstruction>& list : kLists)
-    if (list.front().generation == target.generation) return list;
-  return {};
+  const std::span targets = all_targets();
+  const auto alike = std::ranges::find(targets, target.generation, &Target::generation);
+  return kLists.at(static_cast<std::size_t>(alike - targets.begin()));
 }
 
 const MatrixInstruction* find_matrix_instruction(const Target& target, std::string_view mnemonic) {
@@ -169,9 +190,8 @@ MatrixInstruction with_formats(MatrixInstruction instruction, const Format& a, c
 }
 
 MatrixInstruction with_wave_size(MatrixInstruction instruction, int wave_size) {
-  const bool has_both =
-      instruction.generation == Generation::rdna3 || instruction.generation == Generation::rdna4;
-  if (wave_size != instruction.wave_size && !(has_both && (wave_size == 32 || wave_size == 64)))
+  if (wave_size != instruction.wave_size &&
+      !(instruction.has_both_wave_sizes && (wave_size == 32 || wave_size == 64)))
     reject("{} does not run in a wave of {} lanes", instruction.mnemonic, wave_size);
   instruction.wave_size = wave_size;
   return instruction;

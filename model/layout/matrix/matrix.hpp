@@ -26,6 +26,13 @@ struct MatrixInstruction {
   number::Format a, b, c, d;
   bool selects_formats = false;  // f8f6f4: modifiers choose A's and B's; listed as fp8
   int scale_block = 0;           // how many k share a scale; 0 if there are no scales
+  MatrixCores cores{};           // that run it
+  bool has_both_wave_sizes = false;
+
+  // Each 16 lanes hold their own copy of A and B, and a 16-bit C or D has a register to itself.
+  [[nodiscard]] bool has_copies() const {
+    return cores.fragments == MatrixCores::Fragments::wmma_copied;
+  }
 };
 
 std::span<const MatrixInstruction> matrix_instructions(const Target& target);

@@ -6,6 +6,8 @@
 namespace wavecheck::layout {
 namespace {
 
+using Fragments = MatrixCores::Fragments;
+
 constexpr int kRegisterBits = 32;
 
 // Encodings below have the axes (block, i, j). For A and B, i is m or n, and j is k.
@@ -17,15 +19,15 @@ constexpr Digit j(std::int64_t minor) { return {3, minor}; }
 // How many consecutive k a lane holds before the next group of lanes takes its turn.
 int run_of_k(const MatrixInstruction& op, int bits, int groups) {
   const int whole_share = op.k / groups;
-  if (op.generation == Generation::rdna4 && bits == 16) return 4;
-  if (op.generation != Generation::gfx1250 && !op.selects_formats) return whole_share;
+  if (op.cores.fragments == Fragments::wmma_split && bits == 16) return 4;
+  if (op.cores.fragments != Fragments::wmma_wide && !op.selects_formats) return whole_share;
   return std::min(whole_share, bits < 8 ? 32 : 128 / bits);
 }
 
 Encoding input_encoding(const MatrixInstruction& op, int rows, int bits) {
-  if (op.generation == Generation::rdna3)
+  if (op.has_copies())
     return {{op.wave_size / rows}, {{}, {rows}, {op.k}}, {{kCopy, i(0)}}, {j(0)}};
-  if (op.generation == Generation::rdna4 && op.wave_size == 64 && bits < 16) {
+  if (op.cores.fragments == Fragments::wmma_split && op.wave_size == 64 && bits < 16) {
     // The upper 32 lanes take the second half of what the lower ones hold in wave32, unless that
     // is a single register of 4-bit values: then they hold nothing.
     if (op.k * bits == 2 * kRegisterBits)
@@ -43,16 +45,17 @@ Encoding input_encoding(const MatrixInstruction& op, int rows, int bits) {
 
 Encoding result_encoding(const MatrixInstruction& op) {
   const int groups = op.wave_size / op.n;
-  switch (op.generation) {
-    case Generation::rdna3:
+  switch (op.cores.fragments) {
+    case Fragments::wmma_copied:
       return {{}, {{}, {op.m / groups, groups}, {op.n}}, {{i(1), j(0)}}, {i(0)}};
-    case Generation::rdna4:
-    case Generation::gfx1250:
+    case Fragments::wmma_split:
+    case Fragments::wmma_wide:
       return {{},
               {{}, {op.m / 16, 2, groups / 2, 16 / groups}, {op.n}},
               {{i(2), i(1), j(0)}},
               {i(0), i(3)}};
-    default: break;
+    case Fragments::none:
+    case Fragments::mfma: break;
   }
   if (op.d.bits == 64)
     return {{}, {{op.blocks}, {op.m / 4, 4}, {op.n}}, {{i(1), block(0), j(0)}}, {i(0)}};
@@ -87,17 +90,20 @@ Encoding simplified(const Encoding& full, bool keep_block_axis) {
 std::string_view caveat(const MatrixInstruction& op, bool is_input, int bits) {
   constexpr std::string_view kOrderOfK =
       "sources disagree on the order of k; D is the same whenever A and B use the same order";
-  switch (op.generation) {
-    case Generation::cdna4:
-      return "no layout table covers gfx950: this follows gfx942's tables and AMD's emulator";
-    case Generation::rdna4: return is_input && (bits == 16 || op.k == 32) ? kOrderOfK : "";
-    case Generation::gfx1250:
+  switch (op.cores.fragments) {
+    case Fragments::wmma_split:
+      if (is_input && (bits == 16 || op.k == 32)) return kOrderOfK;
+      break;
+    case Fragments::wmma_wide:
       if (is_input &&
           (op.selects_formats ? op.scale_block == 0 && op.a.bits < 8 && op.b.bits < 8 : bits == 8))
         return kOrderOfK;
-      return "no layout table covers gfx1250: this follows AMD's emulator";
-    default: return "";
+      break;
+    case Fragments::none:
+    case Fragments::mfma:
+    case Fragments::wmma_copied: break;
   }
+  return op.cores.fragments_doubt;
 }
 
 }  // namespace
@@ -109,7 +115,7 @@ Fragment fragment(const MatrixInstruction& instruction, Operand operand) {
   const int rows = operand == Operand::b ? instruction.n : instruction.m;
   const Encoding encoding =
       is_input ? input_encoding(instruction, rows, format.bits) : result_encoding(instruction);
-  const bool unpacked = !is_input && instruction.generation == Generation::rdna3;
+  const bool unpacked = !is_input && instruction.has_copies();
   return {operand, Distribution(simplified(encoding, instruction.blocks > 1)), format,
           unpacked ? kRegisterBits : format.bits, caveat(instruction, is_input, format.bits)};
 }

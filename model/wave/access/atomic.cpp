@@ -41,7 +41,7 @@ consteval Atomic binary(std::string_view names, std::string_view lds_names, Upda
   const auto update = [](u64 old, u64 data, u64) -> u64 {
     return to_bits<T>(Update{}(from_bits<T>(old), from_bits<T>(data)));
   };
-  return {names, lds_names, sizeof(T), update, 1, rule_of<Update>()};
+  return {names, lds_names, sizeof(T), update, 1, rule_of<Update>(), !std::is_integral_v<T>};
 }
 
 template <class T, class Update>
@@ -49,7 +49,7 @@ consteval Atomic ternary(std::string_view names, std::string_view lds_names, Upd
   const auto update = [](u64 old, u64 first, u64 second) -> u64 {
     return to_bits<T>(Update{}(from_bits<T>(old), from_bits<T>(first), from_bits<T>(second)));
   };
-  return {names, lds_names, sizeof(T), update, 2, rule_of<Update>()};
+  return {names, lds_names, sizeof(T), update, 2, rule_of<Update>(), !std::is_integral_v<T>};
 }
 
 consteval Atomic swap(std::string_view names, std::string_view lds_names, u32 bytes) {
@@ -275,6 +275,10 @@ const Atomic& lds_atomic(std::string_view name) {
 
 void emit_atomic(Lowering& lowering, const Atomic& atomic, Row first, Row second,
                  std::optional<Row> returned) {
+  MemoryEffect& memory = lowering.effects().memory;
+  memory.returns = returned.has_value();
+  memory.compares = atomic.rule == Rule::expects_first || atomic.rule == Rule::expects_second;
+  memory.on_floats = atomic.on_floats;
   const bool adds_floats = atomic.names == "add_f32";
   lowering.emit({.run = atomic.bytes == 8 ? update_lanes<u64> : update_lanes<u32>,
                  .dst = returned.value_or(kStagingRows),

@@ -19,6 +19,7 @@ struct Atomic {
   u64 (*update)(u64 old, u64 first, u64 second);
   u32 operands = 1;
   Rule rule = Rule::any;
+  bool on_floats = false;
 };
 
 std::span<const Atomic> all_atomics();

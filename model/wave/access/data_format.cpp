@@ -34,21 +34,26 @@ constexpr std::array<DataFormat, 8> kStores{{
     {"store_short_d16_hi store_d16_hi_b16", "write_b16_d16_hi store_b16_d16_hi", {2}, kHighHalf},
 }};
 
+Halves halves_of(Field half) { return half.offset == 0 ? Halves::low : Halves::high; }
+
 }  // namespace
 
 std::span<const DataFormat> load_formats() { return kLoads; }
 std::span<const DataFormat> store_formats() { return kStores; }
 
 void load_register(Lowering& lowering, const isa::Operand& dst, const DataFormat& format) {
-  const Row target = lowering.write_rows(dst, format.element.dwords());
+  const bool keeps_rest = format.half && !lowering.register_ecc();
+  const Row target = lowering.write_rows(dst, format.element.dwords(),
+                                         keeps_rest ? halves_of(*format.half) : Halves::both);
   const Row loaded = format.half ? lowering.temporary_rows() : target;
   emit_load(lowering, loaded, format.element);
-  if (format.half)
-    insert(lowering, target, loaded, *format.half, lowering.register_ecc() ? kZeroRow : target);
+  if (format.half) insert(lowering, target, loaded, *format.half, keeps_rest ? target : kZeroRow);
 }
 
 void store_register(Lowering& lowering, const isa::Operand& source, const DataFormat& format) {
-  const Row rows = lowering.read_rows(source, format.element.dwords());
+  const Halves used =
+      format.element.bytes < 4 ? halves_of(format.half.value_or(kLowHalf)) : Halves::both;
+  const Row rows = lowering.read_rows(source, format.element.dwords(), used);
   const bool high = format.half || source.half == isa::Operand::Half::high;
   emit_store(lowering, high ? extract(lowering, rows, kHighHalf) : rows, format.element);
 }
@@ -58,6 +63,7 @@ void load_to_lds(Lowering& lowering, const DataFormat& format, i64 offset) {
       [](u32 m0, u32 lane, Constants k) { return (m0 & u32(k.first)) + lane * u32(k.second); },
       carry());
   if (format.half) not_modelled("a d16 load to LDS");
+  lowering.effects().reads_m0_early = true;
   const u32 dwords = format.element.dwords();
   const Row data = lowering.temporary_rows(dwords);
   emit_load(lowering, data, format.element);
@@ -68,14 +74,6 @@ void load_to_lds(Lowering& lowering, const DataFormat& format, i64 offset) {
   emit_locate(lowering, Addresses{.form = Addresses::Form::lds, .low = addresses, .offset = offset},
               {AccessKind::write, 4 * dwords});
   emit_store(lowering, data, {4 * dwords});
-}
-
-CachePolicy cache_policy(Lowering& lowering) {
-  lowering.accept({"slc", "dlc", "nt", "scc", "nv"});
-  const isa::Modifier* hint = lowering.modifier("th");
-  const bool returns = lowering.flag("glc") || lowering.flag("sc0") ||
-                       (hint != nullptr && hint->text.ends_with("RETURN"));
-  return {returns, lowering.flag("sc1") || lowering.flag("scope") || returns};
 }
 
 }  // namespace wavecheck::wave

@@ -27,12 +27,4 @@ void store_register(Lowering& lowering, const isa::Operand& source, const DataFo
 // A direct-to-LDS load: each lane's data goes to M0 + offset + a slot for that lane.
 void load_to_lds(Lowering& lowering, const DataFormat& format, i64 offset);
 
-// Takes the cache and scope bits of a memory instruction, and says whether any makes a
-// load look past the caches. On an atomic they ask for the old value instead.
-struct CachePolicy {
-  bool returns;
-  bool coherent;
-};
-CachePolicy cache_policy(Lowering& lowering);
-
 }  // namespace wavecheck::wave

@@ -1,5 +1,6 @@
-// From addresses to host memory. Each function fills the context's `located`, and tells the
-// observers of lanes that stray. No access reaches the host's memory in any other way.
+// From addresses to host memory. Each function declares the instruction's memory effect, and emits
+// a step that fills the worker's `located` and tells the observers of lanes that stray. No access
+// reaches the host's memory in any other way.
 #pragma once
 
 #include "model/wave/lowering/lowering.hpp"

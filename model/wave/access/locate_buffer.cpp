@@ -11,7 +11,7 @@ namespace {
 struct BufferAccess {
   BufferAddresses addresses;
   AccessShape shape;
-  Generation generation;
+  BufferLayout layout;
   Resolve* resolve_global;
   Resolve* resolve_scratch;
 };
@@ -48,7 +48,7 @@ void locate_passing(Wave& wave, const Step* step, LaneAddresses addresses, Withi
 const Step* locate_buffer(Wave& wave, const Step* step) {
   const auto& access = step->payload<BufferAccess>();
   const BufferAddresses& parts = access.addresses;
-  const BufferResource resource(&wave.slots[parts.resource], access.generation);
+  const BufferResource resource(&wave.slots[parts.resource], access.layout);
   const u32 scalar_offset = read_scalar<u32>(wave, step, 0);
   const u32* zeros = wave.row(kZeroRow);
   const u32* lane_offsets = wave.row(parts.offset_row);
@@ -68,8 +68,8 @@ const Step* locate_buffer(Wave& wave, const Step* step) {
     return step + 1;
   }
 
-  // The instruction's offset wraps with the lane's at 32 bits, but for gfx1250.
-  const u32 wrapping = access.generation == Generation::gfx1250 ? 0 : parts.offset;
+  // The instruction's offset wraps with the lane's at 32 bits, unless records are wider.
+  const u32 wrapping = access.layout == BufferLayout::wide_records ? 0 : parts.offset;
   const u32 unwrapped = parts.offset - wrapping;
   const u64 base = resource.base + scalar_offset + unwrapped;
   u32* offsets = wave.row(kStagingRows);
@@ -105,7 +105,7 @@ const Step* locate_buffer(Wave& wave, const Step* step) {
 }  // namespace
 
 void emit_locate(Lowering& lowering, const BufferAddresses& addresses, AccessShape shape) {
-  const BufferAccess access{addresses, shape, lowering.target().generation,
+  const BufferAccess access{addresses, shape, lowering.target().buffer_layout,
                             resolver_for(Form::global, lowering),
                             resolver_for(Form::scratch, lowering)};
   emit_locating_step(lowering,
@@ -113,9 +113,12 @@ void emit_locate(Lowering& lowering, const BufferAddresses& addresses, AccessSha
                       .src = {addresses.scalar_offset.slot},
                       .constant = {addresses.scalar_offset.constant},
                       .data = lowering.keep(access)},
-                     {{addresses.offset_row, addresses.index.value_or(kZeroRow)},
+                     {Addressing::buffer,
+                      addresses.offset,
+                      {addresses.offset_row, addresses.index.value_or(kZeroRow)},
                       {{addresses.resource, 4}, {addresses.scalar_offset.slot, 1}}},
                      shape.kind);
+  lowering.effects().memory.offset_in_sgpr = addresses.scalar_offset.slot != kZeroSlots;
 }
 
 }  // namespace wavecheck::wave

@@ -11,7 +11,7 @@ namespace {
 struct ScalarAccess {
   ScalarAddress address;
   AccessShape shape;
-  Generation generation;
+  BufferLayout layout;
 };
 
 // Scalar loads move whole dwords, in powers of two, so a compiler reads one dword for a byte and
@@ -30,7 +30,7 @@ void locate_in(Located& located, const memory::Allocation& allocation, u64 addre
 }
 
 [[gnu::noinline]] const Step* locate_scalar(Wave& wave, const Step* step) {
-  const auto& [parts, shape, generation] = step->payload<ScalarAccess>();
+  const auto& [parts, shape, layout] = step->payload<ScalarAccess>();
   Located& located = wave.worker->located;
   forget_located(located);
   const u64 offset =
@@ -38,7 +38,7 @@ void locate_in(Located& located, const memory::Allocation& allocation, u64 addre
   u64 address = wave.scalar<u64>(parts.base);
   u32 bytes = shape.bytes;
   if (parts.is_resource) {
-    const BufferResource resource(&wave.slots[parts.base], generation);
+    const BufferResource resource(&wave.slots[parts.base], layout);
     const u64 limit = resource.scalar_limit();
     if (offset >= limit) return step + 1;
     address = resource.base;
@@ -86,8 +86,12 @@ void emit_locate(Lowering& lowering, const ScalarAddress& address, AccessShape s
       {.run = usual ? kChained<locate_usual_scalar> : locate_scalar,
        .src = {address.base},
        .constant = {static_cast<u64>(address.offset), shape.bytes},
-       .data = lowering.keep(ScalarAccess{address, shape, lowering.target().generation})},
-      {{}, {{address.base, address.is_resource ? 3 : 2}, {address.scalar_offset, 1}}}, shape.kind);
+       .data = lowering.keep(ScalarAccess{address, shape, lowering.target().buffer_layout})},
+      {Addressing::scalar,
+       address.offset,
+       {},
+       {{address.base, address.is_resource ? 3 : 2}, {address.scalar_offset, 1}}},
+      shape.kind);
 }
 
 }  // namespace wavecheck::wave

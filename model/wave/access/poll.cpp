@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "model/wave/base/lanes.hpp"
+#include "model/wave/interface/polling.hpp"
 #include "model/wave/state/worker_state.hpp"
 
 namespace wavecheck::wave {
@@ -34,6 +35,8 @@ const Step* poll(Wave& wave, const Step* step) {
 
 }  // namespace
 
-void emit_poll(Lowering& lowering) { lowering.emit({.run = poll}); }
+void watch_if_polling(Lowering& lowering) {
+  if (may_poll(lowering.effects().memory)) lowering.emit({.run = poll});
+}
 
 }  // namespace wavecheck::wave

@@ -4,7 +4,8 @@
 
 namespace wavecheck::wave {
 
-// For a located read that bypasses the caches: it may be how this wave waits for another.
-void emit_poll(Lowering& lowering);
+// Follows the step that locates. If the read may be how this wave waits for another (may_poll),
+// this watches it, and shortens the wave's turn when it gives the same value again.
+void watch_if_polling(Lowering& lowering);
 
 }  // namespace wavecheck::wave

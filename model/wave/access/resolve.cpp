@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/wave/access/declare.hpp"
+#include "model/wave/access/poll.hpp"
 #include "model/wave/access/tracking.hpp"
 #include "model/wave/state/wave_vectors.hpp"
 
@@ -238,9 +240,11 @@ const Step* report_located(Wave& wave, const Step* step) {
   return step + 1;
 }
 
-void emit_report(Lowering& lowering, AccessKind kind) {
+// The steps between locating an access and moving its data.
+void after_locating(Lowering& lowering, AccessKind kind) {
   if (lowering.needs().accesses)
     lowering.emit({.run = kChained<report_located>, .constant = {static_cast<u64>(kind)}});
+  watch_if_polling(lowering);
 }
 
 }  // namespace
@@ -295,18 +299,23 @@ void emit_locate(Lowering& lowering, const Addresses& addresses, AccessShape sha
                    .src = {addresses.scalar, addresses.low, addresses.high},
                    .constant = {static_cast<u64>(addresses.offset), std::bit_cast<u64>(shape)}});
   };
+  static constexpr std::array kAddressing{Addressing::global, Addressing::flat, Addressing::lds,
+                                          Addressing::scratch};
+  declare_access(lowering, kAddressing[static_cast<std::size_t>(addresses.form)], shape.kind,
+                 addresses.offset);
   track_address(lowering, std::array{addresses.low, addresses.high},
                 std::array{std::pair{addresses.scalar, is_narrow(addresses.form) ? 1U : 2U}});
   if (addresses.form == Form::global) emit(kPerShape<LocateRun>);
   emit(kByForm[static_cast<std::size_t>(addresses.form)]);
-  emit_report(lowering, shape.kind);
+  after_locating(lowering, shape.kind);
 }
 
 void emit_locating_step(Lowering& lowering, const Step& step, const AddressParts& parts,
                         AccessKind kind) {
+  declare_access(lowering, parts.addressing, kind, parts.offset);
   track_address(lowering, parts.rows, parts.scalars);
   lowering.emit(step);
-  emit_report(lowering, kind);
+  after_locating(lowering, kind);
 }
 
 }  // namespace wavecheck::wave

@@ -34,8 +34,11 @@ inline void forget_located(Located& located) {
   located.run = nullptr;
 }
 
-// Emits the step that locates, between those that check its address and report its access.
+// Declares the access, and emits the step that locates it, between those that check its address
+// and report it.
 struct AddressParts {
+  Addressing addressing;
+  i64 offset;
   std::vector<Row> rows;
   std::vector<std::pair<Slot, u32>> scalars;  // first slot and count
 };

@@ -89,7 +89,7 @@ Stage main_stage(const Lowering& lowering, const VectorOp& op) {
   const Mode mode = lowering.mode();
   const Type type = op.function.result;
   Stage stage{&op.function, op.traits.constants};
-  if (op.traits.sees_setting) stage.constants = {mode.bits, lowering.target().major};
+  if (op.traits.sees_setting) stage.constants = {mode.bits, lowering.target().extremes_keep_bits};
   if (op.traits.rounds_source)
     stage.rounding = mode.rounding(bits_of(op.function.sources[0]));
   else if ((is_float(type) || has_halves(type)) && !op.traits.own_rounding)

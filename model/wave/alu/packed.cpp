@@ -25,9 +25,8 @@ Sources sources_of(Lowering& lowering, const VectorOp& op, HalfControl control) 
       sources[i] = packed_dword(lowering, operand, type, high);
     } else {
       sources[i] = operand_rows(lowering, operand, type);
-      // From gfx11 on, the form that accumulates has an inline constant in both halves.
       const bool repeats =
-          (op.traits.accumulates && lowering.target().major >= 11 &&
+          (op.traits.accumulates && lowering.target().packed_fmac_repeats_constants &&
            operand.kind == isa::Operand::Kind::real) ||
           reads_high_constant(lowering, operand, type, (control.always_high >> i & 1) != 0);
       if (high != 0 && !repeats) sources[i] = extract(lowering, sources[i], kHighHalf);

@@ -75,6 +75,8 @@ Row compute_register(Lowering& lowering, const VectorOp& op, const Sources& sour
   const bool indexed = lowering.mode().indexes_registers();
   const Row dst = indexed ? read_indexed(lowering, target, dwords, kIndexedDestination) : target;
   const bool partial = placement.field.width != 32;
+  const bool is_sdwa = lowering.instruction().extension == isa::Instruction::Extension::sdwa;
+  lowering.effects().moves_result = is_sdwa ? partial : placement.field.offset != 0;
   Row result = partial ? lowering.temporary_rows(dwords) : dst;
   const Row carry = compute_under_mode(lowering, result, op, sources);
   if (partial) {
@@ -122,13 +124,13 @@ void refuse_stray_op_sel(Lowering& lowering, const Function& function, u32 print
 }
 
 // The card exchanges the sources of a reversed integer subtraction before DPP moves the first, and
-// before gfx11 those of a reversed shift too.
+// on some targets those of a reversed shift too.
 u32 permuted_source(const Lowering& lowering, const Function& function) {
   const std::string& name = lowering.instruction().mnemonic;
   if (is_float(function.result) || function.source_count() < 2 ||
       name.find("rev_") == std::string::npos)
     return 0;
-  return name.starts_with("v_sub") || lowering.target().major < 11 ? 1 : 0;
+  return name.starts_with("v_sub") || lowering.target().dpp_on_shifted_value ? 1 : 0;
 }
 
 }  // namespace
@@ -138,7 +140,7 @@ u32 permuted_source(const Lowering& lowering, const Function& function) {
 bool reads_high_constant(Lowering& lowering, const isa::Operand& operand, Type type,
                          bool always_high) {
   if (type != Type::bf16 || operand.kind != isa::Operand::Kind::real ||
-      lowering.target().generation != Generation::gfx1250)
+      !lowering.target().bf16_constants_are_high)
     return false;
   if (!always_high)
     lowering.approximate(
@@ -158,6 +160,7 @@ void lower_vector(Lowering& lowering, const VectorOp& op) {
   const bool names_result = !op.traits.writes_exec || lowering.operand_count() == 3;
   const u32 first_source = function.carries ? 2 : names_result ? 1 : 0;
   lowering.accept({isa::kUnprinted});
+  lowering.effects().vector_kind = op.traits.kind;
   Dpp dpp(lowering);
   const u32 permuted = permuted_source(lowering, function);
   Sources sources{};
@@ -175,6 +178,7 @@ void lower_vector(Lowering& lowering, const VectorOp& op) {
       sources[i] = expand_mask(lowering, {lowering.read_slots(kVcc, lowering.mask_dwords())});
     } else {
       const isa::Operand& operand = lowering.operand(first_source + printed++);
+      if (type == Type::flag) lowering.effects().lane_mask = range_of(operand);
       sources[i] = vector_source(lowering, operand, i, type, i == permuted ? &dpp : nullptr);
     }
   }

@@ -26,16 +26,17 @@ struct VectorTraits {
   bool in_range = false;        // an integer made from floats, which `clamp` cannot change
   bool rounds_source = false;   // such an integer is rounded as MODE says for the source
   bool sees_setting = false;    // its constants are a Setting
+  VectorKind kind = VectorKind::plain;
   Constants constants{};
 };
 
 // For the few functions that depend on more of MODE, or on the target.
 struct Setting {
   Mode mode;
-  u32 major;
+  bool extremes_keep_bits;  // as in IsaFeatures
 
   WAVECHECK_INLINE explicit Setting(Constants constants)
-      : mode{static_cast<u32>(constants.first)}, major(static_cast<u32>(constants.second)) {}
+      : mode{static_cast<u32>(constants.first)}, extremes_keep_bits(constants.second != 0) {}
 };
 
 struct VectorOp {

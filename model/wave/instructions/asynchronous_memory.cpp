@@ -5,8 +5,8 @@
 #include "model/layout/tdm/tdm_transfer.hpp"
 #include "model/wave/access/atomic.hpp"
 #include "model/wave/access/data_format.hpp"
+#include "model/wave/access/declare.hpp"
 #include "model/wave/access/mover.hpp"
-#include "model/wave/access/poll.hpp"
 #include "model/wave/lowering/instruction_set.hpp"
 #include "model/wave/state/shadow.hpp"
 #include "model/wave/state/worker_state.hpp"
@@ -35,7 +35,6 @@ void lower_load_to_lds(Lowering& lowering, Element element) {
   const Step drop{.run = drop_masked_lanes,
                   .src = {lowering.read_rows(lowering.operand(0), 1)},
                   .constant = {static_cast<u64>(lowering.number("offset"))}};
-  cache_policy(lowering);
   under_other_exec(lowering, drop, [&] {
     const Row data = lowering.temporary_rows(element.dwords());
     locate_operand(lowering, Space::global, 1, {AccessKind::read, element.bytes});
@@ -43,15 +42,16 @@ void lower_load_to_lds(Lowering& lowering, Element element) {
     locate_operand(lowering, Space::lds, 0, {AccessKind::write, element.bytes});
     emit_store(lowering, data, element);
   });
+  declare_queue(lowering, WaitQueue::async_load);
 }
 
 void lower_store_from_lds(Lowering& lowering, Element element) {
-  cache_policy(lowering);
   const Row data = lowering.temporary_rows(element.dwords());
   locate_operand(lowering, Space::lds, 1, {AccessKind::read, element.bytes});
   emit_load(lowering, data, element);
   locate_operand(lowering, Space::global, 0, {AccessKind::write, element.bytes});
   emit_store(lowering, data, element);
+  declare_queue(lowering, WaitQueue::async_store);
 }
 
 // The low half of M0 names the workgroups of the cluster that share the load.
@@ -73,7 +73,6 @@ void within_own_workgroup(Lowering& lowering) {
 void lower_cluster_load(Lowering& lowering, Element element) {
   within_own_workgroup(lowering);
   locate_operand(lowering, Space::global, 1, {AccessKind::read, element.bytes});
-  if (cache_policy(lowering).coherent) emit_poll(lowering);
   emit_load(lowering, lowering.write_rows(lowering.operand(0), element.dwords()), element);
 }
 
@@ -84,6 +83,7 @@ constexpr Atomic kArrive{"", "barrier_arrive_b64", 8, [](u64 cell, u64 count, u6
 // Each active lane arrives, with a count of one unless the instruction gives one.
 void lower_arrive(Lowering& lowering, bool returns) {
   locate_operand(lowering, Space::lds, returns ? 1 : 0, {AccessKind::atomic, kArrive.bytes});
+  lowering.effects().barrier = BarrierUse::arrives_in_lds;
   const Row count = broadcast(lowering, {.constant = 1}, 2);
   if (!returns) return emit_atomic(lowering, kArrive, count, kZeroRow, std::nullopt);
   copy_rows(lowering, count, lowering.read_rows(lowering.operand(2), 1));
@@ -107,8 +107,10 @@ void add_asynchronous_memory(InstructionSet& set) {
       set.add(fmt::format("cluster_load_b{}", bits),
               [=](Lowering& lowering) { lower_cluster_load(lowering, element); });
   }
-  set.add("ds_atomic_async_barrier_arrive_b64",
-          [](Lowering& lowering) { lower_arrive(lowering, false); });
+  set.add("ds_atomic_async_barrier_arrive_b64", [](Lowering& lowering) {
+    lower_arrive(lowering, false);
+    declare_queue(lowering, WaitQueue::async_load);
+  });
   set.add("ds_atomic_barrier_arrive_rtn_b64",
           [](Lowering& lowering) { lower_arrive(lowering, true); });
 }

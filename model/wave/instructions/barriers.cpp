@@ -1,6 +1,7 @@
 // The workgroup's barrier, whole or split; gfx1250's named barriers; and the one of a whole grid.
 #include "model/wave/state/barriers.hpp"
 
+#include "model/wave/access/declare.hpp"
 #include "model/wave/alu/scalar_function.hpp"
 #include "model/wave/lowering/instruction_set.hpp"
 #include "model/wave/state/shadow.hpp"
@@ -101,18 +102,24 @@ const Step* read_barrier(Wave& wave, const Step* step) {
 
 // The source is the last operand.
 void emit_on_barrier(Lowering& lowering, Step::Run* run, Slot dst = 0) {
+  lowering.effects().barrier = BarrierUse::other;
   const ScalarSource source =
       lowering.read_scalar(lowering.operand(lowering.operand_count() - 1), Type::u32);
   lowering.emit({.run = run, .dst = dst, .src = {source.slot}, .constant = {source.constant}});
 }
 
 void lower_whole_barrier(Lowering& lowering) {
+  lowering.effects().barrier = BarrierUse::waits_for_workgroup;
   lowering.emit({.run = signal_workgroup});
   lowering.emit({.run = wait_at_barrier<false>});
 }
 
 void lower_wait(Lowering& lowering) {
   const auto id = static_cast<i16>(lowering.operand(0).integer);
+  declare_wait(lowering, WaitQueue::message, 0);  // for the answer of s_barrier_signal_isfirst
+  lowering.effects().barrier = id < kWorkgroupId    ? BarrierUse::other
+                               : id == kWorkgroupId ? BarrierUse::waits_for_workgroup
+                                                    : BarrierUse::waits_for_named;
   if (id >= kWorkgroupId)
     lowering.emit({.run = id == kWorkgroupId ? wait_at_barrier<false> : wait_at_barrier<true>});
 }
@@ -139,6 +146,9 @@ const Step* wait_at_grid_barrier(Wave& wave, const Step* step) {
 }
 
 void lower_grid_barrier(Lowering& lowering) {
+  declare_counted(lowering, WaitQueue::lds);
+  lowering.effects().barrier = BarrierUse::waits_for_grid;
+  lowering.effects().reads_m0_early = true;
   lowering.accept({"gds"});
   lowering.read_slots(kM0, 1);
   Step step{.dst = lowering.temporary_slots(),
@@ -156,12 +166,14 @@ void lower_grid_barrier(Lowering& lowering) {
 void add_barriers(InstructionSet& set) {
   set.add("s_barrier", lower_whole_barrier);
   set.add("s_barrier_signal", [](Lowering& lowering) {
+    lowering.effects().barrier = BarrierUse::other;
     if (lowering.operand(0).integer == kWorkgroupId)
       lowering.emit({.run = signal_workgroup});
     else
       emit_on_barrier(lowering, signal_barrier, lowering.temporary_slots());
   });
   set.add("s_barrier_signal_isfirst", [](Lowering& lowering) {
+    declare_counted(lowering, WaitQueue::message);
     emit_on_barrier(lowering, signal_barrier, lowering.write_slots(kScc, 1));
   });
   set.add("s_barrier_wait", lower_wait);
@@ -169,9 +181,11 @@ void add_barriers(InstructionSet& set) {
           [](Lowering& lowering) { emit_on_barrier(lowering, initialise_barrier); });
   set.add("s_barrier_join", [](Lowering& lowering) { emit_on_barrier(lowering, join_barrier); });
   set.add("s_barrier_leave", [](Lowering& lowering) {
+    lowering.effects().barrier = BarrierUse::other;
     lowering.emit({.run = leave_barrier, .dst = lowering.write_slots(kScc, 1)});
   });
   set.add("s_get_barrier_state", [](Lowering& lowering) {
+    declare_counted(lowering, WaitQueue::scalar);
     emit_on_barrier(lowering, read_barrier, lowering.write_slots(lowering.operand(0), 1));
   });
   set.add("ds_gws_barrier", lower_grid_barrier);

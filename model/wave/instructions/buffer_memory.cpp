@@ -1,8 +1,8 @@
 // Buffers, without the instructions that convert formats.
 #include "model/wave/access/atomic.hpp"
 #include "model/wave/access/data_format.hpp"
+#include "model/wave/access/declare.hpp"
 #include "model/wave/access/locate.hpp"
-#include "model/wave/access/poll.hpp"
 #include "model/wave/lowering/instruction_set.hpp"
 
 namespace wavecheck::wave {
@@ -27,7 +27,6 @@ void locate(Lowering& lowering, AccessShape shape) {
 
 void lower_load(Lowering& lowering, const DataFormat& format) {
   locate(lowering, {AccessKind::read, format.element.bytes});
-  if (cache_policy(lowering).coherent) emit_poll(lowering);
   if (lowering.flag("lds"))
     load_to_lds(lowering, format, lowering.number("offset"));
   else
@@ -35,10 +34,9 @@ void lower_load(Lowering& lowering, const DataFormat& format) {
 }
 
 void lower_atomic(Lowering& lowering, const Atomic& atomic) {
-  const bool returns = cache_policy(lowering).returns;
+  const bool returns = asks_for_old_value(lowering);
   const u32 dwords = atomic.bytes / 4;
   locate(lowering, {AccessKind::atomic, atomic.bytes});
-  if (returns) emit_poll(lowering);
   const Row data = lowering.read_rows(lowering.operand(0), dwords * atomic.operands);
   emit_atomic(
       lowering, atomic, data, static_cast<Row>(data + dwords),
@@ -53,7 +51,6 @@ void add_buffer_memory(InstructionSet& set) {
             [&format](Lowering& lowering) { lower_load(lowering, format); });
   for (const DataFormat& format : store_formats())
     set.add(prefixed("buffer_", format.names), [&format](Lowering& lowering) {
-      cache_policy(lowering);
       locate(lowering, {AccessKind::write, format.element.bytes});
       store_register(lowering, lowering.operand(0), format);
     });

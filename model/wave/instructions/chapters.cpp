@@ -37,36 +37,36 @@ void add_waits(InstructionSet& set);
 namespace {
 
 void add_chapters(InstructionSet& set) {
-  add_asynchronous_memory(set);
-  add_barriers(set);
-  add_buffer_memory(set);
-  add_cross_lane(set);
-  add_data_share(set);
-  add_dual_issue(set);
-  add_flat_memory(set);
-  add_hardware_registers(set);
-  add_matrix(set);
-  add_program_control(set);
-  add_scalar_alu(set);
-  add_scalar_float(set);
-  add_scalar_memory(set);
-  add_tensor_memory(set);
-  add_transposing_loads(set);
-  add_vector_bfloat(set);
-  add_vector_bits(set);
-  add_vector_compare(set);
-  add_vector_convert(set);
-  add_vector_division(set);
-  add_vector_dot(set);
-  add_vector_extremes(set);
-  add_vector_float(set);
-  add_vector_half(set);
-  add_vector_integer(set);
-  add_vector_integer16(set);
-  add_vector_lookup(set);
-  add_vector_small_floats(set);
-  add_vector_transcendental(set);
-  add_waits(set);
+  set.add_chapter(Unit::memory, add_asynchronous_memory);
+  set.add_chapter(Unit::scalar, add_barriers);
+  set.add_chapter(Unit::memory, add_buffer_memory);
+  set.add_chapter(Unit::vector, add_cross_lane);
+  set.add_chapter(Unit::lds, add_data_share);
+  set.add_chapter(Unit::vector, add_dual_issue);
+  set.add_chapter(Unit::memory, add_flat_memory);
+  set.add_chapter(Unit::scalar, add_hardware_registers);
+  set.add_chapter(Unit::matrix, add_matrix);
+  set.add_chapter(Unit::scalar, add_program_control);
+  set.add_chapter(Unit::scalar, add_scalar_alu);
+  set.add_chapter(Unit::scalar, add_scalar_float);
+  set.add_chapter(Unit::scalar, add_scalar_memory);
+  set.add_chapter(Unit::memory, add_tensor_memory);
+  set.add_chapter(Unit::memory, add_transposing_loads);
+  set.add_chapter(Unit::vector, add_vector_bfloat);
+  set.add_chapter(Unit::vector, add_vector_bits);
+  set.add_chapter(Unit::vector, add_vector_compare);
+  set.add_chapter(Unit::vector, add_vector_convert);
+  set.add_chapter(Unit::vector, add_vector_division);
+  set.add_chapter(Unit::vector, add_vector_dot);
+  set.add_chapter(Unit::vector, add_vector_extremes);
+  set.add_chapter(Unit::vector, add_vector_float);
+  set.add_chapter(Unit::vector, add_vector_half);
+  set.add_chapter(Unit::vector, add_vector_integer);
+  set.add_chapter(Unit::vector, add_vector_integer16);
+  set.add_chapter(Unit::vector, add_vector_lookup);
+  set.add_chapter(Unit::vector, add_vector_small_floats);
+  set.add_chapter(Unit::vector, add_vector_transcendental);
+  set.add_chapter(Unit::scalar, add_waits);
 }
 
 }  // namespace

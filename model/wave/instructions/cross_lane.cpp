@@ -1,4 +1,5 @@
 // Moves between lanes, and between a lane and a scalar register.
+#include "model/wave/access/declare.hpp"
 #include "model/wave/alu/definedness.hpp"
 #include "model/wave/alu/lanewise.hpp"
 #include "model/wave/alu/permute.hpp"
@@ -6,9 +7,21 @@
 namespace wavecheck::wave {
 namespace {
 
+ScalarSource selected_lane(Lowering& lowering) {
+  lowering.effects().lane_select = range_of(lowering.operand(2));
+  return lowering.read_scalar(lowering.operand(2), Type::u32);
+}
+
+// LDS carries the values, but stores none.
+void declare_through_lds(Lowering& lowering) {
+  declare_counted(lowering, WaitQueue::lds);
+  lowering.effects().crossing = LaneCrossing::among_active;
+}
+
 void lower_read_lane(Lowering& lowering) {
   std::optional<ScalarSource> lane;
-  if (lowering.operand_count() == 3) lane = lowering.read_scalar(lowering.operand(2), Type::u32);
+  if (lowering.operand_count() == 3) lane = selected_lane(lowering);
+  lowering.effects().crossing = lane ? LaneCrossing::read_lane : LaneCrossing::read_first_lane;
   Row source = lowering.read_rows(lowering.operand(1), 1);
   if (lowering.mode().indexes_registers())
     source = read_indexed(lowering, source, 1, index_of_operand(0));
@@ -19,9 +32,9 @@ void lower_read_lane(Lowering& lowering) {
 
 void lower_write_lane(Lowering& lowering) {
   if (lowering.mode().indexes_registers()) not_modelled("writing a lane of an indexed register");
+  lowering.effects().crossing = LaneCrossing::write_lane;
   write_lane_from(lowering, lowering.write_rows(lowering.operand(0), 1),
-                  lowering.read_scalar(lowering.operand(1), Type::u32),
-                  lowering.read_scalar(lowering.operand(2), Type::u32));
+                  lowering.read_scalar(lowering.operand(1), Type::u32), selected_lane(lowering));
 }
 
 template <class SourceLane>
@@ -49,6 +62,7 @@ u32 swizzled(u32 lane, u32 control) {
 }
 
 void lower_swizzle(Lowering& lowering) {
+  declare_through_lds(lowering);
   lowering.accept({"offset"});  // printed as a formula, so it is read from the encoding
   const auto control = static_cast<u16>(lowering.instruction().bits);
   permute_into(lowering, lowering.write_rows(lowering.operand(0), 1),
@@ -63,6 +77,7 @@ InstructionSet::Lower addressed_permute(Move move) {
     static constexpr Function kLaneOf = lane_function(
         [](u32 address, Constants offset) { return (address + u32(offset.first)) / 4 % kMaxLanes; },
         any_used());
+    declare_through_lds(lowering);
     const Row lanes = compute(lowering, kLaneOf, {lowering.read_rows(lowering.operand(1), 1)},
                               {static_cast<u64>(lowering.number("offset"))});
     move(lowering, lowering.write_rows(lowering.operand(0), 1),
@@ -78,6 +93,7 @@ InstructionSet::Lower block_swap(u32 span) {
         lane_function([](u32 even, u32 odd, u32 lane,
                          Constants k) { return (lane & u32(k.first)) != 0 ? odd : even; },
                       bitwise());
+    lowering.effects().crossing = LaneCrossing::permute;
     const bool reads_inactive = lowering.flag("fi");
     lowering.accept({"bound_ctrl"});
     const LanePattern across = pattern_from([span](u32 lane) { return lane ^ span; });
@@ -107,6 +123,7 @@ InstructionSet::Lower row_permute(u32 row_change) {
                       bitwise());
     static constexpr Function kIfRead = lane_function(
         [](u32 read, u32 moved, u32 old) { return read != 0 ? moved : old; }, bitwise(0));
+    lowering.effects().crossing = LaneCrossing::permute;
     Row columns = operand_rows(lowering, lowering.operand(2), Type::u32);
     if (lowering.operand_count() == 4)
       columns =
@@ -137,6 +154,7 @@ void add_group_permute(InstructionSet& set, std::string_view name, SourceLane) {
     return SourceLane{}(lane, selector, column_mask(width));
   });
   set.add(name, [](Lowering& lowering) {
+    lowering.effects().crossing = LaneCrossing::permute;
     const Row lanes = compute(lowering, kLaneOf,
                               {kLaneRow, operand_rows(lowering, lowering.operand(2), Type::u32),
                                operand_rows(lowering, lowering.operand(3), Type::u32)});
@@ -175,12 +193,16 @@ void add_cross_lane(InstructionSet& set) {
   for (const bool reads_inactive : {false, true})
     set.add(reads_inactive ? "ds_bpermute_fi_b32" : "ds_bpermute_b32",
             addressed_permute([=](Lowering& lowering, Row dst, Row source, Row lanes) {
+              if (reads_inactive) lowering.effects().crossing = LaneCrossing::permute;
               gather_lanes(lowering, dst, source, lanes, reads_inactive);
             }));
   set.add("ds_permute_b32", addressed_permute(scatter_lanes));
   set.add("v_permlane16_b32 v_permlane16_var_b32", row_permute(0));
   set.add("v_permlanex16_b32 v_permlanex16_var_b32", row_permute(16));
-  set.add("v_permlane64_b32", [](Lowering&) {});  // a wave of 32 lanes has no other half
+  set.add("v_permlane64_b32", [](Lowering& lowering) {
+    // A wave of 32 lanes has no other half.
+    if (lowering.wave_size() != 32) not_modelled("exchanging the halves of a wave");
+  });
   add_group_permutes(set);
   set.add("v_permlane16_swap_b32", block_swap(16));
   set.add("v_permlane32_swap_b32", block_swap(32));

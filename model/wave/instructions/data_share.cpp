@@ -162,10 +162,12 @@ void add_data_share(InstructionSet& set) {
   set.add("ds_append", counter_update(lds_atomic("add_u32")));
   set.add("ds_consume", counter_update(lds_atomic("sub_u32")));
   set.add("ds_read_addtid_b32 ds_load_addtid_b32", [](Lowering& lowering) {
+    lowering.effects().reads_m0_early = true;
     locate_by_lane(lowering, AccessKind::read);
     emit_load(lowering, lowering.write_rows(lowering.operand(0), 1), {4});
   });
   set.add("ds_write_addtid_b32 ds_store_addtid_b32", [](Lowering& lowering) {
+    lowering.effects().reads_m0_early = true;
     locate_by_lane(lowering, AccessKind::write);
     emit_store(lowering, lowering.read_rows(lowering.operand(0), 1), {4});
   });

@@ -3,8 +3,8 @@
 
 #include "model/wave/access/atomic.hpp"
 #include "model/wave/access/data_format.hpp"
+#include "model/wave/access/declare.hpp"
 #include "model/wave/access/flat_address.hpp"
-#include "model/wave/access/poll.hpp"
 #include "model/wave/alu/lane_function.hpp"
 #include "model/wave/lowering/instruction_set.hpp"
 
@@ -22,7 +22,6 @@ void lower_load(Lowering& lowering, Form form, const DataFormat& format) {
   const std::string& name = lowering.instruction().mnemonic;
   const bool to_lds = lowering.flag("lds") || name.find("_lds_") != std::string::npos;
   locate(lowering, form, to_lds ? 0 : 1, {AccessKind::read, format.element.bytes});
-  if (cache_policy(lowering).coherent && form != Form::scratch) emit_poll(lowering);
   if (to_lds)
     load_to_lds(lowering, format, lowering.number("offset"));
   else
@@ -32,7 +31,6 @@ void lower_load(Lowering& lowering, Form form, const DataFormat& format) {
 // A dword for each lane, from a scalar base.
 void locate_by_lane(Lowering& lowering, AccessKind kind) {
   static constexpr Function kOffset = lane_function([](u32 lane) { return 4 * lane; });
-  cache_policy(lowering);
   emit_locate(lowering,
               Addresses{.form = Form::global,
                         .scalar = lowering.read_slots(lowering.operand(1), 2),
@@ -42,11 +40,10 @@ void locate_by_lane(Lowering& lowering, AccessKind kind) {
 }
 
 void lower_atomic(Lowering& lowering, Form form, const Atomic& atomic) {
-  const bool returns = cache_policy(lowering).returns;
+  const bool returns = asks_for_old_value(lowering);
   const std::size_t address = returns ? 1 : 0;
   const u32 dwords = atomic.bytes / 4;
   locate(lowering, form, address, {AccessKind::atomic, atomic.bytes});
-  if (returns) emit_poll(lowering);
   const Row data = lowering.read_rows(lowering.operand(address + 1), dwords * atomic.operands);
   emit_atomic(
       lowering, atomic, data, static_cast<Row>(data + dwords),
@@ -65,7 +62,6 @@ void add_segment(InstructionSet& set, const std::string& prefix, Form form) {
   }
   for (const DataFormat& format : store_formats())
     set.add(prefixed(prefix, format.names), [form, &format](Lowering& lowering) {
-      cache_policy(lowering);
       locate(lowering, form, 0, {AccessKind::write, format.element.bytes});
       store_register(lowering, lowering.operand(1), format);
     });

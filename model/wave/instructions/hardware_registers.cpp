@@ -1,4 +1,5 @@
 // MODE, register indexing, the ids of the hardware and the clock.
+#include "model/wave/access/declare.hpp"
 #include "model/wave/alu/integers.hpp"
 #include "model/wave/alu/scalar_function.hpp"
 #include "model/wave/lowering/instruction_set.hpp"
@@ -8,11 +9,14 @@
 namespace wavecheck::wave {
 namespace {
 
+using Use = Effects::HardwareRegisterUse;
+
 enum class Register {
   unknown,
   mode,
   memory_bases,
-  placement,
+  place_in_engine,
+  place_in_processor,
   chiplet,
   cluster,
   scheduling,
@@ -20,24 +24,20 @@ enum class Register {
   clock_high
 };
 
-// Later generations use the numbers again.
 Register register_numbered(u32 id, const Target& target) {
-  struct Row {
-    u32 id, first_major, last_major;
-    Register meaning;
-  };
-  constexpr std::array<Row, 9> kRegisters{{{1, 9, 12, Register::mode},
-                                           {4, 9, 9, Register::placement},
-                                           {15, 9, 11, Register::memory_bases},
-                                           {20, 9, 9, Register::chiplet},
-                                           {23, 11, 12, Register::placement},
-                                           {26, 12, 12, Register::scheduling},
-                                           {28, 12, 12, Register::cluster},
-                                           {29, 11, 12, Register::clock_low},
-                                           {30, 12, 12, Register::clock_high}}};
-  for (const Row& row : kRegisters)
-    if (row.id == id && row.first_major <= target.major && target.major <= row.last_major)
-      return row.meaning;
+  const HardwareRegisters& ids = target.hardware_registers;
+  const std::array<std::pair<u32, Register>, 9> meanings{
+      {{ids.mode, Register::mode},
+       {ids.place_in_engine, Register::place_in_engine},
+       {ids.place_in_processor, Register::place_in_processor},
+       {ids.chiplet, Register::chiplet},
+       {ids.memory_bases, Register::memory_bases},
+       {ids.scheduling, Register::scheduling},
+       {ids.cluster, Register::cluster},
+       {ids.clock_low, Register::clock_low},
+       {ids.clock_high, Register::clock_high}}};
+  for (const auto& [number, meaning] : meanings)
+    if (number == id && number != 0) return meaning;
   return Register::unknown;
 }
 
@@ -65,11 +65,11 @@ Placement placement_of(const Wave& wave, const Target& target) {
           static_cast<u32>(index % target.compute_units / target.chiplets)};
 }
 
-u32 placement_register(const Wave& wave, const Target& target) {
+u32 placement_register(const Wave& wave, Register which, const Target& target) {
   const u32 unit = placement_of(wave, target).unit;
   const u32 simd = wave.id.wave % target.simds_per_compute_unit;
   const u32 slot = wave.id.wave / target.simds_per_compute_unit;
-  if (target.major == 9) {
+  if (which == Register::place_in_engine) {
     const u32 engines = target.chiplets == 1 ? 8 : 4;
     return slot | simd << 4 | unit / engines << 8 | unit % engines << 13;
   }
@@ -85,7 +85,8 @@ u64 tick(const Wave& wave) {
 }
 
 u32 changing_register(const Wave& wave, Register which, const Target& target) {
-  if (which == Register::placement) return placement_register(wave, target);
+  if (which == Register::place_in_engine || which == Register::place_in_processor)
+    return placement_register(wave, which, target);
   if (which == Register::chiplet) return placement_of(wave, target).chiplet;
   return static_cast<u32>(which == Register::clock_high ? tick(wave) >> 32 : tick(wave));
 }
@@ -103,6 +104,7 @@ constexpr std::string_view kClockBound = "the clock rises, but does not measure 
 
 void lower_get_register(Lowering& lowering) {
   const HardwareField field(lowering.instruction());
+  lowering.effects().hardware_register = {Use::Kind::reads, static_cast<u8>(field.id)};
   const Register which = register_numbered(field.id, lowering.target());
   const Slot dst = lowering.write_slots(lowering.operand(0), 1);
   const auto constant = [&](u32 value) {
@@ -114,7 +116,8 @@ void lower_get_register(Lowering& lowering) {
     case Register::cluster: return constant(0);  // no launch has clusters
     case Register::unknown:
     case Register::scheduling: not_modelled("reading " + lowering.operand(1).text);
-    case Register::placement:
+    case Register::place_in_engine:
+    case Register::place_in_processor:
     case Register::chiplet:
       lowering.approximate("workgroups are dealt to chiplets and compute units in turn");
       break;
@@ -165,6 +168,7 @@ void emit_set_mode(Lowering& lowering, ScalarSource value, u32 mask) {
 
 void lower_set_register(Lowering& lowering) {
   const HardwareField field(lowering.instruction());
+  lowering.effects().hardware_register = {Use::Kind::writes, static_cast<u8>(field.id)};
   const Register which = register_numbered(field.id, lowering.target());
   if (which == Register::scheduling) return;
   if (which != Register::mode) not_modelled("writing " + lowering.operand(0).text);
@@ -232,8 +236,13 @@ void add_hardware_registers(InstructionSet& set) {
   set.add("s_round_mode", mode_field(0x0f));
   set.add("s_denorm_mode", mode_field(0xf0));
   set.add("s_set_vgpr_msb", lower_set_banks);
-  set.add("s_memtime s_memrealtime s_get_shader_cycles_u64", lower_read_clock);
+  set.add("s_get_shader_cycles_u64", lower_read_clock);
+  set.add("s_memtime s_memrealtime", [](Lowering& lowering) {
+    declare_counted(lowering, WaitQueue::scalar);
+    lower_read_clock(lowering);
+  });
   set.add("s_sendmsg_rtn_b32 s_sendmsg_rtn_b64", [](Lowering& lowering) {
+    declare_counted(lowering, WaitQueue::message);
     const std::string& message = lowering.operand(1).text;
     if (message == "sendmsg(MSG_RTN_GET_REALTIME)") return lower_read_clock(lowering);
     // gfx1100's trap asks for its queue's doorbell, and there is one queue.

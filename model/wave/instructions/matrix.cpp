@@ -170,11 +170,23 @@ MatrixModifiers wmma_modifiers(Lowering& lowering) {
           .high_half = op_sel != 0};
 }
 
+void declare_product(Lowering& lowering, const MatrixUnit::Facts& facts) {
+  Effects& effects = lowering.effects();
+  effects.pipeline = facts.pipeline;
+  effects.passes = facts.passes;
+  effects.accumulator = range_of(lowering.operand(c));
+  std::size_t count = 0;
+  for (const std::size_t i : {a, b, scale_a, scale_b})
+    if (i < lowering.operand_count()) effects.factors[count++] = range_of(lowering.operand(i));
+}
+
 void lower_matrix(Lowering& lowering, const MatrixModifiers& modifiers) {
   Product product{MatrixUnit::make(lowering.target(), lowering.instruction().mnemonic, modifiers,
                                    lowering.level())};
   if (!product.unit) not_modelled("this instruction");
   const MatrixUnit::Facts& facts = product.unit->facts();
+  if (lowering.wave_size() != lowering.target().wave_size)
+    not_modelled("a matrix product in a wave of this size");
   if (lowering.mode().indexes_registers()) not_modelled("a matrix product on indexed registers");
   if (facts.d == number::kFp16 && lowering.mode().saturates_small_floats())
     not_modelled("a 16-bit result under MODE.FP16_OVFL");
@@ -182,6 +194,7 @@ void lower_matrix(Lowering& lowering, const MatrixModifiers& modifiers) {
       fidelity.level == Fidelity::Level::approximate)
     lowering.approximate(fidelity.note);
 
+  declare_product(lowering, facts);
   const isa::Operand& result = lowering.operand(d);
   product.rows[d] = {lowering.write_rows(result, result.count), result.count};
   for (const std::size_t i : {a, b}) product.rows[i] = register_rows(lowering, lowering.operand(i));

@@ -1,5 +1,6 @@
 // Branches, calls, messages and the end of a wave.
 
+#include "model/wave/access/declare.hpp"
 #include "model/wave/alu/scalar_function.hpp"
 #include "model/wave/lowering/instruction_set.hpp"
 #include "model/wave/state/barriers.hpp"
@@ -46,7 +47,8 @@ void emit_branch(Lowering& lowering, Step step) {
 InstructionSet::Lower conditional_branch(Slot condition, bool if_nonzero) {
   return [=](Lowering& lowering) {
     const u32 dwords = condition == kScc ? 1 : lowering.mask_dwords();
-    const u64 bits = condition == kScc ? 1 : ~u64{0} >> (kMaxLanes - lowering.target().wave_size);
+    const u64 bits = condition == kScc ? 1 : ~u64{0} >> (kMaxLanes - lowering.wave_size());
+    lowering.effects().control = Control::conditional_branch;
     lowering.read_slots(condition, dwords);
     lowering.track({.run = kChained<check_condition>, .src = {condition}, .constant = {bits}});
     constexpr std::array kBranches{branch_if<u32, false>, branch_if<u32, true>,
@@ -78,6 +80,7 @@ const Step* note_call(Wave& wave, const Step* step) {
 }
 
 void begin_call(Lowering& lowering) {
+  lowering.effects().control = Control::call;
   save_return_address(lowering);
   lowering.emit({.run = note_call});
 }
@@ -88,6 +91,7 @@ void emit_jump(Lowering& lowering, Slot target) {
 }
 
 void lower_relative_jump(Lowering& lowering) {
+  lowering.effects().control = Control::jump;
   static constexpr Function kSum = scalar_function([](u64 a, u64 b) { return a + b; }, carry());
   const Slot target = lowering.temporary_slots();
   compute_scalar(lowering, kSum, target,
@@ -101,6 +105,7 @@ void lower_indirect_jump(Lowering& lowering) {
   const Slot target = lowering.temporary_slots();
   move_scalar(lowering, target, lowering.read_scalar(lowering.operand(calls ? 1 : 0), Type::u64),
               2);
+  lowering.effects().control = Control::jump;
   if (calls) begin_call(lowering);
   emit_jump(lowering, target);
 }
@@ -132,6 +137,7 @@ const Step* trap(Wave& wave, const Step* step) {
 InstructionSet::Lower trap_unless(i64 harmless) {
   return [harmless](Lowering& lowering) {
     if (lowering.operand(0).integer == harmless) return;
+    lowering.effects().control = Control::end;
     lowering.emit({.run = trap});
     lowering.never_falls_through();
   };
@@ -141,6 +147,7 @@ InstructionSet::Lower trap_unless(i64 harmless) {
 
 void add_program_control(InstructionSet& set) {
   set.add("s_branch s_call_b64 s_call_i64", [](Lowering& lowering) {
+    lowering.effects().control = Control::branch;
     if (lowering.operand_count() == 2) begin_call(lowering);
     emit_branch(lowering, {.run = branch});
     lowering.never_falls_through();
@@ -156,6 +163,7 @@ void add_program_control(InstructionSet& set) {
   set.add("s_add_pc_i64", lower_relative_jump);
 
   set.add("s_endpgm", [](Lowering& lowering) {
+    lowering.effects().control = Control::end;
     lowering.emit({.run = end_wave});
     lowering.never_falls_through();
   });
@@ -165,6 +173,8 @@ void add_program_control(InstructionSet& set) {
   set.add("s_sleep s_sleep_var s_monitor_sleep",
           [](Lowering& lowering) { lowering.emit({.run = sleep}); });
   set.add("s_sendmsg", [](Lowering& lowering) {
+    declare_counted(lowering, WaitQueue::message);
+    lowering.effects().reads_m0_early = true;
     const std::string& message = lowering.operand(0).text;
     if (message == "sendmsg(MSG_DEALLOC_VGPRS)") return;
     if (message != "sendmsg(MSG_INTERRUPT)") not_modelled("this message");

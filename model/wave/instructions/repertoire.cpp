@@ -10,7 +10,9 @@ namespace wavecheck::wave {
 
 Fidelity fidelity_of(const Target& target, const isa::Instruction& instruction) {
   try {
-    return instruction_set().lower(target, {}, {.instruction = instruction}).fidelity;
+    return instruction_set()
+        .lower(target, {target.wave_size}, {.instruction = instruction})
+        .fidelity;
   } catch (const Unsupported& error) {
     return {Fidelity::Level::unsupported, error.what()};
   }

@@ -253,6 +253,7 @@ void lower_relative_move(Lowering& lowering) {
     source = {copy};
   }
   lowering.read_slots(kM0, 1);
+  lowering.effects().reads_m0_early = true;
   lowering.emit({.run = move_relative,
                  .dst = lowering.write_slots(lowering.operand(0), dwords_of(type)),
                  .src = {source.slot},

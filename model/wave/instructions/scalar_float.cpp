@@ -39,10 +39,11 @@ void add_scalar_float(InstructionSet& set) {
        {"s_add",     "s_sub",     "s_mul",     "s_fmac",    "s_min_num", "s_max_num", "s_minimum",
         "s_maximum", "s_ceil",    "s_floor",   "s_trunc",   "s_rndne",   "s_cmp_lt",  "s_cmp_eq",
         "s_cmp_le",  "s_cmp_gt",  "s_cmp_lg",  "s_cmp_ge",  "s_cmp_o",   "s_cmp_u",   "s_cmp_nge",
-        "s_cmp_nlg", "s_cmp_ngt", "s_cmp_nle", "s_cmp_neq", "s_cmp_nlt", "v_s_exp",   "v_s_log",
-        "v_s_rcp",   "v_s_rsq",   "v_s_sqrt"})
+        "s_cmp_nlg", "s_cmp_ngt", "s_cmp_nle", "s_cmp_neq", "s_cmp_nlt"})
     names += fmt::format(" {0}_f16 {0}_f32", operation);
   set.add(names, lower_as_vector);
+  for (const char* operation : {"exp", "log", "rcp", "rsq", "sqrt"})
+    set.add(fmt::format("v_s_{0}_f16 v_s_{0}_f32", operation), lower_as_vector, Unit::vector);
 }
 
 }  // namespace wavecheck::wave

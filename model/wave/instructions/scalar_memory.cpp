@@ -1,8 +1,8 @@
 // SMEM. Stores and atomics are rare, so they borrow lane 0 and the steps of vector memory.
 #include "model/wave/access/atomic.hpp"
 #include "model/wave/access/data_format.hpp"
+#include "model/wave/access/declare.hpp"
 #include "model/wave/access/locate.hpp"
-#include "model/wave/access/poll.hpp"
 #include "model/wave/alu/permute.hpp"
 #include "model/wave/alu/scalar_function.hpp"
 #include "model/wave/lowering/instruction_set.hpp"
@@ -32,7 +32,6 @@ u32 data_dwords(const Lowering& lowering) {
 void lower_load(Lowering& lowering) {
   const u32 dwords = data_dwords(lowering);
   locate(lowering, {AccessKind::read, 4 * dwords});
-  if (cache_policy(lowering).coherent) emit_poll(lowering);
   emit_scalar_load(lowering, lowering.write_slots(lowering.operand(0), dwords), 4 * dwords);
 }
 
@@ -41,7 +40,6 @@ void lower_narrow_load(Lowering& lowering) {
   static constexpr Function kExtend =
       scalar_function([](u32 a) { return i32{static_cast<T>(a)}; }, bitwise());
   locate(lowering, {AccessKind::read, sizeof(T)});
-  if (cache_policy(lowering).coherent) emit_poll(lowering);
   const Slot dst = lowering.write_slots(lowering.operand(0), 1);
   emit_scalar_load(lowering, dst, sizeof(T));
   compute_scalar(lowering, kExtend, dst, std::array{ScalarSource{dst}});
@@ -60,7 +58,6 @@ void with_data_in_first_lane(Lowering& lowering, Emit emit) {
 
 void lower_store(Lowering& lowering) {
   const Element element{4 * data_dwords(lowering)};
-  lowering.accept({"glc"});
   with_data_in_first_lane(lowering, [&](Row data) {
     locate(lowering, {AccessKind::write, element.bytes});
     emit_store(lowering, data, element);
@@ -70,11 +67,11 @@ void lower_store(Lowering& lowering) {
 void lower_atomic(Lowering& lowering, const Atomic& atomic) {
   const u32 dwords = atomic.bytes / 4;
   const Row old = lowering.temporary_rows(dwords);
-  const bool returns = lowering.flag("glc");
+  const bool returns = asks_for_old_value(lowering);
   with_data_in_first_lane(lowering, [&](Row data) {
     locate(lowering, {AccessKind::atomic, atomic.bytes});
-    if (returns) emit_poll(lowering);
-    emit_atomic(lowering, atomic, data, static_cast<Row>(data + dwords), old);
+    emit_atomic(lowering, atomic, data, static_cast<Row>(data + dwords),
+                returns ? std::optional(old) : std::nullopt);
   });
   for (u32 i = 0; returns && i < dwords; ++i)
     read_lane_into(lowering,

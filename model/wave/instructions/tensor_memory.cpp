@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "model/target/unsupported.hpp"
-#include "model/wave/access/data_format.hpp"
+#include "model/wave/access/declare.hpp"
 #include "model/wave/access/tensor_transfer.hpp"
 #include "model/wave/lowering/instruction_set.hpp"
 #include "model/wave/state/shadow.hpp"
@@ -83,7 +83,10 @@ const Step* move_tensor(Wave& wave, const Step* step) {
 
 template <TdmDirection Direction>
 void lower_tensor(Lowering& lowering) {
-  cache_policy(lowering);
+  constexpr bool kLoads = Direction == TdmDirection::load;
+  declare_access(lowering, kLoads ? Addressing::tensor : Addressing::lds, AccessKind::read);
+  declare_access(lowering, kLoads ? Addressing::lds : Addressing::tensor, AccessKind::write);
+  declare_queue(lowering, WaitQueue::tensor);
   std::array<Slot, kGroups> groups{kZeroSlots, kZeroSlots, kZeroSlots, kZeroSlots};
   for (std::size_t group = 0; group < std::min(kGroups, lowering.operand_count()); ++group)
     if (const isa::Operand& operand = lowering.operand(group); operand.text != "null")

@@ -1,6 +1,6 @@
 // Loads that transpose small elements across lanes, into the layout of a matrix operand.
-#include "model/wave/access/data_format.hpp"
 #include "model/wave/access/mover.hpp"
+#include "model/wave/access/transfer.hpp"
 #include "model/wave/access/transpose.hpp"
 #include "model/wave/lowering/instruction_set.hpp"
 #include "model/wave/state/worker_state.hpp"
@@ -25,7 +25,6 @@ const Step* activate_all_lanes(Wave& wave, const Step* step) {
 
 void lower_load(Lowering& lowering, Space space, const Transpose& transpose) {
   const AccessShape shape{AccessKind::read, 4 * transpose.dwords};
-  cache_policy(lowering);
   locate_operand(lowering, space, 1, shape);
   const Row loaded = lowering.temporary_rows(transpose.dwords);
   emit_load(lowering, loaded, {shape.bytes});

@@ -92,7 +92,7 @@ template <class T>
 void add_division(const Lanewise& lanewise, const std::string& type) {
   lanewise("v_div_scale_" + type, [](T x, T d, T n) { return scale(x, d, n); });
   lanewise("v_div_fmas_" + type, [](T a, T b, T c, bool vcc) { return finish(a, b, c, vcc); },
-           {.own_denormals = true});
+           {.own_denormals = true, .kind = VectorKind::division_fma});
   lanewise(
       "v_div_fixup_" + type, [](T q, T d, T n, Constants k) { return fix_up(q, d, n, k); },
       kSeesSetting);

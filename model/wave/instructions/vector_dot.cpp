@@ -8,8 +8,9 @@ namespace {
 
 using number::Format;
 
-bool is_rdna(const Target& target) {
-  return target.generation == Generation::rdna3 || target.generation == Generation::rdna4;
+// Such dot products also read their constants and their addend as matrix instructions do.
+bool is_matrix_step(const Target& target) {
+  return target.dot_rounding == DotRounding::like_matrix_cores;
 }
 
 // What neg_lo and neg_hi hold, one bit for each source.
@@ -26,6 +27,8 @@ class Factors {
  public:
   explicit Factors(Lowering& lowering) : lowering_(lowering), dpp_(lowering) {
     if (lowering.mode().indexes_registers()) not_modelled("a dot product on indexed registers");
+    lowering.effects().vector_kind = VectorKind::dot;
+    lowering.effects().factors = {range_of(lowering.operand(1)), range_of(lowering.operand(2))};
   }
 
   // Without `selects`, op_sel is about the addend and the result.
@@ -160,33 +163,35 @@ struct FloatDot {
         lane_function([](Pair<Bfloat> x, Pair<Bfloat> y, float c, Constants k) {
           return nearest_dot(x, y, c, k);
         });
-    const Generation generation = lowering.target().generation;
-    if (is_rdna(lowering.target())) {
-      const auto* dot = lowering.keep(matrix::LaneDot(generation, a, b, result, lowering.level()));
+    const Target& target = lowering.target();
+    if (is_matrix_step(target)) {
+      if (lowering.wave_size() != 32) not_modelled("a dot product in a wave of this size");
+      const auto* dot = lowering.keep(
+          matrix::LaneDot(target.matrix_cores.summation, a, b, result, lowering.level()));
       wave::compute_into(lowering, dst, kLanes, sources, {std::bit_cast<u64>(dot)});
       return;
     }
     if (a.bits != 16 || result.bits != 32) not_modelled("this instruction");
     lowering.approximate("the exact sum, rounded once; how the hardware rounds is not measured");
     wave::compute_into(lowering, dst, a == number::kFp16 ? kHalves : kBfloats, sources,
-                       {generation == Generation::cdna2 ? 1U : 0U});
+                       {target.dot_rounding == DotRounding::once_flushing ? 1U : 0U});
   }
 };
 
 void lower_f32_dot(Lowering& lowering, const FloatDot& dot) {
   lowering.accept({"clamp"});  // has no effect, and the device library always sets it
-  const bool rdna = is_rdna(lowering.target());
+  const bool as_matrix = is_matrix_step(lowering.target());
   const Negations negations = negations_of(lowering);
   if (dot.a.bits == 8 && ((negations.low | negations.high) & 3) != 0)
     not_modelled("negating 8-bit floats");
-  if (!rdna && (negations.high & ~negations.low) >> 2 != 0)
+  if (!as_matrix && (negations.high & ~negations.low) >> 2 != 0)
     not_modelled("neg_hi alone on the addend");
 
   Factors factors(lowering);
   Sources sources = factors.read(dot.factor_type(), negations, true,
-                                 rdna && (factors.accumulates() || dot.a == number::kBf16));
+                                 as_matrix && (factors.accumulates() || dot.a == number::kBf16));
   sources[2] = change_sign(lowering, operand_rows(lowering, factors.addend(), Type::f32), Type::f32,
-                           rdna && negations.high >> 2 != 0, negations.low >> 2 != 0);
+                           as_matrix && negations.high >> 2 != 0, negations.low >> 2 != 0);
   dot.compute_into(lowering, lowering.write_rows(lowering.operand(0), 1), sources);
   factors.finish();
 }

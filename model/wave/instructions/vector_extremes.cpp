@@ -7,7 +7,7 @@
 namespace wavecheck::wave {
 namespace {
 
-WAVECHECK_INLINE bool is_rdna(Constants setting) { return Setting(setting).major >= 11; }
+WAVECHECK_INLINE bool keeps_bits(Constants setting) { return Setting(setting).extremes_keep_bits; }
 
 // A rule says how its mnemonics spell "min" and "max", and what follows that.
 struct ByMode {
@@ -16,10 +16,10 @@ struct ByMode {
   static constexpr VectorTraits kOfThree{
       .keeps_half = true, .selects_number = true, .sees_setting = true};
   WAVECHECK_INLINE static auto min(auto a, auto b, Constants k) {
-    return min_number(a, b, is_rdna(k));
+    return min_number(a, b, keeps_bits(k));
   }
   WAVECHECK_INLINE static auto max(auto a, auto b, Constants k) {
-    return max_number(a, b, is_rdna(k));
+    return max_number(a, b, keeps_bits(k));
   }
 };
 
@@ -43,7 +43,7 @@ WAVECHECK_INLINE T median_by(T a, T b, T c, Constants k) {
   if (is_nan(a) || is_nan(b) || is_nan(c)) return Rule::min(Rule::min(a, b, k), c, k);
   const T top = greatest(greatest(a, b), c);
   const auto is_top = [&](T x) WAVECHECK_INLINE_LAMBDA {
-    return is_rdna(k) ? to_bits(x) == to_bits(top) : x == top;
+    return keeps_bits(k) ? to_bits(x) == to_bits(top) : x == top;
   };
   return is_top(a) ? greatest(b, c) : greatest(a, is_top(b) ? c : b);
 }

@@ -34,8 +34,8 @@ void add_vector_float(InstructionSet& set) {
   lanewise("v_fmac_f32", kFma<float>, {.accumulates = true});
   lanewise("v_fmaak_f32 v_fmamk_f32", kFma<float>);
 
-  lanewise("v_fmac_f64", kFma<double>, {.accumulates = true});
-  lanewise("v_fmaak_f64 v_fmamk_f64", kFma<double>);
+  lanewise("v_fmac_f64", kFma<double>, {.accumulates = true, .kind = VectorKind::double_fma});
+  lanewise("v_fmaak_f64 v_fmamk_f64", kFma<double>, {.kind = VectorKind::double_fma});
   const auto mad = [](float a, float b, float c) { return unfused(a, b, c); };
   lanewise("v_mac_f32", mad, {.accumulates = true});
   lanewise("v_mad_f32 v_madak_f32 v_madmk_f32", mad);

@@ -50,7 +50,9 @@ void add_float_arithmetic(const Lanewise& lanewise, const std::string& type) {
   constexpr bool kCommon = std::is_same_v<T, float>;
   lanewise(both("add_"), common_if<kCommon>([](T a, T b) -> T { return add<W>(a, b); }));
   lanewise(both("mul_"), common_if<kCommon>([](T a, T b) -> T { return multiply<W>(a, b); }));
-  lanewise(both("fma_"), kFma<T>, kKeepsHalf);
+  constexpr bool kDouble = std::is_same_v<T, double>;
+  lanewise(both("fma_"), kFma<T>,
+           {.keeps_half = true, .kind = kDouble ? VectorKind::double_fma : VectorKind::plain});
 
   // The host's own rounding functions differ in whether they quieten a NaN.
   lanewise("v_trunc_" + type, [](T a) -> T { return quieted(std::trunc(W{a})); }, kOwnRounding);

@@ -27,9 +27,7 @@ struct Name {
 
 Format format_of(Lowering& lowering, std::string_view name, bool scaled) {
   const Target& target = lowering.target();
-  if (name == "fp8" && !scaled && target.generation == Generation::gfx1250 &&
-      lowering.flag("clamp"))
-    return number::kE5m3;
+  if (name == "fp8" && !scaled && target.fp8_e5m3 && lowering.flag("clamp")) return number::kE5m3;
   const bool fnuz = target.fp8 == Fp8Kind::fnuz && name.ends_with('8');
   return number::format_named(std::string(name) + (fnuz ? "_fnuz" : ""));
 }
@@ -84,8 +82,8 @@ class Selectors {
   }
 
   u32 byte(u32 first_bit) {
-    const bool has_byte_sel = lowering_.target().major >= 12;
-    return has_byte_sel ? static_cast<u32>(lowering_.number("byte_sel")) : take(first_bit, 3);
+    return lowering_.target().fp8_byte_sel ? static_cast<u32>(lowering_.number("byte_sel"))
+                                           : take(first_bit, 3);
   }
 
   u32 half(const isa::Operand& operand, u32 bit) {
@@ -196,6 +194,7 @@ void lower_conversion(Lowering& lowering) {
   const u32 from_offset = selectors.source_offset(source_bits);
   const u32 to_offset = selectors.result_offset(name.count * to_bits);
   selectors.refuse_the_rest();
+  lowering.effects().moves_result = to_offset != 0;
   matrix::Conversion conversion{
       .from = name.from,
       .to = name.to,

@@ -41,14 +41,18 @@ void add_function(const Lanewise& lanewise, const std::string& name, Body, std::
     return is_nan(x) ? quieted(x) : is_nan(result) ? invalid<float>() : result;
   };
   using Evaluate = decltype(evaluate);
-  const VectorTraits traits{.bound = bound, .own_rounding = true};
+  const VectorTraits traits{
+      .bound = bound, .own_rounding = true, .kind = VectorKind::transcendental};
   // MODE.FP16_OVFL keeps even a pole finite.
   lanewise(name + "_f16",
            [](Half x, Constants k) {
              return kept_finite<Half>(Evaluate{}(x),
                                       Setting(k).mode.saturates_small_floats() && !is_infinite(x));
            },
-           {.bound = bound, .own_rounding = true, .sees_setting = true});
+           {.bound = bound,
+            .own_rounding = true,
+            .sees_setting = true,
+            .kind = VectorKind::transcendental});
   lanewise(name + "_bf16", [](Bfloat x) { return nearest_bfloat(Evaluate{}(x)); }, traits);
   lanewise(
       name + "_f32 " + name + (name == "v_rcp" ? "_iflag_f32" : "_legacy_f32"),
@@ -93,7 +97,8 @@ void add_vector_transcendental(InstructionSet& set) {
   add_function<false>(lanewise, "v_cos", [](double x) { return cosine(x); }, kUnstated);
   add_function<false>(lanewise, "v_tanh", [](double x) { return std::tanh(x); }, kUnstated);
 
-  constexpr VectorTraits kSeed{.bound = "within 2^29 ulp", .own_rounding = true};
+  constexpr VectorTraits kSeed{
+      .bound = "within 2^29 ulp", .own_rounding = true, .kind = VectorKind::transcendental};
   lanewise("v_rcp_f64", [](double x) { return 1 / x; }, kSeed);
   lanewise("v_sqrt_f64", [](double x) { return std::sqrt(x); }, kSeed);
   lanewise("v_rsq_f64", [](double x) { return 1 / std::sqrt(x); }, kSeed);

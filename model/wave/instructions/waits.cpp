@@ -1,7 +1,9 @@
 // Waits, hints and cache operations. Instructions complete at once and memory has no caches, so
-// these change no value. Observers see them.
+// these change no value. Observers see their effects.
 #include <atomic>
 
+#include "model/wave/access/declare.hpp"
+#include "model/wave/interface/wait_counters.hpp"
 #include "model/wave/lowering/instruction_set.hpp"
 
 namespace wavecheck::wave {
@@ -12,37 +14,99 @@ void do_nothing(Lowering& lowering) {
     lowering.accept({modifier.name});
 }
 
+u32 immediate_of(const Lowering& lowering) { return lowering.instruction().bits & 0xffff; }
+
+// Nothing is known of a queue that completes in any order, until its counter is zero.
+void wait_on(Lowering& lowering, std::string_view counter, i64 count) {
+  count &= 0x3f;
+  for (std::size_t i = 0; i < kQueues; ++i) {
+    const auto queue = static_cast<WaitQueue>(i);
+    if (counter_of(lowering.target(), queue) == counter && (count == 0 || is_ordered(queue)))
+      declare_wait(lowering, queue, static_cast<u8>(count));
+  }
+}
+
+void wait_for_all(Lowering& lowering) {
+  do_nothing(lowering);
+  for (std::size_t i = 0; i < kQueues; ++i) declare_wait(lowering, static_cast<WaitQueue>(i), 0);
+}
+
+// A target with split counters ignores the operand of this older instruction.
+void lower_waitcnt(Lowering& lowering) {
+  if (lowering.target().wait_counters == WaitCounters::split) return wait_for_all(lowering);
+  for (const isa::Modifier& field : lowering.instruction().modifiers)
+    wait_on(lowering, field.name, lowering.number(field.name));
+}
+
+void add_counter_waits(InstructionSet& set) {
+  set.add("s_waitcnt", lower_waitcnt);
+  set.add("s_wait_idle", wait_for_all);
+  const auto add = [&](const std::string& prefix, const std::string& counter) {
+    set.add(prefix + counter,
+            [=](Lowering& lowering) { wait_on(lowering, counter, immediate_of(lowering)); });
+  };
+  for (const char* counter : {"vmcnt", "vscnt", "lgkmcnt"}) add("s_waitcnt_", counter);
+  for (const char* counter : {"loadcnt", "storecnt", "dscnt", "kmcnt", "asynccnt", "tensorcnt"})
+    add("s_wait_", counter);
+  for (const std::string counter : {"loadcnt", "storecnt"})
+    set.add("s_wait_" + counter + "_dscnt", [=](Lowering& lowering) {
+      wait_on(lowering, counter, immediate_of(lowering) >> 8);
+      wait_on(lowering, "dscnt", immediate_of(lowering));
+    });
+  // No modelled operation joins these counters.
+  set.add("s_waitcnt_expcnt s_waitcnt_depctr " +
+              prefixed("s_wait_", "expcnt samplecnt bvhcnt xcnt alu"),
+          do_nothing);
+}
+
 // Other workgroups run on other threads, so the host's memory needs the fence.
 const Step* fence(Wave&, const Step* step) {
   std::atomic_thread_fence(std::memory_order_seq_cst);
   return step + 1;
 }
 
+void add_cache_operations(InstructionSet& set) {
+  const auto vector = [&](std::string_view names, CacheOperation operation) {
+    set.add(names, [operation](Lowering& lowering) {
+      declare_vector_cache(lowering, operation);
+      lowering.emit({.run = fence});
+    });
+  };
+  // gfx90a's L1 holds nothing dirty, whatever buffer_wbinvl1 is called.
+  vector("buffer_inv global_inv buffer_wbinvl1 buffer_wbinvl1_vol buffer_gl1_inv",
+         {.invalidates = true});
+  vector("buffer_gl0_inv", {.invalidates = true, .reach = Scope::workgroup});
+  vector("buffer_invl2", {.invalidates = true, .reach = Scope::system});
+  vector("buffer_wbl2 global_wb", {.writes_back = true, .reach = Scope::system});
+  vector("global_wbinv", {.writes_back = true, .invalidates = true});
+
+  const auto scalar = [&](std::string_view names, CacheOperation operation) {
+    set.add(names, [operation](Lowering& lowering) {
+      do_nothing(lowering);
+      declare_scalar_cache(lowering, operation);
+    });
+  };
+  scalar("s_dcache_inv s_dcache_inv_vol s_gl1_inv", {.invalidates = true});
+  scalar("s_dcache_wb s_dcache_wb_vol", {.writes_back = true});
+}
+
 }  // namespace
 
 void add_waits(InstructionSet& set) {
-  set.add("s_waitcnt s_wait_idle " + prefixed("s_waitcnt_", "vmcnt vscnt expcnt lgkmcnt depctr") +
-              prefixed("s_wait_",
-                       "loadcnt storecnt dscnt kmcnt expcnt samplecnt bvhcnt loadcnt_dscnt "
-                       "storecnt_dscnt asynccnt tensorcnt xcnt alu"),
-          do_nothing);
+  add_counter_waits(set);
+  add_cache_operations(set);
+  set.add("s_nop", [](Lowering& lowering) {
+    lowering.effects().wait_states = static_cast<u8>(1 + immediate_of(lowering) % 16);
+  });
+  set.add("ds_nop", [](Lowering& lowering) { declare_counted(lowering, WaitQueue::lds); });
   set.add(
-      "s_nop v_nop ds_nop s_delay_alu s_clause s_setprio s_setprio_inc_wg s_wakeup "
-      "s_wakeup_barrier s_version s_incperflevel s_decperflevel s_ttracedata s_ttracedata_imm "
-      "v_clrexcp v_pipeflush",
-      do_nothing);
-  set.add(
-      "s_icache_inv s_dcache_inv s_dcache_inv_vol s_dcache_wb s_dcache_wb_vol s_gl1_inv "
+      "s_delay_alu s_clause s_setprio s_setprio_inc_wg s_wakeup s_wakeup_barrier s_version "
+      "s_incperflevel s_decperflevel s_ttracedata s_ttracedata_imm s_icache_inv "
       "s_set_inst_prefetch_distance s_prefetch_inst s_prefetch_inst_pc_rel s_prefetch_data "
-      "s_prefetch_data_pc_rel s_buffer_prefetch_data global_prefetch_b8 flat_prefetch_b8",
+      "s_prefetch_data_pc_rel s_buffer_prefetch_data",
       do_nothing);
-  set.add(
-      "buffer_wbl2 buffer_inv buffer_invl2 buffer_wbinvl1 buffer_wbinvl1_vol buffer_gl0_inv "
-      "buffer_gl1_inv global_inv global_wb global_wbinv",
-      [](Lowering& lowering) {
-        do_nothing(lowering);
-        lowering.emit({.run = fence});
-      });
+  set.add("v_nop v_clrexcp v_pipeflush", do_nothing, Unit::vector);
+  set.add("global_prefetch_b8 flat_prefetch_b8", do_nothing, Unit::memory);
 }
 
 }  // namespace wavecheck::wave

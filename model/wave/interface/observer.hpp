@@ -10,19 +10,12 @@
 #include "model/isa/instruction.hpp"
 #include "model/memory/address_space.hpp"
 #include "model/wave/base/types.hpp"
+#include "model/wave/interface/effects.hpp"
 #include "model/wave/interface/undefined_use.hpp"
 
 namespace wavecheck::wave {
 
 struct PreparedLaunch;
-
-struct RegisterRange {
-  isa::Operand::Kind file;  // vgpr, agpr or scalar
-  u16 first;
-  u16 count;
-
-  bool operator==(const RegisterRange&) const = default;
-};
 
 // What an observer has worked out about an instruction, and which of its events it wants.
 // Observers derive their own. All threads share it.
@@ -40,6 +33,7 @@ struct Operation {
   isa::Instruction instruction;
   std::vector<RegisterRange> reads;  // implicit ones too, but EXEC only where it is a value
   std::vector<RegisterRange> writes;
+  Effects effects;  // none, like its registers, if the model refuses the instruction
   const Operation* next = nullptr;    // what it falls through to, if it does
   const Operation* target = nullptr;  // of a direct branch or call
 
@@ -48,6 +42,10 @@ struct Operation {
     std::shared_ptr<const Note> note;
   };
   std::vector<Listener> listeners;
+
+  [[nodiscard]] bool has_opcode_of(const Operation& other) const {
+    return instruction.mnemonic == other.instruction.mnemonic;
+  }
 };
 
 // Who does what.

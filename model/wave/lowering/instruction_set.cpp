@@ -24,8 +24,13 @@ std::string prefixed(std::string_view prefix, std::string_view names) {
   return all;
 }
 
-void InstructionSet::add(std::string_view names, const Lower& lower) {
-  const Lower* meaning = &meanings_.emplace_back(lower);
+void InstructionSet::add_chapter(Unit unit, void (&add_all)(InstructionSet&)) {
+  chapter_unit_ = unit;
+  add_all(*this);
+}
+
+void InstructionSet::add(std::string_view names, const Lower& lower, std::optional<Unit> unit) {
+  const Entry* meaning = &entries_.emplace_back(Entry{lower, unit.value_or(chapter_unit_)});
   for_each_name(names, [&](std::string_view name) {
     if (name.ends_with('*'))
       by_prefix_.emplace_back(name.substr(0, name.size() - 1), meaning);
@@ -34,7 +39,7 @@ void InstructionSet::add(std::string_view names, const Lower& lower) {
   });
 }
 
-const InstructionSet::Lower& InstructionSet::meaning_of(const std::string& mnemonic) const {
+const InstructionSet::Entry& InstructionSet::entry_of(const std::string& mnemonic) const {
   if (const auto named = by_name_.find(mnemonic); named != by_name_.end()) return *named->second;
   for (const auto& [prefix, meaning] : by_prefix_)
     if (mnemonic.starts_with(prefix)) return *meaning;
@@ -43,8 +48,9 @@ const InstructionSet::Lower& InstructionSet::meaning_of(const std::string& mnemo
 
 Lowered InstructionSet::lower(const Target& target, Variant variant,
                               const Operation& operation) const {
-  Lowering lowering(target, variant, operation);
-  meaning_of(operation.instruction.mnemonic)(lowering);
+  const Entry& entry = entry_of(operation.instruction.mnemonic);
+  Lowering lowering(target, variant, operation, entry.unit);
+  entry.lower(lowering);
   return std::move(lowering).finish();
 }
 

@@ -12,10 +12,15 @@ namespace {
 
 using Kind = isa::Operand::Kind;
 
-void record(std::vector<RegisterRange>& ranges, Kind file, u16 first, u32 count) {
-  const RegisterRange range{file, first, static_cast<u16>(count)};
+void record(std::vector<RegisterRange>& ranges, RegisterRange range) {
   ranges.reserve(4);
   if (std::ranges::find(ranges, range) == ranges.end()) ranges.push_back(range);
+}
+
+RegisterRange rows_used(const isa::Operand& operand, u32 count, Halves halves) {
+  if (operand.half != isa::Operand::Half::unnamed)
+    halves = operand.half == isa::Operand::Half::low ? Halves::low : Halves::high;
+  return {operand.kind, operand.index, static_cast<u16>(count), halves};
 }
 
 Row rows_of(const Target& target, const isa::Operand& operand, u32 count) {
@@ -65,12 +70,16 @@ std::optional<u64> aperture_constant(std::string_view name, Type type) {
 
 void not_modelled(const std::string& what) { throw Unsupported(what + " is not modelled"); }
 
-Lowering::Lowering(const Target& target, Variant variant, const Operation& operation)
+Lowering::Lowering(const Target& target, Variant variant, const Operation& operation, Unit unit)
     : target_(target),
       variant_(variant),
       operation_(operation),
       instruction_(&operation.instruction),
-      used_modifiers_(operation.instruction.modifiers.size()) {}
+      used_modifiers_(operation.instruction.modifiers.size()) {
+  result_.effects.unit = unit;
+  if (instruction_->extension == isa::Instruction::Extension::dpp)
+    result_.effects.crossing = LaneCrossing::dpp;
+}
 
 void Lowering::refuse_unused_modifiers() const {
   for (std::size_t i = 0; i < used_modifiers_.size(); ++i)
@@ -123,17 +132,19 @@ u32 Lowering::bit_list(std::string_view name, u32 absent) {
   return bits;
 }
 
-void Lowering::accept(std::initializer_list<std::string_view> names) {
-  for (const std::string_view name : names) modifier(name);
+bool Lowering::accept(std::initializer_list<std::string_view> names) {
+  bool has_any = false;
+  for (const std::string_view name : names) has_any |= flag(name);
+  return has_any;
 }
 
-Row Lowering::read_rows(const isa::Operand& operand, u32 count) {
-  record(result_.reads, operand.kind, operand.index, count);
+Row Lowering::read_rows(const isa::Operand& operand, u32 count, Halves halves) {
+  record(result_.reads, rows_used(operand, count, halves));
   return rows_of(target_, operand, count);
 }
 
-Row Lowering::write_rows(const isa::Operand& operand, u32 count) {
-  record(result_.writes, operand.kind, operand.index, count);
+Row Lowering::write_rows(const isa::Operand& operand, u32 count, Halves halves) {
+  record(result_.writes, rows_used(operand, count, halves));
   return diverted_.value_or(rows_of(target_, operand, count));
 }
 
@@ -146,12 +157,12 @@ Slot Lowering::write_slots(const isa::Operand& operand, u32 count) {
 }
 
 Slot Lowering::read_slots(Slot first, u32 count) {
-  record(result_.reads, Kind::scalar, first, count);
+  record(result_.reads, {Kind::scalar, first, static_cast<u16>(count)});
   return first;
 }
 
 Slot Lowering::write_slots(Slot first, u32 count) {
-  record(result_.writes, Kind::scalar, first, count);
+  record(result_.writes, {Kind::scalar, first, static_cast<u16>(count)});
   return first;
 }
 
@@ -196,7 +207,8 @@ void Lowering::track(const Step& step) {
 }
 
 void Lowering::approximate(std::string_view bound) {
-  result_.fidelity = {Fidelity::Level::approximate, std::string(bound)};
+  result_.fidelity.level = Fidelity::Level::approximate;
+  result_.fidelity.note = bound;
 }
 
 }  // namespace wavecheck::wave

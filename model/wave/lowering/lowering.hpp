@@ -36,15 +36,17 @@ struct Lowered {
   Fidelity fidelity;
   std::vector<RegisterRange> reads;
   std::vector<RegisterRange> writes;
+  Effects effects;
 };
 
 // Whatever is not modelled throws Unsupported; so does a modifier that nobody asked for.
 class Lowering {
  public:
-  Lowering(const Target& target, Variant variant, const Operation& operation);
+  Lowering(const Target& target, Variant variant, const Operation& operation, Unit unit);
   Lowered finish() &&;
 
   [[nodiscard]] const Target& target() const { return target_; }
+  [[nodiscard]] Variant variant() const { return variant_; }
   [[nodiscard]] Mode mode() const { return variant_.mode; }
   [[nodiscard]] Observer::Needs needs() const { return variant_.needs; }
   [[nodiscard]] CpuLevel level() const { return variant_.level; }
@@ -55,24 +57,30 @@ class Lowering {
   [[nodiscard]] u64 next_address() const {
     return operation_.address + operation_.instruction.size;
   }
-  [[nodiscard]] u32 mask_dwords() const { return target_.wave_size / 32; }
+  [[nodiscard]] u32 wave_size() const { return variant_.wave_size; }
+  [[nodiscard]] u32 mask_dwords() const { return wave_size() / 32; }
 
   [[nodiscard]] std::size_t operand_count() const { return instruction().operands.size(); }
   [[nodiscard]] const isa::Operand& operand(std::size_t index) const;
   const isa::Modifier* modifier(std::string_view name);
   bool flag(std::string_view name) { return modifier(name) != nullptr; }
   i64 number(std::string_view name, i64 absent = 0);
-  u32 bit_list(std::string_view name, u32 absent = 0);  // "op_sel:[1,0]" is 0b01
-  void accept(std::initializer_list<std::string_view> names);
+  u32 bit_list(std::string_view name, u32 absent = 0);         // "op_sel:[1,0]" is 0b01
+  bool accept(std::initializer_list<std::string_view> names);  // says whether it has any
 
   // These also record the register for observers. `count` is how many dwords will be used.
-  Row read_rows(const isa::Operand& operand, u32 count);
-  Row write_rows(const isa::Operand& operand, u32 count);
+  // An operand that names a half uses that one, whatever `halves` says.
+  Row read_rows(const isa::Operand& operand, u32 count, Halves halves = Halves::both);
+  Row write_rows(const isa::Operand& operand, u32 count, Halves halves = Halves::both);
   Slot read_slots(const isa::Operand& operand, u32 count);
   Slot write_slots(const isa::Operand& operand, u32 count);
   Slot read_slots(Slot first, u32 count);
   Slot write_slots(Slot first, u32 count);
   ScalarSource read_scalar(const isa::Operand& operand, Type type);
+
+  // For observers. The memory effect is set through access/declare.hpp.
+  Effects& effects() { return result_.effects; }
+  [[nodiscard]] const Lowered& so_far() const { return result_; }
 
   Row temporary_rows(u32 count = 1);
   Slot temporary_slots();  // two
@@ -99,6 +107,7 @@ class Lowering {
   void branch_to(u64 address) { result_.branch_target = address; }
   void never_falls_through() { result_.falls_through = false; }
   void approximate(std::string_view bound);
+  void may_stop_at(std::string_view cause) { result_.fidelity.may_stop = cause; }  // a literal
 
  private:
   void refuse_unused_modifiers() const;

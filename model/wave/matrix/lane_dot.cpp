@@ -8,6 +8,8 @@
 namespace wavecheck::wave::matrix {
 namespace {
 
+using Summation = MatrixCores::Summation;
+
 constexpr u32 kLanes = 32;
 
 template <class Step>
@@ -41,24 +43,24 @@ template <class Step>
 constexpr LaneArithmetic kLanesOf{Step::model, kPerLevel<multiply_lanes<Step>>};
 
 template <Narrowing To>
-LaneArithmetic pair_arithmetic(Generation generation) {
-  return generation == Generation::rdna3 ? kLanesOf<ComplementStep<To>>
-                                         : kLanesOf<FlooredStep<2, 1, To>>;
+LaneArithmetic pair_arithmetic(Summation summation) {
+  return summation == Summation::complement ? kLanesOf<ComplementStep<To>>
+                                            : kLanesOf<FlooredStep<2, 1, To>>;
 }
 
-LaneArithmetic lane_arithmetic(Generation generation, int bits, Narrowing narrowing) {
+LaneArithmetic lane_arithmetic(Summation summation, int bits, Narrowing narrowing) {
   if (bits == 8) return kLanesOf<FlooredStep<4, 1, Narrowing::none>>;
-  if (narrowing == Narrowing::f16) return pair_arithmetic<Narrowing::f16>(generation);
-  if (narrowing == Narrowing::bf16) return pair_arithmetic<Narrowing::bf16>(generation);
-  return pair_arithmetic<Narrowing::none>(generation);
+  if (narrowing == Narrowing::f16) return pair_arithmetic<Narrowing::f16>(summation);
+  if (narrowing == Narrowing::bf16) return pair_arithmetic<Narrowing::bf16>(summation);
+  return pair_arithmetic<Narrowing::none>(summation);
 }
 
 }  // namespace
 
-LaneDot::LaneDot(Generation generation, const number::Format& a, const number::Format& b,
+LaneDot::LaneDot(Summation summation, const number::Format& a, const number::Format& b,
                  const number::Format& result, CpuLevel level)
     : a_(operand_of(a, static_cast<u32>(32 / a.bits))), b_(operand_of(b, a_.depth)) {
-  const LaneArithmetic arithmetic = lane_arithmetic(generation, a.bits, narrowing_to(result));
+  const LaneArithmetic arithmetic = lane_arithmetic(summation, a.bits, narrowing_to(result));
   model_ = arithmetic.model;
   kernel_ = arithmetic.kernel[level];
 }

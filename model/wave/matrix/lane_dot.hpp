@@ -8,8 +8,9 @@ namespace wavecheck::wave::matrix {
 
 class LaneDot {
  public:
-  // A register holds two elements of 16 bits, or four of 8.
-  LaneDot(Generation generation, const number::Format& a, const number::Format& b,
+  // A register holds two elements of 16 bits, or four of 8. The summation is `complement` or
+  // `floored`.
+  LaneDot(MatrixCores::Summation summation, const number::Format& a, const number::Format& b,
           const number::Format& result, CpuLevel level);
 
   // Takes one row of each operand, of a wave of 32 lanes. C and D hold accumulators, in which a

@@ -11,6 +11,23 @@
 namespace wavecheck::wave {
 namespace {
 
+MatrixPipeline pipeline_of(const layout::MatrixInstruction& op) {
+  if (op.a == number::kFp64) return MatrixPipeline::dgemm;
+  return op.a == number::kFp32 && op.cores.f32_pipeline ? MatrixPipeline::sgemm
+                                                        : MatrixPipeline::xdl;
+}
+
+// The plan has the formats that the modifiers choose.
+u8 passes_of(const layout::MatrixInstruction& op, const matrix::Plan& plan) {
+  if (!op.cores.is_mfma()) return 0;
+  const MatrixPipeline pipeline = pipeline_of(op);
+  if (pipeline == MatrixPipeline::dgemm) return op.m == 4 ? 4 : op.cores.f64_passes;
+  const bool chose_8_bits = op.selects_formats && (plan.a.bits == 8 || plan.b.bits == 8);
+  const bool fast =
+      op.cores.double_rate && pipeline == MatrixPipeline::xdl && op.blocks == 1 && !chose_8_bits;
+  return static_cast<u8>(op.m / (fast ? 4 : 2));
+}
+
 class PlannedUnit final : public MatrixUnit {
  public:
   PlannedUnit(const layout::MatrixInstruction& instruction, const MatrixModifiers& modifiers,
@@ -18,14 +35,15 @@ class PlannedUnit final : public MatrixUnit {
       : plan_(matrix::make_plan(instruction, modifiers)),
         arithmetic_(matrix::arithmetic_of(instruction, modifiers)),
         level_(level),
-        facts_{
-            .c = instruction.c,
-            .d = instruction.d,
-            .a_registers = plan_.a.registers,
-            .b_registers = plan_.b.registers,
-            .c_registers = plan_.c.registers,
-            .keeps_half = instruction.generation == Generation::rdna3 && instruction.d.bits == 16,
-            .has_two_copies = instruction.generation == Generation::rdna3},
+        facts_{.c = instruction.c,
+               .d = instruction.d,
+               .a_registers = plan_.a.registers,
+               .b_registers = plan_.b.registers,
+               .c_registers = plan_.c.registers,
+               .keeps_half = instruction.has_copies() && instruction.d.bits == 16,
+               .has_two_copies = instruction.has_copies(),
+               .pipeline = pipeline_of(instruction),
+               .passes = passes_of(instruction, plan_)},
         fidelity_(matrix::matrix_fidelity(instruction, modifiers)) {}
 
   void multiply(const MatrixRegisters& registers) const override {

@@ -11,6 +11,7 @@
 #include "model/target/target.hpp"
 #include "model/wave/base/cpu_level.hpp"
 #include "model/wave/base/types.hpp"
+#include "model/wave/interface/effects.hpp"
 #include "model/wave/interface/fidelity.hpp"
 
 namespace wavecheck::wave {
@@ -69,6 +70,8 @@ class MatrixUnit {
     u32 a_registers, b_registers, c_registers;
     bool keeps_half;      // of each register of D, which is thus a source too
     bool has_two_copies;  // each half of the wave has its own A and B, which ought to be equal
+    MatrixPipeline pipeline;
+    u8 passes;  // as in Effects
   };
   [[nodiscard]] virtual const Facts& facts() const = 0;
 

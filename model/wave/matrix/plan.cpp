@@ -27,11 +27,11 @@ u32 to_u32(int value) { return static_cast<u32>(value); }
 
 u32 word_of(const Placement& at) { return to_u32(at.reg) * kMaxLanes + to_u32(at.lane); }
 
-bool is_wmma(const MatrixInstruction& op) { return op.mnemonic.starts_with("v_wmma"); }
+bool is_wmma(const MatrixInstruction& op) { return !op.cores.is_mfma(); }
 
 // The sources whose bits of neg (or neg_lo) and of neg_hi have a meaning.
 std::pair<u32, u32> negatable_sources(const MatrixInstruction& op) {
-  if (!is_wmma(op)) return {op.a == number::kFp64 && op.generation != Generation::cdna2 ? 7 : 0, 0};
+  if (!is_wmma(op)) return {op.a == number::kFp64 && op.cores.negates_f64 ? 7 : 0, 0};
   if (op.d.is_integer()) return {3, 0};
   return {op.a.bits >= 16 ? 7 : 4, op.a.bits == 16 ? 7 : 4};
 }
@@ -50,8 +50,7 @@ void check_modifiers(const MatrixInstruction& op, const MatrixModifiers& modifie
     at_most("blgp", modifiers.blgp, kSelectableFormats.size() - 1);
   } else {
     const bool has_patterns =
-        !f64 && !wmma &&
-        (op.generation == Generation::cdna2 || op.blocks > 1 || op.a == number::kFp32);
+        !f64 && !wmma && (op.cores.blgp_on_any_shape || op.blocks > 1 || op.a == number::kFp32);
     at_most("cbsz", modifiers.cbsz, f64 ? 0 : to_u32(std::countr_zero(to_u32(op.blocks))));
     at_most("abid", modifiers.abid, (1U << modifiers.cbsz) - 1);
     at_most("blgp", modifiers.blgp, has_patterns ? 7 : 0);
@@ -60,7 +59,7 @@ void check_modifiers(const MatrixInstruction& op, const MatrixModifiers& modifie
   if (((modifiers.neg & ~negatable) | (modifiers.neg_hi & ~negatable_high)) != 0)
     throw Unsupported(op.mnemonic + " with a negation that is not defined for that source");
   at_most("clamp", modifiers.clamp, wmma && op.d.is_integer());
-  at_most("op_sel", modifiers.high_half, op.generation == Generation::rdna3 && op.d.bits == 16);
+  at_most("op_sel", modifiers.high_half, op.has_copies() && op.d.bits == 16);
 
   const bool scaled = op.scale_block != 0;
   for (const auto& [scale, side] :
@@ -97,7 +96,7 @@ SignChange input_signs(const number::Format& format, bool neg, bool neg_hi) {
 
 // On gfx1100 each half of the wave has its own A and B, and makes its own part of D from them.
 u32 first_line_of_copy(const MatrixInstruction& op, const Placement& at) {
-  return op.generation == Generation::rdna3 ? to_u32(at.lane) / kRunLanes * kRunLanes : 0;
+  return op.has_copies() ? to_u32(at.lane) / kRunLanes * kRunLanes : 0;
 }
 
 Run scale_run(const MatrixInstruction& op, const ScaleModifiers& scale, u32 line, u32 k) {

@@ -21,6 +21,14 @@ void set_trap_temporaries(Wave& wave) {
   std::ranges::copy(ids, &wave.slots[kFirstIdSlot]);
 }
 
+// From ten bits each of v0 to v0, v1 and v2.
+void unpack_ids(Wave& wave, u32 dimensions) {
+  const u32* packed = wave.row(kVgprRows);
+  for (u32 axis = dimensions; axis-- > 0;)
+    for (u32 lane = 0; lane < wave.lane_count; ++lane)
+      wave.row(static_cast<Row>(kVgprRows + axis))[lane] = packed[lane] >> 10 * axis & 0x3ff;
+}
+
 }  // namespace
 
 Dispatch::Dispatch(const Target& target, const memory::AddressSpace& memory,
@@ -137,13 +145,15 @@ void Dispatch::set_registers(Wave& wave, Dim3 size) const {
     std::memcpy(wave.row(kVgprRows), &full_size_ids_[first_item], kMaxLanes * sizeof(u32));
   else
     work_item_ids(size, first_item, wave.lane_count, wave.row(kVgprRows));
+  const u32 id_rows = target_.packed_ids ? 1 : std::min(kernel.work_item_dimensions, 3U);
+  if (id_rows > 1) unpack_ids(wave, id_rows);
 
   if (Shadow* shadow = wave.shadow) {
     shadow->reset();
     std::fill_n(shadow->slots.begin(), next, 0);
     if (target_.ids_in_trap_temporaries()) std::fill_n(&shadow->slots[kFirstIdSlot], kIdSlots, 0);
     shadow->set_scalar_bits(kExec, 2, 0);
-    shadow->define(kVgprRows, 1, wave.all_lanes);
+    shadow->define(kVgprRows, id_rows, wave.all_lanes);
   }
 }
 

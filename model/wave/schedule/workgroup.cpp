@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "model/wave/alu/rows.hpp"
+#include "model/wave/interface/polling.hpp"
 #include "model/wave/state/chain.hpp"
 
 namespace wavecheck::wave {
@@ -26,21 +27,6 @@ i32 take_turn(Wave& wave, i32 budget) {
   return yielded ? kTurn : 1;
 }
 
-// A turn ends at the head of a loop, which often has no source line. What the loop reads says more.
-const Operation& telling_operation(const Step& next) {
-  constexpr int kReach = 24;
-  const Operation* at = next.operation;
-  for (int i = 0; at != nullptr && i < kReach; ++i) {
-    const std::string& name = at->instruction.mnemonic;
-    if (name.starts_with("s_barrier")) break;
-    for (const char* part : {"load", "ds_read", "atomic", "_rtn"})
-      if (name.find(part) != std::string::npos) return *at;
-    const bool loops = at->target != nullptr && at->target->address <= at->address;
-    at = loops || at->next == nullptr ? at->target : at->next;
-  }
-  return *next.operation;
-}
-
 const Wave* first_in(std::span<Wave* const> waves, Wave::State state) {
   const auto found = std::ranges::find(waves, state, &Wave::state);
   return found == waves.end() ? nullptr : *found;
@@ -60,7 +46,7 @@ std::byte* Workgroup::Buffer::at_least(u64 bytes) {
 // What is the same for every workgroup of a launch.
 void Workgroup::prepare(const Dispatch& dispatch, WorkerState& worker) {
   const PreparedLaunch& launch = dispatch.launch();
-  const u32 lane_count = dispatch.target().wave_size;
+  const u32 lane_count = launch.descriptor.wave_size();
   entry_ = worker.code_at(dispatch.entry(), {launch.descriptor.mode});
   if (entry_ == nullptr)
     throw WaveStopped(WaveStopped::Cause::bad_code, "the kernel's entry is not in the code object",
@@ -85,9 +71,7 @@ void Workgroup::prepare(const Dispatch& dispatch, WorkerState& worker) {
     wave.shadow = nullptr;
     wave.lds = lds;
     wave.last_polls = {};
-    wave.scratch = {memory.scratch.at_least(scratch_bytes),
-
-                    launch.scratch_bytes, lane_stride};
+    wave.scratch = {memory.scratch.at_least(scratch_bytes), launch.scratch_bytes, lane_stride};
     std::iota(wave.row(kLaneRow), wave.row(kLaneRow) + kMaxLanes, 0);
   }
   if (!std::ranges::equal(observers_, launch.observers)) {
@@ -104,7 +88,7 @@ void Workgroup::start(const Dispatch& dispatch, WorkerState& worker, u64 index) 
   if (prepared_for_ != worker.launch_number) prepare(dispatch, worker);
   const Dim3 id = dispatch.workgroup_id(index);
   const Dim3 size = dispatch.size_of(id);
-  const u32 lane_count = dispatch.target().wave_size;
+  const u32 lane_count = dispatch.launch().descriptor.wave_size();
   wave_count_ = (static_cast<u32>(size.volume()) + lane_count - 1) / lane_count;
   for (u32 i = 0; i < wave_count_; ++i) {
     Wave& wave = *waves_[i];
@@ -167,7 +151,7 @@ void Workgroup::hang(Hung::Cause cause) const {
 void Workgroup::list_waves(std::vector<Hung::Place>& places) const {
   for (const Wave* wave : std::span(waves_).first(wave_count_)) {
     if (wave->state == Wave::State::ended) continue;
-    const Site site{wave->id, telling_operation(*wave->next), wave->calls.innermost_first()};
+    const Site site{wave->id, awaited_read(*wave->next->operation), wave->calls.innermost_first()};
     places.push_back({wave->id, site.path(), wave->state == Wave::State::at_barrier});
   }
 }

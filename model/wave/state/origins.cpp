@@ -18,7 +18,7 @@ u64 key_at(const Wave& wave, const Step* step, u64 subject) {
 // An instruction reads its address or its condition before any data.
 memory::Origin origin_of_operands(const Wave& wave, const Operation& operation, LaneMask lanes) {
   using Kind = isa::Operand::Kind;
-  for (const auto [file, first, count] : operation.reads) {
+  for (const auto [file, first, count, halves] : operation.reads) {
     const u32 row = (file == Kind::agpr ? kAgprRows : kVgprRows) + u32{first};
     const memory::Origin origin = file == Kind::scalar ? wave.shadow->scalar_origin(first, count)
                                                        : wave.shadow->origin_in(row, count, lanes);

@@ -9,6 +9,7 @@ namespace wavecheck::wave {
 // What is decided when code is translated rather than when it runs. What follows an instruction
 // that changes MODE is another variant of the code.
 struct Variant {
+  u32 wave_size;
   Mode mode = kDefaultMode;
   Observer::Needs needs;
   CpuLevel level = CpuLevel::baseline;

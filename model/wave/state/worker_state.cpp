@@ -40,9 +40,11 @@ WorkerState::Reach WorkerState::take_reach() {
 const Step* WorkerState::code_at(u64 address, Mode mode) {
   Jump& recent = jumps_[address / 4 % jumps_.size()];
   if (recent.step == nullptr || recent.address != address || recent.mode != mode)
-    recent = {address, mode,
-              launch->program->entry(address, {mode, needs, level, launch->register_ecc},
-                                     launch->observers)};
+    recent = {
+        address, mode,
+        launch->program->entry(
+            address, {launch->descriptor.wave_size(), mode, needs, level, launch->register_ecc},
+            launch->observers)};
   return recent.step;
 }
 

@@ -33,39 +33,41 @@ Lowered refusal(const Operation& operation, Cause cause, const std::string& reas
 }  // namespace
 
 Translator::Translator(const Target& target, u64 address, std::span<const std::byte> code)
-    : target_(target), address_(address), code_(code), decoder_(target) {}
+    : target_(target), address_(address), code_(code) {}
 
 bool Translator::in_code(u64 address) const {
   return address % 4 == 0 && address - address_ < code_.size();
 }
 
 // Instructions of one word repeat often, and LLVM is slowest at decoding those.
-isa::Instruction Translator::instruction_at(u64 address) {
+isa::Instruction Translator::instruction_at(const Listing& listing, u64 address) const {
   const std::span code = code_.subspan(address - address_);
   u64 bits = 0;
   std::memcpy(&bits, code.data(), std::min(code.size(), sizeof bits));
-  const auto known = single_words_.find(static_cast<u32>(bits));
-  if (known == single_words_.end() || code.size() < sizeof bits) return decoder_.decode(code);
+  const auto known = listing.single_words.find(static_cast<u32>(bits));
+  if (known == listing.single_words.end() || code.size() < sizeof bits)
+    return listing.decoder.decode(code);
   isa::Instruction instruction = *known->second;
   instruction.bits = bits;
   return instruction;
 }
 
-Translator::Decoded& Translator::decode(Place place) {
+Translator::Decoded& Translator::decode(Listing& listing, Place place) const {
   const Mode banks{target_.vgprs() > 256 ? place.mode & Mode::kVgprBanks : 0};
-  const auto [found, is_new] = operations_.try_emplace({place.address, banks.bits});
+  const auto [found, is_new] = listing.operations.try_emplace({place.address, banks.bits});
   if (!is_new) return found->second;
   Operation& operation = found->second.operation;
   operation.address = place.address;
-  isa::Instruction& instruction = operation.instruction = instruction_at(place.address);
+  isa::Instruction& instruction = operation.instruction = instruction_at(listing, place.address);
   if (banks.bits != 0)
     isa::select_vgpr_banks(instruction, banks.vgpr_banks());
   else if (instruction.valid && instruction.size == sizeof(u32))
-    single_words_.try_emplace(static_cast<u32>(instruction.bits), &instruction);
+    listing.single_words.try_emplace(static_cast<u32>(instruction.bits), &instruction);
   return found->second;
 }
 
-Lowered Translator::lower(Operation& operation, Variant variant) {
+Lowered Translator::lower(Decoded& decoded, Variant variant) const {
+  Operation& operation = decoded.operation;
   if (!operation.instruction.valid)
     return refusal(operation, Cause::bad_code,
                    "these bytes are no instruction of " + std::string(target_.name));
@@ -80,17 +82,20 @@ Lowered Translator::lower(Operation& operation, Variant variant) {
     return refusal(operation, Cause::bad_code, "execution would leave the code object");
 
   // Other threads may be reading what an earlier variant recorded.
-  if (operation.reads.empty() && !lowered.reads.empty()) operation.reads = std::move(lowered.reads);
-  if (operation.writes.empty() && !lowered.writes.empty())
+  if (!std::exchange(decoded.described, true)) {
+    operation.reads = std::move(lowered.reads);
     operation.writes = std::move(lowered.writes);
+    operation.effects = lowered.effects;
+  }
   return lowered;
 }
 
-Translator::Reached Translator::reach(Place place, Variant variant) {
+Translator::Reached Translator::reach(Place place, const Translation& translation) {
+  Variant variant = translation.variant;
   variant.mode = {place.mode};
-  Reached reached{&decode(place)};
-  Operation& operation = reached.decoded->operation;
-  Lowered lowered = lower(operation, variant);
+  Reached reached{&decode(*translation.listing, place)};
+  const Operation& operation = reached.decoded->operation;
+  Lowered lowered = lower(*reached.decoded, variant);
   if (lowered.falls_through)
     reached.next = {place.address + operation.instruction.size,
                     lowered.next_mode.value_or(variant.mode).bits};
@@ -99,11 +104,11 @@ Translator::Reached Translator::reach(Place place, Variant variant) {
   if (!only_computes(lowered)) {
     reached.steps = lowered.steps;
   } else if (!variant.needs.definedness) {
-    reached.steps = shortcut_of(lowered, variant.level, target_.wave_size);
+    reached.steps = shortcut_of(lowered, variant.level, variant.wave_size);
   } else {
     reached.steps = lowered.steps;
     reached.roles = lowered.roles;
-    reached.shortcut = shortcut_of(lowered, variant.level, target_.wave_size);
+    reached.shortcut = shortcut_of(lowered, variant.level, variant.wave_size);
   }
   std::ranges::move(lowered.payloads, std::back_inserter(payloads_));
   return reached;
@@ -117,7 +122,7 @@ Translator::Batch Translator::reach_all(Place start, const Translation& translat
     if (translation.entries.contains(place)) continue;
     const auto [found, is_new] = batch.try_emplace(place);
     Reached& reached = found->second;
-    if (is_new) reached = reach(place, translation.variant);
+    if (is_new) reached = reach(place, translation);
     reached.is_entry = !is_new || !follows;
     if (is_new && reached.target) pending.emplace_back(*reached.target, false);
     if (is_new && reached.next) pending.emplace_back(*reached.next, true);
@@ -125,24 +130,30 @@ Translator::Batch Translator::reach_all(Place start, const Translation& translat
   return batch;
 }
 
+Translator::Translation& Translator::translation_for(Variant variant) {
+  const auto known = std::ranges::find(translations_, variant, &Translation::variant);
+  if (known != translations_.end()) return *known;
+  const auto listing =
+      listings_.try_emplace(variant.wave_size, Listing{{target_, variant.wave_size}}).first;
+  return translations_.emplace_back(Translation{variant, &listing->second});
+}
+
 const Step* Translator::entry(u64 address, Variant variant, std::span<Observer* const> observers) {
   if (!in_code(address)) return nullptr;
   const std::scoped_lock lock(mutex_);
   const Place start{address, std::exchange(variant.mode, kDefaultMode).bits};
-  auto translation = std::ranges::find(translations_, variant, &Translation::variant);
-  if (translation == translations_.end())
-    translation = translations_.insert(translations_.end(), {variant});
-
-  if (Batch batch = reach_all(start, *translation); !batch.empty()) {
-    study(batch, observers);
-    lay_out(std::move(batch), *translation);
+  Translation& translation = translation_for(variant);
+  if (Batch batch = reach_all(start, translation); !batch.empty()) {
+    study(batch, *translation.listing, observers);
+    lay_out(std::move(batch), translation);
   }
-  return translation->entries.at(start);
+  return translation.entries.at(start);
 }
 
-void Translator::study(const Batch& batch, std::span<Observer* const> observers) {
+void Translator::study(const Batch& batch, Listing& listing,
+                       std::span<Observer* const> observers) const {
   const auto operation_at = [&](const std::optional<Place>& place) {
-    return place ? &decode(*place).operation : nullptr;
+    return place ? &decode(listing, *place).operation : nullptr;
   };
   std::vector<Operation*> fresh;
   for (const auto& [place, reached] : batch) {

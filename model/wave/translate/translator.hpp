@@ -29,15 +29,23 @@ class Translator final : public Program {
 
     auto operator<=>(const Place&) const = default;
   };
+  struct Decoded {
+    Operation operation;
+    bool described = false;  // it has its registers and effects
+    bool studied = false;
+  };
+  // The code as waves of one size read it.
+  struct Listing {
+    isa::Decoder decoder;
+    std::map<Place, Decoded> operations;  // of MODE, only the VGPR banks tell them apart
+    std::unordered_map<u32, const isa::Instruction*> single_words;
+  };
   struct Translation {
     Variant variant;  // with the default MODE
+    Listing* listing;
     std::map<Place, const Step*> entries;
   };
 
-  struct Decoded {
-    Operation operation;
-    bool studied = false;
-  };
   // An instruction between its lowering and its place among the steps.
   struct Reached {
     Decoded* decoded = nullptr;
@@ -55,22 +63,21 @@ class Translator final : public Program {
   class Layout;
 
   [[nodiscard]] bool in_code(u64 address) const;
-  isa::Instruction instruction_at(u64 address);
-  Decoded& decode(Place place);
-  Lowered lower(Operation& operation, Variant variant);
-  Reached reach(Place place, Variant variant);
+  isa::Instruction instruction_at(const Listing& listing, u64 address) const;
+  Decoded& decode(Listing& listing, Place place) const;
+  Lowered lower(Decoded& decoded, Variant variant) const;
+  Reached reach(Place place, const Translation& translation);
   Batch reach_all(Place start, const Translation& translation);
-  void study(const Batch& batch, std::span<Observer* const> observers);
+  Translation& translation_for(Variant variant);
+  void study(const Batch& batch, Listing& listing, std::span<Observer* const> observers) const;
   void lay_out(Batch batch, Translation& translation);
 
   const Target& target_;
   u64 address_;
   std::span<const std::byte> code_;
 
-  isa::Decoder decoder_;
   std::mutex mutex_;
-  std::map<Place, Decoded> operations_;  // of MODE, only the VGPR banks tell them apart
-  std::unordered_map<u32, const isa::Instruction*> single_words_;
+  std::map<u32, Listing> listings_;  // by the size of the wave
   std::list<Translation> translations_;
   std::list<std::vector<Step>> steps_;
   std::vector<std::shared_ptr<const void>> payloads_;

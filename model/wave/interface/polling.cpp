@@ -1,14 +1,12 @@
-#include "model/check/race/polling.hpp"
+#include "model/wave/interface/polling.hpp"
 
 #include <algorithm>
 #include <bitset>
 
-#include "model/check/common/memory_instruction.hpp"
-
-namespace wavecheck::check::race {
+namespace wavecheck::wave {
 namespace {
 
-using wave::Operation;
+using Role = MemoryEffect::Role;
 using Path = std::vector<const Operation*>;
 
 // How many instructions a search looks at.
@@ -18,12 +16,12 @@ constexpr std::size_t kPeelReach = 32;
 
 class Registers {
  public:
-  void assign(const std::vector<wave::RegisterRange>& ranges, bool value) {
-    for (const wave::RegisterRange& range : ranges)
+  void assign(const std::vector<RegisterRange>& ranges, bool value) {
+    for (const RegisterRange& range : ranges)
       for (std::size_t i = 0; i < range.count; ++i) bits_[first_of(range) + i] = value;
   }
-  [[nodiscard]] bool any_of(const std::vector<wave::RegisterRange>& ranges) const {
-    for (const wave::RegisterRange& range : ranges)
+  [[nodiscard]] bool any_of(const std::vector<RegisterRange>& ranges) const {
+    for (const RegisterRange& range : ranges)
       for (std::size_t i = 0; i < range.count; ++i)
         if (bits_[first_of(range) + i]) return true;
     return false;
@@ -33,22 +31,19 @@ class Registers {
 
  private:
   static constexpr std::size_t kFileSize = 1024;
-  static std::size_t first_of(const wave::RegisterRange& range) {
+  static std::size_t first_of(const RegisterRange& range) {
     return static_cast<std::size_t>(range.file) * kFileSize + range.first;
   }
 
   std::bitset<3 * kFileSize> bits_;
 };
 
-bool named(const Operation& operation, std::string_view part) {
-  return operation.instruction.mnemonic.find(part) != std::string::npos;
-}
-
-// A loop that does such work is not waiting.
+// A loop that does such work is not waiting. Spilling a register is no work.
 bool is_work(const Operation& operation) {
-  for (const std::string_view part : {"barrier", "mfma", "wmma", "ds_write", "_store", "_lds"})
-    if (named(operation, part)) return !named(operation, "scratch_");
-  return false;
+  const Effects& effects = operation.effects;
+  if (effects.barrier != BarrierUse::none || effects.unit == Unit::matrix) return true;
+  return (effects.memory.role == Role::store || effects.memory.is_transfer()) &&
+         effects.memory.addressing != Addressing::scratch;
 }
 
 // The shortest way from `start`, which comes first, to just before an instruction that is a goal.
@@ -114,19 +109,14 @@ bool is_in_polling_loop(const Operation& operation) {
   const Path loop = shortest_loop(operation, kLoopReach, is_work);
   if (loop.empty()) return false;
   // An atomic's operands may change: a failed compare-and-swap tries again with what it saw.
-  const bool atomic = named(operation, "atomic") || named(operation, "_rtn");
+  const bool atomic = operation.effects.memory.role == Role::atomic;
   return (atomic || reads_one_place(loop)) && result_ends(loop);
 }
 
 bool is_peeled_poll(const Operation& first) {
-  const auto offset = [](const Operation& operation) {
-    const auto& modifiers = operation.instruction.modifiers;
-    const auto found = std::ranges::find(modifiers, "offset", &isa::Modifier::name);
-    return found == modifiers.end() ? std::string() : found->text;
-  };
   const auto is_twin = [&](const Operation& other) {
-    return &other != &first && other.instruction.mnemonic == first.instruction.mnemonic &&
-           offset(other) == offset(first) && is_in_polling_loop(other);
+    return &other != &first && other.has_opcode_of(first) &&
+           other.effects.memory.offset == first.effects.memory.offset && is_in_polling_loop(other);
   };
   const Path path = shortest_path(first, kPeelReach, is_twin, is_work);
   return !path.empty() && !branches_on_result(path).empty();
@@ -134,29 +124,49 @@ bool is_peeled_poll(const Operation& first) {
 
 // Unoptimised code keeps its variables in memory, where they cannot be followed. But it reaches
 // LDS with FLAT instructions, which show their scope.
-bool is_unoptimised_poll(const Target& target, const Operation& operation) {
-  if (!named(operation, "flat_") ||
-      memory_instruction(target, operation.instruction).scope == Scope::wave)
-    return false;
-  const Path loop = shortest_loop(operation, kUnoptimisedReach, [&](const Operation& other) {
-    if (named(other, "barrier")) return true;
-    if (!named(other, "flat_store")) return false;
-    return std::ranges::any_of(other.instruction.modifiers, [](const isa::Modifier& modifier) {
-      return modifier.name != "offset";  // a volatile store
-    });
+bool is_unoptimised_poll(const Operation& operation) {
+  const MemoryEffect& own = operation.effects.memory;
+  if (own.addressing != Addressing::flat || own.scope == Scope::wave) return false;
+  const Path loop = shortest_loop(operation, kUnoptimisedReach, [](const Operation& other) {
+    const MemoryEffect& memory = other.effects.memory;
+    const bool is_volatile_store = memory.role == Role::store &&
+                                   memory.addressing == Addressing::flat && memory.has_cache_bits;
+    return is_volatile_store || other.effects.barrier != BarrierUse::none;
   });
   return std::ranges::any_of(loop, [](const Operation* other) {
-    return named(*other, "scratch_") || named(*other, "buffer_load");
+    const MemoryEffect& memory = other->effects.memory;
+    return memory.addressing == Addressing::scratch ||
+           (memory.addressing == Addressing::buffer && memory.role == Role::load);
   });
 }
 
 }  // namespace
 
-bool is_poll(const Target& target, const Operation& operation) {
+bool may_poll(const MemoryEffect& memory) {
+  if (memory.addressing == Addressing::lds || memory.addressing == Addressing::scratch)
+    return false;
+  return memory.returns || (memory.role == Role::load && memory.scope != Scope::wave);
+}
+
+// A turn ends at the head of a loop, which often has no source line. What the loop reads says more.
+const Operation& awaited_read(const Operation& next) {
+  constexpr int kReach = 24;
+  const Operation* at = &next;
+  for (int i = 0; at != nullptr && i < kReach; ++i) {
+    const MemoryEffect& memory = at->effects.memory;
+    if (memory.role == Role::load || memory.role == Role::load_to_lds || memory.returns) return *at;
+    if (at->effects.barrier != BarrierUse::none) break;
+    const bool loops = at->target != nullptr && at->target->address <= at->address;
+    at = loops || at->next == nullptr ? at->target : at->next;
+  }
+  return next;
+}
+
+bool is_poll(const Operation& operation) {
   constexpr u16 kWidestFlag = 2;  // dwords
   if (operation.writes.empty() || operation.writes[0].count > kWidestFlag) return false;
   return is_in_polling_loop(operation) || is_peeled_poll(operation) ||
-         is_unoptimised_poll(target, operation);
+         is_unoptimised_poll(operation);
 }
 
-}  // namespace wavecheck::check::race
+}  // namespace wavecheck::wave

@@ -1,29 +1,26 @@
-// What an instruction means for the order of memory operations: the queues that it joins, how far
-// it reaches past the caches, and what it waits for. Work this out once for each instruction.
+// What an instruction means for memory and for the order of memory operations: the access that it
+// makes, the queues that it joins, how far it reaches past the caches, and what it waits for.
 #pragma once
 
 #include <array>
-#include <string>
 
-#include "model/isa/instruction.hpp"
-#include "model/target/target.hpp"
 #include "model/wave/base/types.hpp"
 
-namespace wavecheck::check {
+namespace wavecheck::wave {
 
 // Operations that complete in the order of their issue, or else only all together. Several queues
 // may share a counter: a wait for N on it says of each that at most N of its own are left.
 enum class WaitQueue : u8 {
-  load,   // vmcnt or loadcnt; on gfx9 it holds the stores too
-  store,  // vscnt or storecnt
-  lds,    // lgkmcnt or dscnt
+  load,  // with WaitCounters::shared it holds the stores too
+  store,
+  lds,
   message,
   async_load,
   async_store,
   tensor,
   // These complete in any order.
   scalar,
-  flat_memory,  // gfx9 only, as is the next
+  flat_memory,  // only with WaitCounters::shared, as is the next
   flat_lds,
 };
 constexpr std::size_t kQueues = 10;
@@ -31,15 +28,22 @@ constexpr std::size_t kQueues = 10;
 constexpr std::size_t index_of(WaitQueue queue) { return static_cast<std::size_t>(queue); }
 constexpr bool is_ordered(WaitQueue queue) { return queue < WaitQueue::scalar; }
 
-// How many operations the queue's counter can count. One more is issued only when one is done.
-u32 capacity_of(const Target& target, WaitQueue queue);
-
-// The wait that leaves at most `left` operations of the queue: "s_waitcnt vmcnt(2)".
-std::string wait_text(const Target& target, WaitQueue queue, u32 left);
-
 enum class Scope : u8 { wave, workgroup, device, system };
 
-struct MemoryInstruction {
+// The kind of address that an instruction takes, which tells the spaces that it may reach. For a
+// copy to or from LDS, it is that of the other side.
+enum class Addressing : u8 {
+  none,
+  scalar,  // one global address for the wave, through the scalar cache
+  global,
+  flat,    // global memory, LDS or scratch
+  buffer,  // global memory, or scratch where that is not architected
+  tensor,  // a descriptor of the Tensor Data Mover
+  lds,
+  scratch,
+};
+
+struct MemoryEffect {
   enum class Role : u8 {
     none,
     load,
@@ -54,22 +58,35 @@ struct MemoryInstruction {
   static constexpr u8 kAnyNumber = 0xff;
 
   Role role = Role::none;
+  Addressing addressing = Addressing::none;
   WaitQueue queue = WaitQueue::load;  // where its result, or its effect on memory, is waited for
   WaitQueue lds_queue = WaitQueue::load;  // the same for its LDS side, which differs only for FLAT
   u16 raises = 0;                         // a bit for each queue that it joins
   // With whom an access to global memory is coherent without a cache operation; or up to where a
-  // cache operation reaches. Stores of gfx90a and gfx1100 always write through to the device's L2.
+  // cache operation reaches. With CacheControl::bypass_bits, every store reaches the device.
   Scope scope = Scope::wave;
-  bool returns = false;  // an atomic gives the old value
+  bool has_cache_bits = false;  // of any kind, as a volatile access has
   bool non_temporal = false;
+  bool offset_in_sgpr = false;  // a buffer's scalar offset is a register
+  i32 offset = 0;               // the constant part of its address
+
+  // Of an atomic.
+  bool returns = false;   // the old value
+  bool compares = false;  // a compare-and-swap
+  bool on_floats = false;
+
+  // Of a cache operation.
   bool writes_back = false;
   bool invalidates = false;
-  // For a wait: how many operations of each queue it may leave outstanding, or kAnyNumber.
+
+  // Of a wait: how many operations of each queue it may leave outstanding, or kAnyNumber.
   std::array<u8, kQueues> leaves{};
 
   [[nodiscard]] bool joins(WaitQueue joined) const { return (raises >> index_of(joined) & 1) != 0; }
+  [[nodiscard]] bool is_access() const { return addressing != Addressing::none; }
+  [[nodiscard]] bool is_transfer() const {
+    return role == Role::load_to_lds || role == Role::store_from_lds;
+  }
 };
 
-MemoryInstruction memory_instruction(const Target& target, const isa::Instruction& instruction);
-
-}  // namespace wavecheck::check
+}  // namespace wavecheck::wave

@@ -1,0 +1,104 @@
+// What an instruction does, beyond computing values. Lowering records it on each Operation.
+// Checkers and the scheduler ask this, and never read meaning out of a mnemonic or a modifier.
+#pragma once
+
+#include "model/isa/instruction.hpp"
+#include "model/wave/interface/memory_effect.hpp"
+
+namespace wavecheck::wave {
+
+// Which 16-bit halves of its registers an instruction uses.
+enum class Halves : u8 { low = 1, high = 2, both = 3 };
+
+struct RegisterRange {
+  isa::Operand::Kind file;  // vgpr, agpr or scalar
+  u16 first;
+  u16 count;
+  Halves halves = Halves::both;
+
+  bool operator==(const RegisterRange&) const = default;
+};
+
+// Empty if the operand is no register.
+inline RegisterRange range_of(const isa::Operand& operand) {
+  return {operand.kind, operand.index, operand.count};
+}
+
+// The part of the compute unit that runs it. `memory` is the vector memory unit.
+enum class Unit : u8 { scalar, vector, matrix, memory, lds };
+
+enum class Control : u8 {
+  none,
+  branch,
+  conditional_branch,
+  call,  // direct, or to a computed address
+  jump,  // to a computed address, as a return is
+  end,   // of the wave
+};
+
+enum class BarrierUse : u8 {
+  none,
+  waits_for_workgroup,  // a whole s_barrier signals too
+  waits_for_named,
+  waits_for_grid,
+  arrives_in_lds,  // an atomic on a barrier in LDS
+  other,           // signals, sets up, joins, leaves or reads one
+};
+
+// How values move between lanes.
+enum class LaneCrossing : u8 {
+  none,
+  among_active,     // only lanes in EXEC give and take
+  read_first_lane,  // into an SGPR
+  // These may reach lanes outside EXEC.
+  read_lane,
+  write_lane,
+  dpp,
+  permute,
+};
+
+// The vector instructions that have hazards of their own.
+enum class VectorKind : u8 { plain, transcendental, dot, double_fma, division_fma };
+
+// For 64-bit floats, for 32-bit ones if the target has MatrixCores::f32_pipeline, and for the rest.
+enum class MatrixPipeline : u8 { dgemm, sgemm, xdl };
+
+struct Effects {
+  // By s_getreg or s_setreg.
+  struct HardwareRegisterUse {
+    enum class Kind : u8 { none, reads, writes };
+
+    Kind kind = Kind::none;
+    u8 id = 0;
+  };
+
+  Unit unit = Unit::scalar;
+  MemoryEffect memory;
+  Control control = Control::none;
+  BarrierUse barrier = BarrierUse::none;
+  LaneCrossing crossing = LaneCrossing::none;
+  u8 address_reads =
+      0;  // of an access: its address comes from so many of the first Operation::reads
+  bool restores_exec = false;  // it ors a saved mask into EXEC, as at the end of an `if`
+
+  // The rest is about timing.
+  u8 wait_states = 1;  // that it puts between its neighbours
+  VectorKind vector_kind = VectorKind::plain;
+  bool moves_result = false;    // SDWA or op_sel puts the result into a part of its register
+  bool reads_m0_early = false;  // as an address, an index or a message, when it is issued
+  HardwareRegisterUse hardware_register;
+  MatrixPipeline pipeline = MatrixPipeline::xdl;
+  u8 passes = 0;  // of an MFMA, four cycles each
+
+  // Those of Operation::reads that play a special part. Empty ranges stand for none.
+  std::array<RegisterRange, 4> factors{};  // of a matrix or dot product: A, B and their scales
+  RegisterRange accumulator{};             // a matrix product's C
+  RegisterRange lane_select{};             // the SGPR that names a lane
+  RegisterRange lane_mask{};               // a bit for each lane: a condition or a carry
+
+  [[nodiscard]] bool ignores_exec() const {
+    return unit == Unit::matrix || crossing >= LaneCrossing::read_lane;
+  }
+};
+
+}  // namespace wavecheck::wave
