@@ -1,16 +1,30 @@
 add_subdirectory(show)
 
+# Every build asks for the commit. A new one costs this small file, and a link of the program.
+set(version_source ${CMAKE_CURRENT_BINARY_DIR}/version.cpp)
+add_custom_target(wavecheck_version BYPRODUCTS ${version_source}
+  COMMAND ${CMAKE_COMMAND} -DVERSION=${wavecheck_VERSION} -DLLVM=${LLVM_PACKAGE_VERSION}
+    -DOUTPUT=${version_source} -P ${CMAKE_CURRENT_SOURCE_DIR}/version.cmake
+  VERBATIM)
+
 add_executable(wavecheck
+  ${version_source}
   cc.cpp
+  common/check_options.cpp
+  common/outputs.cpp
   crosscheck.cpp
   fuzz.cpp
   fuzz_campaign.cpp
   isa.cpp
   isa_table.cpp
   main.cpp
-  run.cpp
-  run_program.cpp
-  run_supervisor.cpp
+  misspelling.cpp
+  run/command.cpp
+  run/display.cpp
+  run/environment.cpp
+  run/run.cpp
+  run/supervisor.cpp
+  run/verdict.cpp
   show.cpp
   space_options.cpp
   validate.cpp
@@ -22,7 +36,6 @@ add_executable(wavecheck::wavecheck ALIAS wavecheck)
 set_target_properties(wavecheck PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY $<1:${wavecheck_BINARY_DIR}/bin>)
 set(WAVECHECK_EXECUTABLE ${wavecheck_BINARY_DIR}/bin/wavecheck CACHE INTERNAL "")
-target_compile_definitions(wavecheck PRIVATE WAVECHECK_VERSION="${wavecheck_VERSION}")
 target_link_libraries(wavecheck PRIVATE
   CLI11::CLI11
   fmt::fmt
@@ -35,7 +48,11 @@ target_link_libraries(wavecheck PRIVATE
   wavecheck::target
   wavecheck::toolchain
   wavecheck::wave
+  wavecheck_llvm
 )
-add_dependencies(wavecheck wavecheck_hip wavecheck_redirect)
+add_dependencies(wavecheck wavecheck_hip wavecheck_redirect wavecheck_version)
+# Parsers run once, and are slow to compile when optimised.
+set_source_files_properties(common/check_options.cpp main.cpp misspelling.cpp run/command.cpp
+  PROPERTIES COMPILE_OPTIONS -O0)
 set_source_files_properties(crosscheck.cpp fuzz.cpp fuzz_campaign.cpp show.cpp validate.cpp
   PROPERTIES COMPILE_OPTIONS -O0)

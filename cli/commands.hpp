@@ -7,6 +7,9 @@
 
 namespace wavecheck::cli {
 
+// "0.1.0 (commit 0123abc, LLVM 22.1.0)"; version.cmake writes it.
+const char* version_text();
+
 // What follows the first so many arguments is another program's: CLI11 would reorder and split it.
 int count_own_arguments(const CLI::App& app, int argc, char** argv);
 void add_run_command(CLI::App& app, const std::vector<std::string>& command, int& status);

@@ -7,6 +7,7 @@ constexpr int kPropertyFailed = 1;
 constexpr int kBadInput = 2;
 constexpr int kFindings = 66;
 constexpr int kUnsupported = 69;
-constexpr int kNoGpu = 77;  // what Automake and CTest count as a skip
+constexpr int kNothingChecked = 77;  // what Automake counts as a skip
+constexpr int kNoGpu = kNothingChecked;
 
 }  // namespace wavecheck::cli

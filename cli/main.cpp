@@ -1,21 +1,24 @@
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 #include <exception>
-#include <stdexcept>
+#include <optional>
 
 #include "cli/cc.hpp"
 #include "cli/commands.hpp"
+#include "cli/misspelling.hpp"
 #include "model/target/unsupported.hpp"
+#include "toolchain/descendants.hpp"
 
 namespace wavecheck::cli {
 namespace {
 
 int run_command(int argc, char** argv) {
   CLI::App app("Tests AMD GPU kernels without a GPU.", "wavecheck");
-  app.set_version_flag("--version", WAVECHECK_VERSION);
+  app.set_version_flag("--version", version_text());
   app.require_subcommand(1);
   app.footer(
-      "Each command's --help has its options.\n\nExample:\n"
+      "`wavecheck help COMMAND` has the options of each.\n\nExample:\n"
       "  wavecheck cc --offload-arch=gfx942 -O2 -g gemm_test.hip -o gemm_test\n"
       "  wavecheck run -- ./gemm_test");
   int status = kClean;
@@ -32,14 +35,22 @@ int run_command(int argc, char** argv) {
       ->callback([&] { become_compiler(passed_on); });
   add_show_command(app, status);
 
+  // `help show banks` is `show banks --help`.
+  std::string option = "--help";
+  if (argc > 1 && argv[1] == std::string_view("help")) {
+    std::rotate(argv + 1, argv + 2, argv + argc);
+    argv[argc - 1] = option.data();
+  }
+  // `cc` becomes the compiler, and so has nothing to guard.
+  std::optional<toolchain::DescendantGuard> guard;
+  if (argc > 1 && argv[1] != std::string_view("cc")) guard.emplace();
+
   try {
     const int own = count_own_arguments(app, argc, argv);
     passed_on.assign(argv + own, argv + argc);
     app.parse(own, argv);
   } catch (const CLI::ParseError& error) {
-    if (app.get_subcommands().empty() && app.remaining_size() != 0)
-      throw std::invalid_argument("unknown command '" + app.remaining().front() +
-                                  "'; --help lists them");
+    refuse_unknown_words(app);
     return app.exit(error) == 0 ? kClean : kBadInput;
   }
   return status;

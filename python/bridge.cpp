@@ -7,11 +7,9 @@
 #include <cstring>
 #include <future>
 #include <nlohmann/json.hpp>
-#include <thread>
 
 #include "model/runtime/device.hpp"
-#include "model/spool/settings.hpp"
-#include "model/spool/spool.hpp"
+#include "model/spool/recorder.hpp"
 #include "model/target/unsupported.hpp"
 #include "python/spare_loads.hpp"
 
@@ -38,7 +36,6 @@ spool::Settings settings_for(const Json& request) {
   settings.checks = request.value("check", settings.checks);
   settings.seed = request.value("seed", settings.seed);
   settings.threads = request.value("threads", settings.threads);
-  if (settings.threads == 0) settings.threads = std::max(std::thread::hardware_concurrency(), 1U);
   return settings;
 }
 
@@ -46,8 +43,7 @@ Json describe(const Json& request) {
   const spool::Settings settings = settings_for(request);
   check::Selection::parse(settings.checks);
   const Target& target = target_named(settings.arch);
-  // An empty file tells `wavecheck run` that the program did reach the model.
-  spool::SpoolFile(settings.spool).append({});
+  spool::Writer::of_this_process().require_reachable();
   return {{"arch", target.name},
           {"warpSize", target.wave_size},
           {"max_shared_mem", target.lds_bytes},
@@ -129,7 +125,7 @@ Bytes pack(const runtime::Kernel& kernel, const Json& arguments, const std::vect
   return packed;
 }
 
-void run(runtime::Device& device, const Json& request) {
+void run(runtime::Device& device, spool::Recorder& recorder, const Json& request) {
   const runtime::Kernel& kernel = load_kernel(device, request);
   for (const Json& shared : request.at("shared")) {
     const std::span<std::byte> host = host_range(shared);
@@ -138,6 +134,7 @@ void run(runtime::Device& device, const Json& request) {
   const Json& buffers = request.at("buffers");
   std::vector<Copy> copies;
   for (const Json& buffer : buffers) copies.push_back(upload(device, buffer));
+  const spool::Recorder::Launch counted(recorder, kernel);
   device.launch(kernel,
                 {.grid = dim3_of(request.at("grid")),
                  .workgroup = dim3_of(request.at("workgroup")),
@@ -177,26 +174,21 @@ void attempt(Json& reply, const std::function<void()>& work) {
 }
 
 Json launch(const Json& request, const std::atomic<bool>& stop) {
-  const spool::Settings settings = settings_for(request);
-  const check::Selection checks = check::Selection::parse(settings.checks);
+  spool::Recorder recorder(settings_for(request));
+  const spool::Settings& settings = recorder.settings();
   std::string output, errors;
   SpareLoads spare_loads;
-  std::vector<wave::Observer*> observers;
-  if (checks.contains(finding::Kind::global_race)) observers.push_back(&spare_loads);
-  runtime::Device device(target_named(settings.arch),
-                         {.threads = settings.threads,
-                          .seed = settings.seed,
-                          .checks = checks,
-                          .filter = finding::Filter::from_text(settings.filter),
-                          .on_print =
-                              [&](runtime::Device::Stream stream, std::string_view text) {
-                                (stream == runtime::Device::Stream::output ? output : errors) +=
-                                    text;
-                              },
-                          .observers = observers,
-                          .profile = settings.profile});
+  runtime::Device::Options options = recorder.device_options();
+  if (options.checks.contains(finding::Kind::global_race)) options.observers = {&spare_loads};
+  options.on_finding = nullptr;  // some are taken back below
+  options.on_print = [&](runtime::Device::Stream stream, std::string_view text) {
+    (stream == runtime::Device::Stream::output ? output : errors) += text;
+  };
+  runtime::Device device(target_named(settings.arch), std::move(options));
+  recorder.note_target(device.target());
 
-  std::future<void> running = std::async(std::launch::async, [&] { run(device, request); });
+  std::future<void> running =
+      std::async(std::launch::async, [&] { run(device, recorder, request); });
   while (running.wait_for(kPollPeriod) != std::future_status::ready) {
     const bool late =
         settings.deadline != spool::Clock::time_point() && spool::Clock::now() > settings.deadline;
@@ -209,15 +201,13 @@ Json launch(const Json& request, const std::atomic<bool>& stop) {
     ended = true;
   });
 
-  spool::Results results{.findings = device.findings(),
-                         .approximate_instructions = device.approximate_instructions(),
-                         .targets = {std::string(device.target().name)},
-                         .profile = device.profile()};
+  spool::Results results = spool::results_of(device);
   if (ended && std::ranges::any_of(results.findings, is_racing_load) &&
       spare_loads.explain_every_racing_load())
     std::erase_if(results.findings, is_racing_load);
-  if (reply.contains("unsupported")) results.unsupported.insert(reply["unsupported"]);
-  spool::SpoolFile(settings.spool).append(results);
+  recorder.save(results);
+  if (reply.contains("unsupported"))
+    recorder.writer().append({.unsupported = {reply["unsupported"].get<std::string>()}});
   for (const finding::Finding& found : results.findings)
     if (!found.suppressed) reply["findings"].push_back(to_json(found));
   reply["approximate_instructions"] = results.approximate_instructions;

@@ -20,6 +20,13 @@ namespace fs = std::filesystem;
   throw std::invalid_argument("cannot " + std::string(action) + " " + path.string() + ": " + cause);
 }
 
+fs::path temporary_folder() {
+  const char* chosen = std::getenv("TMPDIR");
+  return fs::absolute(chosen != nullptr && *chosen != '\0' ? chosen : "/tmp");
+}
+
+std::string temporary_prefix() { return "wavecheck-" + process_tag() + "-"; }
+
 }  // namespace
 
 std::string read_file(const fs::path& path, std::size_t most_bytes) {
@@ -45,8 +52,14 @@ void write_file(const fs::path& path, std::string_view bytes) {
 void replace_file(const fs::path& path, std::string_view bytes) {
   // Another machine may share the folder.
   const fs::path unfinished = path.string() + ".part" + std::to_string(std::random_device{}());
-  write_file(unfinished, bytes);
-  if (std::rename(unfinished.c_str(), path.c_str()) != 0) fail("write", path);
+  std::ofstream file(unfinished, std::ios::binary);
+  file << bytes;
+  file.close();
+  if (file && std::rename(unfinished.c_str(), path.c_str()) == 0) return;
+  const int cause = errno;
+  unlink(unfinished.c_str());
+  errno = cause;
+  fail("write", path);
 }
 
 void make_folder(const fs::path& path) {
@@ -56,10 +69,27 @@ void make_folder(const fs::path& path) {
   if (error || access(path.c_str(), W_OK) != 0) fail("write to", path);
 }
 
+const std::string& process_tag() {
+  static const std::string tag = [] {
+    std::random_device random;
+    std::string letters(10, 'a');
+    for (char& letter : letters) letter = static_cast<char>('a' + random() % 26);
+    return letters;
+  }();
+  return tag;
+}
+
 TemporaryDirectory::TemporaryDirectory() {
-  std::string name = fs::absolute(fs::temp_directory_path()) / "wavecheck-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) fail("create", name);
+  const fs::path folder = temporary_folder();
+  std::string name = folder / (temporary_prefix() + "XXXXXX");
+  if (mkdtemp(name.data()) == nullptr) fail("make a temporary folder in TMPDIR, which is", folder);
   path_ = name;
+}
+
+void TemporaryDirectory::remove_all_of_process() {
+  std::error_code ignored;
+  for (const fs::path& path : fs::directory_iterator(temporary_folder(), ignored))
+    if (path.filename().string().starts_with(temporary_prefix())) fs::remove_all(path, ignored);
 }
 
 TemporaryDirectory::~TemporaryDirectory() {

@@ -14,6 +14,9 @@ void write_file(const std::filesystem::path& path, std::string_view bytes);
 void replace_file(const std::filesystem::path& path, std::string_view bytes);
 void make_folder(const std::filesystem::path& path);
 
+// Random letters, by which this process marks what belongs to it. Forks have the same.
+const std::string& process_tag();
+
 // A fresh private directory under $TMPDIR, removed with its contents.
 class TemporaryDirectory {
  public:
@@ -23,6 +26,9 @@ class TemporaryDirectory {
   ~TemporaryDirectory();
 
   const std::filesystem::path& path() const { return path_; }
+
+  // For cleaning up after a process that was killed.
+  static void remove_all_of_process();
 
  private:
   std::filesystem::path path_;

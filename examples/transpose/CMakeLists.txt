@@ -13,9 +13,8 @@ wavecheck_add_executable(transpose_test SOURCES transpose_test.hip ARCHS gfx942 
 target_link_libraries(transpose_test PRIVATE GTest::gtest_main)
 wavecheck_add_test(NAME transpose COMMAND transpose_test)
 
-# Or with wavecheck as its emulator, as one test for each of its cases.
-set_target_properties(transpose_test PROPERTIES
-  CROSSCOMPILING_EMULATOR "${WAVECHECK_EXECUTABLE};run;--arch;gfx942;--threads;1;--")
+# Or as one test for each of its cases.
+wavecheck_run_tests_of(transpose_test ARCH gfx942)
 gtest_discover_tests(transpose_test)
 
 # Properties of every config and shape. This is plain C++, and compiles kernels as it runs.

@@ -40,6 +40,7 @@ struct Report {
   // These two are what stopped the run or spoilt it, if anything did.
   std::vector<std::string> unsupported;
   std::vector<std::string> errors;
+  std::vector<std::string> notes;  // what was left out, although that is no failure
 
   int program_status = 0;  // 128 + N if signal N ended it
   int status = 0;          // wavecheck's own

@@ -41,6 +41,7 @@ std::string render_json(const Report& report) {
             {"targets", report.targets},
             {"targets_not_run", report.targets_not_run},
             {"checks", report.checks},
+            {"notes", report.notes},
             {"findings", findings},
             {"suppressed", report.suppressed_count()},
             {"suppressions", suppressions},

@@ -46,6 +46,7 @@ std::string summary_of(const Report& report) {
   if (report.checks != "default") text += "; checks: " + report.checks;
   if (!report.targets_not_run.empty())
     text += fmt::format("; not run: {}", fmt::join(report.targets_not_run, ", "));
+  for (const std::string& note : report.notes) text += "; " + note;
   return printable(text);
 }
 

@@ -78,7 +78,8 @@ foreach(major 5 6 7)
   file(CREATE_LINK libamdhip64.so ${WAVECHECK_SUPPORT_DIR}/libamdhip64.so.${major} SYMBOLIC)
 endforeach()
 
-add_library(wavecheck_redirect MODULE redirect.cpp)
+add_library(wavecheck_redirect MODULE
+  redirect/environment.cpp redirect/objects.cpp redirect/search.cpp)
 wavecheck_configure(wavecheck_redirect)
 # It is loaded into every process of a run, where a sanitizer's runtime may not be.
 target_compile_options(wavecheck_redirect PRIVATE -fno-exceptions -fno-sanitize=all)

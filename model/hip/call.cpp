@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "model/runtime/locator.hpp"
-#include "model/spool/settings.hpp"
+#include "model/spool/writer.hpp"
 #include "model/target/unsupported.hpp"
 
 namespace wavecheck::hip {
@@ -29,8 +29,7 @@ thread_local const char* next_call_name = nullptr;
 
 [[noreturn]] void stop(const spool::Results& cause) {
   std::fflush(stdout);
-  if (!spool::SpoolFile(spool::spool_from_environment()).append(cause))
-    std::fputs(to_text(cause).c_str(), stderr);
+  if (!spool::Writer::of_this_process().append(cause)) std::fputs(notes_on(cause).c_str(), stderr);
   _exit(cause.unsupported.empty() ? kBadInputStatus : kUnsupportedStatus);
 }
 
@@ -95,8 +94,7 @@ Error run_locked(const char* name, const std::function<void(ProcessState&)>& bod
     const std::unique_lock guard(lock, std::try_to_lock);
     forked_from_user = !guard || (context != nullptr && context->has_device());
   });
-  // An empty file tells `wavecheck run` that the program did reach this library.
-  spool::SpoolFile(spool::spool_from_environment()).append({});
+  spool::Writer::of_this_process();  // joins the run
 }
 
 [[gnu::destructor]] void on_exit() {

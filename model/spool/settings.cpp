@@ -9,6 +9,7 @@ namespace wavecheck::spool {
 namespace {
 
 constexpr const char* kArch = "WAVECHECK_ARCH";
+constexpr const char* kArchIsOptional = "WAVECHECK_ARCH_IS_OPTIONAL";
 constexpr const char* kCheck = "WAVECHECK_CHECK";
 constexpr const char* kThreads = "WAVECHECK_THREADS";
 constexpr const char* kSeed = "WAVECHECK_SEED";
@@ -38,7 +39,8 @@ Number number_of(const char* variable, Number most = std::numeric_limits<Number>
 
 Settings Settings::from_environment() {
   return {text_of(kArch),
-          text_of(kCheck, "all"),
+          number_of(kArchIsOptional, 1U) != 0,
+          text_of(kCheck, "default"),
           number_of(kThreads, kMaxThreads),
           number_of<std::uint64_t>(kSeed),
           spool_from_environment(),
@@ -49,6 +51,7 @@ Settings Settings::from_environment() {
 
 std::map<std::string, std::string> Settings::to_environment() const {
   return {{kArch, arch},
+          {kArchIsOptional, arch_is_optional ? "1" : "0"},
           {kCheck, checks},
           {kThreads, std::to_string(threads)},
           {kSeed, std::to_string(seed)},

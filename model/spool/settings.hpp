@@ -14,7 +14,9 @@ using Clock = std::chrono::steady_clock;  // the same in all processes
 
 struct Settings {
   std::string arch;  // empty: one that the program was built for
-  std::string checks = "all";
+  // A program that has code for other targets only runs on one of those, as under `--arch all`.
+  bool arch_is_optional = false;
+  std::string checks = "default";
   std::uint32_t threads = 0;  // 0: one for each processor that the process may use
   std::uint64_t seed = 0;
   std::string spool;           // a directory; empty: results go to standard error

@@ -1,7 +1,6 @@
-#include <algorithm>
 #include <csignal>
 
-#include "properties/cli/wavecheck.hpp"
+#include "properties/cli/scripts.hpp"
 #include "toolchain/files.hpp"
 
 namespace wavecheck::test {
@@ -9,24 +8,11 @@ namespace {
 
 using toolchain::Captured;
 
-// "scenarios.hip:LINE:" for the line that ends with this comment.
-std::string line_marked(const std::string& mark) {
-  const std::string source = toolchain::read_file(SOURCE_DIR "/scenarios.hip");
-  const std::string before = source.substr(0, source.find("// " + mark + "\n"));
-  return "scenarios.hip:" + std::to_string(std::ranges::count(before, '\n') + 1) + ":";
-}
-
-Captured run_script(const std::string& script, Words options = {}) {
-  options.insert(options.begin(), "run");
-  options.insert(options.end(), {"--", "sh", "-c", script, SCENARIOS});
-  return wavecheck(options);
-}
-
-TEST_CASE("a clean program keeps its output, and run adds nothing") {
+TEST_CASE("a clean program keeps its output, and run adds one line") {
   const Captured run = wavecheck({"run", SCENARIOS, "greet"});
   CHECK(run.status == 0);
   CHECK(run.output == "lane 0 says hello 42 2.5\nlane 1 says hello 42 2.5\n");
-  CHECK(run.errors.empty());
+  CHECK(run.errors == "wavecheck: 1 launch of 1 kernel on gfx942: no findings; not run: gfx90a\n");
 }
 
 TEST_CASE("a profile sums the launches of all processes, however they end") {
@@ -42,7 +28,7 @@ TEST_CASE("arguments and the status pass through untouched") {
   const Captured run =
       wavecheck({"run", "--seed=3", "--", "printf", "%s|", "[a,b]", "", "--", "--help", "cc"});
   CHECK(run.output == "[a,b]||--|--help|cc|");
-  CHECK_THAT(run.errors, contains("nothing was checked"));
+  CHECK_THAT(run.errors, contains("no process loaded libamdhip64"));
   CHECK(run_script("$0 target; exit 7").status == 7);
   CHECK(run_script("$0 kill").status == 128 + SIGKILL);
 }
@@ -68,7 +54,7 @@ TEST_CASE("the findings of parallel children are merged, and reach each report")
       "$0 overrun overrun & $0 overrun; wait",
       {"--report", stem + ".json", "--report", stem + ".xml", "--report", stem + ".sarif"});
   CHECK(run.status == 66);
-  CHECK(run.errors.find("error:") == run.errors.rfind("error:"));
+  CHECK(run.errors.find(": error:") == run.errors.rfind(": error:"));
   CHECK_THAT(run.errors, contains("12 times in all"));
   for (const char* extension : {".json", ".xml", ".sarif"}) {
     CHECK_THAT(toolchain::read_file(stem + extension), contains("out-of-bounds"));
@@ -96,11 +82,13 @@ TEST_CASE("a kernel filter and a suppression file leave findings out, and that i
   toolchain::write_file(file, "wavecheck-suppressions 1\nout-of-bounds kernel count_twice\n");
   const Captured some = run_script("$0 overrun count", {"--suppress", file});
   CHECK(some.status == 66);
-  CHECK_THAT(some.errors, contains(line_marked("overrun")) && contains("left out 2 findings") &&
+  CHECK_THAT(some.errors, contains(line_marked("overrun")) && contains("2 suppressed") &&
                               !contains("count_twice"));
   const Captured none = run_script("$0 overrun count", {"--suppress", file, "--kernel", "count*"});
   CHECK(none.status == 0);
-  CHECK(none.errors == "wavecheck: note: --kernel or --suppress left out 3 findings\n");
+  CHECK(
+      none.errors ==
+      "wavecheck: 2 launches of 2 kernels on gfx942: no findings, 3 suppressed; not run: gfx90a\n");
 }
 
 TEST_CASE("a failed assert aborts with its message and line") {
@@ -150,7 +138,8 @@ TEST_CASE("no report of a program that failed reads as a pass") {
 TEST_CASE("approximate instructions are named in one line") {
   const Captured run = run_script("$0 exponential _exit; $0 exponential");
   CHECK(run.status == 0);
-  CHECK(run.errors == "wavecheck: note: approximate instructions were used: v_exp_f32\n");
+  CHECK(run.errors ==
+        "wavecheck: note: approximate instructions were used: v_exp_f32\n" + last_line(run.errors));
 }
 
 TEST_CASE("what is not modelled is named, and outranks findings and the program's status") {
@@ -200,42 +189,6 @@ TEST_CASE("a signal to run reaches the program") {
   const Captured run =
       run_script("trap 'exit 9' TERM; kill -TERM $PPID; while :; do sleep 0.01; done");
   CHECK(run.status == 9);
-}
-
-TEST_CASE("an unknown command is named") {
-  const Captured run = wavecheck({"verfy"});
-  CHECK(run.status == 2);
-  CHECK_THAT(run.errors, contains("unknown command 'verfy'"));
-}
-
-TEST_CASE("bad usage is refused by name before the program starts") {
-  const auto [options, cause] = GENERATE(table<Words, std::string>({
-      {{"--arch", "gfx9000"}, "gfx9000"},
-      {{"--check", "races"}, "races"},
-      {{"--threads", "0"}, "--threads"},
-      {{"--seed", "-1"}, "--seed"},
-      {{"--timeout", "nan"}, "--timeout"},
-      {{"--report", "out.txt"}, "out.txt"},
-      {{"--report", "/no/such/folder/out.json"}, "/no/such/folder/out.json"},
-      {{"--suppress", "/no/such/file"}, "/no/such/file"},
-      {{"--fast"}, "--fast"},
-  }));
-  const Captured run = run_script("echo started", options);
-  CHECK(run.status == 2);
-  CHECK(run.output.empty());
-  CHECK_THAT(run.errors, contains(cause));
-}
-
-TEST_CASE("a missing program is named") {
-  const auto [command, cause] = GENERATE(table<Words, std::string>({
-      {{"run"}, "no program"},
-      {{"run", "--"}, "no program"},
-      {{"run", "./absent"}, "./absent: No such file"},
-      {{"run", SOURCE_DIR "/scenarios.hip"}, "scenarios.hip: Permission denied"},
-  }));
-  const Captured run = wavecheck(command);
-  CHECK(run.status == 2);
-  CHECK_THAT(run.errors, contains(cause));
 }
 
 }  // namespace

@@ -33,6 +33,12 @@ __global__ void spin(const volatile int* flag) {
   }
 }
 
+__global__ void diverge(int* values) {
+  if (threadIdx.x >= 64) return;
+  __syncthreads();
+  values[threadIdx.x] = 1;
+}
+
 __global__ void exponential(float* values) { values[0] = __builtin_amdgcn_exp2f(values[0]); }
 
 // Meets as ROCm's device library does where the hardware has no barrier for a grid.
@@ -97,6 +103,14 @@ void fork_child(bool uses_hip) {
   std::exit(0);
 }
 
+// The launch waits behind a host function that never returns.
+void queue_and_quit() {
+  const hipStreamCallback_t stall = [](hipStream_t, hipError_t, void*) { pause(); };
+  std::ignore = hipStreamAddCallback(nullptr, stall, nullptr, 0);
+  greet<<<1, 1>>>(0);
+  _exit(0);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -120,12 +134,19 @@ int main(int argc, char** argv) {
       {"share", share_memory},
       {"fork", [] { fork_child(false); }},
       {"fork-and-use", [] { fork_child(true); }},
+      {"diverge", [] { diverge<<<1, 128>>>(zeroed<int>(64)); }},
+      {"queue", queue_and_quit},
+      {"exec", [] { execlp("true", "true", nullptr); }},
+      {"pause", pause},
+      {"segfault", [] { raise(SIGSEGV); }},
+      {"daemon", [] { std::ignore = daemon(1, 1); }},
       {"_exit", [] { _exit(0); }},
       {"kill", [] { raise(SIGKILL); }},
   };
   for (int i = 1; i < argc; ++i) {
     scenarios.at(argv[i])();
-    std::ignore = hipDeviceSynchronize();
+    // A process that has used the device cannot go on using it after a fork.
+    if (argv[i] != std::string("daemon")) std::ignore = hipDeviceSynchronize();
   }
   return 0;
 }

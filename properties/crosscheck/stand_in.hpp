@@ -7,7 +7,8 @@
 namespace wavecheck::test {
 
 inline toolchain::Captured with_stand_in(const std::string& arch, Words command) {
-  command.insert(command.begin(), {"run", "--arch", arch, "--check", "none", "--"});
+  command.insert(command.begin(), {"run", "--arch", arch, "--check", "none", "--allow-empty",
+                                   "--allow-unfinished", "--"});
   return wavecheck(command);
 }
 

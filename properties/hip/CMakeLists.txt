@@ -2,7 +2,7 @@
 wavecheck_hip_program(hip_test_kernels SHARED SOURCES kernels.hip ARCHS gfx942 FLAGS -O2 -g)
 wavecheck_hip_code_object(hip_test_module SOURCE module.hip ARCHS gfx942 gfx90a FLAGS -O2)
 
-set(CMAKE_CROSSCOMPILING_EMULATOR $<TARGET_FILE:wavecheck> run
+set(CMAKE_CROSSCOMPILING_EMULATOR $<TARGET_FILE:wavecheck> run --allow-empty
   --suppress ${CMAKE_CURRENT_SOURCE_DIR}/provoked.txt --)
 wavecheck_tests(hip
   SOURCES device_test.cpp graph_test.cpp launch_test.cpp memory_test.cpp stream_test.cpp
@@ -32,7 +32,8 @@ if(WAVECHECK_SANITIZE)
   target_link_options(hip_plugin_host PRIVATE
     -shared-libsan LINKER:-rpath,${WAVECHECK_SANITIZER_DIR})
 endif()
-wavecheck_tests(hip_programs SOURCES errors_test.cpp programs_test.cpp LIBRARIES wavecheck::toolchain)
+wavecheck_tests(hip_programs SOURCES errors_test.cpp programs_test.cpp
+  LIBRARIES wavecheck::finding wavecheck::toolchain)
 target_compile_definitions(test_hip_programs PRIVATE
   ERRORS="$<TARGET_FILE:hip_errors>"
   MISUSE="$<TARGET_FILE:hip_misuse>"

@@ -1,6 +1,7 @@
 // Which errors of HIP are findings.
 #include <sstream>
 
+#include "model/finding/xml.hpp"
 #include "properties/cli/wavecheck.hpp"
 #include "toolchain/files.hpp"
 
@@ -17,15 +18,20 @@ std::vector<std::string> lines_with(const std::string& text, const std::string& 
   return found;
 }
 
+// Its `errors` are the JUnit report, which has the text of every finding, however many there are.
 Captured misuse_suppressing(const std::string& rules) {
   const toolchain::TemporaryDirectory directory;
   const std::string file = directory.path() / "suppressions";
   toolchain::write_file(file, "wavecheck-suppressions 1\n" + rules);
-  return wavecheck({"run", "--suppress", file, ERRORS, "misuse", MODULE_STEM});
+  const std::string report = directory.path() / "report.xml";
+  Captured run =
+      wavecheck({"run", "--suppress", file, "--report", report, ERRORS, "misuse", MODULE_STEM});
+  run.errors = toolchain::read_file(report);
+  return run;
 }
 
 TEST_CASE("each misuse is one api-error, which names its line, its call and its cause") {
-  const Captured run = wavecheck({"run", ERRORS, "misuse", MODULE_STEM});
+  const Captured run = misuse_suppressing("");
   CAPTURE(run.output, run.errors);
   CHECK(run.status == 66);
   std::istringstream source(toolchain::read_file(SOURCE_DIR "/errors.cpp"));
@@ -39,7 +45,7 @@ TEST_CASE("each misuse is one api-error, which names its line, its call and its 
     const auto found = lines_with(run.errors, "errors.cpp:" + std::to_string(number) + ":");
     REQUIRE(found.size() == 1);
     CHECK_THAT(found[0], contains("error: api-error: " + line.substr(mark + 3, colon - mark - 2)) &&
-                             contains(line.substr(colon + 2)));
+                             contains(finding::xml_escaped(line.substr(colon + 2))));
   }
   CHECK(lines_with(run.errors, ": error: ").size() == marked);
 }

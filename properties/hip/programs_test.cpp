@@ -29,7 +29,7 @@ TEST_CASE("a library with relocatable device code starts afresh each time that i
   CAPTURE(cc.errors);
   REQUIRE(cc.status == 0);
   const Captured run = wavecheck({"run", PLUGIN_HOST, plugin});
-  CHECK(run.errors.empty());
+  CHECK_THAT(run.errors, contains("no findings"));
   CHECK(run.output == "124\n148\n172\n");
   CHECK(run.status == 0);
 }

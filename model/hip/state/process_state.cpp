@@ -1,9 +1,6 @@
 #include "model/hip/state/process_state.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
-#include <cstdio>
 #include <utility>
 
 #include "model/hip/call.hpp"
@@ -11,39 +8,30 @@
 #include "model/spool/settings.hpp"
 
 namespace wavecheck::hip {
-namespace {
-
-u32 usable_processors() {
-  cpu_set_t processors;
-  if (sched_getaffinity(0, sizeof processors, &processors) != 0) return spool::kMaxThreads;
-  return static_cast<u32>(CPU_COUNT(&processors));
-}
-
-}  // namespace
 
 runtime::Device& ProcessState::device(std::span<const std::byte> image) {
-  if (device_ != nullptr) return *device_;
-  const spool::Settings settings = spool::Settings::from_environment();
-  const Target& target =
-      settings.arch.empty() ? choose_target(registry.images(), image) : target_named(settings.arch);
-  spool_.emplace(settings.spool);
-  device_ = std::make_unique<runtime::Device>(
-      target, runtime::Device::Options{
-                  .threads = settings.threads != 0 ? settings.threads : usable_processors(),
-                  .seed = settings.seed,
-                  .checks = check::Selection::parse(settings.checks),
-                  .filter = finding::Filter::from_text(settings.filter),
-                  .on_finding =
-                      [this](const finding::Finding& finding) {
-                        spool_->append({.findings = {finding}});
-                        has_news_ = true;
-                      },
-                  .profile = settings.profile});
-  profiles_ = settings.profile;
+  if (device_ != nullptr) {
+    if (!image.empty()) note_targets_built_for(image);
+    return *device_;
+  }
+  recorder_.emplace(spool::Settings::from_environment());
+  const Target& target = choose_target(recorder_->settings(), note_targets_built_for(image));
+  device_ = std::make_unique<runtime::Device>(target, recorder_->device_options());
+  recorder_->note_target(target);
   registry.attach(*device_);
-  watchdog.start(settings, *device_);
-  has_news_ = true;
+  watchdog_.start(*recorder_, *device_);
   return *device_;
+}
+
+std::vector<std::string> ProcessState::note_targets_built_for(std::span<const std::byte> module) {
+  if (std::exchange(knows_own_code_, true)) return {};
+  std::vector<std::string> target_ids = target_ids_of_program(registry.images(), module);
+  // Code may come later, by dlopen or as a module.
+  if (target_ids.empty() && module.empty() && !has_device())
+    knows_own_code_ = false;
+  else
+    recorder_->note_built_for(targets_among(target_ids));
+  return target_ids;
 }
 
 void ProcessState::synchronize(StreamHandle handle) {
@@ -185,30 +173,29 @@ bool ProcessState::was_reset(u64 handle) const {
   return reset_buffers_.contains(handle) || (handle > kFirstHandle && handle <= last_reset_handle_);
 }
 
-void ProcessState::note_launch_of(const runtime::Kernel& kernel) {
-  // A new kernel may bring approximate instructions. Asking after every launch would be slow.
-  if (launched_.insert(&kernel).second) ran_new_kernel_ = true;
-  if (profiles_) has_news_ = true;
+void ProcessState::launch(const LaunchRequest& request) {
+  runtime::Device& gpu = device();
+  note_targets_built_for({});
+  spool::Recorder::Launch counted(*recorder_, *request.kernel);
+  const Watchdog::Watch watch(watchdog_);
+  try {
+    gpu.launch(*request.kernel, request.shape, request.arguments);
+  } catch (const runtime::KernelAborted&) {
+    counted.abandon();
+    throw;
+  }
 }
 
-spool::Results ProcessState::results() const {
-  return {.findings = device_->findings(),
-          .approximate_instructions = device_->approximate_instructions(),
-          .targets = {std::string(device_->target().name)},
-          .profile = device_->profile()};
+void ProcessState::count_queued(const Work& work, int change) {
+  if (std::holds_alternative<LaunchRequest>(work)) recorder_->writer().page().queued += change;
 }
 
 void ProcessState::save_new_results() {
-  if (has_news_ && has_news_.exchange(false)) spool_->replace(results());
-  if (!std::exchange(ran_new_kernel_, false)) return;
-  // Appended, because replacing a file waits for the disk.
-  if (auto mnemonics = device_->approximate_instructions(); !mnemonics.empty())
-    spool_->append({.approximate_instructions = std::move(mnemonics)});
+  if (has_device()) recorder_->save_news(*device_);
 }
 
 void ProcessState::finish() {
-  if (device_ == nullptr || spool_->replace(results())) return;
-  std::fputs(to_text(results()).c_str(), stderr);
+  if (has_device()) recorder_->finish(*device_);
 }
 
 }  // namespace wavecheck::hip

@@ -1,7 +1,6 @@
 // All that HIP knows of a process: one device, and the objects that the program holds handles to.
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,7 +15,7 @@
 #include "model/hip/work/streams.hpp"
 #include "model/hip/work/work_queue.hpp"
 #include "model/runtime/device.hpp"
-#include "model/spool/spool.hpp"
+#include "model/spool/recorder.hpp"
 
 namespace wavecheck::hip {
 
@@ -91,7 +90,10 @@ class ProcessState {
   // Whether that has destroyed this buffer, or the object with this handle.
   [[nodiscard]] bool was_reset(u64 handle) const;
 
-  void note_launch_of(const runtime::Kernel& kernel);
+  // Runs it to its end, and counts it.
+  void launch(const LaunchRequest& request);
+  // With 1 when work has to wait, and -1 when its turn comes: a launch that never runs fails a run.
+  void count_queued(const Work& work, int change);
 
   // Brings the spool up to date if there is news; finish does so in any case.
   void save_new_results();
@@ -103,7 +105,6 @@ class ProcessState {
     bool null_stream_is_per_thread = false;
   } call;
   Registry registry;
-  Watchdog watchdog;
   Preferences preferences;
   WorkQueue queue{*this};
   Streams streams{*this};
@@ -121,17 +122,16 @@ class ProcessState {
  private:
   static constexpr u64 kFirstHandle = 0x1000;
 
-  [[nodiscard]] spool::Results results() const;
+  // Tells the run, once, which targets the program has code for. It returns their ids that time.
+  std::vector<std::string> note_targets_built_for(std::span<const std::byte> module);
   void trim_pools();
 
+  std::optional<spool::Recorder> recorder_;
   std::unique_ptr<runtime::Device> device_;
-  std::optional<spool::SpoolFile> spool_;
-  std::unordered_set<const runtime::Kernel*> launched_;
+  Watchdog watchdog_;
+  bool knows_own_code_ = false;
   std::unordered_set<u64> reset_buffers_;
   u64 last_reset_handle_ = kFirstHandle;
-  std::atomic<bool> has_news_ = false;
-  bool profiles_ = false;
-  bool ran_new_kernel_ = false;
   u64 last_handle_ = kFirstHandle;
   u64 buffer_count_ = 0;
 };

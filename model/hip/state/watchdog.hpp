@@ -1,40 +1,38 @@
+// A thread in each process of a run. It stops the running kernel when the run's time is up or the
+// user interrupts it, so that the kernel reports where its waves are.
 #pragma once
 
 #include <mutex>
-#include <optional>
 
 #include "model/runtime/device.hpp"
-#include "model/spool/settings.hpp"
-#include "model/spool/spool.hpp"
+#include "model/spool/recorder.hpp"
 
 namespace wavecheck::hip {
 
-// Stops the kernel that is running when the run's time is up, which reports where its waves are.
 class Watchdog {
  public:
   // Marks a kernel as running for as long as it lives.
   class Watch {
    public:
-    Watch(Watchdog& watchdog, const runtime::Kernel& kernel) : watchdog_(watchdog) {
-      watchdog_.set_running(&kernel);
-    }
+    explicit Watch(Watchdog& watchdog);
     Watch(const Watch&) = delete;
-    ~Watch() { watchdog_.set_running(nullptr); }
+    ~Watch();
 
    private:
     Watchdog& watchdog_;
   };
 
-  // Does nothing if the run has no deadline. The watchdog and the device must
-  // otherwise live as long as the process.
-  void start(const spool::Settings& settings, runtime::Device& device);
+  // Does nothing outside a run. All three must otherwise live as long as the process.
+  void start(spool::Recorder& recorder, runtime::Device& device);
 
  private:
-  void set_running(const runtime::Kernel* kernel);
+  void look_at_launch(spool::Recorder& recorder, runtime::Device& device);
 
   std::mutex lock_;
-  const runtime::Kernel* running_ = nullptr;
-  std::optional<spool::SpoolFile> provisional_;
+  bool is_running_ = false;
+  unsigned age_ = 0;  // of the launch, in looks
+  unsigned looks_since_signal_ = 0;
+  bool defers_signals_ = false;
 };
 
 }  // namespace wavecheck::hip

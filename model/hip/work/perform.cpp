@@ -12,10 +12,8 @@ namespace {
 void launch(ProcessState& hip, const LaunchRequest& work, const char* call_name) {
   if (work.loaded.expired())
     throw std::invalid_argument("a graph launches a kernel whose module has been unloaded");
-  hip.note_launch_of(*work.kernel);
-  const Watchdog::Watch watch(hip.watchdog, *work.kernel);
   try {
-    hip.device().launch(*work.kernel, work.shape, work.arguments);
+    hip.launch(work);
   } catch (const runtime::NotCooperative& misuse) {
     // The call has succeeded by now, so it has no error to return.
     hip.device().report_api_error(call_name, {}, misuse.what());

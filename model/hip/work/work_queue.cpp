@@ -49,6 +49,7 @@ void WorkQueue::submit(Timeline timeline, Work work, std::vector<Ticket> after, 
     return;
   }
   entry.number = ++last_number_;
+  hip_.count_queued(entry.work, 1);
   held_.push_back(std::move(entry));
   if (is_ready) advance();
 }
@@ -128,6 +129,7 @@ bool WorkQueue::attempt(Place entry) {
     // Any work so far may be what wrote the value, or have told the host to.
     hip_.device().streams().host_waits_for_all();
   }
+  hip_.count_queued(entry->work, -1);
   enter(*entry);
   perform(hip_, entry->work, entry->call_name);
   complete(*entry);

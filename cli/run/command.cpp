@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
@@ -5,18 +7,30 @@
 
 #include "cli/commands.hpp"
 #include "cli/number_option.hpp"
-#include "cli/run_program.hpp"
+#include "cli/run/run.hpp"
 
 namespace wavecheck::cli {
 namespace {
 
-int status_of(const RunOutcome& outcome) {
-  const spool::Results& results = outcome.results;
-  if (!results.unsupported.empty()) return kUnsupported;
-  if (!results.errors.empty()) return kBadInput;
-  const bool only_warnings =
-      std::ranges::all_of(results.findings, finding::is_warning, &finding::Finding::kind);
-  return only_warnings ? outcome.status : kFindings;
+constexpr const char* kStatuses = R"(Exit status, the first that applies:
+  69     Something that is not modelled stopped a process
+  2      Bad usage or bad input, or results were lost
+  66     There is an error among the findings, or a warning that --fail-on names
+  other  The program's own, if it failed; 128 + N if signal N ended it or interrupted the run
+  2      A process crashed or left a launch unfinished, or a --kernel fits no kernel that ran
+  77     No kernel was launched
+  0      Kernels ran, and nothing was found
+)";
+
+std::string footer() {
+  std::string text = "The program and its arguments follow the options.\n\nKinds of finding:\n";
+  for (const finding::Kind kind : finding::all_kinds()) {
+    const finding::KindInfo& info = info_of(kind);
+    text += fmt::format("  {:<20}{:<9}{}{}\n", info.name, name_of(info.severity), info.summary,
+                        info.checked == finding::Checked::on_request ? " (on request)" : "");
+  }
+  return text + "\n" + kStatuses +
+         "\nExample: wavecheck run --arch all --report findings.sarif -- ./gemm_test 512";
 }
 
 }  // namespace
@@ -38,14 +52,18 @@ int count_own_arguments(const CLI::App& app, int argc, char** argv) {
 void add_run_command(CLI::App& app, const std::vector<std::string>& command, int& status) {
   const auto options = std::make_shared<RunOptions>();
   CLI::App* run = app.add_subcommand("run", "Run an unmodified HIP program on the model");
-  run->footer(
-      "The program and its arguments follow the options.\n\n"
-      "Example: wavecheck run --arch gfx942 --report findings.sarif -- ./gemm_test 512");
-  run->add_option("--arch", options->settings.arch,
-                  "The target (default: one that the program was built for)")
-      ->type_name("A");
-  run->add_option("--check", options->settings.checks, "What to look for (default: all)")
-      ->type_name("all|none|KIND,...");
+  run->footer(footer());
+  run->add_option("--arch", options->archs,
+                  "The target; may be repeated, and 'all' is each that the program has code for "
+                  "(default: one of those)")
+      ->type_name("A|all")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  options->checking.add_to(*run);
+  run->add_flag("--allow-empty", options->allow_empty,
+                "Keep the program's status even if it launched no kernel");
+  run->add_flag("--allow-unfinished", options->allow_unfinished,
+                "Keep it even if a process crashed or left a launch unfinished");
   run->add_option_function<std::string>(
          "--threads",
          [options](const std::string& text) {
@@ -71,24 +89,12 @@ void add_run_command(CLI::App& app, const std::vector<std::string>& command, int
          },
          "Kill the program after this long, and report a hang")
       ->type_name("SECONDS");
-  run->add_option("--report", options->reports,
-                  "Also write the findings to a .json, .xml or .sarif file")
-      ->type_name("FILE")
-      ->allow_extra_args(false);
   run->add_flag("--profile", options->settings.profile,
                 "Count instructions, LDS bank conflicts and global bytes for each source line");
-  run->add_option("--kernel", options->kernels,
-                  "Report only on the kernels whose names fit; '*' stands for any text")
-      ->type_name("PATTERN")
-      ->allow_extra_args(false);
-  run->add_option("--suppress", options->suppression_files,
-                  "Leave out the findings that this file describes")
-      ->type_name("FILE")
-      ->allow_extra_args(false);
   run->callback([options, &command, &status] {
     const bool has_separator = !command.empty() && command.front() == "--";
     options->command.assign(command.begin() + int{has_separator}, command.end());
-    status = status_of(run_program(*options));
+    status = run_program(*options);
   });
 }
 

@@ -1,0 +1,21 @@
+// An audit module for the dynamic loader (rtld-audit(7)), which keeps each process of a run on the
+// model. It lives in a namespace of the loader's, with a C library of its own, and in every process
+// of the run; so it uses nothing of the C++ library.
+#pragma once
+
+#include <link.h>
+
+namespace wavecheck::redirect {
+
+// This module's file. The drop-in library is beside it.
+const char* own_path();
+// The length of its folder, with the last slash.
+int own_folder_length();
+
+// Notes the run's variables, before the program can change them. False outside a run.
+bool remember_environment();
+void remember_program(link_map* program);
+// What is called in place of a function of the C library, which may be that function itself.
+uintptr_t stand_in_for(const char* name, uintptr_t function);
+
+}  // namespace wavecheck::redirect

@@ -1,0 +1,105 @@
+#include "model/spool/recorder.hpp"
+
+#include <sched.h>
+
+#include <cstdio>
+#include <utility>
+
+namespace wavecheck::spool {
+namespace {
+
+std::uint32_t usable_processors() {
+  cpu_set_t processors;
+  if (sched_getaffinity(0, sizeof processors, &processors) != 0) return kMaxThreads;
+  return static_cast<std::uint32_t>(CPU_COUNT(&processors));
+}
+
+}  // namespace
+
+Results results_of(const runtime::Device& device) {
+  return {.findings = device.findings(),
+          .approximate_instructions = device.approximate_instructions(),
+          .profile = device.profile()};
+}
+
+Recorder::Launch::Launch(Recorder& recorder, const runtime::Kernel& kernel) : recorder_(recorder) {
+  ProcessPage& page = recorder.writer_.page();
+  if (kernel.display_name != recorder.latest_kernel_) {
+    recorder.latest_kernel_ = kernel.display_name;
+    store(page.kernel, kernel.display_name);
+    if (recorder.kernels_.insert(kernel.display_name).second) {
+      recorder.writer_.append({.kernels = {kernel.display_name}});
+      // It may bring approximate instructions. Asking after every launch would be slow.
+      recorder.has_news_ = true;
+    }
+  }
+  if (recorder.settings_.profile) recorder.has_news_ = true;
+  ++page.launches;
+  ++page.running;
+}
+
+Recorder::Launch::~Launch() {
+  if (!is_abandoned_) --recorder_.writer_.page().running;
+}
+
+Recorder::Recorder(Settings settings) : settings_(std::move(settings)) {
+  writer_.require_reachable();
+}
+
+runtime::Device::Options Recorder::device_options() {
+  return {.threads = settings_.threads != 0 ? settings_.threads : usable_processors(),
+          .seed = settings_.seed,
+          .checks = check::Selection::parse(settings_.checks),
+          .filter = finding::Filter::from_text(settings_.filter),
+          .on_finding =
+              [this](const finding::Finding& found) {
+                Results news;
+                save_finding(found, news);
+                writer_.append(news);
+                has_news_ = true;
+              },
+          .profile = settings_.profile};
+}
+
+void Recorder::note_target(const Target& target) {
+  writer_.append({.targets = {{writer_.program(), {std::string(target.name)}}}});
+}
+
+void Recorder::note_built_for(Names targets) {
+  if (targets.empty()) return;
+  writer_.append({.built_for = {{writer_.program(), std::move(targets)}}});
+}
+
+// The reader sums the counts, so a finding is written with those occurrences that are new.
+void Recorder::save_finding(const finding::Finding& found, Results& news) {
+  std::uint64_t& saved = saved_counts_[identity_of(found)];
+  if (found.count <= saved) return;
+  finding::Finding& written = news.findings.emplace_back(found);
+  written.count -= std::exchange(saved, found.count);
+  if (found.kind != finding::Kind::hang) return;
+  written.suppressed = false;  // it has cut the program short, so nothing may hide it
+  if (is_interrupted_)
+    written.message = "the kernel was still running when the run was interrupted";
+}
+
+void Recorder::save(const Results& all) {
+  Results news;
+  for (const finding::Finding& found : all.findings) save_finding(found, news);
+  if (all.approximate_instructions != saved_approximate_instructions_)
+    news.approximate_instructions = saved_approximate_instructions_ = all.approximate_instructions;
+  if (!news.findings.empty() || !news.approximate_instructions.empty()) writer_.append(news);
+  if (!all.profile.empty()) writer_.replace(totals_number_, {.profile = all.profile});
+}
+
+void Recorder::save_news(const runtime::Device& device) {
+  if (has_news_ && has_news_.exchange(false) && writer_.is_in_run()) save(results_of(device));
+}
+
+void Recorder::finish(const runtime::Device& device) {
+  const Results results = results_of(device);
+  if (writer_.is_in_run()) return save(results);
+  for (const finding::Finding& found : results.findings) std::fputs(to_text(found).c_str(), stderr);
+  std::fputs(notes_on(results).c_str(), stderr);
+}
+
+}  // namespace wavecheck::spool
