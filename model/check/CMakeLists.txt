@@ -4,20 +4,27 @@ wavecheck_library(check
     checkers.cpp
     common/byte_set.cpp
     common/code_graph.cpp
+    common/consequences.cpp
+    common/data_flow.cpp
     common/register_use.cpp
     common/selection.cpp
     common/sink.cpp
+    common/streams.cpp
     profile/profiler.cpp
     progress/barrier_divergence.cpp
     progress/hang.cpp
     race/access_note.cpp
+    race/code_paths.cpp
     race/device_history.cpp
+    race/displaced_reads.cpp
+    race/global_flags.cpp
     race/global_history.cpp
     race/lds_history.cpp
+    race/load_uses.cpp
+    race/race.cpp
     race/race_checker.cpp
     race/release.cpp
     race/reporter.cpp
-    race/streams.cpp
     race/workgroup_order.cpp
     undefined/uninitialized.cpp
     waits/hazard.cpp

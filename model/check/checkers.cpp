@@ -4,6 +4,7 @@
 
 #include "model/check/bounds/stray_access.hpp"
 #include "model/check/progress/barrier_divergence.hpp"
+#include "model/check/progress/hang.hpp"
 #include "model/check/race/race_checker.hpp"
 #include "model/check/undefined/uninitialized.hpp"
 #include "model/check/waits/hazard.hpp"
@@ -30,6 +31,7 @@ std::vector<Row> table() {
       {{Kind::hazard}, make_hazard_checker},
       {{Kind::lds_race, Kind::global_race, Kind::missing_wait}, make_race_checker},
       {{Kind::barrier_divergence}, make_barrier_divergence_checker},
+      {{Kind::hang}, make_hang_checker, true},
   };
 }
 

@@ -85,7 +85,8 @@ class Diagnostic {
         while (count < frames.size() && frames[count].in_library) ++count;
       const bool is_too_deep = lines == kMostStackLines - 1 && frames.size() - 1 > count;
       if (is_too_deep) count = frames.size() - 1;
-      std::string message = fmt::format("{} {}", relation, shorten_name(frames[0].function));
+      std::string message = fmt::format(
+          "{} {}", relation, frames[0].file.empty() ? "here" : shorten_name(frames[0].function));
       if (count > 1)
         message += fmt::format(", and {} more {}frame{} up to {}", count - 1,
                                is_too_deep ? "" : "library ", count == 2 ? "" : "s",

@@ -37,6 +37,7 @@ class Filter {
 
   void add_suppressions(std::string_view text, std::string_view file_name);
   void add_suppression_file(const std::filesystem::path& path);
+  [[nodiscard]] bool has_own_suppressions() const { return !suppressions_.empty(); }
   // Those of default.supp apply unless they are turned off.
   void use_default_suppressions(bool on) { uses_defaults_ = on; }
 

@@ -19,18 +19,19 @@ std::string_view name_of(Symptom symptom) {
 
 std::string identity_of(const Location& location) {
   const Frame& source = location.source;
-  if (source.file.empty())
-    return fmt::format("{} {}+{}", source.function, location.symbol, location.offset);
   // A call site counts once, so that recursion gives one finding at whatever depth it fails.
   std::vector<std::string> sites;
   const auto add = [&](const Frame& frame) {
-    std::string site = fmt::format("{}:{}:{}\n", frame.file, frame.line, frame.column);
+    std::string site = frame.file.empty()
+                           ? frame.function + '\n'
+                           : fmt::format("{}:{}:{}\n", frame.file, frame.line, frame.column);
     if (std::ranges::find(sites, site) == sites.end()) sites.push_back(std::move(site));
   };
   add(source);
   for (const Frame& caller : location.callers)
     if (source.in_library || !caller.in_library) add(caller);
-  std::string identity;
+  std::string identity =
+      source.file.empty() ? fmt::format("{}+{} ", location.symbol, location.offset) : "";
   for (const std::string& site : sites) identity += site;
   return identity;
 }

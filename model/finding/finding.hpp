@@ -59,8 +59,9 @@ struct Access {
   AccessKind kind = AccessKind::read;
   Space space = Space::global;
   std::string buffer;  // in global memory, the allocation: "hipMalloc #2"; empty if it has none
-  std::int64_t offset = 0;  // in the buffer, LDS or scratch; else the address
-  std::uint64_t size = 0;   // in bytes; 0 if it is not known
+  std::int64_t offset = 0;    // in the buffer, LDS or scratch
+  std::uint64_t size = 0;     // in bytes; 0 if it is not known
+  std::uint64_t address = 0;  // in global memory, if it is known
 
   bool operator==(const Access&) const = default;
 };

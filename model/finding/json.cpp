@@ -73,17 +73,18 @@ static void from_json(const Json& json, Lane& lane) {
 }
 
 static void to_json(Json& json, const Access& access) {
-  json = {{"kind", name_of(access.kind)},
-          {"space", name_of(access.space)},
-          {"buffer", access.buffer},
-          {"offset", access.offset},
-          {"size", access.size}};
+  json = {{"kind", name_of(access.kind)}, {"space", name_of(access.space)},
+          {"buffer", access.buffer},      {"offset", access.offset},
+          {"size", access.size},          {"address", access.address}};
 }
 
 static void from_json(const Json& json, Access& access) {
   access = {enum_named<AccessKind>(kAccessKindNames, json.at("kind")),
-            enum_named<Space>(kSpaceNames, json.at("space")), json.at("buffer"), json.at("offset"),
-            json.at("size")};
+            enum_named<Space>(kSpaceNames, json.at("space")),
+            json.at("buffer"),
+            json.at("offset"),
+            json.at("size"),
+            json.at("address")};
 }
 
 static void to_json(Json& json, const UndefinedValue& value) {

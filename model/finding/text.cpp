@@ -57,6 +57,7 @@ std::string display_path(const std::string& file) {
 }
 
 std::string place_of(const Frame& frame) {
+  if (frame.file.empty()) return shorten_name(frame.function);
   std::string place = display_path(frame.file);
   if (frame.line != 0) place += fmt::format(":{}", frame.line);
   if (frame.line != 0 && frame.column != 0) place += fmt::format(":{}", frame.column);

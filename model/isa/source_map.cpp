@@ -1,16 +1,21 @@
 #include "model/isa/source_map.hpp"
 
+#include <llvm/DebugInfo/DWARF/DWARFCompileUnit.h>
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Object/Decompressor.h>
 #include <llvm/Object/ObjectFile.h>
 #include <llvm/Support/BuryPointer.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/CrashRecoveryContext.h>
+#include <llvm/Support/StringSaver.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <ctime>
 #include <filesystem>
+#include <map>
 #include <mutex>
 
 #include "model/isa/llvm_support.hpp"
@@ -49,6 +54,39 @@ bool survives(llvm::function_ref<void()> work) {
   return survived;
 }
 
+// The folders that one unit's compiler was given by -isystem.
+class SystemFolders {
+ public:
+  // With -grecord-command-line, clang appends its arguments to its name.
+  explicit SystemFolders(llvm::DWARFUnit& unit) {
+    const auto text_of = [&](llvm::dwarf::Attribute attribute) {
+      return llvm::dwarf::toStringRef(unit.getUnitDIE().find(attribute));
+    };
+    const std::filesystem::path start = text_of(llvm::dwarf::DW_AT_comp_dir).str();
+    main_file_ = (start / text_of(llvm::dwarf::DW_AT_name).str()).lexically_normal();
+    llvm::BumpPtrAllocator memory;
+    llvm::StringSaver saver(memory);
+    llvm::SmallVector<const char*> arguments;
+    llvm::cl::TokenizeGNUCommandLine(text_of(llvm::dwarf::DW_AT_producer), saver, arguments);
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      llvm::StringRef folder = arguments[i];
+      if (!folder.consume_front("-isystem")) continue;
+      if (folder.empty() && i + 1 < arguments.size()) folder = arguments[++i];
+      folders_.push_back((start / folder.str() / "").lexically_normal());
+    }
+  }
+
+  [[nodiscard]] bool hold(const std::string& file) const {
+    return file != main_file_ && std::ranges::any_of(folders_, [&](const std::string& folder) {
+             return file.starts_with(folder);
+           });
+  }
+
+ private:
+  std::string main_file_;
+  std::vector<std::string> folders_;  // each ends in a slash
+};
+
 }  // namespace
 
 std::string demangle(std::string_view name) { return llvm::demangle(name); }
@@ -58,6 +96,7 @@ struct SourceMap::Dwarf {
   std::unique_ptr<llvm::MemoryBuffer> file;
   std::unique_ptr<llvm::object::ObjectFile> object;
   std::unique_ptr<llvm::DWARFContext> context;
+  std::map<const llvm::DWARFUnit*, SystemFolders> system_folders;
 
   void open(llvm::MemoryBufferRef bytes) {
     auto parsed = llvm::expectedToOptional(llvm::object::ObjectFile::createELFObjectFile(bytes));
@@ -88,11 +127,14 @@ std::vector<SourceFrame> SourceMap::frames_at(std::uint64_t offset) {
   if (!dwarf_->context) return {};
   using Specifier = llvm::DILineInfoSpecifier;
   llvm::DIInliningInfo inlining;
+  const SystemFolders* system = nullptr;
   if (!survives([&] {
         inlining = dwarf_->context->getInliningInfoForAddress(
             {offset, llvm::object::SectionedAddress::UndefSection},
             Specifier(Specifier::FileLineInfoKind::AbsoluteFilePath,
                       llvm::DINameKind::LinkageName));
+        if (llvm::DWARFUnit* unit = dwarf_->context->getCompileUnitForCodeAddress(offset))
+          system = &dwarf_->system_folders.try_emplace(unit, *unit).first->second;
       })) {
     llvm::BuryPointer(std::move(dwarf_->context));  // it is in no state to be destroyed
     return {};
@@ -111,6 +153,7 @@ std::vector<SourceFrame> SourceMap::frames_at(std::uint64_t offset) {
       frame = {frame.function, known(info.StartFileName), info.StartLine, 0};
     if (frame.file.empty()) continue;
     frame.file = std::filesystem::path(frame.file).lexically_normal();
+    frame.in_system_folder = system != nullptr && system->hold(frame.file);
     frames.push_back(std::move(frame));
   }
   return frames;

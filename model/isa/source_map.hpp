@@ -18,6 +18,8 @@ struct SourceFrame {
   std::string file;
   std::uint32_t line = 0;
   std::uint32_t column = 0;
+  // The file came by -isystem. That is known only if -grecord-command-line was given.
+  bool in_system_folder = false;
 };
 
 // A code object's DWARF. For one thread at a time.

@@ -248,6 +248,15 @@ bool AddressSpace::is_program_memory(u64 address) const {
   return neighbour == nullptr || !at_host_address(neighbour->kind);
 }
 
+bool AddressSpace::host_may_access(u64 address, u64 bytes, bool writes) const {
+  if (bytes == 0) return true;
+  const Allocation* allocation = find(address);
+  if (allocation == nullptr) return is_program_memory(address) && bytes <= kDeviceBegin - address;
+  // The host does write the device's constants, but cannot write its own.
+  return allocation->holds(address, bytes) &&
+         !(writes && allocation->kind == MemoryKind::registered && !allocation->writable);
+}
+
 void AddressSpace::copy(u64 destination, u64 source, u64 bytes) {
   if (bytes == 0) return;
   const Place to = place_of(live_, destination);
@@ -256,8 +265,9 @@ void AddressSpace::copy(u64 destination, u64 source, u64 bytes) {
   std::memmove(to.data, from.data, bytes);
   if (to.shadow == nullptr || from.is_defined(bytes)) return to.define(bytes);
   to.shadow->copy(to.offset, *from.shadow, from.offset, bytes, [&](u64 offset) {
-    return origins_.intern(Origins::key_of(0, from.allocation->address),
-                           [&] { return History{from.allocation->name, offset}; });
+    return origins_.intern(Origins::key_of(0, from.allocation->address), [&] {
+      return History{History::Source::allocation, from.allocation->name, offset};
+    });
   });
 }
 

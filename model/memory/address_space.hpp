@@ -89,6 +89,8 @@ class AddressSpace {
   [[nodiscard]] Neighbour nearest(u64 address) const;
   // Whether this is the program's own memory (registered or not), whose bounds are unknown here.
   [[nodiscard]] bool is_program_memory(u64 address) const;
+  // Whether a copy or fill may touch this range.
+  [[nodiscard]] bool host_may_access(u64 address, u64 bytes, bool writes) const;
 
   // The host's writes, which keep the shadow in step. The caller has checked the ranges.
   void copy(u64 destination, u64 source, u64 bytes);

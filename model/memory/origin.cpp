@@ -3,7 +3,7 @@
 namespace wavecheck::memory {
 
 Origins::Origins() : histories_(kForgotten + 1) {
-  histories_[kForgotten].memory = "memory or a register";
+  histories_[kForgotten].source = History::Source::forgotten;
 }
 
 Origin Origins::intern(u64 key, const std::function<History()>& describe) {

@@ -27,9 +27,13 @@ constexpr Origin kComputed = 1U << 15;
 constexpr bool is_computed(Origin origin) { return (origin & kComputed) != 0; }
 
 struct History {
-  std::string memory;     // "the workgroup's LDS"; empty for a register
-  u64 offset = 0;         // of the first such read
-  std::vector<u64> read;  // as Site::path; empty if the host copied it
+  enum class Source : u8 { registers, scratch, lds, allocation, forgotten };
+
+  Source source = Source::registers;  // what nothing had written
+  std::string allocation;             // its name
+  u64 offset = 0;                     // of the first such read
+  std::vector<u64> read;              // as Site::path; empty if the host copied it
+  u64 read_kernel_entry = 0;
   std::vector<u64> computation;
   u64 kernel_entry = 0;  // of the computation
 };

@@ -7,6 +7,7 @@ wavecheck_library(runtime
     hidden_arguments.cpp
     host_protection.cpp
     hostcall.cpp
+    libraries.cpp
     limits.cpp
     locator.cpp
     module.cpp

@@ -7,12 +7,8 @@
 #include <list>
 #include <mutex>
 
-#include "model/check/bounds/stray_access.hpp"
 #include "model/check/checkers.hpp"
 #include "model/check/profile/profiler.hpp"
-#include "model/check/progress/hang.hpp"
-#include "model/check/race/race_checker.hpp"
-#include "model/check/undefined/uninitialized.hpp"
 #include "model/finding/text.hpp"
 #include "model/runtime/arguments.hpp"
 #include "model/runtime/dispatcher.hpp"
@@ -62,19 +58,33 @@ struct Device::State {
   State(const Target& for_target, Options options)
       : target(for_target),
         memory(options.checks.contains(finding::Kind::uninitialized)),
+        libraries(options.filter.libraries()),
         sink([this](std::span<const u64> path) { return locate(path); },
-             std::move(options.on_finding), std::move(options.filter)),
+             std::move(options.on_finding), std::move(options.filter), HostLocator::trace),
         checking{target, memory, sink, options.checks, &streams},
         checkers(checkers_of(options)),
         profiler(target, [this](std::span<const u64> path) { return locate(path); }),
         dispatcher(target, memory, {std::max(options.threads, 1U), options.seed, options.cpu_level},
                    checkers, observers_of(options), printer(std::move(options.on_print))) {
-    for (const auto& checker : checkers)
-      if (auto* found = dynamic_cast<check::RaceChecker*>(checker.get())) races = found;
+    for (const auto& checker : checkers) observers.push_back(checker.get());
+    observers.insert(observers.end(), options.observers.begin(), options.observers.end());
   }
 
-  void note_host_access(AccessKind kind, u64 address, u64 bytes, std::string_view call) const {
-    if (races != nullptr) races->host_access(kind, address, bytes, call);
+  void announce(const wave::HostAccess& access) const {
+    for (wave::Observer* observer : observers) observer->host_access(access);
+  }
+
+  void announce_stray(const wave::HostAccess& access,
+                      std::optional<u64> variable_bytes = {}) const {
+    for (wave::Observer* observer : observers) observer->stray_host_access(access, variable_bytes);
+  }
+
+  // If the host may not make this access, the observers hear of that.
+  [[nodiscard]] bool admits(const wave::HostAccess& access) const {
+    const bool may =
+        memory.host_may_access(access.address, access.bytes, access.kind != AccessKind::read);
+    if (!may) announce_stray(access);
+    return may;
   }
 
   void finish_current_work() {
@@ -90,23 +100,35 @@ struct Device::State {
   }
 
   std::vector<wave::Observer*> observers_of(const Options& options) {
-    std::vector<wave::Observer*> observers = options.observers;
-    if (options.profile) observers.push_back(&profiler);
-    return observers;
+    std::vector<wave::Observer*> others = options.observers;
+    if (options.profile) others.push_back(&profiler);
+    return others;
   }
 
   [[nodiscard]] finding::Location locate(std::span<const u64> path) {
     const std::scoped_lock lock(locating);
-    if (path.empty()) return host_locator.locate_caller();
+    if (path.empty()) return libraries.applied_to(host_locator.locate(HostLocator::trace()));
+    if (path[0] == check::Sink::kHost)
+      return libraries.applied_to(host_locator.locate(path.subspan(1)));
     for (const Module& module : modules)
-      if (auto location = module.locate(path)) return *location;
+      if (auto location = module.locate(path)) return libraries.applied_to(*location);
     return {.symbol = "(no code object)", .offset = path[0]};
   }
 
-  void run(const Kernel& kernel, const CheckedShape& shape) {
-    sink.set_kernel(kernel.display_name);
+  void dispatch(const Kernel& kernel, const CheckedShape& shape) {
     try {
       dispatcher.run(kernel, shape);
+    } catch (...) {
+      sink.end_launch();
+      throw;
+    }
+    sink.end_launch();
+  }
+
+  void run(const Kernel& kernel, const CheckedShape& shape) {
+    sink.begin_launch(kernel.display_name);
+    try {
+      dispatch(kernel, shape);
     } catch (const wave::WaveStopped& stop) {
       const Dim3 workgroup = stop.wave.workgroup;
       const bool trap = stop.cause == wave::WaveStopped::Cause::trap;
@@ -118,7 +140,7 @@ struct Device::State {
       if (stop.cause == wave::WaveStopped::Cause::unsupported) throw Unsupported(message);
       throw KernelAborted(message);
     } catch (const wave::Hung& hung) {
-      check::report_hang(sink, hung, streams.current().stream != check::Streams::kNull);
+      for (wave::Observer* observer : observers) observer->launch_hangs(hung);
       throw KernelHung(finding::printable(finding::shorten_name(kernel.display_name)) + " hangs");
     }
   }
@@ -128,12 +150,13 @@ struct Device::State {
   std::list<Module> modules;
   std::mutex locating;
   HostLocator host_locator;
+  Libraries libraries;
   check::Sink sink;
   check::Streams streams;
   check::CheckerSetup checking;
   std::vector<std::unique_ptr<wave::Observer>> checkers;
   check::Profiler profiler;
-  check::RaceChecker* races = nullptr;  // one of those
+  std::vector<wave::Observer*> observers;  // the checkers, and those of the options
   Dispatcher dispatcher;
   u64 modules_loaded = 0;
   u64 device_bytes = 0;
@@ -199,7 +222,7 @@ void Device::free(u64 address) {
 
 void Device::end_use(u64 address) {
   if (const Allocation* allocation = state_->memory.starting_at(address); is_freeable(allocation))
-    state_->note_host_access(AccessKind::write, address, allocation->size, "free");
+    state_->announce({AccessKind::write, address, allocation->size, "free"});
 }
 
 void Device::discard(u64 address) {
@@ -207,7 +230,7 @@ void Device::discard(u64 address) {
   const Allocation* allocation = memory.starting_at(address);
   if (is_freeable(allocation)) {
     if (allocation->kind == MemoryKind::device) state_->device_bytes -= allocation->size;
-    if (state_->races != nullptr) state_->races->forget(address);
+    for (wave::Observer* observer : state_->observers) observer->allocation_ends(*allocation);
     return memory.free(address);
   }
   const auto [nearest, freed] = memory.nearest(address);
@@ -223,12 +246,12 @@ const Allocation* Device::find(u64 address) const { return state_->memory.find(a
 u64 Device::free_bytes() const { return target().memory_bytes - state_->device_bytes; }
 
 bool Device::copy(u64 destination, u64 source, u64 bytes, std::string_view call) {
-  if (!check::check_host_access(state_->checking, AccessKind::read, source, bytes, call) ||
-      !check::check_host_access(state_->checking, AccessKind::write, destination, bytes, call))
-    return false;
-  check::check_copy_to_host(state_->checking, destination, source, bytes, call);
-  state_->note_host_access(AccessKind::read, source, bytes, call);
-  state_->note_host_access(AccessKind::write, destination, bytes, call);
+  const wave::HostAccess from{AccessKind::read, source, bytes, call};
+  const wave::HostAccess to{AccessKind::write, destination, bytes, call};
+  if (!state_->admits(from) || !state_->admits(to)) return false;
+  for (wave::Observer* observer : state_->observers) observer->host_copy(from, to);
+  state_->announce(from);
+  state_->announce(to);
   state_->memory.copy(destination, source, bytes);
   return true;
 }
@@ -237,20 +260,22 @@ bool Device::fill(u64 destination, std::span<const std::byte> pattern, u64 count
                   std::string_view call) {
   u64 bytes = 0;
   if (__builtin_mul_overflow(pattern.size(), count, &bytes)) bytes = ~u64{0};
-  if (!check::check_host_access(state_->checking, AccessKind::write, destination, bytes, call))
-    return false;
-  state_->note_host_access(AccessKind::write, destination, bytes, call);
+  const wave::HostAccess access{AccessKind::write, destination, bytes, call};
+  if (!state_->admits(access)) return false;
+  state_->announce(access);
   state_->memory.fill(destination, pattern, count);
   return true;
 }
 
 bool Device::check_range(AccessKind kind, u64 address, u64 bytes, std::string_view call) {
-  return check::check_host_access(state_->checking, kind, address, bytes, call);
+  return state_->admits({kind, address, bytes, call});
 }
 
 bool Device::check_variable(AccessKind kind, Global variable, u64 offset, u64 bytes,
                             std::string_view call) {
-  return check::check_variable_access(state_->checking, kind, variable.size, offset, bytes, call);
+  const bool fits = offset <= variable.size && bytes <= variable.size - offset;
+  if (!fits) state_->announce_stray({kind, offset, bytes, call}, variable.size);
+  return fits;
 }
 
 void Device::write(u64 destination, std::span<const std::byte> source) {
@@ -375,10 +400,7 @@ void Device::set_stack_limit(u64 bytes) {
 
 void Device::report_api_error(std::string_view call, std::string_view error, std::string message) {
   if (!state_->checking.selection.contains(finding::Kind::api_error)) return;
-  state_->sink.report_host({.kind = finding::Kind::api_error,
-                            .message = std::move(message),
-                            .call = std::string(call),
-                            .error = std::string(error)});
+  state_->sink.report_host(finding::Kind::api_error, call, {std::move(message)}, error);
 }
 
 std::vector<finding::Finding> Device::findings() const { return state_->sink.findings(); }

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "model/check/common/selection.hpp"
-#include "model/check/race/streams.hpp"
+#include "model/check/common/streams.hpp"
 #include "model/finding/filter.hpp"
 #include "model/finding/finding.hpp"
 #include "model/finding/profile.hpp"

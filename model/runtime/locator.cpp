@@ -2,9 +2,12 @@
 
 #include <dlfcn.h>
 #include <execinfo.h>
+#include <fmt/core.h>
 #include <link.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cerrno>
 #include <filesystem>
 #include <iterator>
@@ -13,21 +16,22 @@
 namespace wavecheck::runtime {
 namespace {
 
-enum class Owner { user, library, toolchain };
-
-Owner owner_of(std::string_view file) {
-  for (const char* part :
-       {"/include/hip/", "/lib/clang/", "/include/c++/", "/hip5_compat.h", "/triton/language/"})
-    if (file.find(part) != std::string_view::npos) return Owner::toolchain;
-  for (const char* prefix : {"/usr/include/", "/usr/lib/", "/usr/local/include/", "/opt/rocm"})
-    if (file.starts_with(prefix)) return Owner::library;
-  return Owner::user;
-}
-
 // Unlike dladdr, this takes no lock of the loader's, whose holder may be waiting for ours.
 const link_map* file_holding(const void* address) {
   dl_find_object found{};
   return _dl_find_object(const_cast<void*>(address), &found) == 0 ? found.dlfo_link_map : nullptr;
+}
+
+// Null if this code is part of the program itself.
+const link_map* our_library() {
+  static const link_map* const ours = file_holding(reinterpret_cast<const void*>(file_holding));
+  return ours != nullptr && *ours->l_name != '\0' ? ours : nullptr;
+}
+
+void append(std::vector<finding::Frame>& frames, const std::vector<isa::SourceFrame>& more) {
+  for (const isa::SourceFrame& frame : more)
+    frames.push_back(
+        {frame.function, frame.file, frame.line, frame.column, frame.in_system_folder});
 }
 
 }  // namespace
@@ -37,23 +41,10 @@ std::string name_of_file_holding(const void* address) {
   return file != nullptr && *file->l_name != '\0' ? file->l_name : program_invocation_name;
 }
 
-void choose_source(finding::Location& location, const std::vector<isa::SourceFrame>& frames) {
-  const auto chosen = std::ranges::min_element(
-      frames, {}, [](const isa::SourceFrame& frame) { return owner_of(frame.file); });
-  for (auto frame = frames.begin(); frame != frames.end(); ++frame) {
-    finding::Frame converted{frame->function, frame->file, frame->line, frame->column};
-    if (frame == chosen)
-      location.source = std::move(converted);
-    else
-      (frame < chosen ? location.callees : location.callers).push_back(std::move(converted));
-  }
-}
-
 Locator::Locator(const Target& target, const isa::CodeObject& code)
     : code_(code), functions_(code.functions()), sources_(code), decoder_(target) {}
 
-finding::Location Locator::locate(std::span<const std::uint64_t> path) {
-  const std::uint64_t offset = path[0];
+finding::Location Locator::symbol_at(std::uint64_t offset) const {
   finding::Location location{.symbol = "(code object)", .offset = offset};
   const auto after = std::ranges::upper_bound(
       functions_, offset, {}, [](const isa::Symbol& symbol) { return symbol.extent.offset; });
@@ -63,12 +54,23 @@ finding::Location Locator::locate(std::span<const std::uint64_t> path) {
       location = {.symbol = isa::demangle(function.name),
                   .offset = offset - function.extent.offset};
   }
-  if (const auto code = code_.code_at(offset); !code.empty())
+  return location;
+}
+
+finding::Location Locator::locate(std::span<const std::uint64_t> path) {
+  finding::Location location = symbol_at(path[0]);
+  if (const auto code = code_.code_at(path[0]); !code.empty())
     location.instruction = decoder_.decode(code).text;
-  std::vector<isa::SourceFrame> frames;
-  for (const std::uint64_t place : path)
-    std::ranges::move(sources_.frames_at(place), std::back_inserter(frames));
-  choose_source(location, frames);
+  std::vector<finding::Frame> frames;
+  for (const std::uint64_t place : path) append(frames, sources_.frames_at(place));
+  set_frames(location, frames);
+  // Without debug information, the calls still tell one fault from another.
+  if (frames.empty()) {
+    for (const std::uint64_t call : path.subspan(1)) {
+      const finding::Location caller = symbol_at(call);
+      location.callers.push_back({fmt::format("{}+{:#x}", caller.symbol, caller.offset)});
+    }
+  }
   return location;
 }
 
@@ -77,25 +79,30 @@ void HostLocator::prepare() {
   backtrace(&caller, 1);
 }
 
-finding::Location HostLocator::locate_caller() {
-  constexpr int kMostFrames = 48;
-  static const link_map* const ours = file_holding(reinterpret_cast<const void*>(owner_of));
-  if (ours == nullptr || *ours->l_name == '\0') return {};
-  std::vector<void*> returns(kMostFrames);
-  returns.resize(static_cast<std::size_t>(backtrace(returns.data(), kMostFrames)));
-  const auto [entry, is_new] = known_.try_emplace(returns);
+std::vector<std::uint64_t> HostLocator::trace() {
+  if (our_library() == nullptr) return {};
+  std::array<void*, 48> addresses;
+  const auto count = static_cast<std::size_t>(backtrace(addresses.data(), addresses.size()));
+  std::vector<std::uint64_t> returns;
+  for (void* address : std::span(addresses).first(count))
+    returns.push_back(std::bit_cast<std::uint64_t>(address));
+  return returns;
+}
+
+finding::Location HostLocator::locate(std::span<const std::uint64_t> returns) {
+  const auto [entry, is_new] = known_.try_emplace({returns.begin(), returns.end()});
   finding::Location& location = entry->second;
   if (!is_new) return location;
 
-  std::vector<isa::SourceFrame> frames;
+  std::vector<finding::Frame> frames;
   bool has_met_ours = false;  // a sanitizer's own backtrace() comes before it
-  for (void* address : returns) {
-    const link_map* file = file_holding(address);
-    has_met_ours |= file == ours;
-    if (file == nullptr || file == ours || !has_met_ours) continue;
+  for (const std::uint64_t address : returns) {
+    const link_map* file = file_holding(std::bit_cast<const void*>(address));
+    has_met_ours |= file == our_library();
+    if (file == nullptr || file == our_library() || !has_met_ours) continue;
     const std::string path = *file->l_name != '\0' ? file->l_name : "/proc/self/exe";
     // A return address is that of the instruction after the call.
-    const std::uint64_t offset = reinterpret_cast<std::uintptr_t>(address) - 1 - file->l_addr;
+    const std::uint64_t offset = address - 1 - file->l_addr;
     if (location.symbol.empty()) {
       std::error_code error;
       location = {.symbol = std::filesystem::canonical(path, error).filename(), .offset = offset};
@@ -103,10 +110,14 @@ finding::Location HostLocator::locate_caller() {
     const auto its = files_.try_emplace(path, path).first->second.frames_at(offset);
     // An interpreter's frames, beyond a library without lines, would be of no use.
     if (its.empty()) break;
-    frames.insert(frames.end(), its.begin(), its.end());
+    append(frames, its);
     if (its.back().function == "main") break;
   }
-  choose_source(location, frames);
+  // A launch with <<<>>> goes through a stub, which the compiler places at the kernel's definition.
+  std::erase_if(frames, [](const finding::Frame& frame) {
+    return frame.function.find("__device_stub__") != std::string::npos;
+  });
+  set_frames(location, frames);
   return location;
 }
 

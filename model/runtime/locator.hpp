@@ -9,13 +9,9 @@
 #include "model/isa/code_object.hpp"
 #include "model/isa/decoder.hpp"
 #include "model/isa/source_map.hpp"
+#include "model/runtime/libraries.hpp"
 
 namespace wavecheck::runtime {
-
-// Fills in a location's source, callees and callers from frames that run from the innermost out.
-// The source is the first frame that is the user's own; failing that, the first in an installed
-// library, rather than in HIP's or the compiler's headers.
-void choose_source(finding::Location& location, const std::vector<isa::SourceFrame>& frames);
 
 // A shared library of the host's, or else the program.
 std::string name_of_file_holding(const void* address);
@@ -29,6 +25,8 @@ class Locator {
   finding::Location locate(std::span<const std::uint64_t> path);
 
  private:
+  [[nodiscard]] finding::Location symbol_at(std::uint64_t offset) const;
+
   const isa::CodeObject& code_;
   std::vector<isa::Symbol> functions_;
   isa::SourceMap sources_;
@@ -38,14 +36,15 @@ class Locator {
 // Says where the host's program has called the shared library that this code is part of.
 class HostLocator {
  public:
-  // Loads the unwinder, so that locate_caller need not take the loader's lock for that.
+  // Loads the unwinder, so that `trace` need not take the loader's lock for that.
   static void prepare();
-  // Empty if this code is part of the program itself.
-  finding::Location locate_caller();
+  // The return addresses of this thread. Empty if this code is part of the program itself.
+  static std::vector<std::uint64_t> trace();
+  finding::Location locate(std::span<const std::uint64_t> returns);
 
  private:
   std::map<std::string, isa::SourceMap> files_;
-  std::map<std::vector<void*>, finding::Location> known_;
+  std::map<std::vector<std::uint64_t>, finding::Location> known_;
 };
 
 }  // namespace wavecheck::runtime

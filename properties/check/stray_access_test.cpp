@@ -14,8 +14,8 @@ using wave::Space;
 
 // A checker whose events come from the test. Each line of the source has 16 bytes of code.
 struct Bench {
-  explicit Bench(Selection selection = Selection::all())
-      : setup{target_named("gfx942"), memory, sink, selection} {}
+  explicit Bench(Selection selection = Selection::all(), finding::Filter its_filter = {})
+      : filter(std::move(its_filter)), setup{target_named("gfx942"), memory, sink, selection} {}
 
   void stray(const wave::StrayAccess& access, u64 code_address = 16) const {
     const wave::WaveId wave{{7, 0, 0}, 2};
@@ -36,12 +36,13 @@ struct Bench {
   }
 
   int announced = 0;
+  finding::Filter filter;
   memory::AddressSpace memory;
   Sink sink{[](std::span<const u64> path) {
               if (path.empty()) return finding::Location{};
               return finding::Location{.source = {"k", "k.hip", static_cast<u32>(path[0] / 16)}};
             },
-            [this](const finding::Finding&) { ++announced; }};
+            [this](const finding::Finding&) { ++announced; }, filter};
   CheckerSetup setup;
   std::unique_ptr<wave::Observer> checker = make_stray_access_checker(setup);
 };
@@ -83,9 +84,40 @@ TEST_CASE("stray accesses to LDS and scratch are reported only when they are loo
   CHECK(unchecked.verdict().empty());
 }
 
+TEST_CASE("a lane of an LDS store that is masked by its address hides no stray lane") {
+  Bench bench;
+  const auto store = [&](std::array<u32, 2> offsets) {
+    bench.stray({Space::lds, AccessKind::write, 4, 0b11, offsets[0], 1024, offsets});
+    return bench.sink.findings();
+  };
+  const auto masked = store({0x7fffffff, 0x7fffffffU + 256});
+  REQUIRE(masked.size() == 1);
+  CHECK((masked[0].suppressed && masked[0].symptom == finding::Symptom::masked_store));
+
+  const u32 wild = GENERATE(1024U, 0x80000000U);
+  const auto findings = store({0x7fffffff, wild});
+  REQUIRE(findings.size() == 2);
+  CHECK((findings[0].count == 3 && !findings[1].suppressed && findings[1].lane->lane == 1));
+  CHECK(findings[1].access == finding::Access{finding::AccessKind::write, finding::Space::lds, "",
+                                              static_cast<i32>(wild), 4});
+}
+
+TEST_CASE("a suppression of one buffer does not hide the same instruction in another") {
+  finding::Filter filter;
+  filter.add_suppressions("wavecheck-suppressions 1\nout-of-bounds buffer padded", "a.supp");
+  Bench bench(Selection::all(), filter);
+  for (const char* name : {"padded", "exact"})
+    bench.stray({Space::global, AccessKind::read, 4, 1,
+                 bench.memory.allocate(MemoryKind::device, 64, name).address + 64});
+  const auto findings = bench.sink.findings();
+  REQUIRE(findings.size() == 2);
+  CHECK((findings[0].suppressed && !findings[1].suppressed));
+  CHECK((findings[1].access->buffer == "exact" && findings[1].access->offset == 64));
+}
+
 TEST_CASE("a fault is announced once and counted for each lane, from any thread") {
   Bench bench;
-  bench.sink.set_kernel("k()");
+  bench.sink.begin_launch("k()");
   const auto repeat = [&] {
     for (u64 i = 0; i < 1000; ++i)
       bench.stray({Space::global, AccessKind::read, 4, 0b11100, 0}, 16 + i % 8 * 4);
@@ -111,7 +143,7 @@ TEST_CASE("what a filter hides in one kernel does not hide the same line in anot
   const wave::WaveId wave;
   wave::Operation operation;
   for (const char* kernel : {"k<float>()", "k<int>()", "k<double>()"}) {
-    sink.set_kernel(kernel);
+    sink.begin_launch(kernel);
     operation.address += 4;
     sink.report({Kind::hazard, {wave, operation}, 1}, [] { return Sink::Description{}; });
   }
@@ -124,7 +156,10 @@ TEST_CASE("what a filter hides in one kernel does not hide the same line in anot
 TEST_CASE("the host's ranges are checked to the byte, but not within its own memory") {
   Bench bench;
   const auto allowed = [&](u64 address, u64 bytes) {
-    return check_host_access(bench.setup, AccessKind::write, address, bytes, "hipMemcpy");
+    const bool may = bench.memory.host_may_access(address, bytes, true);
+    if (!may)
+      bench.checker->stray_host_access({AccessKind::write, address, bytes, "hipMemcpy"}, {});
+    return may;
   };
   const MemoryKind kind = GENERATE(MemoryKind::device, MemoryKind::pinned, MemoryKind::managed);
   const u64 a = bench.memory.allocate(kind, 100, "a").address;

@@ -133,9 +133,9 @@ TEST_CASE("a finding inside HIP's headers is placed at the user's line") {
   CHECK_THAT(location.callees.at(0).function, contains("atomicAdd"));
 
   finding::Location in_library;
-  choose_source(in_library, {{"a", "/opt/rocm/include/hip/a.h"},
-                             {"b", "/usr/include/rocprim/b.hpp"},
-                             {"c", "/usr/include/rocprim/c.hpp"}});
+  set_frames(in_library, {{"a", "/opt/rocm/include/hip/a.h"},
+                          {"b", "/usr/include/rocprim/b.hpp"},
+                          {"c", "/usr/include/rocprim/c.hpp"}});
   CHECK(in_library.source.function == "b");
 }
 

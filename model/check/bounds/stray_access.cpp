@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "model/check/common/access.hpp"
 #include "model/finding/text.hpp"
+#include "model/wave/base/lanes.hpp"
 #include "model/wave/interface/launch.hpp"
 
 namespace wavecheck::check {
@@ -10,6 +12,7 @@ namespace {
 
 using finding::bytes_text;
 using finding::Kind;
+using finding::Symptom;
 
 constexpr u64 kNullPage = 4096;
 
@@ -35,6 +38,8 @@ class GlobalStray {
     return nearest_.freed && nearest_.allocation->holds(address_, 1) ? Kind::use_after_free
                                                                      : Kind::out_of_bounds;
   }
+
+  [[nodiscard]] const memory::Allocation* allocation() const { return nearest_.allocation; }
 
   [[nodiscard]] std::string message() const {
     const std::string access = access_text(access_, bytes_);
@@ -78,10 +83,8 @@ std::string segment_message(const wave::StrayAccess& access, bool dynamic_stack)
                      overflows ? "; if the stack overflowed, raise hipLimitStackSize" : "");
 }
 
-std::string misaligned_message(const memory::AddressSpace& memory,
+std::string misaligned_message(const memory::Allocation* allocation,
                                const wave::StrayAccess& access) {
-  const memory::Allocation* allocation =
-      access.space == wave::Space::global ? memory.find(access.address) : nullptr;
   const bool atomic = access.kind == wave::AccessKind::atomic;
   return fmt::format(
       "{}{} at offset {} of {}, which has {}; its address must be a multiple of {}{}",
@@ -90,6 +93,28 @@ std::string misaligned_message(const memory::AddressSpace& memory,
       allocation != nullptr ? allocation->name : segment_name(access.space),
       bytes_text(allocation != nullptr ? allocation->size : access.segment_bytes),
       atomic ? access.bytes : std::min(access.bytes, 4U), atomic ? "" : ", and is rounded down");
+}
+
+// A card drops a store that lies outside LDS, so code generators mask a lane by giving it the
+// address 0x7fffffff, plus the instruction's offset. An index into an array of wider elements than
+// bytes cannot come to such an address, since it is odd.
+wave::LaneMask masked_lanes(const wave::StrayAccess& access) {
+  constexpr u32 kMask = 0x7fffffff, kLargestOffset = 0xffff;
+  if (access.kind != wave::AccessKind::write || access.lds_offsets.empty()) return 0;
+  wave::LaneMask masked = 0;
+  wave::for_each_lane(access.lanes, [&](u32 lane) {
+    const u32 offset = access.lds_offsets[lane] - kMask;
+    if (offset <= kLargestOffset && offset % std::min(access.bytes, 4U) == 0)
+      masked |= wave::lane_bit(lane);
+  });
+  return masked;
+}
+
+wave::StrayAccess part_of(wave::StrayAccess access, wave::LaneMask lanes) {
+  if (lanes != 0 && !access.lds_offsets.empty())
+    access.address = access.lds_offsets[wave::first_lane(lanes)];
+  access.lanes = lanes;
+  return access;
 }
 
 class StrayAccessChecker : public wave::Observer {
@@ -101,25 +126,71 @@ class StrayAccessChecker : public wave::Observer {
   }
 
   void misaligned_access(const wave::Site& site, const wave::StrayAccess& access) override {
-    if (setup_.selection.contains(Kind::misaligned))
-      setup_.sink.report({Kind::misaligned, site, access.lanes}, [&] {
-        return Sink::Description{misaligned_message(setup_.memory, access)};
-      });
+    if (!setup_.selection.contains(Kind::misaligned)) return;
+    const memory::Allocation* allocation =
+        access.space == wave::Space::global ? setup_.memory.find(access.address) : nullptr;
+    report(Kind::misaligned, site, access, allocation, Symptom::none,
+           [&] { return misaligned_message(allocation, access); });
   }
 
   void stray_access(const wave::Site& site, const wave::StrayAccess& access) override {
     if (access.space == wave::Space::global) {
       const GlobalStray stray(setup_.memory, access.kind, access.address, access.bytes);
-      setup_.sink.report({stray.kind(), site, access.lanes},
-                         [&] { return Sink::Description{stray.message()}; });
+      report(stray.kind(), site, access, stray.allocation(), Symptom::none,
+             [&] { return stray.message(); });
     } else if (setup_.selection.contains(Kind::out_of_bounds)) {
-      setup_.sink.report({Kind::out_of_bounds, site, access.lanes}, [&] {
-        return Sink::Description{segment_message(access, dynamic_stack_)};
-      });
+      const wave::LaneMask masked = masked_lanes(access);
+      report_in_segment(site, part_of(access, masked), Symptom::masked_store);
+      report_in_segment(site, part_of(access, access.lanes & ~masked), Symptom::none);
     }
   }
 
+  void stray_host_access(const wave::HostAccess& access,
+                         std::optional<u64> variable_bytes) override {
+    const auto [kind, address, bytes, call] = access;
+    if (variable_bytes) {
+      finding::Access typed = access_at(kind, wave::Space::global, nullptr, 0, bytes);
+      typed.offset = static_cast<i64>(address);
+      return setup_.sink.report_host(
+          Kind::out_of_bounds, call,
+          {.message =
+               fmt::format("{} at offset {} of a variable, which has {}", access_text(kind, bytes),
+                           offset_text(typed.offset), bytes_text(*variable_bytes)),
+           .access = typed});
+    }
+    const GlobalStray stray(setup_.memory, kind, address, bytes);
+    setup_.sink.report_host(
+        stray.kind(), call,
+        {.message = stray.message(),
+         .access = access_at(kind, wave::Space::global, stray.allocation(), address, bytes)});
+  }
+
  private:
+  void report_in_segment(const wave::Site& site, const wave::StrayAccess& access, Symptom symptom) {
+    if (access.lanes != 0)
+      report(Kind::out_of_bounds, site, access, nullptr, symptom,
+             [&] { return segment_message(access, dynamic_stack_); });
+  }
+
+  template <class Message>
+  void report(Kind kind, const wave::Site& site, const wave::StrayAccess& access,
+              const memory::Allocation* allocation, Symptom symptom, Message message) {
+    const u64 variety =
+        variety_of({allocation != nullptr ? allocation->address : 0, static_cast<u64>(access.space),
+                    static_cast<u64>(access.kind), static_cast<u64>(symptom)});
+    const auto describe = [&] {
+      Sink::Description description{
+          .message = message(),
+          .access = access_at(access.kind, access.space, allocation, access.address, access.bytes),
+          .symptom = symptom};
+      if (access.kind == wave::AccessKind::read)
+        description.wrong_value = {&site.operation, site.path()};
+      return description;
+    };
+    setup_.sink.report({.kind = kind, .site = site, .lanes = access.lanes, .variety = variety},
+                       std::cref(describe));
+  }
+
   CheckerSetup setup_;
   bool dynamic_stack_ = false;
 };
@@ -128,36 +199,6 @@ class StrayAccessChecker : public wave::Observer {
 
 std::unique_ptr<wave::Observer> make_stray_access_checker(const CheckerSetup& setup) {
   return std::make_unique<StrayAccessChecker>(setup);
-}
-
-bool check_host_access(const CheckerSetup& setup, wave::AccessKind kind, u64 address, u64 bytes,
-                       std::string_view call) {
-  if (bytes == 0) return true;
-  const memory::Allocation* allocation = setup.memory.find(address);
-  // The host does write the device's constants, but cannot write its own.
-  const bool is_barred = allocation != nullptr && kind != wave::AccessKind::read &&
-                         allocation->kind == memory::MemoryKind::registered &&
-                         !allocation->writable;
-  if (allocation != nullptr
-          ? allocation->holds(address, bytes) && !is_barred
-          : setup.memory.is_program_memory(address) && bytes <= memory::kDeviceBegin - address)
-    return true;
-  const GlobalStray stray(setup.memory, kind, address, bytes);
-  setup.sink.report_host(
-      {.kind = stray.kind(), .message = stray.message(), .call = std::string(call)});
-  return false;
-}
-
-bool check_variable_access(const CheckerSetup& setup, wave::AccessKind kind, u64 size, u64 offset,
-                           u64 bytes, std::string_view call) {
-  if (offset <= size && bytes <= size - offset) return true;
-  setup.sink.report_host(
-      {.kind = Kind::out_of_bounds,
-       .message =
-           fmt::format("{} at offset {} of a variable, which has {}", access_text(kind, bytes),
-                       offset_text(static_cast<i64>(offset)), bytes_text(size)),
-       .call = std::string(call)});
-  return false;
 }
 
 }  // namespace wavecheck::check

@@ -1,100 +1,182 @@
 #include "model/check/common/sink.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 #include <utility>
 
 namespace wavecheck::check {
+namespace {
 
 using finding::Finding;
 
-Sink::Sink(Locate locate, Listener on_new_finding, finding::Filter filter)
+bool is_hosts(const std::vector<u64>& path) { return path.empty() || path[0] == Sink::kHost; }
+
+}  // namespace
+
+Sink::Sink(Locate locate, Listener on_new_finding, finding::Filter filter, TraceHost trace_host)
     : locate_(std::move(locate)),
       on_new_finding_(std::move(on_new_finding)),
-      filter_(std::move(filter)) {}
+      filter_(std::move(filter)),
+      trace_host_(std::move(trace_host)) {}
+
+void Sink::end_launch() {
+  const std::scoped_lock lock(mutex_);
+  for (Held& held : std::exchange(held_, {}))
+    *held.fate = consequences_.loads_wrong_value(held.load)
+                     ? Fate{Fate::State::consequence}
+                     : Fate{Fate::State::kept, add(std::move(held.finding))};
+}
 
 void Sink::forget_code_addresses() {
   const std::scoped_lock lock(mutex_);
-  by_addresses_.clear();
+  by_key_.clear();
+  locations_.clear();
+  consequences_ = {};
 }
 
-finding::Location Sink::locate(std::span<const u64> path, std::string_view call) const {
-  finding::Location location = locate_(path);
-  if (path.empty() && location.symbol.empty()) location.source.function = call;
-  return location;
-}
-
-void Sink::count_or_add(const Fault& fault, const std::function<Finding()>& make) {
-  const auto count = static_cast<u64>(std::max(std::popcount(fault.lanes), 1));
-  const std::tuple key(fault.kind, fault.site.path(), fault.other_address, fault.variety);
+bool Sink::report(const Fault& fault, const std::function<Description()>& describe) {
+  const std::span<const u64> calls = fault.site.calls;
   const std::scoped_lock lock(mutex_);
-  if (const auto known = by_addresses_.find(key); known != by_addresses_.end()) {
-    findings_[known->second].count += count;
-    return;
-  }
-  Finding finding = make();
-  finding.count = count;
-  by_addresses_.emplace(key, add(std::move(finding)));
+  key_ = {static_cast<u64>(fault.kind), fault.site.operation.address, fault.other_address,
+          fault.variety, std::bit_cast<u64>(kernel_.data())};
+  for (const u64 call : calls.first(std::min(calls.size(), wave::Site::kMostCalls)))
+    key_.push_back(call);
+  const auto [entry, is_new] = by_key_.try_emplace(key_);
+  Fate& fate = entry->second;
+  if (is_new) add_new(fate, fault, describe());
+  if (fate.state == Fate::State::consequence) return true;
+  Finding& finding =
+      fate.state == Fate::State::held ? held_[fate.position].finding : findings_[fate.position];
+  if (!is_new) finding.count += static_cast<u64>(std::max(std::popcount(fault.lanes), 1));
+  return !finding.suppressed;
 }
 
-void Sink::report(const Fault& fault, const std::function<Description()>& describe) {
-  const auto make = [&] {
-    Description description = describe();
+void Sink::add_new(Fate& fate, const Fault& fault, Description description) {
+  const std::vector<u64> path = fault.site.path();
+  if (is_consequence(path, description)) return;
+  if (fault.other_address != 0) {
+    Remark other{path, std::move(description.note)};
+    other.path[0] = fault.other_address;
+    description.remarks.insert(description.remarks.begin(), std::move(other));
+  }
+  Finding finding = finding_of(fault.kind, path, {}, description);
+  finding.count = static_cast<u64>(std::max(std::popcount(fault.lanes), 1));
+  if (description.earlier_path.empty()) {
     const auto [workgroup, wave] = fault.site.wave;
     const auto lane = static_cast<u32>(fault.lanes == 0 ? 0 : std::countr_zero(fault.lanes));
-    if (fault.other_address != 0)
-      description.remarks.insert(description.remarks.begin(),
-                                 {{fault.other_address}, std::move(description.note)});
-    Finding finding = finding_of({.kind = fault.kind,
-                                  .path = fault.site.path(),
-                                  .message = std::move(description.message),
-                                  .remarks = std::move(description.remarks)});
-    finding.kernel = kernel_;
     finding.lane = finding::Lane{{workgroup.x, workgroup.y, workgroup.z}, wave, lane};
-    return finding;
-  };
-  count_or_add(fault, std::cref(make));
-}
-
-Finding Sink::finding_of(PastFault fault, std::string_view call) const {
-  Finding finding{.kind = fault.kind,
-                  .message = std::move(fault.message),
-                  .location = locate(fault.path, call)};
-  if (fault.kernel_entry != 0) finding.kernel = locate({&fault.kernel_entry, 1}).symbol;
-  for (Remark& remark : fault.remarks)
-    finding.notes.push_back({locate(remark.path, call), std::move(remark.message)});
-  return finding;
-}
-
-void Sink::report_past(const Fault& now, const std::function<PastFault()>& describe) {
-  count_or_add(now, [&] { return finding_of(describe()); });
-}
-
-void Sink::report_past(PastFault fault, std::string_view call) {
-  const std::scoped_lock lock(mutex_);
-  add(finding_of(std::move(fault), call));
-}
-
-void Sink::report_host(Finding finding) {
-  const std::scoped_lock lock(mutex_);
-  finding.location = locate({}, finding.call);
-  if (finding::Location& location = finding.location; !location.symbol.empty()) {
-    location.instruction = finding.call;
-    finding.message = location.instruction + ": " + finding.message;
   }
+  filter_.apply(finding);
+  // Only an error that the user sees may stand for others, so that no run passes for it.
+  if (description.wrong_value && !finding.suppressed && !is_warning(finding.kind))
+    consequences_.add(*description.wrong_value);
+  if (description.undefined && !description.undefined->load.empty()) {
+    fate = {Fate::State::held, held_.size()};
+    held_.push_back({std::move(finding), description.undefined->load, &fate});
+  } else {
+    fate = {Fate::State::kept, add(std::move(finding))};
+  }
+}
+
+void Sink::report_host(finding::Kind kind, std::string_view call, Description description,
+                       std::string_view error) {
+  const std::scoped_lock lock(mutex_);
+  if (is_consequence({}, description)) return;
+  Finding finding = finding_of(kind, {}, call, description);
+  finding.error = error;
+  if (!finding.call.empty() && !finding.location.symbol.empty()) {
+    finding.location.instruction = call;
+    finding.message = fmt::format("{}: {}", call, finding.message);
+  }
+  filter_.apply(finding);
   add(std::move(finding));
 }
 
+std::vector<u64> Sink::host_path() const {
+  std::vector<u64> path = trace_host_ ? trace_host_() : std::vector<u64>();
+  path.insert(path.begin(), kHost);
+  return path;
+}
+
+bool Sink::is_consequence(std::span<const u64> path, const Description& description) const {
+  if (const std::optional<Undefined>& value = description.undefined)
+    return consequences_.loads_wrong_value(value->load) ||
+           consequences_.has_wrong_address(value->load);
+  if (description.access && consequences_.has_wrong_address({path.begin(), path.end()}))
+    return true;
+  return std::ranges::any_of(description.remarks, [&](const Remark& other) {
+    return other.access && consequences_.has_wrong_address(other.path);
+  });
+}
+
+finding::Location Sink::locate(const std::vector<u64>& path, std::string_view call) {
+  if (is_hosts(path)) {
+    finding::Location location = locate_(path);
+    if (location.symbol.empty()) location.source.function = call;
+    return location;
+  }
+  const auto [entry, is_new] = locations_.try_emplace(path);
+  if (is_new) entry->second = locate_(path);
+  return entry->second;
+}
+
+std::string Sink::kernel_at(u64 entry) {
+  return entry == 0 ? std::string(kernel_) : locate({entry}).symbol;
+}
+
+Finding Sink::finding_of(finding::Kind kind, const std::vector<u64>& path, std::string_view call,
+                         const Description& description) {
+  const std::vector<u64>& place =
+      description.earlier_path.empty() ? path : description.earlier_path;
+  Finding finding{.kind = kind,
+                  .message = description.message,
+                  .location = locate(place, call),
+                  .kernel = is_hosts(place) ? "" : kernel_at(description.earlier_kernel_entry),
+                  .access = description.access,
+                  .call = std::string(is_hosts(place) ? call : ""),
+                  .symptom = description.symptom};
+  if (const std::optional<Undefined>& value = description.undefined)
+    finding.undefined = {value->space, value->buffer, kernel_at(value->kernel_entry)};
+  for (const Remark& remark : description.remarks)
+    finding.notes.push_back({.location = locate(remark.path, remark.call),
+                             .message = remark.message,
+                             .access = remark.access,
+                             .kernel = is_hosts(remark.path) ? "" : kernel_at(remark.kernel_entry),
+                             .lane = remark.lane,
+                             .call = remark.call});
+  return finding;
+}
+
+std::vector<Sink::Crowd*> Sink::crowds_of(const Finding& finding) {
+  const auto crowd_at = [&](const finding::Location& location) {
+    return &by_place_[fmt::format("{} {} {} {}", name_of(finding.kind), finding.error,
+                                  finding.suppressed_by, identity_of(location))];
+  };
+  std::vector<Crowd*> crowds{crowd_at(finding.location)};
+  for (const finding::Note& note : finding.notes) crowds.push_back(crowd_at(note.location));
+  return crowds;
+}
+
 std::size_t Sink::add(Finding finding) {
-  filter_.apply(finding);
   const auto [entry, is_new] = by_identity_.emplace(identity_of(finding), findings_.size());
+  std::size_t& position = entry->second;
   if (is_new) {
+    const std::vector<Crowd*> crowds = crowds_of(finding);
+    const auto is_full = [](const Crowd* crowd) { return crowd->findings >= kMostAtOnePlace; };
+    if (std::ranges::all_of(crowds, is_full))
+      position = crowds[0]->latest;
+    else
+      for (Crowd* crowd : crowds) *crowd = {crowd->findings + 1, position};
+  }
+  if (position < findings_.size()) {
+    findings_[position].count += finding.count;
+  } else {
     findings_.push_back(std::move(finding));
     if (on_new_finding_) on_new_finding_(findings_.back());
-  } else {
-    findings_[entry->second].count += finding.count;
   }
-  return entry->second;
+  return position;
 }
 
 std::vector<Finding> Sink::findings() const {
@@ -105,7 +187,9 @@ std::vector<Finding> Sink::findings() const {
 std::vector<Finding> Sink::take_findings() {
   const std::scoped_lock lock(mutex_);
   by_identity_.clear();
-  by_addresses_.clear();
+  by_place_.clear();
+  by_key_.clear();
+  consequences_ = {};
   return std::exchange(findings_, {});
 }
 

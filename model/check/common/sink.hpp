@@ -3,12 +3,14 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <tuple>
+#include <unordered_map>
 #include <vector>
 
+#include "model/check/common/consequences.hpp"
 #include "model/finding/filter.hpp"
 #include "model/finding/finding.hpp"
 #include "model/wave/interface/observer.hpp"
@@ -17,74 +19,127 @@ namespace wavecheck::check {
 
 // Where checkers report. It turns code addresses into source locations, and keeps one finding for
 // each fault, with a count. Any thread may report.
+//
+// A place is given as a path. In device code that is a wave::Site::path. An empty path stands for
+// the call that the host is making, and one that begins with kHost for an earlier call.
 class Sink {
  public:
-  // Takes a wave::Site::path. An empty one stands for the call that the host is making.
+  static constexpr u64 kHost = 0;
+  // N lines that all race with each other make N * N pairs. So once each party of a fault is in
+  // this many findings, the fault only adds to the count of one of them.
+  static constexpr std::size_t kMostAtOnePlace = 4;
+
   using Locate = std::function<finding::Location(std::span<const u64>)>;
   using Listener = std::function<void(const finding::Finding&)>;
+  using TraceHost = std::function<std::vector<u64>()>;  // gives the host's return addresses
 
+  // What is known of a fault at no cost. Two equal ones have the same Description, or as good as.
   struct Fault {
     finding::Kind kind;
     const wave::Site& site;
     wave::LaneMask lanes;
-    u64 other_address = 0;  // of the instruction that is the other party, if there is one
-    u64 variety = 0;        // tells apart faults that only their remarks would
+    u64 other_address = 0;  // of the other party, if that is an instruction of the same function
+    u64 variety = 0;        // tells apart all else that identity or a suppression could
   };
-  // A note about a place in the code.
+  // Another party, or a note about a place in the code.
   struct Remark {
     std::vector<u64> path;
     std::string message;
+    std::optional<finding::Access> access;
+    u64 kernel_entry = 0;  // 0: the kernel that is running, unless this is the host's
+    std::optional<finding::Lane> lane;
+    std::string call;  // the host's
+  };
+  struct Undefined {
+    std::optional<finding::Space> space;
+    std::string buffer;
+    u64 kernel_entry = 0;   // of the first computation; 0: the kernel that is running
+    std::vector<u64> load;  // that read the bytes, if there is one
   };
   struct Description {
     std::string message;
-    std::string note;  // about the other party
+    std::string note;  // about Fault::other_address
     std::vector<Remark> remarks;
-  };
-  // A fault of an instruction that ran earlier, in a lane that is no longer known.
-  struct PastFault {
-    finding::Kind kind;
-    std::vector<u64> path;
-    u64 kernel_entry = 0;  // 0: the host
-    std::string message;
-    std::vector<Remark> remarks;
+    std::optional<finding::Access> access;
+    finding::Symptom symptom = finding::Symptom::none;
+    std::optional<Undefined> undefined;
+    std::optional<WrongValue> wrong_value;
+    // The fault lies at this earlier instruction, in a lane that is no longer known.
+    std::vector<u64> earlier_path;
+    u64 earlier_kernel_entry = 0;
   };
 
-  // Both are called one call at a time. `on_new_finding` may be empty. What the filter hides is
-  // kept too, marked as suppressed.
-  Sink(Locate locate, Listener on_new_finding, finding::Filter filter = {});
+  // The functions are called one call at a time, and all but `locate` may be empty. What the filter
+  // hides is kept too, marked as suppressed.
+  Sink(Locate locate, Listener on_new_finding, finding::Filter filter = {},
+       TraceHost trace_host = {});
 
-  // Names the kernel that runs from now on. The name outlives the launch.
-  void set_kernel(std::string_view name) { kernel_ = name; }
-  [[nodiscard]] std::string_view kernel() const { return kernel_; }
+  // The name outlives the launch.
+  void begin_launch(std::string_view kernel) { kernel_ = kernel; }
+  // However it ended. A use of unwritten bytes is held back until then, since the write that races
+  // with their load may be yet to come, and that race is the fault.
+  void end_launch();
   // After code is unloaded, its addresses may come to mean something else.
   void forget_code_addresses();
 
-  // `describe` is called only for a new fault, so that a repeated one costs a look-up.
-  void report(const Fault& fault, const std::function<Description()>& describe);
-  // For one that shows its effect at `now`, or in the host's `call`.
-  void report_past(const Fault& now, const std::function<PastFault()>& describe);
-  void report_past(PastFault fault, std::string_view call);
-  // For a fault of the call that the host is making, which `finding.call` names. Adds the location.
-  void report_host(finding::Finding finding);
+  // `describe` is called only for a new fault, so that a repeated one costs a look-up. Returns
+  // whether the user sees this fault, or its cause.
+  bool report(const Fault& fault, const std::function<Description()>& describe);
+  // For a fault that shows in the `call` that the host is making.
+  void report_host(finding::Kind kind, std::string_view call, Description description,
+                   std::string_view error = {});
+  // Whether the user has given any, besides the default ones.
+  [[nodiscard]] bool has_own_suppressions() const { return filter_.has_own_suppressions(); }
+  // The path of the host's call, for a report that may come later.
+  [[nodiscard]] std::vector<u64> host_path() const;
 
   [[nodiscard]] std::vector<finding::Finding> findings() const;
   std::vector<finding::Finding> take_findings();
 
  private:
-  void count_or_add(const Fault& fault, const std::function<finding::Finding()>& make);
-  finding::Location locate(std::span<const u64> path, std::string_view call = {}) const;
-  finding::Finding finding_of(PastFault fault, std::string_view call = {}) const;
+  // What has become of the faults that have one key.
+  struct Fate {
+    enum class State { kept, held, consequence };
+
+    State state = State::consequence;
+    std::size_t position = 0;  // in findings_ or held_
+  };
+  struct Held {
+    finding::Finding finding;
+    std::vector<u64> load;
+    Fate* fate;
+  };
+  struct Crowd {
+    std::size_t findings = 0;
+    std::size_t latest = 0;  // in findings_
+  };
+
+  void add_new(Fate& fate, const Fault& fault, Description description);
+  [[nodiscard]] bool is_consequence(std::span<const u64> path,
+                                    const Description& description) const;
+  finding::Location locate(const std::vector<u64>& path, std::string_view call = {});
+  std::string kernel_at(u64 entry);
+  finding::Finding finding_of(finding::Kind kind, const std::vector<u64>& path,
+                              std::string_view call, const Description& description);
   std::size_t add(finding::Finding finding);
+  std::vector<Crowd*> crowds_of(const finding::Finding& finding);
 
   Locate locate_;
   Listener on_new_finding_;
   finding::Filter filter_;
+  TraceHost trace_host_;
   std::string_view kernel_;
   mutable std::mutex mutex_;
   std::vector<finding::Finding> findings_;
-  // Positions in findings_. Unrolling and inlining put one source location at many addresses.
-  std::map<std::string, std::size_t> by_identity_;
-  std::map<std::tuple<finding::Kind, std::vector<u64>, u64, u64>, std::size_t> by_addresses_;
+  std::vector<Held> held_;
+  Consequences consequences_;
+  // Unrolling and inlining put one source location at many addresses, so many keys share an
+  // identity.
+  std::map<std::vector<u64>, Fate> by_key_;
+  std::vector<u64> key_;                                      // of the report in hand
+  std::unordered_map<std::string, std::size_t> by_identity_;  // positions in findings_
+  std::unordered_map<std::string, Crowd> by_place_;
+  std::map<std::vector<u64>, finding::Location> locations_;
 };
 
 }  // namespace wavecheck::check

@@ -1,5 +1,6 @@
 #include "model/check/profile/profiler.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "model/check/common/byte_set.hpp"
@@ -13,6 +14,7 @@ using finding::Counts;
 
 struct ProfileNote : wave::Note {
   std::size_t row = 0;
+  bool in_library = false;     // if its function was called, the row is that of the user's call
   bool has_lds_lanes = false;  // a transfer's side in LDS is not served lane by lane
 };
 
@@ -34,14 +36,16 @@ class Profiler::Follower : public wave::WorkgroupObserver {
   explicit Follower(Profiler& profiler) : profiler_(profiler) {}
 
   void begins(const wave::PreparedLaunch& launch, wave::Dim3, u32) override {
+    calls_.clear();
     if (std::exchange(wave_size_, launch.descriptor.wave_size()) != launch.descriptor.wave_size())
       banks_.clear();
   }
 
-  void instruction(const wave::Site&, const wave::Note& note, wave::LaneMask) override {
-    const std::size_t row = static_cast<const ProfileNote&>(note).row;
-    if (row >= counts_.size()) counts_.resize(row + 1);
-    if (counts_[row].instructions++ == 0) used_rows_.push_back(row);
+  void instruction(const wave::Site& site, const wave::Note& base, wave::LaneMask) override {
+    const auto& note = static_cast<const ProfileNote&>(base);
+    row_ = note.in_library && !site.calls.empty() ? row_of_caller(site, note) : note.row;
+    if (row_ >= counts_.size()) counts_.resize(row_ + 1);
+    if (counts_[row_].instructions++ == 0) used_rows_.push_back(row_);
   }
 
   void access(const wave::Site&, const wave::Note& base, const wave::Access& access) override {
@@ -49,11 +53,11 @@ class Profiler::Follower : public wave::WorkgroupObserver {
     if (access.space == wave::Space::global)
       (access.kind == wave::AccessKind::read ? loaded_ : stored_).add(access);
     else if (access.space == wave::Space::lds && note.has_lds_lanes)
-      count_cycles(access, counts_[note.row]);
+      count_cycles(access, counts_[row_]);
   }
 
-  void instruction_done(const wave::Site&, const wave::Note& note) override {
-    Counts& counts = counts_[static_cast<const ProfileNote&>(note).row];
+  void instruction_done(const wave::Site&, const wave::Note&) override {
+    Counts& counts = counts_[row_];
     const u64 line_bytes = profiler_.target_.cache_line_bytes;
     count_traffic(loaded_, line_bytes, counts.loaded);
     count_traffic(stored_, line_bytes, counts.stored);
@@ -67,6 +71,14 @@ class Profiler::Follower : public wave::WorkgroupObserver {
   }
 
  private:
+  std::size_t row_of_caller(const wave::Site& site, const ProfileNote& note) {
+    if (!std::ranges::equal(site.calls, calls_)) {
+      calls_.assign(site.calls.begin(), site.calls.end());
+      callers_row_ = profiler_.row_of_users_call(site.path());
+    }
+    return callers_row_.value_or(note.row);
+  }
+
   void count_cycles(const wave::Access& access, Counts& counts) {
     const auto kind =
         access.kind == wave::AccessKind::read ? layout::Access::read : layout::Access::write;
@@ -86,6 +98,9 @@ class Profiler::Follower : public wave::WorkgroupObserver {
   }
 
   Profiler& profiler_;
+  std::size_t row_ = 0;     // of the current instruction
+  std::vector<u64> calls_;  // that last led into a library
+  std::optional<std::size_t> callers_row_;
   std::vector<Counts> counts_;
   std::vector<std::size_t> used_rows_;
   u32 wave_size_ = 0;
@@ -103,10 +118,6 @@ finding::Profile Profiler::profile() const {
 
 std::unique_ptr<const wave::Note> Profiler::study(const wave::Operation& operation) {
   const finding::Location location = locate_({&operation.address, 1});
-  const finding::SourceLine line =
-      location.source.file.empty()
-          ? finding::SourceLine{location.symbol}
-          : finding::SourceLine{location.source.file, location.source.line};
   const wave::MemoryEffect& memory = operation.effects.memory;
   auto note = std::make_unique<ProfileNote>();
   note->before = true;
@@ -114,11 +125,31 @@ std::unique_ptr<const wave::Note> Profiler::study(const wave::Operation& operati
   note->accesses = note->after =
       memory.is_access() && memory.addressing != wave::Addressing::scalar;
   note->has_lds_lanes = !memory.is_transfer();
+  note->in_library = location.source.in_library;
 
   const std::scoped_lock lock(mutex_);
-  note->row = rows_.try_emplace(line, rows_.size()).first->second;
-  counts_.resize(rows_.size());
+  note->row = row_at(location);
+  callers_.clear();  // new code may lie where unloaded code did
   return note;
+}
+
+std::size_t Profiler::row_at(const finding::Location& location) {
+  const finding::SourceLine line =
+      location.source.file.empty()
+          ? finding::SourceLine{location.symbol}
+          : finding::SourceLine{location.source.file, location.source.line};
+  const std::size_t row = rows_.try_emplace(line, rows_.size()).first->second;
+  counts_.resize(rows_.size());
+  return row;
+}
+
+std::optional<std::size_t> Profiler::row_of_users_call(const std::vector<u64>& path) {
+  const std::scoped_lock lock(mutex_);
+  const auto [entry, is_new] = callers_.try_emplace({path.begin() + 1, path.end()});
+  if (!is_new) return entry->second;
+  if (const finding::Location location = locate_(path); !location.source.in_library)
+    entry->second = row_at(location);
+  return entry->second;
 }
 
 std::unique_ptr<wave::WorkgroupObserver> Profiler::follow_workgroups() {

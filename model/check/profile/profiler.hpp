@@ -1,7 +1,9 @@
 // Counts, for each line of the source, instructions, cycles of LDS and bytes of global memory.
 #pragma once
 
+#include <map>
 #include <mutex>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -27,11 +29,15 @@ class Profiler : public wave::Observer {
  private:
   class Follower;
 
+  std::size_t row_at(const finding::Location& location);
+  std::optional<std::size_t> row_of_users_call(const std::vector<u64>& path);
+
   const Target& target_;
   Sink::Locate locate_;
   mutable std::mutex mutex_;
   std::map<finding::SourceLine, std::size_t> rows_;  // positions in counts_
   std::vector<finding::Counts> counts_;
+  std::map<std::vector<u64>, std::optional<std::size_t>> callers_;  // rows, by the calls
 };
 
 }  // namespace wavecheck::check

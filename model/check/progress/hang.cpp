@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <tuple>
 
+#include "model/check/common/streams.hpp"
 #include "model/finding/text.hpp"
+#include "model/wave/interface/launch.hpp"
 
 namespace wavecheck::check {
 namespace {
@@ -62,8 +64,6 @@ std::string message_of(const Hung& hung) {
   return message;
 }
 
-}  // namespace
-
 void report_hang(Sink& sink, const Hung& hung, bool in_own_stream) {
   const std::vector<Group> groups = groups_of(hung);
   const Hung::Place& first = *groups.at(0)[0];
@@ -80,6 +80,25 @@ void report_hang(Sink& sink, const Hung& hung, bool in_own_stream) {
           fmt::format("; other waves are at {} more places", groups.size() - kMostPlaces);
     return description;
   });
+}
+
+class HangChecker : public wave::Observer {
+ public:
+  explicit HangChecker(const CheckerSetup& setup) : setup_(setup) {}
+
+  void launch_hangs(const Hung& hung) override {
+    report_hang(setup_.sink, hung,
+                setup_.streams != nullptr && setup_.streams->current().stream != Streams::kNull);
+  }
+
+ private:
+  CheckerSetup setup_;
+};
+
+}  // namespace
+
+std::unique_ptr<wave::Observer> make_hang_checker(const CheckerSetup& setup) {
+  return std::make_unique<HangChecker>(setup);
 }
 
 }  // namespace wavecheck::check

@@ -1,12 +1,12 @@
-// hang. The scheduler notices it; it is reported whatever is selected, since the launch ends.
+// hang. The scheduler ends such a launch whatever is selected; this says where its waves were.
 #pragma once
 
-#include "model/check/common/sink.hpp"
-#include "model/wave/interface/launch.hpp"
+#include <memory>
+
+#include "model/check/common/setup.hpp"
 
 namespace wavecheck::check {
 
-// A launch that is not in the null stream may have been waiting for later work.
-void report_hang(Sink& sink, const wave::Hung& hung, bool in_own_stream);
+std::unique_ptr<wave::Observer> make_hang_checker(const CheckerSetup& setup);
 
 }  // namespace wavecheck::check

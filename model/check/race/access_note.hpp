@@ -13,9 +13,9 @@ using wave::AccessKind;
 using wave::LaneMask;
 using wave::Scope;
 
-// A wave's accesses of one channel are numbered, and become known to other waves in that order.
-// Each follows a queue, but on gfx9 a queue's LDS side and its global side are known at different
-// times.
+// A channel is a class of a wave's accesses that complete in the order of their issue, so one
+// number says how many are done. Each follows a wait queue. A queue may have two, since on gfx9 its
+// LDS side and its global side complete at different times.
 namespace channel {
 constexpr u8 kLds = 0, kFlatLds = 1, kLdsFill = 2, kLdsDrain = 3, kLdsTensor = 4;
 constexpr u8 kLoad = 5, kStore = 6, kAsyncStore = 7, kTensor = 8, kAsyncLoad = 9, kScalar = 10;
@@ -53,8 +53,9 @@ struct AccessNote : wave::Note {
   Style style;  // its kind is that of each access
   u8 lds_channel = channel::kLds;
   u8 global_channel = channel::kLoad;
+  u8 store_number = 0;  // see load_uses.hpp
   wave::BarrierUse barrier = wave::BarrierUse::none;
-  // What it reads may be a flag, through which it learns what the flag's writers had released.
+  // It may read a flag, and so acquire what the flag's writers had released.
   bool acquires_in_lds = false;
   bool acquires_globally = false;
 

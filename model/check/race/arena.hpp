@@ -1,4 +1,4 @@
-// Memory for many small objects that all die at once.
+// A bump allocator, for many small objects that are all freed at once.
 #pragma once
 
 #include <atomic>
@@ -16,7 +16,7 @@ class Arena {
  public:
   static constexpr std::size_t kBlockBytes = 8192;
 
-  // One thread's way into the arena.
+  // One thread's allocator. It takes whole blocks from the arena.
   class Cursor {
    public:
     explicit Cursor(Arena& arena) : arena_(arena) {}
@@ -57,7 +57,7 @@ class Arena {
     return blocks_taken_.load(std::memory_order_relaxed) * kBlockBytes;
   }
 
-  // While no thread uses it. The memory is kept for the next era.
+  // Frees all objects, and keeps the memory. No thread may be using the arena.
   void clear() {
     blocks_taken_ = 0;
     ++era_;

@@ -4,7 +4,7 @@
 #include <bit>
 #include <limits>
 
-#include "model/check/race/reporter.hpp"
+#include "model/check/race/race.hpp"
 #include "model/wave/interface/launch.hpp"
 
 namespace wavecheck::check::race {
@@ -130,18 +130,20 @@ void DeviceHistory::host_access(AccessKind kind, u64 address, u64 bytes, std::st
   Transfer transfer{address, bytes, kind, streams_.current(), std::string(call)};
   for_each_concurrent_transfer([&](const Transfer& other) {
     if (!conflicts(other, kind, address, bytes)) return;
-    Transfer shared = transfer;
-    shared.address = other.first_byte_in(address, bytes).value_or(address);
-    report_transfers(setup_.sink, *allocation, shared, other);
+    report_transfer(setup_.sink, *allocation, transfer,
+                    other.first_byte_in(address, bytes).value_or(address), other);
   });
   if (find_concurrent_launches()) check_against_kernels(*allocation, transfer);
   std::deque<Transfer>& own = transfers_[transfer.work.stream];
-  // The two sides of a copy take turns.
+  // The rows of a 2D copy's source and destination come alternately, so look at the last two.
   for (std::size_t back = 1; back <= std::min<std::size_t>(own.size(), 2); ++back) {
     Transfer& earlier = own[own.size() - back];
     if (allocation->holds(earlier.address, 1) && earlier.add_row(transfer)) return;
   }
   if (own.size() == kMostTransfers) own.pop_front();
+  const bool is_same_call =
+      !own.empty() && own.back().work.number == transfer.work.number && own.back().call == call;
+  transfer.path = is_same_call ? own.back().path : setup_.sink.host_path();
   own.push_back(std::move(transfer));
 }
 
@@ -149,7 +151,7 @@ void DeviceHistory::check_against_kernels(const memory::Allocation& allocation,
                                           const Transfer& transfer) {
   const auto* slots = accesses.find(allocation);
   if (slots == nullptr) return;
-  std::vector<u64> reported;
+  std::vector<std::pair<u64, i32>> reported;  // kernels and their instructions
   const u64 end = transfer.address - allocation.address + transfer.bytes;
   for (u64 at = transfer.address - allocation.address; at < end;
        at += kLineBytes - at % kLineBytes) {
@@ -162,12 +164,13 @@ void DeviceHistory::check_against_kernels(const memory::Allocation& allocation,
       if (both == 0 || (transfer.kind == AccessKind::read && stamp.style.kind == AccessKind::read))
         continue;
       const PastLaunch& launch = launch_of(stamp);
-      const u64 code = launch.entry + static_cast<u64>(i64{stamp.code});
+      const std::pair code(launch.entry, stamp.code);
       if (!launch.concurrent || std::ranges::count(reported, code) != 0) continue;
       reported.push_back(code);
-      report_transfer(setup_.sink, allocation, transfer,
-                      at - at % kLineBytes + static_cast<u64>(std::countr_zero(both)), stamp,
-                      launch);
+      report_transfer(
+          setup_.sink, allocation, transfer,
+          allocation.address + at - at % kLineBytes + static_cast<u64>(std::countr_zero(both)),
+          *this, stamp);
     }
   }
 }
@@ -191,7 +194,8 @@ void DeviceHistory::remove_store_marker(const std::atomic<u64>& marker) {
   std::erase(markers_, &marker);
 }
 
-// Its thread may in turn be waiting for this one, so patience has to end.
+// Waits for another thread to finish the store, but not for ever: that thread may be waiting for a
+// lock that this one holds.
 bool DeviceHistory::has_landed(const Stamp& store) {
   constexpr int kPatience = 20000;
   const std::scoped_lock lock(markers_mutex_);

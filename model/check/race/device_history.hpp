@@ -7,9 +7,10 @@
 #include <string_view>
 
 #include "model/check/common/setup.hpp"
+#include "model/check/common/streams.hpp"
+#include "model/check/race/code_paths.hpp"
 #include "model/check/race/line_table.hpp"
 #include "model/check/race/release.hpp"
-#include "model/check/race/streams.hpp"
 
 namespace wavecheck::check::race {
 
@@ -19,7 +20,7 @@ struct AccessEntry {
   Stamp stamp;
 };
 
-// What has been released through these bytes, in this launch.
+// What the writers of a flag in these bytes have released, in this launch.
 struct FlagEntry {
   u64 bytes;
   FlagEntry* next;
@@ -27,11 +28,12 @@ struct FlagEntry {
 };
 
 struct PastLaunch {
-  u32 first_workgroup;  // as stamps count them
+  u32 first_workgroup;  // the Stamp::workgroup of its workgroup 0
   wave::Dim3 grid;
   u64 entry;
   Streams::Work work;
-  // With the launch that is running. That ends if the latter reads a flag which this one wrote.
+  // Whether no stream or event orders it before the running launch. That is cleared when the
+  // running launch reads a flag which this one wrote.
   mutable std::atomic<bool> concurrent{false};
 };
 
@@ -42,6 +44,7 @@ struct Transfer {
   AccessKind kind;
   Streams::Work work;
   std::string call;
+  std::vector<u64> path;  // of that call, as Sink::host_path
 
   u64 width = bytes;
   u64 rows = 1;  // of all slices
@@ -72,16 +75,20 @@ class DeviceHistory {
   [[nodiscard]] u32 launch_number() const { return launch_number_; }
   [[nodiscard]] const PastLaunch& running() const { return launches_.back(); }
   [[nodiscard]] const PastLaunch& launch_of(const Stamp& stamp) const;
+  [[nodiscard]] std::vector<u64> path_of(const Stamp& stamp) const {
+    return code_paths.path_of(stamp.code, launch_of(stamp).entry);
+  }
   [[nodiscard]] bool has_concurrent_launches() const { return has_concurrent_launches_; }
-  // With the launch that is running, by rising address.
+  // The transfers that are not ordered before the running launch, by rising address.
   [[nodiscard]] const std::vector<const Transfer*>& concurrent_transfers() const {
     return concurrent_transfers_;
   }
   // One of those that conflicts with such an access, or null.
   [[nodiscard]] const Transfer* conflicting_transfer(AccessKind kind, u64 address, u64 bytes) const;
 
-  // Two stores of one value are no race, but that can be told only when the first has landed.
-  // Each workgroup has a word that names the store which it is in the middle of.
+  // Two stores of one value are no race, but the values can be compared only once the first is in
+  // memory, and another thread may still be executing it. So each workgroup has a marker that names
+  // the store which it is executing.
   void add_store_marker(const std::atomic<u64>& marker);
   void remove_store_marker(const std::atomic<u64>& marker);
   static u64 marker_of(const Stamp& store) {
@@ -92,6 +99,7 @@ class DeviceHistory {
   LineTable<AccessEntry> accesses;
   LineTable<FlagEntry> flags;
   LinkStore links;
+  CodePaths code_paths;
   // What has been released to each barrier of the grid.
   std::mutex grid_mutex;
   std::map<u32, const Link*> grid_barriers;
@@ -112,7 +120,7 @@ class DeviceHistory {
   bool has_concurrent_launches_ = false;
   std::map<Streams::Id, std::deque<Transfer>> transfers_;  // oldest first
   std::vector<const Transfer*> concurrent_transfers_;
-  std::vector<u64> furthest_ends_;  // of those, up to each
+  std::vector<u64> furthest_ends_;  // the greatest end among the first i + 1 of those
   std::mutex markers_mutex_;
   std::vector<const std::atomic<u64>*> markers_;
 };

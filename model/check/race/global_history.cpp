@@ -3,48 +3,13 @@
 #include <bit>
 #include <utility>
 
+#include "model/check/race/access_lines.hpp"
 #include "model/wave/base/lanes.hpp"
 
 namespace wavecheck::check::race {
 namespace {
 
 constexpr u64 kWholeLine = ~u64{0};
-
-// The lanes whose bytes directly follow those of the lane before them.
-LaneMask following_lanes(const wave::Access& access) {
-  const LaneMask neighbours = access.lanes & access.lanes << 1;
-  if (access.contiguous || neighbours == 0) return neighbours;
-  LaneMask following = 0;
-  for (u32 block = 0; block < wave::kMaxLanes && neighbours >> block != 0;
-       block += wave::kLaneBlock) {
-    const u32* offsets = &access.offsets[block];
-    u32 lanes = 0;
-    for (u32 lane = 1; lane < wave::kLaneBlock; ++lane)
-      lanes |= offsets[lane] - offsets[lane - 1] == access.bytes ? wave::kLaneBits[lane] : 0;
-    following |= LaneMask{lanes} << block;
-  }
-  return following & neighbours;
-}
-
-// Calls visit(line, bytes) for the access. A line may come more than once.
-template <class Visit>
-void for_each_line(const wave::Access& access, u64 start, Visit visit) {
-  const LaneMask following = following_lanes(access);
-  LaneMask firsts = access.lanes & ~following, lasts = access.lanes & ~(following >> 1);
-  u64 line = (start + access.offsets[wave::first_lane(firsts)]) / kLineBytes;
-  u64 bytes = 0;
-  for (; firsts != 0; firsts &= firsts - 1, lasts &= lasts - 1) {
-    const u32 first = wave::first_lane(firsts);
-    u64 at = start + access.offsets[first];
-    const u64 end = at + u64{wave::first_lane(lasts) - first + 1} * access.bytes;
-    for (; at < end; at += kLineBytes - at % kLineBytes) {
-      if (at / kLineBytes != line)
-        visit(std::exchange(line, at / kLineBytes), std::exchange(bytes, 0));
-      bytes |= bytes_in_line(at, end - at);
-    }
-  }
-  visit(line, bytes);
-}
 
 // The lanes that touch these bytes of the line.
 LaneMask lanes_in(const wave::Access& access, u64 start, u64 line, u64 bytes) {
@@ -62,11 +27,13 @@ bool is_plain(Style style, AccessKind kind) {
   return style.kind == kind && style.declared == Scope::wave;
 }
 
+// Accesses of such a style do not race with each other: see LineTable::Page::settled.
 bool may_settle(Style style) {
   return style.kind == AccessKind::atomic || is_plain(style, AccessKind::read);
 }
 
-// If it comes after the other, then whatever races with the other races with it too.
+// Whether an access can stand for an earlier one that it comes after: all that races with the
+// earlier one then races with it too.
 bool replaces(Style style, Style other) {
   return style.is_like(other) || is_plain(style, AccessKind::write);
 }
@@ -79,18 +46,17 @@ GlobalHistory::GlobalHistory(DeviceHistory& device, WorkgroupOrder& order, Repor
       order_(order),
       reporter_(reporter),
       accesses_(device.accesses),
-      flags_(device.flags),
+      flags_(device, order),
+      code_paths_(device.code_paths),
       checks_(checks) {
   device.add_store_marker(store_in_flight_);
 }
 
 void GlobalHistory::begin_launch(FlagUse flags) {
   accesses_.catch_up();
-  flags_.catch_up();
-  flag_use_ = flags;
+  flags_.begin_launch(flags);
   first_workgroup_ = device_.running().first_workgroup;
   entry_ = device_.running().entry;
-  last_poll_ = {};
 }
 
 void GlobalHistory::access(const wave::Site& site, const AccessNote& note,
@@ -103,13 +69,13 @@ void GlobalHistory::access(const wave::Site& site, const AccessNote& note,
                         access,
                         {.workgroup = order_.workgroup(),
                          .time = order_.time(wave, note.global_channel),
-                         .code = static_cast<i32>(site.operation.address - entry_),
+                         .code = code_paths_.code_of(site, entry_),
                          .wave = static_cast<u8>(wave),
                          .channel = note.global_channel,
                          .style = note.style_of(access.kind)},
                         access.base - allocation.address};
-  if (flag_use_.global) use_flags(current);
-  // The host takes part in the runtime's own protocols, unseen.
+  if (flags_.are_read()) flags_.access(site, note, access, current.stamp);
+  // The host also accesses the runtime's own buffers, such as printf's, and that cannot be seen.
   if (!checks_ || allocation.kind == memory::MemoryKind::runtime) return;
   if (!device_.concurrent_transfers().empty()) check_transfers(current);
   if (access.kind == AccessKind::write)
@@ -135,14 +101,16 @@ void GlobalHistory::access(const wave::Site& site, const AccessNote& note,
         page.launch.store(launch, std::memory_order_release);
       }
     }
-    if (bytes != kWholeLine || !touch_whole(current, page.lines[line % kPageLines]))
+    if (bytes != kWholeLine || !touch_whole(current, page.lines[line % kPageLines], line))
       touch(current, page, line, bytes);
   });
 }
 
-// The lines that an access is the first to touch can share one entry, which then never changes and
-// is never freed. So can those that only the same wave had touched, but not again and again.
-bool GlobalHistory::touch_whole(const Current& current, AccessEntry*& head) {
+// The fast path for streaming: all whole lines that an access is the first to touch share one
+// entry, which never changes and is never freed. Lines that only the same wave had touched can
+// share one too, but only for a few generations, so that a loop does not leak an entry in each
+// round.
+bool GlobalHistory::touch_whole(const Current& current, AccessEntry*& head, u64 line) {
   constexpr u8 kGenerations = 3;
   u8 generation = 1;
   if (head != nullptr) {
@@ -152,6 +120,7 @@ bool GlobalHistory::touch_whole(const Current& current, AccessEntry*& head) {
         !replaces(current.stamp.style, other.style))
       return false;
     generation += other.style.generation;
+    displace(current, other, line, kWholeLine);
   }
   AccessEntry*& entry = current.for_whole_lines;
   if (entry == nullptr || entry->stamp.style.generation < generation) {
@@ -173,6 +142,7 @@ void GlobalHistory::touch(const Current& current, Page& page, u64 line, u64 byte
   for (AccessEntry** link = &head; *link != nullptr;) {
     AccessEntry& entry = **link;
     if ((entry.bytes & bytes) != 0 && meet(current, entry, line, bytes, cover)) {
+      displace(current, entry.stamp, line, entry.bytes & bytes);
       if (entry.stamp.style.generation != 0) {
         Stamp own = entry.stamp;
         own.style.generation = 0;
@@ -194,9 +164,14 @@ void GlobalHistory::touch(const Current& current, Page& page, u64 line, u64 byte
     link = &entry.next;
   }
 
+  if (std::exchange(current.met_unused_read, false)) meet_displaced_reads(current, line, bytes);
+
   const u64 news = bytes & ~cover.by_two_workgroups;
   Stamp stamp = current.stamp;
-  add(head, stamp, news & ~cover.by_other_workgroup & ~cover.by_two_waves);
+  const u64 unshared = news & ~cover.by_other_workgroup;
+  add(head, stamp, unshared & ~cover.by_two_waves);
+  if (const u64 left_out = unshared & cover.by_two_waves; left_out != 0 && kind == AccessKind::read)
+    displaced_.add({current.line_address(line), left_out, stamp});
   stamp.style.shared = true;
   add(head, stamp, news & cover.by_other_workgroup);
   if (may_settle(stamp.style)) by_two |= news & cover.by_other_workgroup;
@@ -233,7 +208,8 @@ bool GlobalHistory::meet(const Current& current, const AccessEntry& entry, u64 l
     return false;
   }
 
-  // Old reads have to make room for new ones, but that is not worth a long search.
+  // Between two reads the order only decides whether the old entry can go, so that search of the
+  // links may give up.
   const bool harmless = conflict == Conflict::none;
   if ((within || !harmless || is_plain(style, AccessKind::read)) &&
       order_.comes_after(wave, other, harmless)) {
@@ -254,7 +230,25 @@ bool GlobalHistory::meet(const Current& current, const AccessEntry& entry, u64 l
   return false;
 }
 
-// A loop mostly fills a line piece by piece. One entry serves, with the time of the first piece.
+// Logs a read that the current one replaces, unless both are one wave's at one instruction.
+void GlobalHistory::displace(const Current& current, const Stamp& other, u64 line, u64 bytes) {
+  const Stamp& own = current.stamp;
+  if (own.style.kind != AccessKind::read || other.workgroup < first_workgroup_) return;
+  if (other.code != own.code || other.wave != own.wave || other.workgroup != own.workgroup)
+    displaced_.add({current.line_address(line), bytes, other});
+}
+
+void GlobalHistory::meet_displaced_reads(const Current& current, u64 line, u64 bytes) {
+  for (const DisplacedReads::Read& read : displaced_.in_line(current.line_address(line))) {
+    Cover unneeded;
+    if ((read.bytes & bytes) != 0)
+      meet(current, {read.bytes, nullptr, read.stamp}, line, bytes, unneeded);
+  }
+  current.met_unused_read = false;
+}
+
+// A loop often fills a line piece by piece. Unless the wave has released in between, the pieces
+// share one entry, which has the time of the first.
 void GlobalHistory::add(AccessEntry*& head, const Stamp& stamp, u64 bytes) {
   if (bytes == 0) return;
   for (AccessEntry* entry = head; entry != nullptr; entry = entry->next) {
@@ -273,25 +267,26 @@ void GlobalHistory::add(AccessEntry*& head, const Stamp& stamp, u64 bytes) {
 void GlobalHistory::report(const Current& current, const Stamp& other, u64 line, u64 bytes,
                            Conflict conflict, Gap gap) {
   const memory::Allocation& allocation = *current.access.allocation;
-  const PastLaunch& launch = device_.launch_of(other);
   const bool compares_values = conflict == Conflict::race_unless_same_value;
   if (compares_values && gap == Gap::release && !device_.has_landed(other)) return;
   const LaneMask lanes = lanes_in(current.access, current.start, line, bytes);
   const u64 start = line * kLineBytes;
+  const bool stands_for_others =
+      other.style.kind == AccessKind::read && (other.style.shared || !displaced_.is_complete());
   const Race race{
       .kind = current.access.kind,
+      .bytes = current.access.bytes,
       .lanes = lanes,
       .allocation = &allocation,
       .offset = std::max(start + static_cast<u64>(std::countr_zero(bytes)),
                          current.start + current.access.offsets[wave::first_lane(lanes)]),
+      .gap = gap,
       .other = other,
-      .other_address = launch.entry + static_cast<u64>(i64{other.code}),
-      .other_launch = &launch,
-      .gap = gap};
+      .reading_lanes = stands_for_others ? 0 : Race::kAnyLane};
   if (compares_values)
     reporter_.report_if_changed(race, allocation.data + start, bytes);
-  else
-    reporter_.report(current.site, race);
+  else if (reporter_.report(current.site, race) == Reporter::Verdict::load_is_unused)
+    current.met_unused_read |= other.style.kind == AccessKind::read;
 }
 
 void GlobalHistory::check_transfers(const Current& current) {
@@ -305,83 +300,19 @@ void GlobalHistory::check_transfers(const Current& current) {
     const u64 address = access.base + access.offsets[lane];
     if (const Transfer* transfer = device_.conflicting_transfer(access.kind, address, access.bytes))
       reporter_.report(current.site, {.kind = access.kind,
+                                      .bytes = access.bytes,
                                       .lanes = wave::lane_bit(lane),
                                       .allocation = access.allocation,
                                       .offset = address - access.allocation->address,
+                                      .gap = Gap::streams,
                                       .other = Stamp{.style = Style{.kind = transfer->kind}},
-                                      .transfer = transfer,
-                                      .gap = Gap::streams});
+                                      .transfer = transfer});
   });
-}
-
-bool GlobalHistory::may_be_flag_write(const Current& current) {
-  constexpr u32 kWidestFlag = 8;
-  const Style style = current.stamp.style;
-  const wave::Access& access = current.access;
-  const Repeat now{current.stamp.workgroup, current.stamp.wave, current.site.operation.address,
-                   access.base + access.offsets[wave::first_lane(access.lanes)]};
-  const bool repeats = std::exchange(last_poll_, now) == now && style.polls;
-  if (style.kind == AccessKind::read || repeats) return false;
-  return style.declared != Scope::wave ||
-         (access.bytes <= kWidestFlag && (style.reach == Scope::device || flag_use_.plain));
-}
-
-// A flag's link is there before its value, and is taken after its value, whatever other threads do.
-void GlobalHistory::use_flags(const Current& current) {
-  const bool writes = may_be_flag_write(current);
-  if (!writes && !current.note.acquires_globally) return;
-  const Link* link =
-      writes ? order_.release_globally(current.stamp.wave, current.stamp.channel) : nullptr;
-  auto* const slots = flags_.slots_of(*current.access.allocation);
-  // The runtime's flags are the grid barrier's counter and those of printf, which acquires anyway.
-  const bool is_runtimes = current.access.allocation->kind == memory::MemoryKind::runtime;
-  for_each_line(current.access, current.start, [&](u64 line, u64 bytes) {
-    auto& slot = slots[line / kPageLines];
-    if (current.note.acquires_globally)
-      flag_reads_.push_back({&slot, line % kPageLines, bytes, is_runtimes});
-    if (!writes) return;
-    auto& page = flags_.page_in(slot);
-    const std::scoped_lock lock(page);
-    publish(page.lines[line % kPageLines], bytes, link);
-  });
-}
-
-// A store does not end what earlier writers of the flag released, since a reader on another thread
-// may have seen their value and not yet taken their link.
-void GlobalHistory::publish(FlagEntry*& head, u64 bytes, const Link* link) {
-  u64 unused = bytes;
-  for (FlagEntry* entry = head; entry != nullptr; entry = entry->next) {
-    const u64 both = entry->bytes & bytes;
-    if (both == 0) continue;
-    unused &= ~both;
-    const bool whole = both == entry->bytes;
-    const Link* joined = order_.links().append(link, entry->link, whole);
-    if (whole) {
-      entry->link = joined;
-    } else {
-      entry->bytes &= ~both;
-      flags_.insert(head, {both, nullptr, joined});
-    }
-  }
-  if (unused != 0) flags_.insert(head, {unused, nullptr, link});
 }
 
 void GlobalHistory::finish(u32 wave) {
   store_in_flight_.store(0, std::memory_order_release);
-  for (const auto& [slot, line, bytes, is_grid_barrier] : flag_reads_) {
-    auto* page = slot->load(std::memory_order_acquire);
-    if (page == nullptr) continue;
-    const std::scoped_lock lock(*page);
-    for (const FlagEntry* entry = page->lines[line]; entry != nullptr; entry = entry->next) {
-      if ((entry->bytes & bytes) == 0) continue;
-      if (is_grid_barrier) {
-        order_.pass_grid_barrier(wave, entry->link);
-      } else {
-        order_.acquire(wave, entry->link);
-      }
-    }
-  }
-  flag_reads_.clear();
+  flags_.finish(wave);
 }
 
 }  // namespace wavecheck::check::race

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <numeric>
 #include <tuple>
+#include <utility>
 
 #include "model/wave/base/lanes.hpp"
 
@@ -16,8 +17,8 @@ using Record = LdsHistory::Record;
 constexpr std::size_t kFirstTidying = 512;
 constexpr u32 kWidestLane = 16;
 
-// Each wave marks with four of eight bits. So a byte that two waves have marked has more, and
-// differs from the mark of either.
+// Each of up to 32 waves has its own mark, a byte with four bits set. Marks are ORed into a map, so
+// a byte that another wave has touched always has a bit outside this wave's mark.
 constexpr std::array<u8, 32> kMarks = [] {
   std::array<u8, 32> marks{};
   u8 mark = 0;
@@ -101,6 +102,27 @@ void set_bounds(Record& record) {
   record.high = high + record.bytes;
 }
 
+// How many earlier accesses each lane of an access has been found to race with. A search that stops
+// at a few keeps the cost linear where hundreds of instructions all race with each other.
+class Partners {
+ public:
+  Partners(LaneMask lanes, bool may_stop) : open_(lanes), may_stop_(may_stop) {}
+
+  void add(LaneMask lanes) {
+    wave::for_each_lane(lanes & open_, [&](u32 lane) {
+      if (++counts_[lane] == kEnough) open_ &= ~wave::lane_bit(lane);
+    });
+  }
+  [[nodiscard]] bool are_enough() const { return may_stop_ && open_ == 0; }
+
+ private:
+  static constexpr u8 kEnough = 16;
+
+  std::array<u8, wave::kMaxLanes> counts_{};
+  LaneMask open_;
+  bool may_stop_;
+};
+
 }  // namespace
 
 void LdsHistory::List::mark_all() {
@@ -139,7 +161,9 @@ void LdsHistory::List::keep_if(Keep keep) {
   count = kept;
 }
 
-void LdsHistory::begin(u32 lds_bytes, bool has_flags) {
+void LdsHistory::begin(u64 entry, u32 lds_bytes, bool has_flags) {
+  entry_ = entry;
+  has_dropped_lanes_ = false;
   has_flags_ = has_flags;
   bytes_ = lds_bytes;
   for (List& list : lists_) {
@@ -155,19 +179,21 @@ void LdsHistory::retire(const Clock& common) {
     list.keep_if([&](const Record& record) { return !common.knows(record.stamp); });
 }
 
-// Without barriers the list would grow with the work done. A lane says nothing new if the same
-// instruction of the same wave touched its bytes again later.
+// Without barriers the list would grow without end. This drops each lane of a record whose bytes
+// the same instruction of the same wave touched again later, since the later access has the same
+// races.
 void LdsHistory::tidy(List& list) {
   list.keep_if(
       [&](const Record& record) { return record.release || !order_.all_know(record.stamp); });
   const std::span records = std::span(list.records).first(list.count);
   const auto source_of = [&](std::size_t i) {
-    return std::tuple(records[i].stamp.wave, records[i].address, records[i].bytes);
+    return std::tuple(records[i].stamp.wave, records[i].stamp.code, records[i].bytes);
   };
   std::vector<std::size_t> newest_first(records.size());
   std::iota(newest_first.begin(), newest_first.end(), 0);
   std::ranges::sort(newest_first, {}, [&](std::size_t i) { return std::pair(source_of(i), ~i); });
 
+  has_dropped_lanes_ = true;
   std::vector<u32> touched_by(bytes_);
   u32 source = 0;
   for (std::size_t at = 0; at < newest_first.size(); ++at) {
@@ -195,6 +221,7 @@ void LdsHistory::access(const wave::Site& site, const AccessNote& note,
   record.contiguous = access.contiguous;
   record.stamp = {.workgroup = order_.workgroup(),
                   .time = order_.time(wave, note.lds_channel),
+                  .code = code_paths_.code_of(site, entry_),
                   .wave = static_cast<u8>(wave),
                   .channel = note.lds_channel,
                   .style = Style{.kind = access.kind,
@@ -203,9 +230,9 @@ void LdsHistory::access(const wave::Site& site, const AccessNote& note,
                                  .polls = note.style.polls,
                                  .compares = note.style.compares}};
   record.barriers = order_.barriers_signalled(wave);
-  record.address = site.operation.address;
 
-  // A wave may also learn from its own transfer's arrival at a barrier in LDS.
+  // A wave never races with itself. But it may acquire from itself: the arrival of its own transfer
+  // at a barrier in LDS tells it that the transfer is done.
   const u32 others = note.acquires_in_lds ? ~0U : ~(1U << wave);
   for (List& list : lists_) {
     if ((list.waves & others) == 0) continue;
@@ -226,32 +253,51 @@ void LdsHistory::access(const wave::Site& site, const AccessNote& note,
   own.waves |= 1U << wave;
 }
 
-void LdsHistory::search(const List& list, const wave::Site& site, const AccessNote& note,
-                        const Record& mine, const std::byte* data) {
-  const u32 wave = site.wave.wave;
+// Writes the number of each lane, plus one, into the scratch map. Says whether lanes share bytes.
+bool LdsHistory::mark_lanes(const Record& mine) {
   if (scratch_.size() < bytes_) scratch_.resize(bytes_);
-  u32 low = ~0U;
-  u32 high = 0;
+  bool overlap = false;
   for_each_lane(mine.lanes, [&](u32 lane) {
-    std::memset(&scratch_[mine.offsets[lane]], static_cast<int>(lane + 1), mine.bytes);
-    low = std::min(low, mine.offsets[lane]);
-    high = std::max(high, mine.offsets[lane] + mine.bytes);
+    u8* const first = &scratch_[mine.offsets[lane]];
+    overlap = overlap || first[0] != 0 || first[mine.bytes - 1] != 0;
+    std::memset(first, static_cast<int>(lane + 1), mine.bytes);
   });
-  std::vector<std::pair<u64, u8>> reported;  // instructions and waves
-  // The newest first, since what it releases mostly covers the older ones.
-  for (std::size_t i = list.count; i-- > 0;) {
+  return overlap;
+}
+
+void LdsHistory::search(const List& list, const wave::Site& site, const AccessNote& note,
+                        Record& mine, const std::byte* data) {
+  const u32 wave = site.wave.wave;
+  const bool lanes_overlap = mark_lanes(mine);
+  set_bounds(mine);
+  std::vector<std::pair<i32, u8>> reported;  // instructions and waves
+  Partners partners(mine.lanes, !note.acquires_in_lds && !reporter_.may_hide_races());
+  // The newest comes first, since acquiring from it often orders the older ones.
+  for (std::size_t i = list.count; i-- > 0 && !partners.are_enough();) {
     const Record& other = list.records[i];
-    if (other.high <= low || other.low >= high || order_.knowledge(wave).clock->knows(other.stamp))
+    if (other.high <= mine.low || other.low >= mine.high ||
+        order_.knowledge(wave).clock->knows(other.stamp))
       continue;
     const bool acquires = note.acquires_in_lds && other.release;
     const Conflict conflict = conflict_of(mine.stamp.style, other.stamp.style, Scope::workgroup);
     if (!acquires && (conflict == Conflict::none || other.stamp.wave == wave)) continue;
-    const std::pair source(other.address, other.stamp.wave);
+    const std::pair source(other.stamp.code, other.stamp.wave);
     if (std::ranges::count(reported, source) != 0 || !meets_others(other, scratch_.data(), 0))
       continue;
     if (conflict != Conflict::none && !order_.comes_after(wave, other.stamp)) {
-      report(site, mine, other, conflict, data);
-      if (conflict == Conflict::race) reported.push_back(source);
+      Race race = race_between(mine, other, wave);
+      if (conflict == Conflict::race_unless_same_value && data != nullptr &&
+          other.bytes <= kWidestLane) {
+        partners.add(compare_stores(race, other, data));
+      } else {
+        find_lanes(race, other);
+        if (race.kind == AccessKind::read)
+          race.reading_lanes = lanes_overlap ? mine.lanes : race.lanes;
+        const bool is_settled = reporter_.report(site, race) != Reporter::Verdict::load_is_unused;
+        if (is_settled) reported.push_back(source);
+        // If this access is the unused load, the lanes' other races would wait for the same use.
+        if (is_settled || race.kind == AccessKind::read) partners.add(race.lanes);
+      }
     }
     if (acquires) order_.acquire(wave, other.stamp.wave, *other.release);
   }
@@ -259,34 +305,57 @@ void LdsHistory::search(const List& list, const wave::Site& site, const AccessNo
                 [&](u32 lane) { std::memset(&scratch_[mine.offsets[lane]], 0, mine.bytes); });
 }
 
-// The scratch map holds the lanes of `mine`.
-void LdsHistory::report(const wave::Site& site, const Record& mine, const Record& other,
-                        Conflict conflict, const std::byte* data) {
-  const Row& known = order_.knowledge(site.wave.wave).clock->rows[other.stamp.wave];
-  Race race{.kind = mine.stamp.style.kind,
-            .other = other.stamp,
-            .other_address = other.address,
-            .gap = known.times[Row::kBarriers] > other.barriers ? Gap::wait : Gap::barrier};
-  const bool compares_values =
-      conflict == Conflict::race_unless_same_value && data != nullptr && other.bytes <= kWidestLane;
-  Race first = race;
+Race LdsHistory::race_between(const Record& mine, const Record& other, u32 wave) const {
+  const Row& known = order_.knowledge(wave).clock->rows[other.stamp.wave];
+  return {.kind = mine.stamp.style.kind,
+          .bytes = mine.bytes,
+          .gap = known.times[Row::kBarriers] > other.barriers ? Gap::wait : Gap::barrier,
+          .other = other.stamp,
+          .other_bytes = other.bytes};
+}
+
+// A mask of the bytes of the earlier access's lane that are marked in the scratch map.
+u64 LdsHistory::shared_bytes(const Record& other, u32 lane) const {
+  u64 bytes = 0;
+  for (u32 i = 0; i < other.bytes; ++i)
+    if (scratch_[other.offsets[lane] + i] != 0) bytes |= u64{1} << i;
+  return bytes;
+}
+
+// Returns the lanes whose bytes are all compared.
+LaneMask LdsHistory::compare_stores(Race race, const Record& other, const std::byte* data) {
+  LaneMask whole = 0;
   for_each_lane(other.lanes, [&](u32 other_lane) {
-    const u32 start = other.offsets[other_lane];
-    u64 bytes = 0;
-    for (u32 i = 0; i < other.bytes; ++i)
-      if (scratch_[start + i] != 0) bytes |= u64{1} << i;
+    const u64 bytes = shared_bytes(other, other_lane);
     if (bytes == 0) return;
-    race.offset = start + static_cast<u32>(std::countr_zero(bytes));
+    race.offset = other.offsets[other_lane] + static_cast<u32>(std::countr_zero(bytes));
     race.lanes = wave::lane_bit(scratch_[race.offset] - 1U);
     race.other_lane = other_lane;
-    if (compares_values) return reporter_.report_if_changed(race, data + start, bytes);
-    // A report is about its lowest lane.
-    const LaneMask all = first.lanes | race.lanes;
-    if (first.lanes == 0 || wave::first_lane(race.lanes) < wave::first_lane(first.lanes))
-      first = race;
-    first.lanes = all;
+    reporter_.report_if_changed(race, data + other.offsets[other_lane], bytes);
+    if (race.bytes == other.bytes && std::cmp_equal(std::popcount(bytes), race.bytes) &&
+        scratch_[race.offset] == scratch_[race.offset + race.bytes - 1])
+      whole |= race.lanes;
   });
-  if (first.lanes != 0) reporter_.report(site, first);
+  return whole;
+}
+
+// The offset and the other's lane are those of the lowest lane.
+void LdsHistory::find_lanes(Race& race, const Record& other) const {
+  LaneMask other_lanes = 0;
+  for_each_lane(other.lanes, [&](u32 other_lane) {
+    for (u32 offset = other.offsets[other_lane]; offset < other.offsets[other_lane] + other.bytes;
+         ++offset) {
+      if (scratch_[offset] == 0) continue;
+      const u32 lane = scratch_[offset] - 1U;
+      if (race.lanes == 0 || lane < wave::first_lane(race.lanes)) {
+        race.offset = offset;
+        race.other_lane = other_lane;
+      }
+      race.lanes |= wave::lane_bit(lane);
+      other_lanes |= wave::lane_bit(other_lane);
+    }
+  });
+  if (!has_dropped_lanes_) race.reading_lanes = other_lanes;
 }
 
 }  // namespace wavecheck::check::race

@@ -1,4 +1,4 @@
-// The accesses to one workgroup's LDS that some wave may not yet come after.
+// The accesses to one workgroup's LDS that are not yet ordered before all of its waves.
 //
 // They are only listed, until a wave does something that could conflict with another wave's. Then
 // they are marked in maps of which waves touched each byte, and only a hit there leads to a search
@@ -15,11 +15,12 @@ namespace wavecheck::check::race {
 
 class LdsHistory {
  public:
-  LdsHistory(WorkgroupOrder& order, Reporter& reporter) : order_(order), reporter_(reporter) {}
+  LdsHistory(WorkgroupOrder& order, Reporter& reporter, CodePaths& code_paths)
+      : order_(order), reporter_(reporter), code_paths_(code_paths) {}
 
-  void begin(u32 lds_bytes, bool has_flags);
+  void begin(u64 entry, u32 lds_bytes, bool has_flags);
   void access(const wave::Site& site, const AccessNote& note, const wave::Access& access);
-  // Forgets what all waves come after.
+  // Drops the accesses that this clock covers. All waves have it, so they can race with nothing.
   void retire(const Clock& common);
 
   struct Record {
@@ -28,8 +29,7 @@ class LdsHistory {
     u32 bytes;
     bool contiguous;
     Stamp stamp;
-    u32 barriers;   // that its wave had signalled
-    u64 address;    // of the instruction
+    u32 barriers;   // how many its wave had signalled
     u32 low, high;  // it lies between these offsets; known once it is marked
     std::unique_ptr<const LdsRelease> release;
   };
@@ -51,18 +51,24 @@ class LdsHistory {
     void keep_if(Keep keep);
   };
 
-  void search(const List& list, const wave::Site& site, const AccessNote& note, const Record& mine,
+  void search(const List& list, const wave::Site& site, const AccessNote& note, Record& mine,
               const std::byte* data);
-  void report(const wave::Site& site, const Record& mine, const Record& other, Conflict conflict,
-              const std::byte* data);
+  bool mark_lanes(const Record& mine);
+  LaneMask compare_stores(Race race, const Record& other, const std::byte* data);
+  [[nodiscard]] Race race_between(const Record& mine, const Record& other, u32 wave) const;
+  void find_lanes(Race& race, const Record& other) const;
+  [[nodiscard]] u64 shared_bytes(const Record& other, u32 lane) const;
   void tidy(List& list);
 
   WorkgroupOrder& order_;
   Reporter& reporter_;
+  CodePaths::Cursor code_paths_;
+  u64 entry_ = 0;
   bool has_flags_ = false;
+  bool has_dropped_lanes_ = false;  // see tidy
   std::size_t bytes_ = 0;
   std::array<List, 3> lists_;  // by AccessKind
-  std::vector<u8> scratch_;    // a byte for each of LDS, zero between uses
+  std::vector<u8> scratch_;    // the current access's lanes, by byte of LDS; otherwise zeros
 };
 
 }  // namespace wavecheck::check::race

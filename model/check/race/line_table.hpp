@@ -1,5 +1,5 @@
-// A list of entries for each 64 bytes of global memory that a kernel has touched. An entry says
-// with a mask which of those bytes it is about.
+// Shadow memory: a list of entries for each line of 64 bytes of global memory that a kernel has
+// touched. An entry has a mask of the bytes that it covers.
 #pragma once
 
 #include <array>
@@ -25,8 +25,9 @@ class LineTable {
  public:
   struct Page {
     std::atomic<bool> busy{false};
-    // A bit for each line that one more plain read would not change, in the launch of that number;
-    // then the same for one more atomic.
+    // A line is settled once two workgroups have read all of it: further plain reads would add
+    // nothing, and skip it without the lock. settled[0] has a bit for each such line, and
+    // settled[1] the same for atomics. Both hold only in the launch of this number.
     std::atomic<u32> launch{0};
     std::array<std::atomic<u64>, 2> settled{};
     std::array<Entry*, kPageLines> lines{};
@@ -40,7 +41,7 @@ class LineTable {
   };
   using Slot = std::atomic<Page*>;
 
-  // One thread's way into the table.
+  // One thread's access to the table, with its own memory and cache.
   class Cursor {
    public:
     explicit Cursor(LineTable& table) : table_(table), memory_(table.arena_) {}
@@ -72,7 +73,7 @@ class LineTable {
       *place = entry;
       place->next = std::exchange(head, place);
     }
-    // One that is never removed.
+    // Makes an entry that several lines may share. It is never removed.
     Entry* make(const Entry& entry) { return memory_.make<Entry>(entry); }
     void remove(Entry*& head) {
       Entry* entry = std::exchange(head, head->next);

@@ -42,13 +42,13 @@ class Kernels {
 
 class Follower : public wave::WorkgroupObserver {
  public:
-  Follower(const CheckerSetup& setup, DeviceHistory& device, Kernels& kernels)
+  Follower(const CheckerSetup& setup, DeviceHistory& device, Kernels& kernels, Loads& loads)
       : target_(setup.target),
         device_(device),
         kernels_(kernels),
         order_(setup.target, device.links),
-        reporter_(setup),
-        lds_(order_, reporter_),
+        reporter_(setup, device, loads),
+        lds_(order_, reporter_, device.code_paths),
         global_(device, order_, reporter_, setup.selection.contains(finding::Kind::global_race)) {}
 
   void begins(const wave::PreparedLaunch& launch, wave::Dim3 id, u32 waves) override {
@@ -63,8 +63,9 @@ class Follower : public wave::WorkgroupObserver {
     const u32 workgroup =
         running.first_workgroup + (id.z * running.grid.y + id.y) * running.grid.x + id.x;
     order_.begin(workgroup, waves, !launch.descriptor.workgroup_processor_mode);
-    reporter_.begin(workgroup);
-    lds_.begin(launch.lds_bytes, flags_.in_lds);
+    reporter_.begin(workgroup, waves);
+    lds_.begin(launch.entry, launch.lds_bytes, flags_.in_lds);
+    global_.begin_workgroup();
     has_several_waves_ = waves > 1;
   }
 
@@ -98,6 +99,8 @@ class Follower : public wave::WorkgroupObserver {
 
   void access(const wave::Site& site, const wave::Note& note, const wave::Access& access) override {
     const auto& own_note = static_cast<const AccessNote&>(note);
+    if (access.kind != AccessKind::read)
+      reporter_.wave_stores(site.wave.wave, own_note.store_number, access.lanes);
     if (access.space == wave::Space::global)
       global_.access(site, own_note, access);
     else if (access.space == wave::Space::lds && has_several_waves_)
@@ -126,7 +129,7 @@ class Follower : public wave::WorkgroupObserver {
   bool has_several_waves_ = false;
 };
 
-class Checker : public RaceChecker {
+class Checker : public wave::Observer {
  public:
   explicit Checker(const CheckerSetup& setup)
       : setup_(setup), device_(setup, setup.streams != nullptr ? *setup.streams : one_stream_) {}
@@ -136,25 +139,31 @@ class Checker : public RaceChecker {
 
   std::unique_ptr<const wave::Note> study(const wave::Operation& operation) override {
     kernels_.add(operation);
-    return note_of(setup_.target, operation);
+    const StoreNumber store_number = loads_.add(operation);
+    std::unique_ptr<AccessNote> note = note_of(setup_.target, operation);
+    if (note) note->store_number = store_number;
+    return note;
   }
 
   std::unique_ptr<wave::WorkgroupObserver> follow_workgroups() override {
-    return std::make_unique<Follower>(setup_, device_, kernels_);
+    return std::make_unique<Follower>(setup_, device_, kernels_, loads_);
   }
 
-  void host_access(AccessKind kind, u64 address, u64 bytes, std::string_view call) override {
+  void host_access(const wave::HostAccess& access) override {
     if (setup_.selection.contains(finding::Kind::global_race))
-      device_.host_access(kind, address, bytes, call);
+      device_.host_access(access.kind, access.address, access.bytes, access.call);
   }
 
-  void forget(u64 allocation_address) override { device_.forget(allocation_address); }
+  void allocation_ends(const memory::Allocation& allocation) override {
+    device_.forget(allocation.address);
+  }
 
  private:
   CheckerSetup setup_;
   Streams one_stream_;
   DeviceHistory device_;
   Kernels kernels_;
+  Loads loads_;
 };
 
 }  // namespace

@@ -84,7 +84,7 @@ const Link* Links::join(const Link* a, const Link* b) {
   if (a == nullptr) return b;
   if (b == nullptr || a == b || a->earlier[0] == b || a->earlier[1] == b) return a;
   if (in_one_chain(*a, b)) return a->place > b->place ? a : b;
-  // A wave that polls a counter keeps only the last that it read.
+  // A wave that polls a counter keeps only the latest link of its chain.
   if (b->chain == nullptr && b->release == nullptr && in_one_chain(*a, b->earlier[0])) {
     if (a->place <= b->earlier[0]->place) return b;
     b = b->earlier[1];
@@ -110,7 +110,8 @@ const Link& Links::Search::visit_next() {
   return link;
 }
 
-// Looks at the last that the access's own workgroup has released. Says whether any link might know.
+// Looks among the latest releases of the access's own workgroup for those that cover it. Returns
+// false if it has certainly not been released, which saves the search.
 bool Links::find_witnesses(const Question& question) {
   witnesses_.clear();
   bool released = is_full();

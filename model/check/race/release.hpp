@@ -1,4 +1,4 @@
-// What waves make known to each other through global memory.
+// Release and acquire between workgroups, through flags in global memory.
 //
 // A launch can have 400,000 waves, so there are no vector clocks across workgroups. A write that
 // may be a flag leaves a Link to what its wave had released; a wave that reads the flag keeps a
@@ -27,8 +27,9 @@ struct Stamp {
 
 static_assert(sizeof(Stamp) == 16);
 
-// How far the accesses of one wave are known, in each channel; then how far the channels that
-// hold stores are known to have been written back to where other workgroups see them.
+// One wave's entry in a vector clock: for each channel, the time of its latest access that the
+// clock's owner comes after. Then, for the channels with stores, the latest that has been written
+// back to where other workgroups see it.
 struct Row {
   static constexpr u8 kWrittenBack = channel::kCount - channel::kLoad;  // add it to a channel
   static constexpr u8 kBarriers = 15;  // how many barriers the wave had signalled
@@ -40,26 +41,28 @@ struct Row {
   }
 };
 
-// What a wave knew of its own workgroup when it wrote a flag.
+// A wave's vector clock when it wrote a flag.
 struct Release {
   u32 workgroup;
   u32 wave;
-  Row for_workgroup;  // its own accesses
+  Row for_workgroup;  // its own accesses that are complete for its workgroup
   Row for_device;
-  const Row* others;  // one for each wave
+  const Row* others;  // its clock: a row for each wave of the workgroup
 };
 
-// Either a release, or the union of two links.
+// A node of the happens-before graph: either a release, or the union of two links. A link "knows"
+// an access if a release that it leads to covers that access.
 struct Link {
   std::array<const Link*, 2> earlier{};  // it knows all that these know; they may be null
   const Release* release = nullptr;
   u32 time = 0;  // of the write of the flag itself
   u8 channel = 0;
-  // The writes of one flag make a chain: each adds a release, which is its first link, to all
-  // before. So one comparison of places tells whether a reader of a counter knows of a writer.
-  const Link* chain = nullptr;  // its first
+  // The writes of one flag make a chain, in which each link joins a new release, earlier[0], to the
+  // link before it. A reader that has place N of a chain has acquired all places up to N, so a
+  // counter with many writers needs no search.
+  const Link* chain = nullptr;  // the chain's first link
   u64 place = 0;
-  const Link* previous = nullptr;  // release, or link of a chain, that the same workgroup made
+  const Link* previous = nullptr;  // in the list of the releases and chain links of its workgroup
 };
 
 // Stands in when a launch has made too many links. It hides races, but causes no false alarm.
@@ -73,7 +76,7 @@ class LinkStore {
   void prepare();
 
   [[nodiscard]] bool is_full() const;
-  // The last that the workgroup has made, of those that have a `previous`.
+  // The head of the workgroup's list of releases and chain links: see Link::previous.
   std::atomic<const Link*>& newest_of(u32 workgroup) {
     return reinterpret_cast<std::atomic<const Link*>*>(
         newest_->data())[workgroup - first_workgroup_];
@@ -100,20 +103,22 @@ class Links {
 
   explicit Links(LinkStore& store) : store_(store), memory_(store.arena) {}
 
-  // Says whether a new launch has begun too.
+  // Returns whether this workgroup is of a new launch.
   bool begin(u32 workgroup);
 
   [[nodiscard]] bool is_full() const { return store_.is_full(); }
   const Row* keep(std::span<const Row> rows);
   const Link* release(const Release& release, const Link* known, u32 time, u8 channel);
-  // Adds a release to what a flag holds, which may be null. Only one call may continue its chain.
+  // Joins a release to a flag's link, which may be null. If the flag's bytes are split, only one
+  // part may continue its chain.
   const Link* append(const Link* release, const Link* flag, bool continues);
   const Link* join(const Link* a, const Link* b);
 
   bool knows(const Link* root, const Question& question);
 
  private:
-  // A breadth-first search, which goes only as far as it has to: the newest links most often know.
+  // A breadth-first search that stops at the first answer, and can be resumed for the next
+  // question. The newest links most often hold the answer.
   struct Search {
     const Link* root = nullptr;
     bool knows_everything = false;

@@ -129,7 +129,7 @@ void WorkgroupOrder::gather(Barrier& barrier, u32 wave, const Row& own) {
     barrier.acquired = links_.join(known.acquired, barrier.acquired);
 }
 
-// The barrier that no longer waits for a wave does wait for its accesses.
+// A wave that ends counts as signalling the barrier, with all its accesses complete.
 void WorkgroupOrder::end_wave(u32 wave) {
   alive_ &= ~(1U << wave);
   if (alive_ != 0) gather(barriers_[wave::kWorkgroupBarrier], wave, issued(waves_[wave]));
@@ -151,7 +151,8 @@ void WorkgroupOrder::complete(u32 id, u32 waves) {
   barrier.completed = {std::move(barrier.gathering), barrier.ordered, barrier.acquired};
   may_learn_[side_of(id)] |= waves;
   has_common_clock_ |= id == wave::kWorkgroupBarrier;
-  // Those that wait will do nothing before they pass. The sooner all know, the less is kept.
+  // A waiting wave does nothing before it passes, so it can take the clock now. The sooner all have
+  // it, the sooner old accesses can be dropped.
   for (u32 left = waves & waiting_[side_of(id)]; left != 0; left &= left - 1)
     learn(static_cast<u32>(std::countr_zero(left)), id);
 }

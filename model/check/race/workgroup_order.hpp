@@ -9,7 +9,7 @@
 
 namespace wavecheck::check::race {
 
-// A row for each wave of the workgroup. Waves share one, which then no longer changes.
+// A vector clock, with a row for each wave of the workgroup. Waves share clocks, and copy on write.
 struct Clock {
   std::vector<Row> rows;
   mutable const Row* kept = nullptr;  // a copy that outlives the workgroup, once one is needed
@@ -19,6 +19,7 @@ struct Clock {
   }
 };
 
+// All that a wave comes after.
 struct Knowledge {
   std::shared_ptr<const Clock> clock;
   const Link* ordered = nullptr;   // all flags in global memory that have been read
@@ -27,7 +28,7 @@ struct Knowledge {
   bool operator==(const Knowledge&) const = default;
 };
 
-// What a write to LDS tells a wave that reads it as a flag.
+// What a wave acquires if it reads a write to LDS as a flag.
 struct LdsRelease {
   Knowledge knowledge;
   Row own;
@@ -45,9 +46,11 @@ class WorkgroupOrder {
   void signal(u32 wave, u32 barrier);
   void complete(u32 barrier, u32 waves);
   void pass(u32 wave, u32 barrier);
-  // What every wave that has not ended knows, once after each of the workgroup's barriers; or null.
+  // The clock of the workgroup's latest barrier, once every live wave has it. After that, and
+  // before, it gives null.
   const Clock* take_common_clock();
-  // Slower, but it sees what flags and named barriers have told.
+  // Whether all live waves come after the access. This is slower than the common clock, but it also
+  // counts flags and named barriers.
   [[nodiscard]] bool all_know(const Stamp& stamp) const;
 
   [[nodiscard]] u32 workgroup() const { return workgroup_; }
@@ -63,13 +66,13 @@ class WorkgroupOrder {
 
   // Whether what the wave does now comes after the access, which is of this launch.
   bool comes_after(u32 wave, const Stamp& stamp, bool may_give_up = false);
-  // And whether a load of this reach then cannot get older data from a cache.
+  // Whether it comes after the write, and a load of this reach cannot get older data from a cache.
   bool sees(u32 wave, const Stamp& write, Scope reach);
 
   LdsRelease release_in_lds(u32 wave, u8 channel);
   void acquire(u32 wave, u32 from, const LdsRelease& release);
 
-  // For the wave's latest access of the channel.
+  // Makes the link for a flag, which the wave's latest access of this channel writes.
   const Link* release_globally(u32 wave, u8 channel);
   void acquire(u32 wave, const Link* link);
   void pass_grid_barrier(u32 wave, const Link* released);
@@ -111,14 +114,14 @@ class WorkgroupOrder {
   bool in_order_ = false;   // the waves' global accesses take effect in the order of their issue
   bool one_cache_ = false;  // the waves share their first cache
   std::vector<Wave> waves_;
-  std::vector<std::shared_ptr<Clock>> clocks_;  // those that only this holds are free
+  std::vector<std::shared_ptr<Clock>> clocks_;  // a pool; one with no other owner is free
   std::shared_ptr<const Clock> zero_;
   std::array<Barrier, kBarriers> barriers_;
   bool used_named_barriers_ = false;
   // A bit for each wave.
   u32 alive_ = 0;
   std::array<u32, 2> waiting_{};    // at the workgroup's barrier, and at a named one
-  std::array<u32, 2> may_learn_{};  // from a barrier that has completed
+  std::array<u32, 2> may_learn_{};  // its barrier has completed, but it has not taken that clock
   bool has_common_clock_ = false;
   std::array<const Link*, 64> lately_acquired_{};
   u32 lately_acquiring_ = ~0U;  // the wave that those are of

@@ -178,7 +178,9 @@ class Follower : public wave::WorkgroupObserver {
       const bool scalar = found->registers.file == isa::Operand::Kind::scalar;
       const LaneMask lanes = scalar ? 1 : result.lanes & used;
       if (lanes == 0) continue;
-      report(site, wave, result, lanes, [&] {
+      std::vector<RegisterRange> stale;
+      if (!found->overwrites) stale.push_back(found->registers);
+      report(site, wave, result, lanes, stale, [&] {
         return fmt::format("{} is {} before the operation that fills it",
                            registers_text(found->registers),
                            found->overwrites ? "overwritten" : "read");
@@ -198,7 +200,7 @@ class Follower : public wave::WorkgroupObserver {
         continue;
       const LaneMask lanes = transfer.bytes.lanes_within(access);
       if (lanes == 0) continue;
-      report(site, wave, transfer, lanes, [&] {
+      report(site, wave, transfer, lanes, {}, [&] {
         const auto lane = static_cast<std::size_t>(std::countr_zero(lanes));
         return fmt::format("LDS at offset {} is {} before the transfer that {} it",
                            finding::with_commas(access.base + access.offsets[lane]),
@@ -210,16 +212,18 @@ class Follower : public wave::WorkgroupObserver {
   // Goes on as if the wait had been there, so that one fault gives one finding.
   template <class Describe>
   void report(const wave::Site& site, Wave& wave, const Pending& pending, LaneMask lanes,
-              Describe describe) {
+              const std::vector<RegisterRange>& stale, Describe describe) {
     const WaitQueue queue = pending.ticket.queue;
     // The wait belongs before the user, which has been counted already.
     const u32 left = wave.tracker.count_that_retires(pending.ticket) -
                      (is_ordered(queue) && site.operation.effects.memory.joins(queue) ? 1 : 0);
     setup_.sink.report({finding::Kind::missing_wait, site, lanes, pending.operation->address}, [&] {
-      return Sink::Description{
+      Sink::Description description{
           fmt::format("{} is waited for; `{}` would do", describe(),
                       wait_text(setup_.target, queue, left)),
           fmt::format("issued here, by `{}`", pending.operation->instruction.text)};
+      if (!stale.empty()) description.wrong_value = {&site.operation, site.path(), stale};
+      return description;
     });
     wave.tracker.retire(pending.ticket);
     wave.has_reported = true;

@@ -8,7 +8,7 @@
 #include <memory>
 #include <vector>
 
-#include "model/check/race/streams.hpp"
+#include "model/check/common/streams.hpp"
 #include "model/hip/work/work.hpp"
 
 namespace wavecheck::hip {

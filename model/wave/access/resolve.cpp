@@ -30,9 +30,6 @@ struct Window {
 
 constexpr bool is_narrow(Form form) { return form == Form::lds || form == Form::scratch; }
 
-// Triton masks a lane of a store with this address, plus an offset, since the card drops it.
-constexpr bool is_masked_in_lds(u64 address) { return address - 0x7fffffff < 0x10000; }
-
 WAVECHECK_INLINE Window segment_window(const Segment& segment, Space space, u64 address) {
   return {space, segment.bytes, address, segment.data, nullptr, segment.lane_stride};
 }
@@ -254,9 +251,9 @@ void resolve_each(Wave& wave, const Step* step, Form form, LaneAddresses address
   Located& located = wave.worker->located;
   constexpr std::size_t kStraddling = 3;
   std::array<StrayAccess, kStraddling + 1> strays{};  // one for each space, then that
+  std::array<u32, kMaxLanes> stray_offsets;
   for_each_lane(lanes, [&](u32 lane) {
     const u64 address = is_narrow(form) ? static_cast<u32>(addresses.of(lane)) : addresses.of(lane);
-    if (form == Form::lds && shape.kind == AccessKind::write && is_masked_in_lds(address)) return;
     const Window window = window_at(wave, form, address, shape.kind,
                                     [&] { return wave.worker->allocation_at(address); });
     const u64 offset = address - window.address;
@@ -279,7 +276,9 @@ void resolve_each(Wave& wave, const Step* step, Form form, LaneAddresses address
                global ? address : offset,
                global ? 0 : window.size};
     stray.lanes |= lane_bit(lane);
+    stray_offsets[lane] = static_cast<u32>(offset);
   });
+  if (form == Form::lds) strays[static_cast<std::size_t>(Space::lds)].lds_offsets = stray_offsets;
   for (const StrayAccess& stray : std::span(strays).first(kStraddling))
     if (stray.lanes != 0) report_stray(wave, step, stray);
   if (strays[kStraddling].lanes != 0) put_off_straddling_load(wave, step, strays[kStraddling]);

@@ -118,7 +118,14 @@ void add_bit_operations(const Scalar& scalar) {
       return fmt::format(fmt::runtime(later.empty() ? "{0}{2}{3}" : "{0}{2}{3} {1}{2}{3}"), name,
                          later, form, b);
     };
-    scalar(spellings(""), body, bitwise());
+    scalar.set().add(
+        spellings(""),
+        [ors = name == "s_or", function = scalar_function(body, bitwise())](Lowering& lowering) {
+          lower_scalar(lowering, function);
+          const isa::Operand& result = lowering.operand(0);
+          lowering.effects().restores_exec =
+              ors && result.kind == isa::Operand::Kind::scalar && result.index == kExec;
+        });
     for (Step::Run* saves :
          {kChained<save_exec<T, decltype(body)>>, static_cast<Step::Run*>(nullptr)})
       scalar.set().add(spellings(saves != nullptr ? "_saveexec" : "_wrexec"),

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "model/isa/instruction.hpp"
@@ -15,6 +17,7 @@
 
 namespace wavecheck::wave {
 
+class Hung;
 struct PreparedLaunch;
 
 // What an observer has worked out about an instruction, and which of its events it wants.
@@ -43,6 +46,9 @@ struct Operation {
   };
   std::vector<Listener> listeners;
 
+  [[nodiscard]] std::span<const RegisterRange> address_inputs() const {
+    return std::span(reads).first(effects.address_reads);
+  }
   [[nodiscard]] bool has_opcode_of(const Operation& other) const {
     return instruction.mnemonic == other.instruction.mnemonic;
   }
@@ -89,8 +95,17 @@ struct StrayAccess {
   AccessKind kind;
   u32 bytes;
   LaneMask lanes;
-  u64 address;        // of the lowest of these lanes
-  u32 segment_bytes;  // the size of LDS or of a lane's scratch
+  u64 address;                         // of the lowest of these lanes
+  u32 segment_bytes;                   // the size of LDS or of a lane's scratch
+  std::span<const u32> lds_offsets{};  // of each of the lanes, by its number; may be empty
+};
+
+// What a call of the host's does to one range: a side of a copy, a fill, or the end of its use.
+struct HostAccess {
+  AccessKind kind;
+  u64 address;
+  u64 bytes;
+  std::string_view call;  // "hipMemcpy"
 };
 
 // Barriers are numbered: the workgroup's, the named ones from 1 to 16, and those of a whole grid.
@@ -138,6 +153,17 @@ class Observer {
 
   virtual void launch_begins(const PreparedLaunch&) {}
   virtual void launch_ends(const PreparedLaunch&) {}
+  virtual void launch_hangs(const Hung&) {}
+
+  // The host's events come between launches, before any data moves.
+
+  virtual void host_access(const HostAccess&) {}
+  // Before the host_access of each side.
+  virtual void host_copy(const HostAccess& /*source*/, const HostAccess& /*destination*/) {}
+  // In place of host_access, for a range that the call may not touch. With `variable_bytes`, its
+  // address is an offset into a variable of that size.
+  virtual void stray_host_access(const HostAccess&, std::optional<u64> /*variable_bytes*/) {}
+  virtual void allocation_ends(const memory::Allocation&) {}
 
   // The rest come from any thread.
 

@@ -31,14 +31,17 @@ memory::Origin origin_of_operands(const Wave& wave, const Operation& operation, 
 
 memory::Origin read_unwritten(const Wave& wave, const Step* step, Space space,
                               const memory::Allocation* allocation, u64 offset) {
+  using Source = memory::History::Source;
   const u64 subject = allocation != nullptr ? allocation->address : ~static_cast<u64>(space);
   const auto describe = [&] {
     return memory::History{
-        .memory = allocation != nullptr ? allocation->name
-                  : space == Space::lds ? "the workgroup's LDS"
-                                        : "the lane's scratch",
+        .source = space == Space::global ? Source::allocation
+                  : space == Space::lds  ? Source::lds
+                                         : Source::scratch,
+        .allocation = allocation != nullptr ? allocation->name : "",
         .offset = space == Space::scratch ? offset % wave.scratch.lane_stride : offset,
-        .read = site_of(wave, step).path()};
+        .read = site_of(wave, step).path(),
+        .read_kernel_entry = wave.worker->launch->entry};
   };
   return wave.worker->memory->origins().intern(key_at(wave, step, subject), std::cref(describe));
 }

@@ -17,7 +17,7 @@ class Streams {
     Id stream = kNull;
     std::uint64_t number = 0;
   };
-  // Some work: of each stream, all up to a number.
+  // A vector clock over streams: it stands for each stream's work up to a number.
   using Mark = std::map<Id, std::uint64_t>;
 
   // What is done from now on is the next work of this stream.
@@ -33,7 +33,7 @@ class Streams {
     host_waits_for(mark());
     enter(stream, blocking);
   }
-  // It, and so all later work of its stream, comes after the mark.
+  // The current work, and so all later work of its stream, comes after the mark.
   void wait_for(const Mark& mark);
   // The current work and all that it comes after.
   [[nodiscard]] const Mark& mark() { return marks_[current_.stream]; }

@@ -1,4 +1,4 @@
-#include "model/check/race/streams.hpp"
+#include "model/check/common/streams.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,0 +1,51 @@
+// Cuts a wave's access to global memory into lines of 64 bytes.
+#pragma once
+
+#include <utility>
+
+#include "model/check/race/line_table.hpp"
+#include "model/wave/base/lanes.hpp"
+#include "model/wave/interface/observer.hpp"
+
+namespace wavecheck::check::race {
+
+using wave::LaneMask;
+
+// The lanes whose bytes directly follow those of the lane before them.
+inline LaneMask following_lanes(const wave::Access& access) {
+  const LaneMask neighbours = access.lanes & access.lanes << 1;
+  if (access.contiguous || neighbours == 0) return neighbours;
+  LaneMask following = 0;
+  for (u32 block = 0; block < wave::kMaxLanes && neighbours >> block != 0;
+       block += wave::kLaneBlock) {
+    const u32* offsets = &access.offsets[block];
+    u32 lanes = 0;
+    for (u32 lane = 1; lane < wave::kLaneBlock; ++lane)
+      lanes |= offsets[lane] - offsets[lane - 1] == access.bytes ? wave::kLaneBits[lane] : 0;
+    following |= LaneMask{lanes} << block;
+  }
+  return following & neighbours;
+}
+
+// Calls visit(line, bytes) with a mask of the bytes that the access touches in that line. A line
+// may come more than once. `start` is the offset of the access's base in its allocation.
+template <class Visit>
+void for_each_line(const wave::Access& access, u64 start, Visit visit) {
+  const LaneMask following = following_lanes(access);
+  LaneMask firsts = access.lanes & ~following, lasts = access.lanes & ~(following >> 1);
+  u64 line = (start + access.offsets[wave::first_lane(firsts)]) / kLineBytes;
+  u64 bytes = 0;
+  for (; firsts != 0; firsts &= firsts - 1, lasts &= lasts - 1) {
+    const u32 first = wave::first_lane(firsts);
+    u64 at = start + access.offsets[first];
+    const u64 end = at + u64{wave::first_lane(lasts) - first + 1} * access.bytes;
+    for (; at < end; at += kLineBytes - at % kLineBytes) {
+      if (at / kLineBytes != line)
+        visit(std::exchange(line, at / kLineBytes), std::exchange(bytes, 0));
+      bytes |= bytes_in_line(at, end - at);
+    }
+  }
+  visit(line, bytes);
+}
+
+}  // namespace wavecheck::check::race

@@ -1,0 +1,85 @@
+#include "model/check/race/global_flags.hpp"
+
+#include <utility>
+
+#include "model/check/race/access_lines.hpp"
+
+namespace wavecheck::check::race {
+
+void GlobalFlags::begin_launch(FlagUse flags) {
+  table_.catch_up();
+  flag_use_ = flags;
+  last_poll_ = {};
+}
+
+bool GlobalFlags::may_be_flag_write(const wave::Site& site, const wave::Access& access,
+                                    const Stamp& stamp) {
+  constexpr u32 kWidestFlag = 8;
+  const Style style = stamp.style;
+  const Repeat now{stamp.workgroup, stamp.wave, site.operation.address,
+                   access.base + access.offsets[wave::first_lane(access.lanes)]};
+  const bool repeats = std::exchange(last_poll_, now) == now && style.polls;
+  if (style.kind == AccessKind::read || repeats) return false;
+  return style.declared != Scope::wave ||
+         (access.bytes <= kWidestFlag && (style.reach == Scope::device || flag_use_.plain));
+}
+
+// The link is stored before the flag's value, and is loaded after it. So a wave on another thread
+// that sees the value also gets the link.
+void GlobalFlags::access(const wave::Site& site, const AccessNote& note, const wave::Access& access,
+                         const Stamp& stamp) {
+  const bool writes = may_be_flag_write(site, access, stamp);
+  if (!writes && !note.acquires_globally) return;
+  const Link* link = writes ? order_.release_globally(stamp.wave, stamp.channel) : nullptr;
+  auto* const slots = table_.slots_of(*access.allocation);
+  // The runtime's flags are the grid barrier's counter and those of printf, which acquires anyway.
+  const bool is_runtimes = access.allocation->kind == memory::MemoryKind::runtime;
+  for_each_line(access, access.base - access.allocation->address, [&](u64 line, u64 bytes) {
+    auto& slot = slots[line / kPageLines];
+    if (note.acquires_globally)
+      flag_reads_.push_back({&slot, line % kPageLines, bytes, is_runtimes});
+    if (!writes) return;
+    auto& page = table_.page_in(slot);
+    const std::scoped_lock lock(page);
+    publish(page.lines[line % kPageLines], bytes, link);
+  });
+}
+
+// The new link is added to those of the flag's earlier writers and does not replace them: a reader
+// on another thread may have seen an earlier value and not yet loaded its link.
+void GlobalFlags::publish(FlagEntry*& head, u64 bytes, const Link* link) {
+  u64 unused = bytes;
+  for (FlagEntry* entry = head; entry != nullptr; entry = entry->next) {
+    const u64 both = entry->bytes & bytes;
+    if (both == 0) continue;
+    unused &= ~both;
+    const bool whole = both == entry->bytes;
+    const Link* joined = order_.links().append(link, entry->link, whole);
+    if (whole) {
+      entry->link = joined;
+    } else {
+      entry->bytes &= ~both;
+      table_.insert(head, {both, nullptr, joined});
+    }
+  }
+  if (unused != 0) table_.insert(head, {unused, nullptr, link});
+}
+
+void GlobalFlags::finish(u32 wave) {
+  for (const auto& [slot, line, bytes, is_grid_barrier] : flag_reads_) {
+    auto* page = slot->load(std::memory_order_acquire);
+    if (page == nullptr) continue;
+    const std::scoped_lock lock(*page);
+    for (const FlagEntry* entry = page->lines[line]; entry != nullptr; entry = entry->next) {
+      if ((entry->bytes & bytes) == 0) continue;
+      if (is_grid_barrier) {
+        order_.pass_grid_barrier(wave, entry->link);
+      } else {
+        order_.acquire(wave, entry->link);
+      }
+    }
+  }
+  flag_reads_.clear();
+}
+
+}  // namespace wavecheck::check::race

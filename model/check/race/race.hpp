@@ -1,0 +1,51 @@
+// Two accesses that race, and the findings that say so.
+#pragma once
+
+#include <optional>
+
+#include "model/check/race/device_history.hpp"
+
+namespace wavecheck::check::race {
+
+// What is missing between two accesses.
+enum class Gap {
+  barrier,
+  wait,  // for the earlier access, before a barrier that is there
+  fenced_barrier,
+  release,
+  acquire,
+  streams,
+};
+
+// Between an access that a wave is making, and an earlier one.
+struct Race {
+  static constexpr LaneMask kAnyLane = ~LaneMask{0};
+
+  AccessKind kind;
+  u32 bytes = 0;  // of each lane
+  LaneMask lanes = 0;
+  const memory::Allocation* allocation = nullptr;  // null in LDS
+  u64 offset = 0;
+  Gap gap;
+
+  Stamp other;
+  u32 other_bytes = 0;  // this and the next are known only in LDS
+  std::optional<u32> other_lane;
+  const Transfer* transfer = nullptr;  // if the other is a copy or fill
+
+  // If one of the two is a read: its lanes that may have seen the other's value. Without any, the
+  // race is reported even if that value is never used.
+  LaneMask reading_lanes = kAnyLane;
+};
+
+// `within` says that both waves are of one workgroup.
+Sink::Description description_of(const Target& target, const DeviceHistory& device,
+                                 const Race& race, bool within);
+
+// For a copy or fill that comes second, at this address: after another, or after a wave's access.
+void report_transfer(Sink& sink, const memory::Allocation& allocation, const Transfer& transfer,
+                     u64 address, const Transfer& other);
+void report_transfer(Sink& sink, const memory::Allocation& allocation, const Transfer& transfer,
+                     u64 address, const DeviceHistory& device, const Stamp& other);
+
+}  // namespace wavecheck::check::race
