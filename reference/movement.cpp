@@ -8,7 +8,7 @@ namespace wavecheck::reference {
 namespace {
 
 using Eigen::Index;
-using Matrix = Eigen::ArrayXXd;  // a column after another
+using Matrix = Eigen::ArrayXXd;  // column-major
 
 Values counting_to(Index count) {
   Values numbers(static_cast<std::size_t>(count));

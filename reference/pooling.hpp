@@ -39,7 +39,7 @@ struct Extrema {
 struct Averages {
   Values values;      // 0 for an empty window
   Values divisors;    // at least 1
-  Values magnitudes;  // the sum of those of the finite taps
+  Values magnitudes;  // the sum of the finite taps' magnitudes
 };
 
 // The input and the results are dense, with C fastest. Both throw std::invalid_argument if the

@@ -10,9 +10,9 @@
 
 namespace wavecheck::memory {
 
-// One byte of marks for each byte, and an origin for each undefined byte that was written. Both
-// are paid for when touched: zeros stand for "undefined" at first, and for "defined" once the host
-// has written most of the memory. Threads may work on different bytes at once.
+// Keeps a byte of shadow bits ("marks") for each byte, and an origin for each undefined byte that
+// was written. Untouched pages of marks are zeros and cost nothing, so zero means "undefined" at
+// first, and "defined" once the host has written most bytes. Threads may work on different bytes.
 class MemoryShadow {
  public:
   // All of it starts undefined.
@@ -26,7 +26,7 @@ class MemoryShadow {
 
   // No byte before this offset is undefined, so their marks need be neither read nor written.
   [[nodiscard]] u64 defined_below() const { return defined_below_.load(std::memory_order_relaxed); }
-  // Moves that offset on a little, if it can. Only for memory that one thread has to itself.
+  // Advances defined_below() by a little, if it can. Only for memory that one thread has to itself.
   void look_ahead() {
     constexpr u64 kStride = 8, kMostBytes = 512;
     u64 offset = defined_below();
@@ -35,13 +35,13 @@ class MemoryShadow {
     defined_below_.store(std::min(offset, size_), std::memory_order_relaxed);
   }
 
-  // Of at most eight bytes.
+  // The undefined bits of at most eight bytes.
   [[nodiscard]] u64 undefined_bits(u64 offset, u64 bytes) const {
     u64 word = 0;
     std::memcpy(&word, marks() + offset, sizeof word);  // storage has room for this
     return (word ^ defined_marks_) & ~u64{0} >> (64 - 8 * bytes);
   }
-  // The greatest among the bytes that have any of these undefined bits.
+  // The greatest origin among the bytes from `offset` that have a bit set in `undefined`.
   [[nodiscard]] Origin origin(u64 offset, u64 undefined) const;
   void set(u64 offset, u64 bytes, u64 undefined, Origin origin);
 
@@ -55,7 +55,7 @@ class MemoryShadow {
   void copy(u64 offset, const MemoryShadow& from, u64 from_offset, u64 bytes,
             const std::function<Origin(u64)>& name_unwritten);
 
-  // These two are for times when no kernel runs on the memory.
+  // No kernel may be using the memory during a call of the next two.
   // As define, but touches the marks of the range or of the rest, whichever are fewer.
   void define_for_host(u64 offset, u64 bytes);
   // Makes the first `bytes` of each `stride` unwritten again. The rest must be so already.

@@ -6,7 +6,7 @@
 
 namespace wavecheck::memory {
 
-// The host memory behind an allocation: zeros, aligned to a cache line, paid for when touched.
+// The host memory behind an allocation: zeroed, aligned to a cache line, and mapped on first touch.
 class Storage {
  public:
   enum class Use { dense, sparse };  // only the former is given huge pages

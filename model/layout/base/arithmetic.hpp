@@ -25,7 +25,7 @@ void require_within(std::int64_t value, std::int64_t least, std::int64_t most,
                     std::string_view what);
 void require_inside(const Index& coordinate, const Index& lengths);
 
-// Row-major rank and its inverse. The first digit is not wrapped.
+// A coordinate's row-major index, and back. A first digit past its length is kept, not wrapped.
 std::int64_t rank_of(std::span<const std::int64_t> coordinate,
                      std::span<const std::int64_t> lengths);
 Index digits_of(std::int64_t rank, std::span<const std::int64_t> lengths);

@@ -23,7 +23,7 @@ class Divisor {
 
  private:
   std::uint32_t value_;
-  std::uint64_t reciprocal_;  // in 2^-63rds
+  std::uint64_t reciprocal_;  // scaled by 2^63
 };
 
 }  // namespace wavecheck::layout

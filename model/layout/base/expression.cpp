@@ -30,7 +30,7 @@ struct Operator {
   i64 (*apply)(i64, i64);  // none for && and ||, which skip their right side
 };
 
-// A sign comes before any that is its beginning.
+// An operator is listed before any that is a prefix of it, so that "<<" is not read as "<".
 constexpr Operator kOperators[] = {
     {"||", 1, nullptr},
     {"&&", 2, nullptr},

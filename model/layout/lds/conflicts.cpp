@@ -169,7 +169,7 @@ const RatedLayout& LayoutSearch::best() const {
 LayoutSearch search_layouts(const Target& target, TileShape shape,
                             std::span<const TileAccess> accesses) {
   const RatedLayout plain = rate(target, LdsLayout(shape), accesses);
-  // Nothing beats a layout that has no conflict at the plain one's widths, but a smaller one.
+  // A layout with no conflicts and accesses as wide as the plain one's can lose only on size.
   const auto is_ideal = [&](const RatedLayout& rated) {
     return rated.is_conflict_free() && rank(rated)[2] == rank(plain)[2];
   };

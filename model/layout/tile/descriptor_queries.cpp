@@ -111,8 +111,8 @@ class Descriptor::Analysis {
     }
   }
 
-  // Each coefficient steps over all that the smaller ones can add up to. The sum of the reaches
-  // fits, since ranges() has added them up.
+  // True if each coefficient exceeds the most that the smaller ones can add up to, which makes the
+  // step injective. That sum cannot overflow, since ranges() has computed it.
   bool has_nested_coefficients(const Step& step) const {
     std::vector<std::pair<std::uint64_t, std::uint64_t>> terms;
     for (std::size_t i = 0; i < step.upper.size(); ++i)

@@ -224,7 +224,8 @@ bool equivalent(const Distribution& a, const Distribution& b) {
   if (a.lengths() != b.lengths() || a.threads() != b.threads() || a.lanes() != b.lanes() ||
       a.slots() != b.slots())
     return false;
-  // A coordinate is the sum of a thread's part and a slot's, so the two edges decide.
+  // A coordinate is a thread's part plus a slot's part, so it is enough to compare every thread at
+  // slot 0, and every slot of thread 0.
   for (std::size_t axis = 0; axis < a.lengths().size(); ++axis) {
     for (std::int64_t thread = 0; thread < a.threads(); ++thread)
       if (a.coordinate({thread, 0}, axis) != b.coordinate({thread, 0}, axis)) return false;

@@ -11,7 +11,7 @@ namespace wavecheck::layout {
 
 constexpr std::string_view kEncodingTemplate = "tile_distribution_encoding";
 
-// An error counts only if this is the encoding that the user wants.
+// One encoding in the text. Its error is reported only if it is the one that the user chose.
 struct FoundEncoding {
   std::string name;
   std::string place;  // for messages: "line 3"

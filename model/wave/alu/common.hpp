@@ -9,7 +9,7 @@
 
 namespace wavecheck::wave {
 
-// A result that is right unless there is doubt.
+// The result of a fast form. If it is in doubt, as after a NaN, the unfused steps run instead.
 template <class T>
 struct Likely {
   T value;
@@ -167,7 +167,7 @@ struct Fusing {
                                      forms<CpuLevel::avx512>(Masks{}), kDoubts<Result>};
 };
 
-// Stands for `Body` wherever the function of one lane is asked for.
+// Wraps `Body`, and can be used wherever the function of one lane is expected.
 template <class Body, class Usual>
 struct Common : Body {
   template <class Other>
@@ -176,7 +176,7 @@ struct Common : Body {
   static constexpr const FusedForms* fused_forms() { return &ApplierFor<Fusing, Usual>::kForms; }
 };
 
-// `Usual` gives a Likely result, for less than what `Body` spends on NaNs.
+// `Usual` is an optional fast form of `Body` that skips the rules for NaNs; see Likely.
 template <class Body, class Usual = Body>
 constexpr Common<Body, Usual> common(Body, Usual = {}) {
   return {};

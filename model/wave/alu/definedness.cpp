@@ -12,7 +12,8 @@
 namespace wavecheck::wave {
 namespace {
 
-// Probes keep source i at 2i, then the result and the carry.
+// A probe (see spread.hpp) has its own rows or slots: source i is at 2i, and the result and the
+// carry follow.
 constexpr u16 kProbeResult = 2 * kMostSources;
 constexpr u16 kProbeCarry = kProbeResult + 2;
 
@@ -60,7 +61,7 @@ class LaneProbes {
     });
   }
 
-  // What was found in the first of `lanes`, which loses those where it was something else.
+  // Returns what was found in the first of `lanes`, and narrows `lanes` to those that agree.
   WAVECHECK_INLINE Probed take_alike(LaneMask& lanes) const {
     const u32 first = first_lane(lanes);
     for (u32 block = 0; block < lane_count_; block += kLaneBlock) {

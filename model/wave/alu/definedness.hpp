@@ -13,7 +13,7 @@ namespace wavecheck::wave {
 void track_lane_function(Lowering& lowering, const Function& function, const Step& step);
 void track_scalar_function(Lowering& lowering, const Function& function, const Step& step);
 
-// A step that only shifts and masks its first source, and keeps the rest from its second.
+// Describes a step that only moves bits: it shifts and masks one source into another.
 struct BitRoute {
   u8 left = 0;
   u8 right = 0;

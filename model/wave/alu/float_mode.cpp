@@ -148,7 +148,8 @@ Row compute_stage(Lowering& lowering, Row dst, const Stage& stage, const Sources
   return compute_into(lowering, dst, kFinite, both);
 }
 
-// The card scales no integer result, and clamps only those that have a way to saturate.
+// Accepts modifiers that have no effect: the card scales no integer result, and clamps only those
+// that have a saturating form.
 void accept_idle_modifiers(Lowering& lowering, const VectorOp& op) {
   const bool all_integers =
       is_integer(op.function.result) && std::ranges::all_of(op.function.sources, [](Type type) {

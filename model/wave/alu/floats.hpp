@@ -83,7 +83,7 @@ template <class T>
 WAVECHECK_INLINE T multiply(T a, T b) {
   return a * (is_nan(a) ? a : b);
 }
-// An invalid product, too, comes before a NaN in the addend.
+// A fused multiply-add. The NaN of an invalid product, too, wins over a NaN in the addend.
 template <class T>
 WAVECHECK_INLINE T fused(T a, T b, T c) {
   const T second = is_nan(a) ? a : b;
@@ -122,7 +122,7 @@ WAVECHECK_INLINE Bfloat nearest_bfloat(float x) {
       static_cast<u16>((is_nan(x) ? to_bits(quieted(x)) : bits + 0x7fff + (bits >> 16 & 1)) >> 16)};
 }
 
-// Of two numbers. Only zeros are equal yet differ, and -0 is the lesser.
+// The lesser of two values that are not NaN. -0 counts as less than +0.
 template <class T>
 WAVECHECK_INLINE T least(T a, T b) {
   return from_bits<T>(to_bits(a < b ? a : b) | (a == b ? to_bits(a) : Bits<T>{0}));
@@ -161,7 +161,7 @@ WAVECHECK_INLINE T maximum_number(T a, T b) {
   return is_nan(b) ? quieted(a) : greatest(a, b);
 }
 
-// Its minimum and maximum: the first NaN wins, even before a signalling one.
+// IEEE 754-2019's minimum and maximum: the first NaN wins, even over a signalling one.
 template <class T>
 WAVECHECK_INLINE T minimum(T a, T b) {
   return quieted(is_nan(a) ? a : least(a, b));

@@ -1,4 +1,4 @@
-// What a chapter of vector instructions is written with.
+// The helpers with which the files of model/wave/instructions define vector instructions.
 #pragma once
 
 #include "model/wave/alu/floats.hpp"
@@ -19,7 +19,7 @@ VectorOp vector_op(Body body, const VectorTraits& traits = {}) {
   return {lane_function(body, traits.spread), traits};
 }
 
-// `Body`, which is as common as `Model`.
+// Returns `Body`, wrapped in common() if `Model` is.
 template <class Model, class Body>
 constexpr auto as_common_as(Body body) {
   if constexpr (requires { Model::fused_forms(); })

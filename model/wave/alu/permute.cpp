@@ -54,7 +54,7 @@ const Step* move_lanes(Wave& wave, const Step* step) {
   return wave.merge(wave, step, 1);
 }
 
-// A lane whose choice of lane is undefined gets an undefined value.
+// Moves undefined bits with the data. If a lane's source lane is undefined, so is its result.
 template <Route RouteOf>
 const Step* track_lanes(Wave& wave, const Step* step) {
   const Step& next = step[1];

@@ -107,7 +107,7 @@ Step applying(const Lowering& lowering, Row dst, const Function& function, const
           .constant = {constants.first, constants.second}};
 }
 
-// The caller has seen to definedness.
+// Emits the step alone. The caller has emitted the tracking of undefined bits.
 void emit_applying(Lowering& lowering, Row dst, const Function& function, const Sources& sources,
                    Constants constants = {}) {
   lowering.emit(applying(lowering, dst, function, sources, constants),

@@ -1,5 +1,5 @@
-// The steps that vector instructions are lowered to. Each brings its own definedness.
-// A step writes a register under EXEC, and a temporary row whole unless it is fused.
+// The steps that vector instructions are lowered to. Each also emits its tracking of undefined
+// bits. A step writes a register's active lanes, and all lanes of a temporary row unless fused.
 #pragma once
 
 #include <array>

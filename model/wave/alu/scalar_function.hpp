@@ -60,7 +60,7 @@ void compute_scalar(Lowering& lowering, const Function& function, Slot dst,
 
 void move_scalar(Lowering& lowering, Slot dst, ScalarSource source, u32 dwords);
 
-// Calls `emit` while lane 0 alone is active: rare scalar instructions borrow vector steps so.
+// Calls `emit` with only lane 0 active, so that a rare scalar instruction can reuse vector steps.
 template <class Emit>
 void in_first_lane(Lowering& lowering, Emit emit) {
   const Slot saved_exec = lowering.temporary_slots();

@@ -11,10 +11,10 @@ namespace wavecheck::wave {
 
 constexpr u32 kMostSources = 4;
 
-// A probe runs the function with the undefined bits of each source at one extreme, or at the other
-// if the source's bit is set in the probe's number. This is what they found.
+// A probe runs the function with each source's undefined bits at one of two extremes, such as all
+// clear or all set. Bit i of its number chooses for source i. This says what the probes changed.
 struct Probed {
-  // Below these, bit i says that source i alone changed something.
+  // Flags. The bits below them say, for each source, that it alone changed the result.
   static constexpr u32 kCarryChanged = 1U << kMostSources;
   // Clear undefined bits gave set ones; under the carry rule, in the lowest field.
   static constexpr u32 kInverted = 2U << kMostSources;
@@ -61,7 +61,7 @@ class UndefinedSources {
   [[nodiscard]] u64 bits(u32 source) const { return bits_[source]; }
   [[nodiscard]] u32 tainted() const { return tainted_; }  // a bit for each source
 
-  // The result, if it needs no probes.
+  // The undefined bits of the result, if they are known without running any probe.
   [[nodiscard]] std::optional<UndefinedResult> foregone() const;
 
   // In a probe, a source's undefined bits are (the other source & `copied`) ^ `flipped`.

@@ -1,5 +1,5 @@
-// A vector instruction: the function of one lane, and the few facts that it does not show.
-// Shared code applies EXEC, MODE, operand modifiers, SDWA, DPP and packing.
+// A vector instruction is the function of one lane, and traits for what that cannot express. Shared
+// code applies EXEC, MODE, operand modifiers, SDWA, DPP and packing.
 #pragma once
 
 #include <string_view>
@@ -13,7 +13,7 @@ class Dpp;
 
 struct VectorTraits {
   Spread spread;
-  std::string_view bound;       // makes it approximate
+  std::string_view bound;       // if not empty, it is approximate within this bound
   bool accumulates = false;     // the last source is the destination
   bool keeps_half = false;      // a 16-bit result leaves the other half alone; others clear it
   bool own_rounding = false;    // MODE's rounding does not apply

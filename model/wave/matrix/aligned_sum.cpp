@@ -1,23 +1,27 @@
-// aligned_sum() of dot_product.hpp, in 32-bit lanes.
+// aligned_sum() of dot_product.hpp, in fixed point.
 //
-// Sums are integers in a unit of their own. A product is exact in a float, so scaling it to that
-// unit and truncating it is the model's chop.
+// Each sum is a 32-bit integer times a power of two, which is its "unit". A product of two inputs
+// is exact in a float, so scaling it to the unit and converting it to an integer truncates it just
+// as the plain model does.
 #include "model/wave/matrix/kernel.hpp"
 
 namespace wavecheck::wave::matrix {
 namespace {
 
-// The unit 2^u is kept as u + kUnitBias. That of C, 29 bits below its first, is then 1024 plus its
-// exponent field, and that of a product, 24 bits below, is the sum of its factors' ranks.
+// A unit 2^u is stored as u + kUnitBias, and a factor's "rank" is its exponent plus kRankBias. That
+// makes units cheap to compute. C's unit, 29 bits below its leading bit, is 1024 plus its exponent
+// field. A product's unit, 24 bits below its exponent, is the sum of its factors' ranks.
 constexpr i32 kUnitBias = 1024 + 127 + 29;
 constexpr i32 kRankBias = (kUnitBias - 24) / 2;
-// A zero factor puts its product below every real one, and a special one above, even with a zero.
+// A zero's rank puts its product below every other. The rank of an infinity or a NaN puts its
+// product out of range, even if the other factor is zero.
 constexpr i32 kZeroRank = 0, kSpecialRank = 2048;
 constexpr i32 kNoProducts = kZeroRank + 127 + kRankBias;  // and anything less
 
-// Smaller products are summed wrongly, in this unit, as no float scales them to their own.
+// No float can scale products to a unit below this one, so such products are summed wrongly.
 constexpr i32 kLeastProductUnit = kUnitBias - 126;
-// The units of a total in which those products do not count, and nothing overflows.
+// The range of a total's unit in which those wrong sums are shifted out and nothing overflows. Any
+// other element is left to the plain model.
 constexpr i32 kLeastUnit = kLeastProductUnit + 31, kLargestUnit = kUnitBias + 96;
 
 // Two ranks or units to a lane: that of an even k in the low half, that of an odd k in the high.

@@ -10,8 +10,8 @@
 
 namespace wavecheck::wave::matrix {
 
-// Writes all accumulators to `result`, which overlaps no register. Any element may be left to the
-// plain model by making it a NaN, so no kernel deals with special values. True if there is no NaN.
+// Computes all elements of D into `result`, which overlaps no register. A kernel handles no special
+// values: it writes NaN, and the plain model redoes that element. True if there is no NaN.
 using Kernel = bool(const Plan& plan, const MatrixRegisters& registers, u32* result);
 
 struct Arithmetic {

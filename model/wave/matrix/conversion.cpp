@@ -31,7 +31,7 @@ struct Values {
   Ints is_negative, is_infinite, is_nan;
 };
 
-// A format as the words that its codes are compared with and made of.
+// The masks and codes with which vector code encodes and decodes a number format.
 struct Codec {
   u32 bits, mantissa_bits, sign, largest;
   i32 least_exponent;
@@ -64,7 +64,7 @@ struct Codec {
             .is_nan = fnuz ? codes == sign : (magnitude > largest) & ~is_infinite};
   }
 
-  // What is cut off, in 2^-32ths of the last place, rounds up if it carries with the addend.
+  // Rounds by adding to the discarded bits, taken as a 32-bit fraction. A carry rounds up.
   [[nodiscard]] WAVECHECK_INLINE Words encode(const Values& value, const Words* random) const {
     const Ints exponent = larger(value.exponent, splat<Ints>(least_exponent));
     const Words shift = bits_as<Words>(exponent - value.exponent) + (23 - mantissa_bits);

@@ -10,7 +10,7 @@
 namespace wavecheck::wave::matrix {
 namespace {
 
-// What does not fit a word goes on in the same lane of the next register.
+// Reads an element, which may continue in the same lane of the next register.
 u64 read_bits(const u32* word, u32 shift, u32 bits) {
   const u64 pair = word[0] | (shift + bits > 32 ? u64{word[kMaxLanes]} << 32 : 0);
   return pair >> shift & ~u64{0} >> (64 - bits);

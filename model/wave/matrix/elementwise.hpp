@@ -1,5 +1,5 @@
-// What is done for one element of D at a time. C and `result` hold accumulators, and `result`
-// overlaps no register.
+// The slow path, which works on one element of D at a time. C and `result` hold accumulators, and
+// `result` overlaps no register.
 #pragma once
 
 #include "model/wave/matrix/dot_product.hpp"

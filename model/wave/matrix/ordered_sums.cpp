@@ -21,7 +21,7 @@ struct StripFactors {
   [[nodiscard]] WAVECHECK_INLINE Vector product(std::size_t k) const { return a(k) * b[k]; }
 };
 
-// No block is shorter than 16.
+// Multiplies an operand by its block scales, 16 k at a time, since no block is shorter.
 WAVECHECK_INLINE void apply_scales(const Operand& operand, const u32* scales, Doubles* values) {
   constexpr std::size_t kBlock = 16;
   for (std::size_t first = 0; first < operand.scale_runs.size(); first += kBlock) {

@@ -1,7 +1,8 @@
-// One step of complement_sum() and of floored_sum() of dot_product.hpp, in 32-bit lanes.
+// One step of complement_sum() and of floored_sum() of dot_product.hpp, in fixed point.
 //
-// A product is an integer in its own unit, 24 bits below its exponent, so that a shift cuts it to a
-// larger one. A unit 2^u is kept as u + kUnitBias.
+// Each term is a 32-bit integer times a power of two, which is its "unit". A product's unit is 24
+// bits below its exponent. Terms are aligned by shifting them right to the largest unit. A unit 2^u
+// is stored as u + kStepUnitBias. A factor's "rank" is its exponent plus kFactorRankBias.
 #pragma once
 
 #include "model/wave/matrix/dot_product.hpp"
@@ -9,8 +10,8 @@
 
 namespace wavecheck::wave::matrix {
 
-// The unit of C, 26 bits below its first, is then kCUnitBias plus its exponent field; and that of a
-// product is the sum of its factors' ranks.
+// The biases make units cheap to compute. C's unit, 26 bits below its leading bit, is kCUnitBias
+// plus its exponent field. A product's unit is the sum of its factors' ranks.
 constexpr i32 kCUnitBias = 1025, kStepUnitBias = kCUnitBias + 127 + 26;
 constexpr i32 kFactorRankBias = (kStepUnitBias - 24) / 2;
 static_assert(2 * kFactorRankBias + 24 == kStepUnitBias);
@@ -21,7 +22,8 @@ struct Ranked {
   Lanes significand, rank, is_negative;
 };
 
-// A zero factor puts its product below every real one, and a special one above, even with a zero.
+// A zero's rank puts its product below every other. The rank of an infinity or a NaN puts its
+// product out of range, even if the other factor is zero.
 WAVECHECK_INLINE Ints rank_of(const Decoded& factor, const Ints& is_zero) {
   const Ints finite = is_zero ? Ints{} : factor.exponent + kFactorRankBias;
   return factor.is_special ? splat<Ints>(4096) : finite;
@@ -31,8 +33,8 @@ WAVECHECK_INLINE Ints shifted_down(const Ints& value, const Ints& unit, const In
   return value >> bits_as<Ints>(smaller(bits_as<Words>(larger_unit - unit), splat<Words>(31U)));
 }
 
-// A subnormal or zero C passes for a normal number: it is shifted out whole wherever the unit is in
-// range.
+// C in fixed point. A subnormal or zero C can be read as a normal number, because it is shifted out
+// entirely whenever the common unit is in range.
 struct Addend {
   Words bits;
   Ints magnitude, unit, is_negative;
@@ -85,7 +87,7 @@ struct ComplementStep {
 
   static u64 model(Factors a, Factors b, u64 c) { return complement_sum(a, b, c, To); }
 
-  // Only bf16 has subnormals that are an f32's, and those are flushed.
+  // Subnormal bf16 factors are flushed. No f16 is, since as an f32 it is normal.
   WAVECHECK_INLINE static Ranked<Ints> ranked(const Decoded& factor) {
     const Ints is_zero = (bits_as<Words>(factor.finite_value) & 0x7f800000) == 0;
     return {factor.significand & ~is_zero, rank_of(factor, is_zero), factor.is_negative};

@@ -18,7 +18,8 @@ struct Chain {
     for (const Run run : operand.runs) *factors++ = Step::ranked(decode(registers, run));
   }
 
-  // Strips are the inner loop, as each one's steps depend on each other. A NaN stays one.
+  // Strips are the inner loop: they are independent, while each step needs the one before. A NaN
+  // from any step reaches the result.
   WAVECHECK_INLINE static bool multiply(const Plan& plan, const MatrixRegisters& registers,
                                         u32* result) {
     Ranked<Ints> a[kMostRuns];

@@ -1,5 +1,5 @@
-// What lies between an instruction's registers and its kernel, which sees neither sign modifiers
-// nor 16-bit accumulators.
+// Prepares an instruction's registers for its kernel, which knows neither sign modifiers nor 16-bit
+// accumulators, and writes the kernel's result back.
 #pragma once
 
 #include "model/wave/matrix/plan.hpp"

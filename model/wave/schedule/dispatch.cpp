@@ -36,7 +36,7 @@ Dispatch::Dispatch(const Target& target, const memory::AddressSpace& memory,
     : target_(target),
       launch_(launch),
       grid_(workgroups_of(launch)),
-      // Enough that threads seldom meet at the counter, and few enough that they end together.
+      // Large enough that threads seldom contend for next_, and small enough to balance the load.
       batch_size_(std::clamp<u64>(grid_.volume() / (u64{threads} * 64), 1, 64)),
       full_size_ids_(launch.workgroup_size.volume() + kMaxLanes),
       counters_{.clock = launch.dispatch_id << 36} {
@@ -104,7 +104,7 @@ void Dispatch::fill_user_sgprs(const memory::AddressSpace& memory) {
   std::memcpy(&user_sgprs_[next], arguments->data + (first - arguments->address), bytes);
 }
 
-// Ten bits each of x, y and z, as far as the kernel asks for them.
+// Packs each work-item's x, y and z into ten bits each, for the dimensions that the kernel uses.
 void Dispatch::work_item_ids(Dim3 size, u32 first_item, u32 count, u32* out) const {
   const u32 wanted = (1U << 10 * std::min(launch_.descriptor.work_item_dimensions, 3U)) - 1;
   Dim3 id{first_item % size.x, first_item / size.x % size.y, first_item / size.x / size.y};

@@ -24,15 +24,15 @@ class Dispatch {
   [[nodiscard]] u64 workgroup_count() const { return grid_.volume(); }
   [[nodiscard]] u64 entry() const;
 
-  // Workgroups are numbered x first, and handed out in that order: a few at a time, until one
-  // has had to wait.
+  // Workgroups are numbered with x fastest, and threads claim them in that order. They claim
+  // several at a time, or one at a time once any workgroup has had to wait for another.
   struct Batch {
     u64 first = 0;
     u64 end = 0;
   };
   Batch claim();
   [[nodiscard]] Dim3 workgroup_id(u64 index) const;
-  // Smaller than the launch's at the edge of the grid.
+  // The size of a workgroup, which at the edge of the grid may be less than the launch asks for.
   [[nodiscard]] Dim3 size_of(Dim3 workgroup) const;
 
   // Fills the registers as the ABI says, for the wave that `wave.id` names.
@@ -41,7 +41,7 @@ class Dispatch {
   [[nodiscard]] u64 workgroups_not_claimed() const {
     return workgroup_count() - std::min(next_.load(), workgroup_count());
   }
-  // The threads are to leave their workgroups where they are.
+  // The launch has failed or timed out, so the threads must abandon their workgroups.
   [[nodiscard]] bool must_end() const {
     return stopped.load(std::memory_order_relaxed) ||
            (launch_.time_is_up != nullptr && launch_.time_is_up->load(std::memory_order_relaxed));

@@ -19,9 +19,9 @@ namespace wavecheck::wave {
 
 namespace {
 
-// Linux may leave a new or woken thread on the processor of the busy one that started it, for
-// longer than a launch takes. Barring it from there for a moment moves it. If that fails, nothing
-// is lost.
+// Moves a thread to another processor. Linux may leave a new or woken thread on the processor of
+// the busy thread that started it, for longer than a launch takes. Excluding that processor for a
+// moment forces the move. A failure only costs speed.
 void move_off(int processor, pthread_t thread, const cpu_set_t& allowed) {
   if (processor < 0) return;
   cpu_set_t others = allowed;
@@ -38,7 +38,8 @@ class Engine::Pool {
       : target_(target), memory_(memory), options_(options) {
     options_.threads = std::max(options.threads, 1U);
     sched_getaffinity(0, sizeof allowed_, &allowed_);
-    // Once in a process, so that the first kernel that a program times does not pay for them.
+    // Build the table of instructions and LLVM's disassembler now, so that their cost does not fall
+    // on the first kernel that a program times.
     instruction_set();
     static_cast<void>(isa::Decoder(target));
     workers_.push_back(std::make_unique<Worker>(memory_, options_, 0));
@@ -75,7 +76,8 @@ class Engine::Pool {
   }
 
  private:
-  // Throws, unless the time ran out just as the last workgroup ended.
+  // Ends a stopped launch by throwing its failure, or Hung. It returns only if the time ran out
+  // just as the last workgroup ended.
   void give_up(const Dispatch& dispatch) {
     std::vector<Hung::Place> places;
     u64 not_started = dispatch.workgroups_not_claimed();
@@ -113,7 +115,8 @@ class Engine::Pool {
     }
   }
 
-  // Waits for the threads that joined in, but not for those that have yet to wake.
+  // Takes the launch back, and waits for the threads that are working on it. One that has not woken
+  // yet will find nothing to do.
   void withdraw() {
     std::unique_lock lock(mutex_);
     posted_ = nullptr;

@@ -8,11 +8,17 @@
 
 namespace wavecheck::wave {
 
-// Tells whether all threads of a launch are stalled. Only then is there a need to start more
-// workgroups: while one thread gets on, the others may just be waiting for it.
+// Tracks whether the worker threads of a launch are all waiting, in two degrees.
+//
+// A thread is stalled if a round of its workgroups ended none of them. When all threads are, they
+// start more workgroups. Until then there is no need, since the stalled ones may just be waiting
+// for the thread that still advances.
+//
+// A thread is spinning if its workgroups also keep repeating the same states (see Repetition). When
+// all threads are, the launch is deadlocked.
 class Progress {
  public:
-  // A thread, for as long as it takes part.
+  // One worker thread, for as long as it works on the launch.
   class Member {
    public:
     explicit Member(Progress& progress) : progress_(progress) { progress_.restart(1); }
@@ -20,7 +26,7 @@ class Progress {
     Member(const Member&) = delete;
     Member& operator=(const Member&) = delete;
 
-    // Says that this thread is stalled.
+    // Records that this thread is stalled, and returns whether all threads are.
     bool all_stalled() {
       const std::scoped_lock lock(progress_.mutex_);
       progress_.ever_stalled_.store(true, std::memory_order_relaxed);
@@ -29,8 +35,9 @@ class Progress {
       return progress_.stalled_ == progress_.members_;
     }
 
-    // Says whether all workgroups of this thread go round in circles. Returns true when those of
-    // every thread have gone on doing so, long after the last that did anything new.
+    // `own` says whether this thread is spinning. Returns true once every thread has said so
+    // several times since any last made progress. Once is not enough: a thread may not yet have
+    // seen what another has just written.
     bool all_in_circles(bool own) {
       constexpr int kEnough = 4;
       const std::scoped_lock lock(progress_.mutex_);
@@ -51,7 +58,8 @@ class Progress {
 
   [[nodiscard]] bool ever_stalled() const { return ever_stalled_.load(std::memory_order_relaxed); }
 
-  // Costs nothing in a launch that never waits.
+  // A workgroup's end is progress, so no thread counts as stalled any more. This takes no lock in a
+  // launch that has never stalled.
   void workgroup_ended() {
     if (ever_stalled()) restart(0);
   }
@@ -75,7 +83,7 @@ class Progress {
   u64 period_ = 0;
   int members_ = 0;
   int stalled_ = 0;
-  u64 calm_ = 0;  // numbers the times in which nothing new happened
+  u64 calm_ = 0;  // an epoch, which advances whenever any thread makes progress
   int circling_ = 0;
 };
 

@@ -7,7 +7,7 @@
 namespace wavecheck::wave {
 namespace {
 
-// A wave that polls steps aside often, and mostly not for long.
+// A wave that polls usually gets its value soon, so its first yields are not hashed.
 constexpr u64 kPollsBeforeLooking = 16;
 
 u64 mixed(u64 hash, const void* data, std::size_t bytes) {
@@ -46,7 +46,7 @@ void Repetition::note(std::span<Wave* const> waves, u32 vgprs, WorkerState::Reac
   for (Wave* wave : waves) is_new |= seen_.insert(hash_of(*wave, vgprs, of_lds)).second;
   repeats_ = is_new ? 0 : repeats_ + 1;
   reach_ = is_new ? reach : std::max(reach_, reach);
-  // Ever more seldom, so that a workgroup that gets on pays little.
+  // Hash at growing intervals, so that a workgroup that makes progress pays little.
   if (is_new) next_look_ = rounds_ + rounds_ / 8 + 1;
 }
 

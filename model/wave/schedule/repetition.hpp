@@ -7,18 +7,19 @@
 
 namespace wavecheck::wave {
 
-// Notices that a workgroup goes round in circles: whenever it steps aside, each of its waves has
-// the registers, scratch and LDS that it had some time before.
+// Detects a workgroup that spins for ever. Each time that the workgroup yields, this hashes the
+// registers, scratch and LDS of each wave. If all the hashes have been seen before, several times
+// in a row, only a write from outside the workgroup could end the loop.
 class Repetition {
  public:
   void restart();
 
-  // After each time that the workgroup has stepped aside. While it reads memory that others may
-  // change, it is only looked at if `all_wait`.
+  // Call this each time that the workgroup yields. If it has accessed memory that others can
+  // change, it may just be waiting for them, so it is hashed only if they all wait too.
   void note(std::span<Wave* const> waves, u32 vgprs, WorkerState::Reach reach, bool all_wait);
 
   [[nodiscard]] bool goes_in_circles() const { return repeats_ >= kEnough; }
-  // The furthest that its accesses have gone since it began to repeat.
+  // Who else can change the memory that the workgroup has accessed since it began to repeat.
   [[nodiscard]] WorkerState::Reach reach() const { return reach_; }
 
  private:

@@ -8,7 +8,8 @@
 namespace wavecheck::wave {
 namespace {
 
-// The calling thread is the program's, which may flush denormals or round another way.
+// Sets the host's default rounding and subnormals while waves run. The calling thread belongs to
+// the program under test, which may have changed them.
 class DefaultFloatEnvironment {
  public:
   DefaultFloatEnvironment() { _mm_setcsr(kNearestWithMaskedExceptions); }
@@ -34,8 +35,9 @@ Worker::Worker(const memory::AddressSpace& memory, const Engine::Options& option
   random_.emplace(seeds);
 }
 
-// A thread may always hold one workgroup, and start those that it has claimed. So none is kept out
-// by later ones, which might be waiting for it.
+// Starts one more workgroup on this thread, if the target has room for it. A thread may always hold
+// one workgroup, and start those that it has already claimed. Otherwise later workgroups could fill
+// the device and keep out an earlier one that they are waiting for.
 bool Worker::admit(Dispatch& dispatch) {
   if (batch_.first == batch_.end) {
     if (resident_ != 0 && dispatch.extra_residents + 1 >= dispatch.launch().resident_workgroups)
@@ -65,7 +67,8 @@ void Worker::run(Dispatch& dispatch) {
   resident_ = 0;
 
   for (bool stalled = false; !dispatch.must_end();) {
-    // Growing by a share of those that wait keeps a grid-wide barrier from taking quadratic time.
+    // When all threads are stalled, take a quarter more workgroups. Taking one at a time would make
+    // a grid-wide barrier cost quadratic time.
     const bool all_stalled = stalled && member.all_stalled();
     std::size_t wanted = all_stalled ? resident_ + resident_ / 4 + 1 : 1;
     if (shuffle != nullptr)

@@ -21,7 +21,7 @@ class Worker {
   // Adds the waves that the last run left unfinished. Returns how many workgroups it left
   // unstarted.
   u64 list_waves(std::vector<Hung::Place>& places) const;
-  // After a failure, which may have left their observers in the middle of an instruction.
+  // Discards the workgroups after a failure, which may have interrupted their observers.
   void drop_workgroups() {
     workgroups_.clear();
     resident_ = 0;

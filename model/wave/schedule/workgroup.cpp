@@ -10,19 +10,19 @@
 namespace wavecheck::wave {
 namespace {
 
-// A wave's turn, in backward branches.
+// How many backward branches a wave may take before the next wave gets its turn.
 constexpr i32 kTurn = 4096;
-// A workgroup steps aside when its waves' turns have cost this much. Even one that shows no sign
-// of polling may be waiting, so every turn costs a little.
+// A workgroup yields to others when the costs of its waves' turns add up to this. A turn that polls
+// costs much. Every turn costs a little, since a wave may be waiting without visibly polling.
 constexpr i32 kPatience = 1 << 20;
 
-// Returns the cost.
+// Runs a wave until it stops or has used up its budget. Returns the turn's cost; see kPatience.
 i32 take_turn(Wave& wave, i32 budget) {
   wave.budget = budget;
   wave.polled = false;
   run_steps(wave, wave.next);
   const bool yielded = wave.state == Wave::State::running;
-  // A loop with a barrier in it polls about once a turn, and never has to yield.
+  // A polling loop with a barrier in it stops there each time, and never uses up its budget.
   if (wave.polled) return yielded ? kPatience : kPatience / 256;
   return yielded ? kTurn : 1;
 }
@@ -43,7 +43,7 @@ std::byte* Workgroup::Buffer::at_least(u64 bytes) {
   return storage_->data();
 }
 
-// What is the same for every workgroup of a launch.
+// Sets up what all workgroups of a launch have in common.
 void Workgroup::prepare(const Dispatch& dispatch, WorkerState& worker) {
   const PreparedLaunch& launch = dispatch.launch();
   const u32 lane_count = launch.descriptor.wave_size();
@@ -53,7 +53,7 @@ void Workgroup::prepare(const Dispatch& dispatch, WorkerState& worker) {
                       {}, {launch.entry});
 
   const Segment lds{lds_.at_least(launch.lds_bytes), launch.lds_bytes};
-  // An odd number of cache lines apart, lest all lanes fall into one set of the host's cache.
+  // Lanes' scratch lies an odd number of cache lines apart, or all would share one host cache set.
   const u32 lane_stride = ((launch.scratch_bytes + 63) / 64 | 1) * 64;
   const u64 scratch_bytes = u64{lane_stride} * lane_count;
 

@@ -28,7 +28,7 @@ class Workgroup {
   // Throws Hung if nothing outside the workgroup could make it go on.
   Outcome run(const Dispatch& dispatch, Shuffle shuffle, bool all_wait);
 
-  // Unless another workgroup does something new.
+  // True if the workgroup spins, and only another workgroup's write could end that.
   [[nodiscard]] bool will_never_end() const {
     return repetition_.goes_in_circles() && repetition_.reach() != WorkerState::Reach::host;
   }
@@ -37,7 +37,7 @@ class Workgroup {
   void list_waves(std::vector<Hung::Place>& places) const;
 
  private:
-  // Memory that only grows.
+  // Reusable host memory. Growing it loses its contents.
   class Buffer {
    public:
     std::byte* at_least(u64 bytes);
@@ -61,7 +61,7 @@ class Workgroup {
   Barriers barriers_;
   Repetition repetition_;
   std::vector<Observer*> observers_;
-  std::vector<std::unique_ptr<WorkgroupObserver>> followers_;  // one, or null, for each
+  std::vector<std::unique_ptr<WorkgroupObserver>> followers_;  // one for each observer, or null
   Buffer lds_;
   WorkgroupShadow shadow_;
   u64 prepared_for_ = 0;  // WorkerState::launch_number

@@ -13,7 +13,7 @@ namespace wavecheck::wave {
 // The definedness of a workgroup's registers, LDS and scratch. It is used again for the next one.
 class WorkgroupShadow {
  public:
-  // Once for each launch, when the waves have their segments.
+  // Gives each wave its shadow. Call it once for each launch, after the waves have LDS and scratch.
   void attach(std::span<Wave* const> waves);
   // Makes LDS and scratch undefined, for a new workgroup.
   void forget_memory(std::span<Wave* const> waves);

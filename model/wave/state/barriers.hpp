@@ -55,7 +55,7 @@ class Barriers {
   std::span<Wave* const> waves_;
   std::array<Counts, kNamed + 1> counts_{};
   std::array<u8, kMostWaves> joined_{};
-  std::array<u32, 2> completed_{};  // a bit for each wave: the workgroup's barrier, and its own
+  std::array<u32, 2> completed_{};  // waves that may pass: [0] the workgroup's, [1] a named one
 };
 
 }  // namespace wavecheck::wave

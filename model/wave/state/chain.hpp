@@ -15,14 +15,14 @@
 
 namespace wavecheck::wave {
 
-// Ends steps that are run aside from a wave's code.
+// Ends a short list of steps that is run outside a wave's own code.
 inline constexpr Step kLastStep{.run = [](Wave&, const Step*) -> const Step* { return nullptr; }};
 
 inline void run_steps(Wave& wave, const Step* step) {
   while (step != nullptr) step = step->run(wave, step);
 }
 
-// `Function` is a step that never gives null. See kPerLevel.
+// Compiles a step for each CPU level, with a tail call to the next. It must never return null.
 template <auto Function>
 struct Chained {
   [[gnu::flatten]] static const Step* baseline(Wave& wave, const Step* step) {

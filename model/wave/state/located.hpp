@@ -21,8 +21,8 @@ struct LaneGroup {
 struct Located {
   alignas(64) std::array<u32, kMaxLanes> offsets;
   u32 group_count;
-  bool whole;  // one group holds every active lane, whole; all other offsets are safe to read
-  // Also, each active lane is at run + lane * bytes, and that is safe to read for all lanes.
+  bool whole;  // one group has all active lanes, uncut; inactive lanes' offsets are safe to read
+  // If not null, lane i is at run + i * bytes, and that is safe to read for inactive lanes too.
   std::byte* run;
   std::array<LaneGroup, kMaxLanes> storage;
 

@@ -22,7 +22,7 @@ struct Mode {
   [[nodiscard]] bool saturates_small_floats() const { return (bits >> 23 & 1) != 0; }
   [[nodiscard]] bool indexes_registers() const { return (bits & kIndexing) != 0; }
 
-  // As isa::select_vgpr_banks takes them; MODE has the destination's first.
+  // The bank fields in the order of isa::select_vgpr_banks. MODE has the destination's first.
   [[nodiscard]] u32 vgpr_banks() const { return (bits >> 14 & 0x3f) | (bits >> 12 & 3) << 6; }
 
   bool operator==(const Mode&) const = default;

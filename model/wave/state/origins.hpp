@@ -1,4 +1,4 @@
-// The events in a wave that give undefined bits their history.
+// Records where undefined bits come from: the load that read them, and the first computation.
 #pragma once
 
 #include "model/memory/origin.hpp"

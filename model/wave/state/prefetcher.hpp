@@ -10,8 +10,8 @@
 
 namespace wavecheck::wave {
 
-// Waves walk through memory too slowly, and in too many places, for the host to see where they go.
-// But a workgroup mostly does what the last one did, a fixed distance further on.
+// Prefetches for the next workgroup, since waves' accesses are too scattered for the host's own
+// prefetcher. It guesses that each access moves as far as it did from the last workgroup to this.
 class Prefetcher {
  public:
   void next_workgroup() { count_ = 0; }
@@ -45,7 +45,7 @@ class Prefetcher {
   }
 
  private:
-  // A long-lived workgroup will rather go on `along` its own rows.
+  // How far ahead to fetch. Past the remembered accesses, guess that the workgroup goes on `along`.
   WAVECHECK_INLINE std::uintptr_t distance(std::uintptr_t place, u32 along) {
     return count_ < earlier_.size() ? place - std::exchange(earlier_[count_++], place) : along;
   }
@@ -60,7 +60,7 @@ class Prefetcher {
   static constexpr u32 kAlongRow = 128;
 
   std::size_t count_ = 0;                     // of this workgroup's accesses
-  std::array<std::uintptr_t, 64> earlier_{};  // where the first few of the last one went
+  std::array<std::uintptr_t, 64> earlier_{};  // the last workgroup's first accesses
 };
 
 }  // namespace wavecheck::wave

@@ -42,7 +42,8 @@ LaneMask Shadow::exceptions_like(u32 row, LaneMask exceptions, Taint taint) cons
   return alike;
 }
 
-// Lanes that are written together will be read together, so they become the usual ones.
+// Sets a taint in a row whose other lanes have a different one. Lanes that are written together
+// tend to be read together, so they get the shared taint. A single lane becomes an exception.
 void Shadow::set_beside_others(u32 row, LaneMask lanes, Taint taint) {
   Usual& usual = usual_[row];
   if (std::has_single_bit(lanes)) {

@@ -34,7 +34,7 @@ class Shadow {
   // Everything is undefined, but for the constant rows and slots.
   void reset();
 
-  // The lanes of `count` rows that have any undefined bit. Clean code asks no more than this.
+  // The lanes that have an undefined bit in any of `count` rows. Clean code reads only this.
   [[nodiscard]] LaneMask tainted(u32 first, u32 count = 1) const {
     LaneMask lanes = 0;
     for (u32 i = 0; i < count; ++i) lanes |= tainted_[first + i];
@@ -54,7 +54,7 @@ class Shadow {
   }
   [[nodiscard]] u32 bits(u32 row, u32 lane) const { return taint(row, lane).bits; }
 
-  // The taint of the first of `lanes`, which loses those that have another.
+  // Returns the taint of the first of `lanes`, and narrows `lanes` to those with the same taint.
   Taint take_alike(u32 row, LaneMask& lanes) const {
     const Taint first = taint(row, first_lane(lanes));
     const LaneMask exceptions = lanes & tainted_[row] & usual_[row].exceptions;
@@ -66,7 +66,7 @@ class Shadow {
     return first;
   }
 
-  // The greatest in these lanes of `count` rows.
+  // The greatest Origin among these lanes of `count` rows.
   [[nodiscard]] memory::Origin origin_in(u32 first, u32 count, LaneMask lanes) const;
 
   void set(u32 row, LaneMask lanes, Taint taint) {
@@ -107,7 +107,7 @@ class Shadow {
   static_assert(kRows % kBlockRows == 0 && kRows / kBlockRows < 64);
 
   struct Usual {
-    LaneMask exceptions;  // tainted lanes among these have a taint of their own
+    LaneMask exceptions;  // lanes whose taint, if any, is in own_ instead
     Taint taint;
   };
 

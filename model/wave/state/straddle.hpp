@@ -1,6 +1,6 @@
 // Compilers build an 8- or 16-bit atomic from a load and an atomic of the aligned dword around it,
-// which may reach past the end of an allocation. So a load of such a dword is a stray access only
-// if its wave does not follow it with such an atomic, and that only if it changes a byte outside.
+// which may straddle the end of an allocation. So the report of such a load is deferred, and is
+// dropped if the atomic follows. The atomic is reported only if it changes a byte outside.
 #pragma once
 
 #include <array>
@@ -20,7 +20,7 @@ struct StraddlingLoad {
   u32 call_count;
 };
 
-// Also reports the one before.
+// A wave defers one load at a time, so this reports any that was deferred before.
 void put_off_straddling_load(Wave& wave, const Step* step, const StrayAccess& access);
 void report_straddling_load(Wave& wave);
 

@@ -22,7 +22,7 @@ struct Segment {
   u32 lane_stride = 0;
 };
 
-// All that a wave is, as plain data, so that it can be suspended at any step.
+// The whole state of a wave, as plain data, so that it can be suspended at any step.
 struct Wave {
   enum class State { running, at_barrier, ended };
 
@@ -34,7 +34,7 @@ struct Wave {
   State state;
   const Step* next;
   WaveId id;
-  std::array<u64, 31> last_polls;  // what some instructions last read, and where
+  std::array<u64, 31> last_polls;  // hashes of the address and value of recent polls
   Segment lds;
   Segment scratch;
   WorkerState* worker;
@@ -58,7 +58,7 @@ struct Wave {
     std::memcpy(&slots[slot], &value, sizeof value);
   }
 
-  // Read as it was written, so that the host can forward the store.
+  // Reads with the width that set_mask writes, so that the host CPU can forward the store.
   [[nodiscard]] LaneMask mask(Slot slot) const {
     return lane_count == kMaxLanes ? scalar<u64>(slot) : slots[slot];
   }

@@ -13,7 +13,7 @@
 
 namespace wavecheck::wave {
 
-// Compilers do not find the instructions that gather one bit from each element.
+// These gather the top bit of each element. Compilers do not find movemask by themselves.
 inline u32 top_bits_baseline(const void* vector) {
   return static_cast<u32>(_mm_movemask_ps(_mm_loadu_ps(static_cast<const float*>(vector))));
 }
@@ -24,7 +24,7 @@ inline u32 top_bits_baseline(const void* vector) {
   return _mm512_movepi32_mask(_mm512_loadu_si512(vector));
 }
 
-// Of 32 elements. Packing with saturation keeps their signs, and works on each half of a vector.
+// The same for 32 elements. Saturating packs keep the signs, but interleave the vectors' halves.
 [[gnu::target(WAVECHECK_AVX2)]] inline u32 top_bits_of_block_avx2(const u32* block) {
   const auto* vectors = reinterpret_cast<const __m256i_u*>(block);
   const __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(vectors[0], vectors[1]),
@@ -87,7 +87,7 @@ struct WaveVectors {
     return make([](u32 i) { return i; });
   }
 
-  // From Count values of one lane after another, to a vector for each of the values.
+  // Turns Count values for each lane, stored lane after lane, into one vector for each value.
   template <std::size_t Count>
   WAVECHECK_INLINE static std::array<Vector, Count> deinterleaved(std::array<Vector, Count> in) {
     if constexpr (Count == 2) {

@@ -30,15 +30,15 @@ struct WorkerState {
   CpuLevel level = CpuLevel::baseline;
   Observer::Needs needs;
   std::set<std::string> approximate;
-  // Those of the workgroup that is running: one, or null, for each of the launch's observers, up to
-  // the last that has one.
+  // The observers of the running workgroup: one, or null, for each of the launch's observers.
+  // Trailing nulls are left out.
   std::span<const std::unique_ptr<WorkgroupObserver>> followers;
 
   Prefetcher prefetcher;
   Located located{};
   alignas(64) std::array<u32, kMaxLanes * 4> packed{};  // lanes' data in memory order
 
-  // Forgets what held for the last launch only.
+  // Starts a launch, and clears what was cached for the last one.
   void begin(const PreparedLaunch& next, Counters& shared);
 
   const memory::Allocation* allocation_at(u64 address) {
@@ -47,8 +47,8 @@ struct WorkerState {
     return recent;
   }
 
-  // What the step accessed last, or else null or some other allocation. Unlike allocation_at, this
-  // need not wait for an address.
+  // A guess at the allocation that this step accesses: the last one, or null, or another step's.
+  // Unlike allocation_at, it can be loaded before the address is known.
   const memory::Allocation*& usual_allocation(const Step* step) {
     return usual_[reinterpret_cast<std::uintptr_t>(step) / 64 % usual_.size()];
   }
