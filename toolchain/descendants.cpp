@@ -41,11 +41,6 @@ std::string read_of(pid_t process, const char* file) {
   return text.str();
 }
 
-// `entry` is "NAME=VALUE".
-bool was_started_with(pid_t process, const std::string& entry) {
-  return ('\0' + read_of(process, "environ")).find('\0' + entry + '\0') != std::string::npos;
-}
-
 std::vector<Entry> living_processes() {
   std::vector<Entry> entries;
   std::error_code error;
@@ -159,6 +154,10 @@ std::vector<Descendant> descendants() {
 void kill_descendants() {
   kill_all(descendants);
   reap_children();
+}
+
+bool was_started_with(pid_t process, const std::string& entry) {
+  return ('\0' + read_of(process, "environ")).find('\0' + entry + '\0') != std::string::npos;
 }
 
 }  // namespace wavecheck::toolchain

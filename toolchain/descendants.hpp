@@ -37,4 +37,7 @@ std::vector<Descendant> descendants();
 // Returns when they are gone, but for those that this process may not kill.
 void kill_descendants();
 
+// Whether a process was started with this "NAME=VALUE" in its environment.
+bool was_started_with(pid_t process, const std::string& entry);
+
 }  // namespace wavecheck::toolchain

@@ -45,7 +45,8 @@ bool has_other_runtime(const toolchain::Descendant& process) {
     if (line.find("/libamdhip64") == line.npos || line.find(" r-xp ") == line.npos) continue;
     const fs::path folder = fs::path(line.substr(line.find('/'))).parent_path();
     std::error_code error;
-    if (!fs::exists(folder / "libwavecheck_redirect.so", error)) return true;
+    if (!fs::exists(folder / "libwavecheck_redirect.so", error))
+      return !toolchain::was_started_with(process.id, "WAVECHECK_SPOOL=");
   }
   return false;
 }

@@ -12,7 +12,8 @@ namespace wavecheck::cli {
 // Makes the loader of each process take the drop-in library; see model/hip/redirect.
 std::map<std::string, std::string> environment_for(const spool::Settings& settings);
 
-// Whether this process has loaded another HIP runtime than the model's.
+// Whether this process has loaded another HIP runtime than the model's, although it was not taken
+// out of the run on purpose.
 bool has_other_runtime(const toolchain::Descendant& process);
 
 }  // namespace wavecheck::cli

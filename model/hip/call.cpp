@@ -63,6 +63,8 @@ Error attempt(const std::function<void(ProcessState&)>& body) {
     std::fflush(stdout);
     _exit(kFindingsStatus);
   } catch (const runtime::KernelAborted& trap) {
+    // The run counts the launch as unfinished, even if the program survives the abort.
+    ++spool::Writer::of_this_process().page().running;
     context->finish();
     std::fflush(stdout);
     std::fprintf(stderr, "%s\n", trap.what());

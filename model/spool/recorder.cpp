@@ -38,9 +38,7 @@ Recorder::Launch::Launch(Recorder& recorder, const runtime::Kernel& kernel) : re
   ++page.running;
 }
 
-Recorder::Launch::~Launch() {
-  if (!is_abandoned_) --recorder_.writer_.page().running;
-}
+Recorder::Launch::~Launch() { --recorder_.writer_.page().running; }
 
 Recorder::Recorder(Settings settings) : settings_(std::move(settings)) {
   writer_.require_reachable();

@@ -26,12 +26,8 @@ class Recorder {
     Launch(const Launch&) = delete;
     ~Launch();
 
-    // For a launch that ends its process: the run then counts it as unfinished.
-    void abandon() { is_abandoned_ = true; }
-
    private:
     Recorder& recorder_;
-    bool is_abandoned_ = false;
   };
 
   // Throws std::runtime_error if there is a run that this process cannot report to.

@@ -95,7 +95,7 @@ TEST_CASE("nothing hides a hang that ends a process") {
        {Words{"--suppress", file}, Words{"--kernel", "greet"}, Words{"--check", "none"}}) {
     const Captured run = run_script("$0 greet spin; true", options);
     CHECK(run.status == 66);
-    CHECK_THAT(run.errors, contains("error: hang"));
+    CHECK_THAT(run.errors, contains("error: hang") && !contains("incomplete"));
   }
 }
 

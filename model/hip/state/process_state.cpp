@@ -176,14 +176,9 @@ bool ProcessState::was_reset(u64 handle) const {
 void ProcessState::launch(const LaunchRequest& request) {
   runtime::Device& gpu = device();
   note_targets_built_for({});
-  spool::Recorder::Launch counted(*recorder_, *request.kernel);
+  const spool::Recorder::Launch counted(*recorder_, *request.kernel);
   const Watchdog::Watch watch(watchdog_);
-  try {
-    gpu.launch(*request.kernel, request.shape, request.arguments);
-  } catch (const runtime::KernelAborted&) {
-    counted.abandon();
-    throw;
-  }
+  gpu.launch(*request.kernel, request.shape, request.arguments);
 }
 
 void ProcessState::count_queued(const Work& work, int change) {
