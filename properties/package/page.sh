@@ -11,8 +11,10 @@ check_command() {
     echo "skipped, since WAVECHECK_TRITON_PYTHON is not set: $command"
     return
   fi
-  # The first exit is for a page that asks for $?.
-  printed=$(bash -c "(exit $last_status); $command" 2>&1 </dev/null) || status=$?
+  # Findings are printed while a program runs, so the order of the two streams varies. Pages show
+  # standard error last. The first exit is for a page that asks for $?.
+  printed=$(bash -c "(exit $last_status); $command" 2>"${work:?}/errors" </dev/null) || status=$?
+  printed=$([[ -z $printed ]] || printf '%s\n' "$printed" && cat "$work/errors")
   last_status=$status
   pattern=$(printf %s "$shown" | sed 's/[][\\*?()]/\\&/g')
   pattern=${pattern//…$'\n'/*} pattern=${pattern/%$'\n'…/*} pattern=${pattern//…/*}
