@@ -75,15 +75,16 @@ TEST_CASE("a masking LDS address cancels a lane's load, and any other outside LD
   CHECK(rig.recorder.strays[0].lanes == 0b100);
 }
 
-TEST_CASE("a masking LDS address cancels a lane's store, but a load from it strays") {
+TEST_CASE("a store to the masking LDS address is dropped, and observers hear of it") {
   CopyRig rig;
   rig.in.v[1][0] = 0x7fffffff;
   const Registers out = rig.copy("ds_store_b32 v1, v0 offset:32\n ds_load_b32 v2, v1 offset:32");
   CHECK(out.v[8][31] == kBefore);
   CHECK(out.v[8][30] == 16);
-  REQUIRE(rig.recorder.strays.size() == 1);
-  CHECK(rig.recorder.strays[0].kind == AccessKind::read);
-  CHECK(rig.recorder.strays[0].lanes == 1);
+  REQUIRE(rig.recorder.strays.size() == 2);
+  CHECK(rig.recorder.strays[0].kind == AccessKind::write);
+  CHECK(rig.recorder.strays[1].kind == AccessKind::read);
+  for (const StrayAccess& stray : rig.recorder.strays) CHECK(stray.lanes == 1);
 }
 
 TEST_CASE("an LDS address that the offset brings back into range masks nothing") {
