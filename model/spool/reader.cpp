@@ -77,7 +77,7 @@ void Reader::retire(const std::string& stem, Source& source) {
 
 std::vector<finding::Finding> Reader::poll() {
   const auto known = std::ssize(results_.findings);
-  for (fs::path page : files_in(directory_, kPageExtension)) {
+  for (const fs::path& page : files_in(directory_, kPageExtension)) {
     const std::string stem = fs::path(page).replace_extension();
     if (live_.contains(stem)) continue;
     try {

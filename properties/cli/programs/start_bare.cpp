@@ -35,7 +35,9 @@ int main(int argc, char** argv) {
   if (function == "execvp") execvp(program, words);
   if (function == "execl") execl(program, program, argv[3], nullptr);
   if (function == "execlp") execlp(program, program, argv[3], nullptr);
+  // NOLINTBEGIN(bugprone-command-processor): these two are what is tested
   if (function == "system") return std::system(line.c_str()) == 0 ? 0 : 1;
   if (function == "popen") return pclose(popen(line.c_str(), "w")) == 0 ? 0 : 1;
+  // NOLINTEND(bugprone-command-processor)
   return wait(nullptr) == child ? 0 : 1;
 }
