@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cctype>
 #include <cerrno>
@@ -41,23 +42,35 @@ std::string read_of(pid_t process, const char* file) {
   return text.str();
 }
 
-std::vector<Entry> living_processes() {
-  std::vector<Entry> entries;
+std::vector<pid_t> process_ids() {
+  std::vector<pid_t> ids;
   std::error_code error;
   for (fs::directory_iterator folder("/proc", error); folder != end(folder);
        folder.increment(error)) {
     const std::string id = folder->path().filename();
-    if (std::isdigit(static_cast<unsigned char>(id[0])) == 0) continue;
+    if (std::isdigit(static_cast<unsigned char>(id[0])) != 0) ids.push_back(std::stoi(id));
+  }
+  return ids;
+}
+
+bool is_own_child(pid_t process) {
+  siginfo_t info{};
+  return !strangers.contains(process) &&
+         waitid(P_PID, static_cast<id_t>(process), &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+std::vector<Entry> living_processes() {
+  std::vector<Entry> entries;
+  for (const pid_t id : process_ids()) {
     // "ID (NAME) STATE PARENT ...", where the name may hold anything.
-    const std::string line = read_of(std::stoi(id), "stat");
+    const std::string line = read_of(id, "stat");
     if (line.empty()) continue;
     const std::size_t name = line.find('(') + 1, name_end = line.rfind(')');
-    Entry entry{{std::stoi(id), line.substr(name, name_end - name)}};
+    Entry entry{{id, line.substr(name, name_end - name)}};
     char state = 0;
     std::istringstream(line.substr(name_end + 1)) >> state >> entry.parent;
     // A process whose first thread has ended looks like a zombie too.
-    const bool is_dead =
-        state == 'Z' && read_of(entry.process.id, "status").find("Threads:\t1\n") != line.npos;
+    const bool is_dead = state == 'Z' && read_of(id, "status").find("Threads:\t1\n") != line.npos;
     if (!is_dead) entries.push_back(std::move(entry));
   }
   return entries;
@@ -146,6 +159,8 @@ void reap_children(pid_t spared) {
 }
 
 std::vector<Descendant> descendants() {
+  // Most runs end with none, and this is much quicker than reading about each process.
+  if (std::ranges::none_of(process_ids(), is_own_child)) return {};
   return trees_of([self = getpid()](const Entry& entry) {
     return entry.parent == self && !strangers.contains(entry.process.id);
   });
