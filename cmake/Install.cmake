@@ -70,6 +70,10 @@ install(TARGETS wavecheck_hip wavecheck_python wavecheck_redirect DESTINATION ${
 install(DIRECTORY ${WAVECHECK_SUPPORT_DIR}/ DESTINATION ${support} FILES_MATCHING
   REGEX "\\.(bc|cfg|h|so\\.[0-9]+)$" PATTERN python EXCLUDE)
 install(DIRECTORY python/wavecheck DESTINATION ${support}/python PATTERN __pycache__ EXCLUDE)
+install(FILES python/sitecustomize.py DESTINATION ${support}/python)
+set_target_properties(wavecheck_rocminfo PROPERTIES INSTALL_RPATH "$ORIGIN/../bundled")
+install(TARGETS wavecheck_rocminfo DESTINATION ${support}/bin)
+install(PROGRAMS python/hipconfig DESTINATION ${support}/bin)
 
 install(DIRECTORY include/wavecheck DESTINATION include)
 foreach(folder model/finding model/layout model/number model/target harness)

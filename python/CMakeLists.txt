@@ -1,13 +1,24 @@
 # What the Python package calls, through ctypes.
-add_library(wavecheck_python MODULE bridge.cpp spare_loads.cpp)
+add_library(wavecheck_python MODULE bridge.cpp launch_memory.cpp session.cpp
+  storages.cpp tensor_view.cpp torch_hooks.cpp view_checker.cpp)
 wavecheck_configure(wavecheck_python)
-set_source_files_properties(bridge.cpp PROPERTIES COMPILE_OPTIONS -O0) # runs once a launch
+# These run once a launch, and their JSON is slow to optimise.
+set_source_files_properties(bridge.cpp launch_memory.cpp session.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_link_libraries(wavecheck_python PRIVATE
   nlohmann_json::nlohmann_json wavecheck::spool wavecheck::runtime)
 # Its copies of the standard library's templates must not stand in for those of Python's modules.
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: wavecheck_*; local: *; };\n")
 target_link_options(wavecheck_python PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
-add_dependencies(wavecheck wavecheck_python)
+
+# What Python libraries run to learn about the GPU.
+add_executable(wavecheck_rocminfo rocminfo.cpp)
+wavecheck_configure(wavecheck_rocminfo)
+target_link_libraries(wavecheck_rocminfo PRIVATE wavecheck::spool wavecheck::target)
+set_target_properties(wavecheck_rocminfo PROPERTIES OUTPUT_NAME rocminfo
+  RUNTIME_OUTPUT_DIRECTORY $<1:${WAVECHECK_SUPPORT_DIR}/bin>)
+configure_file(hipconfig ${WAVECHECK_SUPPORT_DIR}/bin/hipconfig COPYONLY)
+
+add_dependencies(wavecheck wavecheck_python wavecheck_rocminfo)
 
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${WAVECHECK_SUPPORT_DIR}/python SYMBOLIC)

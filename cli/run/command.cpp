@@ -51,7 +51,7 @@ int count_own_arguments(const CLI::App& app, int argc, char** argv) {
 
 void add_run_command(CLI::App& app, const std::vector<std::string>& command, int& status) {
   const auto options = std::make_shared<RunOptions>();
-  CLI::App* run = app.add_subcommand("run", "Run an unmodified HIP program on the model");
+  CLI::App* run = app.add_subcommand("run", "Run an unmodified HIP or Python program on the model");
   run->footer(footer());
   run->add_option("--arch", options->archs,
                   "The target; may be repeated, and 'all' is each that the program has code for "
@@ -89,6 +89,16 @@ void add_run_command(CLI::App& app, const std::vector<std::string>& command, int
          },
          "Kill the program after this long, and report a hang")
       ->type_name("SECONDS");
+  run->add_option_function<std::string>(
+         "--configs",
+         [options](const std::string& text) {
+           options->settings.configs =
+               text == "all"
+                   ? UINT32_MAX
+                   : parse_number("--configs", text, 1U, UINT32_MAX, "a positive number, or all");
+         },
+         "How many configs each Triton autotuning tries (default: as many as are cheap)")
+      ->type_name("N|all");
   run->add_flag("--profile", options->settings.profile,
                 "Count instructions, LDS bank conflicts and global bytes for each source line");
   run->callback([options, &command, &status] {

@@ -34,7 +34,9 @@ std::map<std::string, std::string> environment_for(const spool::Settings& settin
   prepend("LD_AUDIT", redirect);
   // An audited process sizes its thread-local storage before it has seen its libraries.
   prepend("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=4096");
-  prepend("PYTHONPATH", directory / "python");  // for wavecheck.triton
+  prepend("PYTHONPATH", directory / "python");  // see python/sitecustomize.py
+  // For rocminfo. Without a PATH the system's default applies, which this would hide.
+  if (std::getenv("PATH") != nullptr) prepend("PATH", directory / "bin");
   return environment;
 }
 

@@ -16,6 +16,7 @@ constexpr const char* kSeed = "WAVECHECK_SEED";
 constexpr const char* kSpool = "WAVECHECK_SPOOL";
 constexpr const char* kFilter = "WAVECHECK_FILTER";
 constexpr const char* kDeadline = "WAVECHECK_DEADLINE";
+constexpr const char* kConfigs = "WAVECHECK_CONFIGS";
 constexpr const char* kProfile = "WAVECHECK_PROFILE";
 
 std::string text_of(const char* variable, const char* otherwise = "") {
@@ -46,7 +47,8 @@ Settings Settings::from_environment() {
           spool_from_environment(),
           Clock::time_point(Clock::duration(number_of<Clock::rep>(kDeadline))),
           number_of(kProfile, 1U) != 0,
-          text_of(kFilter)};
+          text_of(kFilter),
+          number_of<std::uint32_t>(kConfigs)};
 }
 
 std::map<std::string, std::string> Settings::to_environment() const {
@@ -58,6 +60,7 @@ std::map<std::string, std::string> Settings::to_environment() const {
           {kSpool, spool},
           {kFilter, filter},
           {kDeadline, std::to_string(deadline.time_since_epoch().count())},
+          {kConfigs, std::to_string(configs)},
           {kProfile, profile ? "1" : "0"}};
 }
 

@@ -22,7 +22,8 @@ struct Settings {
   std::string spool;           // a directory; empty: results go to standard error
   Clock::time_point deadline;  // zero: none
   bool profile = false;
-  std::string filter;  // as finding::Filter::to_text
+  std::string filter;         // as finding::Filter::to_text
+  std::uint32_t configs = 0;  // the most that a Triton autotuner tries; 0: as many as are cheap
 
   // Throws std::invalid_argument if a variable holds no number where one belongs.
   static Settings from_environment();

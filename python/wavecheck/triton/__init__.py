@@ -6,9 +6,14 @@
 The arguments are NumPy arrays or CPU tensors. A launch with findings raises `KernelError`.
 """
 
+from .. import _versions
+from .._model import Finding, KernelError, KernelWarning, Unsupported
+
+if _problem := _versions.problem_with_triton():
+    _versions.refuse(_problem)
+
 from ._arrays import as_tensor, undefined
-from ._driver import on_model
-from ._model import Finding, KernelError, KernelWarning, Model, Unsupported
+from ._on_model import Model, on_model
 
 __all__ = [
     "Finding",

@@ -1,11 +1,11 @@
-"""Arrays and tensors as Triton wants them, and the memory that they cover."""
+"""Arrays and tensors as Triton wants them, and where their elements lie."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from triton.runtime.jit import TensorWrapper
+
+from .._model.view import View
 
 
 class Array(np.ndarray[Any, Any]):
@@ -51,7 +51,8 @@ class Undefined:
 def undefined(output: Any) -> Any:
     """Passes an output as fresh device memory, so that using its old contents is a finding."""
     tensor = for_triton(output)
-    if Extent.of(tensor, "").bytes != tensor.numel() * tensor.dtype.itemsize:
+    view = view_of(tensor)
+    if view.end - view.begin != view.elements * view.item_bytes:
         raise ValueError("undefined() takes only an array without gaps")
     return Undefined(tensor)
 
@@ -85,61 +86,21 @@ def is_within_2gb(argument: Any) -> bool:
             return False
         while isinstance(argument.base, np.ndarray):
             argument = argument.base
-        return Extent.of(as_tensor(argument), "").bytes < 2**31
+        view = view_of(as_tensor(argument))
+        return view.end - view.begin < 2**31
     return hasattr(argument, "untyped_storage") and argument.untyped_storage().size() < 2**31
 
 
-@dataclass
-class Extent:
-    """The bytes from a tensor's lowest element to its highest, or those of several that overlap."""
-
-    name: str
-    address: int
-    bytes: int
-    writable: bool = True
-    defined: list[dict[str, int]] = field(default_factory=list)
-
-    @property
-    def end(self) -> int:
-        return self.address + self.bytes
-
-    @staticmethod
-    def of(argument: Any, name: str) -> "Extent":
-        tensor = unwrapped(argument)
-        if isinstance(tensor, np.ndarray):
-            strides, writable = tensor.strides, tensor.flags.writeable
-        elif getattr(tensor, "is_cpu", False):
-            strides, writable = tuple(s * tensor.dtype.itemsize for s in tensor.stride()), True
-        else:
-            raise TypeError(f"{name} is neither a NumPy array nor a tensor on the CPU")
-        start = argument.data_ptr()
-        if 0 in tensor.shape:
-            return Extent(name, start, 0)
-        reaches = [(size - 1) * stride for size, stride in zip(tensor.shape, strides, strict=True)]
-        start += sum(reach for reach in reaches if reach < 0)
-        size = sum(map(abs, reaches)) + tensor.dtype.itemsize
-        defined = [] if isinstance(argument, Undefined) else [{"address": start, "bytes": size}]
-        return Extent(name, start, size, writable, defined)
-
-    def holds(self, other: "Extent") -> bool:
-        return self.address <= other.address and other.end <= self.end
+def has_layout(argument: Any) -> bool:
+    """Triton also takes anything that merely has `data_ptr` and `dtype`."""
+    tensor = unwrapped(argument)
+    return isinstance(tensor, np.ndarray) or hasattr(tensor, "is_cpu")
 
 
-def merged(extents: Iterable[Extent]) -> list[Extent]:
-    """One extent for each set that overlaps, so that aliases stay aliases on the device."""
-    result: list[Extent] = []
-    for extent in sorted(extents, key=lambda extent: extent.address):
-        if extent.bytes == 0:
-            continue
-        if not result or result[-1].end <= extent.address:
-            result.append(extent)
-            continue
-        last = result[-1]
-        result[-1] = Extent(
-            f"{last.name} and {extent.name}",
-            last.address,
-            max(last.end, extent.end) - last.address,
-            last.writable or extent.writable,
-            last.defined + extent.defined,
-        )
-    return result
+def view_of(argument: Any) -> View:
+    tensor = unwrapped(argument)
+    size = tensor.dtype.itemsize
+    strides = tuple(stride * size for stride in tensor.stride())
+    if isinstance(tensor, np.ndarray):
+        strides = tensor.strides  # which need not be whole elements
+    return View(argument.data_ptr(), tuple(tensor.shape), strides, size)

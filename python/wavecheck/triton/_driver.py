@@ -2,64 +2,73 @@
 
 import functools
 import importlib
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
 from typing import Any
-from unittest.mock import patch
 
-import triton
 from triton.backends.amd.compiler import HIPBackend
-from triton.backends.amd.driver import ty_to_cpp
+from triton.backends.amd.driver import HIPDriver, ty_to_cpp
 from triton.backends.compiler import GPUTarget
 from triton.runtime import Autotuner, Heuristics, JITFunction
 
+from .. import _torch
+from .._model import target
+from . import _tuning
 from ._arrays import for_triton, is_within_2gb
 from ._launcher import Launcher
-from ._model import Model
-
-# Nesting `on_model` must not wrap these twice.
-RUNS = {kind: kind.run for kind in (JITFunction, Heuristics, Autotuner)}
 
 
-def run_once(launch: Callable[[], None], **_: Any) -> list[float]:
-    """For the autotuner: every config is checked, and as all take the same time the first wins."""
-    launch()
-    return [1.0, 1.0, 1.0]
+class Driver(HIPDriver):
+    """For whichever target is current. Inductor insists on a kind of `HIPDriver`."""
 
-
-class Driver:
     launcher_cls = Launcher
     map_python_to_cpp_type = staticmethod(ty_to_cpp)
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self) -> None:
         self.utils = self
 
-    def get_current_device(self) -> str:
-        return self.model.arch  # Triton keeps compiled kernels for each device
+    def get_current_device(self) -> int | str:
+        """Triton keeps compiled kernels for each device, so each further target needs a name."""
+        arch = target.current().arch
+        return 0 if _torch.is_installed and arch == target.default().arch else arch
+
+    def set_current_device(self, _device: object) -> None:
+        pass
+
+    def get_device_capability(self, _device: object = None) -> tuple[int, int]:
+        facts = target.current()._properties
+        return facts["major"], facts["minor"]
 
     def get_current_stream(self, _device: object = None) -> int:
         return 0
 
     def get_current_target(self) -> GPUTarget:
-        return GPUTarget("hip", self.model.arch, self.model._properties["warpSize"])
+        model = target.current()
+        return GPUTarget("hip", model.arch, model._properties["warpSize"])
 
     def get_active_torch_device(self) -> Any:
-        return importlib.import_module("torch").device("cpu")
+        torch = importlib.import_module("torch")
+        return torch.device("cuda:0" if _torch.is_installed else "cpu")
 
     def get_device_properties(self, _device: object = None) -> dict[str, Any]:
-        return dict(self.model._properties)
+        return dict(target.current()._properties)
 
     def get_benchmarker(self) -> Callable[..., list[float]]:
-        return run_once
+        return _tuning.run_once
+
+    def get_empty_cache_for_benchmark(self) -> None:
+        """The model has no cache for `do_bench` to clear."""
+
+    def clear_cache(self, _cache: None) -> None:
+        pass
 
     def load_binary(self, name: str, code: bytes, *_: Any) -> tuple[Any, ...]:
-        """The code stands for both the module and the function, as each launch loads it anew."""
-        kernel = self.model._inspect(name, code)
+        """The code stands for both the module and the function; a launch loads it if need be."""
+        kernel = target.current()._inspect(name, code)
         return code, code, kernel["registers"], kernel["spills"], kernel["most_threads"]
 
 
-def taking_arrays(run: Callable[..., Any]) -> Callable[..., Any]:
+def _taking_arrays(run: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(run)
     def converted(kernel: Any, /, *arguments: Any, **keywords: Any) -> Any:
         __tracebackhide__ = True  # for pytest
@@ -69,49 +78,33 @@ def taking_arrays(run: Callable[..., Any]) -> Callable[..., Any]:
     return converted
 
 
-def tuning_apart(run: Callable[..., Any]) -> Callable[..., Any]:
-    """The choices that the model makes must not reach a GPU, or spare another target its checks."""
-    choices: dict[Any, dict[Any, Any]] = {}
-
-    @functools.wraps(run)
-    def apart(tuner: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        __tracebackhide__ = True  # for pytest
-        own = {"cache": choices.setdefault(tuner, {}), "cache_results": False, "do_bench": run_once}
-        with patch.dict(vars(tuner), own):
-            result = run(tuner, *arguments, **keywords)
-            best = tuner.best_config
-        tuner.best_config = best
-        return result
-
-    return apart
+# As Triton has them, so that nesting `on_model` wraps nothing twice.
+_RUNS = {kind: kind.run for kind in (JITFunction, Heuristics, Autotuner)}
 
 
-@contextmanager
-def on_model(
-    arch: str | None = None,
-    *,
-    check: str | None = None,
-    seed: int | None = None,
-    threads: int | None = None,
-    timeout: float | None = None,
-) -> Iterator[Model]:
-    """Within this, Triton compiles for `arch` and launches on the model.
+def replacements() -> Iterator[tuple[type, str, Any]]:
+    """The attributes of Triton's classes that go with the driver."""
+    yield HIPBackend, "is_within_2gb", staticmethod(is_within_2gb)
+    for kind, run in (_RUNS | {Autotuner: _tuning.apart(_RUNS[Autotuner])}).items():
+        yield kind, "run", _taking_arrays(run)
+    for name, method in _tuning.METHODS.items():
+        yield Autotuner, name, method
 
-    `check`, `seed` and `threads` are as for `wavecheck run`, whose options are the defaults.
-    `timeout` is in seconds, for each launch.
-    """
-    for name, value, least, most in (("seed", seed, 0, 2**64 - 1), ("threads", threads, 1, 1024)):
-        if value is not None and not (isinstance(value, int) and least <= value <= most):
-            raise ValueError(f"{name} is {value!r}, not an integer from {least} to {most}")
-    if timeout is not None and not 0 < timeout <= 1e9:
-        raise ValueError(f"timeout is {timeout!r}, not a positive number of seconds")
-    if triton.knobs.runtime.interpret:
-        raise RuntimeError("with TRITON_INTERPRET set, no kernel would reach the model")
-    model = Model({"arch": arch, "check": check, "seed": seed, "threads": threads}, timeout)
-    runs = RUNS | {Autotuner: tuning_apart(RUNS[Autotuner])}
-    with ExitStack() as stack:
-        stack.enter_context(patch.object(triton.runtime.driver, "_active", Driver(model)))
-        stack.enter_context(patch.object(HIPBackend, "is_within_2gb", staticmethod(is_within_2gb)))
-        for kind, run in runs.items():
-            stack.enter_context(patch.object(kind, "run", taking_arrays(run)))
-        yield model
+
+def install_as_default() -> None:
+    """A program can still choose another, and a real ROCm build of PyTorch keeps Triton's."""
+    module = sys.modules["triton.runtime.driver"]
+    create_tritons = module._create_driver
+    originals = [(kind, name, vars(kind)[name]) for kind, name, _ in replacements()]
+
+    def create() -> Any:
+        torch = sys.modules.get("torch")
+        if torch is None or torch.version.hip is None or _torch.is_installed:
+            return Driver()
+        for kind, name, original in originals:
+            setattr(kind, name, original)
+        return create_tritons()
+
+    vars(module)["_create_driver"] = create
+    for kind, name, replacement in replacements():
+        setattr(kind, name, replacement)

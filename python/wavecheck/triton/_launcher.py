@@ -1,7 +1,6 @@
 """Turns a launch of a compiled Triton kernel into a request for the model."""
 
 import ctypes
-import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,21 +8,13 @@ import numpy as np
 import triton
 from triton.backends.amd.driver import HIPUtils
 
-from ._arrays import Extent, for_triton, merged
-from ._model import SUPPORT_DIRECTORY, Model, Unsupported
+from .._model import Unsupported, target
+from .._model.bridge import SUPPORT_DIRECTORY
+from ._arrays import for_triton
+from ._memory import Argument, LaunchMemory
 
 # Of a Tensor Data Mover's descriptor.
 TDM_BYTES, TDM_ADDRESS_AT = 48, 8
-
-
-@dataclasses.dataclass
-class Argument:
-    """With a tensor, the 8 bytes from `pointer_at` are to get its address added."""
-
-    name: str
-    value: bytes
-    tensor: Any = None
-    pointer_at: int = 0
 
 
 def scalar(kind: str, value: Any) -> bytes:
@@ -47,18 +38,31 @@ def tdm_descriptor(descriptor: Any, layout: dict[str, Any], warps: int) -> bytes
     return ctypes.string_at(id(encoded) + object.__basicsize__, TDM_BYTES)
 
 
+def compiled_for(source: Any, metadata: Any) -> str:
+    """What the kernel was compiled for, whether an autotuner or its caller chose that."""
+    parameters = getattr(getattr(source, "fn", None), "params", ())
+    constants = getattr(source, "constants", {})
+    values = {
+        p.name: constants[p.num,] for p in parameters if p.is_constexpr and (p.num,) in constants
+    }
+    values |= {"num_warps": metadata.num_warps, "num_stages": metadata.num_stages}
+    return ", ".join(f"{name}={getattr(value, 'value', value)}" for name, value in values.items())
+
+
 class Launcher:
     """Stands for Triton's `HIPLauncher`, without the C compiler that it needs."""
 
     def __init__(self, source: Any, metadata: Any) -> None:
         self.signature, self.metadata = source.signature, metadata
+        self.config = compiled_for(source, metadata)
 
     def __call__(self, x: int, y: int, z: int, _stream: int, code: bytes, *rest: Any) -> None:
         __tracebackhide__ = True  # for pytest
         _packed_metadata, details, on_enter, on_exit, *values = rest
         metadata = self.metadata
-        model = getattr(triton.runtime.driver.active, "model", None)
-        if model is None or model.arch != metadata.target.arch:
+        model = target.current()
+        is_ours = triton.runtime.driver.active.launcher_cls is Launcher
+        if not is_ours or model.arch != metadata.target.arch:
             raise ValueError(f"{metadata.name} runs only within on_model({metadata.target.arch!r})")
         if metadata.num_ctas > 1 or metadata.profile_scratch_size > 0:
             raise Unsupported("num_ctas above 1, and Proton's instrumentation")
@@ -72,7 +76,9 @@ class Launcher:
             for argument in self.flatten(name, kind, for_triton(value), layouts)
         ]
         arguments += [Argument("scratch", bytes(8))] * 2  # Triton appends two pointers
-        request = memory_of(arguments, model) | {
+        memory = LaunchMemory(arguments, model)
+        request = memory.request | {
+            "config": self.config,
             "grid": [int(x), int(y), int(z)],
             "workgroup": [metadata.num_warps * metadata.warp_size, 1, 1],
             "lds_bytes": metadata.shared,
@@ -82,6 +88,7 @@ class Launcher:
             on_enter(details)
         if 0 not in (x, y, z):
             model._launch(metadata.name, code, request)
+            memory.require_read_only_unchanged()
         if on_exit is not None:
             on_exit(details)
 
@@ -110,30 +117,3 @@ class Launcher:
                 yield Argument(name, bytes(8), value)
         elif kind != "constexpr":
             yield Argument(name, scalar(kind, value))
-
-
-def memory_of(arguments: list[Argument], model: Model) -> dict[str, Any]:
-    """A tensor is copied to the device, unless it overlaps one that the model shares."""
-    own = {i: Extent.of(a.tensor, a.name) for i, a in enumerate(arguments) if a.tensor is not None}
-    always_shared = [extent for _, extent in model._shared]
-    extents = merged([*always_shared, *own.values()])
-    shared = [extent for extent in extents if any(map(extent.holds, always_shared))]
-    buffers = [extent for extent in extents if extent not in shared]
-
-    packed: list[dict[str, Any]] = [{"bytes": list(argument.value)} for argument in arguments]
-    for index, extent in own.items():
-        if extent.bytes == 0:
-            continue  # a null pointer, as PyTorch has for an empty tensor
-        argument = arguments[index]
-        address, at = argument.tensor.data_ptr(), argument.pointer_at
-        for number, buffer in enumerate(buffers):
-            if buffer.holds(extent):
-                address -= buffer.address
-                packed[index] |= {"buffer": number, "pointer_at": at}
-        address += int.from_bytes(argument.value[at : at + 8], "little")
-        packed[index]["bytes"][at : at + 8] = scalar("u64", address)
-    return {
-        "arguments": packed,
-        "buffers": list(map(dataclasses.asdict, buffers)),
-        "shared": list(map(dataclasses.asdict, shared)),
-    }

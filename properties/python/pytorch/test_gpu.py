@@ -1,0 +1,177 @@
+"""A CPU build of PyTorch answers as a ROCm one."""
+
+import copy
+import gc
+import io
+import threading
+
+import pytest
+import torch
+import torch.nn.functional as F
+from torch.testing import assert_close
+
+GPU = torch.device("cuda", 0)
+
+
+def ramp(*shape, **options):
+    size = torch.Size(shape).numel()
+    return torch.arange(float(size), device="cuda", **options).reshape(shape)
+
+
+def test_the_device_is_the_target():
+    assert torch.cuda.is_available() and torch.version.hip and not torch.version.cuda
+    assert (torch.cuda.device_count(), torch.cuda.current_device()) == (1, 0)
+    assert torch.accelerator.current_accelerator().type == "cuda"
+    facts = torch.cuda.get_device_properties("cuda")
+    assert facts.gcnArchName == "gfx942:sramecc+:xnack-"
+    assert (facts.warp_size, facts.multi_processor_count) == (64, 304)
+    assert torch.cuda.get_device_capability() == (9, 4)
+    with pytest.raises(RuntimeError, match="invalid device ordinal"):
+        torch.zeros(1, device="cuda:1")
+
+
+def test_tensors_are_plain_ones_on_the_gpu():
+    made = [torch.ones(3).cuda(), torch.tensor([1.0, 1, 1], device=0), torch.ones(3, device=GPU)]
+    with torch.device("cuda"):
+        made.append(torch.ones(3) * torch.tensor(1.0))
+    for tensor in made:
+        assert type(tensor) is torch.Tensor and tensor.device == GPU and tensor.is_cuda
+        assert tensor.tolist() == [1, 1, 1] and tensor.cpu().device.type == "cpu"
+    assert repr(made[0]) == "tensor([1., 1., 1.], device='cuda:0')"
+
+
+def test_slips_fail_as_on_a_card():
+    with pytest.raises(RuntimeError, match="same device"):
+        ramp(3) + torch.ones(3)
+    with pytest.raises(TypeError, match="cuda:0"):
+        ramp(3).numpy()
+    with pytest.raises(RuntimeError, match="'cuda' device type for generator"):
+        torch.rand(3, device="cuda", generator=torch.Generator())
+    assert (ramp(3)[torch.tensor([2, 0])] * torch.tensor(2)).tolist() == [4, 0]
+
+
+def test_views_share_memory_and_keep_it_alive():
+    matrix = ramp(3, 4)
+    column = matrix.T[1]
+    column += 100
+    assert matrix[:, 1].tolist() == [101, 105, 109]
+    assert column.data_ptr() == matrix.data_ptr() + 4 and column.stride() == (4,)
+    del matrix
+    gc.collect()
+    assert column.tolist() == [101, 105, 109]
+
+
+def test_outputs_grow_and_keep_their_identity():
+    for out in torch.empty(0, device="cuda"), torch.empty(6, device="cuda"):
+        assert torch.add(ramp(6), 1, out=out) is out
+        assert out.tolist() == [1, 2, 3, 4, 5, 6]
+    assert ramp(2).resize_(5)[:2].tolist() == [0, 1]
+    values, places = torch.sort(-ramp(3))
+    assert (values.tolist(), places.tolist(), places.device) == ([-2, -1, 0], [2, 1, 0], GPU)
+
+
+def test_memory_is_counted_and_freed():
+    gc.collect()
+    before = torch.cuda.memory_allocated()
+    tensor = torch.empty(1 << 30, dtype=torch.uint8, device="cuda")
+    assert torch.cuda.memory_allocated() == before + (1 << 30) <= torch.cuda.max_memory_allocated()
+    del tensor
+    assert torch.cuda.memory_allocated() == before
+    with pytest.raises(torch.OutOfMemoryError):
+        torch.empty(1 << 40, device="cuda")
+
+
+def test_copies_and_files():
+    layer = torch.nn.Linear(3, 2).cuda()
+    file = io.BytesIO()
+    torch.save(layer.state_dict(), file)
+    file.seek(0)
+    for weight in copy.deepcopy(layer).weight, torch.load(file)["weight"]:
+        assert weight.device == GPU and weight.data_ptr() != layer.weight.data_ptr()
+        assert torch.equal(weight, layer.weight)
+    assert torch.ones(2).pin_memory().to("cuda", non_blocking=True).tolist() == [1, 1]
+
+
+def small_network():
+    torch.manual_seed(0)
+    nn = torch.nn
+    return nn.Sequential(
+        *(nn.Conv1d(2, 4, 3), nn.BatchNorm1d(4), nn.GELU(), nn.LayerNorm(6), nn.RMSNorm(6)),
+        nn.TransformerEncoderLayer(6, 2, 8, dropout=0.0),
+        *(nn.Flatten(), nn.Linear(24, 5)),
+    )
+
+
+def test_training_gives_what_the_cpu_gives():
+    def train(device):
+        network = small_network().to(device)
+        inputs, labels = torch.randn(3, 2, 8).to(device), torch.tensor([0, 4, 2], device=device)
+        optimizer = torch.optim.SGD(network.parameters(), 0.1, momentum=0.5)
+        for _ in range(2):
+            optimizer.zero_grad()
+            F.cross_entropy(network(inputs), labels).backward()
+            optimizer.step()
+        return network.state_dict()
+
+    assert_close(train("cuda"), train("cpu"), check_device=False)
+
+
+def test_gradients_cross_between_devices_in_any_thread():
+    leaf = torch.ones(3, requires_grad=True)
+    thread = threading.Thread(target=lambda: (leaf.cuda() * ramp(3)).sum().cpu().backward())
+    thread.start()
+    thread.join()
+    assert leaf.grad.tolist() == [0, 1, 2]
+
+
+def test_autocast_follows_the_device():
+    x = ramp(2, 2)
+    with torch.autocast("cuda", torch.float16):
+        product = x @ x
+        assert (product.dtype, product.softmax(0).dtype) == (torch.float16, torch.float32)
+        assert (x.cpu() @ x.cpu()).dtype == torch.float32
+    with torch.autocast("cpu"):
+        assert (x @ x).dtype == torch.float32
+
+
+def test_small_floats_are_summed_in_float32():
+    rows = torch.ones(4096, 2, dtype=torch.bfloat16, device="cuda")
+    bias = torch.zeros(2, dtype=torch.bfloat16, device="cuda", requires_grad=True)
+    F.layer_norm(rows, (2,), torch.ones_like(bias), bias).backward(rows)
+    assert bias.grad.tolist() == [4096, 4096] and bias.grad.dtype == torch.bfloat16
+    assert rows[:, 0].cumsum(0)[-1] == 4096
+
+
+def test_the_gpus_generator_is_apart_from_the_cpus():
+    torch.manual_seed(5)
+    host_state, first = torch.get_rng_state(), torch.rand(4, device="cuda")
+    assert torch.equal(torch.get_rng_state(), host_state)
+    state = torch.cuda.get_rng_state()
+    assert state.view(torch.int64).tolist() == [5, 4]
+    second = F.dropout(torch.ones(64, device="cuda"))
+    torch.cuda.set_rng_state(state)
+    assert torch.equal(F.dropout(torch.ones(64, device="cuda")), second)
+    own = torch.Generator("cuda").manual_seed(5)
+    assert own.device.type == "cuda" and isinstance(torch.default_generator, torch.Generator)
+    assert torch.equal(torch.rand(4, device="cuda", generator=own), first)
+    assert not torch.equal(torch.rand(4, device="cuda", generator=own), first)
+
+
+def test_streams_and_events():
+    side, start, end = torch.cuda.Stream(), *(torch.cuda.Event(enable_timing=True) for _ in "ab")
+    start.record()
+    with torch.cuda.stream(side):
+        assert torch.cuda.current_stream() == side
+        ramp(3).record_stream(side)
+    torch.cuda.current_stream().wait_stream(side)
+    end.record()
+    torch.cuda.synchronize()
+    assert torch.cuda.current_stream() == torch.cuda.default_stream() != side
+    assert start.elapsed_time(end) > 0
+
+
+def test_a_library_can_override_an_operator_for_cuda():
+    with torch.library._scoped_library("aten", "IMPL") as library:
+        library.impl("neg", lambda x: x + 7, "CUDA")
+        assert (-ramp(2)).tolist() == [7, 8]
+    assert (-ramp(2)).tolist() == [0, -1]

@@ -1,0 +1,148 @@
+"""Each "cuda" tensor is checked: its bounds, its views, and what has been written."""
+
+import inspect
+import mmap
+import resource
+
+import pytest
+import torch
+import triton
+import triton.language as tl
+
+from wavecheck.triton import KernelError, on_model
+
+
+@pytest.fixture(autouse=True)
+def model():
+    with on_model("gfx942") as chosen:
+        yield chosen
+
+
+@triton.jit(do_not_specialize=["stride", "width"], do_not_specialize_on_alignment=["x", "y"])
+def copy_rows(x, y, stride, width):
+    places = tl.program_id(0) * stride + tl.arange(0, 64)
+    mask = tl.arange(0, 64) < width
+    tl.store(y + places, tl.load(x + places, mask), mask)
+
+
+@triton.jit(do_not_specialize=["size"])
+def add_one(total, size):
+    places = tl.arange(0, 64)
+    tl.atomic_add(total + places, 1.0, places < size)
+
+
+@triton.jit
+def fill_through(table, like):
+    part = tl.load(table + tl.program_id(0)).to(like.dtype)
+    tl.store(part + tl.arange(0, 64), 1.0)
+
+
+def gpu(factory, *shape):
+    return factory(shape, device="cuda")
+
+
+def test_an_overrun_names_the_element_the_config_and_the_launch():
+    def launch():
+        copy_rows[(4,)](gpu(torch.ones, 3, 8), gpu(torch.empty, 4, 8), 8, 8, num_warps=1)
+
+    with pytest.raises(KernelError) as raised:
+        launch()
+    [finding] = raised.value.findings
+    line = inspect.getsourcelines(launch)[1] + 1
+    assert finding.kind == "out-of-bounds"
+    assert "of x, which has 96 bytes; that is x[3, 0], where x has the shape (3, 8)" in finding.text
+    assert f"test_tensors.py:{line}: note: launched from launch\n" in finding.text
+    assert "launched from test_an_overrun" in finding.text and "with num_warps=1" in finding.text
+
+
+def test_a_write_outside_the_view_is_reported_and_lands():
+    both = gpu(torch.zeros, 4, 20)
+    source = gpu(torch.ones, 4, 20)
+    copy_rows[(4,)](source[:1, :2], both[:, :10], 20, 10)  # reads stay within the storage
+    assert both.sum() == 40
+    with pytest.raises(KernelError, match=r"outside the view.* y\[0, 10\]"):
+        copy_rows[(1,)](source, both[:, :10], 20, 11)
+    assert both[0, 10] == 1
+    with pytest.raises(KernelError, match=r"outside the view.* y\[1, 0\]"):
+        copy_rows[(2,)](source, both[:1], 20, 1)
+
+
+def test_a_table_of_pointers_reaches_any_live_tensor():
+    rows, lone = gpu(torch.zeros, 2, 64), gpu(torch.zeros, 64)
+    table = torch.tensor([rows[1].data_ptr(), lone.data_ptr()], device="cuda")
+    fill_through[(2,)](table, rows[0])
+    assert rows.sum(1).tolist() == [0, 64] and lone.all()
+    del lone
+    with pytest.raises(KernelError, match="use-after-free"):
+        fill_through[(2,)](table, rows)
+
+
+def test_a_launch_touches_only_what_its_kernel_does():
+    def faults(size):
+        tensor = torch.empty(size // 4, dtype=torch.int32, device="cuda").view(torch.float32)
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        copy_rows[(4,)](gpu(torch.ones, 256), tensor, 64, 64)
+        assert tensor[:256].sum() == 256
+        return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * 1024
+
+    faults(mmap.PAGESIZE)
+    assert faults(1 << 30) < (1 << 30) // 16
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: gpu(torch.empty, 8),
+        lambda: torch.empty_like(gpu(torch.zeros, 8)),
+        lambda: gpu(torch.zeros, 1).new_empty(8),
+        lambda: torch.empty_strided((8,), (1,), device="cuda"),
+        lambda: gpu(torch.zeros, 4).resize_(8),
+    ],
+)
+def test_a_sum_into_an_empty_tensor_is_reported_where_it_reaches_the_host(make):
+    total = make()
+    add_one[(1,)](total, 8)
+    doubled = (2 * total).sum()
+    with pytest.raises(KernelError, match=r"(?s)uninitialized.* total\[[04]\].*PyTorch's item"):
+        doubled.item()
+    with pytest.raises(KernelError, match="uninitialized"):
+        total.cpu()
+
+
+def test_what_pytorch_or_a_kernel_wrote_is_defined():
+    totals = [gpu(torch.empty, 8) for _ in range(4)]
+    totals[0].zero_()
+    totals[1][::2], totals[1][1::2] = 0, 0
+    torch.mul(totals[0], 2, out=totals[2])
+    copy_rows[(1,)](totals[0], totals[3], 8, 8)
+    for total in totals:
+        add_one[(1,)](total, 8)
+        assert total.tolist() == [1] * 8
+
+
+def test_garbage_that_is_dropped_on_the_gpu_is_no_finding():
+    padded = gpu(torch.empty, 2, 4)
+    padded[:, :3] = 0
+    add_one[(1,)](padded, 8)
+    is_real = torch.arange(4, device="cuda") < 3
+    assert padded.half().sum(0)[:3].tolist() == [2, 2, 2]
+    assert torch.where(is_real, padded, 0).sum() == 6
+    with pytest.raises(KernelError, match="uninitialized"):
+        (padded * is_real).sum().item()
+    padded[:, 3] = 5
+    assert padded.sum() == 16
+
+
+def test_an_unwritten_output_fails_a_comparison():
+    y = gpu(torch.empty, 8)
+    copy_rows[(1,)](gpu(torch.zeros, 8), y, 8, 7)
+    assert y.isnan().tolist() == [False] * 7 + [True]
+
+
+def test_the_gpu_follows_the_chosen_target():
+    x, y = gpu(torch.ones, 8), gpu(torch.empty, 8)
+    with on_model("gfx1201"):
+        assert torch.cuda.get_device_properties().warp_size == 32
+        assert copy_rows[(1,)](x, y, 8, 8).metadata.target.arch == "gfx1201"
+    assert torch.equal(x, y)
+    assert triton.testing.do_bench(lambda: copy_rows[(1,)](x, y, 8, 8), warmup=1, rep=1) > 0

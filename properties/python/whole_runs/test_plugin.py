@@ -1,0 +1,57 @@
+"""The pytest plugin, and `wavecheck fuzz` on a Python test."""
+
+import os
+import re
+from xml.etree import ElementTree
+
+PYTEST = "wavecheck", "run", "--", "python", "-m", "pytest"
+
+
+def outcomes(report):
+    cases = ElementTree.parse(report).iter("testcase")
+    return {case.get("name"): next((part.tag for part in case), "passed") for case in cases}
+
+
+def test_findings_fail_their_tests_in_the_workers_of_xdist(run, tmp_path):
+    report = tmp_path / "report.xml"
+    options = "-n", "1", "--wavecheck-budget", "3", "--wavecheck-cheapest", "2"
+    result = run(*PYTEST, "suite.py", *options, f"--junitxml={report}")
+    assert result.returncode == 66, result.stdout
+    assert outcomes(report) == {
+        "test_clean": "passed",
+        "test_overrun": "failure",
+        "test_overrun_that_is_expected_to_fail": "failure",
+        "test_idle": "passed",
+        "test_endless": "skipped",
+        "test_after_the_others": "passed",
+        "test_cases[1-shape2]": "passed",
+        "test_cases[2-shape2]": "passed",
+    }
+    assert re.search(r"suite.py:12:\d+: error: out-of-bounds: .* y\[8\]", report.read_text())
+    assert "7 tests made 7 launches; 2 had errors" in result.stdout
+    assert re.search(r"1 test passed but launched nothing:\n  \S*::test_idle\n", result.stdout)
+    assert re.search(r"1 test ran out of budget:\n  \S*::test_endless\n", result.stdout)
+    assert "error: hang" not in result.stdout
+
+
+def test_a_sample_follows_the_seed(run):
+    def sample(seed):
+        options = "--collect-only", "-q", "--wavecheck-sample", "2", "--wavecheck-seed", seed
+        return re.findall(r"test_cases\[.*\]", run(*PYTEST, "suite.py", *options).stdout)
+
+    first = sample("1")
+    assert len(first) == 2 and sample("1") == first != sample("2")
+
+
+def test_an_option_chooses_targets_without_wavecheck_run(run):
+    targets = "--wavecheck-arch", "gfx90a", "--wavecheck-arch", "gfx1201"
+    command = "python", "-m", "pytest", "-p", "wavecheck.pytest_plugin", "suite.py::test_clean"
+    result = run(*command, *targets, PYTHONPATH=os.environ["PYTHONPATH"])
+    assert result.returncode == 0 and result.stdout.count("1 passed") == 2, result.stdout
+    assert "gfx90a" in result.stdout and "gfx1201" in result.stdout
+
+
+def test_fuzzing_finds_the_size_and_the_config_and_shrinks(run):
+    result = run(*PYTEST, "tuned.py", "--wavecheck-fuzz", "50")
+    assert result.returncode == 1, result.stdout
+    assert "{'size': 10}" in result.stdout and "fill ran with BLOCK=128" in result.stdout

@@ -1,0 +1,63 @@
+"""What `wavecheck run` does to a Python that asks for nothing."""
+
+import json
+import re
+
+import pytest
+
+RUN = "wavecheck", "run"
+
+
+def test_a_script_for_a_card_runs_unchanged(run, tmp_path):
+    library, report = str(tmp_path / "libnegate.so"), tmp_path / "report.json"
+    flags = "--offload-arch=gfx950", "-shared", "-fPIC"
+    assert run("wavecheck", "cc", *flags, "negate.hip", "-o", library).returncode == 0
+    result = run(*RUN, "--arch", "gfx950", "--report", report, "--", "python", "script.py", library)
+    assert result.returncode == 66, result.stdout
+    for line in "landed: 1.0", "(cpu tensor?)", "negated: -2016.0", "compiled: 4032.0":
+        assert line in result.stdout
+    assert re.search(r"Name: +gfx950\n", result.stdout)
+    assert re.search(r"HIP (\d\S+) \1\n", result.stdout)
+    results = json.loads(report.read_text())
+    [finding] = results["findings"]
+    assert finding["location"]["source"]["line"] == 14 and "y[63]" in finding["message"]
+    assert [frame["line"] for frame in finding["launched_from"]] == [18]
+    assert results["launches"] == 3
+
+
+def test_another_python_pays_nothing_and_keeps_its_sitecustomize(run, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("print('own start')")
+    code = "import sys; print(sorted(name for name in sys.modules if 'wavecheck' in name))"
+    result = run(*RUN, "--allow-empty", "--", "python", "-c", code, PYTHONPATH=str(tmp_path))
+    assert result.stdout.startswith("own start\n['wavecheck', 'wavecheck._startup']\n")
+
+
+def fake_torch(folder, version, hip=None, cuda=None):
+    (folder / "torch.py").write_text(
+        "from types import SimpleNamespace as Namespace\n"
+        f"version = Namespace(__version__={version!r}, hip={hip!r}, cuda={cuda!r})\n"
+        "cuda = Namespace(_lazy_init=lambda: print('untouched'))\n"
+    )
+    return "python", "-c", "import torch; torch.cuda._lazy_init()"
+
+
+def test_a_rocm_build_is_left_alone(run, tmp_path):
+    command = fake_torch(tmp_path, "2.3.0", hip="6.0")
+    result = run(*RUN, "--allow-empty", "--", *command, PYTHONPATH=str(tmp_path))
+    assert (result.returncode, result.stdout.splitlines()[0]) == (0, "untouched")
+
+
+@pytest.mark.parametrize(("version", "cuda"), [("2.3.1", None), ("2.10.0+cu128", "12.8")])
+def test_an_unsupported_pytorch_is_refused_by_name(run, tmp_path, version, cuda):
+    result = run(*RUN, "--", *fake_torch(tmp_path, version, cuda=cuda), PYTHONPATH=str(tmp_path))
+    assert result.returncode == 69 and f"Unsupported: PyTorch {version}" in result.stdout
+
+
+def test_an_unsupported_triton_is_refused_by_name(run, tmp_path):
+    (tmp_path / "triton").mkdir()
+    (tmp_path / "triton/__init__.py").write_text("__version__ = '3.3.1'")
+    (tmp_path / "triton/runtime.py").write_text("driver = type('Config', (), {})()")
+    code = "import triton.runtime; print('imported'); triton.runtime.driver.active"
+    result = run(*RUN, "--", "python", "-c", code, PYTHONPATH=str(tmp_path))
+    assert result.returncode == 69 and "imported" in result.stdout
+    assert "Triton 3.3.1; wavecheck works with Triton 3.5 to 3.6" in result.stdout

@@ -1,0 +1,82 @@
+"""Lets the kernels of a HIP library reach the tensors whose `data_ptr()` it is given.
+
+Such a library runs on the HIP runtime's own device, which gets the tensors as registered memory.
+Nothing happens until the program has loaded that runtime.
+"""
+
+import ctypes
+import functools
+import os
+from collections.abc import Callable
+from importlib.machinery import ExtensionFileLoader
+from typing import Any
+
+import torch
+
+from .._model import bridge, events, memory
+from .._model.memory import Block
+from .tensors import block_of
+
+_RUNTIME_PATH = str(bridge.SUPPORT_DIRECTORY / "libamdhip64.so")
+_runtime: ctypes.CDLL | None = None
+_open_library = ctypes.CDLL.__init__
+
+
+def wait() -> None:
+    """PyTorch's operators and Triton's kernels come after all the library's work."""
+    if _runtime is not None:
+        _runtime.hipDeviceSynchronize()
+
+
+class _WaitBeforeLaunch(events.Listener):
+    def launching(self) -> None:
+        wait()
+
+
+def _share(block: Block | None) -> None:
+    if _runtime is None or block is None or block.on_free is not None:
+        return
+    address = ctypes.c_void_p(block.address)
+    if status := _runtime.hipHostRegister(address, ctypes.c_size_t(block.size), 0):
+        raise RuntimeError(f"HIP error {status}: cannot register a tensor's memory")
+    block.on_free = functools.partial(_runtime.hipHostUnregister, address)
+    block.note_write(block.whole)  # what the library writes cannot be seen from here
+
+
+def _data_ptr(tensor: torch.Tensor) -> int:
+    address = torch._C.TensorBase.data_ptr(tensor)
+    if tensor.is_cuda:
+        _share(block_of(tensor))
+    return address
+
+
+def _look_for_runtime() -> None:
+    global _runtime
+    if _runtime is not None:
+        return
+    found = ctypes.CDLL.__new__(ctypes.CDLL)
+    try:
+        _open_library(found, _RUNTIME_PATH, os.RTLD_NOLOAD)
+    except OSError:
+        return
+    _runtime = found
+    events.listeners.append(_WaitBeforeLaunch())
+    torch.Tensor.data_ptr = _data_ptr
+    for block in memory.live_blocks():
+        _share(block)
+
+
+def _then_looking(load: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(load)
+    def load_and_look(*arguments: Any, **options: Any) -> Any:
+        result = load(*arguments, **options)
+        _look_for_runtime()
+        return result
+
+    return load_and_look
+
+
+def install() -> None:
+    for loader, method in (ctypes.CDLL, "__init__"), (ExtensionFileLoader, "exec_module"):
+        setattr(loader, method, _then_looking(getattr(loader, method)))
+    _look_for_runtime()

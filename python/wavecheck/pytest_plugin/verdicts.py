@@ -1,0 +1,57 @@
+"""A finding fails the test that caused it, which runs on to its end first, as on a card."""
+
+import sys
+import warnings
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from .._model import Finding, KernelWarning, events
+
+
+class Verdicts(events.Listener):
+    def __init__(self) -> None:
+        self.errors: dict[tuple[str, str, int], Finding] = {}  # since the last report
+        self.launches = self.configs_left_out = 0
+
+    def launching(self) -> None:
+        self.launches += 1
+
+    def left_out_config(self) -> None:
+        self.configs_left_out += 1
+
+    def found(self, finding: Finding) -> None:
+        if finding.is_warning:
+            warnings.warn_explicit(finding.text, KernelWarning, finding.file, finding.line)
+        else:
+            self.errors.setdefault((finding.kind, finding.file, finding.line), finding)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self) -> Generator[None, Any, None]:
+        """What is found between tests, as during collection, is left to `wavecheck run`."""
+        events.listeners.append(self)
+        yield
+        events.listeners.remove(self)
+        # The device remembers only so many undefined values, so each test gets a fresh one.
+        if session := sys.modules.get("wavecheck._model.session"):
+            session.close()
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self) -> Generator[None, Any, None]:
+        """Comes after the other plugins, as neither a skip nor `xfail` excuses a finding."""
+        report = (yield).get_result()
+        # xdist hands these to the process that prints the summary.
+        report.wavecheck_launches, self.launches = self.launches, 0
+        report.wavecheck_configs_left_out, self.configs_left_out = self.configs_left_out, 0
+        report.wavecheck_has_findings = bool(self.errors)
+        if not self.errors:
+            return
+        text = "".join(finding.text for finding in self.errors.values()).rstrip()
+        self.errors.clear()
+        if report.failed and hasattr(report.longrepr, "addsection"):
+            report.longrepr.addsection("wavecheck's findings", text)
+        else:
+            earlier = f"\n\n{report.longrepr}" if report.failed else ""
+            report.outcome, report.longrepr = "failed", text + earlier
+            vars(report).pop("wasxfail", None)
