@@ -5,7 +5,8 @@ set(environment WAVECHECK=${WAVECHECK_EXECUTABLE} CXX=${CMAKE_CXX_COMPILER}
 
 function(add_script_test name script)
   add_test(NAME "package: ${name}" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
-  set_tests_properties("package: ${name}" PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")
+  set_tests_properties("package: ${name}" PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
+    ENVIRONMENT "${environment}")
 endfunction()
 
 add_script_test("every command's help has an example" help_test)
@@ -17,4 +18,5 @@ if(WAVECHECK_INSTALL)
     ${wavecheck_BINARY_DIR})
   add_script_test("the tutorial's commands print what it shows" tutorial_test
     ${wavecheck_BINARY_DIR})
+  add_script_test("the wheel works in a fresh environment" wheel_test ${wavecheck_BINARY_DIR})
 endif()
