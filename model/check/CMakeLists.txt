@@ -16,10 +16,10 @@ wavecheck_library(check
     race/access_note.cpp
     race/code_paths.cpp
     race/device_history.cpp
-    race/displaced_reads.cpp
     race/global_flags.cpp
     race/global_history.cpp
     race/lds_history.cpp
+    race/left_out.cpp
     race/load_uses.cpp
     race/race.cpp
     race/race_checker.cpp

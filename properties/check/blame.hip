@@ -1,17 +1,9 @@
 // Faults that must each give one finding, at the right line. Each kernel runs as one workgroup.
 #include <tile.h>
 
-#define KERNEL extern "C" __attribute__((global)) void
-#define DEVICE __attribute__((device)) inline
-#define SHARED __attribute__((shared))
+#include "kernel_basics.hpp"
 
-DEVICE int thread() { return int(__builtin_amdgcn_workitem_id_x()); }
-DEVICE void sync() {
-  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
-  __builtin_amdgcn_s_barrier();
-  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
-}
-DEVICE void set(int* to, int at) { to[at] = 1; }  // at: helper
+__attribute__((device)) inline void set(int* to, int at) { to[at] = 1; }  // at: helper
 
 KERNEL known_bad(int* a) { set(a, thread() + 1); }  // at: known_bad
 KERNEL new_bug(int* b) { set(b, thread() - 1); }    // at: new_bug
@@ -35,6 +27,28 @@ KERNEL result_in_flight_as_address(int* to) {
                : "v"(first)
                : "memory");
   to[thread()] = second;
+}
+
+// The wave reads its register too early, and the next round's store overtakes the same load.
+KERNEL wait_missing_for_both(int* to) {
+  SHARED volatile int table[128];
+  table[thread()] = 1;
+  sync();
+  int value;
+  asm volatile("ds_read_b32 %0, %1\n v_add_u32 %0, 1, %0\n s_barrier"
+               : "=v"(value)
+               : "v"(4 * (127 - thread()))
+               : "memory");
+  table[thread()] = 2;
+  to[thread()] = value;
+}
+
+KERNEL atomic_flag_in_no_loop(int* to) {
+  SHARED int flag;
+  if (thread() == 0) flag = 0;
+  sync();
+  if (thread() == 64) __hip_atomic_store(&flag, 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
+  if (thread() == 0) *to = __hip_atomic_load(&flag, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
 }
 
 KERNEL race_before_first_write(int* to) {

@@ -98,10 +98,20 @@ TEST_CASE("what follows from a fault is not reported again") {
       {"result_in_flight_as_address", Kind::missing_wait},
       {"stray_load_as_pointer", Kind::out_of_bounds},
       {"unwritten_index", Kind::uninitialized},
+      {"wait_missing_for_both", Kind::missing_wait},
   }));
   const auto findings = Bench("blame_O2").run(kernel);
   REQUIRE(findings.size() == 1);
   CHECK(findings[0].kind == kind);
+}
+
+TEST_CASE("a race says so if its accesses may have been atomic") {
+  const auto note_of = [](const char* kernel) {
+    return Bench("blame_O2").run(kernel).at(0).notes.at(0).message;
+  };
+  CHECK_THAT(note_of("atomic_flag_in_no_loop"),
+             test::contains("the same instruction as a plain one"));
+  CHECK_THAT(note_of("race_inside_library"), !test::contains("atomic"));
 }
 
 TEST_CASE("a store strays by its own address, whatever it stores") {

@@ -21,6 +21,8 @@ struct WrongValue {
 class Consequences {
  public:
   void add(const WrongValue& value);
+  // For an access that its own wave did not wait for. Other waves may race with it for that reason.
+  void add_missing_wait(const std::vector<u64>& path) { unwaited_.insert(path); }
 
   [[nodiscard]] bool has_wrong_address(const std::vector<u64>& path) const {
     return wrong_addresses_.contains(path);
@@ -28,8 +30,12 @@ class Consequences {
   [[nodiscard]] bool loads_wrong_value(const std::vector<u64>& path) const {
     return wrong_loads_.contains(path);
   }
+  [[nodiscard]] bool lacks_wait(const std::vector<u64>& path) const {
+    return unwaited_.contains(path);
+  }
 
  private:
+  std::set<std::vector<u64>> unwaited_;
   std::set<std::vector<u64>> wrong_addresses_;
   std::set<std::vector<u64>> wrong_loads_;
 };

@@ -70,8 +70,11 @@ void Sink::add_new(Fate& fate, const Fault& fault, Description description) {
   }
   filter_.apply(finding);
   // Only an error that the user sees may stand for others, so that no run passes for it.
-  if (description.wrong_value && !finding.suppressed && !is_warning(finding.kind))
-    consequences_.add(*description.wrong_value);
+  if (!finding.suppressed && !is_warning(finding.kind)) {
+    if (description.wrong_value) consequences_.add(*description.wrong_value);
+    if (fault.kind == finding::Kind::missing_wait && fault.other_address != 0)
+      consequences_.add_missing_wait(description.remarks[0].path);
+  }
   if (description.undefined && !description.undefined->load.empty()) {
     fate = {Fate::State::held, held_.size()};
     held_.push_back({std::move(finding), description.undefined->load, &fate});
@@ -107,7 +110,8 @@ bool Sink::is_consequence(std::span<const u64> path, const Description& descript
   if (description.access && consequences_.has_wrong_address({path.begin(), path.end()}))
     return true;
   return std::ranges::any_of(description.remarks, [&](const Remark& other) {
-    return other.access && consequences_.has_wrong_address(other.path);
+    return (other.access && consequences_.has_wrong_address(other.path)) ||
+           (other.lacks_wait && consequences_.lacks_wait(other.path));
   });
 }
 

@@ -48,7 +48,8 @@ class Sink {
     std::optional<finding::Access> access;
     u64 kernel_entry = 0;  // 0: the kernel that is running, unless this is the host's
     std::optional<finding::Lane> lane;
-    std::string call;  // the host's
+    std::string call;         // the host's
+    bool lacks_wait = false;  // the fault is that its wave did not wait for it
   };
   struct Undefined {
     std::optional<finding::Space> space;

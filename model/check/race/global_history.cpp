@@ -1,5 +1,6 @@
 #include "model/check/race/global_history.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
@@ -21,6 +22,14 @@ LaneMask lanes_in(const wave::Access& access, u64 start, u64 line, u64 bytes) {
       lanes |= wave::lane_bit(lane);
   });
   return lanes;
+}
+
+bool touches_one_word(const wave::Access& access) {
+  const u32 first = access.offsets[wave::first_lane(access.lanes)];
+  bool same = access.bytes <= Race::kWidestFlag;
+  wave::for_each_lane(access.lanes,
+                      [&](u32 lane) { same = same && access.offsets[lane] == first; });
+  return same;
 }
 
 bool is_plain(Style style, AccessKind kind) {
@@ -135,6 +144,7 @@ void GlobalHistory::touch(const Current& current, Page& page, u64 line, u64 byte
   AccessEntry*& head = page.lines[line % kPageLines];
   if (head == nullptr) return accesses_.insert(head, {bytes, nullptr, current.stamp});
 
+  current.entries = &head;
   Cover cover;
   const AccessKind kind = current.access.kind;
   u64 by_two = 0;      // bytes that two workgroups have touched in this way
@@ -172,6 +182,9 @@ void GlobalHistory::touch(const Current& current, Page& page, u64 line, u64 byte
   add(head, stamp, unshared & ~cover.by_two_waves);
   if (const u64 left_out = unshared & cover.by_two_waves; left_out != 0 && kind == AccessKind::read)
     displaced_.add({current.line_address(line), left_out, stamp});
+  if (const u64 left_out = (bytes & ~news) | (unshared & cover.by_two_waves);
+      left_out != 0 && kind == AccessKind::write)
+    repeated_.add(current.line_data(line), left_out, stamp);
   stamp.style.shared = true;
   add(head, stamp, news & cover.by_other_workgroup);
   if (may_settle(stamp.style)) by_two |= news & cover.by_other_workgroup;
@@ -217,7 +230,12 @@ bool GlobalHistory::meet(const Current& current, const AccessEntry& entry, u64 l
       race(Gap::acquire);
     return replaces(style, other.style);
   }
-  if (!harmless) race(within ? Gap::fenced_barrier : Gap::release);
+  const Gap gap = within ? Gap::fenced_barrier : Gap::release;
+  if (!harmless &&
+      std::minmax({style.kind, other.style.kind}) == std::pair(AccessKind::read, AccessKind::write))
+    report_read_and_write(current, other, line, entry.bytes & bytes, gap);
+  else if (!harmless)
+    race(gap);
   if (!style.is_like(other.style)) return false;
   if (other.style.shared) {
     cover.by_two_workgroups |= entry.bytes;
@@ -228,6 +246,55 @@ bool GlobalHistory::meet(const Current& current, const AccessEntry& entry, u64 l
     cover.by_one_wave |= entry.bytes;
   }
   return false;
+}
+
+// Where several waves store one value, each may read it back after its own store: whichever store
+// the read sees, the value is the same. If the stores differ, their own race is reported.
+void GlobalHistory::report_read_and_write(const Current& current, const Stamp& other, u64 line,
+                                          u64 bytes, Gap gap) {
+  u64 repeated = 0;
+  if (current.access.kind == AccessKind::write) {
+    repeated = bytes & bytes_stored_by_others(current);
+    if (repeated != 0)
+      report(current, other, line, repeated, Conflict::race_unless_same_value, gap);
+  } else if (const u64 known = bytes & bytes_with_known_value(current, line);
+             known != 0 && device_.has_landed(other)) {
+    repeated = known;
+  }
+  if (repeated != bytes) report(current, other, line, bytes & ~repeated, Conflict::race, gap);
+}
+
+// The bytes in which the current read gets the value of a store that it comes after. Such a store
+// is still in the history only if no later one has come after it.
+u64 GlobalHistory::bytes_with_known_value(const Current& current, u64 line) {
+  const auto is_before = [&](const Stamp& store) {
+    return store.workgroup == current.stamp.workgroup &&
+           order_.sees(current.stamp.wave, store, current.stamp.style.reach);
+  };
+  u64 known = 0;
+  for (const AccessEntry* entry = *current.entries; entry != nullptr; entry = entry->next)
+    if (is_plain(entry->stamp.style, AccessKind::write) && is_before(entry->stamp))
+      known |= entry->bytes;
+  const std::byte* data = current.line_data(line);
+  for (const RepeatedStores::Store& store : repeated_.in_line(data)) {
+    if (!is_before(store.stamp)) continue;
+    for (u64 left = store.bytes; left != 0; left &= left - 1) {
+      const auto byte = static_cast<std::size_t>(std::countr_zero(left));
+      if (store.value[byte] == data[byte]) known |= u64{1} << byte;
+    }
+  }
+  return known;
+}
+
+// The bytes that have a store of this launch which the current access does not come after.
+u64 GlobalHistory::bytes_stored_by_others(const Current& current) {
+  u64 stored = 0;
+  for (const AccessEntry* entry = *current.entries; entry != nullptr; entry = entry->next)
+    if (entry->stamp.style.kind == AccessKind::write &&
+        entry->stamp.workgroup >= first_workgroup_ &&
+        !order_.comes_after(current.stamp.wave, entry->stamp))
+      stored |= entry->bytes;
+  return stored;
 }
 
 // Logs a read that the current one replaces, unless both are one wave's at one instruction.
@@ -275,6 +342,7 @@ void GlobalHistory::report(const Current& current, const Stamp& other, u64 line,
       other.style.kind == AccessKind::read && (other.style.shared || !displaced_.is_complete());
   const Race race{
       .kind = current.access.kind,
+      .is_known_atomic = current.stamp.style.declared == Scope::device,
       .bytes = current.access.bytes,
       .lanes = lanes,
       .allocation = &allocation,
@@ -282,7 +350,8 @@ void GlobalHistory::report(const Current& current, const Stamp& other, u64 line,
                          current.start + current.access.offsets[wave::first_lane(lanes)]),
       .gap = gap,
       .other = other,
-      .reading_lanes = stands_for_others ? 0 : Race::kAnyLane};
+      .reading_lanes = stands_for_others ? 0 : Race::kAnyLane,
+      .is_on_flag = touches_one_word(current.access)};
   if (compares_values)
     reporter_.report_if_changed(race, allocation.data + start, bytes);
   else if (reporter_.report(current.site, race) == Reporter::Verdict::load_is_unused)
@@ -312,6 +381,7 @@ void GlobalHistory::check_transfers(const Current& current) {
 
 void GlobalHistory::finish(u32 wave) {
   store_in_flight_.store(0, std::memory_order_release);
+  repeated_.finish();
   flags_.finish(wave);
 }
 

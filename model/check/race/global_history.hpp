@@ -7,8 +7,8 @@
 #pragma once
 
 #include "model/check/race/device_history.hpp"
-#include "model/check/race/displaced_reads.hpp"
 #include "model/check/race/global_flags.hpp"
+#include "model/check/race/left_out.hpp"
 #include "model/check/race/reporter.hpp"
 #include "model/check/race/workgroup_order.hpp"
 
@@ -23,7 +23,10 @@ class GlobalHistory {
   GlobalHistory& operator=(const GlobalHistory&) = delete;
 
   void begin_launch(FlagUse flags);
-  void begin_workgroup() { displaced_.clear(); }
+  void begin_workgroup() {
+    displaced_.clear();
+    repeated_.clear();
+  }
   void access(const wave::Site& site, const AccessNote& note, const wave::Access& access);
   // After the data has moved.
   void finish(u32 wave);
@@ -39,8 +42,12 @@ class GlobalHistory {
     Stamp stamp;
     u64 start;  // of the access's base in its allocation
     mutable AccessEntry* for_whole_lines = nullptr;
-    mutable bool met_unused_read = false;  // in the line that is being checked
+    mutable AccessEntry* const* entries = nullptr;  // of the line that is being checked
+    mutable bool met_unused_read = false;           // in that line
 
+    [[nodiscard]] const std::byte* line_data(u64 line) const {
+      return access.allocation->data + line * kLineBytes;
+    }
     [[nodiscard]] u64 line_address(u64 line) const {
       return access.allocation->address + line * kLineBytes;
     }
@@ -60,6 +67,10 @@ class GlobalHistory {
   bool meet(const Current& current, const AccessEntry& entry, u64 line, u64 bytes, Cover& cover);
   void report(const Current& current, const Stamp& other, u64 line, u64 bytes, Conflict conflict,
               Gap gap);
+  void report_read_and_write(const Current& current, const Stamp& other, u64 line, u64 bytes,
+                             Gap gap);
+  u64 bytes_with_known_value(const Current& current, u64 line);
+  u64 bytes_stored_by_others(const Current& current);
   void displace(const Current& current, const Stamp& other, u64 line, u64 bytes);
   void meet_displaced_reads(const Current& current, u64 line, u64 bytes);
   void add(AccessEntry*& head, const Stamp& stamp, u64 bytes);
@@ -72,6 +83,7 @@ class GlobalHistory {
   GlobalFlags flags_;
   CodePaths::Cursor code_paths_;
   DisplacedReads displaced_;
+  RepeatedStores repeated_;
   bool checks_;
   std::atomic<u64> store_in_flight_{0};
   u32 first_workgroup_ = 0;

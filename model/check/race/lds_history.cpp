@@ -102,6 +102,11 @@ void set_bounds(Record& record) {
   record.high = high + record.bytes;
 }
 
+// The record's bounds must be known.
+bool touches_one_word(const Record& record) {
+  return record.bytes <= Race::kWidestFlag && record.high - record.low == record.bytes;
+}
+
 // How many earlier accesses each lane of an access has been found to race with. A search that stops
 // at a few keeps the cost linear where hundreds of instructions all race with each other.
 class Partners {
@@ -244,8 +249,7 @@ void LdsHistory::access(const wave::Site& site, const AccessNote& note,
       search(list, site, note, record, access.data);
   }
 
-  constexpr u32 kWidestFlag = 8;
-  if (has_flags_ && access.kind != AccessKind::read && access.bytes <= kWidestFlag)
+  if (has_flags_ && access.kind != AccessKind::read && access.bytes <= Race::kWidestFlag)
     record.release = std::make_unique<LdsRelease>(order_.release_in_lds(wave, note.lds_channel));
   else
     record.release.reset();
@@ -270,6 +274,8 @@ void LdsHistory::search(const List& list, const wave::Site& site, const AccessNo
   const u32 wave = site.wave.wave;
   const bool lanes_overlap = mark_lanes(mine);
   set_bounds(mine);
+  if (mine.stamp.style.kind == AccessKind::read && !note.acquires_in_lds && &list == &writes())
+    unmark_own_stores(mine);
   std::vector<std::pair<i32, u8>> reported;  // instructions and waves
   Partners partners(mine.lanes, !note.acquires_in_lds && !reporter_.may_hide_races());
   // The newest comes first, since acquiring from it often orders the older ones.
@@ -286,9 +292,11 @@ void LdsHistory::search(const List& list, const wave::Site& site, const AccessNo
       continue;
     if (conflict != Conflict::none && !order_.comes_after(wave, other.stamp)) {
       Race race = race_between(mine, other, wave);
-      if (conflict == Conflict::race_unless_same_value && data != nullptr &&
-          other.bytes <= kWidestLane) {
+      const bool may_compare = data != nullptr && other.bytes <= kWidestLane;
+      if (may_compare && conflict == Conflict::race_unless_same_value) {
         partners.add(compare_stores(race, other, data));
+      } else if (may_compare && may_repeat_store(mine, other)) {
+        compare_stores(race, other, data);
       } else {
         find_lanes(race, other);
         if (race.kind == AccessKind::read)
@@ -305,13 +313,40 @@ void LdsHistory::search(const List& list, const wave::Site& site, const AccessNo
                 [&](u32 lane) { std::memset(&scratch_[mine.offsets[lane]], 0, mine.bytes); });
 }
 
+// Where several waves store one value, each may read it back after its own store: whichever store
+// the read sees, the value is the same. If the stores differ, their own race is reported. This and
+// the next function see to that, for a read and for a store that comes second.
+void LdsHistory::unmark_own_stores(const Record& read) {
+  for (const Record& store : std::span(writes().records).first(writes().count)) {
+    if (store.stamp.wave != read.stamp.wave || store.high <= read.low || store.low >= read.high ||
+        order_.any_other_knows(store.stamp))
+      continue;
+    for_each_lane(store.lanes,
+                  [&](u32 lane) { std::memset(&scratch_[store.offsets[lane]], 0, store.bytes); });
+  }
+}
+
+bool LdsHistory::may_repeat_store(const Record& store, const Record& read) {
+  if (store.stamp.style.kind != AccessKind::write || read.stamp.style.kind != AccessKind::read)
+    return false;
+  writes().mark_all();
+  const u8 own_mark = kMarks[store.stamp.wave];
+  bool stored_by_others = true;
+  for_each_lane(read.lanes, [&](u32 lane) {
+    for (u32 at = read.offsets[lane]; at < read.offsets[lane] + read.bytes; ++at)
+      if (scratch_[at] != 0 && (writes().map[at] & ~own_mark) == 0) stored_by_others = false;
+  });
+  return stored_by_others;
+}
+
 Race LdsHistory::race_between(const Record& mine, const Record& other, u32 wave) const {
   const Row& known = order_.knowledge(wave).clock->rows[other.stamp.wave];
   return {.kind = mine.stamp.style.kind,
           .bytes = mine.bytes,
           .gap = known.times[Row::kBarriers] > other.barriers ? Gap::wait : Gap::barrier,
           .other = other.stamp,
-          .other_bytes = other.bytes};
+          .other_bytes = other.bytes,
+          .is_on_flag = touches_one_word(mine) && touches_one_word(other)};
 }
 
 // A mask of the bytes of the earlier access's lane that are marked in the scratch map.

@@ -53,6 +53,9 @@ class LdsHistory {
 
   void search(const List& list, const wave::Site& site, const AccessNote& note, Record& mine,
               const std::byte* data);
+  List& writes() { return lists_[static_cast<std::size_t>(AccessKind::write)]; }
+  void unmark_own_stores(const Record& read);
+  bool may_repeat_store(const Record& store, const Record& read);
   bool mark_lanes(const Record& mine);
   LaneMask compare_stores(Race race, const Record& other, const std::byte* data);
   [[nodiscard]] Race race_between(const Record& mine, const Record& other, u32 wave) const;

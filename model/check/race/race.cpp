@@ -82,7 +82,22 @@ Sink::Remark remark_on(const DeviceHistory& device, const Race& race, bool withi
                                  text_of(race.gap)),
           .access = access_in(race.allocation, other.style.kind, race.offset, race.other_bytes),
           .kernel_entry = race.gap == Gap::streams ? launch.entry : 0,
-          .lane = lane};
+          .lane = lane,
+          .lacks_wait = race.gap == Gap::wait};
+}
+
+// Whether the source may have had atomic accesses, although the machine code shows a race.
+bool may_be_atomic(const Target& target, const Race& race) {
+  if (!race.is_on_flag || race.gap == Gap::streams || race.gap == Gap::wait ||
+      race.gap == Gap::acquire)
+    return false;
+  if (race.allocation == nullptr) return true;
+  const auto could_be = [&](AccessKind kind, bool is_known_atomic) {
+    return is_known_atomic ||
+           (kind == AccessKind::write && target.cache_control == CacheControl::bypass_bits);
+  };
+  return could_be(race.kind, race.is_known_atomic) &&
+         could_be(race.other.style.kind, race.other.style.declared == Scope::device);
 }
 
 void report_on_host(Sink& sink, const memory::Allocation& allocation, const Transfer& transfer,
@@ -105,6 +120,12 @@ Sink::Description description_of(const Target& target, const DeviceHistory& devi
   if (race.gap == Gap::wait)
     earlier.message += fmt::format(
         " ('{}' would do)", wait_text(target, queues_of_channels(target)[race.other.channel], 0));
+  if (may_be_atomic(target, race))
+    earlier.message += fmt::format(
+        " (an atomic {} is the same instruction as a plain one: if both accesses are atomic, this "
+        "is no fault)",
+        race.allocation == nullptr ? "load or store of LDS"
+                                   : fmt::format("store on {}", target.name));
   const std::string by_whom = race.transfer != nullptr   ? in_another_stream(*race.transfer)
                               : within                   ? "another wave"
                               : race.gap == Gap::streams ? std::string(kOtherKernel)

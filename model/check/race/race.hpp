@@ -20,8 +20,10 @@ enum class Gap {
 // Between an access that a wave is making, and an earlier one.
 struct Race {
   static constexpr LaneMask kAnyLane = ~LaneMask{0};
+  static constexpr u32 kWidestFlag = 8;  // bytes
 
   AccessKind kind;
+  bool is_known_atomic = false;
   u32 bytes = 0;  // of each lane
   LaneMask lanes = 0;
   const memory::Allocation* allocation = nullptr;  // null in LDS
@@ -36,6 +38,7 @@ struct Race {
   // If one of the two is a read: its lanes that may have seen the other's value. Without any, the
   // race is reported even if that value is never used.
   LaneMask reading_lanes = kAnyLane;
+  bool is_on_flag = false;  // all lanes touch one word, as they do a flag or a lock
 };
 
 // `within` says that both waves are of one workgroup.

@@ -183,6 +183,14 @@ bool WorkgroupOrder::all_know(const Stamp& stamp) const {
   return true;
 }
 
+bool WorkgroupOrder::any_other_knows(const Stamp& stamp) const {
+  for (u32 wave = 0; wave < waves_.size(); ++wave) {
+    const Knowledge& known = waves_[wave].known;
+    if (wave != stamp.wave && (known.clock->knows(stamp) || known.ordered != nullptr)) return true;
+  }
+  return false;
+}
+
 bool WorkgroupOrder::knows(const Knowledge& knowledge, const Link* link, const Stamp& stamp,
                            bool may_give_up) {
   if (stamp.workgroup == workgroup_)

@@ -52,6 +52,8 @@ class WorkgroupOrder {
   // Whether all live waves come after the access. This is slower than the common clock, but it also
   // counts flags and named barriers.
   [[nodiscard]] bool all_know(const Stamp& stamp) const;
+  // Whether any other wave may do so, even one that has ended.
+  [[nodiscard]] bool any_other_knows(const Stamp& stamp) const;
 
   [[nodiscard]] u32 workgroup() const { return workgroup_; }
   [[nodiscard]] u32 time(u32 wave, u8 channel) const {

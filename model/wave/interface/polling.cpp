@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bitset>
+#include <utility>
 
 namespace wavecheck::wave {
 namespace {
@@ -122,22 +123,81 @@ bool is_peeled_poll(const Operation& first) {
   return !path.empty() && !branches_on_result(path).empty();
 }
 
-// Unoptimised code keeps its variables in memory, where they cannot be followed. But it reaches
-// LDS with FLAT instructions, which show their scope.
+bool is_flat(const Operation& operation, Role role) {
+  return operation.effects.memory.addressing == Addressing::flat &&
+         operation.effects.memory.role == role;
+}
+
+// Whether the next access stores what this one has loaded, and the one after that is a load.
+bool is_stored_at_once(const Operation& load) {
+  Path accesses;
+  for (const Operation* at = load.next;
+       at != nullptr && at->target == nullptr && accesses.size() < 2; at = at->next)
+    if (at->effects.memory.addressing == Addressing::flat) accesses.push_back(at);
+  return accesses.size() == 2 && is_flat(*accesses[0], Role::store) &&
+         is_flat(*accesses[1], Role::load) && accesses[0]->reads.back() == load.writes[0];
+}
+
+// All instructions of a loop, of which `loop` is the shortest way round: in the order of their
+// addresses, but from the same first one.
+Path whole_body(const Path& loop) {
+  const auto [lowest, highest] = std::ranges::minmax(loop, {}, &Operation::address);
+  Path body{loop[0]};
+  for (std::size_t at = 0; at < body.size(); ++at)
+    for (const Operation* next : {body[at]->next, body[at]->target})
+      if (next != nullptr && next->address >= lowest->address &&
+          next->address <= highest->address && std::ranges::find(body, next) == body.end())
+        body.push_back(next);
+  std::ranges::sort(body, {},
+                    [&](const Operation* one) { return one->address - loop[0]->address; });
+  return body;
+}
+
+// Whether an unoptimised loop reads one word again and again: the load's address depends on no
+// index, and the loop stores nothing but its result. That of an atomic load goes through a
+// temporary, so there is at least one such store.
+bool only_rereads(const Path& body) {
+  Registers result, index;
+  result.assign(body[0]->writes, true);
+  bool has_stored = false, has_just_stored = false;
+  for (const Operation* operation : std::span(body).subspan(1)) {
+    if (operation->effects.control == Control::call) return false;
+    if (is_flat(*operation, Role::store)) {
+      if (!result.any_of({operation->reads.back()})) return false;
+      has_stored = has_just_stored = true;
+    } else if (is_flat(*operation, Role::load)) {
+      result.assign(operation->writes, std::exchange(has_just_stored, false));
+      index.assign(operation->writes, operation->writes[0].count == 1);
+    } else {
+      result.follow(*operation);
+      index.follow(*operation);
+    }
+  }
+  return has_stored && body[0]->writes[0].count == 1 && !index.any_of(body[0]->reads);
+}
+
+bool spills(const Operation* operation) {
+  const MemoryEffect& memory = operation->effects.memory;
+  return memory.addressing == Addressing::scratch ||
+         (memory.addressing == Addressing::buffer && memory.role == Role::load) ||
+         operation->effects.crossing == LaneCrossing::write_lane;
+}
+
+// Unoptimised code spills in every loop, keeps its variables in memory, where they cannot be
+// followed, and reaches all memory with FLAT instructions. An atomic one shows its scope, unless
+// that is a workgroup with one cache.
 bool is_unoptimised_poll(const Operation& operation) {
   const MemoryEffect& own = operation.effects.memory;
-  if (own.addressing != Addressing::flat || own.scope == Scope::wave) return false;
+  if (own.addressing != Addressing::flat ||
+      (own.scope == Scope::wave && !is_stored_at_once(operation)))
+    return false;
   const Path loop = shortest_loop(operation, kUnoptimisedReach, [](const Operation& other) {
-    const MemoryEffect& memory = other.effects.memory;
-    const bool is_volatile_store = memory.role == Role::store &&
-                                   memory.addressing == Addressing::flat && memory.has_cache_bits;
+    const bool is_volatile_store =
+        is_flat(other, Role::store) && other.effects.memory.has_cache_bits;
     return is_volatile_store || other.effects.barrier != BarrierUse::none;
   });
-  return std::ranges::any_of(loop, [](const Operation* other) {
-    const MemoryEffect& memory = other->effects.memory;
-    return memory.addressing == Addressing::scratch ||
-           (memory.addressing == Addressing::buffer && memory.role == Role::load);
-  });
+  return std::ranges::any_of(loop, spills) &&
+         (own.scope != Scope::wave || only_rereads(whole_body(loop)));
 }
 
 }  // namespace

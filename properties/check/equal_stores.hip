@@ -1,0 +1,65 @@
+// Several waves store to the same bytes, and read them. Each kernel runs as 6 workgroups of 256.
+#include "kernel_basics.hpp"
+
+DEVICE int slot() { return kept(thread() % 32); }
+DEVICE void put_out(int* out, int value) { out[256 * block() + thread()] = value; }
+
+KERNEL ok_every_wave_fills_the_table(int* table, int* out) {
+  table[slot()] = slot() + 1;
+  put_out(out, table[31 - slot()]);
+}
+
+KERNEL ok_every_workgroup_fills_the_table(int* table, int* out) {
+  if (thread() < 32) table[slot()] = slot() + 1;
+  sync();
+  put_out(out, table[31 - slot()]);
+}
+
+KERNEL ok_every_wave_fills_lds(int*, int* out) {
+  SHARED int table[32];
+  table[slot()] = slot() + 1;
+  put_out(out, table[31 - slot()]);
+}
+
+KERNEL racy_one_wave_differs(int* table, int* out) {
+  table[slot()] = block() == 4 && thread() >= 192 ? 7 : slot();
+  put_out(out, table[31 - slot()]);
+}
+
+KERNEL racy_one_wave_differs_in_lds(int*, int* out) {
+  SHARED int table[32];
+  table[slot()] = thread() >= 192 ? 7 : slot();
+  put_out(out, table[31 - slot()]);
+}
+
+KERNEL racy_one_workgroup_only_reads(int* table, int* out) {
+  if (block() != 3) table[slot()] = slot() + 1;
+  put_out(out, table[31 - slot()]);
+}
+
+KERNEL racy_one_wave_only_reads_lds(int*, int* out) {
+  SHARED int table[32];
+  if (thread() / 64 != 2) table[slot()] = slot() + 1;
+  put_out(out, table[31 - slot()]);
+}
+
+KERNEL racy_although_the_data_is_constant(int* data, int* out) {
+  data[256 * block() + thread()] = kept(0);
+  put_out(out, data[kept(256 * block() + 255 - thread())]);
+}
+
+KERNEL racy_update_after_equal_stores(int* data, int* out) {
+  int* table = data + 32 * block();
+  table[slot()] = 1;
+  sync();
+  if (thread() < 32) table[slot()] = 2;
+  if (thread() >= 192) put_out(out, table[slot()]);
+}
+
+KERNEL racy_update_after_equal_stores_in_lds(int*, int* out) {
+  SHARED int table[32];
+  table[slot()] = 1;
+  sync();
+  if (thread() < 32) table[slot()] = 2;
+  if (thread() >= 192) put_out(out, table[slot()]);
+}

@@ -1,0 +1,44 @@
+#include "model/runtime/device.hpp"
+#include "properties/isa/fixtures.hpp"
+#include "properties/support/catch.hpp"
+
+namespace wavecheck::check {
+namespace {
+
+// Runs each kernel of the file on two buffers of zeros. Only those named ok_* must be clean.
+void check_kernels(const std::string& file, const std::string& arch, u32 workgroups) {
+  const auto [threads, seed] = GENERATE(table<u32, u64>({{1, 0}, {1, 1}, {1, 2}, {3, 3}}));
+  runtime::Device device(
+      target_named(arch),
+      {.threads = threads, .seed = seed, .checks = Selection::parse("lds-race,global-race")});
+  runtime::Module& module = device.load_module(test::fixture(file + "." + arch + ".hsaco").span);
+  for (const std::string& kernel : device.kernel_names(module)) {
+    const std::vector<std::byte> zeros(16 << 10);
+    std::array<u64, 2> buffers{};
+    for (u64& buffer : buffers) {
+      buffer = device.allocate(memory::MemoryKind::device, zeros.size(), "data");
+      device.write(buffer, zeros);
+    }
+    device.launch(*device.find_kernel(module, kernel), {{workgroups}, {256}},
+                  std::as_bytes(std::span(buffers)));
+    const auto findings = device.take_findings();
+    INFO(kernel << " on " << arch << ", " << threads << " threads, seed " << seed);
+    for (const finding::Finding& finding : findings) UNSCOPED_INFO(to_text(finding));
+    CHECK(findings.empty() == kernel.starts_with("ok_"));
+  }
+}
+
+TEST_CASE("a racing load is a finding only if its value is used") {
+  check_kernels("unused_loads", GENERATE("gfx90a", "gfx942", "gfx1100", "gfx1250"), 1);
+}
+
+TEST_CASE("a value that several waves store may be read back by each") {
+  check_kernels("equal_stores", GENERATE("gfx942", "gfx1100"), 6);
+}
+
+TEST_CASE("flags and locks are understood in unoptimised code") {
+  check_kernels("unoptimised_flags", GENERATE("gfx90a", "gfx942", "gfx1100", "gfx1201"), 4);
+}
+
+}  // namespace
+}  // namespace wavecheck::check
