@@ -67,7 +67,7 @@ TEST_CASE("each lane keeps the origin of what it chose") {
 
 TEST_CASE("a history names the memory, the read and the first computation") {
   const memory::History history = trace("v_mul_f32 v8, v2, v50").history;
-  CHECK(history.memory == "the workgroup's LDS");
+  CHECK(history.source == memory::History::Source::lds);
   CHECK(history.offset == 64);
   REQUIRE((history.read.size() == 1 && history.computation.size() == 1));
   CHECK(history.computation[0] == history.read[0] + 8);
