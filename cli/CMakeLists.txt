@@ -7,14 +7,15 @@ add_custom_target(wavecheck_version BYPRODUCTS ${version_source}
     -DOUTPUT=${version_source} -P ${CMAKE_CURRENT_SOURCE_DIR}/version.cmake
   VERBATIM)
 
+set(fuzz_sources fuzz/fuzz.cpp fuzz/replay.cpp fuzz/space_options.cpp fuzz/subject_options.cpp
+  fuzz/supervise.cpp fuzz/validate.cpp)
 add_executable(wavecheck
   ${version_source}
   cc.cpp
   common/check_options.cpp
   common/outputs.cpp
   crosscheck.cpp
-  fuzz.cpp
-  fuzz_campaign.cpp
+  ${fuzz_sources}
   isa.cpp
   isa_table.cpp
   main.cpp
@@ -26,8 +27,6 @@ add_executable(wavecheck
   run/supervisor.cpp
   run/verdict.cpp
   show.cpp
-  space_options.cpp
-  validate.cpp
   verify.cpp
 )
 wavecheck_configure(wavecheck)
@@ -54,5 +53,5 @@ add_dependencies(wavecheck wavecheck_hip wavecheck_redirect wavecheck_version)
 # Parsers run once, and are slow to compile when optimised.
 set_source_files_properties(common/check_options.cpp main.cpp misspelling.cpp run/command.cpp
   PROPERTIES COMPILE_OPTIONS -O0)
-set_source_files_properties(crosscheck.cpp fuzz.cpp fuzz_campaign.cpp show.cpp validate.cpp
+set_source_files_properties(crosscheck.cpp ${fuzz_sources} show.cpp
   PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <map>
 #include <memory>
 
 #include "cli/commands.hpp"
+#include "cli/common/outputs.hpp"
 #include "cli/number_option.hpp"
 #include "cli/progress.hpp"
 #include "crosscheck/folder.hpp"
@@ -67,19 +67,15 @@ int compare(const CrosscheckOptions& options, const std::string& file) {
   return status_of(results, verdicts);
 }
 
-// The build takes minutes, and only then is the file written.
-void require_writable(const std::filesystem::path& file) {
-  namespace fs = std::filesystem;
-  const fs::path written = fs::exists(file) ? file : fs::absolute(file).parent_path() / "";
-  if (fs::is_directory(file) || access(written.c_str(), W_OK) != 0)
-    throw std::invalid_argument("cannot write " + file.string());
-}
-
 int check_here(const CrosscheckOptions& options) {
   for (const std::string& name : options.selection.families) crosscheck::family_named(name);
   const harness::Headers kernels = options.headers();
-  if (!options.results.empty()) require_writable(options.results);
   const std::optional<crosscheck::Vendor> vendor = crosscheck::find_gpu();
+  // Older results would pass for those of a run that was cut short. Without a GPU nothing replaces
+  // them, and they may have come from another machine.
+  const std::vector<std::filesystem::path> outputs{options.results};
+  if (!options.results.empty() && (vendor || !is_regular_file(outputs.front())))
+    prepare_outputs(outputs, options.selection.saved);
   if (!vendor) {
     fmt::print(stderr,
                "wavecheck: skipped: no AMD or NVIDIA GPU answers here; `wavecheck crosscheck "

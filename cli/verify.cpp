@@ -8,9 +8,11 @@
 #include <memory>
 
 #include "cli/commands.hpp"
+#include "cli/common/terminal.hpp"
 #include "cli/number_option.hpp"
 #include "cli/progress.hpp"
 #include "harness/families/built_in.hpp"
+#include "model/finding/report.hpp"
 #include "model/target/unsupported.hpp"
 #include "toolchain/process.hpp"
 
@@ -65,16 +67,55 @@ void report(const VerifyOptions& options, const harness::Family& family,
       options.kernels ? " --kernels " + toolchain::shell_word(*options.kernels) : "");
 }
 
+// One that the user has named must not pass for the others' sake.
+void require_each_to_run(const VerifyOptions& options, const std::vector<harness::Family>& families,
+                         const std::vector<const Target*>& targets) {
+  std::set<std::string_view> paired;
+  for (const harness::Family& family : families)
+    for (const Target* target : targets)
+      if ((!paired.contains(family.name) || !paired.contains(target->name)) &&
+          has_family(*target, family))
+        paired.insert({family.name, target->name});
+  for (const std::string& name : options.families)
+    if (!paired.contains(name)) throw Unsupported("none of these targets has the family " + name);
+  for (const std::string& name : options.archs)
+    if (!paired.contains(target_named(name).name))
+      throw Unsupported(name + " has none of these families");
+}
+
+// Shows the warnings too.
+void add(finding::Report& total, const Target& target, const harness::Verification& result) {
+  total.launches += result.launches;
+  total.kernels += result.kernels.size();
+  if (std::ranges::count(total.targets, target.name) == 0) total.targets.emplace_back(target.name);
+  for (const finding::Finding& found : result.suppressed) ++total.suppressed[found.suppressed_by];
+  for (const finding::Finding& warning : result.warnings) {
+    fmt::print(stderr, "{}", to_text(warning, colour_for_errors()));
+    total.findings.push_back(warning);
+  }
+  if (!result.counterexample) return;
+  total.failures.emplace_back();
+  total.status = std::max(total.status, status_of(result.counterexample->failure));
+}
+
+int conclude(const finding::Report& total) {
+  std::fflush(stdout);
+  fmt::print(stderr, "wavecheck: {}\n", summary_of(total));
+  return total.status;
+}
+
 int verify_all(const VerifyOptions& options) {
   const auto families = chosen_families(options);
   const auto targets = chosen_targets(options.archs);
+  require_each_to_run(options, families, targets);
 
-  int status = kClean;
+  finding::Report total;
   std::string table;
   for (std::size_t done = 0; const harness::Family& family : families) {
     for (const Target* target : targets) {
       const std::string where = fmt::format(
           "[{}/{}] {} on {}", ++done, families.size() * targets.size(), family.name, target->name);
+      if (!has_family(*target, family)) continue;
       harness::Plan plan = options.plan;
       plan.on_progress = [&](std::size_t passed, std::size_t all) {
         show_progress(fmt::format("{}: {} of {} cases", where, passed, all), passed == all);
@@ -84,18 +125,15 @@ int verify_all(const VerifyOptions& options) {
       const harness::Verification result = harness::verify(family, *target, plan);
       const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
       show_progress("");
-      if (result.cases == 0) continue;  // the target lacks the family
+      add(total, *target, result);
       table += row_of(family.name, target->name, result.configs, result.cases,
                       fmt::format("{:.1f}", seconds.count()),
                       result.counterexample ? "FAILED" : "passed");
-      if (!result.counterexample) continue;
-      report(options, family, result);
-      status = std::max(status, status_of(result.counterexample->failure));
+      if (result.counterexample) report(options, family, result);
     }
   }
-  if (table.empty()) throw Unsupported("none of these targets has any of these families");
   fmt::print("{}{}", row_of("family", "target", "configs", "cases", "seconds", "result"), table);
-  return status;
+  return conclude(total);
 }
 
 int replay_one(const VerifyOptions& options) {
@@ -104,10 +142,12 @@ int replay_one(const VerifyOptions& options) {
   const harness::Case tested{&harness::machine_for(*chosen_targets(options.archs).front()),
                              harness::parse_settings(*options.config),
                              harness::parse_settings(*options.problem), options.plan.seed};
-  const auto failure = harness::replay(chosen_families(options).front(), tested);
-  fmt::print(stderr, "{}", failure ? failure->report : "");
-  fmt::print("{}\n", failure ? "FAILED" : "passed");
-  return failure ? status_of(*failure) : kClean;
+  const harness::Verification result = verify_case(chosen_families(options).front(), tested);
+  finding::Report total;
+  add(total, *tested.machine->target, result);
+  if (result.counterexample) fmt::print(stderr, "{}", result.counterexample->failure.report);
+  fmt::print("{}\n", result.counterexample ? "FAILED" : "passed");
+  return conclude(total);
 }
 
 }  // namespace

@@ -77,7 +77,7 @@ void add_saved(std::vector<std::vector<Trial>>& plans, std::span<const Machine* 
                     saved.origin.name(), to_text(saved.failure.trial.config)));
   const Family& family = family_named(saved.origin.family);
   const Target& found_on = target_named(saved.origin.arch);
-  const auto& [unpinned, problem, seed] = saved.failure.trial;
+  const auto& [unpinned, problem, seed, arguments] = saved.failure.trial;
   const Config config = harness::with_formats_pinned(unpinned, harness::machine_for(found_on));
 
   std::optional<harness::Refusal> refusal;
@@ -126,6 +126,12 @@ std::vector<std::vector<Trial>> plan(const Selection& selection,
   }
   if (std::ranges::all_of(plans, &std::vector<Trial>::empty))
     throw std::invalid_argument("these cards have none of these families");
+  // The others would pass for it.
+  for (const std::string& name : selection.families)
+    if (std::ranges::none_of(plans, [&](const std::vector<Trial>& trials) {
+          return std::ranges::count(trials, &family_named(name), &Trial::family) != 0;
+        }))
+      throw std::invalid_argument("none of these cards has the family " + name);
   return plans;
 }
 

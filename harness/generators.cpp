@@ -42,6 +42,10 @@ std::int64_t draw(rc::Random& random, const Range& range) {
 }
 
 Problem draw_valid(rc::Random& random, const ProblemSpace& space) {
+  for (const Range& range : space.ranges)
+    if (range.least > range.most || std::min({range.tile, range.step, range.rarity}) < 1)
+      throw std::invalid_argument("the range of " + range.name +
+                                  " is empty, or its tile, step or rarity is under 1");
   Problem problem;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     for (const Range& range : space.ranges) problem.set(range.name, draw(random, range));

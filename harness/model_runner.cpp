@@ -49,10 +49,14 @@ void start(runtime::Device& device, runtime::Module& module, const Launch& launc
 }  // namespace
 
 Outcome run_on_model(const Job& job, std::string_view code_object, const Target& target,
-                     std::uint64_t schedule_seed, const std::stop_token& time_is_up) {
+                     std::uint64_t schedule_seed, const std::stop_token& time_is_up,
+                     const Checks& checks) {
   FloatAtomics float_atomics;
-  runtime::Device device(target,
-                         {.threads = 1, .seed = schedule_seed, .observers = {&float_atomics}});
+  runtime::Device device(target, {.threads = 1,
+                                  .seed = schedule_seed,
+                                  .checks = check::Selection::parse(checks.kinds),
+                                  .filter = checks.filter,
+                                  .observers = {&float_atomics}});
   const std::stop_callback on_time(time_is_up, [&] { device.time_is_up(); });
   runtime::Module& module = device.load_module(std::as_bytes(std::span(code_object)));
   const Addresses addresses = upload(device, job.buffers);
@@ -74,7 +78,7 @@ Outcome run_on_model(const Job& job, std::string_view code_object, const Target&
 std::optional<Failure> fault_in(const Outcome& outcome) {
   std::optional<Failure> errors;
   for (const finding::Finding& found : outcome.findings) {
-    if (finding::is_warning(found.kind)) continue;
+    if (found.suppressed || finding::is_warning(found.kind)) continue;
     if (!errors) errors = Failure{Failure::Kind::finding, "", found.kind};
     errors->report += finding::to_text(found);
   }
@@ -83,15 +87,26 @@ std::optional<Failure> fault_in(const Outcome& outcome) {
   return std::nullopt;
 }
 
+std::optional<Failure> CaseRun::failure() const {
+  if (auto fault = fault_in({.findings = findings, .abort = abort})) return fault;
+  if (mismatch) return Failure{Failure::Kind::mismatch, *mismatch};
+  return std::nullopt;
+}
+
+CaseRun run_case(const Family& family, const Case& tested, std::string_view code_object,
+                 const std::stop_token& time_is_up, const Checks& checks) {
+  const Job job = family.job(tested);
+  Outcome outcome = run_on_model(job, code_object, *tested.machine->target, tested.schedule_seed,
+                                 time_is_up, checks);
+  CaseRun run{std::move(outcome.findings), outcome.abort, {}, job.launches.size()};
+  for (const Launch& launch : job.launches) run.kernels.insert(launch.kernel);
+  if (!run.abort) run.mismatch = compare(job, outcome.buffers, family.expectations(tested, job));
+  return run;
+}
+
 std::optional<Failure> check_case(const Family& family, const Case& tested,
                                   std::string_view code_object, const std::stop_token& time_is_up) {
-  const Job job = family.job(tested);
-  const Outcome outcome =
-      run_on_model(job, code_object, *tested.machine->target, tested.schedule_seed, time_is_up);
-  if (auto fault = fault_in(outcome)) return fault;
-  if (auto mismatch = compare(job, outcome.buffers, family.expectations(tested, job)))
-    return Failure{Failure::Kind::mismatch, std::move(*mismatch)};
-  return std::nullopt;
+  return run_case(family, tested, code_object, time_is_up).failure();
 }
 
 }  // namespace wavecheck::harness

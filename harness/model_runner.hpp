@@ -3,15 +3,22 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "harness/family.hpp"
+#include "model/finding/filter.hpp"
 #include "model/finding/finding.hpp"
 
 namespace wavecheck::harness {
+
+struct Checks {
+  std::string kinds = "default";  // as --check names them
+  finding::Filter filter;
+};
 
 struct Outcome {
   std::vector<Buffer> buffers;  // the job's, as the kernels left them
@@ -21,10 +28,11 @@ struct Outcome {
   bool is_exact = false;
 };
 
-// Uses a device of its own, with one thread and all checks: a run replays exactly, and several may
+// Uses a device of its own, with one thread: a run replays exactly, and several may
 // go side by side. `code_object` is compiled from the job's text. Throws Unsupported.
 Outcome run_on_model(const Job& job, std::string_view code_object, const Target& target,
-                     std::uint64_t schedule_seed, const std::stop_token& time_is_up = {});
+                     std::uint64_t schedule_seed, const std::stop_token& time_is_up = {},
+                     const Checks& checks = {});
 
 struct Failure {
   // A finding goes first, since it is the likely cause of the others.
@@ -37,6 +45,20 @@ struct Failure {
 
 // The findings that are errors, or else the abort.
 std::optional<Failure> fault_in(const Outcome& outcome);
+
+// All that one case showed.
+struct CaseRun {
+  std::vector<finding::Finding> findings;  // with the warnings, and those that are suppressed
+  std::optional<std::string> abort;
+  std::optional<std::string> mismatch;  // with the reference; not looked for after an abort
+  std::size_t launches = 0;
+  std::set<std::string> kernels;
+
+  [[nodiscard]] std::optional<Failure> failure() const;
+};
+
+CaseRun run_case(const Family& family, const Case& tested, std::string_view code_object,
+                 const std::stop_token& time_is_up = {}, const Checks& checks = {});
 
 // The property of every family: the kernels end without a finding, and agree with the reference.
 std::optional<Failure> check_case(const Family& family, const Case& tested,

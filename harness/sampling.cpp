@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 #include <set>
+#include <stdexcept>
 
 namespace wavecheck::harness {
 namespace {
@@ -42,7 +43,11 @@ std::vector<Config> sample_configs(const Family& family, const Machine& machine,
   for (const char letter : machine.name) seed = seed * 131 + static_cast<unsigned char>(letter);
   std::mt19937_64 random(seed);
   std::size_t values = 0;
-  for (const Parameter& parameter : family.space) values += parameter.values.size();
+  for (const Parameter& parameter : family.space) {
+    if (parameter.values.empty())
+      throw std::invalid_argument("the parameter " + parameter.name + " has no values");
+    values += parameter.values.size();
+  }
   Coverage coverage(values);
 
   Config config;

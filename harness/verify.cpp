@@ -9,6 +9,7 @@
 #include "harness/generators.hpp"
 #include "harness/parallel.hpp"
 #include "harness/sampling.hpp"
+#include "model/target/unsupported.hpp"
 
 namespace wavecheck::harness {
 namespace {
@@ -64,15 +65,49 @@ Counterexample shrink(const Family& family, const Trial& trial, Failure failure)
   return smallest;
 }
 
+void add(Verification& total, const CaseRun& run) {
+  ++total.cases;
+  total.launches += run.launches;
+  total.kernels.insert(run.kernels.begin(), run.kernels.end());
+  for (const finding::Finding& found : run.findings) {
+    if (!found.suppressed && !is_warning(found.kind)) continue;
+    std::vector<finding::Finding>& list = found.suppressed ? total.suppressed : total.warnings;
+    list.push_back(found);
+    list = finding::merge_duplicates(list);
+  }
+}
+
+[[noreturn]] void refuse_for_lack_of_configs(const Family& family, const Target& target) {
+  if (has_family(target, family))
+    throw std::invalid_argument(
+        fmt::format("of the configs of {} that are valid on {}, none was found that is quick",
+                    family.name, target.name));
+  Config simplest;
+  for (const Parameter& parameter : family.space)
+    simplest.set(parameter.name, parameter.values.front());
+  const Refusal refusal = family.refusal(simplest, machine_for(target)).value_or(Refusal{});
+  throw Unsupported(fmt::format("{} has no valid config on {}; the first breaks the rule {}: {}",
+                                family.name, target.name, refusal.rule, refusal.reason));
+}
+
 }  // namespace
+
+bool has_family(const Target& target, const Family& family) {
+  Family any = family;
+  any.is_quick = nullptr;
+  return !sample_configs(any, machine_for(target), 1, 1).empty();
+}
 
 Verification verify(const Family& family, const Target& target, const Plan& plan) {
   const Machine& machine = machine_for(target);
   const std::size_t cases = plan.budget.cases != 0 ? plan.budget.cases : family.budget.cases;
   const std::size_t wanted = plan.budget.configs != 0 ? plan.budget.configs : family.budget.configs;
+  if (cases == 0 || wanted == 0)
+    throw std::invalid_argument(fmt::format(
+        "neither the plan nor the family {} has a budget of configs and cases", family.name));
   const std::vector<Config> configs =
       sample_configs(family, machine, std::min(wanted, cases), plan.seed);
-  if (configs.empty()) return {};
+  if (configs.empty()) refuse_for_lack_of_configs(family, target);
   const std::vector<std::string> code_objects = compile_all(family, machine, configs, plan.threads);
 
   rc::Random random(plan.seed);
@@ -90,30 +125,46 @@ Verification verify(const Family& family, const Target& target, const Plan& plan
     std::vector<Trial> round;
     while (round.size() < std::min(kCasesPerRound, cases - verification.cases))
       round.push_back(generate(verification.cases + round.size()));
-    const auto failures = in_parallel(round.size(), plan.threads, [&](std::size_t i) {
-      return check_case(family, round[i].tested, round[i].code_object);
+    const auto runs = in_parallel(round.size(), plan.threads, [&](std::size_t i) {
+      return run_case(family, round[i].tested, round[i].code_object);
     });
     for (std::size_t i = 0; i < round.size(); ++i) {
-      ++verification.cases;
-      if (!failures[i]) continue;
+      add(verification, runs[i]);
+      const std::optional<Failure> failure = runs[i].failure();
+      if (!failure) continue;
       verification.configs = std::min(verification.configs, verification.cases);
-      verification.counterexample = shrink(family, round[i], *failures[i]);
+      verification.counterexample = shrink(family, round[i], *failure);
       return verification;
     }
     if (plan.on_progress) plan.on_progress(verification.cases, cases);
   }
+  if (verification.launches == 0)
+    throw std::invalid_argument(
+        fmt::format("no job of {} has a launch, so nothing was checked", family.name));
   return verification;
 }
 
-std::optional<Failure> replay(const Family& family, const Case& tested) {
+Verification verify_case(const Family& family, const Case& tested) {
   const Machine& machine = *tested.machine;
   require_known(tested.config, family.space, "config");
   if (const auto refusal = family.refusal(tested.config, machine))
     throw std::invalid_argument(
         fmt::format("the config breaks the rule {}: {}", refusal->rule, refusal->reason));
   require_known(tested.problem, family.problems(tested.config, machine).ranges, "problem");
-  const std::string text = family.job(tested).text;
-  return check_case(family, tested, compile(family.headers, {&text, 1}, *machine.target));
+  const Job job = family.job(tested);
+  if (job.launches.empty())
+    throw std::invalid_argument("this case has no launch, so nothing would be checked");
+  const CaseRun run =
+      run_case(family, tested, compile(family.headers, {&job.text, 1}, *machine.target));
+  Verification verification{.configs = 1};
+  add(verification, run);
+  if (const auto failure = run.failure()) verification.counterexample = {tested, 0, *failure};
+  return verification;
+}
+
+std::optional<Failure> replay(const Family& family, const Case& tested) {
+  const std::optional<Counterexample> found = verify_case(family, tested).counterexample;
+  return found ? std::optional(found->failure) : std::nullopt;
 }
 
 std::string replay_arguments(const Family& family, const Case& tested) {

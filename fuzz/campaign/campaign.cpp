@@ -5,8 +5,8 @@
 #include <mutex>
 
 #include "fuzz/campaign/shrink.hpp"
+#include "fuzz/compile/digest.hpp"
 #include "fuzz/space/sequence.hpp"
-#include "fuzz/subject/digest.hpp"
 
 namespace wavecheck::fuzz {
 namespace {
@@ -23,12 +23,14 @@ class Campaign {
         listener_(listener),
         sequence_(
             space, [&subject](const Config& config) { return subject.accepts(config); }, plan.seed),
-        coverage_(space) {
+        coverage_(space),
+        failures_(plan.origin, plan.failures) {
     tally_.pairs = coverage_.pairs();
   }
 
-  Tally run(const std::stop_token& outer_stop) && {
-    const std::stop_callback forward(outer_stop, [this] { stopper_.request_stop(); });
+  Tally run(const std::stop_token& stop, const std::stop_token& time_is_up) && {
+    const std::stop_callback on_stop(stop, [this] { stop_all(); });
+    const std::stop_callback on_time(time_is_up, [this] { search_stopper_.request_stop(); });
     const std::vector<fs::path> saved = cases_of(plan_.origin, plan_.failures);
     std::atomic<std::size_t> next_saved = 0;
     on_each_thread([&] {
@@ -45,6 +47,11 @@ class Campaign {
   }
 
  private:
+  void stop_all() {
+    search_stopper_.request_stop();
+    stopper_.request_stop();
+  }
+
   // If one thread throws, the others stop.
   template <class Work>
   void on_each_thread(const Work& work) {
@@ -54,7 +61,7 @@ class Campaign {
         try {
           work();
         } catch (...) {
-          stopper_.request_stop();
+          stop_all();
           throw;
         }
       });
@@ -76,24 +83,22 @@ class Campaign {
     } catch (const std::invalid_argument& error) {
       throw std::invalid_argument(path.string() + ": " + error.what());
     }
-    if (verdict.outcome == Outcome::passed || verdict.outcome == Outcome::failed) {
-      const std::scoped_lock lock(tally_mutex_);
-      ++tally_.replayed;
+    count_saved(path, saved->failure.trial.config, verdict);
+    for (const Failure& failure : verdict.failures) {
+      // The file that is named must replay this failure, so other arguments call for another.
+      const fs::path now = failures_.path_of(failure);
+      const bool unchanged = now == case_path(saved->origin, saved->failure, plan_.failures);
+      const bool shrunk = saved->shrunk && saved->failure.kind == failure.kind;
+      pursue({failure, unchanged ? path : now, shrunk},
+             shrunk ? std::nullopt : space_.point_of(failure.trial.config));
     }
-    if (verdict.outcome != Outcome::failed) return;
-    // The file that is named must replay this failure, so other arguments call for another.
-    const fs::path now = path_of(verdict.failure);
-    const bool unchanged = now == case_path(saved->origin, saved->failure, plan_.failures);
-    const bool shrunk = saved->shrunk && saved->failure.kind == verdict.failure.kind;
-    pursue({verdict.failure, unchanged ? path : now, shrunk},
-           shrunk ? std::nullopt : space_.point_of(verdict.failure.trial.config));
   }
 
   // A program may have gained parameters that it cannot do without.
   Verdict run_again(Trial trial) {
     if (subject_.accepts(trial.config)) subject_.prepare({&trial.config, 1}, stop_);
     Verdict verdict = subject_.run(trial, stop_);
-    if (verdict.outcome != Outcome::failed || verdict.failure.kind != kCompileError) return verdict;
+    if (verdict.find(kCompileError) == nullptr) return verdict;
     const std::size_t known = trial.config.entries().size();
     for (const Axis& axis : space_.axes)
       if (trial.config.find(axis.name()) == nullptr) trial.config.set(axis.name(), axis[0]);
@@ -105,10 +110,10 @@ class Campaign {
     std::vector<Point> batch;
     while (batch.size() < subject_.batch_size() && drawn_ < plan_.most_configs &&
            !has_enough_failures()) {
-      std::optional<Point> point = sequence_.next(stop_);
+      std::optional<Point> point = sequence_.next(search_stop_);
       if (!point) {
         const std::scoped_lock tally_lock(tally_mutex_);
-        tally_.exhausted = !stop_.stop_requested();
+        tally_.exhausted = !search_stop_.stop_requested();
         break;
       }
       if (drawn_++ % plan_.shards == plan_.shard) batch.push_back(std::move(*point));
@@ -116,10 +121,12 @@ class Campaign {
     return batch;
   }
 
+  // After the time is up, one failure decides the run.
   bool has_enough_failures() {
     const std::scoped_lock lock(tally_mutex_);
-    return static_cast<std::size_t>(std::ranges::count(
-               tally_.failures, true, &SavedFailure::shrunk)) >= plan_.most_failures;
+    const auto shrunk = std::ranges::count(tally_.failures, true, &SavedFailure::shrunk);
+    return static_cast<std::size_t>(shrunk) >= plan_.most_failures ||
+           (search_stop_.stop_requested() && !tally_.failures.empty());
   }
 
   void test(const std::vector<Point>& batch) {
@@ -132,78 +139,65 @@ class Campaign {
       const Verdict verdict =
           abandoned ? Verdict{Outcome::stopped} : subject_.test(configs[i], nullptr, stop_);
       count(batch[i], configs[i], verdict);
-      if (verdict.outcome == Outcome::failed)
-        pursue({verdict.failure, path_of(verdict.failure)}, batch[i]);
+      for (const Failure& failure : verdict.failures)
+        if (&failure == verdict.failures.data() || !has_enough_failures())
+          pursue({failure, failures_.path_of(failure)}, batch[i]);
     }
+  }
+
+  void add_checked(const Config& config, const Verdict& verdict) {
+    const std::size_t known = tally_.checked.findings.size();
+    add(tally_.checked, verdict.checked);
+    for (const finding::Finding& warning : std::span(tally_.checked.findings).subspan(known))
+      if (listener_.on_warning) listener_.on_warning(config, warning);
+  }
+
+  void count_saved(const fs::path& path, const Config& config, const Verdict& verdict) {
+    const std::scoped_lock lock(tally_mutex_);
+    if (verdict.outcome == Outcome::stopped) return;
+    add_checked(config, verdict);
+    const bool ran = verdict.outcome == Outcome::passed || verdict.outcome == Outcome::failed;
+    ++(ran ? tally_.replayed : tally_.saved_not_run);
+    if (!ran && listener_.on_saved_case_not_run) listener_.on_saved_case_not_run(path, verdict);
   }
 
   void count(const Point& point, const Config& config, const Verdict& verdict) {
     const std::scoped_lock lock(tally_mutex_);
-    if (verdict.outcome == Outcome::stopped) {
-      abandoned_ = true;
-      return;
+    switch (verdict.outcome) {
+      case Outcome::stopped: abandoned_ = true; return;
+      case Outcome::passed: ++tally_.passed; break;
+      case Outcome::failed: ++tally_.failed; break;
+      case Outcome::invalid: ++tally_.invalid; break;
+      case Outcome::not_supported: ++tally_.not_supported; break;
     }
-    ++(verdict.outcome == Outcome::passed   ? tally_.passed
-       : verdict.outcome == Outcome::failed ? tally_.failed
-                                            : tally_.invalid);
-    if (verdict.outcome != Outcome::invalid) coverage_.add(point);
+    if (verdict.outcome == Outcome::passed || verdict.outcome == Outcome::failed) {
+      coverage_.add(point);
+      tally_.runs_not_supported += verdict.runs_not_supported;
+    } else if (tally_.first_reason.empty()) {
+      tally_.first_reason = harness::to_text(config) + ":\n" + verdict.reason;
+    }
+    tally_.compiled += verdict.compilations;
     tally_.pairs_covered = coverage_.pairs_covered();
     listener_.on_verdict(tally_, config, verdict);
+    add_checked(config, verdict);
   }
 
   // The failure is saved before it is shrunk, so that a kill loses nothing. Without a point, it is
   // left as it is.
   void pursue(const SavedFailure& found, const std::optional<Point>& point) {
     std::unique_lock lock(tally_mutex_);
-    if (listed_like(found.failure) != tally_.failures.end()) return;
+    if (!failures_.add(found)) return;
     announce(found);
     if (!point) return;
     lock.unlock();
-
-    const Failure smallest = shrink(found.failure, *point, space_, subject_, stop_);
+    const Failure smallest = shrink(found.failure, *point, space_, subject_, search_stop_);
     lock.lock();
-    const auto own = listed_like(found.failure);
-    if (own == tally_.failures.end() || own->shrunk)
-      return;  // another thread has shrunk a failure to this one
-    std::vector<fs::path> outdone{own->path};
-    tally_.failures.erase(own);
-    const auto same = listed_like(smallest);
-    if (same == tally_.failures.end() || !same->shrunk) {
-      if (same != tally_.failures.end()) {
-        outdone.push_back(same->path);
-        tally_.failures.erase(same);
-      }
-      announce({smallest, path_of(smallest), !stop_.stop_requested()});
-    } else {
-      listener_.on_failure(tally_, *same);
-    }
-    for (const fs::path& path : outdone)
-      if (std::ranges::count(tally_.failures, path, &SavedFailure::path) == 0 && !is_final(path))
-        fs::remove(path);
+    announce(failures_.replace(found.failure, smallest, !search_stop_.stop_requested()));
   }
 
-  [[nodiscard]] fs::path path_of(const Failure& failure) const {
-    return case_path(plan_.origin, failure, plan_.failures);
-  }
-
-  // Such a case may be someone's regression test, so it is neither changed nor removed.
-  static bool is_final(const fs::path& path) {
-    const std::optional<SavedCase> saved = load_case_if_there(path);
-    return saved && saved->shrunk;
-  }
-
-  // One config that fails in one way is one failure, whatever the problem.
-  std::vector<SavedFailure>::iterator listed_like(const Failure& failure) {
-    return std::ranges::find_if(tally_.failures, [&](const SavedFailure& listed) {
-      return listed.failure.kind == failure.kind &&
-             listed.failure.trial.config == failure.trial.config;
-    });
-  }
-
-  void announce(SavedFailure saved) {
-    if (!is_final(saved.path)) save_case({plan_.origin, saved.failure, saved.shrunk}, saved.path);
-    tally_.failures.push_back(std::move(saved));
-    listener_.on_failure(tally_, tally_.failures.back());
+  void announce(const SavedFailure& saved) {
+    tally_.failures = failures_.all();
+    listener_.on_failure(tally_, saved);
   }
 
   const Space& space_;
@@ -212,6 +206,8 @@ class Campaign {
   const Listener& listener_;
   std::stop_source stopper_;
   std::stop_token stop_ = stopper_.get_token();
+  std::stop_source search_stopper_;  // ends the sequence and the shrinking, but no test
+  std::stop_token search_stop_ = search_stopper_.get_token();
 
   std::mutex sequence_mutex_;
   Sequence sequence_;
@@ -219,6 +215,7 @@ class Campaign {
 
   std::mutex tally_mutex_;
   Coverage coverage_;
+  FailureList failures_;
   Tally tally_;
   bool abandoned_ = false;
 };
@@ -226,8 +223,8 @@ class Campaign {
 }  // namespace
 
 Tally run_campaign(const Space& space, Subject& subject, const Plan& plan, const Listener& listener,
-                   const std::stop_token& stop) {
-  return Campaign(space, subject, plan, listener).run(stop);
+                   const std::stop_token& stop, const std::stop_token& time_is_up) {
+  return Campaign(space, subject, plan, listener).run(stop, time_is_up);
 }
 
 }  // namespace wavecheck::fuzz

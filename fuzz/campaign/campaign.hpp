@@ -5,7 +5,7 @@
 #include <functional>
 #include <limits>
 
-#include "fuzz/campaign/saved_case.hpp"
+#include "fuzz/campaign/failure_list.hpp"
 
 namespace wavecheck::fuzz {
 
@@ -20,19 +20,19 @@ struct Plan {
   unsigned threads = 1;
 };
 
-struct SavedFailure {
-  Failure failure;
-  std::filesystem::path path;
-  bool shrunk = false;  // otherwise it is being shrunk, or a stop came first
-};
-
 struct Tally {
-  std::uint64_t passed = 0, failed = 0, invalid = 0;  // configs of the sequence
-  std::uint64_t replayed = 0;                         // saved cases that passed or failed
-  std::uint64_t drawn = 0;                            // for all shards together
+  // These four count the configs of the sequence.
+  std::uint64_t passed = 0, failed = 0, invalid = 0, not_supported = 0;
+  std::uint64_t runs_not_supported = 0;  // of the configs that passed or failed on other problems
+  std::uint64_t compiled = 0;            // of those configs, since the cache did not have them
+  std::uint64_t replayed = 0;            // saved cases that passed or failed
+  std::uint64_t saved_not_run = 0;       // since they are no longer valid, or not supported
+  std::uint64_t drawn = 0;               // for all shards together
   std::uint64_t pairs = 0, pairs_covered = 0;
-  bool exhausted = false;  // the sequence came to its end
-  bool gave_up = false;    // but only since it found no more in a vast space
+  bool exhausted = false;    // the sequence came to its end
+  bool gave_up = false;      // but only since it found no more in a vast space
+  std::string first_reason;  // for which a config was not valid, or not supported
+  finding::Report checked;   // the launches, the warnings and what was suppressed
   std::vector<SavedFailure> failures;
 };
 
@@ -41,10 +41,15 @@ struct Listener {
   std::function<void(const Tally&, const Config&, const Verdict&)> on_verdict;
   // With the one that is new, or that one has now been shrunk to. It is on disk by then.
   std::function<void(const Tally&, const SavedFailure&)> on_failure;
+  // With the first config that shows it.
+  std::function<void(const Config&, const finding::Finding&)> on_warning;
+  std::function<void(const std::filesystem::path&, const Verdict&)> on_saved_case_not_run;
 };
 
-// Returns when the plan is done, or soon after a stop.
+// Returns when the plan is done, or soon after a stop. When the time is up, no config is begun and
+// shrinking ends, but the saved cases and the configs that are under way run to their verdicts: a
+// config that hangs is just the one that would be cut off.
 Tally run_campaign(const Space& space, Subject& subject, const Plan& plan, const Listener& listener,
-                   const std::stop_token& stop);
+                   const std::stop_token& stop, const std::stop_token& time_is_up = {});
 
 }  // namespace wavecheck::fuzz

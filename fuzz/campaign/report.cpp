@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "fuzz/compile/program_compiler.hpp"
 #include "model/finding/text.hpp"
 #include "toolchain/process.hpp"
 
@@ -13,59 +14,68 @@ namespace {
 using finding::printable;
 using finding::with_commas;
 
-// The first "FILE:LINE:COLUMN: error: ", as a compiler and a finding both write it.
-std::optional<finding::Frame> place_in(const std::string& report) {
-  std::istringstream lines(report);
-  for (std::string line; std::getline(lines, line);) {
-    const std::size_t end = line.find(": error: ");
-    if (end == std::string::npos) continue;
-    const std::size_t colon = line.rfind(':', line.rfind(':', end - 1) - 1);
-    if (colon >= end) continue;
-    finding::Frame place{.file = line.substr(0, colon)};
-    char separator = 0;
-    if (std::istringstream(line.substr(colon + 1)) >> place.line >> separator >> place.column)
-      return place;
-  }
-  return std::nullopt;
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
+// Nothing for a count of zero.
+std::string clause(std::uint64_t count, std::string_view words) {
+  return count == 0 ? "" : fmt::format(", {} {}", with_commas(count), words);
+}
+
+// ", 18 not valid, 2 not supported"
+std::string passed_over(const Tally& tally) {
+  return clause(tally.invalid, "not valid") + clause(tally.not_supported, "not supported") +
+         clause(tally.runs_not_supported, "problems not supported") +
+         clause(tally.saved_not_run, "saved but not run");
 }
 
 }  // namespace
 
+std::string printable_lines(const std::string& text) {
+  std::string result;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) result.append(printable(line)) += '\n';
+  return result;
+}
+
 std::string text_of(const SavedFailure& saved) {
-  const auto& [trial, kind, report] = saved.failure;
+  const Failure& failure = saved.failure;
   std::string text =
-      fmt::format("{}{} with {}\n", kind, saved.shrunk ? "" : " (not shrunk to the end)",
-                  printable(harness::to_text(trial.config)));
-  if (!trial.problem.entries().empty())
-    text += printable("on " + harness::to_text(trial.problem)) + '\n';
-  std::istringstream lines(report);
-  for (std::string line; std::getline(lines, line);) text.append(printable(line)) += '\n';
-  return text +
+      fmt::format("{}{} with {}\n", failure.kind, saved.shrunk ? "" : " (not shrunk to the end)",
+                  printable(harness::to_text(failure.trial.config)));
+  if (!failure.trial.problem.entries().empty())
+    text += printable("on " + harness::to_text(failure.trial.problem)) + '\n';
+  return text + printable_lines(failure.report) +
          fmt::format("replay: wavecheck replay {}\n", printable(toolchain::shell_word(saved.path)));
 }
 
 std::string summary_of(const Tally& tally) {
-  const std::size_t failures = tally.failures.size();
-  return fmt::format(
-      "{} config{} ({} passed, {} failed){}{}; {} of {} pairs covered; {} failure{}",
-      with_commas(tally.passed + tally.failed), tally.passed + tally.failed == 1 ? "" : "s",
-      with_commas(tally.passed), with_commas(tally.failed),
-      tally.invalid == 0 ? "" : fmt::format(", {} not valid", with_commas(tally.invalid)),
-      tally.replayed == 0 ? "" : fmt::format(", {} saved", with_commas(tally.replayed)),
-      with_commas(tally.pairs_covered), with_commas(tally.pairs), failures,
-      failures == 1 ? "" : "s");
+  return fmt::format("{} ({} passed, {} failed){}{}; {} of {} pairs covered; {}",
+                     counted(tally.passed + tally.failed, "config"), with_commas(tally.passed),
+                     with_commas(tally.failed), passed_over(tally), clause(tally.replayed, "saved"),
+                     with_commas(tally.pairs_covered), with_commas(tally.pairs),
+                     counted(tally.failures.size(), "failure"));
 }
 
 finding::Report report_of(const Origin& origin, const Tally& tally) {
-  finding::Report report{
-      .subject = origin.name(), .targets = {origin.arch}, .configs_passed = tally.passed};
+  finding::Report report = tally.checked;
+  report.subject = origin.name();
+  report.targets = {origin.arch};
+  report.configs_passed = tally.passed;
+  if (const std::string text = passed_over(tally); !text.empty())
+    report.notes.push_back("passed over: " + text.substr(2));
   for (const SavedFailure& saved : tally.failures) {
+    const Failure& failure = saved.failure;
     const finding::Frame otherwise{.file = origin.family.empty() ? origin.source : saved.path};
-    report.failures.push_back({.kind = saved.failure.kind,
-                               .config = harness::to_text(saved.failure.trial.config),
+    report.failures.push_back({.kind = failure.kind,
+                               .config = harness::to_text(failure.trial.config),
                                .text = text_of(saved),
                                .saved_as = saved.path,
-                               .place = place_in(saved.failure.report).value_or(otherwise)});
+                               .place = !failure.place.file.empty() ? failure.place
+                                        : failure.kind == kCompileError
+                                            ? first_error_in(failure.report).value_or(otherwise)
+                                            : otherwise});
   }
   return report;
 }

@@ -6,6 +6,9 @@
 
 namespace wavecheck::fuzz {
 
+// As finding::printable, but with the line breaks.
+std::string printable_lines(const std::string& text);
+
 // What failed and why, and the command that replays it.
 std::string text_of(const SavedFailure& saved);
 

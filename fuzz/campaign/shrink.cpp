@@ -17,18 +17,17 @@ class Shrinker {
   // A small problem makes each try of a config quick, and a simpler config may allow a smaller one.
   Failure run() && {
     do {
-      while (shrink_problem()) {
+      while (failure_.kind != kCompileError && shrink_problem()) {
       }
     } while (shrink_each_parameter() || shrink_two_parameters());
     return std::move(failure_);
   }
 
  private:
-  bool adopt(Verdict verdict) {
-    if (verdict.outcome != Verdict::Outcome::failed || verdict.failure.kind != failure_.kind)
-      return false;
-    failure_ = std::move(verdict.failure);
-    return true;
+  bool adopt(const Verdict& verdict) {
+    const Failure* same = verdict.find(failure_.fault());
+    if (same != nullptr) failure_ = *same;
+    return same != nullptr;
   }
 
   bool shrink_problem() {
@@ -42,7 +41,7 @@ class Shrinker {
   bool move_to(const Point& point) {
     const Config config = space_.config_at(point);
     if (stop_.stop_requested() || !subject_.accepts(config) ||
-        !adopt(subject_.test(config, &failure_.trial, stop_)))
+        !adopt(subject_.test(config, &failure_, stop_)))
       return false;
     point_ = point;
     return true;

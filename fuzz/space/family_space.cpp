@@ -68,13 +68,13 @@ Config simplest_config(const Family& family) {
 }
 
 void check_problems(const SpaceFile& file, const Family& family, const harness::Machine& machine) {
-  if (file.problems.empty()) return;
+  if (file.test_params.empty()) return;
   if (family.name != "pooling") reject(file, "test_params", "only pooling has these");
   // A config that any target takes; whether a problem can be run does not depend on its tile.
   const Config plain{{"dtype", "fp32"},  {"block_m", 64},      {"block_n", 1},
                      {"warp_m", 1},      {"warp_n", 1},        {"warp_tile_m", 64},
                      {"warp_tile_n", 1}, {"thread_tile_m", 1}, {"thread_tile_n", 1}};
-  for (const auto& [dimensions, problem] : file.problems) {
+  for (const auto& [dimensions, problem] : file.test_params) {
     const std::string key = "test_params.problem_sizes_" + dimensions;
     const Config config = plain.with({{"pooling_dim", dimensions}});
     const auto ranges = family.problems(config, machine).ranges;
@@ -107,6 +107,8 @@ SpaceFile space_for(const Family& family, const std::optional<std::string>& sour
 }
 
 std::vector<std::string> check_parameters(const SpaceFile& file, const Family& family) {
+  if (!file.problems.empty())
+    reject(file, "problems", "a family makes its own; these go with --source");
   std::vector<std::string> foreign;
   for (const Axis& axis : file.space.axes) {
     const auto parameter = std::ranges::find(family.space, axis.name(), &Parameter::name);

@@ -1,6 +1,8 @@
 #include "fuzz/space/json_file.hpp"
 
 #include <fmt/core.h>
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/Support/ConvertUTF.h>
 
 #include <algorithm>
 #include <set>
@@ -20,8 +22,18 @@ constexpr std::int64_t kLargestInteger = (std::int64_t{1} << 62) - 1;
 
 }  // namespace
 
+std::string read_text(const std::filesystem::path& path, std::size_t most_bytes) {
+  std::string bytes = toolchain::read_file(path, most_bytes), text;
+  const llvm::ArrayRef<char> view(bytes.data(), bytes.size());
+  if (!llvm::hasUTF16ByteOrderMark(view)) return bytes;
+  if (!llvm::convertUTF16ToUTF8String(view, text)) refuse(path, "this is neither UTF-8 nor UTF-16");
+  return text;
+}
+
 Json read_json(const std::filesystem::path& path, std::size_t most_bytes) {
-  const std::string text = toolchain::read_file(path, most_bytes);
+  const std::string text = read_text(path, most_bytes);
+  if (text.find('\0') != std::string::npos)
+    refuse(path, "it has zero bytes, as UTF-16 without a byte-order mark does; save it as UTF-8");
   std::vector<std::set<std::string>> keys;  // of each open object
   const auto check = [&](int depth, Json::parse_event_t event, const Json& parsed) {
     if (depth > kMostLevels) refuse(path, fmt::format("it nests more than {} levels", kMostLevels));
@@ -42,9 +54,7 @@ Json read_json(const std::filesystem::path& path, std::size_t most_bytes) {
   }
 }
 
-void JsonPlace::reject(const std::string& reason) const {
-  refuse(file_, path_.empty() ? reason : path_ + ": " + reason);
-}
+void JsonPlace::reject(const std::string& reason) const { refuse(where(), reason); }
 
 JsonPlace JsonPlace::inner(const Json& json, const std::string& key,
                            const std::string& step) const {

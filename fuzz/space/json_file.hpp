@@ -11,7 +11,11 @@ namespace wavecheck::fuzz {
 
 using Json = nlohmann::ordered_json;
 
-// Comments, a byte-order mark and CRLF are fine. A larger file, nesting of more than 16
+// As UTF-8, also if it was saved as UTF-16, as Windows PowerShell does. Throws
+// std::invalid_argument.
+std::string read_text(const std::filesystem::path& path, std::size_t most_bytes);
+
+// Comments, a byte-order mark, UTF-16 and CRLF are fine. A larger file, nesting of more than 16
 // levels and a repeated key throw std::invalid_argument, as broken JSON does.
 Json read_json(const std::filesystem::path& path, std::size_t most_bytes = 1 << 20);
 
@@ -22,6 +26,8 @@ class JsonPlace {
 
   [[noreturn]] void reject(const std::string& reason) const;
 
+  // "space.json: tile_config.block_m"
+  [[nodiscard]] std::string where() const { return path_.empty() ? file_ : file_ + ": " + path_; }
   [[nodiscard]] const Json& json() const { return *json_; }
   [[nodiscard]] const std::string& key() const { return key_; }
 

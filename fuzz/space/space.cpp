@@ -118,6 +118,13 @@ Point Space::point_numbered(std::uint64_t number) const {
   return point;
 }
 
+std::vector<std::string> Space::names() const {
+  std::vector<std::string> names;
+  names.reserve(axes.size());
+  for (const Axis& axis : axes) names.push_back(axis.name());
+  return names;
+}
+
 const Axis* Space::find(std::string_view name) const {
   const auto found = std::ranges::find(axes, name, &Axis::name);
   return found == axes.end() ? nullptr : &*found;

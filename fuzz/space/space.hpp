@@ -32,6 +32,7 @@ class Axis {
   [[nodiscard]] Value operator[](std::uint64_t index) const;
   [[nodiscard]] std::optional<std::uint64_t> index_of(const Value& value) const;
   [[nodiscard]] bool is_range() const { return range_.count != 0; }
+  [[nodiscard]] std::int64_t step() const { return range_.step; }
 
   // Some values that are simpler than this one, the simplest first and the nearest last. Lesser
   // numbers are simpler, and false, and words that come earlier.
@@ -61,6 +62,7 @@ struct Space {
   // Points are numbered with the last axis fastest.
   [[nodiscard]] Point point_numbered(std::uint64_t number) const;
 
+  [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] const Axis* find(std::string_view name) const;
   // Replaces the axis of that name, or else comes before all others.
   void put(Axis axis);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "fuzz/space/json_file.hpp"
@@ -10,6 +11,7 @@ namespace wavecheck::fuzz {
 namespace {
 
 constexpr std::size_t kMostParameters = 256;
+constexpr std::int64_t kLargestExtent = std::int64_t{1} << 31;
 
 std::vector<Value> values_in(const JsonPlace& list) {
   std::vector<Value> values;
@@ -50,7 +52,7 @@ void add_axis(Space& space, const JsonPlace& place) {
   if (space.axes.emplace_back(axis_in(place)).size() == 0) place.reject("no value is left");
 }
 
-std::vector<GivenProblem> problems_in(const JsonPlace& place) {
+std::vector<GivenProblem> test_params_in(const JsonPlace& place) {
   place.allow_only({"problem_sizes_2d", "problem_sizes_3d"});
   std::vector<GivenProblem> problems;
   for (const JsonPlace& list : place.members())
@@ -60,6 +62,67 @@ std::vector<GivenProblem> problems_in(const JsonPlace& place) {
       for (const JsonPlace& size : problem.members()) sizes.set(size.key(), size.integer());
     }
   return problems;
+}
+
+// A bare list of values has the names arg1, arg2 and so on.
+Problem listed_problem_in(const JsonPlace& place) {
+  if (!place.json().is_array()) return place.settings();
+  Problem problem;
+  for (const Value& value : values_in(place))
+    problem.set(fmt::format("arg{}", problem.entries().size() + 1), value);
+  return problem;
+}
+
+void read_problems(const JsonPlace& place, Problems& problems) {
+  if (!place.json().is_array()) {
+    for (const JsonPlace& member : place.members()) {
+      add_axis(problems.space, member);
+      const Axis& axis = problems.space.axes.back();
+      for (const std::uint64_t end : {std::uint64_t{0}, axis.size() - 1})
+        if (axis.is_range() && std::abs(std::get<std::int64_t>(axis[end])) > kLargestExtent)
+          member.reject("the range of a problem must lie within 2^31 of zero");
+    }
+    return;
+  }
+  for (const JsonPlace& element : place.elements()) {
+    const Problem problem = listed_problem_in(element);
+    const Problem ordered = problems.listed.empty() ? problem : problems.completed(problem);
+    if (!std::ranges::is_permutation(problem.entries(), ordered.entries()))
+      element.reject("each problem must have the names that the first has");
+    problems.listed.push_back(ordered);
+  }
+}
+
+// A value that reached no argument would be the same run again, and pass.
+void read_arguments(const JsonPlace& place, SpaceFile& file) {
+  std::vector<std::string> unused = file.problems.names();
+  const std::vector<std::string> names = unused;
+  file.problems.arguments.emplace();
+  for (const JsonPlace& element : place.elements()) {
+    const std::string& argument =
+        file.problems.arguments->emplace_back(harness::to_text(element.value()));
+    for (const std::string& name : placeholders_in(argument)) {
+      if (std::ranges::count(names, name) == 0 && file.space.find(name) == nullptr)
+        element.reject(fmt::format("neither the problems nor the parameters have '{}'", name));
+      std::erase(unused, name);
+    }
+  }
+  if (!unused.empty()) place.reject(fmt::format("none of these has {{{}}}", unused.front()));
+}
+
+void read_problems_and_arguments(const JsonPlace& root, SpaceFile& file) {
+  const JsonPlace place = root["problems"];
+  read_problems(place, file.problems);
+  if (file.problems.names().empty()) place.reject("there is no problem here");
+  for (const std::string& name : file.problems.names())
+    if (file.space.find(name) != nullptr)
+      place.reject(fmt::format("'{}' is the name of a parameter too", name));
+  if (root.has("arguments")) read_arguments(root["arguments"], file);
+}
+
+void read_constraints(const JsonPlace& place, Constraints& constraints) {
+  for (const JsonPlace& each : place.json().is_string() ? std::vector{place} : place.elements())
+    constraints.add(each.text(), each.where());
 }
 
 }  // namespace
@@ -76,13 +139,17 @@ SpaceFile read_space_file(const std::string& path) {
   for (const JsonPlace& member : members) {
     const std::string& key = member.key();
     if (key == "test_params")
-      file.problems = problems_in(member);
+      file.test_params = test_params_in(member);
+    else if (key == "constraints")
+      read_constraints(member, file.constraints);
     else if (key == "problem")
       member.allow_only({"description"});
-    else if (key != "tile_config" && key != "trait_config")
+    else if (key != "tile_config" && key != "trait_config" && key != "problems" &&
+             !(key == "arguments" && root.has("problems")))
       add_axis(file.space, member);
   }
   if (file.space.axes.empty()) root.reject("it has no parameter");
+  if (root.has("problems")) read_problems_and_arguments(root, file);
   return file;
 }
 

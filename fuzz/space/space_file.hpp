@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "fuzz/space/space.hpp"
+#include "fuzz/space/problems.hpp"
 
 namespace wavecheck::fuzz {
 
@@ -18,7 +18,9 @@ struct GivenProblem {
 struct SpaceFile {
   std::string name;  // for messages
   Space space;
-  std::vector<GivenProblem> problems;
+  std::vector<GivenProblem> test_params;
+  Problems problems;
+  Constraints constraints;  // not yet bound
 };
 
 // Throws std::invalid_argument, with the file and the key.

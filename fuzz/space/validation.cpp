@@ -9,6 +9,7 @@
 #include <system_error>
 #include <thread>
 
+#include "fuzz/space/json_file.hpp"
 #include "fuzz/space/kernel_name.hpp"
 #include "model/finding/text.hpp"
 
@@ -21,6 +22,15 @@ using Lines = Validation::Lines;
 std::string json_text(const Value& value) {
   const std::string text = harness::to_text(value);
   return std::holds_alternative<std::string>(value) ? '"' + text + '"' : text;
+}
+
+// But the reason may be the text of a user's constraint.
+bool is_plain(const std::string& text) {
+  return std::ranges::none_of(text, [](char c) { return c == '"' || c == '\\' || c == '\t'; });
+}
+std::string escaped(const std::string& text) {
+  const std::string quoted = dump(text);
+  return quoted.substr(1, quoted.size() - 2);
 }
 
 // A config and the text of each of its values. Moving on changes only the axes that differ.
@@ -88,7 +98,7 @@ void append_line(std::string& text, const Cursor& cursor, const Validation& vali
     text.append(R"("valid":false,"rule":")")
         .append(refusal->rule)
         .append(R"(","reason":")")
-        .append(refusal->reason) += "\"}\n";
+        .append(is_plain(refusal->reason) ? refusal->reason : escaped(refusal->reason)) += "\"}\n";
   else
     text += R"("valid":true,"rule":"none","reason":""})"
             "\n";

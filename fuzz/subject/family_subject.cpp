@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <random>
 
+#include "fuzz/compile/code_cache.hpp"
 #include "fuzz/subject/alarm.hpp"
-#include "fuzz/subject/code_cache.hpp"
 #include "harness/generators.hpp"
 #include "harness/model_runner.hpp"
 #include "model/finding/text.hpp"
@@ -46,9 +46,7 @@ class FamilySubject : public Subject {
         options_(std::move(options)),
         cache_(options_.cache, family.headers, target) {}
 
-  [[nodiscard]] bool accepts(const Config& config) const override {
-    return !family_.refusal(config, machine_);
-  }
+  [[nodiscard]] bool accepts(const Config& config) const override { return !refusal_of(config); }
   [[nodiscard]] std::size_t batch_size() const override { return kConfigsAtOnce; }
 
   void prepare(std::span<const Config> configs, const std::stop_token& stop) override {
@@ -61,16 +59,16 @@ class FamilySubject : public Subject {
     }
   }
 
-  Verdict test(const Config& config, const Trial* like, const std::stop_token& stop) override {
-    return run_all(trials_for(harness::with_formats_pinned(config, machine_), like), stop);
+  Verdict test(const Config& config, const Failure* like, const std::stop_token& stop) override {
+    return run_all(trials_for(harness::with_formats_pinned(config, machine_), like), like, stop);
   }
 
   Verdict run(const Trial& trial, const std::stop_token& stop) override {
     allow_only(trial.config, family_.space, "config");
     if (const auto refusal = family_.refusal(trial.config, machine_))
-      return {Outcome::invalid, {trial, refusal->rule, refusal->reason + '\n'}};
+      return {.outcome = Outcome::invalid, .reason = refusal->reason + '\n'};
     allow_only(trial.problem, family_.problems(trial.config, machine_).ranges, "problem");
-    return run_all({trial}, stop);
+    return run_all({trial}, nullptr, stop);
   }
 
   [[nodiscard]] std::vector<Problem> smaller_problems(const Trial& trial) const override {
@@ -79,8 +77,13 @@ class FamilySubject : public Subject {
   }
 
  private:
+  [[nodiscard]] std::optional<harness::Refusal> refusal_of(const Config& config) const {
+    const std::optional<harness::Refusal> refusal = family_.refusal(config, machine_);
+    return refusal ? refusal : options_.constraints.refusal(config);
+  }
+
   // They depend on the seed and the config alone, so not on the shard or the thread.
-  [[nodiscard]] std::vector<Trial> trials_for(const Config& config, const Trial* like) const {
+  [[nodiscard]] std::vector<Trial> trials_for(const Config& config, const Failure* like) const {
     const std::string text = harness::to_text(config) + std::to_string(options_.seed);
     std::seed_seq seeds(text.begin(), text.end());
     std::mt19937_64 random(seeds);
@@ -88,8 +91,8 @@ class FamilySubject : public Subject {
 
     std::vector<Trial> trials;
     if (like != nullptr)
-      if (Problem near = fitted(like->problem, space); space.is_valid(near))
-        trials.push_back({config, std::move(near), like->schedule_seed});
+      if (Problem near = fitted(like->trial.problem, space); space.is_valid(near))
+        trials.push_back({config, std::move(near), like->trial.schedule_seed});
     for (std::size_t i = 0; i < options_.cases; ++i) {
       Problem problem = harness::draw_problem(space, random());
       trials.push_back({config, std::move(problem), random() % kScheduleSeeds});
@@ -100,41 +103,62 @@ class FamilySubject : public Subject {
   }
 
   // An accepted config that does not compile or launch fails too: then the rules are wrong.
-  Verdict run_all(const std::vector<Trial>& trials, const std::stop_token& stop) const {
-    const Trial* current = &trials.front();
-    const auto failed = [&](std::string kind, std::string report) {
-      if (stop.stop_requested()) return Verdict{Outcome::stopped};
-      if (!report.ends_with('\n')) report += '\n';
-      return Verdict{Outcome::failed, {*current, std::move(kind), std::move(report)}};
-    };
+  Verdict run_all(const std::vector<Trial>& trials, const Failure* like,
+                  const std::stop_token& stop) {
     std::string code;
     try {
-      code = cache_.get(family_.text(current->config, machine_), stop);
+      code = cache_.get(family_.text(trials.front().config, machine_), stop);
     } catch (const toolchain::CompileError& error) {
       if (died_of_a_stop(stop)) return {Outcome::stopped};
-      return failed(kCompileError, error.what());
+      return failure_of(trials.front(), kCompileError, error.what());
     }
-    try {
-      for (const Trial& trial : trials) {
-        if (stop.stop_requested()) return {Outcome::stopped};
-        current = &trial;
-        const harness::Case tested{&machine_, trial.config, trial.problem, trial.schedule_seed};
-        if (auto failure =
-                harness::check_case(family_, tested, code, Alarm(options_.timeout, stop).token()))
-          return failed(kind_of(*failure), std::move(failure->report));
-      }
-    } catch (const Unsupported& error) {
-      return failed(kUnsupportedKind, error.what());
-    } catch (const std::invalid_argument& refused) {
-      return failed(kAbort, refused.what());
+    Verdict all;
+    for (const Trial& trial : trials) {
+      const Verdict verdict = run_one(trial, code, stop);
+      all.add(stop.stop_requested() ? Verdict{Outcome::stopped} : verdict);
+      if (all.is_settled(like)) break;
     }
-    return {};
+    return all;
   }
 
-  static std::string kind_of(const harness::Failure& failure) {
-    if (failure.kind == harness::Failure::Kind::finding)
-      return std::string(name_of(failure.first_finding));
-    return failure.kind == harness::Failure::Kind::abort ? kAbort : kWrongResult;
+  Verdict run_one(const Trial& trial, const std::string& code, const std::stop_token& stop) const {
+    harness::CaseRun ran;
+    try {
+      ran =
+          harness::run_case(family_, {&machine_, trial.config, trial.problem, trial.schedule_seed},
+                            code, Alarm(options_.timeout, stop).token(), options_.checks);
+    } catch (const Unsupported& error) {
+      return failure_of(trial, kUnsupportedKind, error.what());
+    } catch (const std::invalid_argument& refused) {
+      return failure_of(trial, kAbort, refused.what());
+    }
+    const auto is_kept = [&](const std::string& name) {
+      return options_.checks.filter.keeps_kernel(name);
+    };
+    if (!ran.kernels.empty() && std::ranges::none_of(ran.kernels, is_kept))
+      throw std::invalid_argument("--kernel fits none of the kernels that ran, such as " +
+                                  *ran.kernels.begin());
+    Observation seen{{.launches = ran.launches,
+                      .kernels = ran.kernels.size(),
+                      .failing_warnings = options_.failing_warnings}};
+    bool hangs = false;
+    for (const finding::Finding& found : ran.findings) {
+      if (found.suppressed) {
+        ++seen.checked.suppressed[found.suppressed_by];
+        continue;
+      }
+      seen.checked.findings.push_back(found);
+      seen.text += to_text(found);
+      hangs |= found.kind == finding::Kind::hang;
+    }
+    if (!hangs && (ran.abort || ran.mismatch)) {
+      seen.other_kind = ran.abort ? kAbort : kWrongResult;
+      seen.text += ran.abort ? *ran.abort : *ran.mismatch;
+    }
+    // The outermost call site is the instance's, whose line depends on how configs were grouped.
+    return verdict_of(trial, std::move(seen), [](const finding::Finding& found) {
+      return std::string(name_of(found.kind)) + ' ' + finding::place_of(found.location);
+    });
   }
 
   const harness::Family& family_;

@@ -3,19 +3,23 @@
 
 #include <memory>
 
+#include "fuzz/compile/cache_folder.hpp"
 #include "fuzz/space/space_file.hpp"
 #include "fuzz/subject/subject.hpp"
-#include "harness/family.hpp"
+#include "harness/model_runner.hpp"
 #include "toolchain/process.hpp"
 
 namespace wavecheck::fuzz {
 
 struct FamilyOptions {
-  std::filesystem::path cache;
+  CacheOptions cache;
   std::uint64_t seed = 1;
   std::size_t cases = 8;  // generated problems for each config
   std::vector<GivenProblem> given_problems;
   toolchain::Seconds timeout{};  // of one case
+  Constraints constraints;
+  harness::Checks checks;
+  std::set<finding::Kind> failing_warnings;
 };
 
 // The family must outlive it.

@@ -1,27 +1,28 @@
 // A user's HIP program. Each parameter is a macro, and the program checks itself by its status.
 #pragma once
 
-#include <filesystem>
 #include <memory>
 
+#include "fuzz/compile/cache_folder.hpp"
+#include "fuzz/compile/program_compiler.hpp"
+#include "fuzz/space/problems.hpp"
+#include "fuzz/subject/program_run.hpp"
 #include "fuzz/subject/subject.hpp"
-#include "model/target/target.hpp"
-#include "toolchain/process.hpp"
 
 namespace wavecheck::fuzz {
 
 struct SourceOptions {
-  std::filesystem::path source;
-  std::vector<std::string> compiler_arguments;
-  std::filesystem::path wavecheck;  // the program whose `run` is used
+  Recipe recipe;
+  CacheOptions cache;
+  bool many_configs = false;
+  RunOptions run;
+  Problems problems;
+  Constraints constraints;
+  std::size_t cases = 8;  // problems that are drawn for each config
   std::uint64_t seed = 1;
-  toolchain::Seconds timeout{};  // of one run
 };
 
-// Throws std::invalid_argument if the source cannot be read.
-std::unique_ptr<Subject> make_source_subject(const Target& target, SourceOptions options);
-
-// Why this cannot be a macro; empty if it can.
-std::string why_no_macro(const std::string& name, const Value& value);
+// Throws std::invalid_argument if the source cannot be read or is not HIP.
+std::unique_ptr<Subject> make_source_subject(SourceOptions options);
 
 }  // namespace wavecheck::fuzz

@@ -20,6 +20,14 @@ TEST_CASE("without a GPU, crosscheck says so with a status of its own") {
   CHECK_THAT(run.errors, contains("skipped: no AMD or NVIDIA GPU"));
 }
 
+TEST_CASE("a family that is named must have a card") {
+  const Folder scratch;
+  const toolchain::Captured run = wavecheck({"crosscheck", "export", scratch / "card", "--arch",
+                                             "gfx942", "--family", "grid", "--family", "tdm"});
+  CHECK(run.status == 2);
+  CHECK_THAT(run.errors, contains("none of these cards has the family tdm"));
+}
+
 TEST_CASE("a place where the results cannot be kept is refused before any work") {
   const Folder scratch;
   for (const std::string& path : {scratch / "missing/results.json", scratch / "",

@@ -40,6 +40,8 @@ TEST_CASE("verify runs the chosen family, targets, configs and cases") {
   CHECK_THAT(run.output, contains("grid         gfx950         2       3") &&
                              contains("grid         gfx90a         2       3") &&
                              !contains("gfx942") && !contains("pooling"));
+  CHECK(
+      run.errors.ends_with("wavecheck: 6 launches of 4 kernels on gfx950, gfx90a: no findings\n"));
 }
 
 TEST_CASE("verify refuses by name, before it runs anything") {
@@ -52,6 +54,8 @@ TEST_CASE("verify refuses by name, before it runs anything") {
   };
   refuses({"pooling", "pool"}, 2, "unknown family 'pool'");
   refuses({"tdm", "--arch", "gfx942"}, 69, "none of these targets");
+  refuses({"grid", "tdm", "--arch", "gfx942"}, 69, "none of these targets has the family tdm");
+  refuses({"tdm", "--arch", "gfx942", "--arch", "gfx1250"}, 69, "gfx942 has none of these");
   refuses({"--arch", "gfx803"}, 2, "gfx803");
   refuses({"--cases", "0"}, 2, "--cases");
   refuses({"--seed", "-1"}, 2, "--seed");
@@ -69,7 +73,7 @@ TEST_CASE("verify refuses by name, before it runs anything") {
   refuses_case("wgm=2", "rows=two", "'rows' must be an integer");
 }
 
-TEST_CASE("a failure is shrunk, and its last line replays it") {
+TEST_CASE("a failure is shrunk, and the command that is printed replays it") {
   const Faulty faulty("pooling/dilation_ignored.patch");
   const toolchain::Captured run =
       verify({"pooling", "--arch", "gfx942", "--configs", "2", "--kernels", faulty.kernels});
@@ -82,10 +86,13 @@ TEST_CASE("a failure is shrunk, and its last line replays it") {
   const std::string start = "replay: wavecheck ";
   const std::size_t line = run.errors.find(start);
   REQUIRE(line != std::string::npos);
-  const toolchain::Captured again = toolchain::capture(
-      {{"sh", "-c", "\"$0\" " + run.errors.substr(line + start.size()), WAVECHECK}});
+  const std::string rest = run.errors.substr(line + start.size());
+  const toolchain::Captured again =
+      toolchain::capture({{"sh", "-c", "\"$0\" " + rest.substr(0, rest.find('\n')), WAVECHECK}});
   CHECK(again.status == run.status);
-  CHECK_THAT(run.errors, contains("steps:\n" + again.errors + start));
+  CHECK_THAT(
+      run.errors,
+      contains("steps:\n" + again.errors.substr(0, again.errors.rfind("wavecheck: ")) + start));
 }
 
 TEST_CASE("a finding names the line of the kernel, and sets the status") {

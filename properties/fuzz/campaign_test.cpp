@@ -4,9 +4,9 @@
 #include <mutex>
 #include <set>
 
+#include "fuzz/compile/code_cache.hpp"
 #include "fuzz/space/family_space.hpp"
 #include "fuzz/space/upstream_rules.hpp"
-#include "fuzz/subject/code_cache.hpp"
 #include "fuzz/subject/family_subject.hpp"
 #include "harness/families/built_in.hpp"
 #include "properties/fuzz/folder.hpp"
@@ -26,14 +26,14 @@ class Toy : public Subject {
   [[nodiscard]] bool accepts(const Config& config) const override {
     return config.integer("a") == config.integer("b");
   }
-  Verdict test(const Config& config, const Trial*, const std::stop_token& stop) override {
+  Verdict test(const Config& config, const Failure*, const std::stop_token& stop) override {
     return run({config, {{"length", 40}}}, stop);
   }
   Verdict run(const Trial& trial, const std::stop_token&) override {
     if (mended || trial.config.integer("a") < 4 || !trial.config.flag("flag") ||
         trial.problem.integer("length") < 5)
       return {};
-    return {Outcome::failed, {trial, kWrongResult, "wrong\n"}};
+    return failure_of(trial, kWrongResult, "wrong\n");
   }
   [[nodiscard]] std::vector<Problem> smaller_problems(const Trial& trial) const override {
     return {{{"length", trial.problem.integer("length") - 1}}};
@@ -98,6 +98,46 @@ TEST_CASE("a failure is on disk before it is shrunk, and stays if a stop comes")
   REQUIRE((next.failures.size() == 1 && files_in(folder / "saved") == 1));
   const SavedCase saved = load_case(next.failures[0].path);
   CHECK((saved.shrunk && saved.failure.trial.problem.integer("length") == 5));
+}
+
+TEST_CASE("each finding is one failure, and explains a wrong result only in its own case") {
+  // A finding at line 1 always, one at line 2 from a = 3 on, and a wrong result from `wrong` on.
+  struct Faulty : Toy {
+    std::int64_t wrong = 0;
+    Verdict run(const Trial& trial, const std::stop_token&) override {
+      const std::int64_t a = trial.config.integer("a");
+      Observation seen{.other_kind = a >= wrong ? kWrongResult : ""};
+      for (std::uint32_t line = 1; line <= (a >= 3 ? 2U : 1U); ++line)
+        seen.checked.findings.push_back({.location = {.source = {.file = "k.hip", .line = line}}});
+      return verdict_of(trial, seen, [](const auto& found) { return identity_of(found); });
+    }
+    [[nodiscard]] std::vector<Problem> smaller_problems(const Trial&) const override { return {}; }
+  } subject;
+  subject.wrong = GENERATE(3, 6);
+  const test::Folder folder;
+  const Tally tally = run_campaign(
+      toy_space(), subject,
+      {.origin = {"gfx942", "toy"}, .failures = folder / "saved", .threads = GENERATE(1U, 4U)},
+      deaf(), {});
+  std::multiset<std::string> found, expected{"out-of-bounds 0", "out-of-bounds 3"};
+  for (const SavedFailure& saved : tally.failures)
+    found.insert(saved.failure.kind + ' ' +
+                 std::to_string(saved.failure.trial.config.integer("a")));
+  if (subject.wrong == 6) expected.insert("wrong-result 6");
+  CHECK(found == expected);
+  CHECK(files_in(folder / "saved") == std::ssize(expected));
+}
+
+TEST_CASE("the saved cases run even if the time is up") {
+  const test::Folder folder;
+  const Plan plan{{"gfx942", "toy"}, folder / "saved"};
+  const Config config{{"a", 8}, {"b", 8}, {"flag", true}};
+  save_case({plan.origin, {{config, {{"length", 9}}}, kWrongResult}}, folder / "saved/old.json");
+  std::stop_source clock;
+  clock.request_stop();
+  Toy toy;
+  const Tally tally = run_campaign(toy_space(), toy, plan, deaf(), {}, clock.get_token());
+  CHECK((tally.drawn == 0 && tally.failures.size() == 1));
 }
 
 TEST_CASE("a new failure takes the place of no saved case") {
@@ -185,17 +225,17 @@ TEST_CASE("the cache finds a kernel however it was grouped, and distrusts a cut 
            "(int* out) { *out = VALUE; }\n";
   };
   const Target& target = target_named("gfx942");
-  const CodeCache cache(folder / "cache", headers, target);
+  CodeCache cache({folder / "cache"}, headers, target);
   cache.add(std::vector{kernel("first"), kernel("second"), kernel("first")}, {});
   CHECK(files_in(folder / "cache") == 2);
-  CHECK_THAT(CodeCache(folder / "cache", headers, target).get(kernel("second"), {}),
+  CHECK_THAT(CodeCache({folder / "cache"}, headers, target).get(kernel("second"), {}),
              test::contains("first.kd"));
 
   for (const auto& entry : fs::directory_iterator(folder / "cache")) fs::resize_file(entry, 100);
   const std::string again = cache.get(kernel("second"), {});
   CHECK_THAT(again, test::contains("second.kd") && !test::contains("first.kd"));
   headers.begin()->second = "#define VALUE 2\n";
-  CHECK(CodeCache(folder / "cache", headers, target).get(kernel("second"), {}) != again);
+  CHECK(CodeCache({folder / "cache"}, headers, target).get(kernel("second"), {}) != again);
 }
 
 TEST_CASE("a config that the upstream rules accept and the compiler refuses is a failure") {
@@ -207,8 +247,9 @@ TEST_CASE("a config that the upstream rules accept and the compiler refuses is a
   lax.refusal = [](const Config& config, const harness::Machine&) {
     return UpstreamRules("gfx90a", UpstreamRules::Mode::full)(config);
   };
-  const auto subject = make_family_subject(
-      lax, target_named("gfx90a"), {.cache = folder / "cache", .timeout = toolchain::Seconds(100)});
+  const auto subject =
+      make_family_subject(lax, target_named("gfx90a"),
+                          {.cache = {folder / "cache"}, .timeout = toolchain::Seconds(100)});
   const Tally tally = run_campaign(space_for(lax, name).space, *subject,
                                    {{"gfx90a", "pooling"}, folder / "saved"}, deaf(), {});
   REQUIRE(tally.failures.size() == 1);

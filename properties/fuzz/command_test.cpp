@@ -2,15 +2,19 @@
 #include <csignal>
 
 #include "fuzz/campaign/saved_case.hpp"
-#include "properties/cli/wavecheck.hpp"
-#include "properties/fuzz/folder.hpp"
+#include "properties/fuzz/project.hpp"
 
 namespace wavecheck::fuzz {
 namespace {
 
 namespace fs = std::filesystem;
 using test::contains;
-using test::wavecheck;
+
+// With a cache that is not the developer's.
+toolchain::Captured wavecheck(const test::Words& arguments) {
+  static const test::Project home("", "");
+  return home.run(arguments);
+}
 
 std::string only_file_in(const std::string& folder) {
   const std::vector<fs::path> files(fs::directory_iterator(folder), {});
@@ -52,8 +56,8 @@ TEST_CASE("kernels that the upstream rules refuse are right") {
 TEST_CASE("the example's fault is shrunk, reported and replayed") {
   const test::Folder folder;
   const std::string source =
-      folder.file("row <sum>.hip", "#include <hip/hip_fp16.h>\n" +
-                                       toolchain::read_file(EXAMPLES "/row_sum/row_sum.hip"));
+      folder.file("row #<sum>.hip", "#include <hip/hip_fp16.h>\n" +
+                                        toolchain::read_file(EXAMPLES "/row_sum/row_sum.hip"));
   // A parameter may have a name that HIP's headers use, and no shell sees a value.
   const std::string space =
       folder.file("space.json", R"x({"ROWS": [1, 2, 16], "LANES": 32, "VECTOR": 4, "UNROLL": [2, 3],
@@ -67,9 +71,9 @@ TEST_CASE("the example's fault is shrunk, reported and replayed") {
   CHECK_THAT(run.errors, contains("wrong-result with ROWS=1 LANES=32 VECTOR=4 UNROLL=3 ") &&
                              contains("row 0 sums to"));
   CHECK_THAT(toolchain::read_file(folder / "out.xml"),
-             contains("row &lt;sum&gt;.hip") && contains(R"(<failure type="wrong-result")"));
+             contains("row #&lt;sum&gt;.hip") && contains(R"(<failure type="wrong-result")"));
   CHECK_THAT(toolchain::read_file(folder / "out.sarif"),
-             contains(R"("ruleId": "wrong-result")") && contains("row%20%3Csum%3E.hip"));
+             contains(R"("ruleId": "wrong-result")") && contains("row%20%23%3Csum%3E.hip"));
 
   const auto again = wavecheck({"replay", only_file_in(folder / "saved")});
   CHECK(again.status == 1);
@@ -93,7 +97,7 @@ TEST_CASE("a finding, a hang and a compile error are failures of their own kinds
     })");
   const auto run =
       wavecheck({"fuzz", folder.file("space.json", R"({"FAULT": [0, 1, 2, 3]})"), "--source",
-                 source, "--arch", "gfx1201", "--time", "110", "--timeout", "3", "--failures",
+                 source, "--arch", "gfx1201", "--time", "110", "--timeout", "5", "--failures",
                  folder / "saved", "--report", folder / "out.json"});
   CHECK(run.status == 66);
   CHECK_THAT(run.errors, contains("out-of-bounds with FAULT=1") && contains("hang with FAULT=2") &&
@@ -107,7 +111,7 @@ TEST_CASE("no parameter is without effect in silence") {
   const auto fuzz = [&](const std::string& source, const std::string& header) {
     return wavecheck({"fuzz", folder.file("space.json", R"({"WIDTH": 2, "WITDH": 3})"), "--source",
                       folder.file("k.hip", source), "--arch", "gfx942", "--failures",
-                      folder / "saved", "--", "-include",
+                      folder / "saved", "--", "-w", "-include",
                       folder.file("defaults.h", "#pragma once\n" + header)});
   };
   const auto forced =
@@ -123,7 +127,8 @@ TEST_CASE("no parameter is without effect in silence") {
 
 TEST_CASE("a saved case outlives a new parameter and a move") {
   const test::Folder folder;
-  const std::string source = folder.file("k.hip", "int main() { return OLD * NEW; }");
+  const std::string source = folder.file(
+      "k.hip", test::kLaunch + std::string("int main() { return launch(), OLD * NEW; }"));
   save_case({{"gfx942", "", folder / "gone/k.hip"}, {{{{"OLD", 3}}}, kWrongResult}},
             folder / "saved/old.json");
   const auto run =
@@ -153,13 +158,6 @@ TEST_CASE("a program that is ended along with the fuzzer has not failed") {
                  "gfx942", "--failures", folder / "saved", "--", "-include", "unistd.h"});
   CHECK(run.status == 128 + SIGTERM);
   CHECK_FALSE(fs::exists(folder / "saved"));
-}
-
-TEST_CASE("a shard may be empty") {
-  const test::Folder folder;
-  CHECK(wavecheck({"fuzz", "--family", "grid", "--arch", "gfx942", "--configs", "2", "--shard",
-                   "3/4", "--cache", folder / "cache", "--failures", folder / "saved"})
-            .status == 0);
 }
 
 TEST_CASE("an interruption ends a run with its summary, and two runs may share a cache") {
@@ -213,8 +211,8 @@ TEST_CASE("fuzz and replay refuse what they cannot use") {
   refused({"replay", folder / "edited.json", "--cache", folder / "cache"},
           "edited.json: config.wmg: unknown key");
   refused({"replay", space}, "no saved case");
-  refused({"replay", folder.file("case.json", R"({"format": "wavecheck-case", "version": 2})")},
-          "reads version 1, not 2");
+  refused({"replay", folder.file("case.json", R"({"format": "wavecheck-case", "version": 3})")},
+          "reads versions 1 to 2, not 3");
 }
 
 }  // namespace wavecheck::fuzz

@@ -9,10 +9,16 @@ namespace {
 using test::contains;
 using Values = std::vector<Value>;
 
-Space space_in(const std::string& json) {
+SpaceFile file_of(const std::string& json) {
   const test::Folder folder;
-  return read_space_file(folder.file("space.json", json)).space;
+  SpaceFile file = read_space_file(folder.file("space.json", json));
+  std::vector<std::string> names = file.space.names();
+  for (const std::string& name : file.problems.names()) names.push_back(name);
+  file.constraints.bind(target_named("gfx942"), names);
+  return file;
 }
+
+Space space_in(const std::string& json) { return file_of(json).space; }
 
 Values values_of(const std::string& parameter) {
   const Space space = space_in(R"({"tile_config": {"x": )" + parameter + "}}");
@@ -40,6 +46,63 @@ TEST_CASE("a file as an editor saves it is the same space") {
       "\"_comment\": 1, \"_comment\": 2, \"tile_config\": {\"a\": [3, 4]}}\r\n\r\n");
   CHECK(space.count() == 4);
   CHECK(harness::to_text(space.config_at(space.point_numbered(1))) == "a=3 b=2");
+}
+
+TEST_CASE("a file in UTF-16 is the same space") {
+  std::string little = "\xff\xfe", big = "\xfe\xff";
+  for (const char letter : std::string(R"({"a": [3, 4]})")) {
+    little += {letter, '\0'};
+    big += {'\0', letter};
+  }
+  CHECK(space_in(little).config_at({1}) == Config{{"a", 4}});
+  CHECK(space_in(big).config_at({1}) == Config{{"a", 4}});
+  CHECK_THROWS_WITH(space_in(little.substr(2)), contains("UTF-16 without a byte-order mark"));
+}
+
+TEST_CASE("a constraint is read as C reads it") {
+  const Config values{{"A", 12}, {"order", "4"}, {"T", "fp16"}, {"F", false}};
+  for (const char* text :
+       {"2 + 3 * 4 == 14", "A - 4 - 2 == 6", "A / 5 * 5 + A % 5 == A", "-7 / 2 == -3",
+        "1 << 2 + 1 == 8", "(A & 4 | 1 ^ 3) == 6", "A > 1 == order > 1", "order == 4", "!F && A",
+        "T == 'fp16' and T != \"bf16\"", "T != 3", "not A < 5", "F or A >= 0xc",
+        "(F ? 1 : A < 5 ? 2 : 3) == 3", "min(A, order) + max(A, 20) == 24", "A || 1 / F",
+        "F == false"}) {
+    INFO(text);
+    CHECK(Expression(text).holds_for(values));
+  }
+  for (const char* text : {"A <= 11", "A & 4 == 4", "T == 'fp'", "A % F == 0", "F && T + 1"}) {
+    INFO(text);
+    CHECK_FALSE(Expression(text).holds_for(values));
+  }
+  for (const char* text : {"", "A = 1", "1 < A < 8", "(A", "A 1", "'open", "1.5 < A", "T + 1", "T",
+                           "1 << 63", "A ? 1", "99999999999999999999"})
+    CHECK_THROWS_AS(Expression(text).holds_for(values), std::invalid_argument);
+  CHECK_THROWS_WITH(Expression(std::string(100, '(')), contains("more than 64 levels"));
+}
+
+TEST_CASE("problems meet their constraints, crowd at the tiles' edges and become arguments") {
+  const SpaceFile file = file_of(R"({"TILE": 48,
+      "problems": {"m": {"min": 1, "max": 9999}, "n": {"min": 1, "max": 9999}, "k": [1, 2]},
+      "arguments": ["-shape={m}x{n}", "{k}", "{TILE}", "{}"], "constraints": "m % TILE == 0"})");
+  const Config config{{"TILE", 48}};
+  const std::vector<Problem> chosen = file.problems.choose(config, file.constraints, 100, 1);
+  REQUIRE(chosen.size() == 100);
+  int at_an_edge = 0;
+  for (const Problem& problem : chosen) {
+    CHECK(problem.integer("m") % 48 == 0);
+    at_an_edge += (problem.integer("n") + 1) % 48 <= 2 ? 1 : 0;
+  }
+  CHECK(at_an_edge > 25);  // by chance, 6
+  const Problem problem{{"m", 480}, {"n", 1}, {"k", 1}};
+  CHECK(file.problems.arguments_for(config, problem) ==
+        std::vector<std::string>{"-shape=480x1", "1", "48", "{}"});
+  CHECK(file.problems.simpler_than(problem, config, file.constraints).at(0).integer("m") == 48);
+
+  const Problems listed = file_of(R"({"A": 1, "problems": [[9, 9], [2, "x"], [3, 4]]})").problems;
+  const std::vector<Problem> all = listed.choose({}, {}, 1, 1);
+  REQUIRE(all.size() == 3);
+  CHECK(listed.simpler_than(all[0], {}, {}) == std::vector{all[1], all[2]});
+  CHECK(listed.arguments_for({}, all[1]) == std::vector<std::string>{"2", "x"});
 }
 
 TEST_CASE("a config is found in its space") {
@@ -77,6 +140,13 @@ TEST_CASE("a bad file is refused with its name and the key") {
   refused(R"({"m": 1, "m": 2})", "the key 'm' is repeated");
   refused(R"({"m": 1, "tile_config": {"m": 2}})", "m: this parameter is given twice");
   refused("{\n\"m\": [1,]}", "line 2");
+  refused(R"({"m": 1, "constraints": ["m > 0", "m < n"]})", "constraints[1]: unknown name 'n'");
+  refused(R"({"m": 1, "constraints": ["m = 0"]})", "constraints[0]: an operator belongs at '= 0'");
+  refused(R"({"m": 1, "problems": []})", "problems: there is no problem");
+  refused(R"({"m": 1, "problems": {"m": 2}})", "'m' is the name of a parameter too");
+  refused(R"({"m": 1, "problems": [{"a": 1}, {"b": 1}]})", "problems[1]: each problem must have");
+  refused(R"({"m": 1, "problems": {"a": 1}, "arguments": ["{b}"]})", "arguments[0]: neither");
+  refused(R"({"m": 1, "problems": {"a": 1}, "arguments": ["-v"]})", "none of these has {a}");
   refused("[]", "this must be an object");
   refused("{}", "no parameter");
   refused(std::string(100, '['), "more than 16 levels");

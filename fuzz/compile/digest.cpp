@@ -1,4 +1,4 @@
-#include "fuzz/subject/digest.hpp"
+#include "fuzz/compile/digest.hpp"
 
 #include <fmt/core.h>
 #include <llvm/ADT/StringExtras.h>

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "cli/commands.hpp"
+#include "cli/fuzz/space_options.hpp"
 #include "cli/number_option.hpp"
-#include "cli/space_options.hpp"
 #include "fuzz/space/upstream_rules.hpp"
 #include "fuzz/space/validation.hpp"
 #include "harness/families/built_in.hpp"
@@ -44,7 +44,7 @@ void check_for_upstream(fuzz::SpaceFile file, const harness::Family& family) {
 void validate(const ValidateOptions& options) {
   const harness::Family& family = harness::family_named(options.space.family);
   std::vector<std::string> ignored;
-  const fuzz::SpaceFile file = space_of(options.space, family, ignored);
+  fuzz::SpaceFile file = space_of(options.space, family, ignored);
 
   using enum fuzz::Validation::Lines;
   fuzz::Validation validation{.family = family.name,
@@ -63,6 +63,14 @@ void validate(const ValidateOptions& options) {
     validation.rules =
         UpstreamRules(options.space.arch, options.rules == "upstream" ? UpstreamRules::Mode::full
                                                                       : UpstreamRules::Mode::fast);
+  }
+
+  if (!file.constraints.empty()) {
+    file.constraints.bind(target_named(options.space.arch), file.space.names());
+    validation.rules = [&file, rules = validation.rules](const harness::Config& config) {
+      const std::optional<harness::Refusal> refusal = file.constraints.refusal(config);
+      return refusal ? refusal : rules(config);
+    };
   }
 
   const std::optional<std::uint64_t> count = file.space.count();

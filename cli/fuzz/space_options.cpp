@@ -1,4 +1,4 @@
-#include "cli/space_options.hpp"
+#include "cli/fuzz/space_options.hpp"
 
 #include <fmt/core.h>
 
