@@ -4,6 +4,7 @@
 #include <cctype>
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
 #include <memory>
 
 #include "model/layout/tile/encoding_text.hpp"
@@ -155,7 +156,10 @@ layout::Distribution distribution_from(const std::string& source, const CommonOp
                             operand_named(parts[1]))
         .distribution;
   }
-  const std::size_t hash = source.find('#', source.rfind('/') + 1);
+  // The file's own name may hold a '#'.
+  std::error_code none;
+  std::size_t hash = std::filesystem::exists(source, none) ? kNone : source.rfind('#');
+  if (hash != kNone && source.find('/', hash) != kNone) hash = kNone;
   const std::string path = source.substr(0, hash);
   return about(path == "-" ? "standard input" : path, [&] {
     return layout::read_distribution(read_source(path), definitions,

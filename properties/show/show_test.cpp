@@ -55,7 +55,7 @@ TEST_CASE("a distribution is queried and read back") {
   CHECK_THAT(error("distribution missing.json"), contains("missing.json: No such file"));
 
   const toolchain::TemporaryDirectory folder;
-  const std::string saved = folder.path() / "a.json";
+  const std::string saved = folder.path() / "a#1.json";
   toolchain::write_file(saved, text("distribution mfma_f32_32x32x8f16:a --json"));
   CHECK(answer("distribution v_mfma_f32_32x32x8_f16:b --same-as", {saved})["equivalent"] == true);
   CHECK(answer("distribution v_mfma_f32_16x16x16_f16:c --same-as v_mfma_f32_16x16x16_f16:a", {},
