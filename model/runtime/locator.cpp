@@ -28,6 +28,21 @@ const link_map* our_library() {
   return ours != nullptr && *ours->l_name != '\0' ? ours : nullptr;
 }
 
+bool is_hip_runtime(std::string_view file_name) {
+  return file_name.find("libamdhip64") != std::string_view::npos;
+}
+
+bool links_hip_runtime(const link_map& file) {
+  const char* names = nullptr;
+  for (const Elf64_Dyn* entry = file.l_ld; entry != nullptr && entry->d_tag != DT_NULL; ++entry)
+    if (entry->d_tag == DT_STRTAB) names = std::bit_cast<const char*>(entry->d_un.d_ptr);
+  // The loader leaves an offset there if the table is read-only, as the kernel's vDSO has it.
+  if (file_holding(names) != &file) return false;
+  for (const Elf64_Dyn* entry = file.l_ld; entry->d_tag != DT_NULL; ++entry)
+    if (entry->d_tag == DT_NEEDED && is_hip_runtime(names + entry->d_un.d_val)) return true;
+  return false;
+}
+
 void append(std::vector<finding::Frame>& frames, const std::vector<isa::SourceFrame>& more) {
   for (const isa::SourceFrame& frame : more)
     frames.push_back(
@@ -96,6 +111,9 @@ finding::Location HostLocator::locate(std::span<const std::uint64_t> returns) {
 
   std::vector<finding::Frame> frames;
   bool has_met_ours = false;  // a sanitizer's own backtrace() comes before it
+  // Past a frame without lines, such as a kernel's stub or rocBLAS, only code that uses HIP itself
+  // is of interest. An interpreter's frames are not, nor those that call the Python module.
+  bool is_unbroken = our_library() != nullptr && is_hip_runtime(our_library()->l_name);
   for (const std::uint64_t address : returns) {
     const link_map* file = file_holding(std::bit_cast<const void*>(address));
     has_met_ours |= file == our_library();
@@ -107,11 +125,11 @@ finding::Location HostLocator::locate(std::span<const std::uint64_t> returns) {
       std::error_code error;
       location = {.symbol = std::filesystem::canonical(path, error).filename(), .offset = offset};
     }
+    if (!is_unbroken && !links_hip_runtime(*file)) continue;
     const auto its = files_.try_emplace(path, path).first->second.frames_at(offset);
-    // An interpreter's frames, beyond a library without lines, would be of no use.
-    if (its.empty()) break;
+    is_unbroken = !its.empty();
     append(frames, its);
-    if (its.back().function == "main") break;
+    if (is_unbroken && its.back().function == "main") break;
   }
   // A launch with <<<>>> goes through a stub, which the compiler places at the kernel's definition.
   std::erase_if(frames, [](const finding::Frame& frame) {

@@ -109,6 +109,10 @@ TEST_CASE("a refused launch fails the run, however the program goes on") {
   CHECK_THAT(run.errors, contains("api-error") && contains("greet(int)"));
 }
 
+TEST_CASE("a refused launch has its line, although the kernel's stub has none") {
+  CHECK_THAT(wavecheck({"run", SCENARIOS, "wide"}).errors, contains(line_marked("wide")));
+}
+
 TEST_CASE("a second free is named") {
   CHECK_THAT(wavecheck({"run", SCENARIOS, "free-twice"}).errors,
              contains("hipFree") && contains("freed already"));

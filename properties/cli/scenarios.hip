@@ -123,8 +123,7 @@ int main(int argc, char** argv) {
       {"insist", [] { insist<<<1, 1>>>(41); }},
       {"spin", [] { spin<<<1, 1>>>(zeroed<int>(1)); }},
       {"exponential", [] { exponential<<<1, 1>>>(zeroed<float>(1)); }},
-      {"wide", [] { greet<<<1, 2000>>>(0); }},
-
+      {"wide", [] { greet<<<1, 2000>>>(0); }},  // wide
       {"ask", [] { std::puts(hipGetErrorName(hipGetLastError())); }},
       {"meet", [] { launch_meeting(8); }},
       {"meet-elsewhere", [] { launch_meeting(64); }},
