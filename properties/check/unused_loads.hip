@@ -52,6 +52,19 @@ KERNEL racy_used_by_another_lane(int*, int* out) {
   if (thread() % 32 == 0) out[thread()] = last;
 }
 
+#ifdef __gfx1250__
+// Lane 6 gives the address, and lane 1 gets a part of the data.
+KERNEL racy_used_by_another_lane_of_a_transposing_load(int*, int* out) {
+  using Row = short __attribute__((ext_vector_type(8)));
+  SHARED Row tile[256];
+  if (thread() == 255) tile[6] = Row(short(kept(1)));
+  Row row = __builtin_amdgcn_ds_load_tr16_b128_v8i16(
+      (__attribute__((address_space(3))) Row*)&tile[kept(thread())]);
+  asm volatile("" : "+v"(row));
+  if (thread() == 1) *(Row*)out = row;
+}
+#endif
+
 KERNEL racy_used_by_one_of_the_lanes_that_share_it(int*, int* out) {
   SHARED int word;
   if (thread() == 255) word = 1;
@@ -108,6 +121,12 @@ KERNEL racy_used_after_an_inner_branch_on_an_older_condition(int* data, int* out
     if (inner) value = kept(2);
     out[thread()] = kept(value);
   }
+}
+
+KERNEL racy_used_to_decide_a_trap(int* data, int*) {
+  const int copy = copy_of(data);
+  owner_stores(data, 1);
+  if (copy > 100) __builtin_trap();
 }
 
 KERNEL racy_used_as_an_address(int* data, int* out) {

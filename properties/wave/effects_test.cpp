@@ -1,4 +1,6 @@
 // The effects that lowering records, for every instruction of every target.
+#include <regex>
+
 #include "model/isa/decoder.hpp"
 #include "model/isa/listing.hpp"
 #include "model/target/unsupported.hpp"
@@ -67,6 +69,26 @@ TEST_CASE("every instruction that LLVM says touches memory declares that, and no
       }
     }
     CHECK(accesses > 500);
+  }
+}
+
+// The race checker trusts that a value stays in its lane unless an effect says otherwise. LLVM's
+// tables do not tell, so this goes by the words that AMD uses in the names of such instructions.
+TEST_CASE("every instruction that moves values between lanes declares that") {
+  const std::regex crosses(R"(lane(?!64|_idx_gen)|permute|swizzle|_tr\d*_|^v_cvt_scale_pk)");
+  for (const Target& target : all_targets()) {
+    std::size_t crossings = 0;
+    for (const auto& [mnemonic, samples] : isa::sample_instructions(target)) {
+      if (!std::regex_search(mnemonic, crosses)) continue;
+      for (const isa::Instruction& sample : samples) {
+        const std::optional<Effects> effects = effects_of(target, sample);
+        if (!effects) continue;
+        CAPTURE(target.name, sample.text);
+        CHECK(effects->crossing != LaneCrossing::none);
+        ++crossings;
+      }
+    }
+    CHECK(crossings > 5);
   }
 }
 

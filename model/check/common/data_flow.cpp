@@ -128,7 +128,8 @@ class UseFinder {
 
   static bool always_matters(const Operation& operation, const Dependence& state, bool reads) {
     const wave::Effects& effects = operation.effects;
-    if (effects.control == Control::end) return false;
+    // A wave that ends inside an `if` may be trapping, as at a failed assert.
+    if (effects.control == Control::end) return state.exec_depends;
     // The code goes on elsewhere, or M0 may index the registers.
     if (effects.control == Control::call || effects.control == Control::jump ||
         (operation.next == nullptr && operation.target == nullptr) ||

@@ -120,6 +120,7 @@ void emit_transpose(Lowering& lowering, Row dst, Row source, const Transpose& tr
       compiled_among<kWave64Transpose16, kWave64Transpose8, kWave64Transpose6, kWave64Transpose4,
                      kWave32Transpose16, kWave32Transpose8, kWave32Transpose6, kWave32Transpose4>(
           transpose, lowering.level());
+  lowering.effects().crossing = LaneCrossing::among_active;
   lowering.track({.run = track_transpose, .dst = dst, .src = {source}, .data = kind});
   lowering.emit({.run = run, .dst = dst, .src = {source}});
 }

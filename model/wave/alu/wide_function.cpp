@@ -92,6 +92,7 @@ void compute_wide(Lowering& lowering, std::shared_ptr<const WideFunction> functi
   const bool overlaps = std::ranges::any_of(operands.sources, [&](RowRange source) {
     return source.first < result.first + result.count && result.first < source.first + source.count;
   });
+  if (operands.crosses_lanes) lowering.effects().crossing = LaneCrossing::permute;
   lowering.track({.run = track_wide});
   lowering.emit(
       {.run = run_wide, .data = lowering.keep(Call{operands, std::move(function), overlaps})});
