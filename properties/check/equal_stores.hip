@@ -43,6 +43,12 @@ KERNEL racy_one_wave_only_reads_lds(int*, int* out) {
   put_out(out, table[31 - slot()]);
 }
 
+KERNEL racy_read_before_its_own_equal_store_in_lds(int*, int* out) {
+  SHARED int table[32];
+  if (thread() < 32) put_out(out, table[slot()]);
+  table[slot()] = 1;
+}
+
 KERNEL racy_although_the_data_is_constant(int* data, int* out) {
   data[256 * block() + thread()] = kept(0);
   put_out(out, data[kept(256 * block() + 255 - thread())]);

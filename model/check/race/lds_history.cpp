@@ -336,7 +336,17 @@ bool LdsHistory::may_repeat_store(const Record& store, const Record& read) {
     for (u32 at = read.offsets[lane]; at < read.offsets[lane] + read.bytes; ++at)
       if (scratch_[at] != 0 && (writes().map[at] & ~own_mark) == 0) stored_by_others = false;
   });
-  return stored_by_others;
+  // What the reading wave stored only after its read says nothing about the value that it read.
+  const auto may_have_been_read = [&](const Record& other) {
+    const bool follows_read = other.stamp.wave == read.stamp.wave &&
+                              other.stamp.channel == read.stamp.channel &&
+                              other.stamp.time > read.stamp.time;
+    return other.stamp.wave != store.stamp.wave && !follows_read && other.low < read.high &&
+           read.low < other.high && meets_others(other, scratch_.data(), 0);
+  };
+  return stored_by_others && (has_dropped_lanes_ ||
+                              std::ranges::any_of(std::span(writes().records).first(writes().count),
+                                                  may_have_been_read));
 }
 
 Race LdsHistory::race_between(const Record& mine, const Record& other, u32 wave) const {
