@@ -38,9 +38,10 @@ struct Bench {
   int announced = 0;
   finding::Filter filter;
   memory::AddressSpace memory;
-  Sink sink{[](std::span<const u64> path) {
+  std::string file = "k.hip";
+  Sink sink{[this](std::span<const u64> path) {
               if (path.empty()) return finding::Location{};
-              return finding::Location{.source = {"k", "k.hip", static_cast<u32>(path[0] / 16)}};
+              return finding::Location{.source = {"k", file, static_cast<u32>(path[0] / 16)}};
             },
             [this](const finding::Finding&) { ++announced; }, filter};
   CheckerSetup setup;
@@ -86,6 +87,7 @@ TEST_CASE("stray accesses to LDS and scratch are reported only when they are loo
 
 TEST_CASE("a lane of an LDS store that is masked by its address hides no stray lane") {
   Bench bench;
+  bench.file = "k.py";
   const auto store = [&](std::array<u32, 2> offsets) {
     bench.stray({Space::lds, AccessKind::write, 4, 0b11, offsets[0], 1024, offsets});
     return bench.sink.findings();

@@ -94,10 +94,20 @@ TEST_CASE("the default suppressions cover rocPRIM's unset locals alone, and can 
   CHECK_FALSE(hides(Filter::from_text(filter.to_text()), finding));
 }
 
+Finding masked_store_in(const std::string& file) {
+  return {.location = {.source = {"k", file, 3}}, .symptom = Symptom::masked_store};
+}
+
+TEST_CASE("a store that is masked by its address is tolerated in Triton's kernels alone") {
+  CHECK(hides({}, masked_store_in("/src/k.py")));
+  CHECK_FALSE(hides({}, masked_store_in("/src/k.py/k.hip")));
+  CHECK_FALSE(hides({}, masked_store_in("")));
+}
+
 TEST_CASE("each suppression counts the findings that it hid in another process") {
   const Filter filter = filter_of(kHeader + "hang kernel k\n\n* source a.hip\nand space lds");
   std::vector findings{test::race_in("a.hip"), test::race_in("b.hip"), test::race_in("c/a.hip"),
-                       Finding{.symptom = Symptom::masked_store}};
+                       masked_store_in("k.py")};
   for (Finding& finding : findings) Filter::from_text(filter.to_text()).apply(finding);
   const auto hits = filter.hits(findings);
   CHECK((hits[0].place == "known.supp:2" && hits[0].findings == 0));

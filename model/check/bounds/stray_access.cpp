@@ -96,8 +96,8 @@ std::string misaligned_message(const memory::Allocation* allocation,
 }
 
 // A card drops a store that lies outside LDS, so code generators mask a lane by giving it the
-// address 0x7fffffff, plus the instruction's offset. An index into an array of wider elements than
-// bytes cannot come to such an address, since it is odd.
+// address 0x7fffffff, plus the instruction's offset. The symptom lets a suppression tell such lanes
+// from the instruction's other stray ones.
 wave::LaneMask masked_lanes(const wave::StrayAccess& access) {
   constexpr u32 kMask = 0x7fffffff, kLargestOffset = 0xffff;
   if (access.kind != wave::AccessKind::write || access.lds_offsets.empty()) return 0;
