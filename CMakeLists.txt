@@ -29,6 +29,7 @@ add_subdirectory(harness)
 add_subdirectory(fuzz)
 add_subdirectory(crosscheck)
 add_subdirectory(cli)
+add_subdirectory(hiprtc)
 add_subdirectory(python)
 set_target_properties(wavecheck_hip wavecheck_python wavecheck_redirect PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY $<1:${WAVECHECK_SUPPORT_DIR}>)

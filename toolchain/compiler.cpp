@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <initializer_list>
+#include <iterator>
 #include <sstream>
 
 #include "toolchain/files.hpp"
@@ -17,18 +18,6 @@ constexpr std::string_view kDefaultProcessor = "gfx942";
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
-}
-
-std::string hip_clang() {
-  const char* chosen = std::getenv("WAVECHECK_CLANG");
-  try {
-    return find_program(chosen != nullptr && *chosen != '\0' ? chosen : WAVECHECK_HIP_CLANG);
-  } catch (const std::invalid_argument& missing) {
-    throw std::invalid_argument(
-        std::string(missing.what()) +
-        "; compiling kernels needs clang and lld 22: install them, or name a clang++ in "
-        "WAVECHECK_CLANG");
-  }
 }
 
 std::string configuration(std::string_view name) {
@@ -148,7 +137,49 @@ RocmOptions rocm_options(const std::vector<std::string>& arguments) {
   return {device_library_options(rocm, processors), folder_options(rocm)};
 }
 
+// Writes the headers under `root`, and returns the options that make clang find them.
+std::vector<std::string> write_headers(const std::map<std::string, std::string>& headers,
+                                       const fs::path& root) {
+  // Deep enough that a name like ../common.h stays under the root.
+  std::ptrdiff_t depth = 0;
+  for (const auto& [name, text] : headers)
+    depth = std::max(depth, std::ranges::count(fs::path(name), ".."));
+  fs::path folder = root;
+  while (depth-- > 0) folder /= "_";
+
+  std::vector<std::string> options{"-I" + folder.string(),
+                                   "-ffile-prefix-map=" + folder.string() + "/="};
+  make_folder(folder);
+  for (const auto& [name, text] : headers) {
+    const fs::path file = folder / fs::path(name).relative_path();
+    make_folder(file.parent_path());
+    write_file(file, text);
+    if (name.starts_with('/'))
+      options.insert(options.end(),
+                     {"-Xclang", "-remap-file", "-Xclang", name + ";" + file.string()});
+  }
+  return options;
+}
+
+std::string without(const std::string& part, std::string text) {
+  for (std::size_t at = 0; (at = text.find(part, at)) != std::string::npos;)
+    text.erase(at, part.size());
+  return text;
+}
+
 }  // namespace
+
+std::string hip_clang() {
+  const char* chosen = std::getenv("WAVECHECK_CLANG");
+  try {
+    return find_program(chosen != nullptr && *chosen != '\0' ? chosen : WAVECHECK_HIP_CLANG);
+  } catch (const std::invalid_argument& missing) {
+    throw std::invalid_argument(
+        std::string(missing.what()) +
+        "; compiling kernels needs clang and lld 22: install them, or name a clang++ in "
+        "WAVECHECK_CLANG");
+  }
+}
 
 Command compiler_command(const std::vector<std::string>& arguments) {
   const RocmOptions rocm = rocm_options(arguments);
@@ -185,10 +216,12 @@ Command compiler_command(const std::vector<std::string>& arguments) {
   return {line};
 }
 
-std::string compile_code_object(std::string_view source, const DeviceOptions& options) {
+Compiled compile_device_code(std::string_view source, const DeviceOptions& options) {
   const TemporaryDirectory directory;
   const fs::path input = directory.path() / fs::path(options.file_name).filename();
-  const fs::path output = directory.path() / "code_object.hsaco";
+  const TemporaryDirectory others;  // so that the source can have any name
+  const fs::path output = others.path() / "code_object.hsaco";
+  const fs::path headers = others.path() / "headers";
   write_file(input, source);
 
   std::vector<std::string> arguments{"--offload-arch=" + options.arch,
@@ -196,6 +229,8 @@ std::string compile_code_object(std::string_view source, const DeviceOptions& op
                                      "-ffile-prefix-map=" + directory.path().string() + "/="};
   if (options.support != DeviceSupport::hip_runtime) arguments.emplace_back("-nogpuinc");
   if (options.support == DeviceSupport::none) arguments.emplace_back("-nogpulib");
+  if (!options.headers.empty())
+    std::ranges::copy(write_headers(options.headers, headers), std::back_inserter(arguments));
   arguments.insert(arguments.end(), options.flags.begin(), options.flags.end());
 
   const RocmOptions rocm = rocm_options(arguments);
@@ -208,8 +243,11 @@ std::string compile_code_object(std::string_view source, const DeviceOptions& op
   line.insert(line.end(), {"-c", "-x", "hip", input, "-o", output});
 
   const Captured compiler = capture({line, {{"TMPDIR", directory.path()}}}, {}, options.stop);
-  if (compiler.status != 0) throw CompileError(compiler.errors);
-  return read_file(output);
+  const std::string diagnostics =
+      without(directory.path() / "", without(headers / "", compiler.errors));
+  if (compiler.status != 0) throw CompileError(diagnostics);
+  if (!fs::exists(output)) throw CompileError(diagnostics + "the options ask for no code\n");
+  return {read_file(output), diagnostics};
 }
 
 }  // namespace wavecheck::toolchain

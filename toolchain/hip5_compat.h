@@ -10,7 +10,9 @@
 
 // In these headers threadIdx.x is an object, which neither printf nor std::min takes. They are
 // renamed out of the way, but for the API's structs, and defined anew as plain unsigned values.
+#ifndef __HIPCC_RTC__
 #include <hip/hip_runtime_api.h>
+#endif
 #define threadIdx hip5_threadIdx
 #define blockIdx hip5_blockIdx
 #define blockDim hip5_blockDim
