@@ -5,6 +5,7 @@
 #include <new>
 #include <stdexcept>
 
+#include "model/memory/heap.hpp"
 #include "model/memory/memory_shadow.hpp"
 
 namespace wavecheck::memory {
@@ -63,7 +64,11 @@ struct Place {
 };
 
 template <class Table>
-Place place_of(const Table& table, u64 address) {
+Place place_of(const Table& table, const Heap& heap, u64 address) {
+  if (const Allocation* block = Heap::spans(address) ? heap.find(address) : nullptr) {
+    const u64 offset = address - block->address;
+    return {block->data + offset, nullptr, block, block->shadow, offset};
+  }
   const auto entry = at_or_before(table, address);
   if (entry == table.end() || !entry->second.allocation.holds(address, 1))
     return {.data = reinterpret_cast<std::byte*>(address)};  // NOLINT(performance-no-int-to-ptr)
@@ -74,6 +79,11 @@ Place place_of(const Table& table, u64 address) {
 }
 
 }  // namespace
+
+AddressSpace::AddressSpace(bool track_definedness)
+    : track_definedness_(track_definedness), heap_(std::make_shared<Heap>(track_definedness)) {
+  data_.end = Heap::kBegin;
+}
 
 // The first hole after the cursor with a gap on both sides; failing that, with narrower gaps.
 u64 AddressSpace::place(Range& range, u64 size) {
@@ -210,6 +220,7 @@ void AddressSpace::forget_freed(Table::iterator record) {
 }
 
 const Allocation* AddressSpace::find(u64 address) const {
+  if (Heap::spans(address)) return heap_->find(address);
   const auto entry = at_or_before(live_, address);
   if (entry == live_.end()) return nullptr;
   const Allocation& allocation = entry->second.allocation;
@@ -222,6 +233,7 @@ const Allocation* AddressSpace::starting_at(u64 address) const {
 }
 
 AddressSpace::Neighbour AddressSpace::nearest(u64 address) const {
+  if (Heap::spans(address)) return heap_->nearest(address);
   Neighbour best;
   u64 best_distance = ~u64{0};
   const auto consider = [&](const Table& table, Table::const_iterator entry) {
@@ -259,8 +271,8 @@ bool AddressSpace::host_may_access(u64 address, u64 bytes, bool writes) const {
 
 void AddressSpace::copy(u64 destination, u64 source, u64 bytes) {
   if (bytes == 0) return;
-  const Place to = place_of(live_, destination);
-  const Place from = place_of(live_, source);
+  const Place to = place_of(live_, *heap_, destination);
+  const Place from = place_of(live_, *heap_, source);
   to.will_write(bytes);
   std::memmove(to.data, from.data, bytes);
   if (to.shadow == nullptr || from.is_defined(bytes)) return to.define(bytes);
@@ -274,7 +286,7 @@ void AddressSpace::copy(u64 destination, u64 source, u64 bytes) {
 void AddressSpace::fill(u64 destination, std::span<const std::byte> pattern, u64 count) {
   const u64 bytes = pattern.size() * count;
   if (bytes == 0) return;
-  const Place to = place_of(live_, destination);
+  const Place to = place_of(live_, *heap_, destination);
   const bool zeros = std::ranges::all_of(pattern, [](std::byte b) { return b == std::byte{0}; });
   if (zeros && to.storage != nullptr) {
     to.storage->zero(to.data, bytes);

@@ -12,6 +12,7 @@
 
 namespace wavecheck::memory {
 
+class Heap;
 class MemoryShadow;
 class Storage;
 
@@ -63,7 +64,7 @@ class AddressSpace {
 
   // With `track_definedness`, device memory has a shadow and starts undefined. The variables of a
   // module have one too.
-  explicit AddressSpace(bool track_definedness = false) : track_definedness_(track_definedness) {}
+  explicit AddressSpace(bool track_definedness = false);
 
   // Zeros, which cost nothing until they are touched. Throws std::bad_alloc.
   const Allocation& allocate(MemoryKind kind, u64 size, std::string name, bool writable = true);
@@ -96,6 +97,9 @@ class AddressSpace {
   void copy(u64 destination, u64 source, u64 bytes);
   void fill(u64 destination, std::span<const std::byte> pattern, u64 count);
 
+  // What kernels allocate. find, nearest, copy and fill know its blocks too.
+  [[nodiscard]] Heap& heap() { return *heap_; }
+
   // Of the undefined bits in all memories and registers of the device.
   [[nodiscard]] Origins& origins() const { return origins_; }
 
@@ -118,6 +122,7 @@ class AddressSpace {
   void forget_freed(Table::iterator record);
 
   bool track_definedness_;
+  std::shared_ptr<Heap> heap_;
   mutable Origins origins_;
   Table live_;
   Table freed_;
