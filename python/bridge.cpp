@@ -34,9 +34,10 @@ Json describe(const Json& request) {
           {"warpSize", target.wave_size},
           {"max_shared_mem", target.lds_bytes},
           {"max_num_regs", target.vector_registers_per_simd * target.wave_size},
-          {"max_threads_per_sm",
-           target.simds_per_compute_unit * target.waves_per_simd * target.wave_size},
-          {"multiprocessor_count", target.compute_units / (target.workgroup_processors ? 2U : 1U)}};
+          {"max_threads_per_sm", runtime::units_per_multiprocessor(target) *
+                                     target.simds_per_compute_unit * target.waves_per_simd *
+                                     target.wave_size},
+          {"multiprocessor_count", runtime::multiprocessors(target)}};
 }
 
 Json inspect(const Json& request) {

@@ -82,6 +82,32 @@ WAVECHECK_SYMBOL(int, __ockl_wgred_or_i32, (int flag)) { return workgroup_sum(fl
 WAVECHECK_SYMBOL(int, __ockl_wgred_and_i32, (int flag)) { return workgroup_sum(flag == 0) == 0; }
 #endif
 
+// malloc, free and new. The libraries cut small blocks from slabs, and use them again, so that no
+// overrun or use after free shows. These ask the host for every block, as they do for large ones.
+#ifndef WAVECHECK_LIBRARY_MALLOC
+using HostcallResult = unsigned long __attribute__((ext_vector_type(2)));
+__device__ HostcallResult hostcall(unsigned service, unsigned long, unsigned long, unsigned long,
+                                   unsigned long, unsigned long, unsigned long, unsigned long,
+                                   unsigned long) __asm__("__ockl_hostcall_preview");
+
+// The third word tells wavecheck that this is no slab. ROCm ignores it.
+WAVECHECK_INLINE unsigned long request_memory(unsigned long to_free, unsigned long bytes) {
+  constexpr unsigned kMemoryService = 3;
+  return hostcall(kMemoryService, to_free, bytes, 1, 0, 0, 0, 0, 0).x;
+}
+
+WAVECHECK_SYMBOL(unsigned long, __ockl_dm_alloc, (unsigned long bytes)) {
+  return bytes != 0 ? request_memory(0, bytes) : 0;
+}
+
+WAVECHECK_SYMBOL(void, __ockl_dm_dealloc, (unsigned long address)) {
+  if (address == 0) return;
+  // This read makes a second free a use-after-free at its line.
+  static_cast<void>(*reinterpret_cast<const volatile char*>(address) + 0);
+  request_memory(address, 0);
+}
+#endif
+
 // wall_clock64
 WAVECHECK_SYMBOL(unsigned long, __ockl_steadyctr_u64, ()) { return __builtin_readsteadycounter(); }
 

@@ -29,6 +29,7 @@ file(CONFIGURE OUTPUT per_thread.inc CONTENT "${per_thread}")
 add_library(wavecheck_hip SHARED
   api/advice.cpp
   api/capture.cpp
+  api/contexts.cpp
   api/copies.cpp
   api/device.cpp
   api/errors.cpp

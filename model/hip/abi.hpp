@@ -34,6 +34,7 @@ enum class Error : int {
   invalid_context = 201,
   no_binary_for_gpu = 209,
   unsupported_limit = 215,
+  context_in_use = 216,
   file_not_found = 301,
   invalid_handle = 400,
   illegal_state = 401,

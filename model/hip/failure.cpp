@@ -14,6 +14,7 @@ Error error_of(Answer answer) {
     case no_such_device: return Error::invalid_device;
     case no_such_limit: return Error::unsupported_limit;
     case not_supported: return Error::not_supported;
+    case context_in_use: return Error::context_in_use;
     case no_such_file: return Error::file_not_found;
     case other_target: return Error::no_binary_for_gpu;
     case no_such_name:

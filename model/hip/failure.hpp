@@ -17,7 +17,8 @@ enum class Answer {
   no_such_feature,       // an attribute, a form of a call, or an entry point by name
   no_such_limit,         // of hipDeviceGetLimit and hipDeviceSetLimit
   not_supported,         // ROCm has the call, but does not do what it asks
-  past_resources,        // more stack or LDS than the target has, asked for before any launch
+  context_in_use,        // ROCm always says so when the primary context is given flags
+  past_resources,        // more stack, heap or LDS than the target has, asked for before any launch
   no_such_file,          // Tensile tries one name after another
   other_target,          // and one code object after another
   no_such_name,          // in a module

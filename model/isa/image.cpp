@@ -121,6 +121,12 @@ void for_each_bundle(Bytes image, const std::function<void(const Bundle&)>& visi
   }
 }
 
+// Stops at the first difference, since what is no image may be shorter than the magic.
+bool starts_with(const void* start, llvm::StringRef magic) {
+  return start != nullptr &&
+         std::strncmp(static_cast<const char*>(start), magic.data(), magic.size()) == 0;
+}
+
 std::size_t elf_size(Span unbounded) {
   const Elf elf = open_elf(unbounded, "the code object");
   const auto& header = elf.getHeader();
@@ -131,8 +137,8 @@ std::size_t elf_size(Span unbounded) {
   return std::min(end, kLargestImage);
 }
 
-// 0 if the code does not run. The model runs code for any setting of the features, but prefers what
-// a card with its default settings would load: XNACK off and SRAM ECC on.
+// 0 if the code is for another processor. What a card with its default settings would load goes
+// first: XNACK off and SRAM ECC on.
 int suitability(llvm::StringRef target_id, const Target& target) {
   const std::string_view processor = target_id.split(':').first;
   const bool exact = processor == target.name;
@@ -152,18 +158,18 @@ Bytes map_file(const std::filesystem::path& path) {
   return {bytes, std::shared_ptr<llvm::MemoryBuffer>(std::move(*buffer))};
 }
 
-Span image_at(const void* start) {
-  // Stops at the first difference, since what is no image may be shorter than the magic.
-  const auto starts_with = [&](llvm::StringRef magic) {
-    return start != nullptr &&
-           std::strncmp(static_cast<const char*>(start), magic.data(), magic.size()) == 0;
-  };
-  if (starts_with(kWrapperMagic))
+const void* unwrapped(const void* start) {
+  if (starts_with(start, kWrapperMagic))
     std::memcpy(static_cast<void*>(&start), static_cast<const std::byte*>(start) + 8, sizeof start);
+  return start;
+}
+
+Span image_at(const void* start) {
+  start = unwrapped(start);
   const Span unbounded(static_cast<const std::byte*>(start), kLargestImage);
-  if (starts_with(llvm::ELF::ElfMagic)) return unbounded.first(elf_size(unbounded));
-  if (starts_with(kCompressedMagic)) return unbounded.first(compressed_size(unbounded));
-  if (!starts_with(kPlainMagic))
+  if (starts_with(start, llvm::ELF::ElfMagic)) return unbounded.first(elf_size(unbounded));
+  if (starts_with(start, kCompressedMagic)) return unbounded.first(compressed_size(unbounded));
+  if (!starts_with(start, kPlainMagic))
     throw std::invalid_argument("not a code object or an offload bundle");
   Bundle bundle;
   return unbounded.first(read_plain_bundle({unbounded}, bundle));
@@ -194,12 +200,22 @@ const Target* best_target_for(std::span<const std::string> target_ids) {
   return best;
 }
 
-std::vector<Bytes> code_objects_for(const Bytes& image, const Target& target) {
+TargetFeatures features_for(std::span<const std::string> target_ids, const Target& target) {
+  const auto best = std::ranges::max_element(
+      target_ids, {}, [&](const std::string& id) { return suitability(id, target); });
+  return best != target_ids.end() && runs_on(*best, target) ? TargetFeatures::needed_by(*best)
+                                                            : TargetFeatures{};
+}
+
+std::vector<Bytes> code_objects_for(const Bytes& image, const Target& target,
+                                    std::optional<TargetFeatures> features) {
+  const auto rank = [&](const Entry& entry) {
+    return !features || features->admit(entry.target_id) ? suitability(entry.target_id, target) : 0;
+  };
   std::vector<Bytes> objects;
   for_each_bundle(image, [&](const Bundle& bundle) {
-    const auto best = std::ranges::max_element(
-        bundle, {}, [&](const Entry& entry) { return suitability(entry.target_id, target); });
-    if (best != bundle.end() && runs_on(best->target_id, target)) objects.push_back(best->code);
+    const auto best = std::ranges::max_element(bundle, {}, rank);
+    if (best != bundle.end() && rank(*best) > 0) objects.push_back(best->code);
   });
   return objects;
 }

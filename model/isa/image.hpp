@@ -6,10 +6,12 @@
 #include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "model/isa/target_id.hpp"
 #include "model/target/target.hpp"
 
 namespace wavecheck::isa {
@@ -23,8 +25,11 @@ struct Bytes {
 // Maps a file, so that only the pages that are read cost anything.
 Bytes map_file(const std::filesystem::path& path);
 
+// What the wrapper that a program passes to __hipRegisterFatBinary points to; or else `start`.
+const void* unwrapped(const void* start);
+
 // The code object or single bundle that starts here, as long as its own header says that it is.
-// Also takes the wrapper that a program passes to __hipRegisterFatBinary.
+// Also takes a wrapper.
 std::span<const std::byte> image_at(const void* start);
 
 // The target ids that there is code for, such as "gfx942:xnack-", once each and in order.
@@ -40,8 +45,13 @@ const Target& default_target();
 // Of those that run any of this code, the default goes before the rest. Null if there is none.
 const Target* best_target_for(std::span<const std::string> target_ids);
 
-// The best code object for `target` from each bundle that has one.
-std::vector<Bytes> code_objects_for(const Bytes& image, const Target& target);
+// The settings of a card that can run this code: the defaults, unless the code rules those out.
+TargetFeatures features_for(std::span<const std::string> target_ids, const Target& target);
+
+// The best code object for `target` from each bundle that has one. Without `features`, code for
+// any of their settings counts.
+std::vector<Bytes> code_objects_for(const Bytes& image, const Target& target,
+                                    std::optional<TargetFeatures> features = {});
 
 // For a message: "it has no code for WANTED; it was built for ...".
 std::string why_no_code(std::span<const std::byte> image, std::string_view wanted);

@@ -41,6 +41,21 @@ std::string processor_of(unsigned machine) {
 
 }  // namespace
 
+TargetFeatures TargetFeatures::needed_by(std::string_view target_id) {
+  const llvm::StringRef id = target_id;
+  return {.sram_ecc = !id.contains(":sramecc-"), .xnack = id.contains(":xnack+")};
+}
+
+bool TargetFeatures::admit(std::string_view target_id) const {
+  const llvm::StringRef id = target_id;
+  return !id.contains(sram_ecc ? ":sramecc-" : ":sramecc+") &&
+         !id.contains(xnack ? ":xnack-" : ":xnack+");
+}
+
+std::string TargetFeatures::suffix() const {
+  return fmt::format(":sramecc{}:xnack{}", sram_ecc ? '+' : '-', xnack ? '+' : '-');
+}
+
 std::string target_id_in(std::uint32_t elf_flags) {
   std::string id = processor_of(elf_flags & EF_AMDGPU_MACH);
   const unsigned ecc = elf_flags & EF_AMDGPU_FEATURE_SRAMECC_V4;

@@ -3,13 +3,14 @@ wavecheck_library(runtime
     arguments.cpp
     device.cpp
     dispatcher.cpp
-  grid_barrier.cpp
+    grid_barrier.cpp
     hidden_arguments.cpp
     host_protection.cpp
     hostcall.cpp
     libraries.cpp
     limits.cpp
     locator.cpp
+    memory_service.cpp
     module.cpp
     printf.cpp
   PUBLIC wavecheck::check wavecheck::wave

@@ -57,6 +57,7 @@ decltype(auto) reading_image(Read read) {
 struct Device::State {
   State(const Target& for_target, Options options)
       : target(for_target),
+        features(options.features),
         memory(options.checks.contains(finding::Kind::uninitialized)),
         libraries(options.filter.libraries()),
         sink([this](std::span<const u64> path) { return locate(path); },
@@ -146,6 +147,7 @@ struct Device::State {
   }
 
   const Target& target;
+  std::optional<isa::TargetFeatures> features;
   memory::AddressSpace memory;
   std::list<Module> modules;
   std::mutex locating;
@@ -294,8 +296,9 @@ void Device::read(std::span<std::byte> destination, u64 source) {
 
 Module& Device::load_module(std::span<const std::byte> image) {
   const std::string name = fmt::format("module #{}", state_->modules_loaded + 1);
-  Module& module = *reading_image(
-      [&] { return &state_->modules.emplace_back(target(), state_->memory, image, name); });
+  Module& module = *reading_image([&] {
+    return &state_->modules.emplace_back(target(), state_->features, state_->memory, image, name);
+  });
   ++state_->modules_loaded;
   // The compiler gathers the constructors of device variables into this kernel.
   try {
@@ -395,7 +398,7 @@ void Device::set_stack_limit(u64 bytes) {
     throw Refused(Cause::out_of_resources,
                   fmt::format("a lane's stack cannot have {}: {} allows {}", bytes_text(bytes),
                               target().name, bytes_text(largest_scratch(target()))));
-  state_->stack_limit = static_cast<u32>(bytes);
+  state_->stack_limit = static_cast<u32>((bytes + 15) / 16 * 16);
 }
 
 void Device::report_api_error(std::string_view call, std::string_view error, std::string message) {

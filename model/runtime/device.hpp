@@ -15,6 +15,7 @@
 #include "model/finding/filter.hpp"
 #include "model/finding/finding.hpp"
 #include "model/finding/profile.hpp"
+#include "model/isa/target_id.hpp"
 #include "model/memory/address_space.hpp"
 #include "model/runtime/error.hpp"
 #include "model/runtime/kernel.hpp"
@@ -43,7 +44,7 @@ class Device {
  public:
   enum class Stream { output, error };
 
-  static constexpr u32 kDefaultStackLimit = 16 << 10;
+  static constexpr u32 kDefaultStackLimit = 1024;
 
   struct Options {
     u32 threads = 1;
@@ -60,6 +61,8 @@ class Device {
     // They watch every launch, beside the checkers, and must outlive the device.
     std::vector<wave::Observer*> observers;
     bool profile = false;
+    // Code that was built for other settings is refused. Without them, any is run.
+    std::optional<isa::TargetFeatures> features;
     // Makes one more checker, which reports as the others do.
     std::function<std::unique_ptr<wave::Observer>(const check::CheckerSetup&)> own_checker;
   };
@@ -138,10 +141,10 @@ class Device {
   // One pointer for each of kernel.info.arguments.
   void launch_with_pointers(const Kernel& kernel, const LaunchShape& shape,
                             const void* const* arguments);
-  // How many such workgroups one compute unit holds at once; 0 if they cannot run.
+  // How many such workgroups HIP says that one multiprocessor holds at once; 0 if they cannot run.
   [[nodiscard]] u32 occupancy(const Kernel& kernel, u32 workgroup_size,
                               u64 dynamic_lds_bytes) const;
-  // What each lane of a kernel with a dynamic stack gets beyond its fixed size.
+  // What each lane of a kernel with a dynamic stack gets, unless its fixed frame is larger.
   [[nodiscard]] u32 stack_limit() const;
   void set_stack_limit(u64 bytes);
 

@@ -56,8 +56,7 @@ const memory::Allocation& allocate_arguments(memory::AddressSpace& memory, u64 b
 class Dispatcher::Decoys : public wave::Observer {
  public:
   Decoys(memory::AddressSpace& memory, const memory::Allocation& grid_state)
-      : heap(memory.allocate(MemoryKind::runtime, 0, "malloc and new in a kernel")),
-        printf_buffer(memory.allocate(MemoryKind::runtime, 0,
+      : printf_buffer(memory.allocate(MemoryKind::runtime, 0,
                                       "buffered printf (build with -mprintf-kind=hostcall)")),
         grid_state_(grid_state),
         memory_(memory) {}
@@ -65,13 +64,12 @@ class Dispatcher::Decoys : public wave::Observer {
   void stray_access(const wave::Site& site, const wave::StrayAccess& access) override {
     constexpr u64 kReach = 16 << 20;
     if (access.space != wave::Space::global || memory_.find(access.address) != nullptr) return;
-    for (const memory::Allocation* decoy : {&heap, &printf_buffer, &grid_state_})
+    for (const memory::Allocation* decoy : {&printf_buffer, &grid_state_})
       if (access.address - decoy->address < kReach)
         throw wave::WaveStopped(wave::WaveStopped::Cause::unsupported, decoy->name, site.wave,
                                 site.path());
   }
 
-  const memory::Allocation& heap;
   const memory::Allocation& printf_buffer;
 
  private:
@@ -91,7 +89,8 @@ Dispatcher::Dispatcher(const Target& target, memory::AddressSpace& memory,
       grid_state_(memory.allocate(MemoryKind::runtime, sizeof(GridState),
                                   "this device library's layout of the grid barrier")),
       arguments_(&allocate_arguments(memory, kUsualArgumentBytes)),
-      hostcall_(memory, std::move(print)),
+      memory_service_(memory, target.memory_bytes),
+      hostcall_(memory, memory_service_, std::move(print)),
       decoys_(std::make_unique<Decoys>(memory, grid_state_)),
       observers_{decoys_.get(), &grid_barrier_},
       engine_(target, memory, options) {
@@ -134,7 +133,7 @@ u64 Dispatcher::hidden_value(Hidden which, const Kernel& kernel, const CheckedSh
     case Hidden::queue_ptr: return queue_.address;
     case Hidden::hostcall_buffer: return hostcall_.address();
     case Hidden::printf_buffer: return decoys_->printf_buffer.address;
-    case Hidden::heap: return decoys_->heap.address;
+    case Hidden::heap: return memory_service_.library_state();
     case Hidden::grid_state: return shape.cooperative ? new_grid_state(shape) : 0;
   }
   throw std::logic_error("a hidden argument has no value");
@@ -159,6 +158,11 @@ void Dispatcher::write_packet(const Kernel& kernel, const CheckedShape& shape) c
   std::memcpy(packet_.data, &packet, sizeof packet);
 }
 
+void Dispatcher::abandon_launch() {
+  hostcall_.reset();
+  memory_service_.end_launch();
+}
+
 void Dispatcher::run(const Kernel& kernel, const CheckedShape& shape) {
   for (const HiddenSlot& slot : kernel.hidden_slots) {
     const u64 value = hidden_value(slot.value, kernel, shape);
@@ -169,8 +173,9 @@ void Dispatcher::run(const Kernel& kernel, const CheckedShape& shape) {
   grid_barrier_.asks_for_grid_state =
       std::ranges::count(kernel.hidden_slots, Hidden::grid_state, &HiddenSlot::value) != 0;
 
-  const u32 occupancy = occupancy_of(target_, kernel, static_cast<u32>(shape.workgroup.volume()),
-                                     shape.lds_bytes - kernel.descriptor.lds_bytes);
+  const u32 resident =
+      resident_workgroups(target_, kernel, static_cast<u32>(shape.workgroup.volume()),
+                          shape.lds_bytes - kernel.descriptor.lds_bytes);
   try {
     engine_.run(
         {.program = kernel.program,
@@ -184,21 +189,24 @@ void Dispatcher::run(const Kernel& kernel, const CheckedShape& shape) {
          .dispatch_packet_address = packet_.address,
          .queue_address = queue_.address,
          .dispatch_id = launches_++,
-         .resident_workgroups = occupancy * target_.compute_units,
+         .resident_workgroups = resident,
          .register_ecc = kernel.register_ecc,
          .serve_host = [this] { hostcall_.serve(); },
          .observers = observers_,
          .time_is_up = &time_is_up});
   } catch (const GridBarrierGuard::Arrival& arrival) {
-    hostcall_.reset();
-    throw NotCooperative(fmt::format(
+    abandon_launch();
+    throw KernelMisuse(fmt::format(
         "{} waits for its whole grid at {}, which needs a cooperative launch",
         finding::shorten_name(kernel.display_name),
         finding::place_of(kernel.module->locate(arrival.path).value_or(finding::Location{}))));
   } catch (...) {
-    hostcall_.reset();
+    abandon_launch();
     throw;
   }
+  if (const std::optional<std::string> freed = memory_service_.end_launch())
+    throw KernelMisuse(
+        fmt::format("{} frees {}", finding::shorten_name(kernel.display_name), *freed));
 }
 
 }  // namespace wavecheck::runtime

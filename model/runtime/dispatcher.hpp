@@ -23,7 +23,7 @@ class Dispatcher {
 
   // The zeroed argument segment of the next launch, for the caller to fill in.
   std::span<std::byte> begin_arguments(const Kernel& kernel);
-  // Throws wave::WaveStopped, wave::Hung or NotCooperative.
+  // Throws wave::WaveStopped, wave::Hung or KernelMisuse.
   void run(const Kernel& kernel, const CheckedShape& shape);
 
   [[nodiscard]] const wave::Engine& engine() const { return engine_; }
@@ -35,6 +35,7 @@ class Dispatcher {
 
   u64 hidden_value(Hidden which, const Kernel& kernel, const CheckedShape& shape);
   u64 new_grid_state(const CheckedShape& shape) const;
+  void abandon_launch();
   void write_packet(const Kernel& kernel, const CheckedShape& shape) const;
 
   const Target& target_;
@@ -43,6 +44,7 @@ class Dispatcher {
   const memory::Allocation& packet_;
   const memory::Allocation& grid_state_;
   const memory::Allocation* arguments_;
+  MemoryService memory_service_;
   Hostcall hostcall_;
   std::unique_ptr<Decoys> decoys_;
   GridBarrierGuard grid_barrier_;

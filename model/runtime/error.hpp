@@ -32,8 +32,9 @@ class KernelAborted : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// A kernel came to the barrier of its whole grid in a launch that has none.
-class NotCooperative : public KernelAborted {
+// A kernel came to the barrier of its whole grid in a launch that has none, or freed what it may
+// not.
+class KernelMisuse : public KernelAborted {
  public:
   using KernelAborted::KernelAborted;
 };

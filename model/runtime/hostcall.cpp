@@ -48,15 +48,15 @@ struct Hostcall::Buffer {
   std::array<std::array<std::array<u64, 8>, wave::kMaxLanes>, kPackets> payloads;
 };
 
-Hostcall::Hostcall(memory::AddressSpace& memory, Print print)
-    : memory_(memory), print_(std::move(print)) {}
+Hostcall::Hostcall(memory::AddressSpace& memory, MemoryService& memory_service, Print print)
+    : memory_(memory), memory_service_(memory_service), print_(std::move(print)) {}
 
 Hostcall::Buffer& Hostcall::buffer() const { return *reinterpret_cast<Buffer*>(allocation_->data); }
 
 u64 Hostcall::address() {
   if (allocation_ == nullptr) {
     allocation_ =
-        &memory_.allocate(memory::MemoryKind::runtime, sizeof(Buffer), "the printf buffer");
+        &memory_.allocate(memory::MemoryKind::runtime, sizeof(Buffer), "the hostcall buffer");
     reset();
   }
   return allocation_->address;
@@ -90,13 +90,26 @@ void Hostcall::serve() {
 
   for (const u64 packet : ready) {
     Header& header = shared.headers[packet];
-    if (header.service == kMemoryService) throw Unsupported("malloc and new in a kernel");
-    if (header.service != kPrintfService)
+    if (header.service != kPrintfService && header.service != kMemoryService)
       throw Unsupported(fmt::format("the hostcall service {}", header.service));
-    for (wave::LaneMask lanes = header.lanes; lanes != 0; lanes &= lanes - 1)
-      receive_printf(shared.payloads[packet][static_cast<u32>(std::countr_zero(lanes))]);
+    for (wave::LaneMask lanes = header.lanes; lanes != 0; lanes &= lanes - 1) {
+      auto& slot = shared.payloads[packet][static_cast<u32>(std::countr_zero(lanes))];
+      if (header.service == kPrintfService)
+        receive_printf(slot);
+      else
+        receive_memory_request(slot);
+    }
     std::atomic_ref(header.awaits_answer).store(0);
   }
+}
+
+void Hostcall::receive_memory_request(std::span<u64, 8> slot) {
+  const bool had_slabs = memory_service_.slabs() != 0;
+  slot[0] = memory_service_.serve({slot[0], slot[1], slot[2] != 0});
+  if (!had_slabs && memory_service_.slabs() != 0)
+    print_(true,
+           "wavecheck: note: the device library's malloc cuts blocks of up to 3 KiB from slabs, so "
+           "they are not checked one by one; build with `wavecheck cc` for that\n");
 }
 
 void Hostcall::receive_printf(std::span<u64, 8> slot) {

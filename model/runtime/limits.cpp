@@ -104,12 +104,13 @@ Dim3 work_items_of(const Kernel& kernel, const LaunchShape& shape) {
   return work_items;
 }
 
-}  // namespace
+u32 units_spanned(const Target& target, const Kernel& kernel) {
+  return kernel.descriptor.workgroup_processor_mode ? units_per_multiprocessor(target) : 1;
+}
 
-u32 largest_scratch(const Target& target) { return target.wave_scratch_bytes / target.wave_size; }
-
-u32 occupancy_of(const Target& target, const Kernel& kernel, u32 workgroup_size,
-                 u64 dynamic_lds_bytes) {
+// Into the SIMDs of so many compute units, and the LDS of one: ROCm counts no more for a pair.
+u32 workgroups_that_fit(const Target& target, const Kernel& kernel, u32 workgroup_size,
+                        u64 dynamic_lds_bytes, u32 units) {
   const isa::KernelInfo& info = kernel.info;
   const u64 lds_bytes = kernel.descriptor.lds_bytes + dynamic_lds_bytes;
   if (workgroup_size == 0 ||
@@ -124,12 +125,41 @@ u32 occupancy_of(const Target& target, const Kernel& kernel, u32 workgroup_size,
   if (target.sgprs_per_simd != 0)
     waves = std::min(waves, target.sgprs_per_simd / std::max(info.sgprs, 1U));
 
-  u32 workgroups = waves * target.simds_per_compute_unit /
+  u32 workgroups = waves * target.simds_per_compute_unit * units /
                    divide_up(workgroup_size, kernel.descriptor.wave_size());
   if (lds_bytes != 0)
     workgroups = std::min(workgroups, static_cast<u32>(target.lds_bytes / lds_bytes));
   // The compiler has seen to it that a workgroup within the launch bounds fits.
   return std::max(workgroups, 1U);
+}
+
+}  // namespace
+
+u32 largest_scratch(const Target& target) { return target.wave_scratch_bytes / target.wave_size; }
+
+u32 units_per_multiprocessor(const Target& target) { return target.workgroup_processors ? 2 : 1; }
+
+u32 multiprocessors(const Target& target) {
+  return target.compute_units / units_per_multiprocessor(target);
+}
+
+u32 resident_workgroups(const Target& target, const Kernel& kernel, u32 workgroup_size,
+                        u64 dynamic_lds_bytes) {
+  return std::max(workgroups_that_fit(target, kernel, workgroup_size, dynamic_lds_bytes, 1) *
+                      target.compute_units,
+                  filling_grid(target, kernel, workgroup_size, dynamic_lds_bytes));
+}
+
+u32 occupancy_of(const Target& target, const Kernel& kernel, u32 workgroup_size,
+                 u64 dynamic_lds_bytes) {
+  return workgroups_that_fit(target, kernel, workgroup_size, dynamic_lds_bytes,
+                             units_spanned(target, kernel));
+}
+
+u32 filling_grid(const Target& target, const Kernel& kernel, u32 workgroup_size,
+                 u64 dynamic_lds_bytes) {
+  return occupancy_of(target, kernel, workgroup_size, dynamic_lds_bytes) *
+         (target.compute_units / units_spanned(target, kernel));
 }
 
 CheckedShape check_shape(const Target& target, const Kernel& kernel, const LaunchShape& shape,
@@ -155,7 +185,7 @@ CheckedShape check_shape(const Target& target, const Kernel& kernel, const Launc
            fmt::format("each lane needs {} of scratch, but {} allows {}",
                        bytes_text(descriptor.scratch_bytes), target.name, with_commas(largest)));
   const bool dynamic_stack = descriptor.dynamic_stack || kernel.info.dynamic_stack;
-  const u32 scratch_bytes = descriptor.scratch_bytes + (dynamic_stack ? stack_limit : 0);
+  const u32 scratch_bytes = std::max(descriptor.scratch_bytes, dynamic_stack ? stack_limit : 0);
   return {work_items, shape.workgroup, static_cast<u32>(lds_bytes),
           std::min(divide_up(scratch_bytes, 4) * 4, largest), shape.cooperative};
 }

@@ -9,8 +9,20 @@ namespace wavecheck::runtime {
 // The most scratch that one lane can have.
 u32 largest_scratch(const Target& target);
 
-// Workgroups for each compute unit; 0 if they cannot run.
+// HIP's multiprocessor is a compute unit, or on RDNA a pair of them: a workgroup processor.
+u32 units_per_multiprocessor(const Target& target);
+u32 multiprocessors(const Target& target);
+
+// How many workgroups run at once; 0 if they cannot run.
+
+// On the whole card.
+u32 resident_workgroups(const Target& target, const Kernel& kernel, u32 workgroup_size,
+                        u64 dynamic_lds_bytes);
+// As ROCm counts them for a multiprocessor, or for a compute unit if the kernel keeps to one.
 u32 occupancy_of(const Target& target, const Kernel& kernel, u32 workgroup_size,
+                 u64 dynamic_lds_bytes);
+// As ROCm counts them for the card, which limits a cooperative launch.
+u32 filling_grid(const Target& target, const Kernel& kernel, u32 workgroup_size,
                  u64 dynamic_lds_bytes);
 
 struct CheckedShape {

@@ -121,13 +121,16 @@ std::optional<finding::Location> LoadedCode::locate(std::span<const u64> path) {
   return locator_->locate(offsets);
 }
 
-Module::Module(const Target& target, memory::AddressSpace& memory, std::span<const std::byte> image,
+Module::Module(const Target& target, std::optional<isa::TargetFeatures> features,
+               memory::AddressSpace& memory, std::span<const std::byte> image,
                const std::string& name) {
-  for (const isa::Bytes& file : isa::code_objects_for({image}, target))
+  for (const isa::Bytes& file : isa::code_objects_for({image}, target, features))
     parts_.push_back(std::make_unique<LoadedCode>(target, memory, file.span, name));
-  if (parts_.empty())
-    throw Refused(Refused::Cause::no_code_for_target,
-                  "cannot load the module: " + isa::why_no_code(image, target.name));
+  if (!parts_.empty()) return;
+  std::string wanted(target.name);
+  if (features && !isa::code_objects_for({image}, target).empty()) wanted += features->suffix();
+  throw Refused(Refused::Cause::no_code_for_target,
+                "cannot load the module: " + isa::why_no_code(image, wanted));
 }
 
 const Kernel* Module::find_kernel(std::string_view name) {

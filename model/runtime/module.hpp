@@ -52,8 +52,8 @@ class LoadedCode {
 // translation unit.
 class Module {
  public:
-  Module(const Target& target, memory::AddressSpace& memory, std::span<const std::byte> image,
-         const std::string& name);
+  Module(const Target& target, std::optional<isa::TargetFeatures> features,
+         memory::AddressSpace& memory, std::span<const std::byte> image, const std::string& name);
 
   const Kernel* find_kernel(std::string_view name);
   [[nodiscard]] std::optional<Global> find_global(std::string_view name) const;

@@ -32,9 +32,15 @@ if(WAVECHECK_SANITIZE)
   target_link_options(hip_plugin_host PRIVATE
     -shared-libsan LINKER:-rpath,${WAVECHECK_SANITIZER_DIR})
 endif()
+add_executable(hip_device_name device_name.cpp)
+wavecheck_configure(hip_device_name)
+target_include_directories(hip_device_name SYSTEM PRIVATE ${WAVECHECK_HIP_INCLUDE_DIR})
+target_compile_definitions(hip_device_name PRIVATE __HIP_PLATFORM_AMD__)
+target_link_libraries(hip_device_name PRIVATE ${WAVECHECK_HIP_LIBRARY})
 wavecheck_tests(hip_programs SOURCES errors_test.cpp programs_test.cpp
   LIBRARIES wavecheck::finding wavecheck::toolchain)
 target_compile_definitions(test_hip_programs PRIVATE
+  DEVICE_NAME="$<TARGET_FILE:hip_device_name>"
   ERRORS="$<TARGET_FILE:hip_errors>"
   MISUSE="$<TARGET_FILE:hip_misuse>"
   MODULE_STEM="${CMAKE_CURRENT_BINARY_DIR}/hip_test_module"
@@ -43,7 +49,7 @@ target_compile_definitions(test_hip_programs PRIVATE
   SLOW_PLUGIN="$<TARGET_FILE:hip_slow_plugin>"
   SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
   WAVECHECK="$<TARGET_FILE:wavecheck>")
-add_dependencies(test_hip_programs
+add_dependencies(test_hip_programs hip_device_name
   hip_errors hip_misuse hip_orders hip_plugin_host hip_slow_plugin hip_test_module wavecheck)
 
 wavecheck_tests(hip_abi SOURCES abi_test.cpp LIBRARIES wavecheck::toolchain ${CMAKE_DL_LIBS})

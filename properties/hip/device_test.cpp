@@ -49,6 +49,46 @@ TEST_CASE("there is one device, whose properties and attributes are the target's
   both_give(1, device.concurrentManagedAccess, hipDeviceAttributeConcurrentManagedAccess);
   both_give(0, device.pageableMemoryAccess, hipDeviceAttributePageableMemoryAccess);
   both_give(0, device.isLargeBar, hipDeviceAttributeIsLargeBar);
+  both_give(0, device.directManagedMemAccessFromHost,
+            hipDeviceAttributeDirectManagedMemAccessFromHost);
+  both_give(1'000'000, device.clockInstructionRate, hipDeviceAttributeClockInstructionRate);
+  both_give(131072, device.regsPerBlock, hipDeviceAttributeMaxRegistersPerBlock);
+  CHECK(attribute(hipDeviceAttributeMaxRegistersPerMultiprocessor) == 131072);
+  CHECK(attribute(hipDeviceAttributeMaxBlocksPerMultiProcessor) == 2);
+}
+
+TEST_CASE("what libraries ask as they start is answered") {
+  unsigned flags = 1;
+  int number = -1;
+  const DeviceValues values({1});
+  REQUIRE_OK(hipDevicePrimaryCtxGetState(0, &flags, &number));
+  CHECK(flags == 0);
+  CHECK(number == 1);
+  for (const char* deprecated : {"hipProfilerStart", "hipProfilerStop"})
+    CHECK(reinterpret_cast<hipError_t (*)()>(dlsym(RTLD_DEFAULT, deprecated))() == hipSuccess);
+  for (const int which : {92, 10005, 10017, 10018, 10019, 10020}) {
+    int64_t value = 0;
+    CHECK(hipDeviceGetAttribute(reinterpret_cast<int*>(&value),
+                                std::bit_cast<hipDeviceAttribute_t>(which), 0) == hipSuccess);
+  }
+  CHECK(attribute(std::bit_cast<hipDeviceAttribute_t>(10020)) == 0x74a1);
+  for (const int which : {-1, 500, 10500})
+    CHECK(hipDeviceGetAttribute(&number, std::bit_cast<hipDeviceAttribute_t>(which), 0) ==
+          hipErrorInvalidValue);
+}
+
+TEST_CASE("flags and preferences are checked, and kept only as far as ROCm keeps them") {
+  unsigned flags = 0;
+  CHECK(hipSetDeviceFlags(hipDeviceScheduleSpin | hipDeviceScheduleYield) == hipErrorInvalidValue);
+  REQUIRE_OK(hipSetDeviceFlags(hipDeviceScheduleYield | hipDeviceMapHost));
+  REQUIRE_OK(hipGetDeviceFlags(&flags));
+  CHECK(flags == hipDeviceScheduleYield);
+  hipFuncCache_t cache = hipFuncCachePreferL1;
+  REQUIRE_OK(hipDeviceSetCacheConfig(cache));
+  REQUIRE_OK(hipDeviceGetCacheConfig(&cache));
+  CHECK(cache == hipFuncCachePreferNone);
+  size_t bytes = 0;
+  CHECK(hipDeviceGetLimit(&bytes, hipLimitPrintfFifoSize) == hipErrorUnsupportedLimit);
 }
 
 TEST_CASE("errors have names and descriptions") {
@@ -68,7 +108,7 @@ TEST_CASE("a reset restores the stack limit") {
   REQUIRE_OK(hipDeviceReset());
   size_t bytes = 0;
   REQUIRE_OK(hipDeviceGetLimit(&bytes, kStackSize));
-  CHECK(bytes == 16384);
+  CHECK(bytes == 1024);
 }
 
 }  // namespace

@@ -54,15 +54,16 @@ void misuse() {
   char* const memory = objects.memory;
   hipStream_t stream = objects.stream;
   hipEvent_t event = objects.event;
-  FAILS(hipFree(memory + 4));                       // hipFree: is into hipMalloc #1
-  FAILS(hipHostFree(&host));                        // hipHostFree: no allocation starts there
-  FAILS(hipHostUnregister(&host));                  // hipHostUnregister: no registered range
-  FAILS(hipMemset(&host, 0, 4));                    // hipMemset: neither device memory nor pinned
-  FAILS(hipMemcpyHtoD(nullptr, &host, 4));          // hipMemcpyHtoD: is null
-  FAILS(hipMemcpyToSymbol("name", &host, 4));       // hipMemcpyToSymbol: no __device__
-  FAILS(hipMemcpyPeer(memory, 1, memory, 0, 4));    // hipMemcpyPeer: no device
-  FAILS(hipSetDevice(-1));                          // hipSetDevice: no device
-  FAILS(hipStreamCreate(nullptr));                  // hipStreamCreate: null pointer
+  FAILS(hipFree(memory + 4));                     // hipFree: is into hipMalloc #1
+  FAILS(hipHostFree(&host));                      // hipHostFree: no allocation starts there
+  FAILS(hipHostUnregister(&host));                // hipHostUnregister: no registered range
+  FAILS(hipMemset(&host, 0, 4));                  // hipMemset: neither device memory nor pinned
+  FAILS(hipMemcpyHtoD(nullptr, &host, 4));        // hipMemcpyHtoD: is null
+  FAILS(hipMemcpyToSymbol("name", &host, 4));     // hipMemcpyToSymbol: no __device__
+  FAILS(hipMemcpyPeer(memory, 1, memory, 0, 4));  // hipMemcpyPeer: no device
+  FAILS(hipMemcpyDtoH(&host, &time, 4));  // hipMemcpyDtoH: both pointers are to plain host memory
+  FAILS(hipSetDevice(-1));                // hipSetDevice: no device
+  FAILS(hipStreamCreate(nullptr));        // hipStreamCreate: null pointer
   FAILS(hipEventElapsedTime(&time, event, event));  // hipEventElapsedTime: not been recorded
 
   // What follows from the call that spoils a capture is not reported again.

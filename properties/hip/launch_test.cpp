@@ -53,6 +53,7 @@ TEST_CASE("a launch gets its dynamic LDS, up to the target's limit") {
   CHECK(hipLaunchKernel(reverse_kernel(), 1, 3, arguments, (size_t{1} << 32) + 12, nullptr) ==
         hipErrorInvalidValue);
   CHECK(hipLaunchKernel(reverse_kernel(), 1, 3, nullptr, 12, nullptr) == hipErrorInvalidValue);
+  CHECK(hipLaunchKernel(reverse_kernel(), 1, 257, arguments, 12, nullptr) == hipErrorLaunchFailure);
   CHECK(hipLaunchKernel(&values, 1, 3, arguments, 12, nullptr) == hipErrorInvalidDeviceFunction);
 }
 
@@ -119,6 +120,22 @@ TEST_CASE("a module's kernel takes its arguments in either form, and sees its gl
                                       nullptr, nullptr, 0));
   CHECK(values.read() == Values{121, 122, 113});
 
+  // The high bytes of a device pointer are zero.
+  bytes = sizeof packed - 2;
+  REQUIRE_OK(hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, extra));
+  CHECK(values.read() == Values{131, 122, 113});
+  const auto launch = [&](unsigned grid_x, unsigned grid_y, unsigned size) {
+    return hipModuleLaunchKernel(function, grid_x, grid_y, 1, size, 1, 1, 0, nullptr, nullptr,
+                                 extra);
+  };
+  CHECK(launch(0, 1, 1) == hipErrorInvalidValue);
+  CHECK(launch(1, 1, 1025) == hipErrorInvalidValue);
+  CHECK(launch(1, 65537, 1) == hipErrorInvalidValue);
+  CHECK(hipExtModuleLaunchKernel(function, 1, 1, 1, 1025, 1, 1, 0, nullptr, nullptr, extra, nullptr,
+                                 nullptr, 0) == hipErrorInvalidValue);
+  extra[4] = nullptr;
+  CHECK(launch(1, 1, 1) == hipErrorInvalidValue);
+
   REQUIRE_OK(hipModuleUnload(module));
   CHECK(hipModuleUnload(module) == hipErrorNotFound);
   CHECK(hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr) ==
@@ -156,6 +173,20 @@ TEST_CASE("of two registrations of a kernel or a variable, the first counts") {
   __hipUnregisterFatBinary(binary);
   CHECK(values.read() == Values{5});
   CHECK(bytes == 16);
+}
+
+TEST_CASE("the wrapper of a fat binary need not outlive its registration") {
+  const std::string image = toolchain::read_file(kModule);
+  struct {
+    uint32_t magic, version;
+    const void* image;
+  } wrapper{0x48495046, 1, image.data()};
+  void* const binary = __hipRegisterFatBinary(&wrapper);
+  __hipRegisterFunction(binary, &image, "add_offset", "add_offset");
+  wrapper = {};
+  hipFuncAttributes attributes{};
+  CHECK(hipFuncGetAttributes(&attributes, &image) == hipSuccess);
+  __hipUnregisterFatBinary(binary);
 }
 
 TEST_CASE("a missing, truncated or foreign module gets HIP's error") {

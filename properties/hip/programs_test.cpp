@@ -67,6 +67,25 @@ TEST_CASE("a launch that its stream refuses does not go unnoticed") {
   CHECK_THAT(run.errors, contains("api-error: hipLaunchKernel: " + cause));
 }
 
+TEST_CASE("the device has the features of its first code, and refuses code for others") {
+  constexpr const char *kModule = MODULE_STEM ".gfx942.hsaco", *kXnackOn = "0x74c",
+                       *kXnackOff = "0x64c", *kEccOff = "0x94c";
+  CHECK(wavecheck({"run", DEVICE_NAME, kModule, kXnackOn, kXnackOff}).output ==
+        "hipSuccess hipErrorNoBinaryForGpu gfx942:sramecc+:xnack+ 304 2048");
+  const Captured run = wavecheck({"run", DEVICE_NAME, kModule, kEccOff, kXnackOn});
+  CHECK(run.output == "hipSuccess hipErrorNoBinaryForGpu gfx942:sramecc-:xnack- 304 2048");
+  CHECK_THAT(run.errors, contains("no code for gfx942:sramecc-:xnack-"));
+  CHECK(wavecheck({"run", "env", "HSA_XNACK=1", DEVICE_NAME, kModule}).output ==
+        "gfx942:sramecc+:xnack+ 304 2048");
+}
+
+TEST_CASE("RDNA's multiprocessors are workgroup processors") {
+  CHECK(wavecheck({"run", "--arch", "gfx1100", DEVICE_NAME, "/dev/null"}).output ==
+        "gfx1100 48 2048");
+  CHECK(wavecheck({"run", "--arch", "gfx1201", DEVICE_NAME, "/dev/null"}).output ==
+        "gfx1201 32 2048");
+}
+
 TEST_CASE("loading a module waits for no stream") { CHECK(races("load")); }
 
 TEST_CASE("a finding is placed while another thread opens a library") {

@@ -45,13 +45,5 @@ TEST_CASE("a failed assert prints its condition and aborts the launch") {
   CHECK_THAT(errors, contains("services.hip") && contains("value == 1"));
 }
 
-TEST_CASE("malloc in a kernel is named as unsupported") {
-  Rig rig("services");
-  const u64 bytes = GENERATE(16U, 1U << 20);
-  CHECK_THROWS_AS(rig.launch("allocate", {}, rig.buffer(8), bytes), Unsupported);
-  CHECK_THROWS_WITH(rig.launch("allocate", {}, rig.buffer(8), bytes), contains("malloc"));
-  CHECK(rig.device.findings().empty());
-}
-
 }  // namespace
 }  // namespace wavecheck::runtime

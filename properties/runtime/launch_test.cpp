@@ -1,3 +1,4 @@
+#include "model/runtime/limits.hpp"
 #include "model/runtime/locator.hpp"
 #include "model/target/unsupported.hpp"
 #include "properties/runtime/rig.hpp"
@@ -98,6 +99,30 @@ TEST_CASE("occupancy is limited by waves, LDS and registers") {
   CHECK(rig.device.occupancy(hungry, 256, 0) == 3);
 }
 
+TEST_CASE("on RDNA a multiprocessor is two compute units") {
+  Rig rig("services", "gfx1100");
+  const Target& target = rig.device.target();
+  Kernel kernel = rig.kernel("double_it");
+  CHECK(multiprocessors(target) == 48);
+  CHECK(rig.device.occupancy(kernel, 256, 0) == 8);
+  CHECK(filling_grid(target, kernel, 256, 0) == 48 * 8);
+  CHECK(filling_grid(target, kernel, 256, 32768) == 48 * 2);
+  kernel.descriptor.workgroup_processor_mode = false;
+  CHECK(rig.device.occupancy(kernel, 256, 0) == 4);
+  CHECK(filling_grid(target, kernel, 256, 0) == 96 * 4);
+}
+
+TEST_CASE("a dynamic stack is the greater of the limit and the fixed frame, not their sum") {
+  Rig rig;
+  Kernel kernel = rig.kernel("recurse");
+  const auto scratch_with = [&](u32 fixed) {
+    kernel.descriptor.scratch_bytes = fixed;
+    return check_shape(rig.device.target(), kernel, {}, rig.device.stack_limit()).scratch_bytes;
+  };
+  CHECK(scratch_with(900) == 1024);
+  CHECK(scratch_with(2000) == 2000);
+}
+
 TEST_CASE("an overrun is one finding at its source line, and the other lanes are served") {
   int announced = 0;
   Rig rig("kernels_v5", GENERATE("gfx90a", "gfx942"),
@@ -152,7 +177,8 @@ TEST_CASE("dynamic LDS extends the static") {
 TEST_CASE("a dynamic stack has the room that its limit gives") {
   Rig rig("kernels_v5", GENERATE("gfx90a", "gfx942"));
   const u64 out = rig.buffer(4);
-  CHECK(rig.device.stack_limit() == 16384);
+  CHECK(rig.device.stack_limit() == 1024);
+  rig.device.set_stack_limit(16384);
   rig.launch("recurse", {}, out, 40);
   CHECK(rig.read<int>(out)[0] == 820);
   rig.device.set_stack_limit(65536);

@@ -10,8 +10,25 @@ extern "C" __global__ void greet(const char* name, int* length) {
 
 extern "C" __global__ void insist(int value) { assert(value == 1); }
 
-extern "C" __global__ void allocate(unsigned long* out, unsigned long bytes) {
-  *out = __ockl_dm_alloc(bytes);
+extern "C" __global__ void allocate(void** out, unsigned long bytes) { *out = malloc(bytes); }
+
+extern "C" __global__ void release(void* block) { free(block); }
+
+extern "C" __global__ void store(int* place, int value) { *place = value; }
+
+extern "C" __global__ void store_if_set(const int* flag, int* place) {
+  if (*flag != 0) *place = 1;
+}
+
+extern "C" __global__ void churn(int* sums, int rounds) {
+  int sum = 0;
+  for (int size = 1; size <= rounds; ++size) {
+    volatile int* const values = new int[size];
+    for (int i = 0; i < size; ++i) values[i] = 1;
+    for (int i = 0; i < size; ++i) sum += values[i];
+    delete[] values;
+  }
+  sums[blockIdx.x * blockDim.x + threadIdx.x] = sum;
 }
 
 extern "C" __global__ void describe_grid(unsigned* out) {

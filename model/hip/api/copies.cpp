@@ -1,4 +1,4 @@
-// Copies. As on ROCm, the pointers decide the direction, whatever the call says.
+// Copies. As on ROCm, the pointers decide the direction, even if the call says another.
 #include "model/hip/call.hpp"
 #include "model/hip/work/requests.hpp"
 #include "model/hip/work/transfers.hpp"
@@ -41,87 +41,87 @@ Address address_of(const ProcessState& hip, const DriverMemory& memory) {
   return on_host ? memory.host : memory.device;
 }
 
-void copy(ProcessState& hip, Address destination, Address source, size_t bytes, StreamHandle stream,
+void copy(ProcessState& hip, Address destination, Address source, size_t bytes, Queueing queueing,
           Direction direction = Direction::inferred) {
   transfer(hip, checked(hip, linear_copy(destination, source, bytes, direction)), CopyForm::linear,
-           stream);
+           queueing);
 }
 
 void copy_rows(ProcessState& hip, const Rows& destination, const Rows& source, const Extent& extent,
-               StreamHandle stream, Direction direction = Direction::inferred) {
+               Queueing queueing, Direction direction = Direction::inferred) {
   transfer(hip, checked(hip, Copy{destination, source, extent, direction}), CopyForm::pitched,
-           stream);
+           queueing);
 }
 
 template <class Size>
-void copy_volume(ProcessState& hip, const void* parameters, StreamHandle stream) {
+void copy_volume(ProcessState& hip, const void* parameters, Queueing queueing) {
   const auto& volume = at(static_cast<const DriverMemcpy3D<Size>*>(parameters));
   const auto rows_of = [&](const auto& side) {
     return Rows{{address_of(hip, side.memory), side.pitch, 0, side.height},
                 {side.x, side.y, side.z}};
   };
   copy_rows(hip, rows_of(volume.destination), rows_of(volume.source),
-            {volume.width, volume.height, volume.depth}, stream);
+            {volume.width, volume.height, volume.depth}, queueing);
 }
 
 Error copy_1d(const char* name, Address destination, Address source, size_t bytes,
-              Direction direction, StreamHandle stream = {}) {
-  return call(name,
-              [&](ProcessState& hip) { copy(hip, destination, source, bytes, stream, direction); });
+              Direction direction, Queueing queueing = {}) {
+  return call(
+      name, [&](ProcessState& hip) { copy(hip, destination, source, bytes, queueing, direction); });
 }
 
 Error copy_2d(const char* name, const Rows& destination, const Rows& source, const Extent& extent,
-              Direction direction, StreamHandle stream = {}) {
+              Direction direction, Queueing queueing = {}) {
   return call(name, [&](ProcessState& hip) {
-    copy_rows(hip, destination, source, extent, stream, direction);
+    copy_rows(hip, destination, source, extent, queueing, direction);
   });
 }
 
-Error copy_3d(const char* name, const Memcpy3D* parameters, StreamHandle stream = {}) {
+Error copy_3d(const char* name, const Memcpy3D* parameters, Queueing queueing = {}) {
   return call(name, [&](ProcessState& hip) {
-    transfer(hip, checked(hip, at(parameters)), CopyForm::pitched, stream);
+    transfer(hip, checked(hip, at(parameters)), CopyForm::pitched, queueing);
   });
 }
 
-Error driver_copy_2d(const char* name, const DriverMemcpy2D* parameters, StreamHandle stream = {}) {
+Error driver_copy_2d(const char* name, const DriverMemcpy2D* parameters, Queueing queueing = {}) {
   return call(name, [&](ProcessState& hip) {
     const DriverMemcpy2D& plane = at(parameters);
     const auto rows_of = [&](const DriverMemcpy2D::Side& side) {
       return Rows{{address_of(hip, side.memory), side.pitch}, {side.x, side.y}};
     };
     copy_rows(hip, rows_of(plane.destination), rows_of(plane.source),
-              {plane.width, plane.height, 1}, stream);
+              {plane.width, plane.height, 1}, queueing);
   });
 }
 
-Error driver_copy_3d(const char* name, const void* parameters, StreamHandle stream = {}) {
+Error driver_copy_3d(const char* name, const void* parameters, Queueing queueing = {}) {
   return call(name, [&](ProcessState& hip) {
-    (abi_major() == 5 ? copy_volume<u32> : copy_volume<size_t>)(hip, parameters, stream);
+    (abi_major() == 5 ? copy_volume<u32> : copy_volume<size_t>)(hip, parameters, queueing);
   });
 }
 
 Error copy_to_symbol(const char* name, Address symbol, Address source, size_t bytes, size_t offset,
-                     Direction direction, StreamHandle stream = {}) {
+                     Direction direction, Queueing queueing = {}) {
   return call(name, [&](ProcessState& hip) {
     transfer(hip, checked_to_symbol(hip, symbol, source, bytes, offset, direction),
-             CopyForm::linear, stream);
+             CopyForm::linear, queueing);
   });
 }
 
 Error copy_from_symbol(const char* name, Address destination, Address symbol, size_t bytes,
-                       size_t offset, Direction direction, StreamHandle stream = {}) {
+                       size_t offset, Direction direction, Queueing queueing = {}) {
   return call(name, [&](ProcessState& hip) {
     transfer(hip, checked_from_symbol(hip, destination, symbol, bytes, offset, direction),
-             CopyForm::linear, stream);
+             CopyForm::linear, queueing);
   });
 }
 
 Error copy_peer(const char* name, Address to, int to_device, Address from, int from_device,
-                size_t bytes, StreamHandle stream = {}) {
+                size_t bytes, Queueing queueing = {}) {
   return call(name, [&](ProcessState& hip) {
     require_device(to_device);
     require_device(from_device);
-    copy(hip, to, from, bytes, stream);
+    copy(hip, to, from, bytes, queueing);
   });
 }
 
@@ -133,39 +133,39 @@ WAVECHECK_HIP_API Error hipMemcpy(Address to, Address from, size_t bytes, Direct
 
 WAVECHECK_HIP_API Error hipMemcpyAsync(Address to, Address from, size_t bytes, Direction direction,
                                        StreamHandle stream) {
-  return copy_1d(__func__, to, from, bytes, direction, stream);
+  return copy_1d(__func__, to, from, bytes, direction, async_in(stream));
 }
 
 WAVECHECK_HIP_API Error hipMemcpyWithStream(Address to, Address from, size_t bytes,
                                             Direction direction, StreamHandle stream) {
-  return copy_1d(__func__, to, from, bytes, direction, stream);
+  return copy_1d(__func__, to, from, bytes, direction, {stream});
 }
 
 WAVECHECK_HIP_API Error hipMemcpyHtoD(Address to, Address from, size_t bytes) {
-  return copy_1d(__func__, to, from, bytes, Direction::inferred);
+  return copy_1d(__func__, to, from, bytes, Direction::host_to_device);
 }
 
 WAVECHECK_HIP_API Error hipMemcpyHtoDAsync(Address to, Address from, size_t bytes,
                                            StreamHandle stream) {
-  return copy_1d(__func__, to, from, bytes, Direction::inferred, stream);
+  return copy_1d(__func__, to, from, bytes, Direction::host_to_device, async_in(stream));
 }
 
 WAVECHECK_HIP_API Error hipMemcpyDtoH(Address to, Address from, size_t bytes) {
-  return copy_1d(__func__, to, from, bytes, Direction::inferred);
+  return copy_1d(__func__, to, from, bytes, Direction::device_to_host);
 }
 
 WAVECHECK_HIP_API Error hipMemcpyDtoHAsync(Address to, Address from, size_t bytes,
                                            StreamHandle stream) {
-  return copy_1d(__func__, to, from, bytes, Direction::inferred, stream);
+  return copy_1d(__func__, to, from, bytes, Direction::device_to_host, async_in(stream));
 }
 
 WAVECHECK_HIP_API Error hipMemcpyDtoD(Address to, Address from, size_t bytes) {
-  return copy_1d(__func__, to, from, bytes, Direction::inferred);
+  return copy_1d(__func__, to, from, bytes, Direction::device_to_device);
 }
 
 WAVECHECK_HIP_API Error hipMemcpyDtoDAsync(Address to, Address from, size_t bytes,
                                            StreamHandle stream) {
-  return copy_1d(__func__, to, from, bytes, Direction::inferred, stream);
+  return copy_1d(__func__, to, from, bytes, Direction::device_to_device, async_in(stream));
 }
 
 WAVECHECK_HIP_API Error hipMemcpyPeer(Address to, int to_device, Address from, int from_device,
@@ -175,7 +175,7 @@ WAVECHECK_HIP_API Error hipMemcpyPeer(Address to, int to_device, Address from, i
 
 WAVECHECK_HIP_API Error hipMemcpyPeerAsync(Address to, int to_device, Address from, int from_device,
                                            size_t bytes, StreamHandle stream) {
-  return copy_peer(__func__, to, to_device, from, from_device, bytes, stream);
+  return copy_peer(__func__, to, to_device, from, from_device, bytes, async_in(stream));
 }
 
 WAVECHECK_HIP_API Error hipMemcpyToSymbol(Address symbol, Address from, size_t bytes, size_t offset,
@@ -186,7 +186,7 @@ WAVECHECK_HIP_API Error hipMemcpyToSymbol(Address symbol, Address from, size_t b
 WAVECHECK_HIP_API Error hipMemcpyToSymbolAsync(Address symbol, Address from, size_t bytes,
                                                size_t offset, Direction direction,
                                                StreamHandle stream) {
-  return copy_to_symbol(__func__, symbol, from, bytes, offset, direction, stream);
+  return copy_to_symbol(__func__, symbol, from, bytes, offset, direction, async_in(stream));
 }
 
 WAVECHECK_HIP_API Error hipMemcpyFromSymbol(Address to, Address symbol, size_t bytes, size_t offset,
@@ -197,7 +197,7 @@ WAVECHECK_HIP_API Error hipMemcpyFromSymbol(Address to, Address symbol, size_t b
 WAVECHECK_HIP_API Error hipMemcpyFromSymbolAsync(Address to, Address symbol, size_t bytes,
                                                  size_t offset, Direction direction,
                                                  StreamHandle stream) {
-  return copy_from_symbol(__func__, to, symbol, bytes, offset, direction, stream);
+  return copy_from_symbol(__func__, to, symbol, bytes, offset, direction, async_in(stream));
 }
 
 WAVECHECK_HIP_API Error hipMemcpy2D(Address to, size_t to_pitch, Address from, size_t from_pitch,
@@ -209,7 +209,7 @@ WAVECHECK_HIP_API Error hipMemcpy2DAsync(Address to, size_t to_pitch, Address fr
                                          size_t from_pitch, size_t width, size_t height,
                                          Direction direction, StreamHandle stream) {
   return copy_2d(__func__, {{to, to_pitch}}, {{from, from_pitch}}, {width, height, 1}, direction,
-                 stream);
+                 async_in(stream));
 }
 
 WAVECHECK_HIP_API Error hipMemcpy3D(const Memcpy3D* parameters) {
@@ -217,7 +217,7 @@ WAVECHECK_HIP_API Error hipMemcpy3D(const Memcpy3D* parameters) {
 }
 
 WAVECHECK_HIP_API Error hipMemcpy3DAsync(const Memcpy3D* parameters, StreamHandle stream) {
-  return copy_3d(__func__, parameters, stream);
+  return copy_3d(__func__, parameters, async_in(stream));
 }
 
 WAVECHECK_HIP_API Error hipMemcpyParam2D(const DriverMemcpy2D* parameters) {
@@ -226,7 +226,7 @@ WAVECHECK_HIP_API Error hipMemcpyParam2D(const DriverMemcpy2D* parameters) {
 
 WAVECHECK_HIP_API Error hipMemcpyParam2DAsync(const DriverMemcpy2D* parameters,
                                               StreamHandle stream) {
-  return driver_copy_2d(__func__, parameters, stream);
+  return driver_copy_2d(__func__, parameters, async_in(stream));
 }
 
 WAVECHECK_HIP_API Error hipDrvMemcpy2DUnaligned(const DriverMemcpy2D* parameters) {
@@ -238,7 +238,7 @@ WAVECHECK_HIP_API Error hipDrvMemcpy3D(const void* parameters) {
 }
 
 WAVECHECK_HIP_API Error hipDrvMemcpy3DAsync(const void* parameters, StreamHandle stream) {
-  return driver_copy_3d(__func__, parameters, stream);
+  return driver_copy_3d(__func__, parameters, async_in(stream));
 }
 
 // The attributes are hints about where the memory is, and when the source may be read.
@@ -253,7 +253,7 @@ WAVECHECK_HIP_API Error hipMemcpyBatchAsync(const Address* to, const Address* fr
     probe(count != 0, Answer::no_bytes);
     for (size_t i = 0; i < count; ++i) {
       store_if_wanted(failed, i);
-      copy(hip, to[i], from[i], bytes[i], stream);
+      copy(hip, to[i], from[i], bytes[i], async_in(stream));
     }
     store_if_wanted(failed, SIZE_MAX);
   });

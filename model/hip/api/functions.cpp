@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "model/hip/call.hpp"
+#include "model/runtime/limits.hpp"
 
 namespace wavecheck::hip {
 
@@ -81,7 +82,8 @@ void choose_shape(ProcessState& hip, const Kernel& kernel, int* grid, int* workg
     best_count = count;
   }
   *workgroup = best_size;
-  *grid = best_count * static_cast<int>(hip.device().target().compute_units);
+  *grid = static_cast<int>(
+      runtime::filling_grid(hip.device().target(), kernel, static_cast<u32>(best_size), lds_bytes));
 }
 
 Error take_preference(const char* name, const void* host_function, int value, int most) {

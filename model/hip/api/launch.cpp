@@ -89,8 +89,29 @@ Error launch_by_address(const char* name, const void* host_function, const Reque
   return call(name, [&](ProcessState& hip) { launch(hip, hip.kernel(host_function), request); });
 }
 
+// ROCm has another error for a bad shape here, and a lower limit for a grid's height.
+void launch_function(ProcessState& hip, const Kernel* function, Request request) {
+  constexpr u32 kMostAlongYAndZ = 1 << 16;
+  const Kernel& kernel = hip.function(function);
+  try {
+    if (request.grid_unit == runtime::LaunchShape::Unit::work_items) {
+      // A workgroup that is larger than the grid is checked, and then shrinks.
+      check_launch(hip, kernel, {.workgroup = request.workgroup});
+      for (const auto axis : {&Dim3::x, &Dim3::y, &Dim3::z})
+        request.workgroup.*axis = std::clamp(request.grid.*axis, 1U, request.workgroup.*axis);
+    } else if (!request.cooperative) {
+      require(std::max(request.grid.y, request.grid.z) <= kMostAlongYAndZ,
+              "the grid has more than 65,536 workgroups along y or z");
+    }
+    launch(hip, kernel, request);
+  } catch (const runtime::Refused& refusal) {
+    if (refusal.cause != runtime::Refused::Cause::bad_launch_shape) throw;
+    throw Failure{Error::invalid_value, refusal.what()};
+  }
+}
+
 Error launch_by_handle(const char* name, const Kernel* function, const Request& request) {
-  return call(name, [&](ProcessState& hip) { launch(hip, hip.function(function), request); });
+  return call(name, [&](ProcessState& hip) { launch_function(hip, function, request); });
 }
 
 }  // namespace
@@ -192,10 +213,8 @@ WAVECHECK_HIP_API Error hipExtModuleLaunchKernel(const Kernel* function, u32 ite
                                                  StreamHandle stream, void** arguments,
                                                  void** extra, EventHandle start,
                                                  EventHandle stop) {
-  // ROCm shrinks a workgroup that is larger than the grid.
-  const Dim3 workgroup{std::min(x, items_x), std::min(y, items_y), std::min(z, items_z)};
   Request request{
-      {items_x, items_y, items_z}, workgroup, lds_bytes, stream, arguments, extra, start, stop};
+      {items_x, items_y, items_z}, {x, y, z}, lds_bytes, stream, arguments, extra, start, stop};
   request.grid_unit = runtime::LaunchShape::Unit::work_items;
   return launch_by_handle(__func__, function, request);
 }
@@ -212,7 +231,7 @@ WAVECHECK_HIP_API Error hipDrvLaunchKernelEx(const LaunchConfig* config, const K
                                              void** arguments, void** extra) {
   return call(__func__, [&](ProcessState& hip) {
     const auto lds_bytes = static_cast<u32>(at(config).lds_bytes);
-    launch(hip, hip.function(function), request_of(*config, lds_bytes, arguments, extra));
+    launch_function(hip, function, request_of(*config, lds_bytes, arguments, extra));
   });
 }
 

@@ -1,9 +1,7 @@
 // What a pointer or a symbol refers to.
 #include <cstring>
-#include <string>
 
 #include "model/hip/call.hpp"
-#include "model/target/unsupported.hpp"
 
 namespace wavecheck::hip {
 namespace {
@@ -94,10 +92,7 @@ void give_attribute(ProcessState& hip, void* result, PointerAttribute attribute,
   }
   probe(static_cast<int>(attribute) > 0 && attribute <= PointerAttribute::last,
         Answer::no_such_feature);
-  probe(abi_major() >= 7, Answer::not_supported);
-  throw Unsupported(hip.call.name +
-                    (" of attribute " + std::to_string(static_cast<int>(attribute))) +
-                    " is not modelled");
+  throw failure_of(Answer::not_supported);
 }
 
 }  // namespace
@@ -165,7 +160,7 @@ WAVECHECK_HIP_API Error hipMemPtrGetInfo(Address address, size_t* bytes) {
 WAVECHECK_HIP_API Error hipHostGetDevicePointer(Address* result, Address address, u32 flags) {
   return call(__func__, [&](ProcessState& hip) {
     require(flags == 0, "the flags must be 0");
-    probe(attributes_of(hip, address).host_pointer != 0, Answer::foreign_pointer);
+    allocation_at(hip, address);
     at(result) = address;
   });
 }

@@ -1,75 +1,23 @@
 // What the device says about itself. Clocks, the bus and the cache are nominal: the model has none.
 #include <algorithm>
 #include <climits>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <string>
+#include <utility>
 
 #include "model/hip/api/property_layouts.hpp"
 #include "model/hip/call.hpp"
-#include "model/target/unsupported.hpp"
+#include "model/runtime/limits.hpp"
 
 namespace wavecheck::hip {
 namespace {
 
 constexpr std::string_view kUuid = "wavecheck-device";
-constexpr const char* kPciBusId = "0000:01:00.0";
+constexpr std::string_view kPciBusId = "0000:01:00.0";
 
 void copy_text(std::string_view text, char* buffer, size_t capacity) {
   buffer[text.copy(buffer, capacity - 1)] = '\0';
-}
-
-// The fields that both layouts have.
-template <class Properties>
-Properties common_properties(const Target& target) {
-  Properties device{};
-  const std::string name(target.name);
-  copy_text("wavecheck model of " + name, device.name, sizeof device.name);
-  copy_text(name + (target.major == 9 ? ":sramecc+:xnack-" : ""), device.arch_name,
-            sizeof device.arch_name);
-  device.major = static_cast<int>(target.major);
-  device.minor = static_cast<int>(target.minor);
-  device.wave_size = static_cast<int>(target.wave_size);
-  device.compute_units = static_cast<int>(target.compute_units);
-  device.threads_per_unit =
-      static_cast<int>(target.simds_per_compute_unit * target.waves_per_simd * target.wave_size);
-  device.threads_per_block = runtime::kMaxWorkgroupSize;
-  std::ranges::fill(device.block_extent, device.threads_per_block);
-  device.grid_extent[0] = INT_MAX;
-  device.grid_extent[1] = device.grid_extent[2] = 65536;
-  device.registers_per_block = 65536;
-
-  device.memory_bytes = target.memory_bytes;
-  device.lds_per_block = device.lds_per_unit = target.lds_bytes;
-  device.constant_bytes = device.max_pitch = INT_MAX;
-  device.texture_alignment = device.pitch_alignment = 256;
-  device.clock_khz = device.memory_clock_khz = 1'000'000;
-  device.counter_khz = 100'000;
-  device.memory_bus_bits = 4096;
-  device.l2_bytes = 4 << 20;
-  device.pci_bus = 1;
-
-  // Bit 11 is the funnel shift, 13 __syncthreads_count, 14 surfaces and 16 dynamic parallelism.
-  constexpr u32 kAllButSurfacesAndNesting = 0b0'1011'1111'1111'1111;
-  device.features = kAllButSurfacesAndNesting;
-  device.concurrent_kernels = device.cooperative_launch = device.can_map_host_memory = 1;
-  device.managed_memory = device.direct_managed_access = device.concurrent_managed_access = 1;
-  return device;
-}
-
-PropertiesR0600 properties_of(const Target& target) {
-  auto device = common_properties<PropertiesR0600>(target);
-  kUuid.copy(device.uuid, sizeof device.uuid);
-  device.lds_per_unit_as_cuda = device.lds_per_block_opt_in = target.lds_bytes;
-  device.registers_per_unit = static_cast<int>(target.vector_registers_per_simd *
-                                               target.simds_per_compute_unit * target.wave_size);
-  device.blocks_per_unit = device.threads_per_unit / device.wave_size;
-  device.surface_alignment = device.texture_alignment;
-  device.overlap = device.copy_engines = device.unified_addressing = device.stream_priorities = 1;
-  device.global_l1 = device.local_l1 = device.host_atomics = device.double_ratio = 1;
-  device.registered_keeps_address = device.host_register = device.memory_pools = 1;
-  return device;
 }
 
 const Target& target_of(ProcessState& hip, int ordinal) {
@@ -77,11 +25,83 @@ const Target& target_of(ProcessState& hip, int ordinal) {
   return hip.device().target();
 }
 
+std::string name_of(const Target& target) {
+  return "wavecheck model of " + std::string(target.name);
+}
+
+// That of the product whose sizes the target has; 0 if there is none. Libraries choose kernels by
+// it.
+int pci_chip_id(const Target& target) {
+  constexpr std::pair<std::string_view, int> kProducts[] = {{"gfx90a", 0x740f},
+                                                            {"gfx942", 0x74a1},
+                                                            {"gfx950", 0x75a3},
+                                                            {"gfx1100", 0x744c},
+                                                            {"gfx1201", 0x7550}};
+  for (const auto& [name, id] : kProducts)
+    if (name == target.name) return id;
+  return 0;
+}
+
+// The fields that both layouts have.
+template <class Properties>
+Properties common_properties(ProcessState& hip, int ordinal) {
+  const Target& target = target_of(hip, ordinal);
+  const u32 simds = target.simds_per_compute_unit * runtime::units_per_multiprocessor(target);
+  Properties device{};
+  copy_text(name_of(target), device.name, sizeof device.name);
+  copy_text(hip.target_id(), device.arch_name, sizeof device.arch_name);
+  device.major = static_cast<int>(target.major);
+  device.minor = static_cast<int>(target.minor);
+  device.wave_size = static_cast<int>(target.wave_size);
+  device.compute_units = static_cast<int>(runtime::multiprocessors(target));
+  device.threads_per_unit = static_cast<int>(simds * target.waves_per_simd * target.wave_size);
+  device.threads_per_block = runtime::kMaxWorkgroupSize;
+  std::ranges::fill(device.block_extent, device.threads_per_block);
+  device.grid_extent[0] = INT_MAX;
+  device.grid_extent[1] = device.grid_extent[2] = 65536;
+  device.registers_per_block =
+      static_cast<int>(simds * target.vector_registers_per_simd * target.wave_size);
+
+  device.memory_bytes = target.memory_bytes;
+  device.lds_per_block = device.lds_per_unit = target.lds_bytes;
+  device.constant_bytes = device.max_pitch = INT_MAX;
+  device.texture_alignment = device.pitch_alignment = 256;
+  device.clock_khz = device.memory_clock_khz = 1'000'000;
+  device.counter_khz = 1'000'000;
+  device.memory_bus_bits = 4096;
+  device.l2_bytes = 4 << 20;
+  device.pci_bus = 1;
+
+  // All but the funnel shift (bit 11), __syncthreads_count (13), surfaces (14) and nested launches
+  // (16).
+  device.features = 0b0'1001'0111'1111'1111;
+  device.concurrent_kernels = device.cooperative_launch = device.can_map_host_memory = 1;
+  device.managed_memory = device.concurrent_managed_access = 1;
+  return device;
+}
+
+PropertiesR0600 properties_of(ProcessState& hip, int ordinal) {
+  auto device = common_properties<PropertiesR0600>(hip, ordinal);
+  kUuid.copy(device.uuid, sizeof device.uuid);
+  device.lds_per_unit_as_cuda = device.lds_per_block_opt_in = device.lds_per_block;
+  device.registers_per_unit = device.registers_per_block;
+  device.blocks_per_unit = device.threads_per_unit / device.threads_per_block;
+  device.surface_alignment = device.texture_alignment;
+  device.overlap = device.copy_engines = device.unified_addressing = device.stream_priorities = 1;
+  device.global_l1 = device.local_l1 = device.host_atomics = 1;
+  device.registered_keeps_address = device.host_register = device.memory_pools = 1;
+  return device;
+}
+
 int clamped(size_t value) { return static_cast<int>(std::min<size_t>(value, INT_MAX)); }
 
 // By hipDeviceAttribute_t's numbers, which have only been added to since HIP 5.
-int attribute_of(const Target& target, int attribute) {
-  const PropertiesR0600 device = properties_of(target);
+int attribute_of(ProcessState& hip, int ordinal, int attribute) {
+  constexpr int kWallClockKhz = 100'000;
+  const PropertiesR0600 device = properties_of(hip, ordinal);
+  const Target& target = hip.device().target();
+  // A lane of a CDNA wave can address the AGPRs too.
+  const u32 vgprs = target.wave_size == 64 ? target.vector_registers_per_simd : target.vgprs();
   switch (attribute) {
     case 2: return device.copy_engines;
     case 3: return device.can_map_host_memory;
@@ -91,7 +111,7 @@ int attribute_of(const Target& target, int attribute) {
     case 9: return device.concurrent_managed_access;
     case 10: return device.cooperative_launch;
     case 12: return device.overlap;
-    case 13: return device.direct_managed_access;
+
     case 14: return device.global_l1;
     case 15: return device.host_atomics;
     case 19: return device.l2_bytes;
@@ -121,7 +141,7 @@ int attribute_of(const Target& target, int attribute) {
     case 75: return clamped(device.lds_per_block);
     case 76:
     case 10002: return clamped(device.lds_per_unit);
-    case 77: return device.double_ratio;
+
     case 78: return device.stream_priorities;
     case 79: return clamped(device.surface_alignment);
     case 81: return clamped(device.texture_alignment);
@@ -132,34 +152,33 @@ int attribute_of(const Target& target, int attribute) {
     case 87: return device.wave_size;
     case 88: return device.memory_pools;
     case 90: return device.host_register;
-    case 10000:
-    case 10017: return device.counter_khz;
+    case 10000: return device.counter_khz;
     case 10013:            // hipStreamWaitValue
     case 10016: return 1;  // fine-grained memory
+    case 10017: return kWallClockKhz;
     case 10018: return static_cast<int>(target.chiplets);
+    // HIP 7.1 put the number of registers in before the chip's id.
+    case 10019: return abi_major() >= 7 ? static_cast<int>(vgprs) : pci_chip_id(target);
+    case 10020: return pci_chip_id(target);
     default: break;
   }
-  // The rest of those that exist are features that the model lacks, such as textures.
-  if ((attribute >= 0 && attribute <= 91) || (attribute >= 10007 && attribute <= 10014)) return 0;
-  probe(attribute >= 0 && attribute < 20000, Answer::no_such_feature);
-  throw Unsupported("hipDeviceGetAttribute of attribute " + std::to_string(attribute) +
-                    " is not modelled");
+  // The rest of those that exist are features that the model lacks, such as textures, or its NUMA
+  // node.
+  probe((attribute >= 0 && attribute <= 93) || (attribute >= 10007 && attribute <= 10021),
+        Answer::no_such_feature);
+  return 0;
 }
 
-Error give_text(const char* name, int ordinal, char* buffer, int capacity,
-                std::string (*text_of)(const Target&)) {
-  return call(name, [&](ProcessState& hip) {
-    require(buffer != nullptr && capacity > 0, "the buffer is null or empty");
-    copy_text(text_of(target_of(hip, ordinal)), buffer, static_cast<size_t>(capacity));
-  });
+void give_text(std::string_view text, char* buffer, int capacity) {
+  require(buffer != nullptr && capacity > 0, "the buffer is null or empty");
+  copy_text(text, buffer, static_cast<size_t>(capacity));
 }
 
 }  // namespace
 
 WAVECHECK_HIP_API Error hipGetDevicePropertiesR0000(PropertiesR0000* properties, int ordinal) {
   return call(__func__, [&](ProcessState& hip) {
-    const Target& target = target_of(hip, ordinal);
-    at(properties) = common_properties<PropertiesR0000>(target);
+    at(properties) = common_properties<PropertiesR0000>(hip, ordinal);
     properties->arch_number = static_cast<int>(std::strtol(properties->arch_name + 3, nullptr, 10));
   });
 }
@@ -170,13 +189,19 @@ WAVECHECK_HIP_API Error hipGetDeviceProperties(PropertiesR0000* properties, int 
 }
 
 WAVECHECK_HIP_API Error hipGetDevicePropertiesR0600(PropertiesR0600* properties, int ordinal) {
-  return call(__func__,
-              [&](ProcessState& hip) { at(properties) = properties_of(target_of(hip, ordinal)); });
+  return call(__func__, [&](ProcessState& hip) { at(properties) = properties_of(hip, ordinal); });
 }
 
 WAVECHECK_HIP_API Error hipDeviceGetAttribute(int* value, int attribute, int ordinal) {
   return call(__func__, [&](ProcessState& hip) {
-    at(value) = attribute_of(target_of(hip, ordinal), attribute);
+    // These two are the addresses of registers, which the model has none of.
+    constexpr int kMemoryFlush = 10005, kRegisterFlush = 10006;
+    if (attribute == kMemoryFlush || attribute == kRegisterFlush) {
+      probe_device(ordinal);
+      std::memset(&at(value), 0, sizeof(Address));
+    } else {
+      at(value) = attribute_of(hip, ordinal, attribute);
+    }
   });
 }
 
@@ -193,19 +218,34 @@ WAVECHECK_HIP_API Error hipDeviceTotalMem(size_t* bytes, int ordinal) {
 }
 
 WAVECHECK_HIP_API Error hipDeviceGetName(char* name, int capacity, int ordinal) {
-  return give_text(__func__, ordinal, name, capacity,
-                   [](const Target& target) { return std::string(properties_of(target).name); });
+  return call(__func__, [&](ProcessState& hip) {
+    give_text(name_of(target_of(hip, ordinal)), name, capacity);
+  });
 }
 
 WAVECHECK_HIP_API Error hipDeviceGetPCIBusId(char* id, int capacity, int ordinal) {
-  return give_text(__func__, ordinal, id, capacity,
-                   [](const Target&) { return std::string(kPciBusId); });
+  return call(__func__, [&](ProcessState&) {
+    probe_device(ordinal);
+    give_text(kPciBusId, id, capacity);
+    require(std::cmp_greater(capacity, kPciBusId.size()),
+            "the buffer has no room for the whole id");
+  });
 }
 
 WAVECHECK_HIP_API Error hipDeviceGetByPCIBusId(int* ordinal, const char* id) {
   return call(__func__, [&](ProcessState&) {
-    probe(std::strcmp(&at(id), kPciBusId) == 0, Answer::no_such_feature);
+    probe(&at(id) == kPciBusId, Answer::no_such_feature);
     at(ordinal) = 0;
+  });
+}
+
+// The model has no textures.
+WAVECHECK_HIP_API Error hipDeviceGetTexture1DLinearMaxWidth(size_t* width, const void* format,
+                                                            int ordinal) {
+  return call(__func__, [&](ProcessState&) {
+    require_pointers(width, format);
+    probe_device(ordinal);
+    *width = 0;
   });
 }
 

@@ -3,6 +3,7 @@
 
 #include "model/hip/call.hpp"
 #include "model/hip/work/requests.hpp"
+#include "model/runtime/limits.hpp"
 
 namespace wavecheck::hip {
 namespace {
@@ -39,7 +40,7 @@ Error await_value(const char* name, StreamHandle stream, Address address, Value 
 }
 
 std::vector<u32> all_compute_units(ProcessState& hip) {
-  const u32 count = hip.device().target().compute_units;
+  const u32 count = runtime::multiprocessors(hip.device().target());
   std::vector<u32> mask(count / 32, ~0U);
   if (count % 32 != 0) mask.push_back((1U << count % 32) - 1);
   return mask;

@@ -1,13 +1,34 @@
 #include "model/hip/state/process_state.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "model/hip/call.hpp"
 #include "model/hip/state/target_choice.hpp"
+#include "model/isa/image.hpp"
 #include "model/spool/settings.hpp"
 
 namespace wavecheck::hip {
+
+namespace {
+
+// What the program was built for, and XNACK also if it is asked for as on ROCm.
+std::optional<isa::TargetFeatures> choose_features(const Target& target,
+                                                   std::span<const std::string> target_ids) {
+  if (target.major != 9) return std::nullopt;  // the names of later cards have no settings
+  isa::TargetFeatures features = isa::features_for(target_ids, target);
+  const char* const xnack = std::getenv("HSA_XNACK");
+  features.xnack |= xnack != nullptr && std::string_view(xnack) == "1";
+  return features;
+}
+
+}  // namespace
+
+std::string ProcessState::target_id() {
+  const std::string name(device().target().name);
+  return features_ ? name + features_->suffix() : name;
+}
 
 runtime::Device& ProcessState::device(std::span<const std::byte> image) {
   if (device_ != nullptr) {
@@ -15,8 +36,11 @@ runtime::Device& ProcessState::device(std::span<const std::byte> image) {
     return *device_;
   }
   recorder_.emplace(spool::Settings::from_environment());
-  const Target& target = choose_target(recorder_->settings(), note_targets_built_for(image));
-  device_ = std::make_unique<runtime::Device>(target, recorder_->device_options());
+  const std::vector<std::string> target_ids = note_targets_built_for(image);
+  const Target& target = choose_target(recorder_->settings(), target_ids);
+  runtime::Device::Options options = recorder_->device_options();
+  options.features = features_ = choose_features(target, target_ids);
+  device_ = std::make_unique<runtime::Device>(target, std::move(options));
   recorder_->note_target(target);
   registry.attach(*device_);
   watchdog_.start(*recorder_, *device_);

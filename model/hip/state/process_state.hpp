@@ -39,9 +39,6 @@ struct Buffer {
 // Values that the program can set and read back, and that change nothing in the model.
 struct Preferences {
   u32 device_flags = 0;
-  int cache_config = 0;
-  int bank_size_config = 1;  // four bytes
-  size_t printf_bytes = size_t{1} << 20;
   size_t heap_bytes = size_t{8} << 20;
 };
 
@@ -52,13 +49,13 @@ class ProcessState {
   runtime::Device& device(std::span<const std::byte> image = {});
   [[nodiscard]] bool has_device() const { return device_ != nullptr; }
 
+  // "gfx942:sramecc+:xnack-"
+  std::string target_id();
+
   // The host waits.
   void synchronize(StreamHandle handle);
   void synchronize(const Ticket& ticket);
   void synchronize_device();
-  [[nodiscard]] bool is_asynchronous_call() const {
-    return std::string_view(call.name).ends_with("Async");
-  }
 
   // These fail with HIP's error for a bad handle.
   Event& event(EventHandle handle);
@@ -127,6 +124,7 @@ class ProcessState {
   void trim_pools();
 
   std::optional<spool::Recorder> recorder_;
+  std::optional<isa::TargetFeatures> features_;
   std::unique_ptr<runtime::Device> device_;
   Watchdog watchdog_;
   bool knows_own_code_ = false;

@@ -6,6 +6,7 @@
 #include <new>
 #include <string>
 
+#include "model/isa/image.hpp"
 #include "model/runtime/locator.hpp"
 
 namespace wavecheck::hip {
@@ -17,8 +18,9 @@ Address address_of(const Registry::ManagedVariable& variable) {
 
 }  // namespace
 
+// A program that registers code by hand may have the wrapper on its stack.
 Registry::Binary& Registry::add_binary(const void* image) {
-  return binaries_.emplace_front(Binary{.image = image});
+  return binaries_.emplace_front(Binary{.image = isa::unwrapped(image)});
 }
 
 void Registry::remove_binary(Binary& binary) {

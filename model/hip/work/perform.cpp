@@ -14,7 +14,7 @@ void launch(ProcessState& hip, const LaunchRequest& work, const char* call_name)
     throw std::invalid_argument("a graph launches a kernel whose module has been unloaded");
   try {
     hip.launch(work);
-  } catch (const runtime::NotCooperative& misuse) {
+  } catch (const runtime::KernelMisuse& misuse) {
     // The call has succeeded by now, so it has no error to return.
     hip.device().report_api_error(call_name, {}, misuse.what());
   }

@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <string>
 
 #include "model/finding/text.hpp"
 #include "model/hip/failure.hpp"
 #include "model/runtime/arguments.hpp"
+#include "model/runtime/limits.hpp"
 #include "model/target/unsupported.hpp"
 
 namespace wavecheck::hip {
@@ -18,17 +20,14 @@ using wave::AccessKind;
 
 std::span<const std::byte> buffer_in(void** extra) {
   constexpr Address kBufferPointer = 1, kBufferSize = 2, kEnd = 3;
-  const std::byte* start = nullptr;
-  const size_t* bytes = nullptr;
-  for (; *extra != nullptr && std::bit_cast<Address>(*extra) != kEnd; extra += 2) {
-    const auto key = std::bit_cast<Address>(extra[0]);
-    if (key == kBufferPointer) start = static_cast<const std::byte*>(extra[1]);
-    if (key == kBufferSize) bytes = static_cast<const size_t*>(extra[1]);
-  }
-  if (start == nullptr || bytes == nullptr) {
-    throw Failure{Error::invalid_value, "`extra` lacks the argument buffer or its size"};
-  }
-  return {start, *bytes};
+  const auto has = [&](int index, Address key) {
+    return std::bit_cast<Address>(extra[index]) == key;
+  };
+  require(
+      has(0, kBufferPointer) && has(2, kBufferSize) && has(4, kEnd),
+      "`extra` must hold the buffer's pointer, its size and HIP_LAUNCH_PARAM_END, in that order");
+  const size_t bytes = at(static_cast<const size_t*>(extra[3]));
+  return {static_cast<const std::byte*>(extra[1]), extra[1] != nullptr ? bytes : 0};
 }
 
 std::vector<std::byte> bytes_of(const Kernel& kernel, KernelArguments arguments) {
@@ -38,15 +37,19 @@ std::vector<std::byte> bytes_of(const Kernel& kernel, KernelArguments arguments)
                                             finding::shorten_name(kernel.display_name) +
                                             ": both `kernelParams` and `extra` are given"};
   }
-  const auto bytes = runtime::arguments_in(kernel, buffer_in(arguments.extra));
-  return {bytes.begin(), bytes.end()};
+  // As on ROCm, what the buffer lacks is zero. Hand-written kernels declare padding that their
+  // callers leave out.
+  const std::span<const std::byte> given = buffer_in(arguments.extra);
+  std::vector<std::byte> bytes(kernel.info.explicit_bytes());
+  require(bytes.empty() || !given.empty(), "the kernel has arguments, but the buffer is empty");
+  std::copy_n(given.begin(), std::min(given.size(), bytes.size()), bytes.begin());
+  return bytes;
 }
 
 void require_resident(const runtime::Device& device, const Kernel& kernel,
                       const runtime::LaunchShape& shape) {
   const auto size = static_cast<u32>(shape.workgroup.volume());
-  const u64 room =
-      u64{device.occupancy(kernel, size, shape.dynamic_lds_bytes)} * device.target().compute_units;
+  const u64 room = runtime::filling_grid(device.target(), kernel, size, shape.dynamic_lds_bytes);
   if (shape.grid.volume() <= room) return;
   throw Failure{Error::cooperative_launch_too_large,
                 fmt::format("cannot launch {}: its {} workgroups cannot all be resident; {} can",

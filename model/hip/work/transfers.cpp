@@ -1,5 +1,7 @@
 #include "model/hip/work/transfers.hpp"
 
+#include "model/hip/failure.hpp"
+
 namespace wavecheck::hip {
 namespace {
 
@@ -16,8 +18,9 @@ Memory memory_of(ProcessState& hip, const Rows& rows) {
   return memory::is_device_address(allocation->address) ? Memory::device : Memory::host;
 }
 
-bool waits_for(ProcessState& hip, const Copy& copy, CopyForm form, Timeline timeline) {
-  const bool by_name = !hip.is_asynchronous_call();
+bool waits_for(ProcessState& hip, const Copy& copy, CopyForm form, Timeline timeline,
+               bool is_async) {
+  const bool by_name = !is_async;
   if (copy.extent.is_empty()) return by_name;
   const Memory from = memory_of(hip, copy.source), to = memory_of(hip, copy.destination);
   if (from == Memory::always_awaited || to == Memory::always_awaited) return true;
@@ -29,7 +32,6 @@ bool waits_for(ProcessState& hip, const Copy& copy, CopyForm form, Timeline time
 }
 
 bool waits_for(ProcessState& hip, const Fill& fill, Timeline timeline) {
-  if (hip.is_asynchronous_call()) return false;
   if (fill.extent.is_empty() || memory_of(hip, fill.destination) != Memory::device) return true;
   const Address start = fill.destination.memory.start;
   const auto buffer = hip.buffers.find(start);
@@ -41,8 +43,9 @@ bool waits_for(ProcessState& hip, const Fill& fill, Timeline timeline) {
 }
 
 template <class Waits>
-void submit(ProcessState& hip, Work work, StreamHandle stream, const Waits& waits) {
-  if (!hip.is_asynchronous_call()) hip.streams.uncaptured(stream);
+void submit(ProcessState& hip, Work work, Queueing queueing, const Waits& waits) {
+  const auto [stream, is_async] = queueing;
+  if (!is_async) hip.streams.uncaptured(stream);
   hip.streams.submit(stream, std::move(work));
   const Stream& own = hip.streams[stream];
   if (!own.is_captured() && waits(own.timeline)) hip.synchronize(stream);
@@ -50,13 +53,22 @@ void submit(ProcessState& hip, Work work, StreamHandle stream, const Waits& wait
 
 }  // namespace
 
-void transfer(ProcessState& hip, const Copy& copy, CopyForm form, StreamHandle stream) {
-  submit(hip, copy, stream,
-         [&](Timeline timeline) { return waits_for(hip, copy, form, timeline); });
+void transfer(ProcessState& hip, const Copy& copy, CopyForm form, Queueing queueing) {
+  const auto is_pageable = [&](const Rows& rows) {
+    return hip.device().find(rows.at(0, 0)) == nullptr;
+  };
+  require(form != CopyForm::linear || copy.extent.is_empty() ||
+              copy.direction == Direction::host_to_host || copy.direction == Direction::inferred ||
+              !is_pageable(copy.source) || !is_pageable(copy.destination),
+          "the kind of copy names the device, but both pointers are to plain host memory");
+  submit(hip, copy, queueing, [&](Timeline timeline) {
+    return waits_for(hip, copy, form, timeline, queueing.is_async);
+  });
 }
 
-void transfer(ProcessState& hip, const Fill& fill, StreamHandle stream) {
-  submit(hip, fill, stream, [&](Timeline timeline) { return waits_for(hip, fill, timeline); });
+void transfer(ProcessState& hip, const Fill& fill, Queueing queueing) {
+  submit(hip, fill, queueing,
+         [&](Timeline timeline) { return !queueing.is_async && waits_for(hip, fill, timeline); });
 }
 
 }  // namespace wavecheck::hip

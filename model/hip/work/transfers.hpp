@@ -11,7 +11,15 @@ namespace wavecheck::hip {
 enum class CopyForm { linear, pitched };
 
 // These submit checked work, and wait for it if HIP does.
-void transfer(ProcessState& hip, const Copy& copy, CopyForm form, StreamHandle stream);
-void transfer(ProcessState& hip, const Fill& fill, StreamHandle stream);
+// Where a copy or fill goes, and whether its call is one of the ...Async ones.
+struct Queueing {
+  StreamHandle stream{};
+  bool is_async = false;
+};
+
+inline Queueing async_in(StreamHandle stream) { return {stream, true}; }
+
+void transfer(ProcessState& hip, const Copy& copy, CopyForm form, Queueing queueing);
+void transfer(ProcessState& hip, const Fill& fill, Queueing queueing);
 
 }  // namespace wavecheck::hip

@@ -6,9 +6,9 @@
   if ((e) != hipSuccess) return 1
 
 #ifdef FIXED
-constexpr int LEVELS = 40;
+constexpr int LEVELS = 2;
 #else
-constexpr int LEVELS = 80;
+constexpr int LEVELS = 4;
 #endif
 
 __device__ __noinline__ int depth_of(int levels) {  // fault

@@ -1,0 +1,79 @@
+// malloc and free in a kernel.
+#include "properties/runtime/rig.hpp"
+
+namespace wavecheck::runtime {
+namespace {
+
+using finding::Kind;
+using test::contains;
+
+u64 allocate(Rig& rig, u64 bytes) {
+  const u64 out = rig.buffer(8);
+  rig.launch("allocate", {}, out, bytes);
+  return rig.read<u64>(out)[0];
+}
+
+// "services" has the malloc of `wavecheck cc`, and "library_malloc" that of the device library.
+TEST_CASE("a kernel's block has its own bounds, starts undefined, and is gone after its free") {
+  const auto [file, bytes] =
+      GENERATE(table<const char*, u64>({{"services", 20}, {"library_malloc", 4000}}));
+  Rig rig(file);
+  const u64 block = allocate(rig, bytes);
+  rig.launch("store", {}, block + bytes - 4, 7);
+  CHECK(rig.read<int>(block + bytes - 4)[0] == 7);
+  CHECK(rig.device.take_findings().empty());
+
+  const auto only_finding = [&] {
+    const std::vector<finding::Finding> findings = rig.device.take_findings();
+    REQUIRE(findings.size() == 1);
+    CHECK_THAT(to_text(findings[0]), contains("device malloc #1"));
+    return findings[0].kind;
+  };
+  rig.launch("store", {}, block + bytes, 7);
+  CHECK(only_finding() == Kind::out_of_bounds);
+  rig.launch("store_if_set", {}, block, rig.buffer(4));
+  CHECK(only_finding() == Kind::uninitialized);
+  rig.launch("release", {}, block);
+  CHECK(allocate(rig, bytes) != block);
+  rig.launch("store", {}, block, 7);
+  CHECK(only_finding() == Kind::use_after_free);
+}
+
+TEST_CASE("malloc gives null for no bytes, and for more than the device has") {
+  Rig rig(GENERATE("services", "library_malloc"));
+  CHECK(allocate(rig, 0) == 0);
+  CHECK(allocate(rig, u64{1} << 40) == 0);
+  rig.launch("release", {}, u64{0});
+  CHECK(rig.device.findings().empty());
+}
+
+TEST_CASE("a bad free is named") {
+  Rig rig("services");
+  const u64 block = allocate(rig, 32);
+  CHECK_THROWS_WITH(rig.launch("release", {}, block + 8), contains("into device malloc #1"));
+  CHECK_THROWS_WITH(rig.launch("release", {}, rig.buffer(4)), contains("no kernel allocated"));
+  rig.launch("release", {}, block);
+  CHECK(rig.device.findings().empty());
+  rig.launch("release", {}, block);
+  CHECK(rig.device.findings().at(0).kind == Kind::use_after_free);
+
+  Rig library("library_malloc");
+  const u64 large = allocate(library, 4000);
+  library.launch("release", {}, large);
+  CHECK_THROWS_WITH(library.launch("release", {}, large), contains("freed already"));
+}
+
+TEST_CASE("lanes of many workgroups allocate and free at once") {
+  const std::string file = GENERATE("services", "library_malloc");
+  std::string printed;
+  Rig rig(file, "gfx942",
+          {.threads = 2, .on_print = [&](auto, std::string_view text) { printed += text; }});
+  const u64 out = rig.buffer(256 * 4);
+  rig.launch("churn", {{4}, {64}}, out, 5);
+  for (const int sum : rig.read<int>(out, 256)) CHECK(sum == 15);
+  CHECK(rig.device.findings().empty());
+  CHECK((printed.find("slab") != std::string::npos) == (file == "library_malloc"));
+}
+
+}  // namespace
+}  // namespace wavecheck::runtime
