@@ -13,6 +13,7 @@ namespace {
 // A program that never waits cannot make the history grow beyond these.
 constexpr std::size_t kMostLaunches = 4096;
 constexpr std::size_t kMostTransfers = 4096;  // for each stream
+constexpr u64 kCallsAlwaysTraced = 1000;
 
 bool conflicts(const Transfer& transfer, AccessKind kind, u64 address, u64 bytes) {
   return (transfer.kind != AccessKind::read || kind != AccessKind::read) &&
@@ -58,11 +59,14 @@ void DeviceHistory::drop_finished_work() {
   std::erase_if(transfers_, [](const auto& stream) { return stream.second.empty(); });
 }
 
+bool DeviceHistory::follows_all_launches() const {
+  return std::ranges::all_of(latest_launches_, [&](const auto& latest) {
+    return streams_.is_before_current({latest.first, latest.second});
+  });
+}
+
 bool DeviceHistory::find_concurrent_launches() {
-  if (std::ranges::all_of(latest_launches_, [&](const auto& latest) {
-        return streams_.is_before_current({latest.first, latest.second});
-      }))
-    return false;
+  if (follows_all_launches()) return false;
   for (PastLaunch& launch : launches_)
     launch.concurrent.store(!streams_.is_before_current(launch.work), std::memory_order_relaxed);
   return true;
@@ -141,10 +145,21 @@ void DeviceHistory::host_access(AccessKind kind, u64 address, u64 bytes, std::st
     if (allocation->holds(earlier.address, 1) && earlier.add_row(transfer)) return;
   }
   if (own.size() == kMostTransfers) own.pop_front();
-  const bool is_same_call =
-      !own.empty() && own.back().work.number == transfer.work.number && own.back().call == call;
-  transfer.path = is_same_call ? own.back().path : setup_.sink.host_path();
+  transfer.path = path_of_call(own, transfer);
   own.push_back(std::move(transfer));
+}
+
+// Tracing the host's stack takes longer than a small copy. So in a long run it is done only while
+// another stream has work that is not ordered before this, and a later race is likely.
+std::vector<u64> DeviceHistory::path_of_call(const std::deque<Transfer>& own,
+                                             const Transfer& transfer) {
+  if (!own.empty() && own.back().work.number == transfer.work.number &&
+      own.back().call == transfer.call)
+    return own.back().path;
+  bool others_are_busy = !follows_all_launches();
+  for_each_concurrent_transfer([&](const Transfer&) { others_are_busy = true; });
+  if (++host_calls_ > kCallsAlwaysTraced && !others_are_busy) return {Sink::kHost};
+  return setup_.sink.host_path();
 }
 
 void DeviceHistory::check_against_kernels(const memory::Allocation& allocation,

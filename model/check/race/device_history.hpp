@@ -106,15 +106,18 @@ class DeviceHistory {
 
  private:
   void drop_finished_work();
+  [[nodiscard]] bool follows_all_launches() const;
   bool find_concurrent_launches();
   template <class Visit>
   void for_each_concurrent_transfer(Visit visit) const;
+  std::vector<u64> path_of_call(const std::deque<Transfer>& own, const Transfer& transfer);
   void check_against_kernels(const memory::Allocation& allocation, const Transfer& transfer);
 
   CheckerSetup setup_;
   const Streams& streams_;
   u32 launch_number_ = 0;
   u64 next_workgroup_ = 0;
+  u64 host_calls_ = 0;
   std::deque<PastLaunch> launches_;
   Streams::Mark latest_launches_;
   bool has_concurrent_launches_ = false;
