@@ -7,9 +7,7 @@
 #include <cstring>
 #include <fstream>
 #include <iterator>
-#include <map>
 #include <stdexcept>
-#include <utility>
 
 #include "default_suppressions.hpp"
 #include "model/finding/text.hpp"
@@ -45,13 +43,12 @@ void check_header(std::string_view line) {
 }
 
 // A line begins a suppression, or adds a condition to the one before it.
-void add_line(std::vector<Suppression>& suppressions, std::string_view line,
-              const std::string& place) {
+void add_line(std::vector<Suppression>& suppressions, std::string_view line) {
   if (std::string_view condition = line; take_word(condition) == "and") {
     if (suppressions.empty()) throw std::invalid_argument("'and' must follow a suppression");
     return suppressions.back().add_condition(condition);
   }
-  suppressions.emplace_back(line).place = place;
+  suppressions.emplace_back(line);
 }
 
 std::vector<Suppression> parse_file(std::string_view text, std::string_view file_name) {
@@ -61,16 +58,16 @@ std::vector<Suppression> parse_file(std::string_view text, std::string_view file
   for (std::size_t number = 1; !text.empty(); ++number) {
     const std::string_view line = without_comment(take_until(text, "\n"));
     if (line.empty()) continue;
-    const std::string place = fmt::format("{}:{}", file_name, number);
     try {
       if (line.find('\0') != std::string_view::npos && has_header)
         throw std::invalid_argument("this is not text");
       if (has_header)
-        add_line(suppressions, line, place);
+        add_line(suppressions, line);
       else
         check_header(line);
     } catch (const std::invalid_argument& error) {
-      throw std::invalid_argument(printable(fmt::format("{}: {}", place, error.what())));
+      throw std::invalid_argument(
+          printable(fmt::format("{}:{}: {}", file_name, number, error.what())));
     }
     has_header = true;
   }
@@ -138,20 +135,6 @@ void Filter::apply(Finding& finding) const {
   finding.suppressed = !finding.suppressed_by.empty();
 }
 
-std::vector<Filter::Hits> Filter::hits(std::span<const Finding> findings) const {
-  std::map<std::string, std::size_t> counts;
-  for (const Finding& finding : findings) ++counts[finding.suppressed_by];
-  std::vector<Hits> hits;
-  const auto add = [&](const Suppression& suppression, bool is_default) {
-    const std::string text = suppression.to_text();
-    // Of two equal suppressions, the first has the hits.
-    hits.push_back({suppression.place, text, is_default, std::exchange(counts[text], 0)});
-  };
-  for (const Suppression& suppression : suppressions_) add(suppression, false);
-  for (const Suppression& suppression : defaults()) add(suppression, true);
-  return hits;
-}
-
 std::string Filter::to_text() const {
   std::string text;
   for (const std::string& pattern : kernels_) text += fmt::format("{} {}\n", kOnlyKernel, pattern);
@@ -176,7 +159,7 @@ Filter Filter::from_text(std::string_view text) {
     else if (first == kNoDefaults)
       filter.uses_defaults_ = false;
     else
-      add_line(filter.suppressions_, line, {});
+      add_line(filter.suppressions_, line);
   }
   return filter;
 }

@@ -16,18 +16,8 @@ namespace wavecheck::finding {
 // Bad input throws std::invalid_argument; for a file, with its name and the line.
 class Filter {
  public:
-  // How often one suppression applied.
-  struct Hits {
-    std::string place;        // "known.supp:4"; a Filter from from_text knows only the defaults'
-    std::string suppression;  // on one line, as in Finding::suppressed_by
-    bool is_default = false;
-    std::size_t findings = 0;
-  };
-
   // Once there is such a pattern, findings are kept only in the kernels that fit one.
   void add_kernel(std::string_view pattern);
-  // matches(pattern, name) says whether one of these fits a kernel's demangled name.
-  [[nodiscard]] const std::vector<std::string>& kernel_patterns() const { return kernels_; }
   [[nodiscard]] bool keeps_kernel(std::string_view name) const;
 
   // Code under this folder is not the user's. It must exist.
@@ -43,9 +33,6 @@ class Filter {
 
   // Sets `suppressed` and `suppressed_by`.
   void apply(Finding& finding) const;
-  // One for each suppression in force, the user's first, even if it fitted nothing. The findings
-  // may come from other processes that had this filter.
-  [[nodiscard]] std::vector<Hits> hits(std::span<const Finding> findings) const;
 
   // For handing it to another process. The text fits into a variable of the environment.
   [[nodiscard]] std::string to_text() const;

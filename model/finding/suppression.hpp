@@ -28,8 +28,6 @@ class Suppression {
   // `separator` stands before each "and".
   [[nodiscard]] std::string to_text(std::string_view separator = " ") const;
 
-  std::string place;  // "known.supp:4"
-
  private:
   struct Condition {
     const Subject* subject;

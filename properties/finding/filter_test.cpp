@@ -104,16 +104,11 @@ TEST_CASE("a store that is masked by its address is tolerated in Triton's kernel
   CHECK_FALSE(hides({}, masked_store_in("")));
 }
 
-TEST_CASE("each suppression counts the findings that it hid in another process") {
+TEST_CASE("a finding names the suppression that hid it, so that reports can count them") {
+  Finding finding = test::race_in("c/a.hip");
   const Filter filter = filter_of(kHeader + "hang kernel k\n\n* source a.hip\nand space lds");
-  std::vector findings{test::race_in("a.hip"), test::race_in("b.hip"), test::race_in("c/a.hip"),
-                       masked_store_in("k.py")};
-  for (Finding& finding : findings) Filter::from_text(filter.to_text()).apply(finding);
-  const auto hits = filter.hits(findings);
-  CHECK((hits[0].place == "known.supp:2" && hits[0].findings == 0));
-  CHECK((hits[1].place == "known.supp:4" && hits[1].findings == 2 && !hits[1].is_default));
-  CHECK(hits[1].suppression == "* source a.hip and space lds");
-  CHECK((hits.back().is_default && hits.back().findings == 1));
+  Filter::from_text(filter.to_text()).apply(finding);
+  CHECK(finding.suppressed_by == "* source a.hip and space lds");
 }
 
 TEST_CASE("library folders reach another process as absolute paths") {
