@@ -1,6 +1,7 @@
 // The C function behind python/wavecheck, which takes a request and gives a reply.
 #include <utility>
 
+#include "model/runtime/limits.hpp"
 #include "model/target/unsupported.hpp"
 #include "python/session.hpp"
 
