@@ -18,17 +18,17 @@ fs::path unpack(const Bitcode& input, const std::string& arch, const fs::path& s
   if (input.kind == Bitcode::Kind::module) {
     // Text that comes from C may count its terminating zero.
     const bool is_text = !input.bytes.starts_with("BC\xc0\xde");
-    const fs::path module = stem.string() + (is_text ? ".ll" : ".bc");
+    fs::path module = stem.string() + (is_text ? ".ll" : ".bc");
     write_file(module, is_text ? input.bytes.substr(0, input.bytes.find('\0')) : input.bytes);
     return module;
   }
   const std::string type = input.kind == Bitcode::Kind::bundle ? "bc" : "a";
   const std::string packed = stem.string() + ".bundled." + type;
-  const std::string unpacked = stem.string() + "." + type;
+  fs::path unpacked = stem.string() + "." + type;
   write_file(packed, input.bytes);
   run({fs::canonical(hip_clang()).parent_path() / "clang-offload-bundler", "--unbundle",
        "--type=" + type, "--targets=hip-amdgcn-amd-amdhsa--" + arch, "--input=" + packed,
-       "--output=" + unpacked},
+       "--output=" + unpacked.string()},
       stem.parent_path());
   return unpacked;
 }

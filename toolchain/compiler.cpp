@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "toolchain/files.hpp"
+#include "toolchain/response_files.hpp"
 #include "toolchain/rocm.hpp"
 
 namespace wavecheck::toolchain {
@@ -181,13 +182,18 @@ std::string hip_clang() {
   }
 }
 
-Command compiler_command(const std::vector<std::string>& arguments) {
-  const RocmOptions rocm = rocm_options(arguments);
+Command compiler_command(const std::vector<std::string>& given) {
+  const std::vector<std::string> all_arguments = with_response_files(given);
+  // A long list of objects may not fit on a command line, and stays in its response file.
+  constexpr std::size_t kMostArguments = 2000;
+  const std::vector<std::string>& arguments =
+      all_arguments.size() <= kMostArguments ? all_arguments : given;
+  const RocmOptions rocm = rocm_options(all_arguments);
   std::vector<std::string> line{hip_clang(), configuration("program.cfg")};
   append_quietly(line, rocm.before);
   // Debug information then tells which folders came by -isystem, and so hold library code.
   append_quietly(line, {"-grecord-command-line"});
-  append_quietly(line, implied_by(arguments));
+  append_quietly(line, implied_by(all_arguments));
 
   std::string chosen = "none";
   std::string in_force = "none";

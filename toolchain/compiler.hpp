@@ -17,7 +17,7 @@ std::string hip_clang();
 
 // The command for clang arguments as a user writes them. C++ and CUDA sources count as HIP, as they
 // do for hipcc; C, objects and archives stay what they are; a link gets the HIP runtime.
-Command compiler_command(const std::vector<std::string>& arguments);
+Command compiler_command(const std::vector<std::string>& given);
 
 // what() is the compiler's diagnostics.
 class CompileError : public std::invalid_argument {

@@ -50,6 +50,10 @@ TEST_CASE("cc builds against the HIP that --rocm-path or ROCM_PATH names") {
   CHECK(version_of({"-DWAVE=32", "--offload-arch=gfx1201"}) == "6");
   CHECK(version_of({"-DWAVE=64", "--offload-arch=gfx1100", "-mwavefrontsize64", "--rocm-path",
                     seven.root}) == "7");
+  const std::string outer = six.folder.path() / "outer", inner = six.folder.path() / "inner";
+  write_file(outer, "--offload-arch=gfx1100\r\n@" + inner + " -DWAVE=6\\4");
+  write_file(inner, "'-mwavefrontsize64' --rocm-path=\"" + seven.root + "\"");
+  CHECK(version_of({"@" + outer}) == "7");
 }
 
 TEST_CASE("a folder that is no ROCm of 5.2 or later is refused with the cause") {
