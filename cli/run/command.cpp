@@ -101,6 +101,9 @@ void add_run_command(CLI::App& app, const std::vector<std::string>& command, int
       ->type_name("N|all");
   run->add_flag("--profile", options->settings.profile,
                 "Count instructions, LDS bank conflicts and global bytes for each source line");
+  run->add_option("--coverage", options->coverage_file,
+                  "Write which lines of device code ran, and which did not, in lcov's format")
+      ->type_name("FILE");
   run->callback([options, &command, &status] {
     const bool has_separator = !command.empty() && command.front() == "--";
     options->command.assign(command.begin() + int{has_separator}, command.end());

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <deque>
+#include <fstream>
 #include <stdexcept>
 
+#include "cli/common/outputs.hpp"
 #include "cli/run/display.hpp"
 #include "cli/run/supervisor.hpp"
 #include "cli/run/verdict.hpp"
@@ -24,6 +26,17 @@ std::vector<fs::path> inputs_of(const std::vector<std::string>& command) {
     if (const std::size_t equals = word.find('='); equals != std::string::npos)
       inputs.emplace_back(word.substr(equals + 1));
   return inputs;
+}
+
+// Any name will do for this file, so a slip such as `--coverage ./program` could cost a file.
+std::vector<fs::path> coverage_outputs(const fs::path& path) {
+  if (path.empty()) return {};
+  std::string start(3, ' ');
+  if (fs::is_regular_file(path) && fs::file_size(path) != 0 &&
+      !(std::ifstream(path).read(start.data(), 3) && (start == "TN:" || start == "SF:")))
+    throw std::invalid_argument(
+        fmt::format("--coverage would overwrite {}, which is no lcov tracefile", path.string()));
+  return {path};
 }
 
 bool is_modelled(std::string_view name) {
@@ -93,13 +106,14 @@ void name_targets(std::vector<finding::Finding>& findings, const std::vector<Out
 
 int run_program(RunOptions options) {
   // All is tried before the program starts, so that a long run is not lost to a slip.
-  options.checking.begin(inputs_of(options.command));
+  options.checking.begin(inputs_of(options.command), coverage_outputs(options.coverage_file));
   if (options.command.empty()) {
     throw std::invalid_argument(
         "no program to run; usage: wavecheck run [OPTIONS] -- PROGRAM ARGS...");
   }
   Plan plan(options.archs);
   options.settings.checks = options.checking.checks();
+  options.settings.coverage = !options.coverage_file.empty();
   options.settings.filter = options.checking.filter().to_text();
 
   Display display;
@@ -121,6 +135,10 @@ int run_program(RunOptions options) {
 
   const finding::Report report = report_on_run(whole, options);
   display.end_run(whole, report, options);
+  if (options.settings.coverage) {
+    write_output(options.coverage_file, finding::to_lcov(whole.results.coverage));
+    if (report.launches != 0) say("note: " + finding::summary_of(whole.results.coverage));
+  }
   options.checking.write_reports(report);
   say(summary_of(report));
   return report.status;

@@ -18,6 +18,7 @@ struct RunOptions {
   CheckOptions checking;
   spool::Settings settings;  // those that the options above do not decide
   std::optional<double> timeout_seconds;
+  std::string coverage_file;
   bool allow_empty = false;
   bool allow_unfinished = false;
 };

@@ -10,6 +10,7 @@ wavecheck_library(check
     common/selection.cpp
     common/sink.cpp
     common/streams.cpp
+    profile/line_counter.cpp
     profile/profiler.cpp
     progress/barrier_divergence.cpp
     progress/hang.cpp

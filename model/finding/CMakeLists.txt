@@ -1,6 +1,7 @@
 wavecheck_library(finding
   SOURCES
     diagnostic.cpp
+    coverage.cpp
     filter.cpp
     finding.cpp
     json.cpp

@@ -2,6 +2,7 @@
 
 #include <llvm/DebugInfo/DWARF/DWARFCompileUnit.h>
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
+#include <llvm/DebugInfo/DWARF/DWARFDebugLine.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Object/Decompressor.h>
 #include <llvm/Object/ObjectFile.h>
@@ -108,6 +109,14 @@ struct SourceMap::Dwarf {
                                      nullptr, "", llvm::consumeError, llvm::consumeError);
     });
   }
+
+  // False if there is no debug information, or if `work` finds it damaged.
+  bool read(llvm::function_ref<void()> work) {
+    if (!context) return false;
+    if (survives(work)) return true;
+    llvm::BuryPointer(std::move(context));  // it is in no state to be destroyed
+    return false;
+  }
 };
 
 SourceMap::SourceMap(const CodeObject& code) : dwarf_(std::make_unique<Dwarf>()) {
@@ -123,22 +132,33 @@ SourceMap::SourceMap(const std::string& path) : dwarf_(std::make_unique<Dwarf>()
 
 SourceMap::~SourceMap() = default;
 
+std::vector<std::uint64_t> SourceMap::line_starts() {
+  std::vector<std::uint64_t> offsets;
+  const auto gather = [&] {
+    for (const auto& unit : dwarf_->context->compile_units())
+      if (const auto* table = dwarf_->context->getLineTableForUnit(unit.get()))
+        for (const llvm::DWARFDebugLine::Row& row : table->Rows)
+          if (!row.EndSequence) offsets.push_back(row.Address.Address);
+  };
+  if (!dwarf_->read(gather)) return {};
+  std::ranges::sort(offsets);
+  offsets.erase(std::ranges::unique(offsets).begin(), offsets.end());
+  return offsets;
+}
+
 std::vector<SourceFrame> SourceMap::frames_at(std::uint64_t offset) {
-  if (!dwarf_->context) return {};
   using Specifier = llvm::DILineInfoSpecifier;
   llvm::DIInliningInfo inlining;
   const SystemFolders* system = nullptr;
-  if (!survives([&] {
+  if (!dwarf_->read([&] {
         inlining = dwarf_->context->getInliningInfoForAddress(
             {offset, llvm::object::SectionedAddress::UndefSection},
             Specifier(Specifier::FileLineInfoKind::AbsoluteFilePath,
                       llvm::DINameKind::LinkageName));
         if (llvm::DWARFUnit* unit = dwarf_->context->getCompileUnitForCodeAddress(offset))
           system = &dwarf_->system_folders.try_emplace(unit, *unit).first->second;
-      })) {
-    llvm::BuryPointer(std::move(dwarf_->context));  // it is in no state to be destroyed
+      }))
     return {};
-  }
   const auto known = [](const std::string& name) {
     return name == llvm::DILineInfo::BadString ? std::string() : name;
   };

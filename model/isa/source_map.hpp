@@ -34,6 +34,8 @@ class SourceMap {
   // Where the instruction at this offset of the loaded code comes from, and where that was
   // inlined, innermost first. Empty without debug information, and once that has proved damaged.
   [[nodiscard]] std::vector<SourceFrame> frames_at(std::uint64_t offset);
+  // The offsets at which the source line may change, in rising order.
+  [[nodiscard]] std::vector<std::uint64_t> line_starts();
 
  private:
   struct Dwarf;

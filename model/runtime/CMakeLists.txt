@@ -13,5 +13,6 @@ wavecheck_library(runtime
     memory_service.cpp
     module.cpp
     printf.cpp
+    source_lines.cpp
   PUBLIC wavecheck::check wavecheck::wave
   PRIVATE fmt::fmt)

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "model/check/checkers.hpp"
+#include "model/check/profile/line_counter.hpp"
 #include "model/check/profile/profiler.hpp"
 #include "model/finding/text.hpp"
 #include "model/runtime/arguments.hpp"
@@ -15,6 +16,7 @@
 #include "model/runtime/host_protection.hpp"
 #include "model/runtime/locator.hpp"
 #include "model/runtime/module.hpp"
+#include "model/runtime/source_lines.hpp"
 #include "model/target/unsupported.hpp"
 
 namespace wavecheck::runtime {
@@ -65,6 +67,8 @@ struct Device::State {
         checking{target, memory, sink, options.checks, &streams},
         checkers(checkers_of(options)),
         profiler(target, [this](std::span<const u64> path) { return locate(path); }),
+        on_coverage(options.on_coverage),
+        line_counter([this](std::span<const u64> path) { return locate(path); }, on_coverage),
         dispatcher(target, memory, {std::max(options.threads, 1U), options.seed, options.cpu_level},
                    checkers, observers_of(options), printer(std::move(options.on_print))) {
     for (const auto& checker : checkers) observers.push_back(checker.get());
@@ -103,6 +107,7 @@ struct Device::State {
   std::vector<wave::Observer*> observers_of(const Options& options) {
     std::vector<wave::Observer*> others = options.observers;
     if (options.profile) others.push_back(&profiler);
+    if (on_coverage) others.push_back(&line_counter);
     return others;
   }
 
@@ -158,6 +163,8 @@ struct Device::State {
   check::CheckerSetup checking;
   std::vector<std::unique_ptr<wave::Observer>> checkers;
   check::Profiler profiler;
+  check::LineCounter::Listener on_coverage;
+  check::LineCounter line_counter;
   std::vector<wave::Observer*> observers;  // the checkers, and those of the options
   Dispatcher dispatcher;
   u64 modules_loaded = 0;
@@ -300,6 +307,7 @@ Module& Device::load_module(std::span<const std::byte> image) {
     return &state_->modules.emplace_back(target(), state_->features, state_->memory, image, name);
   });
   ++state_->modules_loaded;
+  if (state_->on_coverage) state_->on_coverage(source_lines_in(image, target(), state_->libraries));
   // The compiler gathers the constructors of device variables into this kernel.
   try {
     if (find_global(module, "amdgcn.device.init.kd"))
@@ -314,6 +322,15 @@ Module& Device::load_module(std::span<const std::byte> image) {
 
 Module& Device::load_module_at(const void* image) {
   return load_module(reading_image([&] { return isa::image_at(image); }));
+}
+
+void Device::list_source_lines_at(const void* image) {
+  if (!state_->on_coverage) return;
+  try {
+    state_->on_coverage(source_lines_in(isa::image_at(image), target(), state_->libraries));
+  } catch (const std::invalid_argument&) {  // NOLINT(bugprone-empty-catch)
+    // A damaged image is refused if the program comes to use it, and not before.
+  }
 }
 
 void Device::unload_module(Module& module) {

@@ -12,6 +12,7 @@
 
 #include "model/check/common/selection.hpp"
 #include "model/check/common/streams.hpp"
+#include "model/finding/coverage.hpp"
 #include "model/finding/filter.hpp"
 #include "model/finding/finding.hpp"
 #include "model/finding/profile.hpp"
@@ -61,6 +62,8 @@ class Device {
     // They watch every launch, beside the checkers, and must outlive the device.
     std::vector<wave::Observer*> observers;
     bool profile = false;
+    // Hears of the source lines of each image, with counts of 0, and of those that each launch ran.
+    std::function<void(const finding::Coverage&)> on_coverage;
     // Code that was built for other settings is refused. Without them, any is run.
     std::optional<isa::TargetFeatures> features;
     // Makes one more checker, which reports as the others do.
@@ -114,6 +117,8 @@ class Device {
   Module& load_module(std::span<const std::byte> image);
   // For an image whose size only its own header knows, or the wrapper of a fat binary.
   Module& load_module_at(const void* image);
+  // Tells Options::on_coverage of such an image, which may never be loaded.
+  void list_source_lines_at(const void* image);
   void unload_module(Module& module);
   // By mangled name; null or nothing if the module has none such.
   [[nodiscard]] const Kernel* find_kernel(Module& module, std::string_view name);

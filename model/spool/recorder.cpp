@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <cstdio>
+#include <functional>
 #include <utility>
 
 namespace wavecheck::spool {
@@ -45,6 +46,8 @@ Recorder::Recorder(Settings settings) : settings_(std::move(settings)) {
 }
 
 runtime::Device::Options Recorder::device_options() {
+  std::function<void(const finding::Coverage&)> on_coverage;
+  if (settings_.coverage) on_coverage = std::bind_front(&Recorder::note_coverage, this);
   return {.threads = settings_.threads != 0 ? settings_.threads : usable_processors(),
           .seed = settings_.seed,
           .checks = check::Selection::parse(settings_.checks),
@@ -56,7 +59,19 @@ runtime::Device::Options Recorder::device_options() {
                 writer_.append(news);
                 has_news_ = true;
               },
-          .profile = settings_.profile};
+          .profile = settings_.profile,
+          .on_coverage = std::move(on_coverage)};
+}
+
+// Counts alone can wait, so that a program of many launches does not write after each.
+void Recorder::note_coverage(const finding::Coverage& lines) {
+  finding::add(unsaved_coverage_, lines);
+  if (finding::add(coverage_, lines)) save_coverage();
+}
+
+void Recorder::save_coverage() {
+  if (!unsaved_coverage_.empty())
+    writer_.append({.coverage = std::exchange(unsaved_coverage_, {})});
 }
 
 void Recorder::note_target(const Target& target) {
@@ -87,6 +102,7 @@ void Recorder::save(const Results& all) {
     news.approximate_instructions = saved_approximate_instructions_ = all.approximate_instructions;
   if (!news.findings.empty() || !news.approximate_instructions.empty()) writer_.append(news);
   if (!all.profile.empty()) writer_.replace(totals_number_, {.profile = all.profile});
+  save_coverage();
 }
 
 void Recorder::save_news(const runtime::Device& device) {

@@ -53,11 +53,14 @@ class Recorder {
 
  private:
   void save_finding(const finding::Finding& found, Results& news);
+  void note_coverage(const finding::Coverage& lines);
+  void save_coverage();
 
   Settings settings_;
   Writer& writer_ = Writer::of_this_process();
   unsigned totals_number_ = writer_.new_number();
   std::map<std::string, std::uint64_t> saved_counts_;  // by identity
+  finding::Coverage coverage_, unsaved_coverage_;
   Names saved_approximate_instructions_;
   std::unordered_set<std::string> kernels_;
   std::string latest_kernel_;

@@ -36,6 +36,8 @@ Results results_in(const Json& json) {
       results.findings.push_back(finding::from_json_line(found.dump()));
   if (json.contains("profile"))
     for (const Json& row : json["profile"]) add_record(results.profile, row.get<std::string>());
+  if (json.contains("coverage"))
+    for (const Json& row : json["coverage"]) results.coverage[{row.at(0), row.at(1)}] = row.at(2);
   for (const auto& [key, member] : kSets)
     if (json.contains(key)) json[key].get_to(results.*member);
   for (const auto& [key, member] : kSetsByProgram)
@@ -65,6 +67,7 @@ void add(Results& total, const Results& more) {
   total.findings.insert(total.findings.end(), more.findings.begin(), more.findings.end());
   total.launches += more.launches;
   for (const auto& [line, counts] : more.profile) total.profile[line] += counts;
+  finding::add(total.coverage, more.coverage);
   for (const auto& [key, member] : kSets)
     (total.*member).insert((more.*member).begin(), (more.*member).end());
   for (const auto& [key, member] : kSetsByProgram)
@@ -84,6 +87,9 @@ std::string to_json_lines(const Results& results) {
   Json rows = Json::array();
   for (const auto& [line, counts] : results.profile) rows.push_back(to_record(line, counts));
   if (!rows.empty()) text += line_of("profile", rows);
+  Json lines = Json::array();
+  for (const auto& [line, count] : results.coverage) lines.push_back({line.file, line.line, count});
+  if (!lines.empty()) text += line_of("coverage", lines);
   return text;
 }
 

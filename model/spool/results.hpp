@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/finding/coverage.hpp"
 #include "model/finding/finding.hpp"
 #include "model/finding/profile.hpp"
 
@@ -27,6 +28,7 @@ struct Results {
   Names unfinished;  // work that a process began or queued, and did not live to finish
   Names notes;       // for the summary: what was left out, although that is no failure
   finding::Profile profile;
+  finding::Coverage coverage;
 
   [[nodiscard]] Names targets_run() const;
   // Those that some program has code for and did not run on.

@@ -17,6 +17,7 @@ constexpr const char* kSpool = "WAVECHECK_SPOOL";
 constexpr const char* kFilter = "WAVECHECK_FILTER";
 constexpr const char* kDeadline = "WAVECHECK_DEADLINE";
 constexpr const char* kConfigs = "WAVECHECK_CONFIGS";
+constexpr const char* kCoverage = "WAVECHECK_COVERAGE";
 constexpr const char* kProfile = "WAVECHECK_PROFILE";
 
 std::string text_of(const char* variable, const char* otherwise = "") {
@@ -47,6 +48,7 @@ Settings Settings::from_environment() {
           spool_from_environment(),
           Clock::time_point(Clock::duration(number_of<Clock::rep>(kDeadline))),
           number_of(kProfile, 1U) != 0,
+          number_of(kCoverage, 1U) != 0,
           text_of(kFilter),
           number_of<std::uint32_t>(kConfigs)};
 }
@@ -61,6 +63,7 @@ std::map<std::string, std::string> Settings::to_environment() const {
           {kFilter, filter},
           {kDeadline, std::to_string(deadline.time_since_epoch().count())},
           {kConfigs, std::to_string(configs)},
+          {kCoverage, coverage ? "1" : "0"},
           {kProfile, profile ? "1" : "0"}};
 }
 

@@ -22,6 +22,7 @@ struct Settings {
   std::string spool;           // a directory; empty: results go to standard error
   Clock::time_point deadline;  // zero: none
   bool profile = false;
+  bool coverage = false;
   std::string filter;         // as finding::Filter::to_text
   std::uint32_t configs = 0;  // the most that a Triton autotuner tries; 0: as many as are cheap
 

@@ -9,6 +9,8 @@ wavecheck_hip_program(static_initialiser SOURCES programs/static_initialiser.hip
   ARCHS gfx1100 FLAGS -O1)
 wavecheck_hip_program(initialised_library SHARED SOURCES programs/static_initialiser.hip
   ARCHS gfx1100 FLAGS -O1)
+wavecheck_hip_program(tail SOURCES programs/tail.hip programs/never_launched.hip
+  ARCHS gfx942 gfx1100 FLAGS -O2 -g)
 foreach(program own_runtime start_bare)
   add_executable(${program} programs/${program}.cpp)
   wavecheck_configure(${program})
@@ -18,7 +20,7 @@ wavecheck_configure(ask)
 target_link_libraries(ask PRIVATE ${CMAKE_DL_LIBS})
 
 wavecheck_tests(run
-  SOURCES cc_test.cpp processes_test.cpp run_test.cpp usage_test.cpp verdict_test.cpp
+  SOURCES cc_test.cpp coverage_test.cpp processes_test.cpp run_test.cpp usage_test.cpp verdict_test.cpp
   LIBRARIES wavecheck::finding wavecheck::toolchain)
 target_compile_definitions(test_run PRIVATE
   AR="${CMAKE_AR}"
@@ -31,7 +33,7 @@ target_compile_definitions(test_run PRIVATE
   WAVECHECK="$<TARGET_FILE:wavecheck>")
 add_dependencies(test_run answer_gfx906 answer_gfx950 ask scenarios wavecheck)
 foreach(program countdown_loop initialised_library no_launch one_wave_block own_runtime start_bare
-    static_initialiser)
+    static_initialiser tail)
   string(TOUPPER ${program} macro)
   target_compile_definitions(test_run PRIVATE ${macro}="$<TARGET_FILE:${program}>")
   add_dependencies(test_run ${program})

@@ -20,6 +20,7 @@ Address address_of(const Registry::ManagedVariable& variable) {
 
 // A program that registers code by hand may have the wrapper on its stack.
 Registry::Binary& Registry::add_binary(const void* image) {
+  if (device_ != nullptr) device_->list_source_lines_at(image);
   return binaries_.emplace_front(Binary{.image = isa::unwrapped(image)});
 }
 
@@ -69,6 +70,7 @@ std::vector<const void*> Registry::images() const {
 void Registry::attach(runtime::Device& device) {
   device_ = &device;
   for (const Binary& binary : binaries_) {
+    device.list_source_lines_at(binary.image);
     for (const ManagedVariable& variable : binary.managed) share_with_device(variable);
   }
 }
