@@ -70,6 +70,15 @@ KERNEL stray_load_and_stray_store(int* data) {
   data[thread() + 200] = value;
 }
 
+// One lane loads its index from outside the buffer. The others overrun with good indices.
+KERNEL stray_index_in_one_lane(int* data) { data[data[thread() + 1] + 1000] = 1; }
+
+// A lane's pointer comes from the lane whose load has strayed.
+KERNEL stray_load_through_other_lane(int* data) {
+  const int index = __builtin_amdgcn_readlane(data[thread() + 1], 63);
+  if (thread() >= 64) data[index + thread() - 1000] = 1;
+}
+
 KERNEL many_racing_lines(int*) {
   SHARED int tile[128];
   auto* slots = (volatile __attribute__((address_space(3))) int*)tile;

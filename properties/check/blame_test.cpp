@@ -97,6 +97,7 @@ TEST_CASE("what follows from a fault is not reported again") {
       {"race_before_first_write", Kind::lds_race},
       {"result_in_flight_as_address", Kind::missing_wait},
       {"stray_load_as_pointer", Kind::out_of_bounds},
+      {"stray_load_through_other_lane", Kind::out_of_bounds},
       {"unwritten_index", Kind::uninitialized},
       {"wait_missing_for_both", Kind::missing_wait},
   }));
@@ -116,6 +117,10 @@ TEST_CASE("a race says so if its accesses may have been atomic") {
 
 TEST_CASE("a store strays by its own address, whatever it stores") {
   CHECK(Bench("blame_O2").run("stray_load_and_stray_store").size() == 2);
+}
+
+TEST_CASE("a stray load hides no overrun of the lanes that loaded well") {
+  CHECK(Bench("blame_O2").run("stray_index_in_one_lane").size() == 2);
 }
 
 TEST_CASE("a suppressed fault hides nothing that follows from it") {

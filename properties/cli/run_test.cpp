@@ -113,6 +113,22 @@ TEST_CASE("a refused launch has its line, although the kernel's stub has none") 
   CHECK_THAT(wavecheck({"run", SCENARIOS, "wide"}).errors, contains(line_marked("wide")));
 }
 
+TEST_CASE("a fault in a library's own kernel is located at each call that launches it") {
+  const std::string library = "--library=" SOURCE_DIR "/programs/library";
+  CHECK_THAT(run_script("$0 library", {library}).errors,
+             contains(line_marked("first call") + "3: error: out-of-bounds") &&
+                 contains(line_marked("second call") + "3: error: out-of-bounds") &&
+                 contains("inside fill_kernel") && contains(": 2 errors"));
+
+  const toolchain::TemporaryDirectory directory;
+  const std::string file = directory.path() / "known.supp";
+  std::string first = line_marked("first call");
+  first.pop_back();
+  toolchain::write_file(file, "wavecheck-suppressions 1\n* source " + first);
+  CHECK_THAT(run_script("$0 library", {library, "--suppress", file}).errors,
+             contains(": 1 error, 1 suppressed"));
+}
+
 TEST_CASE("a second free is named") {
   CHECK_THAT(wavecheck({"run", SCENARIOS, "free-twice"}).errors,
              contains("hipFree") && contains("freed already"));

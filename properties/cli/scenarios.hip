@@ -11,6 +11,8 @@
 #include <string>
 #include <tuple>
 
+#include "programs/library/fill.h"
+
 __global__ void overrun(int* values) {
   values[threadIdx.x] = 1;  // overrun
 }
@@ -103,6 +105,13 @@ void fork_child(bool uses_hip) {
   std::exit(0);
 }
 
+void call_library() {
+  int* const values = zeroed<int>(32);
+  fill(values, 33);  // first call
+  fill(values, 32);
+  fill(values, 40);  // second call
+}
+
 // The launch waits behind a host function that never returns.
 void queue_and_quit() {
   const hipStreamCallback_t stall = [](hipStream_t, hipError_t, void*) { pause(); };
@@ -134,6 +143,7 @@ int main(int argc, char** argv) {
       {"fork", [] { fork_child(false); }},
       {"fork-and-use", [] { fork_child(true); }},
       {"diverge", [] { diverge<<<1, 128>>>(zeroed<int>(64)); }},
+      {"library", call_library},
       {"queue", queue_and_quit},
       {"exec", [] { execlp("true", "true", nullptr); }},
       {"pause", pause},

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <map>
 #include <set>
-#include <span>
+#include <utility>
 #include <vector>
 
 #include "model/wave/interface/observer.hpp"
@@ -20,24 +21,41 @@ struct WrongValue {
 // write may find bytes that were never written.
 class Consequences {
  public:
-  void add(const WrongValue& value);
+  // Returns the lanes in which the value has been wrong in this launch, for the caller to add to.
+  // Unless they are known, it counts as wrong in all lanes and launches.
+  wave::LaneMask& add(const WrongValue& value, bool lanes_are_known);
+  void begin_launch();
   // For an access that its own wave did not wait for. Other waves may race with it for that reason.
   void add_missing_wait(const std::vector<u64>& path) { unwaited_.insert(path); }
 
   [[nodiscard]] bool has_wrong_address(const std::vector<u64>& path) const {
     return wrong_addresses_.contains(path);
   }
+  // The same, for all of these lanes and in this launch.
+  [[nodiscard]] bool has_wrong_address(const std::vector<u64>& path, wave::LaneMask lanes) const;
   [[nodiscard]] bool loads_wrong_value(const std::vector<u64>& path) const {
-    return wrong_loads_.contains(path);
+    return causes_.contains({path, true});
   }
   [[nodiscard]] bool lacks_wait(const std::vector<u64>& path) const {
     return unwaited_.contains(path);
   }
 
  private:
+  struct Cause {
+    wave::LaneMask lanes = 0;
+    bool is_everywhere = false;  // its lanes and launches are not known
+  };
+  struct Influence {
+    const Cause* cause;
+    bool from_any_lane;
+
+    auto operator<=>(const Influence&) const = default;
+  };
+
   std::set<std::vector<u64>> unwaited_;
-  std::set<std::vector<u64>> wrong_addresses_;
-  std::set<std::vector<u64>> wrong_loads_;
+  // By the path, and whether it is the loaded value that is wrong or an input.
+  std::map<std::pair<std::vector<u64>, bool>, Cause> causes_;
+  std::map<std::vector<u64>, std::set<Influence>> wrong_addresses_;
 };
 
 }  // namespace wavecheck::check

@@ -205,10 +205,13 @@ class UseFinder {
 
 struct Derived {
   RegisterSet registers;
+  bool has_crossed_lanes = false;
+
+  bool operator==(const Derived&) const = default;
 
   bool join(const Derived& other) {
-    const RegisterSet joined = registers | other.registers;
-    return std::exchange(registers, joined) != joined;
+    const Derived joined{registers | other.registers, has_crossed_lanes || other.has_crossed_lanes};
+    return std::exchange(*this, joined) != joined;
   }
 };
 
@@ -216,17 +219,22 @@ struct Derived {
 
 ValueUses uses_of(const Operation& load) { return UseFinder().find(load); }
 
-std::vector<const Operation*> addressed_by(const Operation& start,
-                                           std::span<const RegisterRange> inputs) {
-  std::vector<const Operation*> found;
+std::vector<Addressed> addressed_by(const Operation& start, std::span<const RegisterRange> inputs) {
+  std::vector<Addressed> found;
   const auto step = [&](const Operation& operation, Derived& state) {
-    if ((state.registers & address_registers(operation)).any()) found.push_back(&operation);
+    if ((state.registers & address_registers(operation)).any())
+      found.push_back({&operation, state.has_crossed_lanes});
     const RegisterSet written = set_of(operation.writes);
     const bool reads = (state.registers & set_of(operation.reads)).any();
     state.registers = reads ? state.registers | written : state.registers & ~written;
+    // A carry or a comparison is in a scalar register too, but each lane has its own bit there.
+    state.has_crossed_lanes |= reads && (operation.effects.crossing != wave::LaneCrossing::none ||
+                                         operation.effects.unit == wave::Unit::matrix);
     return state.registers.any() && operation.effects.control != Control::call;
   };
-  Derived first{set_of(inputs.empty() ? start.writes : inputs)};
+  const std::span<const RegisterRange> sources = inputs.empty() ? start.writes : inputs;
+  Derived first{set_of(sources), std::ranges::count(sources, File::scalar, &RegisterRange::file) ==
+                                     std::ssize(sources)};
   if (inputs.empty() || step(start, first)) walk(start, first, step);
   return found;
 }

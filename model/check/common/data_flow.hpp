@@ -26,9 +26,14 @@ struct ValueUses {
 
 ValueUses uses_of(const wave::Operation& load);
 
+struct Addressed {
+  const wave::Operation* operation;
+  bool from_any_lane;  // else each lane's address depends on its own lane's value alone
+};
+
 // The memory instructions whose addresses are computed from `inputs`, which `start` reads; without
 // inputs, from what `start` writes. If in doubt, an instruction is left out.
-std::vector<const wave::Operation*> addressed_by(const wave::Operation& start,
-                                                 std::span<const wave::RegisterRange> inputs);
+std::vector<Addressed> addressed_by(const wave::Operation& start,
+                                    std::span<const wave::RegisterRange> inputs);
 
 }  // namespace wavecheck::check

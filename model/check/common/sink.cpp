@@ -13,6 +13,21 @@ using finding::Finding;
 
 bool is_hosts(const std::vector<u64>& path) { return path.empty() || path[0] == Sink::kHost; }
 
+// Each such access is reported, with just the lanes that it spoils. That is not so for a race.
+bool is_stray(finding::Kind kind) {
+  return kind == finding::Kind::out_of_bounds || kind == finding::Kind::use_after_free;
+}
+
+// Puts the host's frames around a stack that is all a library's.
+void continue_stack(finding::Location& location, const finding::Location& launch) {
+  if (!location.source.in_library) return;
+  std::vector<finding::Frame>& inner = location.callees;
+  inner.push_back(std::exchange(location.source, launch.source));
+  inner.insert(inner.end(), location.callers.begin(), location.callers.end());
+  inner.insert(inner.end(), launch.callees.begin(), launch.callees.end());
+  location.callers = launch.callers;
+}
+
 }  // namespace
 
 Sink::Sink(Locate locate, Listener on_new_finding, finding::Filter filter, TraceHost trace_host)
@@ -21,12 +36,43 @@ Sink::Sink(Locate locate, Listener on_new_finding, finding::Filter filter, Trace
       filter_(std::move(filter)),
       trace_host_(std::move(trace_host)) {}
 
+void Sink::begin_launch(std::string_view kernel) {
+  const std::scoped_lock lock(mutex_);
+  kernel_ = kernel;
+  launch_has_ended_ = false;
+  consequences_.begin_launch();
+}
+
 void Sink::end_launch() {
   const std::scoped_lock lock(mutex_);
-  for (Held& held : std::exchange(held_, {}))
-    *held.fate = consequences_.loads_wrong_value(held.load)
-                     ? Fate{Fate::State::consequence}
-                     : Fate{Fate::State::kept, add(std::move(held.finding))};
+  launch_has_ended_ = true;
+  release_held();
+}
+
+void Sink::release_held() {
+  for (Held& held : std::exchange(held_, {})) {
+    Fate& fate = held.fate->second;
+    if (consequences_.loads_wrong_value(held.load)) {
+      fate = {Fate::State::consequence};
+      continue;
+    }
+    const bool is_of_this_launch = locate_at_launch(held);
+    fate = {Fate::State::kept, add(std::move(held.finding)), fate.wrong_lanes};
+    if (is_of_this_launch) by_key_.erase(held.fate);  // the next one may come from another line
+  }
+}
+
+// Returns false, and changes nothing, unless the host's stack is the only one with a user's frame.
+bool Sink::locate_at_launch(Held& held) {
+  Finding& finding = held.finding;
+  if (finding.suppressed || !finding.location.source.in_library) return false;
+  const finding::Location launch = locate({});
+  if (launch.source.file.empty() || launch.source.in_library) return false;
+  continue_stack(finding.location, launch);
+  for (const std::size_t note : held.notes_of_launch)
+    continue_stack(finding.notes[note].location, launch);
+  filter_.apply(finding);
+  return true;
 }
 
 void Sink::forget_code_addresses() {
@@ -43,19 +89,32 @@ bool Sink::report(const Fault& fault, const std::function<Description()>& descri
           fault.variety, std::bit_cast<u64>(kernel_.data())};
   for (const u64 call : calls.first(std::min(calls.size(), wave::Site::kMostCalls)))
     key_.push_back(call);
-  const auto [entry, is_new] = by_key_.try_emplace(key_);
+  auto [entry, is_new] = by_key_.try_emplace(key_);
   Fate& fate = entry->second;
-  if (is_new) add_new(fate, fault, describe());
-  if (fate.state == Fate::State::consequence) return true;
+  // An access that went astray for an earlier fault may now do so in lanes which that has spared.
+  is_new = is_new || (fate.state == Fate::State::wrong_address &&
+                      !consequences_.has_wrong_address(fault.site.path(), fault.lanes));
+  if (is_new) add_new(entry, fault, describe());
+  if (fate.wrong_lanes != nullptr) *fate.wrong_lanes |= fault.lanes;
+  if (fate.state == Fate::State::consequence || fate.state == Fate::State::wrong_address)
+    return true;
   Finding& finding =
       fate.state == Fate::State::held ? held_[fate.position].finding : findings_[fate.position];
   if (!is_new) finding.count += static_cast<u64>(std::max(std::popcount(fault.lanes), 1));
-  return !finding.suppressed;
+  const bool is_seen = !finding.suppressed;
+  if (launch_has_ended_) release_held();  // a hang is reported after its launch
+  return is_seen;
 }
 
-void Sink::add_new(Fate& fate, const Fault& fault, Description description) {
+void Sink::add_new(Fates::iterator entry, const Fault& fault, Description description) {
+  Fate& fate = entry->second;
   const std::vector<u64> path = fault.site.path();
-  if (is_consequence(path, description)) return;
+  fate = {Fate::State::consequence};
+  if (is_consequence(description)) return;
+  fate = {Fate::State::wrong_address};
+  if (description.access && !description.undefined &&
+      consequences_.has_wrong_address(path, fault.lanes))
+    return;
   if (fault.other_address != 0) {
     Remark other{path, std::move(description.note)};
     other.path[0] = fault.other_address;
@@ -71,22 +130,28 @@ void Sink::add_new(Fate& fate, const Fault& fault, Description description) {
   filter_.apply(finding);
   // Only an error that the user sees may stand for others, so that no run passes for it.
   if (!finding.suppressed && !is_warning(finding.kind)) {
-    if (description.wrong_value) consequences_.add(*description.wrong_value);
+    if (description.wrong_value)
+      fate.wrong_lanes = &consequences_.add(*description.wrong_value, is_stray(fault.kind));
     if (fault.kind == finding::Kind::missing_wait && fault.other_address != 0)
       consequences_.add_missing_wait(description.remarks[0].path);
   }
-  if (description.undefined && !description.undefined->load.empty()) {
-    fate = {Fate::State::held, held_.size()};
-    held_.push_back({std::move(finding), description.undefined->load, &fate});
-  } else {
-    fate = {Fate::State::kept, add(std::move(finding))};
+  Held held{.load = description.undefined ? description.undefined->load : std::vector<u64>(),
+            .fate = entry};
+  if (held.load.empty() && (finding.suppressed || !finding.location.source.in_library)) {
+    fate = {Fate::State::kept, add(std::move(finding)), fate.wrong_lanes};
+    return;
   }
+  held.finding = std::move(finding);
+  for (std::size_t i = 0; i < description.remarks.size(); ++i)
+    if (description.remarks[i].kernel_entry == 0) held.notes_of_launch.push_back(i);
+  fate = {Fate::State::held, held_.size(), fate.wrong_lanes};
+  held_.push_back(std::move(held));
 }
 
 void Sink::report_host(finding::Kind kind, std::string_view call, Description description,
                        std::string_view error) {
   const std::scoped_lock lock(mutex_);
-  if (is_consequence({}, description)) return;
+  if (is_consequence(description)) return;
   Finding finding = finding_of(kind, {}, call, description);
   finding.error = error;
   if (!finding.call.empty() && !finding.location.symbol.empty()) {
@@ -103,12 +168,10 @@ std::vector<u64> Sink::host_path() const {
   return path;
 }
 
-bool Sink::is_consequence(std::span<const u64> path, const Description& description) const {
+bool Sink::is_consequence(const Description& description) const {
   if (const std::optional<Undefined>& value = description.undefined)
     return consequences_.loads_wrong_value(value->load) ||
            consequences_.has_wrong_address(value->load);
-  if (description.access && consequences_.has_wrong_address({path.begin(), path.end()}))
-    return true;
   return std::ranges::any_of(description.remarks, [&](const Remark& other) {
     return (other.access && consequences_.has_wrong_address(other.path)) ||
            (other.lacks_wait && consequences_.lacks_wait(other.path));

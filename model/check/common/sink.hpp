@@ -76,9 +76,10 @@ class Sink {
        TraceHost trace_host = {});
 
   // The name outlives the launch.
-  void begin_launch(std::string_view kernel) { kernel_ = kernel; }
-  // However it ended. A use of unwritten bytes is held back until then, since the write that races
-  // with their load may be yet to come, and that race is the fault.
+  void begin_launch(std::string_view kernel);
+  // However it ended, and on the thread that made the launch. Two things are held back until then:
+  // a use of unwritten bytes, since the write that races with their load may be yet to come; and a
+  // fault in a library's own kernel, which is located at the user's call that launched it.
   void end_launch();
   // After code is unloaded, its addresses may come to mean something else.
   void forget_code_addresses();
@@ -100,24 +101,28 @@ class Sink {
  private:
   // What has become of the faults that have one key.
   struct Fate {
-    enum class State { kept, held, consequence };
+    enum class State { kept, held, consequence, wrong_address };
 
     State state = State::consequence;
-    std::size_t position = 0;  // in findings_ or held_
+    std::size_t position = 0;               // in findings_ or held_
+    wave::LaneMask* wrong_lanes = nullptr;  // in consequences_, if the fault makes a value wrong
   };
+  using Fates = std::map<std::vector<u64>, Fate>;
   struct Held {
     finding::Finding finding;
     std::vector<u64> load;
-    Fate* fate;
+    std::vector<std::size_t> notes_of_launch;  // positions of the notes that are about this launch
+    Fates::iterator fate;
   };
   struct Crowd {
     std::size_t findings = 0;
     std::size_t latest = 0;  // in findings_
   };
 
-  void add_new(Fate& fate, const Fault& fault, Description description);
-  [[nodiscard]] bool is_consequence(std::span<const u64> path,
-                                    const Description& description) const;
+  void add_new(Fates::iterator entry, const Fault& fault, Description description);
+  void release_held();
+  bool locate_at_launch(Held& held);
+  [[nodiscard]] bool is_consequence(const Description& description) const;
   finding::Location locate(const std::vector<u64>& path, std::string_view call = {});
   std::string kernel_at(u64 entry);
   finding::Finding finding_of(finding::Kind kind, const std::vector<u64>& path,
@@ -130,13 +135,14 @@ class Sink {
   finding::Filter filter_;
   TraceHost trace_host_;
   std::string_view kernel_;
+  bool launch_has_ended_ = false;
   mutable std::mutex mutex_;
   std::vector<finding::Finding> findings_;
   std::vector<Held> held_;
   Consequences consequences_;
   // Unrolling and inlining put one source location at many addresses, so many keys share an
   // identity.
-  std::map<std::vector<u64>, Fate> by_key_;
+  Fates by_key_;
   std::vector<u64> key_;                                      // of the report in hand
   std::unordered_map<std::string, std::size_t> by_identity_;  // positions in findings_
   std::unordered_map<std::string, Crowd> by_place_;
