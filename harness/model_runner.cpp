@@ -48,22 +48,35 @@ void start(runtime::Device& device, runtime::Module& module, const Launch& launc
 
 }  // namespace
 
-Outcome run_on_model(const Job& job, std::string_view code_object, const Target& target,
-                     std::uint64_t schedule_seed, const std::stop_token& time_is_up,
-                     const Checks& checks) {
+struct ModelRunner::State {
+  State(std::string_view code_object, const Target& target, std::uint64_t seed,
+        const Checks& checks)
+      : device(target, {.threads = 1,
+                        .seed = seed,
+                        .checks = check::Selection::parse(checks.kinds),
+                        .filter = checks.filter,
+                        .observers = {&float_atomics}}),
+        module(device.load_module(std::as_bytes(std::span(code_object)))) {}
+
   FloatAtomics float_atomics;
-  runtime::Device device(target, {.threads = 1,
-                                  .seed = schedule_seed,
-                                  .checks = check::Selection::parse(checks.kinds),
-                                  .filter = checks.filter,
-                                  .observers = {&float_atomics}});
+  runtime::Device device;
+  runtime::Module& module;
+};
+
+ModelRunner::ModelRunner(std::string_view code_object, const Target& target,
+                         std::uint64_t schedule_seed, const Checks& checks)
+    : state_(std::make_unique<State>(code_object, target, schedule_seed, checks)) {}
+
+ModelRunner::~ModelRunner() = default;
+
+Outcome ModelRunner::run(const Job& job, const std::stop_token& time_is_up) {
+  runtime::Device& device = state_->device;
   const std::stop_callback on_time(time_is_up, [&] { device.time_is_up(); });
-  runtime::Module& module = device.load_module(std::as_bytes(std::span(code_object)));
   const Addresses addresses = upload(device, job.buffers);
 
   Outcome outcome{.buffers = job.buffers};
   try {
-    for (const Launch& launch : job.launches) start(device, module, launch, addresses);
+    for (const Launch& launch : job.launches) start(device, state_->module, launch, addresses);
   } catch (const runtime::KernelAborted& aborted) {
     outcome.abort = aborted.what();
   }
@@ -71,8 +84,15 @@ Outcome run_on_model(const Job& job, std::string_view code_object, const Target&
     for (Buffer::Piece& piece : outcome.buffers[i].pieces)
       device.read(piece.bytes, addresses[i] + piece.offset);
   outcome.findings = device.take_findings();
-  outcome.is_exact = device.approximate_instructions().empty() && !float_atomics.are_used;
+  outcome.is_exact = device.approximate_instructions().empty() && !state_->float_atomics.are_used;
+  for (const std::uint64_t address : addresses) device.discard(address);
   return outcome;
+}
+
+Outcome run_on_model(const Job& job, std::string_view code_object, const Target& target,
+                     std::uint64_t schedule_seed, const std::stop_token& time_is_up,
+                     const Checks& checks) {
+  return ModelRunner(code_object, target, schedule_seed, checks).run(job, time_is_up);
 }
 
 std::optional<Failure> fault_in(const Outcome& outcome) {
@@ -95,9 +115,14 @@ std::optional<Failure> CaseRun::failure() const {
 
 CaseRun run_case(const Family& family, const Case& tested, std::string_view code_object,
                  const std::stop_token& time_is_up, const Checks& checks) {
+  ModelRunner runner(code_object, *tested.machine->target, tested.schedule_seed, checks);
+  return run_case(family, tested, runner, time_is_up);
+}
+
+CaseRun run_case(const Family& family, const Case& tested, ModelRunner& runner,
+                 const std::stop_token& time_is_up) {
   const Job job = family.job(tested);
-  Outcome outcome = run_on_model(job, code_object, *tested.machine->target, tested.schedule_seed,
-                                 time_is_up, checks);
+  Outcome outcome = runner.run(job, time_is_up);
   CaseRun run{std::move(outcome.findings), outcome.abort, {}, job.launches.size()};
   for (const Launch& launch : job.launches) run.kernels.insert(launch.kernel);
   if (!run.abort) run.mismatch = compare(job, outcome.buffers, family.expectations(tested, job));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <set>
 #include <stop_token>
@@ -34,6 +35,23 @@ Outcome run_on_model(const Job& job, std::string_view code_object, const Target&
                      std::uint64_t schedule_seed, const std::stop_token& time_is_up = {},
                      const Checks& checks = {});
 
+// Runs one job after another on one device, which decodes each kernel only once. Decoding takes
+// most of a small job's time. The later jobs get other addresses and other orders of the waves than
+// run_on_model would give them.
+class ModelRunner {
+ public:
+  ModelRunner(std::string_view code_object, const Target& target, std::uint64_t schedule_seed,
+              const Checks& checks = {});
+  ~ModelRunner();
+
+  // Once a job has aborted or hung, or this has thrown, the runner is of no more use.
+  Outcome run(const Job& job, const std::stop_token& time_is_up = {});
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
 struct Failure {
   // A finding goes first, since it is the likely cause of the others.
   enum class Kind { finding, abort, mismatch };
@@ -59,6 +77,9 @@ struct CaseRun {
 
 CaseRun run_case(const Family& family, const Case& tested, std::string_view code_object,
                  const std::stop_token& time_is_up = {}, const Checks& checks = {});
+// The case's seed is not used.
+CaseRun run_case(const Family& family, const Case& tested, ModelRunner& runner,
+                 const std::stop_token& time_is_up = {});
 
 // The property of every family: the kernels end without a finding, and agree with the reference.
 std::optional<Failure> check_case(const Family& family, const Case& tested,

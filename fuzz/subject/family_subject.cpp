@@ -15,8 +15,9 @@ namespace wavecheck::fuzz {
 namespace {
 
 using Outcome = Verdict::Outcome;
+using Runner = std::optional<harness::ModelRunner>;  // the problems of a config share one
 
-constexpr std::size_t kConfigsAtOnce = 8;
+constexpr std::size_t kConfigsAtOnce = 16;
 constexpr std::uint64_t kScheduleSeeds = 1000;
 
 // The nearest problem that these ranges hold.
@@ -113,20 +114,31 @@ class FamilySubject : public Subject {
       return failure_of(trials.front(), kCompileError, error.what());
     }
     Verdict all;
+    Runner runner;
     for (const Trial& trial : trials) {
-      const Verdict verdict = run_one(trial, code, stop);
+      const bool is_fresh = !runner;
+      Verdict verdict = run_one(trial, code, runner, stop);
+      if (verdict.outcome == Outcome::failed) {
+        runner.reset();
+        // A saved case replays on a device of its own. If it passes there, it has failed all the
+        // same.
+        if (Runner own; !is_fresh)
+          if (Verdict again = run_one(trial, code, own, stop); again.outcome == Outcome::failed)
+            verdict = std::move(again);
+      }
       all.add(stop.stop_requested() ? Verdict{Outcome::stopped} : verdict);
       if (all.is_settled(like)) break;
     }
     return all;
   }
 
-  Verdict run_one(const Trial& trial, const std::string& code, const std::stop_token& stop) const {
+  Verdict run_one(const Trial& trial, const std::string& code, Runner& runner,
+                  const std::stop_token& stop) const {
     harness::CaseRun ran;
     try {
-      ran =
-          harness::run_case(family_, {&machine_, trial.config, trial.problem, trial.schedule_seed},
-                            code, Alarm(options_.timeout, stop).token(), options_.checks);
+      if (!runner) runner.emplace(code, *machine_.target, trial.schedule_seed, options_.checks);
+      ran = harness::run_case(family_, {&machine_, trial.config, trial.problem}, *runner,
+                              Alarm(options_.timeout, stop).token());
     } catch (const Unsupported& error) {
       return failure_of(trial, kUnsupportedKind, error.what());
     } catch (const std::invalid_argument& refused) {
