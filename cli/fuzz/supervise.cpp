@@ -103,8 +103,12 @@ finding::Report report_so_far(const fuzz::Plan& plan, const fuzz::Tally& tally,
 
 }  // namespace
 
-int supervise_campaign(const fuzz::Space& space, fuzz::Subject& subject, const fuzz::Plan& plan,
+int supervise_campaign(const fuzz::Space& space, fuzz::Subject& subject, fuzz::Plan plan,
                        toolchain::Seconds time, const CheckOptions& checks) {
+  // A hang ends a run whatever is checked.
+  for (const finding::Kind kind : finding::all_kinds())
+    if (!checks.selection().contains(kind) && kind != finding::Kind::hang)
+      plan.unchecked_kinds.emplace(name_of(kind));
   Display display;
   display.say(finding::printable(fmt::format("{} on {}: a space of {} configs", plan.origin.name(),
                                              plan.origin.arch, space.count_text())) +
@@ -124,9 +128,9 @@ int supervise_campaign(const fuzz::Space& space, fuzz::Subject& subject, const f
         display.warning(config, found);
       },
       [&](const std::filesystem::path& path, const fuzz::Verdict& verdict) {
-        display.say(fuzz::printable_lines(fmt::format(
-            "wavecheck: note: the saved case {} is no longer {}:\n{}", path.string(),
-            verdict.outcome == Outcome::invalid ? "valid" : "supported", verdict.reason)));
+        display.say(fuzz::printable_lines(
+            fmt::format("wavecheck: note: the saved case {} is passed over:\n{}", path.string(),
+                        verdict.reason)));
       }};
 
   catch_interruptions();
@@ -155,8 +159,9 @@ int supervise_campaign(const fuzz::Space& space, fuzz::Subject& subject, const f
 
   display.failures(tally);
   for (const std::string& error : report.errors) display.say("wavecheck: error: " + error + '\n');
+  const std::optional<std::uint64_t> compiled = subject.configs_compiled();
   fmt::print("{}{}{}\n", fuzz::summary_of(tally), why_it_ended(tally, is_late),
-             plan.origin.family.empty() ? fmt::format("; {} compiled", tally.compiled) : "");
+             compiled ? fmt::format("; {} compiled", *compiled) : "");
   std::fflush(stdout);
   fmt::print(stderr, "wavecheck: {}\n", summary_of(report));
   return report.status;

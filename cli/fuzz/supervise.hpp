@@ -8,7 +8,7 @@
 namespace wavecheck::cli {
 
 // Returns the exit status. `time` counts from now.
-int supervise_campaign(const fuzz::Space& space, fuzz::Subject& subject, const fuzz::Plan& plan,
+int supervise_campaign(const fuzz::Space& space, fuzz::Subject& subject, fuzz::Plan plan,
                        toolchain::Seconds time, const CheckOptions& checks);
 
 }  // namespace wavecheck::cli

@@ -77,9 +77,10 @@ class Campaign {
   void replay(const fs::path& path) {
     const std::optional<SavedCase> saved = load_case_if_there(path);
     if (!saved || stop_.stop_requested()) return;
-    Verdict verdict;
+    const std::string& kind = saved->failure.kind;
+    Verdict verdict{.outcome = Outcome::invalid, .reason = "--check does not look for " + kind};
     try {
-      verdict = run_again(saved->failure.trial);
+      if (!plan_.unchecked_kinds.contains(kind)) verdict = run_again(saved->failure.trial);
     } catch (const std::invalid_argument& error) {
       throw std::invalid_argument(path.string() + ": " + error.what());
     }
@@ -176,7 +177,6 @@ class Campaign {
     } else if (tally_.first_reason.empty()) {
       tally_.first_reason = harness::to_text(config) + ":\n" + verdict.reason;
     }
-    tally_.compiled += verdict.compilations;
     tally_.pairs_covered = coverage_.pairs_covered();
     listener_.on_verdict(tally_, config, verdict);
     add_checked(config, verdict);

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <limits>
+#include <set>
 
 #include "fuzz/campaign/failure_list.hpp"
 
@@ -18,13 +19,13 @@ struct Plan {
   std::uint64_t most_configs = std::numeric_limits<std::uint64_t>::max();  // of all shards together
   std::size_t most_failures = 5;
   unsigned threads = 1;
+  std::set<std::string> unchecked_kinds;  // a saved case of such a kind would pass, mended or not
 };
 
 struct Tally {
   // These four count the configs of the sequence.
   std::uint64_t passed = 0, failed = 0, invalid = 0, not_supported = 0;
   std::uint64_t runs_not_supported = 0;  // of the configs that passed or failed on other problems
-  std::uint64_t compiled = 0;            // of those configs, since the cache did not have them
   std::uint64_t replayed = 0;            // saved cases that passed or failed
   std::uint64_t saved_not_run = 0;       // since they are no longer valid, or not supported
   std::uint64_t drawn = 0;               // for all shards together

@@ -5,6 +5,8 @@
 namespace wavecheck::fuzz {
 namespace {
 
+constexpr std::size_t kMostTied = 12;  // all their subsets are held against the rules
+
 class Shrinker {
  public:
   Shrinker(Failure failure, Point point, const Space& space, Subject& subject, std::stop_token stop)
@@ -19,7 +21,7 @@ class Shrinker {
     do {
       while (failure_.kind != kCompileError && shrink_problem()) {
       }
-    } while (shrink_each_parameter() || shrink_two_parameters());
+    } while (shrink_each_parameter() || shrink_two_parameters() || shrink_tied_parameters());
     return std::move(failure_);
   }
 
@@ -59,18 +61,52 @@ class Shrinker {
     return point_ != before;
   }
 
-  // Rules tie parameters together: often a block cannot be halved unless a warp tile is too.
-  bool shrink_two_parameters() {
-    std::vector<std::pair<std::size_t, std::uint64_t>> steps;
+  using Steps = std::vector<std::pair<std::size_t, std::uint64_t>>;  // an axis, and its new index
+
+  // To the next simpler value of each parameter that has one.
+  [[nodiscard]] Steps single_steps() const {
+    Steps steps;
     for (std::size_t axis = 0; axis < point_.size(); ++axis)
       if (const auto simpler = space_.axes[axis].simpler_than(point_[axis]); !simpler.empty())
         steps.emplace_back(axis, simpler.back());
-    for (std::size_t a = 0; a < steps.size(); ++a) {
-      for (std::size_t b = 0; b < a; ++b) {
-        Point simpler = point_;
-        for (const auto& [axis, index] : {steps[a], steps[b]}) simpler[axis] = index;
-        if (move_to(simpler)) return true;
-      }
+    return steps;
+  }
+
+  [[nodiscard]] Point after(const Steps& steps) const {
+    Point point = point_;
+    for (const auto& [axis, index] : steps) point[axis] = index;
+    return point;
+  }
+
+  // Rules tie parameters together: often a block cannot be halved unless a warp tile is too.
+  bool shrink_two_parameters() {
+    const Steps steps = single_steps();
+    for (std::size_t a = 0; a < steps.size(); ++a)
+      for (std::size_t b = 0; b < a; ++b)
+        if (move_to(after({steps[a], steps[b]}))) return true;
+    return false;
+  }
+
+  // A rule such as "block == warps * lanes * vector" may tie more than two. Of the steps that the
+  // rules refuse alone, this tries each group that they accept and that holds no smaller such
+  // group.
+  bool shrink_tied_parameters() {
+    const auto is_accepted = [&](const Steps& steps) {
+      return subject_.accepts(space_.config_at(after(steps)));
+    };
+    Steps tied = single_steps();
+    std::erase_if(tied, [&](const auto& step) { return is_accepted({step}); });
+    tied.resize(std::min(tied.size(), kMostTied));
+    std::vector<unsigned> accepted;
+    for (unsigned group = 1; group < 1U << tied.size(); ++group) {
+      if (std::ranges::any_of(accepted, [&](unsigned part) { return (part & ~group) == 0; }))
+        continue;
+      Steps steps;
+      for (std::size_t i = 0; i < tied.size(); ++i)
+        if ((group >> i & 1) != 0) steps.push_back(tied[i]);
+      if (!is_accepted(steps)) continue;
+      accepted.push_back(group);
+      if (steps.size() > 2 && move_to(after(steps))) return true;
     }
     return false;
   }

@@ -1,6 +1,7 @@
 #include "fuzz/subject/source_subject.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -80,6 +81,8 @@ class SourceSubject : public Subject {
     return options_.problems.simpler_than(trial.problem, trial.config, options_.constraints);
   }
 
+  [[nodiscard]] std::optional<std::uint64_t> configs_compiled() const override { return compiled_; }
+
  private:
   // What is known of one config. Threads that shrink a fault pass through the same configs.
   struct Instance {
@@ -112,11 +115,10 @@ class SourceSubject : public Subject {
         if (!instance.build) {
           Build build = builder_.build(trial.config, stop);
           if (stop.stop_requested()) return {Outcome::stopped};
-          all.compilations = build.from_cache ? 0 : 1;
+          if (!build.from_cache) ++compiled_;
           instance.build = std::move(build);
         }
-        if (instance.build->program.empty())
-          return not_built(trial, *instance.build, all.compilations, stop);
+        if (instance.build->program.empty()) return not_built(trial, *instance.build, stop);
         Verdict verdict =
             run_program(instance.build->program, options_.recipe.arch, trial, options_.run, stop);
         if (verdict.outcome == Outcome::stopped) return all.failures.empty() ? verdict : all;
@@ -135,19 +137,16 @@ class SourceSubject : public Subject {
                                [](const auto& known) { return !known.second.failures.empty(); });
   }
 
-  static Verdict not_built(const Trial& trial, const Build& build, std::uint64_t compilations,
-                           const std::stop_token& stop) {
+  static Verdict not_built(const Trial& trial, const Build& build, const std::stop_token& stop) {
     const std::string text = first_part(build.diagnostics);
     if (!first_error_in(text) && died_of_a_stop(stop)) return {Outcome::stopped};
-    Verdict verdict = build.fails_an_assertion()
-                          ? Verdict{.outcome = Outcome::invalid, .reason = text}
-                          : failure_of(trial, kCompileError, text);
-    verdict.compilations = compilations;
-    return verdict;
+    if (build.fails_an_assertion()) return {.outcome = Outcome::invalid, .reason = text};
+    return failure_of(trial, kCompileError, text);
   }
 
   SourceOptions options_;
   ProgramBuilder builder_;
+  std::atomic<std::uint64_t> compiled_ = 0;
   std::mutex mutex_;
   std::map<std::string, Instance> instances_;
 };

@@ -1,6 +1,7 @@
 // What is fuzzed: one of our families, or a user's program.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <stop_token>
 #include <string>
@@ -31,6 +32,9 @@ class Subject {
   // first, and the test ends when its fault shows.
   virtual Verdict test(const Config& config, const Failure* like, const std::stop_token& stop) = 0;
   virtual Verdict run(const Trial& trial, const std::stop_token& stop) = 0;
+
+  // Of a user's program: how many configs the cache did not have.
+  [[nodiscard]] virtual std::optional<std::uint64_t> configs_compiled() const { return {}; }
 
   // The boldest first.
   [[nodiscard]] virtual std::vector<Problem> smaller_problems(const Trial&) const { return {}; }

@@ -53,7 +53,6 @@ struct Verdict {
   std::string reason;             // why it is not valid, or not supported
   finding::Report checked;        // its findings are the warnings that fail nothing
   std::uint64_t runs_not_supported = 0;
-  std::uint64_t compilations = 0;  // of a user's program
 
   [[nodiscard]] const Failure* find(const std::string& fault) const;
   // Takes in the verdict of another problem of the same config.

@@ -128,7 +128,21 @@ TEST_CASE("each finding is one failure, and explains a wrong result only in its 
   CHECK(files_in(folder / "saved") == std::ssize(expected));
 }
 
-TEST_CASE("the saved cases run even if the time is up") {
+TEST_CASE("three parameters that a rule ties together shrink together") {
+  struct Tied : Toy {
+    [[nodiscard]] bool accepts(const Config& config) const override {
+      return Toy::accepts(config) && config.integer("c") == config.integer("a");
+    }
+  } tied;
+  Space space = toy_space();
+  space.put({"c", {0, 1, 9}, {}});
+  const test::Folder folder;
+  const Tally tally = run_campaign(space, tied, {{"gfx942", "toy"}, folder / "saved"}, deaf(), {});
+  REQUIRE(tally.failures.size() == 1);
+  CHECK(harness::to_text(tally.failures[0].failure.trial.config) == "c=4 a=4 b=4 flag=true word=x");
+}
+
+TEST_CASE("a saved case runs even if the time is up, and is counted if its kind is not checked") {
   const test::Folder folder;
   const Plan plan{{"gfx942", "toy"}, folder / "saved"};
   const Config config{{"a", 8}, {"b", 8}, {"flag", true}};
@@ -138,6 +152,11 @@ TEST_CASE("the saved cases run even if the time is up") {
   Toy toy;
   const Tally tally = run_campaign(toy_space(), toy, plan, deaf(), {}, clock.get_token());
   CHECK((tally.drawn == 0 && tally.failures.size() == 1));
+
+  Plan blind = only_saved(folder);
+  blind.unchecked_kinds = {kWrongResult};
+  const Tally passed_over = run_campaign(toy_space(), toy, blind, deaf(), {});
+  CHECK((passed_over.replayed == 0 && passed_over.saved_not_run == 1));
 }
 
 TEST_CASE("a new failure takes the place of no saved case") {

@@ -130,7 +130,7 @@ TEST_CASE("no run passes without a tested config, in a shard or with a saved cas
   project.put("wavecheck-failures/refused.json", start + "64}}");
   const auto saved = project.fuzz({"--", "-DLIMIT=1"});
   check_ends(saved, 2, "2 not valid, 1 saved but not run, 1 saved;");
-  CHECK_THAT(saved.errors, contains("refused.json is no longer valid"));
+  CHECK_THAT(saved.errors, contains("refused.json is passed over"));
 }
 
 TEST_CASE("a known finding hides no other failure, and can be suppressed") {
