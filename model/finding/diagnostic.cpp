@@ -41,7 +41,7 @@ class Diagnostic {
   void add_line(std::string_view line) { text_.append(printable(line)) += '\n'; }
 
   void add_headline(const Finding& finding) {
-    const Severity severity = info_of(finding.kind).severity;
+    const Severity severity = severity_of(finding);
     text_ += fmt::format(
         "{} {} {}\n", styled(kBold, place_of(finding.location) + ":"),
         styled(severity == Severity::error ? kRed : kMagenta, std::string(name_of(severity)) + ":"),

@@ -17,6 +17,11 @@ std::string_view name_of(Symptom symptom) {
   return kSymptomNames.at(static_cast<std::size_t>(symptom));
 }
 
+Severity severity_of(const Finding& finding) {
+  return finding.symptom == Symptom::some_paths ? Severity::warning
+                                                : info_of(finding.kind).severity;
+}
+
 std::string identity_of(const Location& location) {
   const Frame& source = location.source;
   // A call site counts once, so that recursion gives one finding at whatever depth it fails.
@@ -42,6 +47,7 @@ std::string identity_of(const Finding& finding) {
   for (const Note& note : finding.notes) places.push_back(identity_of(note.location));
   std::ranges::sort(places);
   std::string identity = fmt::format("{} {}", name_of(finding.kind), finding.error);
+  if (finding.symptom == Symptom::some_paths) identity += " on some paths";
   if (finding.suppressed) identity += " suppressed by " + finding.suppressed_by;
   for (const std::string& place : places) identity.append(1, '\0').append(place);
   return identity;

@@ -73,6 +73,7 @@ enum class Symptom {
   address,       // it is part of an address
   result,        // what was computed from it reaches the host
   masked_store,  // a store goes to the address that code generators use to mask a lane
+  some_paths,    // `lint` found it, and cannot tell whether any wave takes that path
 };
 
 // Where an undefined value came from.
@@ -122,11 +123,14 @@ struct Finding {
 // The names of these in reports and suppression files, in the order of their enumerations.
 constexpr std::array<std::string_view, 3> kAccessKindNames{"read", "write", "atomic"};
 constexpr std::array<std::string_view, 4> kSpaceNames{"global", "lds", "scratch", "registers"};
-constexpr std::array<std::string_view, 5> kSymptomNames{"none", "branch", "address", "result",
-                                                        "masked-store"};
+constexpr std::array<std::string_view, 6> kSymptomNames{"none",   "branch",       "address",
+                                                        "result", "masked-store", "some-paths"};
 std::string_view name_of(AccessKind kind);
 std::string_view name_of(Space space);
 std::string_view name_of(Symptom symptom);
+
+// That of its kind, except that what may never happen is only a warning.
+Severity severity_of(const Finding& finding);
 
 // The call sites in the user's own code that lead to a place; all frames, if none is the user's.
 std::string identity_of(const Location& location);

@@ -105,7 +105,7 @@ static void from_json(const Json& json, Note& note) { read_party(json, note); }
 static void to_json(Json& json, const Finding& finding) {
   json = json_of_party(finding);
   json.update({{"kind", name_of(finding.kind)},
-               {"severity", severity_of(finding.kind)},
+               {"severity", name_of(severity_of(finding))},
                {"notes", finding.notes},
                {"count", finding.count},
                {"error", finding.error},

@@ -103,7 +103,7 @@ std::string render_junit(const Report& report) {
     suite.failure("exit status", "status",
                   fmt::format("the program ended with status {}", report.program_status));
   if (report.status != 0 && suite.passes()) suite.error("not-checked", summary_of(report));
-  if (suite.is_empty()) suite.pass(report.launches == 0 ? "no launch" : "no findings");
+  if (suite.is_empty()) suite.pass(report.checked_nothing() ? "no launch" : "no findings");
   return suite.document();
 }
 

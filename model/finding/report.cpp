@@ -12,7 +12,7 @@
 namespace wavecheck::finding {
 
 bool Report::fails_on(const Finding& finding) const {
-  return !is_warning(finding.kind) || failing_warnings.contains(finding.kind);
+  return severity_of(finding) == Severity::error || failing_warnings.contains(finding.kind);
 }
 
 std::uint64_t Report::suppressed_count() const {

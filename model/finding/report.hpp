@@ -47,6 +47,9 @@ struct Report {
 
   std::optional<std::uint64_t> configs_passed;  // this and the next are the fuzzer's
   std::vector<FailedConfig> failures;
+  std::optional<std::uint64_t> instructions_linted;  // by `lint`, which launches nothing
+
+  [[nodiscard]] bool checked_nothing() const { return instructions_linted.value_or(launches) == 0; }
 
   // Whether this finding makes the command fail.
   [[nodiscard]] bool fails_on(const Finding& finding) const;

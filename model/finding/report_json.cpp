@@ -47,6 +47,7 @@ std::string render_json(const Report& report) {
             {"suppressions", suppressions},
             {"unsupported", stoppages},
             {"approximate_instructions", report.approximate_instructions}};
+  if (report.instructions_linted) json["instructions"] = *report.instructions_linted;
   if (report.configs_passed)
     json.update({{"configs_passed", *report.configs_passed}, {"failures", failures_of(report)}});
   return dump(json, 2) + '\n';

@@ -13,24 +13,32 @@ std::string counted(std::uint64_t count, std::string_view one, std::string_view 
 }
 
 std::string what_ran(const Report& report) {
-  std::string text = report.launches == 0
-                         ? "no launch"
-                         : fmt::format("{} of {}", counted(report.launches, "launch", "launches"),
-                                       counted(report.kernels, "kernel", "kernels"));
+  std::string text =
+      report.instructions_linted
+          ? fmt::format("{} in {}",
+                        counted(*report.instructions_linted, "instruction", "instructions"),
+                        counted(report.kernels, "kernel", "kernels"))
+      : report.launches == 0
+          ? "no launch"
+          : fmt::format("{} of {}", counted(report.launches, "launch", "launches"),
+                        counted(report.kernels, "kernel", "kernels"));
   if (!report.targets.empty()) text += fmt::format(" on {}", fmt::join(report.targets, ", "));
   return text;
 }
 
 std::string what_was_found(const Report& report) {
-  const auto warnings = static_cast<std::uint64_t>(std::ranges::count_if(
-      report.findings, [](const Finding& finding) { return is_warning(finding.kind); }));
+  const auto warnings =
+      static_cast<std::uint64_t>(std::ranges::count_if(report.findings, [](const Finding& finding) {
+        return severity_of(finding) == Severity::warning;
+      }));
   const std::uint64_t errors = report.findings.size() - warnings;
   std::vector<std::string> parts;
   if (!report.failures.empty())
     parts.push_back(counted(report.failures.size(), "failure", "failures"));
   if (errors != 0) parts.push_back(counted(errors, "error", "errors"));
   if (warnings != 0) parts.push_back(counted(warnings, "warning", "warnings"));
-  if (parts.empty()) parts.emplace_back(report.launches == 0 ? "nothing checked" : "no findings");
+  if (parts.empty())
+    parts.emplace_back(report.checked_nothing() ? "nothing checked" : "no findings");
   if (const std::uint64_t suppressed = report.suppressed_count(); suppressed != 0)
     parts.push_back(with_commas(suppressed) + " suppressed");
   return fmt::to_string(fmt::join(parts, ", "));
