@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cerrno>
-#include <cstring>
-#include <fstream>
 #include <stdexcept>
 
 #include "model/finding/formats.hpp"
@@ -34,14 +31,6 @@ ReportFormat report_format_of(const std::filesystem::path& path) {
 std::string render(const Report& report, ReportFormat format) {
   if (format == ReportFormat::junit) return render_junit(report);
   return format == ReportFormat::sarif ? render_sarif(report) : render_json(report);
-}
-
-void write_report(const Report& report, const std::filesystem::path& path) {
-  const std::string text = render(report, report_format_of(path));
-  std::ofstream file(path, std::ios::binary);
-  if (!(file << text << std::flush))
-    throw std::invalid_argument(
-        fmt::format("cannot write the report '{}': {}", path.string(), std::strerror(errno)));
 }
 
 }  // namespace wavecheck::finding

@@ -69,7 +69,4 @@ ReportFormat report_format_of(const std::filesystem::path& path);
 
 std::string render(const Report& report, ReportFormat format);
 
-// In the format that the extension names. Throws std::invalid_argument if it cannot be written.
-void write_report(const Report& report, const std::filesystem::path& path);
-
 }  // namespace wavecheck::finding

@@ -50,7 +50,6 @@ TEST_CASE("the extension picks the format") {
   CHECK(report_format_of("r.xml") == ReportFormat::junit);
   CHECK(report_format_of("r.sarif") == ReportFormat::sarif);
   CHECK_THROWS_WITH(report_format_of("r.txt"), contains("r.txt") && contains(".sarif"));
-  CHECK_THROWS_WITH(write_report({}, "/no/such/r.json"), contains("No such file"));
 }
 
 TEST_CASE("the JSON report is versioned and holds whole findings") {
