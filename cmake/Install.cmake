@@ -73,7 +73,8 @@ install(DIRECTORY python/wavecheck DESTINATION ${support}/python PATTERN __pycac
 install(FILES python/sitecustomize.py DESTINATION ${support}/python)
 set_target_properties(wavecheck_rocminfo PROPERTIES INSTALL_RPATH "$ORIGIN/../bundled")
 install(TARGETS wavecheck_rocminfo DESTINATION ${support}/bin)
-install(PROGRAMS python/hipconfig DESTINATION ${support}/bin)
+install(PROGRAMS python/rocm_tools/hipconfig python/rocm_tools/rocm-smi
+  DESTINATION ${support}/bin)
 
 install(DIRECTORY include/wavecheck DESTINATION include)
 foreach(folder model/finding model/layout model/number model/target harness)

@@ -12,12 +12,14 @@ target_link_options(wavecheck_python PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 
 # What Python libraries run to learn about the GPU.
-add_executable(wavecheck_rocminfo rocminfo.cpp)
+add_executable(wavecheck_rocminfo rocm_tools/rocminfo.cpp)
 wavecheck_configure(wavecheck_rocminfo)
 target_link_libraries(wavecheck_rocminfo PRIVATE wavecheck::spool wavecheck::target)
 set_target_properties(wavecheck_rocminfo PROPERTIES OUTPUT_NAME rocminfo
   RUNTIME_OUTPUT_DIRECTORY $<1:${WAVECHECK_SUPPORT_DIR}/bin>)
-configure_file(hipconfig ${WAVECHECK_SUPPORT_DIR}/bin/hipconfig COPYONLY)
+foreach(script hipconfig rocm-smi)
+  configure_file(rocm_tools/${script} ${WAVECHECK_SUPPORT_DIR}/bin/${script} COPYONLY)
+endforeach()
 
 add_dependencies(wavecheck wavecheck_python wavecheck_rocminfo)
 

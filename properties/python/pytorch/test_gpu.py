@@ -116,6 +116,26 @@ def test_training_gives_what_the_cpu_gives():
     assert_close(train("cuda"), train("cpu"), check_device=False)
 
 
+@pytest.mark.filterwarnings("ignore:PyTorch was compiled without cuDNN")
+@pytest.mark.parametrize("kind", [torch.nn.LSTM, torch.nn.GRU])
+def test_recurrent_layers_give_what_the_cpu_gives(kind):
+    def gradients(device):
+        torch.manual_seed(0)
+        layer = kind(2, 3).to(device)
+        output, _ = layer(torch.randn(4, 2, 2).to(device))
+        return output, *torch.autograd.grad(output.sum(), list(layer.parameters()))
+
+    assert_close(gradients("cuda"), gradients("cpu"), check_device=False)
+
+
+def test_operators_take_what_only_a_card_takes():
+    assert torch.histc(ramp(4).int(), 2, 0, 4).tolist() == [2, 2]
+    halves = ramp(2, 2).half().requires_grad_()
+    halves.log_softmax(1, dtype=torch.float32)[0, 0].backward()
+    assert_close(halves.grad[0].float().cpu(), torch.tensor([0.731, -0.731]), atol=1e-3, rtol=0)
+    assert torch.cat([torch.tensor([]), ramp(2)]).tolist() == [0, 1]
+
+
 def test_gradients_cross_between_devices_in_any_thread():
     leaf = torch.ones(3, requires_grad=True)
     thread = threading.Thread(target=lambda: (leaf.cuda() * ramp(3)).sum().cpu().backward())

@@ -139,6 +139,20 @@ def test_an_unwritten_output_fails_a_comparison():
     assert y.isnan().tolist() == [False] * 7 + [True]
 
 
+def test_a_graph_does_nothing_until_it_is_replayed():
+    x, total, graph = gpu(torch.ones, 8), gpu(torch.zeros, 8), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        assert torch.cuda.is_current_stream_capturing()
+        total += 2 * x
+        add_one[(1,)](total, 8)
+        summed = total.sum()
+    assert not total.any()
+    graph.replay()
+    x.fill_(5)
+    graph.replay()
+    assert summed == 8 * (2 + 1 + 10 + 1)
+
+
 def test_the_gpu_follows_the_chosen_target():
     x, y = gpu(torch.ones, 8), gpu(torch.empty, 8)
     with on_model("gfx1201"):

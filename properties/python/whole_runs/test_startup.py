@@ -17,6 +17,7 @@ def test_a_script_for_a_card_runs_unchanged(run, tmp_path):
     for line in "landed: 1.0", "(cpu tensor?)", "negated: -2016.0", "compiled: 4032.0":
         assert line in result.stdout
     assert re.search(r"Name: +gfx950\n", result.stdout)
+    assert re.search(r"GFX Version:\s+gfx950\n", result.stdout)
     assert re.search(r"HIP (\d\S+) \1\n", result.stdout)
     results = json.loads(report.read_text())
     [finding] = results["findings"]

@@ -8,6 +8,7 @@ from typing import Any
 from .._startup import after_import
 
 _CONFIG, _BENCHMARKING = "torch._inductor.config", "torch._inductor.runtime.benchmarking"
+_COMPILE_FX = "torch._inductor.compile_fx"
 
 
 def _configure() -> None:
@@ -34,6 +35,12 @@ def _stop_timing() -> None:
     sys.modules[_BENCHMARKING].benchmarker.benchmark_gpu = _run_once
 
 
+def _leave_out_graphs() -> None:
+    """`mode="reduce-overhead"` only saves time, and needs the C++ allocator."""
+    vars(sys.modules[_COMPILE_FX])["cudagraphify"] = lambda model, *_arguments, **_options: model
+
+
 def install() -> None:
     after_import(_CONFIG, _configure)
     after_import(_BENCHMARKING, _stop_timing)
+    after_import(_COMPILE_FX, _leave_out_graphs)

@@ -2,13 +2,13 @@
 
 import uuid
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any
 
 import torch
 
-from .._model import Unsupported, target
+from .._model import capture, target
 from .._model.memory import usage
-from . import hip_libraries, streams
+from . import graphs, hip_libraries, streams
 from .tensors import require_device
 
 # As the model's HIP runtime and `hipconfig` give it.
@@ -86,10 +86,6 @@ def _nothing(*_arguments: Any) -> None:
     pass
 
 
-def _refuse_graph(*_arguments: Any, **_options: Any) -> NoReturn:
-    raise Unsupported("PyTorch's CUDA graphs")
-
-
 _BINDINGS: dict[str, Any] = {
     "_cuda_getDeviceCount": lambda: 1,
     "_cuda_getDevice": lambda: 0,
@@ -104,7 +100,8 @@ _BINDINGS: dict[str, Any] = {
     "_cuda_getDefaultStream": streams.default,
     "_cuda_getCurrentRawStream": lambda _: 0,
     "_cuda_setStream": streams.choose,
-    "_cuda_isCurrentStreamCapturing": lambda: False,
+    "_cuda_isCurrentStreamCapturing": capture.is_on,
+    "_cuda_CUDAAllocator_AllocatorState": type("AllocatorState", (), {}),  # Inductor imports it
     "_cuda_memoryStats": _memory_statistics,
     "_cuda_resetPeakMemoryStats": _reset_peak,
     "_cuda_getAllocatorBackend": lambda: "native",
@@ -117,7 +114,7 @@ _BINDINGS: dict[str, Any] = {
 } | dict.fromkeys(
     "_cuda_init _cuda_emptyCache _cuda_ipc_collect _cuda_sleep _cuda_set_sync_debug_mode "
     "_cuda_setMemoryFraction _cuda_resetAccumulatedMemoryStats _cuda_clearCublasWorkspaces "
-    "_host_emptyCache _accelerator_emptyCache".split(),
+    "_set_cached_tensors_enabled _host_emptyCache _accelerator_emptyCache".split(),
     _nothing,
 )
 
@@ -139,8 +136,9 @@ def install() -> None:
         for module in torch.cuda, torch.cuda.streams:
             setattr(module, kind.__name__, kind)
     torch.cuda.memory.mem_get_info = _free_and_total
-    vars(torch.cuda.graphs)["_cuda_isCurrentStreamCapturing"] = lambda: False
-    torch.cuda.CUDAGraph.__new__ = _refuse_graph
+    torch.cuda.graphs._cuda_isCurrentStreamCapturing = capture.is_on
+    torch.cuda.graphs._graph_pool_handle = graphs.new_pool
+    torch.cuda.CUDAGraph = torch.cuda.graphs.CUDAGraph = graphs.CUDAGraph
     torch.backends.cuda.is_built = lambda: True
     for marker in "range_push", "range_pop", "range_start", "range_end", "mark":
         setattr(torch.cuda.nvtx, marker, _nothing)

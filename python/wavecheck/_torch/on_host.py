@@ -95,7 +95,7 @@ class OnHost:
         return self.compute(*arguments, **options)
 
     def _require_allowed(self, host_tensor: Tensor) -> None:
-        if self.takes_one_device and host_tensor.dim() > 0:
+        if self.takes_one_device and host_tensor.dim() > 0 and host_tensor.numel() > 0:
             raise RuntimeError(
                 "Expected all tensors to be on the same device, but found at least two devices, "
                 f"cuda:0 and {host_tensor.device}! (in {self.name})"

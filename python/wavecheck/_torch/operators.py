@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch._C import DispatchKey
 
+from .._model import capture
 from . import card_kernels, storages, tensors
 from .on_host import OnHost
 
@@ -38,7 +39,30 @@ _on_host = functools.cache(OnHost)
 
 
 def _run_on_host(name: str, /, *arguments: Any, **options: Any) -> Any:
-    return _on_host(_operator(name))(arguments, options)
+    __tracebackhide__ = True  # for pytest
+    call = _on_host(_operator(name))
+    return _captured(call, arguments, options) if capture.is_on() else call(arguments, options)
+
+
+def _captured(call: OnHost, arguments: Any, options: Any) -> Any:
+    """The operator runs now too, for the shapes of its results, but must change no argument."""
+    written = list(call.written_in(arguments, options))
+    before = [tensors.host_alias(tensor).clone() for tensor in written if tensor.is_cuda]
+    result = call(arguments, options)
+    if isinstance(result, bool | int | float | complex):
+        raise RuntimeError("HIP error: operation not permitted when stream is capturing")
+    for tensor, contents in zip((t for t in written if t.is_cuda), before, strict=True):
+        if tensor.shape == contents.shape:
+            tensors.host_alias(tensor).copy_(contents)
+
+    def replay() -> None:
+        again = call(arguments, options)
+        for kept, fresh in zip(tensors.leaves(result), tensors.leaves(again), strict=True):
+            if kept is not fresh:
+                kept.data.copy_(fresh)
+
+    capture.record(_unintercepted(replay))
+    return result
 
 
 def _run_directly(name: str, /, *arguments: Any, **options: Any) -> Any:
@@ -72,7 +96,7 @@ def install() -> None:
         if name.partition(".")[0] not in _LEFT_TO_PYTORCH
     }
     kernels |= {name: functools.partial(_run_directly, name) for name in _DEVICE_FREE}
-    kernels |= storages.KERNELS | card_kernels.KERNELS
+    kernels |= storages.KERNELS | card_kernels.KERNELS | card_kernels.DIFFERENTIABLE
 
     # Unlike `torch.library.Library`, this lets other libraries override the kernels later.
     library = torch._C._dispatch_library("IMPL", "aten", "CUDA")
@@ -80,4 +104,7 @@ def install() -> None:
     for name, kernel in kernels.items():
         if name not in taken:
             library.impl(name, DispatchKey.CUDA, _unintercepted(kernel))
-    _libraries.append(library)
+    autograd = torch._C._dispatch_library("IMPL", "aten", "AutogradCUDA")
+    for name, kernel in card_kernels.DIFFERENTIABLE.items():
+        autograd.impl(name, DispatchKey.AutogradCUDA, kernel)
+    _libraries.extend((library, autograd))

@@ -58,7 +58,7 @@ def as_on_a_card(operator: Any, name: str) -> Callable[..., Any]:
             return operator(arguments[0].float(), arguments[1], False, **options)
         # Operands of different types are an error, except in a backward pass.
         is_valid = len(floats) == 1 or "backward" in name
-        if is_valid and any(map(_is_small, floats)):
+        if is_valid and any(map(_is_small, (*floats, *arguments))):
             return _in_float32(operator, _SUMMING[name], arguments, options)
         return operator(*arguments, **options)
 

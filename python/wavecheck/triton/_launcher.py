@@ -8,7 +8,7 @@ import numpy as np
 import triton
 from triton.backends.amd.driver import HIPUtils
 
-from .._model import Unsupported, target
+from .._model import Unsupported, capture, target
 from .._model.bridge import SUPPORT_DIRECTORY
 from ._arrays import for_triton
 from ._memory import Argument, LaunchMemory
@@ -58,6 +58,8 @@ class Launcher:
 
     def __call__(self, x: int, y: int, z: int, _stream: int, code: bytes, *rest: Any) -> None:
         __tracebackhide__ = True  # for pytest
+        if capture.record(lambda: self(x, y, z, _stream, code, *rest)):
+            return
         _packed_metadata, details, on_enter, on_exit, *values = rest
         metadata = self.metadata
         model = target.current()
