@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <memory>
 #include <thread>
 
@@ -10,6 +11,7 @@
 #include "cli/fuzz/subject_options.hpp"
 #include "cli/fuzz/supervise.hpp"
 #include "cli/number_option.hpp"
+#include "cli/run/run.hpp"
 #include "fuzz/compile/macros.hpp"
 #include "harness/families/built_in.hpp"
 #include "model/finding/text.hpp"
@@ -20,6 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr unsigned kMostThreads = 1024;
+constexpr std::size_t kPythonCases = 50;
 constexpr std::size_t kMostCases = 100'000;
 
 struct FuzzOptions {
@@ -113,6 +116,31 @@ int run_fuzzer(FuzzOptions options, std::vector<std::string> compiler_arguments)
   return supervise_campaign(file.space, *subject, options.plan, options.time, checks);
 }
 
+bool names_python_test(std::string_view name) {
+  return name.substr(0, name.find("::")).ends_with(".py");
+}
+
+// The pytest plugin does the work, under `run`.
+int fuzz_python_test(const CLI::App& command, const FuzzOptions& options,
+                     const std::vector<std::string>& pytest_arguments) {
+  for (const char* name :
+       {"--family", "--source", "--time", "--configs", "--max-failures", "--shard", "--jobs",
+        "--failures", "--rocm-path", "--timeout", "--build-timeout", "--cache", "--cache-size"})
+    if (const CLI::Option* option = command.get_option_no_throw(name); option != nullptr && *option)
+      throw std::invalid_argument(fmt::format("{} does not apply to a Python test", name));
+  const std::size_t cases = command.count("--cases") != 0 ? options.subject.cases : kPythonCases;
+  const char* python = std::getenv("WAVECHECK_PYTHON");
+  std::vector<std::string> words{python != nullptr && *python != '\0' ? python : "python3",
+                                 "-m",
+                                 "pytest",
+                                 options.space.source.value_or(""),
+                                 fmt::format("--wavecheck-fuzz={}", cases),
+                                 fmt::format("--wavecheck-seed={}", options.subject.seed)};
+  words.insert(words.end(), pytest_arguments.begin(), pytest_arguments.end());
+  return run_program(
+      {.command = words, .archs = {options.space.arch}, .checking = options.subject.checks});
+}
+
 // Shards may be numbered from 0 or from 1.
 void parse_shard(const std::string& text, fuzz::Plan& plan) {
   const std::string expected = "part of I/N, with I at most N";
@@ -134,7 +162,8 @@ void add_fuzz_command(CLI::App& app, const std::vector<std::string>& compiler_ar
       app.add_subcommand("fuzz", "Compile and run configs of a space, and shrink those that fail");
   command
       ->add_option("CONFIG", options->space.source,
-                   "A tile_engine JSON file, or a kernel's name (default: the family's own space)")
+                   "A tile_engine JSON file, a kernel's name, or a Python test as pytest names it "
+                   "(default: the family's own space)")
       ->type_name("");
   CLI::Option* family =
       command->add_option("--family", options->space.family, "A built-in family")->type_name("F");
@@ -182,13 +211,16 @@ void add_fuzz_command(CLI::App& app, const std::vector<std::string>& compiler_ar
       ->type_name("DIR");
   options->subject.add_to(*command);
   command->footer(
-      "Arguments after -- go to the compiler.\n\nExample: wavecheck fuzz space.json --source "
+      "Arguments after -- go to the compiler, or to pytest.\n\nExample: wavecheck fuzz space.json "
+      "--source "
       "gemm_test.hip --arch gfx942 --time 300 -- -Iinclude");
-  command->callback([options, &compiler_arguments, &status] {
+  command->callback([options, command, &compiler_arguments, &status] {
     // The first is "--".
-    status =
-        run_fuzzer(*options, {compiler_arguments.begin() + (compiler_arguments.empty() ? 0 : 1),
-                              compiler_arguments.end()});
+    const std::vector rest(compiler_arguments.begin() + (compiler_arguments.empty() ? 0 : 1),
+                           compiler_arguments.end());
+    status = names_python_test(options->space.source.value_or(""))
+                 ? fuzz_python_test(*command, *options, rest)
+                 : run_fuzzer(*options, rest);
   });
 }
 
