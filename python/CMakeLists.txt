@@ -1,5 +1,5 @@
 # What the Python package calls, through ctypes.
-add_library(wavecheck_python MODULE bridge.cpp launch_memory.cpp session.cpp
+add_library(wavecheck_python MODULE bridge.cpp launch_memory.cpp runtime_news.cpp session.cpp
   storages.cpp tensor_view.cpp torch_hooks.cpp view_checker.cpp)
 wavecheck_configure(wavecheck_python)
 # These run once a launch, and their JSON is slow to optimise.

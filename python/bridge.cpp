@@ -3,6 +3,7 @@
 
 #include "model/runtime/limits.hpp"
 #include "model/target/unsupported.hpp"
+#include "python/runtime_news.hpp"
 #include "python/session.hpp"
 
 namespace wavecheck::python {
@@ -50,6 +51,14 @@ Json inspect(const Json& request) {
           {"most_threads", info.max_workgroup_size}};
 }
 
+Json runtime_news() {
+  const spool::Results news = take_runtime_news();
+  Json findings = Json::array();
+  for (const finding::Finding& found : news.findings)
+    if (!found.suppressed) findings.push_back(for_python(found));
+  return {{"launches", news.launches}, {"findings", findings}};
+}
+
 // Python holds a lock around the requests that use this. It is never destroyed at exit, and one
 // that a forked child inherits is left alone, since that child lacks its threads.
 Session* session = nullptr;
@@ -57,6 +66,7 @@ Session* session = nullptr;
 Json dispatch(std::string_view name, const Json& request, const std::atomic<Stop>* stop) {
   if (name == "describe") return describe(request);
   if (name == "inspect") return inspect(request);
+  if (name == "runtime_news") return runtime_news();
   if (name == "refuse") throw Unsupported(request.at("cause").get<std::string>());
   if (name == "note") {
     spool::Writer::of_this_process().append({.notes = {request.at("text").get<std::string>()}});

@@ -30,15 +30,15 @@ std::vector<Frame> stack_of(const Json& request) {
   return stack;
 }
 
-Json to_json(const Finding& found) {
+}  // namespace
+
+Json for_python(const Finding& found) {
   return {{"kind", finding::name_of(found.kind)},
           {"is_warning", finding::is_warning(found.kind)},
           {"file", found.location.source.file},
           {"line", found.location.source.line},
           {"text", finding::to_text(found)}};
 }
-
-}  // namespace
 
 void attempt(Json& reply, const std::function<void()>& work) {
   try {
@@ -211,7 +211,7 @@ void Session::publish(std::vector<Finding> findings, const Json& request, Json& 
     add_context(found, stack);
     // It has cut the program short, so nothing may hide it.
     if (found.kind == finding::Kind::hang) found.suppressed = false;
-    if (!found.suppressed) reply["findings"].push_back(to_json(found));
+    if (!found.suppressed) reply["findings"].push_back(for_python(found));
   }
   recorder_.writer().append({.findings = std::move(findings)});
 }

@@ -16,6 +16,9 @@ namespace wavecheck::python {
 // Why another thread wants a launch to stop. An abandoned one is no hang.
 enum class Stop : int { no, time_is_up, abandoned };
 
+// The fields of wavecheck.triton.Finding.
+Json for_python(const finding::Finding& found);
+
 // Puts the cause of an exception into the reply, under the name of its kind.
 void attempt(Json& reply, const std::function<void()>& work);
 

@@ -26,6 +26,8 @@ class Writer {
   [[nodiscard]] bool run_has_ended() const;
 
   [[nodiscard]] const std::string& program() const { return program_; }
+  // The path of its files, without their extensions.
+  [[nodiscard]] const std::string& stem() const { return stem_; }
   [[nodiscard]] ProcessPage& page() const { return *page_; }
 
   bool append(const Results& results);

@@ -77,6 +77,17 @@ def test_a_table_of_pointers_reaches_any_live_tensor():
         fill_through[(2,)](table, rows)
 
 
+def test_an_object_with_only_a_pointer_and_a_type_is_an_argument():
+    class Pointer:
+        def __init__(self, tensor):
+            self.data_ptr, self.dtype = tensor.data_ptr, tensor.dtype
+            self.untyped_storage = lambda: self  # as FlagGems has it
+
+    y = gpu(torch.zeros, 8)
+    copy_rows[(1,)](gpu(torch.ones, 8), Pointer(y[:1]), 8, 8)
+    assert y.all()
+
+
 def test_a_launch_touches_only_what_its_kernel_does():
     def faults(size):
         tensor = torch.empty(size // 4, dtype=torch.int32, device="cuda").view(torch.float32)

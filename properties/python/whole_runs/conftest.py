@@ -8,7 +8,15 @@ import pytest
 collect_ignore = ["programs"]
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
+def library(run, tmp_path_factory):
+    path = str(tmp_path_factory.mktemp("library") / "libnegate.so")
+    flags = "--offload-arch=gfx950", "-g", "-shared", "-fPIC"
+    assert run("wavecheck", "cc", *flags, "negate.hip", "-o", path).returncode == 0
+    return path
+
+
+@pytest.fixture(scope="session")
 def run():
     """Runs a command in the folder of the programs. `wavecheck` and `python` stand for ours."""
 

@@ -34,6 +34,13 @@ def test_findings_fail_their_tests_in_the_workers_of_xdist(run, tmp_path):
     assert "error: hang" not in result.stdout
 
 
+def test_a_finding_of_a_hip_library_fails_its_test(run, library):
+    result = run(*PYTEST, "library_suite.py", NEGATE=library)
+    assert "FAILED library_suite.py::test_too_few" in result.stdout
+    assert "2 tests made 2 launches; 1 had errors" in result.stdout
+    assert result.returncode == 66 and "1 failed, 1 passed" in result.stdout
+
+
 def test_a_sample_follows_the_seed(run):
     def sample(seed):
         options = "--collect-only", "-q", "--wavecheck-sample", "2", "--wavecheck-seed", seed
@@ -52,6 +59,8 @@ def test_an_option_chooses_targets_without_wavecheck_run(run):
 
 
 def test_fuzzing_finds_the_size_and_the_config_and_shrinks(run):
-    result = run(*PYTEST, "tuned.py", "--wavecheck-fuzz", "50")
+    fuzz = "wavecheck", "fuzz", "tuned.py::test_ones", "--arch", "gfx942"
+    assert "--jobs does not apply" in run(*fuzz, "--jobs", "2").stdout
+    result = run(*fuzz)
     assert result.returncode == 1, result.stdout
     assert "{'size': 10}" in result.stdout and "fill ran with BLOCK=128" in result.stdout

@@ -8,10 +8,8 @@ import pytest
 RUN = "wavecheck", "run"
 
 
-def test_a_script_for_a_card_runs_unchanged(run, tmp_path):
-    library, report = str(tmp_path / "libnegate.so"), tmp_path / "report.json"
-    flags = "--offload-arch=gfx950", "-shared", "-fPIC"
-    assert run("wavecheck", "cc", *flags, "negate.hip", "-o", library).returncode == 0
+def test_a_script_for_a_card_runs_unchanged(run, library, tmp_path):
+    report = tmp_path / "report.json"
     result = run(*RUN, "--arch", "gfx950", "--report", report, "--", "python", "script.py", library)
     assert result.returncode == 66, result.stdout
     for line in "landed: 1.0", "(cpu tensor?)", "negated: -2016.0", "compiled: 4032.0":

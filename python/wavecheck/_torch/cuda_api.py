@@ -105,6 +105,7 @@ _BINDINGS: dict[str, Any] = {
     "_cuda_memoryStats": _memory_statistics,
     "_cuda_resetPeakMemoryStats": _reset_peak,
     "_cuda_getAllocatorBackend": lambda: "native",
+    "_cuda_cudaCachingAllocator_is_enabled": lambda: True,
     "_cuda_get_sync_debug_mode": lambda: 0,
     "_accelerator_isAllocatorInitialized": lambda: True,
     "_accelerator_getDeviceStats": _memory_statistics,

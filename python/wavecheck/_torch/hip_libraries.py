@@ -6,20 +6,17 @@ Nothing happens until the program has loaded that runtime.
 
 import ctypes
 import functools
-import os
 from collections.abc import Callable
 from importlib.machinery import ExtensionFileLoader
 from typing import Any
 
 import torch
 
-from .._model import bridge, events, memory
+from .._model import events, hip_runtime, memory
 from .._model.memory import Block
 from .tensors import block_of
 
-_RUNTIME_PATH = str(bridge.SUPPORT_DIRECTORY / "libamdhip64.so")
 _runtime: ctypes.CDLL | None = None
-_open_library = ctypes.CDLL.__init__
 
 
 def wait() -> None:
@@ -52,14 +49,8 @@ def _data_ptr(tensor: torch.Tensor) -> int:
 
 def _look_for_runtime() -> None:
     global _runtime
-    if _runtime is not None:
+    if _runtime is not None or (_runtime := hip_runtime.if_loaded()) is None:
         return
-    found = ctypes.CDLL.__new__(ctypes.CDLL)
-    try:
-        _open_library(found, _RUNTIME_PATH, os.RTLD_NOLOAD)
-    except OSError:
-        return
-    _runtime = found
     events.listeners.append(_WaitBeforeLaunch())
     torch.Tensor.data_ptr = _data_ptr
     for block in memory.live_blocks():

@@ -3,11 +3,13 @@
 import sys
 import warnings
 from collections.abc import Generator
+from contextlib import suppress
 from typing import Any
 
 import pytest
 
-from .._model import Finding, KernelWarning, events
+from .._model import Finding, KernelWarning, bridge, events, hip_runtime
+from .._startup import is_under_run
 
 
 class Verdicts(events.Listener):
@@ -27,6 +29,16 @@ class Verdicts(events.Listener):
         else:
             self.errors.setdefault((finding.kind, finding.file, finding.line), finding)
 
+    def _hear_hip_libraries(self) -> None:
+        if not is_under_run() or (runtime := hip_runtime.if_loaded()) is None:
+            return
+        runtime.hipDeviceSynchronize()
+        news = bridge.call("runtime_news", {})
+        self.launches += news["launches"]
+        for fields in news["findings"]:
+            with suppress(KernelWarning):  # `-W error` must not raise it inside pytest
+                self.found(Finding(**fields))
+
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self) -> Generator[None, Any, None]:
         """What is found between tests, as during collection, is left to `wavecheck run`."""
@@ -41,6 +53,7 @@ class Verdicts(events.Listener):
     def pytest_runtest_makereport(self) -> Generator[None, Any, None]:
         """Comes after the other plugins, as neither a skip nor `xfail` excuses a finding."""
         report = (yield).get_result()
+        self._hear_hip_libraries()
         # xdist hands these to the process that prints the summary.
         report.wavecheck_launches, self.launches = self.launches, 0
         report.wavecheck_configs_left_out, self.configs_left_out = self.configs_left_out, 0

@@ -88,7 +88,7 @@ def is_within_2gb(argument: Any) -> bool:
             argument = argument.base
         view = view_of(as_tensor(argument))
         return view.end - view.begin < 2**31
-    return hasattr(argument, "untyped_storage") and argument.untyped_storage().size() < 2**31
+    return hasattr(argument, "is_cpu") and argument.untyped_storage().size() < 2**31
 
 
 def has_layout(argument: Any) -> bool:
