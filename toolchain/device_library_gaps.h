@@ -1,5 +1,6 @@
-// Functions that Debian 12's device libraries lack, or that clang 22 cannot compile from them or
-// from a newer ROCm's. A function that the source defines is not taken from the libraries.
+// Functions that Debian 12's device libraries lack or get wrong, or that clang 22 cannot compile
+// from them or from a newer ROCm's. A function that the source defines is not taken from the
+// libraries.
 #pragma once
 #pragma clang system_header
 
@@ -107,6 +108,14 @@ WAVECHECK_SYMBOL(void, __ockl_dm_dealloc, (unsigned long address)) {
   request_memory(address, 0);
 }
 #endif
+
+// hsin and h2sin. Debian's version has its test for finite inputs reversed, and gives NaN for them.
+using Half2 = _Float16 __attribute__((ext_vector_type(2)));
+WAVECHECK_INLINE _Float16 half_sine(float x) { return static_cast<_Float16>(__ocml_sin_f32(x)); }
+WAVECHECK_SYMBOL(_Float16, __ocml_sin_f16, (_Float16 x)) { return half_sine(x); }
+WAVECHECK_SYMBOL(Half2, __ocml_sin_2f16, (Half2 x)) {
+  return Half2{half_sine(x.x), half_sine(x.y)};
+}
 
 // wall_clock64
 WAVECHECK_SYMBOL(unsigned long, __ockl_steadyctr_u64, ()) { return __builtin_readsteadycounter(); }

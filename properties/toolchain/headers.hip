@@ -2,6 +2,7 @@
 #include <hip/hip_runtime.h>
 // The cooperative groups of HIP 5.2 do not include the runtime's header themselves.
 #include <hip/hip_cooperative_groups.h>
+#include <hip/hip_fp16.h>
 
 #include <cfenv>
 #include <cstdio>
@@ -29,6 +30,9 @@ __global__ void count(unsigned* results) {
   if (threadIdx.x != 0) return;
   results[1] = odd * 100 + any * 10 + all;
   results[2] = warpSize;
+  const __half half = __float2half(static_cast<float>(odd) / 128);
+  const float sines = __half2float(hsin(half)) + __high2float(h2sin(__half2half2(half)));
+  results[3] = static_cast<unsigned>(500 * sines);
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the names that HIP 5.3 and later call
@@ -92,5 +96,6 @@ int main() {
   if (hipDeviceSynchronize() != hipSuccess) return 1;
   std::printf("%u rotated, wrapped to %u, votes %u, wave of %u\n", rotated, values[0], values[1],
               values[2]);
+  std::printf("sin(0.5) is 0.%u\n", values[3]);
   std::printf("%d of 48 conversions\n", conversions_like_the_hosts());
 }

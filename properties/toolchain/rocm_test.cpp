@@ -87,7 +87,7 @@ TEST_CASE("a ROCm's own device libraries are taken if they serve every target") 
   CHECK(device_library_options(rocm, {"gfx942"}).empty());
 }
 
-TEST_CASE("grid.sync(), the workgroup's votes and directed conversions work on every target") {
+TEST_CASE("grid.sync(), votes, hsin and directed conversions work on every target") {
   const auto [program, arch, wave] = GENERATE(table<std::string, std::string, std::string>({
       {HEADERS_OPTIMISED, "gfx90a", "64"},
       {HEADERS_OPTIMISED, "gfx942", "64"},
@@ -100,8 +100,8 @@ TEST_CASE("grid.sync(), the workgroup's votes and directed conversions work on e
   const Captured run = wavecheck({"run", "--arch", arch, program});
   CAPTURE(program, arch, run.errors);
   CHECK(run.status == 0);
-  CHECK(run.output ==
-        "640 rotated, wrapped to 28, votes 6410, wave of " + wave + "\n48 of 48 conversions\n");
+  CHECK(run.output == "640 rotated, wrapped to 28, votes 6410, wave of " + wave +
+                          "\nsin(0.5) is 0.479\n48 of 48 conversions\n");
 }
 
 }  // namespace
