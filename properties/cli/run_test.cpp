@@ -191,8 +191,9 @@ TEST_CASE("kernels in a library behind dlopen choose the target too") {
 }
 
 TEST_CASE("neither a full path nor a lost LD_LIBRARY_PATH leads to the real runtime") {
-  const Captured by_path = wavecheck({"run", ASK, REAL_LIBRARY, "hipProfilerStart"});
-  CHECK(by_path.status == 69);
+  const Captured by_path = wavecheck({"run", ASK, REAL_LIBRARY, "hipGetLastError"});
+  // Without the model, the note is that no process loaded it.
+  CHECK_THAT(by_path.errors, contains("no kernel was launched, so nothing was checked"));
   CHECK_THAT(run_script("unset LD_LIBRARY_PATH; $0 target").output, contains("gfx942"));
 }
 
