@@ -43,6 +43,21 @@ KERNEL wait_missing_for_both(int* to) {
   to[thread()] = value;
 }
 
+// The same, but the store overtakes an older load of that line, which the same wait would serve.
+KERNEL wait_missing_for_older_load(int* to) {
+  SHARED volatile int table[256];
+  table[thread()] = table[thread() + 128] = 1;
+  sync();
+  int older, value;
+  asm volatile(
+      "ds_read_b32 %0, %2\n ds_read_b32 %1, %2 offset:512\n v_add_u32 %1, %0, %1\n s_barrier"
+      : "=&v"(older), "=&v"(value)
+      : "v"(4 * (127 - thread()))
+      : "memory");
+  table[thread()] = 2;
+  to[thread()] = value;
+}
+
 KERNEL atomic_flag_in_no_loop(int* to) {
   SHARED int flag;
   if (thread() == 0) flag = 0;

@@ -100,6 +100,7 @@ TEST_CASE("what follows from a fault is not reported again") {
       {"stray_load_through_other_lane", Kind::out_of_bounds},
       {"unwritten_index", Kind::uninitialized},
       {"wait_missing_for_both", Kind::missing_wait},
+      {"wait_missing_for_older_load", Kind::missing_wait},
   }));
   const auto findings = Bench("blame_O2").run(kernel);
   REQUIRE(findings.size() == 1);

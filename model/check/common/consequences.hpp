@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -26,7 +27,8 @@ class Consequences {
   wave::LaneMask& add(const WrongValue& value, bool lanes_are_known);
   void begin_launch();
   // For an access that its own wave did not wait for. Other waves may race with it for that reason.
-  void add_missing_wait(const std::vector<u64>& path) { unwaited_.insert(path); }
+  // It goes by its place in the source, as one wait serves all the loads of a tile.
+  void add_missing_wait(std::string place) { unwaited_.insert(std::move(place)); }
 
   [[nodiscard]] bool has_wrong_address(const std::vector<u64>& path) const {
     return wrong_addresses_.contains(path);
@@ -36,8 +38,8 @@ class Consequences {
   [[nodiscard]] bool loads_wrong_value(const std::vector<u64>& path) const {
     return causes_.contains({path, true});
   }
-  [[nodiscard]] bool lacks_wait(const std::vector<u64>& path) const {
-    return unwaited_.contains(path);
+  [[nodiscard]] bool lacks_wait(const std::string& place) const {
+    return unwaited_.contains(place);
   }
 
  private:
@@ -52,7 +54,7 @@ class Consequences {
     auto operator<=>(const Influence&) const = default;
   };
 
-  std::set<std::vector<u64>> unwaited_;
+  std::set<std::string> unwaited_;
   // By the path, and whether it is the loaded value that is wrong or an input.
   std::map<std::pair<std::vector<u64>, bool>, Cause> causes_;
   std::map<std::vector<u64>, std::set<Influence>> wrong_addresses_;

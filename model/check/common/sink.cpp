@@ -133,7 +133,7 @@ void Sink::add_new(Fates::iterator entry, const Fault& fault, Description descri
     if (description.wrong_value)
       fate.wrong_lanes = &consequences_.add(*description.wrong_value, is_stray(fault.kind));
     if (fault.kind == finding::Kind::missing_wait && fault.other_address != 0)
-      consequences_.add_missing_wait(description.remarks[0].path);
+      consequences_.add_missing_wait(identity_of(finding.notes[0].location));
   }
   Held held{.load = description.undefined ? description.undefined->load : std::vector<u64>(),
             .fate = entry};
@@ -168,13 +168,13 @@ std::vector<u64> Sink::host_path() const {
   return path;
 }
 
-bool Sink::is_consequence(const Description& description) const {
+bool Sink::is_consequence(const Description& description) {
   if (const std::optional<Undefined>& value = description.undefined)
     return consequences_.loads_wrong_value(value->load) ||
            consequences_.has_wrong_address(value->load);
   return std::ranges::any_of(description.remarks, [&](const Remark& other) {
     return (other.access && consequences_.has_wrong_address(other.path)) ||
-           (other.lacks_wait && consequences_.lacks_wait(other.path));
+           (other.lacks_wait && consequences_.lacks_wait(identity_of(locate(other.path))));
   });
 }
 

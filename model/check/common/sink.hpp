@@ -122,7 +122,7 @@ class Sink {
   void add_new(Fates::iterator entry, const Fault& fault, Description description);
   void release_held();
   bool locate_at_launch(Held& held);
-  [[nodiscard]] bool is_consequence(const Description& description) const;
+  [[nodiscard]] bool is_consequence(const Description& description);
   finding::Location locate(const std::vector<u64>& path, std::string_view call = {});
   std::string kernel_at(u64 entry);
   finding::Finding finding_of(finding::Kind kind, const std::vector<u64>& path,
