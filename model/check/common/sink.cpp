@@ -148,7 +148,7 @@ void Sink::add_new(Fates::iterator entry, const Fault& fault, Description descri
   held_.push_back(std::move(held));
 }
 
-void Sink::report_host(finding::Kind kind, std::string_view call, Description description,
+void Sink::report_host(finding::Kind kind, std::string_view call, const Description& description,
                        std::string_view error) {
   const std::scoped_lock lock(mutex_);
   if (is_consequence(description)) return;

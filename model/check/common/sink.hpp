@@ -88,7 +88,7 @@ class Sink {
   // whether the user sees this fault, or its cause.
   bool report(const Fault& fault, const std::function<Description()>& describe);
   // For a fault that shows in the `call` that the host is making.
-  void report_host(finding::Kind kind, std::string_view call, Description description,
+  void report_host(finding::Kind kind, std::string_view call, const Description& description,
                    std::string_view error = {});
   // Whether the user has given any, besides the default ones.
   [[nodiscard]] bool has_own_suppressions() const { return filter_.has_own_suppressions(); }
