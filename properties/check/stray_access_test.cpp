@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "model/wave/interface/launch.hpp"
 #include "properties/support/catch.hpp"
 
 namespace wavecheck::check {
@@ -115,6 +116,17 @@ TEST_CASE("a suppression of one buffer does not hide the same instruction in ano
   REQUIRE(findings.size() == 2);
   CHECK((findings[0].suppressed && !findings[1].suppressed));
   CHECK((findings[1].access->buffer == "exact" && findings[1].access->offset == 64));
+}
+
+TEST_CASE("a stack that overflows is one fault, and hides no other") {
+  Bench bench;
+  wave::PreparedLaunch launch;
+  launch.descriptor.dynamic_stack = GENERATE(true, false);
+  bench.checker->launch_begins(launch);
+  for (const u64 code_address : {16U, 32U, 48U})
+    bench.stray({Space::scratch, AccessKind::write, 4, 1, 1024 + code_address, 1024}, code_address);
+  bench.stray({Space::lds, AccessKind::write, 4, 1, 1024, 1024}, 64);
+  CHECK(bench.sink.findings().size() == (launch.descriptor.dynamic_stack ? 2 : 4));
 }
 
 TEST_CASE("a fault is announced once and counted for each lane, from any thread") {

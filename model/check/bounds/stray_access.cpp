@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <atomic>
+
 #include "model/check/common/access.hpp"
 #include "model/finding/text.hpp"
 #include "model/wave/base/lanes.hpp"
@@ -73,10 +76,15 @@ const char* segment_name(wave::Space space) {
   return space == wave::Space::lds ? "the workgroup's LDS" : "the lane's scratch";
 }
 
+bool may_be_stack_overflow(const wave::StrayAccess& access, bool dynamic_stack) {
+  return access.space == wave::Space::scratch && dynamic_stack &&
+         static_cast<i32>(access.address) > 0;
+}
+
 std::string segment_message(const wave::StrayAccess& access, bool dynamic_stack) {
   // Offsets have 32 bits, so a small negative one arrives as a large number.
   const auto offset = static_cast<i32>(access.address);
-  const bool overflows = access.space == wave::Space::scratch && dynamic_stack && offset > 0;
+  const bool overflows = may_be_stack_overflow(access, dynamic_stack);
   return fmt::format("{} at offset {} of {}, which has {}{}",
                      access_text(access.kind, access.bytes), offset_text(offset),
                      segment_name(access.space), bytes_text(access.segment_bytes),
@@ -123,6 +131,7 @@ class StrayAccessChecker : public wave::Observer {
 
   void launch_begins(const wave::PreparedLaunch& launch) override {
     dynamic_stack_ = launch.descriptor.dynamic_stack;
+    first_overflow_ = 0;
   }
 
   void misaligned_access(const wave::Site& site, const wave::StrayAccess& access) override {
@@ -167,13 +176,18 @@ class StrayAccessChecker : public wave::Observer {
 
  private:
   void report_in_segment(const wave::Site& site, const wave::StrayAccess& access, Symptom symptom) {
-    if (access.lanes != 0)
-      report(Kind::out_of_bounds, site, access, nullptr, symptom,
-             [&] { return segment_message(access, dynamic_stack_); });
+    if (access.lanes == 0) return;
+    // Once the stack has overflowed, every access to the frames beyond it strays too.
+    const bool overflows = may_be_stack_overflow(access, dynamic_stack_);
+    const u64 first = first_overflow_;
+    if (overflows && first != 0 && first != site.operation.address) return;
+    const bool is_shown = report(Kind::out_of_bounds, site, access, nullptr, symptom,
+                                 [&] { return segment_message(access, dynamic_stack_); });
+    if (overflows && is_shown) first_overflow_ = site.operation.address;
   }
 
   template <class Message>
-  void report(Kind kind, const wave::Site& site, const wave::StrayAccess& access,
+  bool report(Kind kind, const wave::Site& site, const wave::StrayAccess& access,
               const memory::Allocation* allocation, Symptom symptom, Message message) {
     const u64 variety =
         variety_of({allocation != nullptr ? allocation->address : 0, static_cast<u64>(access.space),
@@ -187,12 +201,14 @@ class StrayAccessChecker : public wave::Observer {
         description.wrong_value = {&site.operation, site.path()};
       return description;
     };
-    setup_.sink.report({.kind = kind, .site = site, .lanes = access.lanes, .variety = variety},
-                       std::cref(describe));
+    return setup_.sink.report(
+        {.kind = kind, .site = site, .lanes = access.lanes, .variety = variety},
+        std::cref(describe));
   }
 
   CheckerSetup setup_;
   bool dynamic_stack_ = false;
+  std::atomic<u64> first_overflow_ = 0;  // the address of that instruction, in this launch
 };
 
 }  // namespace
