@@ -257,9 +257,8 @@ void GlobalHistory::report_read_and_write(const Current& current, const Stamp& o
     repeated = bytes & bytes_stored_by_others(current);
     if (repeated != 0)
       report(current, other, line, repeated, Conflict::race_unless_same_value, gap);
-  } else if (const u64 known = bytes & bytes_with_known_value(current, line);
-             known != 0 && device_.has_landed(other)) {
-    repeated = known;
+  } else {
+    repeated = bytes & bytes_with_known_value(current, line);
   }
   if (repeated != bytes) report(current, other, line, bytes & ~repeated, Conflict::race, gap);
 }
