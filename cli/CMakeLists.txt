@@ -18,6 +18,7 @@ add_executable(wavecheck
   ${fuzz_sources}
   isa.cpp
   isa_table.cpp
+  lint.cpp
   main.cpp
   misspelling.cpp
   run/command.cpp
@@ -42,6 +43,7 @@ target_link_libraries(wavecheck PRIVATE
   wavecheck::crosscheck
   wavecheck::fuzz
   wavecheck::harness
+  wavecheck::lint
   wavecheck::spool
   wavecheck::show
   wavecheck::target
@@ -51,7 +53,7 @@ target_link_libraries(wavecheck PRIVATE
 )
 add_dependencies(wavecheck wavecheck_hip wavecheck_redirect wavecheck_version)
 # Parsers run once, and are slow to compile when optimised.
-set_source_files_properties(common/check_options.cpp main.cpp misspelling.cpp run/command.cpp
+set_source_files_properties(common/check_options.cpp lint.cpp main.cpp misspelling.cpp run/command.cpp
   PROPERTIES COMPILE_OPTIONS -O0)
 set_source_files_properties(crosscheck.cpp ${fuzz_sources} show.cpp
   PROPERTIES COMPILE_OPTIONS -O0)

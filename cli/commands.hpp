@@ -19,6 +19,7 @@ void add_fuzz_command(CLI::App& app, const std::vector<std::string>& compiler_ar
                       int& status);
 void add_replay_command(CLI::App& app, int& status);
 void add_crosscheck_command(CLI::App& app, int& status);
+void add_lint_command(CLI::App& app, int& status);
 void add_isa_command(CLI::App& app, int& status);
 void add_show_command(CLI::App& app, int& status);
 

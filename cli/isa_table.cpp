@@ -1,9 +1,11 @@
 #include "cli/isa_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 #include <stdexcept>
 #include <tuple>
 
@@ -31,6 +33,18 @@ class Table {
         instruction.valid ? wave::fidelity_of(target_, instruction)
                           : wave::Fidelity{Level::unsupported, "bytes that are no instruction"};
     ++rows_[{mnemonic, fidelity.level, fidelity.note}];
+    if (!fidelity.may_stop.empty()) stops_[fidelity.may_stop].insert(mnemonic);
+  }
+
+  void add_kernel(const isa::KernelInfo& kernel) {
+    if (kernel.wave_size != target_.wave_size)
+      ++refused_kernels_[fmt::format("waves of {} lanes", kernel.wave_size)];
+    else if (std::ranges::max(kernel.cluster_size) > 1)
+      ++refused_kernels_["clusters of several workgroups"];
+  }
+
+  [[nodiscard]] bool is_supported() const {
+    return mnemonics_at(Level::unsupported) == 0 && refused_kernels_.empty();
   }
 
   [[nodiscard]] std::size_t mnemonics_at(Level wanted) const {
@@ -52,6 +66,7 @@ class Table {
       fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
       instructions += count;
     }
+    print_stops();
     const std::size_t exact = mnemonics_at(Level::exact);
     const std::size_t approximate = mnemonics_at(Level::approximate);
     const std::size_t unsupported = mnemonics_at(Level::unsupported);
@@ -62,8 +77,25 @@ class Table {
   }
 
  private:
+  void print_stops() const {
+    constexpr std::size_t kMostNamed = 3;
+    for (const auto& [cause, mnemonics] : stops_) {
+      std::vector<std::string> named(mnemonics.begin(), mnemonics.end());
+      if (named.size() > kMostNamed) {
+        named.resize(kMostNamed);
+        named.back() += fmt::format(" and {} more", mnemonics.size() - kMostNamed);
+      }
+      fmt::print("a run can still stop at {} if {}\n", fmt::join(named, ", "), cause);
+    }
+    for (const auto& [need, count] : refused_kernels_)
+      fmt::print("{} of its kernels cannot be launched: {} are not modelled on {}\n",
+                 with_commas(count), need, target_.name);
+  }
+
   const Target& target_;
   std::map<std::tuple<std::string, Level, std::string>, std::uint64_t> rows_;
+  std::map<std::string_view, std::set<std::string>> stops_;  // the mnemonics for each cause
+  std::map<std::string, std::uint64_t> refused_kernels_;
 };
 
 const Target& target_for(const isa::Bytes& image) {
@@ -75,9 +107,11 @@ Table table_of(const isa::Bytes& image, const Target& target) {
   const std::vector<isa::Bytes> objects = isa::code_objects_for(image, target);
   if (objects.empty()) throw std::invalid_argument(isa::why_no_code(image.span, target.name));
   Table table(target);
-  for (const isa::Bytes& object : objects)
-    isa::for_each_instruction(isa::CodeObject(object), target,
-                              std::bind_front(&Table::add, &table));
+  for (const isa::Bytes& object : objects) {
+    const isa::CodeObject code(object);
+    isa::for_each_instruction(code, target, std::bind_front(&Table::add, &table));
+    for (const isa::KernelInfo& kernel : code.kernels()) table.add_kernel(kernel);
+  }
   return table;
 }
 
@@ -95,7 +129,7 @@ bool print_isa_table(const IsaRequest& request) {
   try {
     const Table table = table_of(image, request.arch ? named : target_for(image));
     table.print(true);
-    return table.mnemonics_at(Level::unsupported) == 0;
+    return table.is_supported();
   } catch (const std::invalid_argument& error) {
     throw std::invalid_argument(fmt::format("{}: {}", *request.file, error.what()));
   }

@@ -29,6 +29,7 @@ int run_command(int argc, char** argv) {
   add_fuzz_command(app, passed_on, status);
   add_replay_command(app, status);
   add_crosscheck_command(app, status);
+  add_lint_command(app, status);
   add_isa_command(app, status);
   app.add_subcommand("cc", "Compile and link HIP; takes clang's arguments")
       ->footer("Example: wavecheck cc --offload-arch=gfx942 -O2 -g gemm_test.hip -o gemm_test")

@@ -13,5 +13,6 @@ add_subdirectory(wave)
 
 add_subdirectory(check)
 add_subdirectory(runtime)
+add_subdirectory(lint)
 add_subdirectory(spool)
 add_subdirectory(hip)

@@ -108,7 +108,7 @@ std::set<finding::Kind> CheckOptions::failing_warnings() const {
   std::set<finding::Kind> kinds;
   for (const std::string& word : words_in(fail_on))
     for (const finding::Kind kind : finding::all_kinds())
-      if (is_warning(kind) && (word == kAllWarnings || word == name_of(kind))) kinds.insert(kind);
+      if (word == kAllWarnings || word == name_of(kind)) kinds.insert(kind);
   return kinds;
 }
 

@@ -30,6 +30,8 @@ wavecheck_library(check
     undefined/uninitialized.cpp
     waits/hazard.cpp
     waits/missing_wait.cpp
+    waits/static_faults.cpp
+    waits/wait_rules.cpp
     waits/wait_states.cpp
   PUBLIC wavecheck::finding wavecheck::wave_interface
   PRIVATE fmt::fmt wavecheck::layout)

@@ -15,13 +15,21 @@ namespace wavecheck::isa {
 
 namespace {
 
-// Triton 3.6 leaves unused fields in byte 7 of some gfx1250 instructions zero, where LLVM insists
-// on "no register" in the tensor instructions, and on v0 in the prefix that scales a WMMA.
-std::uint8_t missing_filler(std::uint64_t bits) {
-  const auto first = static_cast<std::uint32_t>(bits);
-  if ((first == 0xd0710001 || first == 0xd0714001) && bits >> 56 == 0) return 0x7c;
-  const bool scales_wmma = first >> 16 == 0xcc35 || first >> 16 == 0xcc3a;
-  return scales_wmma && (bits >> 50 & 0x1ff) == 0 ? 0x04 : 0;
+// Triton 3.6 and AMD's own assembler leave unused fields of some gfx1250 instructions zero, where
+// LLVM insists on one value.
+void fill_unused_fields(std::span<std::uint8_t, 20> bytes) {
+  std::array<std::uint32_t, 3> words{};
+  std::memcpy(words.data(), bytes.data(), sizeof words);
+  constexpr std::uint32_t kTensorLoad = 0xd0310000, kStores = 0x4000, kImageFields = 0x400001;
+  if ((words[0] & ~(kStores | kImageFields)) == kTensorLoad) {
+    words[0] |= kImageFields;
+    if (words[1] >> 24 == 0) words[1] |= 0x7c000000;  // a fifth register: none
+  }
+  const bool scales_wmma = words[0] >> 16 == 0xcc35 || words[0] >> 16 == 0xcc3a;
+  if (scales_wmma && (words[1] >> 18 & 0x1ff) == 0) words[1] |= 0x04000000;  // a third source: v0
+  std::uint32_t& product = words[scales_wmma ? 2 : 0];
+  if (product >> 16 == 0xcc88) product |= 0x4000;  // a format, which the fp4 product has no use for
+  std::memcpy(bytes.data(), words.data(), sizeof words);
 }
 
 Instruction undecoded(std::uint64_t bits) {
@@ -60,7 +68,7 @@ Instruction Decoder::decode(std::span<const std::byte> code) const {
   std::copy_n(reinterpret_cast<const std::uint8_t*>(code.data()), available, bytes.begin());
   std::uint64_t bits = 0;
   std::memcpy(&bits, bytes.data(), sizeof bits);
-  if (llvm_->needs_fillers) bytes[7] |= missing_filler(bits);
+  if (llvm_->needs_fillers) fill_unused_fields(bytes);
 
   std::string text;
   const auto encoding = std::span(bytes).first(available);

@@ -105,6 +105,10 @@ std::map<std::string, std::vector<Instruction>> sample_instructions(const Target
   return samples;
 }
 
+bool is_padding(const Instruction& instruction) {
+  return !instruction.valid || instruction.mnemonic == "s_code_end";
+}
+
 void for_each_instruction(const CodeObject& code, const Target& target,
                           const VisitInstruction& visit) {
   std::vector<Extent> extents;

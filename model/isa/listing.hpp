@@ -19,6 +19,9 @@ using VisitInstruction = std::function<void(const std::string& mnemonic, const I
 // all of their operands make sense.
 std::map<std::string, std::vector<Instruction>> sample_instructions(const Target& target);
 
+// Whether it is what fills the room between functions: s_code_end, or no instruction at all.
+bool is_padding(const Instruction& instruction);
+
 // Visits the instructions of every function, without the padding between functions.
 void for_each_instruction(const CodeObject& code, const Target& target,
                           const VisitInstruction& visit);

@@ -42,6 +42,12 @@ TEST_CASE("a hazard names the register and what is missing") {
              test::contains("needs 20; `s_nop 15` and `s_nop 3` before"));
 }
 
+TEST_CASE("a later matrix instruction waits for the passes of the one before it") {
+  const std::string both = kMfma + "; v_mfma_f32_16x16x16_f16 v[12:15], v[0:1], v[2:3], 0;";
+  CHECK_THAT(verdict("gfx942", both + kUse), test::contains("is read 4 wait states after"));
+  CHECK(verdict("gfx942", both + "s_nop 2;" + kUse).empty());
+}
+
 TEST_CASE("a matrix instruction needs wait states by its passes") {
   const std::string dgemm = "v_mfma_f64_16x16x4f64 v[4:11], v[0:1], v[2:3], 0";
   const std::string scaled = "v_mfma_f32_16x16x128_f8f6f4 v[4:7], ";
@@ -98,6 +104,7 @@ TEST_CASE("the other hazards of gfx9 need their wait states") {
       {"gfx942", store, "v_mov_b32 v6, 0", 2},
       {"gfx942", "global_store_dwordx2 v0, v[6:7], s[0:1]", "v_mov_b32 v6, 0", 0},
       {"gfx942", "s_mov_b32 m0, 4", "global_load_lds_dword v0, s[0:1]", 1},
+      {"gfx942", "s_mov_b32 m0, 4", "buffer_load_dword v0, s[4:7], 0 offen lds", 0},
       {"gfx90a", "s_mov_b32 m0, 1", "s_movrels_b32 s4, s5", 1},
       {"gfx90a", "v_exp_f32 v1, v0", "v_add_f32 v2, v1, v1", 0},
       {"gfx942", "v_exp_f32 v1, v0", "v_add_f32 v2, v1, v1", 1},

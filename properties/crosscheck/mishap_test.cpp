@@ -91,7 +91,7 @@ TEST_CASE("an AMD card's results are judged by its own code, whatever that does"
   judged(replaced(right, R"("grid_gfx942_0": ")", R"("grid_gfx942_0": "AAAA)"), 2,
          "the code of grid_gfx942_0: ");
 
-  const std::string unsupported = with_code_of(R"(asm volatile("s_setvskip 1, 0"))");
+  const std::string unsupported = with_code_of(R"(asm volatile("s_rfe_b64 s[0:1]"))");
   judged(unsupported, 69, "on the card, it agrees with the reference\non the model, it is unsup");
   judged(with_wrong_byte(unsupported, "grid"), 1, "the card disagrees\non the card, ids: 1 of");
 

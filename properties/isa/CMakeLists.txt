@@ -23,4 +23,5 @@ wavecheck_tests(isa
   LIBRARIES wavecheck::isa wavecheck::toolchain)
 target_compile_definitions(test_isa PRIVATE WAVECHECK="$<TARGET_FILE:wavecheck>"
   WAVECHECK_FIXTURES="${CMAKE_CURRENT_BINARY_DIR}" WAVECHECK_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}")
-add_dependencies(test_isa isa_v4 isa_v5 isa_v6 isa_bundles isa_units runtime_kernels_v5 wavecheck)
+add_dependencies(test_isa isa_v4 isa_v5 isa_v6 isa_bundles isa_units runtime_kernels_v5
+  runtime_wave64 wavecheck)

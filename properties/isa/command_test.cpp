@@ -32,6 +32,16 @@ TEST_CASE("isa ends with 69 for a file that holds an unsupported instruction") {
              contains("1  s_rfe_b64 ") && contains("\ngfx90a: ") && contains(" 1 unsupported\n"));
 }
 
+TEST_CASE("isa says what can stop a run although every instruction is supported") {
+  CHECK_THAT(wavecheck({"isa", "--arch", "gfx950"}).output,
+             contains("\na run can still stop at ds_read_b64_tr_b16, ") &&
+                 contains(" and 1 more if only some lanes are active\n"));
+  const auto result = wavecheck({"isa", built("../runtime/runtime_wave64.gfx1100.hsaco")});
+  CHECK(result.status == 69);
+  CHECK_THAT(result.output,
+             contains("cannot be launched: waves of 64 lanes") && contains(" 0 unsupported\n"));
+}
+
 TEST_CASE("isa names what is wrong with its input") {
   const auto refused = [](const Words& arguments, const char* cause) {
     const auto result = wavecheck(arguments);

@@ -11,6 +11,7 @@ wavecheck_tests(wave
     asynchronous_test.cpp
     atomic_test.cpp
     barrier_test.cpp
+    buffer_swizzle_test.cpp
     captured_rules_test.cpp
     cpu_level_test.cpp
     cross_lane_test.cpp
@@ -34,6 +35,7 @@ wavecheck_tests(wave
     wave32_test.cpp
     small_float_test.cpp
     tensor_test.cpp
+    transcendental_test.cpp
     transpose_test.cpp
     variants_test.cpp
     wmma_test.cpp

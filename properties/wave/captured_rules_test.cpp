@@ -131,7 +131,18 @@ TEST_CASE("a multiply-add meets an invalid product before its addend") {
                  "gfx1201");
 }
 
-TEST_CASE("a mixed multiply-add rounds once") {
+TEST_CASE("gfx9's 16-bit multiply-adds keep the high half, unless they are the legacy form") {
+  check_examples({{"v_madak_f16 v8, v0, v0, 0x3c00", {0x4000}, {0xaaaa4500}},
+                  {"v_madmk_f16 v8, v0, 0x3c00, v0", {0x4000}, {0xaaaa4400}},
+                  {"v_mov_b32 v8, v1\n v_mac_f16 v8, v0, v0", {0x4000, 0x12343c00}, {0x12344500}},
+                  {"v_mad_legacy_f16 v8, v0, v0, v0", {0x4000}, {0x4600}}});
+}
+
+TEST_CASE("a mixed multiply-add rounds once, which is disputed") {
+  Rig rig;
+  rig.run("v_fma_mixlo_f16 v8, v0, v1, v2\n v_fma_mix_f32 v8, v0, v1, v2");
+  CHECK(rig.approximate() == std::set<std::string>{"v_fma_mixlo_f16"});
+
   // The addend breaks a tie that a float cannot see.
   check_examples({{"v_fma_mixlo_f16 v8, v0, 1.0, v1", {f(2 + 0x1p-10), f(0x1p-70)}, {0xaaaa4001}},
                   {"v_fma_mix_f32 v8, v0, 1.0, 0 op_sel_hi:[1,0,0]", {1}, {0}, kFlushingHalves}});

@@ -62,4 +62,14 @@ TEST_CASE("bytes that are no instruction, or only the start of one, are invalid"
   CHECK_FALSE(Decoder(target).decode(std::span(code).first(4)).valid);
 }
 
+TEST_CASE("gfx1250's instructions decode with their unused fields zero, as aiter has them") {
+  const auto text_of = [](std::array<std::uint32_t, 4> words) {
+    return Decoder(target_named("gfx1250")).decode(std::as_bytes(std::span(words))).text;
+  };
+  CHECK(text_of({0xd0310000, 0x00200000, 0x7c7c2420}) ==
+        "tensor_load_to_lds s[32:35], s[36:43] th:TH_LOAD_HT");
+  CHECK(text_of({0xcc350000, 0x0402a55c, 0xcc880064, 0x1a021108})
+            .starts_with("v_wmma_scale_f32_32x16x128_f4 v[100:115]"));
+}
+
 }  // namespace wavecheck::isa

@@ -64,7 +64,8 @@ TEST_CASE("every instruction that LLVM says touches memory declares that, and no
         CAPTURE(target.name, sample.text);
         if (llvm) check_against(*effects, *llvm, is_only_pinned(mnemonic));
         // LLVM has no entry for half of a dual issue, or for what only the decoder can read.
-        CHECK((llvm || effects->unit == Unit::vector || effects->unit == Unit::matrix));
+        CHECK((llvm || effects->unit == Unit::vector || effects->unit == Unit::matrix ||
+               effects->memory.addressing == Addressing::tensor));
         accesses += effects->memory.is_access() ? 1U : 0U;
       }
     }

@@ -248,13 +248,6 @@ TEST_CASE("an atomic float add flushes by MODE in LDS, and by the target in memo
   check_examples({{global, {0, 1}, {0}}}, "gfx90a");
 }
 
-TEST_CASE("a swizzled buffer is refused rather than read as a plain one") {
-  Rig rig;
-  bind_buffer(rig, 64, 0x8000 | 16);
-  CHECK_THROWS_WITH(rig.run("buffer_load_dword v1, v40, s[0:3], 0 idxen"),
-                    test::contains("swizzles"));
-}
-
 TEST_CASE("memory registered as read-only is read, and never written") {
   static constexpr u32 kConstant = 7;
   Rig rig;

@@ -253,4 +253,40 @@ TEST_CASE("transcendental functions of each type, where they are exact") {
 }
 
 }  // namespace
+TEST_CASE("v_writelane writes an indexed register, whatever EXEC is") {
+  Rig rig;
+  rig.in.exec = 1;
+  rig.in.v[10].fill(7);
+  const Registers out =
+      rig.run("s_set_gpr_idx_on 2, gpr_idx(DST)\n v_writelane_b32 v8, 9, 5\n s_set_gpr_idx_off");
+  CHECK(std::array{out.v[10][4], out.v[10][5], out.v[8][5]} == std::array{7U, 9U, 0U});
+  CHECK(out.exec == 1);
+}
+
+TEST_CASE("under VSKIP only scalar instructions run") {
+  Rig rig;
+  Recorder recorder({.definedness = GENERATE(false, true)});
+  rig.observers = {&recorder};
+  rig.in.s[0] = 0b10;
+  const Registers out = rig.run(R"(
+    s_setvskip s0, 0
+    v_mov_b32 v8, 1
+    s_setvskip s0, 1
+    v_mov_b32 v9, 2
+    s_mov_b32 s8, 3
+    s_setvskip s0, 33
+    global_store_dword v0, v8, s[42:43]
+    s_setvskip s0, 2
+    v_mov_b32 v10, 4
+    s_setvskip 1, 0
+    v_mov_b32 v11, 5
+    s_setvskip 0, 0
+    v_mov_b32 v12, 6)");
+  CHECK(std::array{out.v[8][0], out.v[9][0], out.v[10][0], out.v[11][0], out.v[12][0]} ==
+        std::array{1U, 0U, 4U, 0U, 6U});
+  CHECK(out.s[8] == 3);
+  CHECK(rig.buffer()[0] == 0);
+  CHECK(recorder.uses.empty());
+}
+
 }  // namespace wavecheck::wave

@@ -28,6 +28,12 @@ class CodeGraph {
   // It may go on where walks cannot follow: to a computed address, or to code translated earlier.
   [[nodiscard]] bool is_exit(Index at) const { return nodes_[at].is_exit; }
 
+  template <class Visit>
+  void for_each_successor(Index at, Visit visit) const {
+    for (const Index successor : nodes_[at].successors)
+      if (successor != kNone) visit(successor);
+  }
+
   // Calls `visit(index, distance)` for what follows `start`, at first with distance 0. It gives the
   // distance for that instruction's successors, or nothing to end the path. An instruction is
   // visited again only at a smaller distance. Returns those visited, until the next walk.
@@ -59,8 +65,7 @@ class CodeGraph {
   };
 
   void push_successors(Index at, u32 distance) {
-    for (const Index successor : nodes_[at].successors)
-      if (successor != kNone) open_.emplace_back(successor, distance);
+    for_each_successor(at, [&](Index successor) { open_.emplace_back(successor, distance); });
   }
 
   std::vector<Node> nodes_;

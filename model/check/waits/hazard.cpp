@@ -1,9 +1,6 @@
 #include "model/check/waits/hazard.hpp"
 
-#include <fmt/core.h>
-
 #include "model/check/common/code_graph.hpp"
-#include "model/check/common/register_use.hpp"
 #include "model/check/waits/wait_states.hpp"
 
 namespace wavecheck::check {
@@ -15,31 +12,6 @@ struct HazardNote : wave::Note {
   bool is_exit = false;
   std::vector<Threat> threats;  // those that some path runs into
 };
-
-// The wait states since a threat began, once `second` has run; nothing if it is over.
-std::optional<u32> age_after(const Operation& second, const Threat& threat, u32 age) {
-  age += wait_states_of(second);
-  if (age >= threat.window || supersedes(second, threat)) return std::nullopt;
-  return age;
-}
-
-std::string nops_text(u32 wait_states) {
-  constexpr u32 kMost = 16;
-  if (wait_states <= kMost) return fmt::format("`s_nop {}`", wait_states - 1);
-  return nops_text(kMost) + " and " + nops_text(wait_states - kMost);
-}
-
-std::string message(const Threat& threat, const Need& need, u32 age, const Operation& second) {
-  std::string subject;
-  if (threat.registers.count != 0) {
-    const auto used = shared(second.reads, threat.registers);
-    const auto written = shared(second.writes, threat.registers);
-    subject = registers_text(used.value_or(written.value_or(threat.registers))) + " is ";
-  }
-  return fmt::format("{}{} {} wait state{} after {}, but needs {}; {} before it would do", subject,
-                     need.use, age, age == 1 ? "" : "s", need.cause, need.wait_states,
-                     nops_text(need.wait_states - age));
-}
 
 class Follower : public wave::WorkgroupObserver {
  public:
@@ -87,8 +59,9 @@ class Follower : public wave::WorkgroupObserver {
     if (worst == nullptr) return 0;
     const Operation& first = *worst->first;
     setup_.sink.report({finding::Kind::hazard, site, exec, first.address}, [&] {
-      return Sink::Description{message(*worst->threat, worst_need, worst->age, site.operation),
-                               fmt::format("it follows `{}`", first.instruction.text)};
+      return Sink::Description{
+          hazard_message(*worst->threat, worst_need, worst->age, site.operation),
+          hazard_note(first)};
     });
     return missing;
   }

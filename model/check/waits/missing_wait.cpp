@@ -7,8 +7,7 @@
 
 #include "model/check/common/byte_set.hpp"
 #include "model/check/common/code_graph.hpp"
-#include "model/check/common/register_use.hpp"
-#include "model/check/common/wait_tracker.hpp"
+#include "model/check/waits/wait_rules.hpp"
 #include "model/finding/text.hpp"
 
 namespace wavecheck::check {
@@ -25,41 +24,6 @@ bool is_flat(const MemoryEffect& memory) { return memory.addressing == wave::Add
 
 bool may_touch_lds(const MemoryEffect& memory) {
   return memory.is_transfer() || is_flat(memory) || memory.addressing == wave::Addressing::lds;
-}
-
-// Which halves of these registers it reads or writes: bit 0 for the low ones, bit 1 for the high.
-u32 halves_used(const Operation& operation, RegisterRange registers) {
-  u32 used = 0;
-  for (const auto* ranges : {&operation.reads, &operation.writes})
-    for (const RegisterRange range : *ranges)
-      if (overlap(range, registers)) used |= static_cast<u32>(range.halves);
-  return used;
-}
-
-struct Clash {
-  RegisterRange registers;
-  bool overwrites;
-};
-
-// Whether `user` must not run while the result of `producer` is outstanding in `queue`.
-std::optional<Clash> clash(const Target& target, const Operation& producer, WaitQueue queue,
-                           const Operation& user) {
-  for (const RegisterRange result : producer.writes) {
-    std::optional<RegisterRange> registers = shared(user.reads, result);
-    const bool overwrites = !registers;
-    if (overwrites) registers = shared(user.writes, result);
-    if (!registers || (halves_used(producer, *registers) & halves_used(user, *registers)) == 0)
-      continue;
-    // Results of one queue arrive in order, though some targets only count their loads in order.
-    // The lanes of a FLAT load that go to memory arrive with the loads, however they are counted.
-    const WaitQueue arrival = queue == WaitQueue::flat_memory ? WaitQueue::load : queue;
-    const MemoryEffect& next = user.effects.memory;
-    const bool follows = next.raises != 0 && !is_flat(next) && next.queue == arrival &&
-                         is_ordered(arrival) &&
-                         (arrival != WaitQueue::load || target.loads_write_in_order);
-    if (!overwrites || !follows) return Clash{*registers, overwrites};
-  }
-  return std::nullopt;
 }
 
 struct WaitNote : wave::Note {
@@ -180,11 +144,7 @@ class Follower : public wave::WorkgroupObserver {
       if (lanes == 0) continue;
       std::vector<RegisterRange> stale;
       if (!found->overwrites) stale.push_back(found->registers);
-      report(site, wave, result, lanes, stale, [&] {
-        return fmt::format("{} is {} before the operation that fills it",
-                           registers_text(found->registers),
-                           found->overwrites ? "overwritten" : "read");
-      });
+      report(site, wave, result, lanes, stale, [&] { return found->text(); });
     }
   }
 
@@ -218,10 +178,8 @@ class Follower : public wave::WorkgroupObserver {
     const u32 left = wave.tracker.count_that_retires(pending.ticket) -
                      (is_ordered(queue) && site.operation.effects.memory.joins(queue) ? 1 : 0);
     setup_.sink.report({finding::Kind::missing_wait, site, lanes, pending.operation->address}, [&] {
-      Sink::Description description{
-          fmt::format("{} is waited for; `{}` would do", describe(),
-                      wait_text(setup_.target, queue, left)),
-          fmt::format("issued here, by `{}`", pending.operation->instruction.text)};
+      Sink::Description description{missing_wait_message(setup_.target, describe(), queue, left),
+                                    missing_wait_note(*pending.operation)};
       if (!stale.empty()) description.wrong_value = {&site.operation, site.path(), stale};
       return description;
     });
@@ -266,17 +224,15 @@ class MissingWaitChecker : public Surveyor<WaitNote> {
     const u32 capacity = capacity_of(setup_.target, queue);
     const auto& region = code.walk(start, [&](auto at, u32 younger) -> std::optional<u32> {
       const MemoryEffect& memory = code[at].effects.memory;
-      if (memory.role == Role::wait && memory.leaves[index_of(queue)] <= younger)
-        return std::nullopt;
-      if (is_ordered(queue) && memory.joins(queue)) ++younger;
-      if (younger >= capacity) return std::nullopt;
+      const std::optional<u32> after = younger_after(memory, queue, capacity, younger);
+      if (!after) return after;
       if (transfer) {
         const bool follows = memory.is_transfer() && memory.queue == queue;
         is_suspect = is_suspect || (may_touch_lds(memory) && !follows);
       } else if (clash(setup_.target, producer, queue, code[at])) {
         is_suspect = note_for(code, at).uses_result = true;
       }
-      return younger;
+      return after;
     });
     if (!is_suspect) return false;
 

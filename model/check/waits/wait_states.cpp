@@ -1,5 +1,7 @@
 #include "model/check/waits/wait_states.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "model/check/common/register_use.hpp"
@@ -170,6 +172,20 @@ class Rules {
   bool second_is_vector_, second_is_memory_;
 };
 
+// The matrix unit keeps its own order, so only its last use of a register counts.
+bool supersedes(const Operation& second, const Threat& threat) {
+  if (second.effects.unit != Unit::matrix) return false;
+  if (threat.kind == Kind::matrix_result) return overlap(second.writes, threat.registers);
+  return threat.kind == Kind::matrix_accumulator &&
+         overlap(second.effects.accumulator, threat.registers);
+}
+
+std::string nops_text(u32 wait_states) {
+  constexpr u32 kMost = 16;
+  if (wait_states <= kMost) return fmt::format("`s_nop {}`", wait_states - 1);
+  return nops_text(kMost) + " and " + nops_text(wait_states - kMost);
+}
+
 }  // namespace
 
 u32 wait_states_of(const Operation& operation) {
@@ -199,7 +215,8 @@ std::vector<Threat> threats_of(const Operation& operation) {
     case Unit::matrix:
       for (const RegisterRange result : operation.writes)
         threats.push_back({Kind::matrix_result, result,
-                           first.pipeline == Pipeline::dgemm ? 19U : first.passes + 4U});
+                           first.pipeline == Pipeline::dgemm ? 19U : first.passes + 4U,
+                           first.pipeline == Pipeline::xdl ? first.passes : 0U});
       if (first.pipeline == Pipeline::dgemm) threats.push_back({Kind::double_matrix, {}, 2});
       if (first.pipeline == Pipeline::xdl && first.accumulator.count != 0 &&
           !overlap(operation.writes, first.accumulator))
@@ -219,11 +236,29 @@ Need need_between(const Target& target, const Operation& first, const Threat& th
   return Rules(target, first, threat, second).after(threat.kind);
 }
 
-bool supersedes(const Operation& second, const Threat& threat) {
-  if (second.effects.unit != Unit::matrix) return false;
-  if (threat.kind == Kind::matrix_result) return overlap(second.writes, threat.registers);
-  return threat.kind == Kind::matrix_accumulator &&
-         overlap(second.effects.accumulator, threat.registers);
+std::optional<u32> age_after(const Operation& second, const Threat& threat, u32 age) {
+  age += wait_states_of(second);
+  if (second.effects.unit == Unit::matrix && second.effects.pipeline == Pipeline::xdl)
+    age = std::max(age, threat.busy);
+  if (age >= threat.window || supersedes(second, threat)) return std::nullopt;
+  return age;
+}
+
+std::string hazard_message(const Threat& threat, const Need& need, u32 age,
+                           const Operation& second) {
+  std::string subject;
+  if (threat.registers.count != 0) {
+    const auto used = shared(second.reads, threat.registers);
+    const auto written = shared(second.writes, threat.registers);
+    subject = registers_text(used.value_or(written.value_or(threat.registers))) + " is ";
+  }
+  return fmt::format("{}{} {} wait state{} after {}, but needs {}; {} before it would do", subject,
+                     need.use, age, age == 1 ? "" : "s", need.cause, need.wait_states,
+                     nops_text(need.wait_states - age));
+}
+
+std::string hazard_note(const Operation& first) {
+  return fmt::format("it follows `{}`", first.instruction.text);
 }
 
 }  // namespace wavecheck::check

@@ -5,6 +5,8 @@
 // two differ, the smaller one holds.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "model/target/target.hpp"
@@ -31,6 +33,7 @@ struct Threat {
   Kind kind;
   wave::RegisterRange registers{};
   u32 window = 0;  // no rule asks for more wait states than this
+  u32 busy = 0;    // for so many, the next instruction for the XDL pipeline cannot be issued
 };
 
 std::vector<Threat> threats_of(const wave::Operation& first);
@@ -44,7 +47,12 @@ struct Need {
 Need need_between(const Target& target, const wave::Operation& first, const Threat& threat,
                   const wave::Operation& second);
 
-// The matrix unit keeps its own order, so only its last use of a register counts.
-bool supersedes(const wave::Operation& second, const Threat& threat);
+// The wait states since a threat began, once `second` has run; nothing if it is over.
+std::optional<u32> age_after(const wave::Operation& second, const Threat& threat, u32 age);
+
+// The finding's message, for a `second` that has only `age` wait states, and its note at the first.
+std::string hazard_message(const Threat& threat, const Need& need, u32 age,
+                           const wave::Operation& second);
+std::string hazard_note(const wave::Operation& first);
 
 }  // namespace wavecheck::check

@@ -63,7 +63,9 @@ void load_to_lds(Lowering& lowering, const DataFormat& format, i64 offset) {
       [](u32 m0, u32 lane, Constants k) { return (m0 & u32(k.first)) + lane * u32(k.second); },
       carry());
   if (format.half) not_modelled("a d16 load to LDS");
-  lowering.effects().reads_m0_early = true;
+  // LLVM pads a buffer's load too, but the manuals' tables leave it out, and so does AMD's
+  // assembly.
+  lowering.effects().reads_m0_early = lowering.effects().memory.addressing != Addressing::buffer;
   const u32 dwords = format.element.dwords();
   const Row data = lowering.temporary_rows(dwords);
   emit_load(lowering, data, format.element);

@@ -45,6 +45,32 @@ void locate_passing(Wave& wave, const Step* step, LaneAddresses addresses, Withi
   }
 }
 
+// The manuals give neither a meaning. Cards were seen to skip a wide atomic by lane, and to scatter
+// the dwords of a wide load.
+void refuse_odd_swizzle(const Wave& wave, const Step* step, const BufferResource& resource) {
+  const auto& access = step->payload<BufferAccess>();
+  if (resource.element_bytes == BufferResource::kReservedElement)
+    stop_wave(wave, step, WaveStopped::Cause::unsupported,
+              "the resource's swizzle mode is reserved");
+  if (!access.addresses.index && access.shape.bytes > resource.element_bytes)
+    stop_wave(wave, step, WaveStopped::Cause::unsupported,
+              "the resource swizzles by lane, in elements that are narrower than this access");
+}
+
+std::string_view cause_of_stop(const BufferAccess& access) {
+  switch (access.layout) {
+    case BufferLayout::check_by_instruction:
+      if (access.addresses.index || access.shape.bytes <= 4) break;
+      return "a buffer resource swizzles by lane, in elements narrower than the access";
+    case BufferLayout::check_by_field:
+    case BufferLayout::scaled_stride:
+      return "a buffer resource swizzles in a reserved mode, or by lane in elements narrower than "
+             "the access";
+    case BufferLayout::wide_records: break;
+  }
+  return {};
+}
+
 const Step* locate_buffer(Wave& wave, const Step* step) {
   const auto& access = step->payload<BufferAccess>();
   const BufferAddresses& parts = access.addresses;
@@ -60,9 +86,6 @@ const Step* locate_buffer(Wave& wave, const Step* step) {
         wave.exec(), access.shape);
     return step + 1;
   }
-  if (resource.swizzled || (resource.adds_lane && parts.index))
-    stop_wave(wave, step, WaveStopped::Cause::unsupported,
-              "a resource that swizzles, or adds the lane to an index, is not modelled");
   if (!resource.bound) {
     forget_located(wave.worker->located);
     return step + 1;
@@ -71,11 +94,13 @@ const Step* locate_buffer(Wave& wave, const Step* step) {
   // The instruction's offset wraps with the lane's at 32 bits, unless records are wider.
   const u32 wrapping = access.layout == BufferLayout::wide_records ? 0 : parts.offset;
   const u32 unwrapped = parts.offset - wrapping;
-  const u64 base = resource.base + scalar_offset + unwrapped;
+  const bool swizzles = resource.swizzles(parts.index.has_value());
+  if (swizzles) refuse_odd_swizzle(wave, step, resource);
+  const u64 base = resource.base + (swizzles ? 0 : u64{scalar_offset} + unwrapped);
   u32* offsets = wave.row(kStagingRows);
   for_all_lanes(wave.lane_count,
                 [=](std::size_t lane) { offsets[lane] = lane_offsets[lane] + wrapping; });
-  if (!parts.index && !resource.adds_lane) {
+  if (!parts.index && !resource.adds_lane && !swizzles) {
     const u64 limit = resource.limit(0, false, scalar_offset);
     locate_passing(wave, step, {base, offsets, zeros}, [&](u32 bytes) {
       return lanes_within(offsets, wave.lane_count, limit, unwrapped + bytes);
@@ -83,11 +108,13 @@ const Step* locate_buffer(Wave& wave, const Step* step) {
     return step + 1;
   }
 
-  const u32* indices = wave.row(parts.index.value_or(kLaneRow));
+  const u32* indices = wave.row(parts.index.value_or(resource.adds_lane ? kLaneRow : kZeroRow));
   u32* low = offsets + kMaxLanes;
   u32* high = low + kMaxLanes;
   for (u32 lane = 0; lane < wave.lane_count; ++lane) {
-    const u64 offset = u64{indices[lane]} * resource.stride + offsets[lane];
+    const u64 offset = swizzles ? resource.swizzled_offset(
+                                      indices[lane], u64{offsets[lane]} + unwrapped, scalar_offset)
+                                : u64{indices[lane]} * resource.stride + offsets[lane];
     low[lane] = static_cast<u32>(offset);
     high[lane] = static_cast<u32>(offset >> 32);
   }
@@ -108,6 +135,7 @@ void emit_locate(Lowering& lowering, const BufferAddresses& addresses, AccessSha
   const BufferAccess access{addresses, shape, lowering.target().buffer_layout,
                             resolver_for(Form::global, lowering),
                             resolver_for(Form::scratch, lowering)};
+  lowering.may_stop_at(cause_of_stop(access));
   emit_locating_step(lowering,
                      {.run = locate_buffer,
                       .src = {addresses.scalar_offset.slot},

@@ -67,6 +67,7 @@ const Step* refuse_multicast(Wave& wave, const Step* step) {
 
 void within_own_workgroup(Lowering& lowering) {
   lowering.read_slots(kM0, 1);
+  lowering.may_stop_at("it multicasts to other workgroups");
   lowering.emit({.run = refuse_multicast});
 }
 

@@ -1,5 +1,6 @@
 // Moves between lanes, and between a lane and a scalar register.
 #include "model/wave/access/declare.hpp"
+#include "model/wave/access/mover.hpp"
 #include "model/wave/alu/definedness.hpp"
 #include "model/wave/alu/lanewise.hpp"
 #include "model/wave/alu/permute.hpp"
@@ -30,11 +31,22 @@ void lower_read_lane(Lowering& lowering) {
   if (dst / 2 == kExec / 2) lowering.track({.run = check_exec});
 }
 
+const Step* activate_every_lane(Wave& wave, const Step* step) {
+  wave.set_mask(kExec, wave.all_lanes);
+  return step + 1;
+}
+
 void lower_write_lane(Lowering& lowering) {
-  if (lowering.mode().indexes_registers()) not_modelled("writing a lane of an indexed register");
   lowering.effects().crossing = LaneCrossing::write_lane;
-  write_lane_from(lowering, lowering.write_rows(lowering.operand(0), 1),
-                  lowering.read_scalar(lowering.operand(1), Type::u32), selected_lane(lowering));
+  const Row target = lowering.write_rows(lowering.operand(0), 1);
+  const ScalarSource value = lowering.read_scalar(lowering.operand(1), Type::u32);
+  const ScalarSource lane = selected_lane(lowering);
+  if (!lowering.mode().indexes_registers()) return write_lane_from(lowering, target, value, lane);
+
+  const Row copy = read_indexed(lowering, target, 1, kIndexedDestination);
+  write_lane_from(lowering, copy, value, lane);
+  under_other_exec(lowering, {.run = activate_every_lane},
+                   [&] { write_indexed(lowering, target, 1, copy, kIndexedDestination); });
 }
 
 template <class SourceLane>

@@ -4,6 +4,7 @@
 #include "model/wave/alu/scalar_function.hpp"
 #include "model/wave/lowering/instruction_set.hpp"
 #include "model/wave/state/shadow.hpp"
+#include "model/wave/state/vector_skip.hpp"
 #include "model/wave/state/worker_state.hpp"
 
 namespace wavecheck::wave {
@@ -139,13 +140,12 @@ struct ModeChange {
   }
 };
 
-constexpr u32 kSkipsVectorInstructions = 1U << 28;
-
 // Goes on in the variant of the code that the new MODE calls for.
 const Step* set_mode(Wave& wave, const Step* step) {
   const Mode mode = std::bit_cast<ModeChange>(step->constant[0]).after(wave.slots[step->src[0]]);
-  if ((mode.bits & kSkipsVectorInstructions) != 0)
-    stop_wave(wave, step, WaveStopped::Cause::unsupported, "MODE.VSKIP is not modelled");
+  if (skips_vector_instructions(mode))
+    stop_wave(wave, step, WaveStopped::Cause::unsupported,
+              "writing MODE with VSKIP on is not modelled");
   const Step* next = wave.worker->code_at(step->constant[1], mode);
   if (next == nullptr)
     stop_wave(wave, step, WaveStopped::Cause::bad_code, "execution would leave the code object");
@@ -157,9 +157,11 @@ void emit_set_mode(Lowering& lowering, ScalarSource value, u32 mask) {
   const ModeChange change{lowering.mode(), mask};
   if (value.slot == kZeroSlots) {
     const Mode mode = change.after(static_cast<u32>(value.constant));
-    if ((mode.bits & kSkipsVectorInstructions) != 0) not_modelled("MODE.VSKIP");
+    if (skips_vector_instructions(mode)) not_modelled("writing MODE with VSKIP on");
     return lowering.go_on_under(mode);
   }
+  lowering.may_stop_at(
+      "the new MODE has VSKIP on, or a later instruction is not modelled under it");
   lowering.emit({.run = set_mode,
                  .src = {value.slot},
                  .constant = {std::bit_cast<u64>(change), lowering.next_address()}});

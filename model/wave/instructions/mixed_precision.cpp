@@ -12,6 +12,8 @@ constexpr Function kFlushHalf = lane_function([](Half x) { return flushed(x); })
 void lower_mixed(Lowering& lowering, const Function& widen, const VectorOp& fma,
                  std::optional<Field> half_result) {
   if (lowering.mode().indexes_registers()) not_modelled("mixed precision on indexed registers");
+  if (half_result)
+    lowering.approximate("within 1 ulp: rounded once, though some sources say twice");
   const u32 halves = lowering.bit_list("op_sel_hi");
   Dpp dpp(lowering);
   Sources sources{};

@@ -5,6 +5,7 @@
 #include "model/wave/lowering/instruction_set.hpp"
 #include "model/wave/state/barriers.hpp"
 #include "model/wave/state/shadow.hpp"
+#include "model/wave/state/vector_skip.hpp"
 #include "model/wave/state/worker_state.hpp"
 
 namespace wavecheck::wave {
@@ -32,8 +33,8 @@ const Step* check_condition(Wave& wave, const Step* step) {
   const u64 undefined = wave.shadow->scalar_bits(step->src[0], 2) & step->constant[0];
   const u64 known_set = wave.scalar<u64>(step->src[0]) & step->constant[0] & ~undefined;
   if (undefined != 0 && known_set == 0)
-    report_undefined(wave, step,
-                     {UndefinedUse::Kind::branch, step->src[0] == kScc ? wave.exec() : undefined});
+    report_undefined(
+        wave, step, {UndefinedUse::Kind::branch, step->constant[0] == 1 ? wave.exec() : undefined});
   return step + 1;
 }
 
@@ -56,6 +57,29 @@ InstructionSet::Lower conditional_branch(Slot condition, bool if_nonzero) {
     emit_branch(lowering,
                 {.run = kBranches.at(2 * (dwords - 1) + (if_nonzero ? 1 : 0)), .src = {condition}});
   };
+}
+
+// The next instruction is translated with VSKIP on and off, and this is a branch between the two.
+// It is taken if VSKIP stays as it is.
+void lower_set_vector_skip(Lowering& lowering) {
+  static constexpr Function kBit =
+      scalar_function([](u32 bits, u32 n) { return bits >> n % 32 & 1; }, bitwise(1));
+  const std::array sources{lowering.read_scalar(lowering.operand(0), Type::u32),
+                           lowering.read_scalar(lowering.operand(1), Type::u32)};
+  const bool skips = skips_vector_instructions(lowering.mode());
+  const Mode other{lowering.mode().bits ^ kVectorSkip};
+  if (sources[0].slot == kZeroSlots && sources[1].slot == kZeroSlots) {
+    if (((sources[0].constant >> sources[1].constant % 32 & 1) != 0) != skips)
+      lowering.go_on_under(other);
+    return;
+  }
+  const Slot bit = lowering.temporary_slots();
+  compute_scalar(lowering, kBit, bit, sources);
+  lowering.effects().control = Control::conditional_branch;
+  lowering.track({.run = kChained<check_condition>, .src = {bit}, .constant = {1}});
+  lowering.emit({.run = skips ? branch_if<u32, true> : branch_if<u32, false>, .src = {bit}});
+  lowering.branch_to(lowering.next_address());
+  lowering.go_on_under(other);
 }
 
 const Step* jump_to_address(Wave& wave, const Step* step) {
@@ -158,6 +182,7 @@ void add_program_control(InstructionSet& set) {
   set.add("s_cbranch_vccnz", conditional_branch(kVcc, true));
   set.add("s_cbranch_execz", conditional_branch(kExec, false));
   set.add("s_cbranch_execnz", conditional_branch(kExec, true));
+  set.add("s_setvskip", lower_set_vector_skip);
   set.add("s_getpc_b64 s_get_pc_i64", save_return_address);
   set.add("s_setpc_b64 s_swappc_b64 s_set_pc_i64 s_swap_pc_i64", lower_indirect_jump);
   set.add("s_add_pc_i64", lower_relative_jump);

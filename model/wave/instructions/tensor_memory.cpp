@@ -91,6 +91,7 @@ void lower_tensor(Lowering& lowering) {
   for (std::size_t group = 0; group < std::min(kGroups, lowering.operand_count()); ++group)
     if (const isa::Operand& operand = lowering.operand(group); operand.text != "null")
       groups[group] = lowering.read_slots(operand, dwords_of_group(group));
+  lowering.may_stop_at("a tensor descriptor is invalid, multicasts, or spans over 16 MiB of LDS");
   lowering.track({.run = check_descriptor, .src = groups});
   lowering.emit({.run = move_tensor<Direction>, .src = groups});
 }

@@ -41,6 +41,7 @@ void add_transposing_loads(InstructionSet& set) {
       const auto load = [&] { lower_load(lowering, space, transpose); };
       if (partial == PartialExec::ignored)
         return under_other_exec(lowering, {.run = activate_all_lanes}, load);
+      lowering.may_stop_at("only some lanes are active");
       lowering.emit({.run = refuse_partial_exec});
       load();
     });

@@ -13,9 +13,9 @@ void add_vector_half(InstructionSet& set) {
   lanewise("v_fma_legacy_f16 v_fmaak_f16 v_fmamk_f16", fma);
   lanewise("v_fmac_f16 v_pk_fmac_f16", fma, {.accumulates = true});
   const auto mad = [](Half a, Half b, Half c) { return unfused(a, b, c); };
-  lanewise("v_mad_f16", mad, kKeepsHalf);
-  lanewise("v_mac_f16", mad, {.accumulates = true});
-  lanewise("v_mad_legacy_f16 v_madak_f16 v_madmk_f16", mad);
+  lanewise("v_mad_f16 v_madak_f16 v_madmk_f16", mad, kKeepsHalf);
+  lanewise("v_mac_f16", mad, {.accumulates = true, .keeps_half = true});
+  lanewise("v_mad_legacy_f16", mad);
   lanewise("v_ldexp_f16", [](Half a, i16 n) -> Half {
     return static_cast<float>(scaled(a, median<i32>(n, -64, 64)));
   });

@@ -1,5 +1,6 @@
 // Reciprocals, roots, exponentials, logarithms, sines and tanh. The hardware's tables are not
-// public: these round the true value, and the hardware is within the stated bound of that.
+// public: but for a few known cases these round the true value, and the hardware is within the
+// stated bound of that.
 #include <numbers>
 
 #include "model/wave/alu/lanewise.hpp"
@@ -26,8 +27,10 @@ double sine_near_zero(double turns) {
   return std::sin(2 * std::numbers::pi * folded);
 }
 
+// Near zero, cards multiply by a constant that is six ulps short of 2 pi.
 double sine(double turns) {
-  return turns == 0 ? turns : sine_near_zero(turns - std::nearbyint(turns));
+  if (std::abs(turns) < 0x1.8p-12) return turns * 0x1.921faap2;
+  return sine_near_zero(turns - std::nearbyint(turns));
 }
 double cosine(double turns) {
   return sine_near_zero(0.25 - std::abs(turns - std::nearbyint(turns)));
@@ -89,12 +92,16 @@ void add_vector_transcendental(InstructionSet& set) {
   add_function<true>(lanewise, "v_sqrt", [](float x) { return std::sqrt(x); }, kOneUlp);
   add_function<true>(lanewise, "v_rsq", [](double x) { return 1 / std::sqrt(x); }, kOneUlp);
   add_function<true>(
-      lanewise, "v_exp", [](double x) WAVECHECK_INLINE_LAMBDA { return two_to(x); }, kOneUlp);
+      lanewise, "v_exp",
+      [](double x) WAVECHECK_INLINE_LAMBDA { return two_to(std::abs(x) < 0x1p-24 ? 0 : x); },
+      kOneUlp);
   add_function<true>(lanewise, "v_log", [](double x) { return std::log2(x); }, kOneUlp);
+  constexpr std::string_view kSeen =
+      "no bound is published; values captured on cards are within 7 ulp";
   constexpr std::string_view kUnstated =
       "the true value, rounded; the hardware's error is not stated";
-  add_function<false>(lanewise, "v_sin", [](double x) { return sine(x); }, kUnstated);
-  add_function<false>(lanewise, "v_cos", [](double x) { return cosine(x); }, kUnstated);
+  add_function<false>(lanewise, "v_sin", [](double x) { return sine(x); }, kSeen);
+  add_function<false>(lanewise, "v_cos", [](double x) { return cosine(x); }, kSeen);
   add_function<false>(lanewise, "v_tanh", [](double x) { return std::tanh(x); }, kUnstated);
 
   constexpr VectorTraits kSeed{

@@ -6,6 +6,7 @@
 
 #include "model/target/unsupported.hpp"
 #include "model/wave/instructions/chapters.hpp"
+#include "model/wave/state/vector_skip.hpp"
 #include "model/wave/state/worker_state.hpp"
 #include "model/wave/translate/shortcut.hpp"
 
@@ -54,7 +55,8 @@ isa::Instruction Translator::instruction_at(const Listing& listing, u64 address)
 
 Translator::Decoded& Translator::decode(Listing& listing, Place place) const {
   const Mode banks{target_.vgprs() > 256 ? place.mode & Mode::kVgprBanks : 0};
-  const auto [found, is_new] = listing.operations.try_emplace({place.address, banks.bits});
+  const auto [found, is_new] =
+      listing.operations.try_emplace({place.address, banks.bits | (place.mode & kVectorSkip)});
   if (!is_new) return found->second;
   Operation& operation = found->second.operation;
   operation.address = place.address;
@@ -77,6 +79,7 @@ Lowered Translator::lower(Decoded& decoded, Variant variant) const {
   } catch (const Unsupported& error) {
     return refusal(operation, Cause::unsupported, error.what());
   }
+  if (skips_vector_instructions(variant.mode) && lowered.effects.unit != Unit::scalar) lowered = {};
   if ((lowered.branch_target && !in_code(*lowered.branch_target)) ||
       (lowered.falls_through && !in_code(operation.address + operation.instruction.size)))
     return refusal(operation, Cause::bad_code, "execution would leave the code object");

@@ -37,7 +37,7 @@ class Translator final : public Program {
   // The code as waves of one size read it.
   struct Listing {
     isa::Decoder decoder;
-    std::map<Place, Decoded> operations;  // of MODE, only the VGPR banks tell them apart
+    std::map<Place, Decoded> operations;  // of MODE, the VGPR banks and VSKIP tell them apart
     std::unordered_map<u32, const isa::Instruction*> single_words;
   };
   struct Translation {

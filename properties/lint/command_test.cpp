@@ -1,0 +1,74 @@
+// wavecheck lint
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "properties/cli/wavecheck.hpp"
+#include "toolchain/files.hpp"
+
+namespace wavecheck::test {
+namespace {
+
+const std::string kernels = WAVECHECK_FIXTURES "/lint_kernels.gfx942.hsaco";
+
+TEST_CASE("lint names the line of a missing wait, and warns of one that depends on a branch") {
+  const toolchain::TemporaryDirectory folder;
+  const std::string path = folder.path() / "lint.json";
+  const auto result = wavecheck({"lint", "--report", path, kernels});
+  CHECK(result.status == 66);
+  CHECK_THAT(result.errors, contains("kernels.hip:18:") && contains("error: missing-wait: v") &&
+                                contains("warning: missing-wait: on some paths, v") &&
+                                contains("3 kernels on gfx942: 1 error, 1 warning\n"));
+  const auto report = nlohmann::json::parse(std::ifstream(path));
+  REQUIRE(report["findings"].size() == 2);
+  CHECK(report["findings"][0]["severity"] == "error");
+  CHECK(report["findings"][1]["severity"] == "warning");
+  CHECK(report["findings"][1]["symptom"] == "some-paths");
+}
+
+TEST_CASE("lint takes the options of run") {
+  CHECK(wavecheck({"lint", "--kernel", "always*", kernels}).status == 0);
+  CHECK(wavecheck({"lint", "--kernel", "waits_if*", kernels}).status == 0);
+  CHECK(wavecheck({"lint", "--kernel", "waits_if*", "--fail-on", "warnings", kernels}).status ==
+        66);
+  CHECK(wavecheck({"lint", "--kernel", "waits_if*", "--fail-on", "missing-wait", kernels}).status ==
+        66);
+  CHECK(wavecheck({"lint", "--check", "hazard", kernels}).status == 0);
+
+  const toolchain::TemporaryDirectory folder;
+  const std::string path = folder.path() / "known.supp";
+  toolchain::write_file(path, "wavecheck-suppressions 1\nmissing-wait kernel never_waits\n");
+  const auto result = wavecheck({"lint", "--suppress", path, kernels});
+  CHECK(result.status == 0);
+  CHECK_THAT(result.errors, contains("1 warning, 1 suppressed\n"));
+}
+
+TEST_CASE("lint finds nothing in what the compiler makes, on any target") {
+  Words arguments{"lint"};
+  for (const char* target : {"gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250"})
+    arguments.push_back(WAVECHECK_FIXTURES "/../check/race_protocols." + std::string(target) +
+                        ".hsaco");
+  const auto result = wavecheck(arguments);
+  CHECK(result.status == 0);
+  CHECK_THAT(result.errors, contains("gfx1201, gfx1250: no findings\n"));
+}
+
+TEST_CASE("lint does not pass what it could not check") {
+  const auto gap =
+      wavecheck({"lint", WAVECHECK_FIXTURES "/../runtime/runtime_kernels_v5.gfx90a.hsaco"});
+  CHECK(gap.status == 69);
+  CHECK_THAT(gap.errors, contains("unsupported: s_rfe_b64: ") && contains("; incomplete"));
+
+  const auto refused = [](const Words& arguments, const char* cause) {
+    const auto result = wavecheck(arguments);
+    CHECK(result.status == 2);
+    CHECK_THAT(result.errors, contains(cause));
+  };
+  refused({"lint", WAVECHECK}, "it holds no device code");
+  refused({"lint", kernels, kernels + ".absent"}, "No such file");
+  refused({"lint", "--arch", "gfx90a", kernels}, "no code for gfx90a");
+  refused({"lint", "--kernel", "nothing", kernels}, "fits none of the kernels");
+  refused({"lint", "--check", "lds-race", kernels}, "--check has neither");
+}
+
+}  // namespace
+}  // namespace wavecheck::test

@@ -1,0 +1,89 @@
+// What lint makes of a few lines of assembly.
+#include "model/lint/function.hpp"
+
+#include <algorithm>
+
+#include "properties/support/catch.hpp"
+#include "properties/wave/assembler.hpp"
+
+namespace wavecheck::lint {
+namespace {
+
+// Semicolons separate instructions.
+FunctionFaults lint_of(std::string code, std::string_view name = "gfx942") {
+  std::ranges::replace(code, ';', '\n');
+  const Target& target = target_named(name);
+  const std::vector<std::byte> text = test::assemble(target, code + "\n s_endpgm");
+  return lint_function(target, check::Selection::all(), text, 0, {0, text.size()},
+                       {target.wave_size});
+}
+
+// "!" for each certain fault, and "?" for each other.
+std::string verdict(const std::string& code, std::string_view target = "gfx942") {
+  std::string marks;
+  for (const check::StaticFault& fault : lint_of(code, target).faults)
+    marks += fault.is_certain ? '!' : '?';
+  return marks;
+}
+
+const std::string load = "global_load_dword v1, v0, s[0:1];";
+const std::string use = "v_add_f32 v2, v1, v1;";
+const std::string wait = "s_waitcnt vmcnt(0);";
+
+TEST_CASE("lint names the weakest wait, once for all the loads that it would complete") {
+  const auto faults = lint_of("global_load_dword v3, v0, s[0:1];" + load +
+                              "global_load_dword v4, v0, s[0:1]; v_add_f32 v2, v1, v3;" + use)
+                          .faults;
+  REQUIRE(faults.size() == 1);
+  CHECK(
+      faults[0].message ==
+      "v1 is read before the operation that fills it is waited for; `s_waitcnt vmcnt(1)` would do");
+  CHECK(faults[0].address == 24);
+  CHECK(faults[0].other_address == 8);
+  CHECK(verdict(load + wait + use).empty());
+  CHECK(verdict("s_load_b32 s4, s[0:1], 0; s_wait_dscnt 0; s_mov_b32 s5, s4", "gfx1201") == "!");
+}
+
+TEST_CASE("a fault is certain if either of its instructions cannot run without it") {
+  CHECK(verdict(load + "s_cbranch_scc0 end;" + use + "end:") == "!");
+  CHECK(verdict("s_cbranch_scc0 on;" + load + "on:" + use) == "!");
+  CHECK(verdict(load + "again:" + use + wait + "s_cbranch_scc0 again") == "!");
+}
+
+TEST_CASE("a fault that branches, lanes or addresses could avoid is marked") {
+  CHECK(verdict(load + "s_cbranch_scc0 on;" + wait + "on:" + use) == "?");
+  CHECK(verdict("again:" + use + load + "s_cbranch_scc0 again") == "?");
+  CHECK(verdict(load + "s_not_b64 exec, exec; v_mov_b32 v1, 0") == "?");
+  const std::string flat = "flat_load_dword v1, v[4:5];";
+  CHECK(verdict(flat + wait + use) == "?");
+  CHECK(verdict(flat + "s_waitcnt lgkmcnt(0);" + use) == "?");
+  CHECK(verdict(flat + use) == "!");
+}
+
+TEST_CASE("lint asks for the most wait states that an instruction lacks") {
+  const auto faults = lint_of("v_readfirstlane_b32 s1, v3; v_readfirstlane_b32 s0, v2;" + load +
+                              "s_nop 0;" + "global_load_dword v5, v0, s[0:1]")
+                          .faults;
+  REQUIRE(faults.size() == 1);
+  CHECK_THAT(faults[0].message, test::contains("but needs 5; `s_nop 4` before it would do"));
+  const std::string write = "v_readfirstlane_b32 s0, v2;";
+  CHECK(verdict(write + "s_nop 4;" + load).empty());
+  CHECK(verdict(write + "s_cbranch_scc0 on; s_nop 4; on:" + load) == "?");
+  CHECK(verdict(write + load, "gfx1100").empty());
+}
+
+TEST_CASE("lint goes on after a call, a computed jump and an instruction that it does not know") {
+  CHECK(verdict("s_swappc_b64 s[30:31], s[4:5];" + load + use) == "!");
+  CHECK(verdict("s_setpc_b64 s[4:5]; s_endpgm;" + load + use) == "!");
+  CHECK(verdict("s_setreg_b32 hwreg(HW_REG_MODE, 0, 2), s4;" + load + use) == "!");
+  CHECK(verdict("s_endpgm;" + load + use).empty());
+
+  const FunctionFaults found = lint_of("s_rfe_b64 s[4:5];" + load + use);
+  CHECK(found.faults.size() == 1);
+  CHECK(found.instructions == 4);
+  CHECK(found.unsupported ==
+        std::vector<std::string>{"s_rfe_b64: this instruction is not modelled"});
+}
+
+}  // namespace
+}  // namespace wavecheck::lint
