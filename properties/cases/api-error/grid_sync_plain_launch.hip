@@ -20,7 +20,7 @@ int main() {
   void* arguments[] = {&p};
   CHECK(hipLaunchCooperativeKernel((void*)k, 4, 64, arguments, 0, 0));
 #else
-  k<<<4, 64> > >(p);  // fault
+  k<<<4, 64>>>(p);  // fault
 #endif
   CHECK(hipDeviceSynchronize());
 }
