@@ -98,8 +98,8 @@ std::string render_junit(const Report& report) {
   for (const std::string& reason : report.unsupported) suite.error("unsupported", reason);
   for (const std::string& reason : report.errors) suite.error("error", reason);
 
-  // What stops a run also sets the program's status, and has its case already.
-  if (report.program_status != 0 && report.unsupported.empty() && report.errors.empty())
+  // What stops a run has its case already.
+  if (program_failed_by_itself(report) && report.unsupported.empty() && report.errors.empty())
     suite.failure("exit status", "status",
                   fmt::format("the program ended with status {}", report.program_status));
   if (report.status != 0 && suite.passes()) suite.error("not-checked", summary_of(report));

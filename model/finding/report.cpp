@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "model/finding/formats.hpp"
@@ -19,6 +20,12 @@ std::uint64_t Report::suppressed_count() const {
 }
 
 std::string Report::targets_text() const { return fmt::to_string(fmt::join(targets, ",")); }
+
+bool program_failed_by_itself(const Report& report) {
+  const bool was_stopped = !report.unsupported.empty() || !report.errors.empty() ||
+                           std::ranges::count(report.findings, Kind::hang, &Finding::kind) != 0;
+  return report.program_status != 0 && !(was_stopped && report.program_status == report.status);
+}
 
 ReportFormat report_format_of(const std::filesystem::path& path) {
   if (path.extension() == ".json") return ReportFormat::json;

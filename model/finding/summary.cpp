@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/finding/report.hpp"
+#include "model/finding/formats.hpp"
 #include "model/finding/text.hpp"
 
 namespace wavecheck::finding {
@@ -49,7 +49,7 @@ std::string what_was_found(const Report& report) {
 std::string summary_of(const Report& report) {
   std::string text = fmt::format("{}: {}", what_ran(report), what_was_found(report));
   if (!report.unsupported.empty() || !report.errors.empty()) text += "; incomplete";
-  if (report.program_status != 0)
+  if (program_failed_by_itself(report))
     text += fmt::format("; the program ended with status {}", report.program_status);
   if (report.checks != "default") text += "; checks: " + report.checks;
   if (!report.targets_not_run.empty())

@@ -45,6 +45,16 @@ TEST_CASE("the summary says what ran, what was found and what was left out") {
   CHECK_THAT(summary_of(report), contains("; the program ended with status 3; checks: none"));
 }
 
+TEST_CASE("the status with which the model ends a hung program is not blamed on the program") {
+  Report report = clean_report();
+  report.findings = {{.kind = Kind::hang}};
+  report.status = report.program_status = 66;
+  CHECK(summary_of(report) == "1 launch of 1 kernel on gfx942: 1 error");
+  CHECK_THAT(render(report, ReportFormat::junit), contains(R"(failures="1")"));
+  report.program_status = 1;
+  CHECK_THAT(summary_of(report), contains("the program ended with status 1"));
+}
+
 TEST_CASE("the extension picks the format") {
   CHECK(report_format_of("a.b/r.json") == ReportFormat::json);
   CHECK(report_format_of("r.xml") == ReportFormat::junit);
