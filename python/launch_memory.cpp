@@ -51,7 +51,7 @@ std::string element_text(const std::vector<Operand>& operands, const finding::Ac
 }
 
 LaunchMemory::LaunchMemory(runtime::Device& device, const Json& request)
-    : device_(device), request_(request) {
+    : device_(device), request_(request), kernel_(request.at("kernel")) {
   for (const Json& array : request.at("lent")) lend(array);
   for (const Json& argument : request.at("arguments")) {
     if (!argument.contains("view")) continue;
@@ -65,10 +65,9 @@ LaunchMemory::LaunchMemory(runtime::Device& device, const Json& request)
 
 LaunchMemory::~LaunchMemory() {
   for (const u64 address : lent_) device_.discard(address);
-  const std::string owner = request_.value("kernel", "") + "'s ";
   for (const u64 address : renamed_) {
     const auto first = std::ranges::find(operands_, address, &Operand::buffer_address);
-    device_.rename(address, owner + first->name);
+    device_.rename(address, kernel_ + "'s " + first->name);
   }
 }
 

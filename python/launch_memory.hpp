@@ -44,6 +44,7 @@ class LaunchMemory {
 
   runtime::Device& device_;
   const Json& request_;
+  std::string kernel_;
   std::vector<u64> lent_;
   std::vector<u64> renamed_;
   std::vector<Operand> operands_;
