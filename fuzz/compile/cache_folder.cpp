@@ -99,7 +99,8 @@ void CacheFolder::put(std::span<const std::string> keys, const std::string& byte
     fs::create_hard_link(first, path_of(key), not_linked);
 
   const std::uint64_t room = std::max(options_.most_bytes, kWorkingBytes);
-  if ((bytes_since_pruning_ += bytes.size()) < room / 8) return;
+  bytes_since_pruning_ += bytes.size();
+  if (bytes_since_pruning_ < room / 8) return;
   bytes_since_pruning_ = 0;
   prune(options_.folder, room);
 }

@@ -8,6 +8,8 @@
 #include <optional>
 #include <stdexcept>
 
+#include "model/finding/text.hpp"
+
 namespace wavecheck::fuzz {
 namespace {
 
@@ -117,12 +119,14 @@ class Parser {
 
  private:
   [[noreturn]] void fail(std::string_view wanted) const {
-    throw std::invalid_argument(rest_.empty() ? fmt::format("{} is missing at the end", wanted)
-                                              : fmt::format("{} belongs at '{}'", wanted, rest_));
+    throw std::invalid_argument(
+        rest_.empty() ? fmt::format("{} is missing at the end", wanted)
+                      : fmt::format("{} belongs at '{}'", wanted, finding::printable(rest_)));
   }
 
   bool is_at(std::string_view symbol) {
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+    // With the two bytes of a no-break space, which text copied from a web page has.
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n\xc2\xa0"), rest_.size()));
     return rest_.starts_with(symbol) &&
            !(is_in_name(symbol.back()) && rest_.size() > symbol.size() &&
              is_in_name(rest_[symbol.size()]));

@@ -49,7 +49,9 @@ class SourceSubject : public Subject {
     std::vector<std::string> unused = space.names();
     const auto is_named = [&](const std::string& name) { return has_word(text, name); };
     std::erase_if(unused, is_named);
-    if (unused.empty() || (text = builder_.whole_text(stop)).empty()) return {};
+    if (unused.empty()) return {};
+    text = builder_.whole_text(stop);
+    if (text.empty()) return {};
     std::erase_if(unused, is_named);
     return unused;
   }

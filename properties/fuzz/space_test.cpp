@@ -66,7 +66,7 @@ TEST_CASE("a constraint is read as C reads it") {
         "1 << 2 + 1 == 8", "(A & 4 | 1 ^ 3) == 6", "A > 1 == order > 1", "order == 4", "!F && A",
         "T == 'fp16' and T != \"bf16\"", "T != 3", "not A < 5", "F or A >= 0xc",
         "(F ? 1 : A < 5 ? 2 : 3) == 3", "min(A, order) + max(A, 20) == 24", "A || 1 / F",
-        "F == false"}) {
+        "F\u00a0== false"}) {
     INFO(text);
     CHECK(Expression(text).holds_for(values));
   }
