@@ -1,5 +1,6 @@
 wavecheck_library(check
   SOURCES
+    bounds/dropped_access.cpp
     bounds/stray_access.cpp
     checkers.cpp
     common/byte_set.cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/check/bounds/dropped_access.hpp"
 #include "model/check/bounds/stray_access.hpp"
 #include "model/check/progress/barrier_divergence.hpp"
 #include "model/check/progress/hang.hpp"
@@ -26,6 +27,7 @@ std::vector<Row> table() {
       {{Kind::out_of_bounds, Kind::use_after_free, Kind::misaligned},
        make_stray_access_checker,
        true},
+      {{Kind::out_of_bounds, Kind::dropped_access}, make_dropped_access_checker},
       {{Kind::uninitialized}, make_uninitialized_checker},
       {{Kind::missing_wait}, make_missing_wait_checker},
       {{Kind::hazard}, make_hazard_checker},

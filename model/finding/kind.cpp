@@ -65,6 +65,11 @@ constexpr auto kTable = std::to_array<KindInfo>({
      "From the same arguments, two configs of a Triton kernel give outputs that differ far beyond "
      "rounding. A card takes whichever is faster, so one of them is a wrong result that only some "
      "machines get. Check how the kernel treats a size that is no multiple of its block."},
+    {dropped_access, "dropped-access", warning, on_request,
+     "A buffer instruction drops an access inside the allocation",
+     "The range check of a buffer resource dropped a load or a store whose address lies inside the "
+     "allocation. A kernel may mean that, at the edge of a tile. Otherwise the resource is too "
+     "short, as a constant size of 2 GiB is for a larger tensor."},
 });
 
 constexpr auto kKinds = [] {

@@ -19,6 +19,7 @@ enum class Kind {
   barrier_divergence,
   api_error,
   config_mismatch,
+  dropped_access,
 };
 
 // An error is a fault on a card. A warning is worth a look, and leaves the exit status alone.

@@ -5,6 +5,7 @@ wavecheck_hip_code_object(race_protocols SOURCE protocols.hip
 wavecheck_hip_code_object(check_variables SOURCE variables.hip ARCHS gfx942 FLAGS -O2)
 wavecheck_hip_code_object(unused_loads SOURCE unused_loads.hip
   ARCHS gfx90a gfx942 gfx1100 gfx1250 FLAGS -O2 -g)
+wavecheck_hip_code_object(buffers SOURCE buffers.hip ARCHS gfx942 gfx1100 FLAGS -O2)
 wavecheck_hip_code_object(equal_stores SOURCE equal_stores.hip ARCHS gfx942 gfx1100 FLAGS -O2 -g)
 wavecheck_hip_code_object(unoptimised_flags SOURCE unoptimised_flags.hip
   ARCHS gfx90a gfx942 gfx1100 gfx1201 FLAGS -O0 -g)
@@ -25,14 +26,14 @@ add_blame(O0 -O0 -g -I${library})
 add_blame(no_lines -O0 -I${library})
 add_blame(isystem -O2 -gline-tables-only -grecord-command-line -isystem ${library})
 
-wavecheck_tests(races SOURCES blame_test.cpp harmless_race_test.cpp race_test.cpp variables_test.cpp
+wavecheck_tests(races SOURCES blame_test.cpp dropped_access_test.cpp harmless_race_test.cpp race_test.cpp variables_test.cpp
   LIBRARIES wavecheck::runtime)
 set_source_files_properties(blame_test.cpp PROPERTIES
   COMPILE_DEFINITIONS WAVECHECK_RACING_LINES=${racing_lines})
 target_compile_definitions(test_races PRIVATE
   WAVECHECK_FIXTURES="${CMAKE_CURRENT_BINARY_DIR}" WAVECHECK_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}")
 add_dependencies(test_races
-  blame_O0 blame_O2 blame_isystem blame_no_lines check_variables
+  blame_O0 blame_O2 blame_isystem blame_no_lines buffers check_variables
   equal_stores race_protocols unoptimised_flags unused_loads)
 
 wavecheck_tests(timing

@@ -14,6 +14,8 @@ TEST_CASE("checks are selected by kind") {
   CHECK(Selection::parse("default") == Selection::by_default());
   CHECK(Selection::parse("hazard, default") == Selection::by_default());
   CHECK(Selection::by_default().contains(Kind::api_error));
+  CHECK_FALSE(Selection::by_default().contains(Kind::dropped_access));
+  CHECK(Selection::parse("default,dropped-access").contains(Kind::dropped_access));
   CHECK(Selection::parse("all") == Selection::all());
   CHECK(Selection::parse("use-after-free").contains(Kind::use_after_free));
   CHECK_FALSE(Selection::parse("use-after-free").contains(Kind::out_of_bounds));

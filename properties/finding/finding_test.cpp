@@ -17,11 +17,12 @@ using test::contains;
 using test::race_in;
 
 TEST_CASE("kinds go by their names") {
-  CHECK(all_kinds().back() == Kind::config_mismatch);
+  CHECK(all_kinds().back() == Kind::dropped_access);
   for (const Kind kind : all_kinds()) {
     CHECK(kind_named(name_of(kind)) == kind);
     CHECK(is_warning(kind) ==
-          (name_of(kind) == "barrier-divergence" || name_of(kind) == "config-mismatch"));
+          (name_of(kind) == "barrier-divergence" || name_of(kind) == "config-mismatch" ||
+           name_of(kind) == "dropped-access"));
   }
   CHECK_THROWS_WITH(kind_named("race"), contains("'race'") && contains("lds-race"));
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "model/check/bounds/access_text.hpp"
 #include "model/check/common/access.hpp"
 #include "model/finding/text.hpp"
 #include "model/wave/base/lanes.hpp"
@@ -18,18 +19,6 @@ using finding::Kind;
 using finding::Symptom;
 
 constexpr u64 kNullPage = 4096;
-
-std::string access_text(wave::AccessKind kind, u64 bytes) {
-  const char* verb = kind == wave::AccessKind::read    ? "read"
-                     : kind == wave::AccessKind::write ? "write"
-                                                       : "atomic update";
-  return fmt::format("{} of {}", verb, bytes_text(bytes));
-}
-
-std::string offset_text(i64 offset) {
-  const auto bits = static_cast<u64>(offset);
-  return offset < 0 ? "-" + finding::with_commas(-bits) : finding::with_commas(bits);
-}
 
 // An access to global memory that no allocation admits.
 class GlobalStray {

@@ -31,12 +31,17 @@ LaneMask lanes_within(const u32* offsets, u32 lane_count, u64 limit, u32 bytes) 
 // The range check passes or drops each dword by itself. `within(n)` gives the lanes whose first n
 // bytes pass.
 template <class Within>
-void locate_passing(Wave& wave, const Step* step, LaneAddresses addresses, Within within) {
+void locate_passing(Wave& wave, const Step* step, const BufferResource& resource, bool is_raw,
+                    LaneAddresses addresses, Within within) {
   const auto& access = step->payload<BufferAccess>();
   const auto [kind, bytes] = access.shape;
   LaneMask passed = wave.exec() & within(bytes);
   access.resolve_global(wave, step, addresses, passed, access.shape);
-  if (passed == wave.exec() || kind == AccessKind::atomic) return;
+  if (passed == wave.exec()) return;
+  report_dropped(wave, step,
+                 {kind, bytes, wave.exec() & ~passed, resource.base, resource.records, is_raw,
+                  addresses.base, addresses.low, addresses.high});
+  if (kind == AccessKind::atomic) return;
   for (u32 part = bytes / 4 * 4; part > 4;) {
     part -= 4;
     const LaneMask cut = wave.exec() & ~passed & within(part);
@@ -102,7 +107,7 @@ const Step* locate_buffer(Wave& wave, const Step* step) {
                 [=](std::size_t lane) { offsets[lane] = lane_offsets[lane] + wrapping; });
   if (!parts.index && !resource.adds_lane && !swizzles) {
     const u64 limit = resource.limit(0, false, scalar_offset);
-    locate_passing(wave, step, {base, offsets, zeros}, [&](u32 bytes) {
+    locate_passing(wave, step, resource, true, {base, offsets, zeros}, [&](u32 bytes) {
       return lanes_within(offsets, wave.lane_count, limit, unwrapped + bytes);
     });
     return step + 1;
@@ -118,7 +123,7 @@ const Step* locate_buffer(Wave& wave, const Step* step) {
     low[lane] = static_cast<u32>(offset);
     high[lane] = static_cast<u32>(offset >> 32);
   }
-  locate_passing(wave, step, {base, low, high}, [&](u32 bytes) {
+  locate_passing(wave, step, resource, false, {base, low, high}, [&](u32 bytes) {
     LaneMask lanes = 0;
     for (u32 lane = 0; lane < wave.lane_count; ++lane) {
       const u64 limit = resource.limit(indices[lane], parts.index.has_value(), scalar_offset);

@@ -100,6 +100,19 @@ struct StrayAccess {
   std::span<const u32> lds_offsets{};  // of each of the lanes, by its number; may be empty
 };
 
+// Lanes of a buffer instruction that its resource's range check has dropped, wholly or in part.
+struct DroppedAccess {
+  AccessKind kind;
+  u32 bytes;
+  LaneMask lanes;
+  u64 resource_base;
+  u64 resource_bytes;  // if it is raw
+  bool is_raw;         // it is addressed by a byte offset alone
+  u64 base;            // lane i is at base + low[i] + (high[i] << 32)
+  const u32* low;
+  const u32* high;
+};
+
 // What a call of the host's does to one range: a side of a copy, a fill, or the end of its use.
 struct HostAccess {
   AccessKind kind;
@@ -176,6 +189,7 @@ class Observer {
   virtual std::unique_ptr<WorkgroupObserver> follow_workgroups() { return nullptr; }
 
   virtual void stray_access(const Site&, const StrayAccess&) {}
+  virtual void dropped_access(const Site&, const DroppedAccess&) {}
   virtual void misaligned_access(const Site&, const StrayAccess&) {}
   // Needs::definedness.
   virtual void undefined_use(const Site&, const UndefinedUse&) {}

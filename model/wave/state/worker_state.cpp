@@ -65,6 +65,11 @@ void report_access(const Wave& wave, const Step* step, const Access& access) {
     if (note->accesses) wave.worker->followers[observer]->access(site, *note, access);
 }
 
+void report_dropped(const Wave& wave, const Step* step, const DroppedAccess& access) {
+  wave.worker->tell_observers(
+      [&](Observer& observer) { observer.dropped_access(site_of(wave, step), access); });
+}
+
 void report_misaligned(const Wave& wave, const Step* step, const StrayAccess& access) {
   wave.worker->tell_observers(
       [&](Observer& observer) { observer.misaligned_access(site_of(wave, step), access); });

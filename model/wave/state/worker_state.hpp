@@ -96,6 +96,7 @@ inline Site site_of(const Wave& wave, const Step* step) {
                             const std::string& reason);
 
 void report_stray(const Wave& wave, const Step* step, const StrayAccess& access);
+void report_dropped(const Wave& wave, const Step* step, const DroppedAccess& access);
 void report_misaligned(const Wave& wave, const Step* step, const StrayAccess& access);
 void report_access(const Wave& wave, const Step* step, const Access& access);
 void report_undefined(const Wave& wave, const Step* step, UndefinedUse use);

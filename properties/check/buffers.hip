@@ -1,0 +1,14 @@
+// Each lane loads through a buffer resource, at `stride * lane + first` and at `scalar` beyond.
+#include "kernel_basics.hpp"
+
+KERNEL load_through_resource(char* base, int* out, unsigned limit, int first, int stride,
+                             int scalar) {
+#ifdef __gfx1100__
+  constexpr int kRawBuffer = 0x31014000;
+#else
+  constexpr int kRawBuffer = 0x00020000;
+#endif
+  const auto resource = __builtin_amdgcn_make_buffer_rsrc(base, 0, limit, kRawBuffer);
+  out[thread()] =
+      __builtin_amdgcn_raw_buffer_load_b32(resource, stride * thread() + first, scalar, 0);
+}
