@@ -399,11 +399,6 @@ void Device::launch(const Kernel& kernel, const LaunchShape& shape,
   state_->run(kernel, checked);
 }
 
-void Device::launch_with_pointers(const Kernel& kernel, const LaunchShape& shape,
-                                  const void* const* arguments) {
-  launch(kernel, shape, arguments_at(kernel, arguments));
-}
-
 u32 Device::occupancy(const Kernel& kernel, u32 workgroup_size, u64 dynamic_lds_bytes) const {
   return occupancy_of(target(), kernel, workgroup_size, dynamic_lds_bytes);
 }

@@ -143,9 +143,6 @@ class Device {
   void check_launch(const Kernel& kernel, const LaunchShape& shape) const;
   // `arguments` is laid out as kernel.info.arguments says; bytes past the last one are ignored.
   void launch(const Kernel& kernel, const LaunchShape& shape, std::span<const std::byte> arguments);
-  // One pointer for each of kernel.info.arguments.
-  void launch_with_pointers(const Kernel& kernel, const LaunchShape& shape,
-                            const void* const* arguments);
   // How many such workgroups HIP says that one multiprocessor holds at once; 0 if they cannot run.
   [[nodiscard]] u32 occupancy(const Kernel& kernel, u32 workgroup_size,
                               u64 dynamic_lds_bytes) const;

@@ -26,7 +26,9 @@ add_blame(O0 -O0 -g -I${library})
 add_blame(no_lines -O0 -I${library})
 add_blame(isystem -O2 -gline-tables-only -grecord-command-line -isystem ${library})
 
-wavecheck_tests(races SOURCES blame_test.cpp dropped_access_test.cpp harmless_race_test.cpp race_test.cpp variables_test.cpp
+wavecheck_tests(races
+  SOURCES blame_test.cpp dropped_access_test.cpp harmless_race_test.cpp race_test.cpp
+    variables_test.cpp
   LIBRARIES wavecheck::runtime)
 set_source_files_properties(blame_test.cpp PROPERTIES
   COMPILE_DEFINITIONS WAVECHECK_RACING_LINES=${racing_lines})

@@ -1,3 +1,4 @@
+#include "model/runtime/arguments.hpp"
 #include "model/runtime/device.hpp"
 #include "properties/isa/fixtures.hpp"
 #include "properties/support/catch.hpp"
@@ -27,8 +28,8 @@ std::vector<finding::Finding> findings_of(const Load& load, const char* checks =
   const u64 out = device.allocate(memory::MemoryKind::device, kBytes, "out");
   const std::array<const void*, 6> arguments{&base,       &out,         &load.limit,
                                              &load.first, &load.stride, &load.scalar};
-  device.launch_with_pointers(*device.find_kernel(module, "load_through_resource"), {{1}, {32}},
-                              arguments.data());
+  const runtime::Kernel& launched = *device.find_kernel(module, "load_through_resource");
+  device.launch(launched, {{1}, {32}}, runtime::arguments_at(launched, arguments.data()));
   return device.findings();
 }
 

@@ -2,6 +2,7 @@
 #include <random>
 #include <set>
 
+#include "model/runtime/arguments.hpp"
 #include "model/runtime/device.hpp"
 #include "properties/isa/fixtures.hpp"
 #include "properties/support/catch.hpp"
@@ -35,8 +36,9 @@ class Bench {
   template <class... Arguments>
   void launch(const std::string& name, u32 workgroups, const Arguments&... arguments) {
     const std::array<const void*, sizeof...(Arguments)> pointers{&arguments...};
-    device.launch_with_pointers(*device.find_kernel(module_, name), {{workgroups}, {kThreads}},
-                                pointers.data());
+    const runtime::Kernel& launched = *device.find_kernel(module_, name);
+    device.launch(launched, {{workgroups}, {kThreads}},
+                  runtime::arguments_at(launched, pointers.data()));
   }
 
   Kinds take_kinds() {

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "model/runtime/arguments.hpp"
 #include "model/runtime/device.hpp"
 #include "properties/isa/fixtures.hpp"
 #include "properties/support/catch.hpp"
@@ -11,7 +12,8 @@ TEST_CASE("a write just past a module's last variable is out of bounds") {
   runtime::Module& module = device.load_module(test::fixture("check_variables.gfx942.hsaco").span);
   const auto findings_of_put = [&](int index) {
     const std::array<const void*, 1> arguments{&index};
-    device.launch_with_pointers(*device.find_kernel(module, "put"), {{1}, {1}}, arguments.data());
+    const runtime::Kernel& launched = *device.find_kernel(module, "put");
+    device.launch(launched, {{1}, {1}}, runtime::arguments_at(launched, arguments.data()));
     return device.take_findings();
   };
   CHECK(findings_of_put(63).empty());

@@ -1,6 +1,7 @@
 #include "properties/mutation/subject.hpp"
 
 #include "model/isa/image.hpp"
+#include "model/runtime/arguments.hpp"
 
 namespace wavecheck::mutation {
 
@@ -47,9 +48,10 @@ std::vector<finding::Finding> run(const Subject& subject, const Target& target,
 
   runtime::Module& module = device.load_module(code_object);
   try {
-    for (const std::string& name : device.kernel_names(module))
-      device.launch_with_pointers(*device.find_kernel(module, name), subject.shape,
-                                  pointers.data());
+    for (const std::string& name : device.kernel_names(module)) {
+      const runtime::Kernel& launched = *device.find_kernel(module, name);
+      device.launch(launched, subject.shape, runtime::arguments_at(launched, pointers.data()));
+    }
   } catch (const runtime::KernelHung&) {
     if (device.findings().empty()) throw;  // a deadlock is a finding as well
   }

@@ -40,7 +40,7 @@ TEST_CASE("arguments arrive packed or by pointers") {
   check_refused(bad_arguments, "take 40 bytes, but it was given 39",
                 [&] { rig.device.launch(rig.kernel("add_up"), {}, bytes.first(39)); });
   check_refused(bad_arguments, "argument 1 is null",
-                [&] { rig.device.launch_with_pointers(rig.kernel("add_up"), {}, nullptr); });
+                [&] { arguments_at(rig.kernel("add_up"), nullptr); });
 }
 
 TEST_CASE("a kernel sees the shape of its launch") {

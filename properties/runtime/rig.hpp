@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/runtime/arguments.hpp"
 #include "model/runtime/device.hpp"
 #include "properties/isa/fixtures.hpp"
 #include "properties/support/catch.hpp"
@@ -28,7 +29,8 @@ struct Rig {
   void launch(std::string_view name, const LaunchShape& shape, const Arguments&... arguments) {
     const std::array<const void*, sizeof...(Arguments)> pointers{
         static_cast<const void*>(&arguments)...};
-    device.launch_with_pointers(kernel(name), shape, pointers.data());
+    const runtime::Kernel& launched = kernel(name);
+    device.launch(launched, shape, runtime::arguments_at(launched, pointers.data()));
   }
 
   u64 buffer(u64 bytes) { return device.allocate(MemoryKind::device, bytes, "the buffer"); }
