@@ -138,7 +138,7 @@ std::vector<std::uint64_t> SourceMap::line_starts() {
     for (const auto& unit : dwarf_->context->compile_units())
       if (const auto* table = dwarf_->context->getLineTableForUnit(unit.get()))
         for (const llvm::DWARFDebugLine::Row& row : table->Rows)
-          if (!row.EndSequence) offsets.push_back(row.Address.Address);
+          if (!row.EndSequence && row.Line != 0) offsets.push_back(row.Address.Address);
   };
   if (!dwarf_->read(gather)) return {};
   std::ranges::sort(offsets);

@@ -34,7 +34,7 @@ class SourceMap {
   // Where the instruction at this offset of the loaded code comes from, and where that was
   // inlined, innermost first. Empty without debug information, and once that has proved damaged.
   [[nodiscard]] std::vector<SourceFrame> frames_at(std::uint64_t offset);
-  // The offsets at which the source line may change, in rising order.
+  // The offsets at which the code of some source line starts, in rising order.
   [[nodiscard]] std::vector<std::uint64_t> line_starts();
 
  private:

@@ -23,7 +23,7 @@ class Locator {
 
   // Takes the offset of the instruction, then those of the calls that led to it.
   finding::Location locate(std::span<const std::uint64_t> path);
-  // The offsets at which the source line may change.
+  // The offsets at which the code of some source line starts.
   std::vector<std::uint64_t> line_starts() { return sources_.line_starts(); }
 
  private:
