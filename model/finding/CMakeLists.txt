@@ -1,18 +1,18 @@
 wavecheck_library(finding
   SOURCES
-    diagnostic.cpp
     coverage.cpp
+    diagnostic.cpp
     filter.cpp
     finding.cpp
+    formats/junit.cpp
+    formats/report_json.cpp
+    formats/repository.cpp
+    formats/sarif.cpp
     json.cpp
-    junit.cpp
     kind.cpp
     printer.cpp
     profile.cpp
     report.cpp
-    report_json.cpp
-    repository.cpp
-    sarif.cpp
     summary.cpp
     suppression.cpp
     text.cpp
@@ -20,7 +20,8 @@ wavecheck_library(finding
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(wavecheck_finding PRIVATE WAVECHECK_VERSION="${wavecheck_VERSION}")
 # These run a few times in a process, and are slow to compile when optimised.
-set_source_files_properties(json.cpp report_json.cpp sarif.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(json.cpp formats/report_json.cpp formats/sarif.cpp
+  PROPERTIES COMPILE_OPTIONS -O0)
 
 # Built in, so that the harness and the Python package have it with no file to find.
 file(READ default.supp default_suppressions)

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "model/finding/formats.hpp"
+#include "model/finding/formats/formats.hpp"
 
 namespace wavecheck::finding {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/finding/formats.hpp"
+#include "model/finding/formats/formats.hpp"
 #include "model/finding/text.hpp"
 
 namespace wavecheck::finding {

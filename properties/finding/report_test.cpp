@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "model/finding/repository.hpp"
+#include "model/finding/formats/repository.hpp"
 #include "properties/finding/example.hpp"
 #include "properties/support/catch.hpp"
 #include "toolchain/files.hpp"

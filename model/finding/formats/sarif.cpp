@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "model/finding/formats.hpp"
+#include "model/finding/formats/formats.hpp"
+#include "model/finding/formats/repository.hpp"
 #include "model/finding/json.hpp"
-#include "model/finding/repository.hpp"
 #include "model/finding/text.hpp"
 
 namespace wavecheck::finding {

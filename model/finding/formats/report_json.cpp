@@ -1,5 +1,5 @@
 // The format "wavecheck-findings". It is released, so fields are only ever added.
-#include "model/finding/formats.hpp"
+#include "model/finding/formats/formats.hpp"
 #include "model/finding/json.hpp"
 
 namespace wavecheck::finding {

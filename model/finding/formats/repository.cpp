@@ -1,4 +1,4 @@
-#include "model/finding/repository.hpp"
+#include "model/finding/formats/repository.hpp"
 
 namespace wavecheck::finding {
 namespace {

@@ -1,7 +1,7 @@
 // One test case for each fault. A command that failed never gives a report that passes.
 #include <fmt/format.h>
 
-#include "model/finding/formats.hpp"
+#include "model/finding/formats/formats.hpp"
 #include "model/finding/text.hpp"
 #include "model/finding/xml.hpp"
 
