@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import torch  # type: ignore[import-not-found]
+import torch
 
 ROOT = Path(__file__).resolve().parents[2]
 ROUNDS, LAUNCHES = 9, 20
