@@ -59,8 +59,8 @@ def test_an_option_chooses_targets_without_wavecheck_run(run):
 
 
 def test_fuzzing_finds_the_size_and_the_config_and_shrinks(run):
-    fuzz = "wavecheck", "fuzz", "tuned.py::test_ones", "--arch", "gfx942"
+    fuzz = "wavecheck", "fuzz", "tuned.py", "--arch", "gfx942"
     assert "--jobs does not apply" in run(*fuzz, "--jobs", "2").stdout
     result = run(*fuzz)
-    assert result.returncode == 1, result.stdout
+    assert result.returncode == 1 and "2 failed" in result.stdout, result.stdout
     assert "{'size': 10}" in result.stdout and "fill ran with BLOCK=128" in result.stdout

@@ -5,8 +5,9 @@ that are. Hypothesis draws the sizes, and which config wins each autotuning.
 """
 
 import inspect
+import re
 import traceback
-from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import hypothesis
@@ -21,7 +22,8 @@ from .selection import cases_by_test, cost_of, keep_only, parameters_of
 _LEAST_SIZE = 8
 _MOST_SIZE = 2049
 _MOST_CONFIGS = 256
-_COMPARING = ("torch/testing/", "numpy/testing/")
+# As in tests/utils.py, op_tests/common.py, conftest.py and torch.testing, but not in "fastest".
+_FOR_TESTS = re.compile(r"(^|[^a-z]|conf|unit)test")
 
 
 def _varied(value: Any, least: int) -> st.SearchStrategy[Any]:
@@ -33,12 +35,16 @@ def _varied(value: Any, least: int) -> st.SearchStrategy[Any]:
     return st.just(value)
 
 
-def _is_wrong_result(error: Exception, test: Callable[..., Any]) -> bool:
-    """An assertion in the code under test refuses the sizes. One of the test's own is a failure."""
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    is_comparison = any(part in place.filename for part in _COMPARING) or "close" in place.name
-    is_tests = place.filename == inspect.unwrap(test).__code__.co_filename
-    return isinstance(error, AssertionError) and (is_tests or is_comparison)
+def _is_wrong_result(error: Exception, item: pytest.Function) -> bool:
+    """An assertion in the code under test refuses the sizes. One of the tests' own is a failure."""
+    *_, (frame, _line) = traceback.walk_tb(error.__traceback__)
+    code, root = frame.f_code, item.config.rootpath
+    file, place = Path(code.co_filename), str(frame.f_globals.get("__name__"))
+    if file.is_relative_to(root):
+        place += f" {file.relative_to(root.parent)}"
+    is_helper = _FOR_TESTS.search(place) is not None or "close" in code.co_name
+    is_tests = code.co_filename == inspect.unwrap(item.obj).__code__.co_filename
+    return isinstance(error, AssertionError) and (is_tests or is_helper)
 
 
 class Fuzzing(events.Listener):
@@ -125,7 +131,7 @@ class Fuzzing(events.Listener):
             except (KernelError, Unsupported):
                 raise
             except (Exception, pytest.skip.Exception) as error:
-                is_failure = isinstance(error, Exception) and _is_wrong_result(error, item.obj)
+                is_failure = isinstance(error, Exception) and _is_wrong_result(error, item)
                 hypothesis.assume(self.launches > before and is_failure)
                 raise
 

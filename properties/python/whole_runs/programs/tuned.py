@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import triton
 import triton.language as tl
+from testing_helpers import require_all
 
 
 @triton.autotune([triton.Config({"BLOCK": block}, num_warps=1) for block in (64, 128)], ["size"])
@@ -25,3 +26,8 @@ def ones(size):
 @pytest.mark.parametrize("size", [256, 1 << 20])
 def test_ones(size):
     assert ones(size).all()
+
+
+@pytest.mark.parametrize("size", [256])
+def test_ones_through_a_helper(size):
+    require_all(ones(size))

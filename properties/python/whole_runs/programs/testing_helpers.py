@@ -1,0 +1,5 @@
+"""Suites often keep their comparisons in a file of their own."""
+
+
+def require_all(values):
+    assert values.all()
