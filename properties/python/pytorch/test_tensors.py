@@ -144,6 +144,42 @@ def test_garbage_that_is_dropped_on_the_gpu_is_no_finding():
     assert padded.sum() == 16
 
 
+@pytest.mark.parametrize(
+    "compute",
+    [
+        lambda rows: rows[:, :50].sigmoid(),
+        lambda rows: rows[:, :50].sigmoid_(),
+        lambda rows: rows[:, ::2].sum(1),
+        lambda rows: rows[:, :1].expand(-1, 50).sigmoid(),
+    ],
+)
+def test_garbage_in_one_row_of_a_strided_view_stays_in_that_row(compute):
+    rows = gpu(torch.empty, 64, 70)
+    rows[1:], rows[0, 64:] = gpu(torch.randn, 63, 70), 0
+    add_one[(1,)](rows, 64)
+    result = compute(rows)
+    assert result[1:].cpu().isfinite().all()
+    with pytest.raises(KernelError, match="uninitialized"):
+        result[0].cpu()
+
+
+def test_garbage_is_still_known_after_its_target_has_been_left():
+    total = gpu(torch.empty, 8)
+    with on_model("gfx942", seed=1):
+        add_one[(1,)](total, 8)
+    with pytest.raises(KernelError, match="uninitialized"):
+        total.cpu()
+
+
+def test_a_tensor_from_dlpack_shares_what_is_defined():
+    total = gpu(torch.empty, 8)
+    torch.from_dlpack(total[4:]).zero_()
+    add_one[(1,)](total, 8)
+    assert total[4:].tolist() == [1] * 4
+    with pytest.raises(KernelError, match="uninitialized"):
+        torch.from_dlpack(total).cpu()
+
+
 def test_an_unwritten_output_fails_a_comparison():
     y = gpu(torch.empty, 8)
     copy_rows[(1,)](gpu(torch.zeros, 8), y, 8, 7)

@@ -82,6 +82,10 @@ def block_at(address: int) -> Block | None:
     return _blocks.get(address)
 
 
+def block_around(address: int) -> Block | None:
+    return next((b for b in live_blocks() if b.address <= address < b.address + b.size), None)
+
+
 def take_changes() -> tuple[Message, list[Block]]:
     """What the device has yet to hear, and the blocks that must live until it has."""
     changes: Message = {"freed": [], "new": [], "written": []}

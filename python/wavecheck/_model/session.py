@@ -26,11 +26,11 @@ def close() -> None:
 
 
 @contextmanager
-def request(settings: Message) -> Iterator[Message]:
+def request(settings: Message, *, or_any_open: bool = False) -> Iterator[Message]:
     """Gives the start of a request to a device with these settings, and holds that device."""
     global _settings
     with _lock:
-        if settings != _settings:
+        if _settings is None or (settings != _settings and not or_any_open):
             close()
             bridge.call("open", settings)
             _settings = settings

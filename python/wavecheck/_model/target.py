@@ -50,9 +50,9 @@ class Target:
         bridge.checked(reply)
 
     def _ask(self, name: str, details: Message) -> Message:
-        """Any other request to the device. It may have findings too."""
+        """Asks about what launches have left, so of their device. It may have findings too."""
         __tracebackhide__ = True  # for pytest
-        with session.request(self._settings) as request:
+        with session.request(self._settings, or_any_open=True) as request:
             reply = bridge.call(name, request | {"stack": stack.user_frames()} | details)
         if errors := self._take(reply):
             raise KernelError("".join(finding.text for finding in errors).rstrip(), errors)

@@ -38,6 +38,14 @@ def _with_other_values(tensor: Tensor, is_garbage: Tensor) -> Tensor:
     return copy
 
 
+def _copy_with_strides_of(tensor: Tensor, values: Tensor) -> Tensor:
+    """The strides choose the CPU kernel's loop, and another loop may round differently."""
+    copy = torch.empty_strided(tensor.shape, tensor.stride(), dtype=tensor.dtype, device=CPU)
+    once = tuple(slice(1 if stride == 0 else None) for stride in tensor.stride())
+    copy[once] = values[once]
+    return copy
+
+
 def _holds_garbage(tensor: Tensor) -> bool:
     block = tensors.block_of(tensor) if tensor.layout == torch.strided else None
     return block is not None and block.holds_garbage
@@ -96,8 +104,9 @@ class Trace:
             place = {"view": tensors.view_of(tensor), "mask": is_garbage.data_ptr()}
             if source := target.current()._ask("find_garbage", place).get("source"):
                 self.source = self.source or source
-                return _with_other_values(tensor, is_garbage)
-        return tensor.clone() if _is_among(tensor, self.written) else tensor
+                return _copy_with_strides_of(tensor, _with_other_values(tensor, is_garbage))
+        is_written = _is_among(tensor, self.written)
+        return _copy_with_strides_of(tensor, tensor) if is_written else tensor
 
     def _report(self) -> None:
         __tracebackhide__ = True  # for pytest

@@ -6,8 +6,10 @@ Nothing happens until the program has loaded that runtime.
 
 import ctypes
 import functools
+import sys
 from collections.abc import Callable
 from importlib.machinery import ExtensionFileLoader
+from types import FrameType
 from typing import Any
 
 import torch
@@ -40,9 +42,16 @@ def _share(block: Block | None) -> None:
     block.note_write(block.whole)  # what the library writes cannot be seen from here
 
 
+def _is_for_triton(caller: FrameType) -> bool:
+    """Triton writes a function of this name for each kernel, to classify its arguments."""
+    package = str(caller.f_globals.get("__name__")).partition(".")[0]
+    return package in ("triton", "wavecheck") or caller.f_code.co_name == "dynamic_func"
+
+
 def _data_ptr(tensor: torch.Tensor) -> int:
     address = torch._C.TensorBase.data_ptr(tensor)
-    if tensor.is_cuda:
+    # Sharing makes a tensor defined, which would hide what Triton's kernels do with an empty one.
+    if tensor.is_cuda and not _is_for_triton(sys._getframe(1)):
         _share(block_of(tensor))
     return address
 

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from .._model import target
-from .._model.memory import Block, usage
+from .._model.memory import Block, block_around, usage
 from .._model.view import View
 
 CPU, GPU = torch.device("cpu"), torch.device("cuda", 0)
@@ -93,9 +93,15 @@ def new_storage(size: int, *, is_undefined: bool) -> Any:
     return storage
 
 
+def _block_under(storage: Any) -> Block | None:
+    if hasattr(storage, "block") or storage.device != GPU or storage.nbytes() == 0:
+        return getattr(storage, "block", None)
+    return block_around(storage.data_ptr())  # DLPack makes a second storage on the same memory
+
+
 def block_of(tensor: torch.Tensor) -> Block | None:
     """None for an empty storage."""
-    return getattr(tensor.untyped_storage(), "block", None)
+    return _block_under(tensor.untyped_storage())
 
 
 def view_of(tensor: torch.Tensor) -> View:
@@ -106,7 +112,7 @@ def view_of(tensor: torch.Tensor) -> View:
 
 def host_storage(storage: Any) -> Any:
     host = _storage_at(storage.data_ptr(), CPU, storage.nbytes())
-    host.block = getattr(storage, "block", None)
+    host.block = _block_under(storage)
     return host
 
 
