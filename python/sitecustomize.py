@@ -4,9 +4,11 @@ import os
 import sys
 from importlib.machinery import PathFinder
 
-import wavecheck._startup
+# A run may start a Python that is too old to read the package, such as the system's.
+if sys.version_info >= (3, 10):  # noqa: UP036
+    import wavecheck._startup
 
-wavecheck._startup.install()
+    wavecheck._startup.install()
 
 
 def _run_hidden_sitecustomize() -> None:

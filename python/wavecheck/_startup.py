@@ -39,7 +39,8 @@ class _Finder:
         if name not in self.actions:
             return None
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
-            if spec := finder.find_spec(name, path, target):
+            # A finder from before Python 3.4's protocol, as in an old `six`, lacks the method.
+            if hasattr(finder, "find_spec") and (spec := finder.find_spec(name, path, target)):
                 # A folder that merely has the name is no such package.
                 if spec.origin is not None:
                     spec.loader = _NotifyingLoader(spec, self)  # type: ignore[assignment]
@@ -64,12 +65,16 @@ def is_under_run() -> bool:
 
 
 def _adapt_torch() -> None:
+    if not hasattr(sys.modules["torch"], "version"):
+        return  # the program's own module of that name
     from . import _torch
 
     _torch.install()
 
 
 def _adapt_triton() -> None:
+    if not hasattr(sys.modules["triton"], "__version__"):
+        return  # another module of that name, such as a client of the inference server
     from . import _versions
 
     # PyTorch imports Triton whether or not it is used, so only its use is refused.
@@ -82,6 +87,9 @@ def _adapt_triton() -> None:
 
 def _add_pytest_plugin() -> None:
     """Only a wheel has an entry point for it. With that, the same name makes it load once."""
+    major = str(getattr(sys.modules["_pytest"], "__version__", "")).partition(".")[0]
+    if major.isdigit() and int(major) < 7:
+        return  # the plugin would not load; a finding still fails the run
     config = sys.modules["_pytest.config"]
     vars(config)["default_plugins"] += ("wavecheck.pytest_plugin",)
 

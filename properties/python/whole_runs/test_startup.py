@@ -31,6 +31,45 @@ def test_another_python_pays_nothing_and_keeps_its_sitecustomize(run, tmp_path):
     assert result.stdout.startswith("own start\n['wavecheck', 'wavecheck._startup']\n")
 
 
+def test_a_loaded_hip_runtime_leaves_the_tensors_of_triton_checked(run):
+    result = run(*RUN, "--", "python", "beside_hip.py")
+    assert result.returncode == 66 and "error: uninitialized" in result.stdout, result.stdout
+
+
+def test_modules_that_only_share_a_name_are_left_alone(run, tmp_path):
+    for name in "torch", "triton":
+        (tmp_path / f"{name}.py").touch()
+    code = "import torch, triton"
+    result = run(*RUN, "--allow-empty", "--", "python", "-c", code, PYTHONPATH=str(tmp_path))
+    assert result.returncode == 0, result.stdout
+
+
+def test_a_finder_of_the_old_protocol_is_passed_over(run):
+    code = (
+        "import sys; sys.meta_path.insert(1, type('Old', (), {})());"
+        "print(sys.meta_path[0].find_spec('torch').name)"
+    )
+    assert run(*RUN, "--allow-empty", "--", "python", "-c", code).stdout.startswith("torch\n")
+
+
+def test_an_old_pytest_gets_no_plugin(run, tmp_path):
+    (tmp_path / "_pytest").mkdir()
+    (tmp_path / "_pytest/__init__.py").write_text("__version__ = '6.2.5'")
+    (tmp_path / "_pytest/config.py").write_text("default_plugins = ()")
+    code = "import _pytest.config as config; print(config.default_plugins)"
+    result = run(*RUN, "--allow-empty", "--", "python", "-c", code, PYTHONPATH=str(tmp_path))
+    assert result.stdout.startswith("()\n"), result.stdout
+
+
+def test_an_old_python_loads_nothing_of_the_package(run):
+    code = (
+        "import sys; sys.version_info = 3, 9; import sitecustomize;"
+        "print(sitecustomize.sys is sys, 'wavecheck' in sys.modules)"
+    )
+    result = run(*RUN, "--allow-empty", "--", "python", "-S", "-c", code)
+    assert result.stdout.startswith("True False\n"), result.stdout
+
+
 def fake_torch(folder, version, hip=None, cuda=None):
     (folder / "torch.py").write_text(
         "from types import SimpleNamespace as Namespace\n"
