@@ -150,6 +150,7 @@ def test_garbage_that_is_dropped_on_the_gpu_is_no_finding():
         lambda rows: rows[:, :50].sigmoid(),
         lambda rows: rows[:, :50].sigmoid_(),
         lambda rows: rows[:, ::2].sum(1),
+        lambda rows: torch.dropout(rows, 0.5, True),
         lambda rows: rows[:, :1].expand(-1, 50).sigmoid(),
     ],
 )

@@ -74,9 +74,12 @@ class Trace:
 
     @staticmethod
     def of(call: "OnHost", arguments: Any, options: Any) -> "Trace | None":
-        if call.is_random or not any(map(_holds_garbage, leaves((arguments, options)))):
+        # Other random operators may draw more or fewer numbers for other values.
+        is_repeatable = not call.is_random or call.name == "native_dropout"
+        if not is_repeatable or not any(map(_holds_garbage, leaves((arguments, options)))):
             return None
-        trace = Trace(call, arguments, options)
+        with torch.random.fork_rng(devices=[], enabled=call.is_random):
+            trace = Trace(call, arguments, options)
         return trace if trace.others is not None else None
 
     def follow(self, results: Any, outcomes: Any) -> None:

@@ -56,8 +56,8 @@ class OnHost:
         arguments, options = map_tensors(to_host, (arguments, options))
         written = list(self.written_in(arguments, options))
 
-        trace = garbage.Trace.of(self, arguments, options)
         with generators.drawing(arguments, options) if self.is_random else nullcontext() as call:
+            trace = garbage.Trace.of(self, *(call or (arguments, options)))
             result = self._compute(*(call or (arguments, options)))
         for alias in written:
             if id(alias) in originals:
