@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "fuzz/compile/digest.hpp"
 #include "toolchain/files.hpp"
@@ -28,6 +29,19 @@ Files headers_named_in(std::string_view text) {
       if (close != line.npos) names.emplace(line.substr(open + 1, close - open - 1));
     }
   return names;
+}
+
+// As in "#include TILE_HEADER".
+bool includes_by_macro(const std::string& text) {
+  constexpr std::string_view kWord = "include";
+  for (auto at = text.find(kWord, 1); at != text.npos; at = text.find(kWord, at + 1)) {
+    const std::size_t hash = text.find_last_not_of(" \t", at - 1), end = at + kWord.size(),
+                      name = text.find_first_not_of(" \t", end);
+    if (hash != text.npos && text[hash] == '#' && name != text.npos && name != end &&
+        (std::isalpha(static_cast<unsigned char>(text[name])) != 0 || text[name] == '_'))
+      return true;
+  }
+  return false;
 }
 
 bool is_file(const fs::path& path) {
@@ -67,6 +81,7 @@ const Fingerprints::Record& Fingerprints::record_of(const std::string& file) {
   const bool is_binary = text.find('\0') != text.npos;
   record.is_complete =
       is_binary || (text.find("#embed") == text.npos && text.find(".incbin") == text.npos);
+  record.includes_by_macro = includes_by_macro(text);
   for (const std::string& name : is_binary ? Files{} : headers_named_in(text)) {
     const fs::path beside = fs::path(file).parent_path() / name;
     if (is_file(beside)) record.headers.insert(beside);
@@ -77,10 +92,31 @@ const Fingerprints::Record& Fingerprints::record_of(const std::string& file) {
   return record;
 }
 
+// A header that a macro or -include names is in no #include line, so its name is taken from where
+// it was found. The compiler looks first beside the includer, or in the working directory.
+Files Fingerprints::namesakes_of(const Files& files) {
+  std::set<fs::path> first_places{"."};
+  for (const std::string& file : files)
+    if (record_of(file).includes_by_macro) first_places.insert(fs::path(file).parent_path());
+  Files namesakes;
+  for (const fs::path& folder : folders_) {
+    const std::string prefix = folder / "";
+    for (const std::string& file : files) {
+      if (!file.starts_with(prefix)) continue;
+      const std::string name = file.substr(prefix.size());
+      namesakes.merge(Files(places_of(name)));
+      for (const fs::path& place : first_places)
+        if (is_file(place / name)) namesakes.insert(place / name);
+    }
+  }
+  return namesakes;
+}
+
 std::string Fingerprints::of(const Files& files) {
   const std::scoped_lock lock(mutex_);
   std::string text;
   for (const std::string& file : files) text.append(file).append(record_of(file).digest) += '\0';
+  for (const std::string& file : namesakes_of(files)) text.append(file) += '\0';
   return digest_of(text);
 }
 

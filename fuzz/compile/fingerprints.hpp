@@ -33,10 +33,12 @@ class Fingerprints {
     std::string digest;
     Files headers;  // each file that one of its #include lines could mean
     bool is_complete = false;
+    bool includes_by_macro = false;
   };
 
   const Record& record_of(const std::string& file);
   const Files& places_of(const std::string& header);
+  Files namesakes_of(const Files& files);
 
   std::vector<std::filesystem::path> folders_;
   std::chrono::system_clock::time_point start_ = std::chrono::system_clock::now();

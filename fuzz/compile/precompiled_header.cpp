@@ -80,13 +80,27 @@ std::optional<PrecompiledHeader> compile_header(const ProgramCompiler& compiler,
 
 // A precompiled header does not record which static device variables its host code names, so clang
 // would optimise them away, and hipMemcpyToSymbol would fail in a correct program.
-bool uses_device_symbols(const std::string& file, const CompilerSetup& setup) {
+bool uses_device_symbols(const std::string& text) {
+  return std::ranges::any_of(std::array{"ToSymbol", "FromSymbol", "hipGetSymbol"},
+                             [&](const char* call) { return text.find(call) != text.npos; });
+}
+
+// A pragma can turn off the errors by which a use of a parameter is found. The header would then be
+// precompiled with its own default, and each config would be the same program.
+bool may_hide_a_parameter(const std::string& text) {
+  for (const std::string_view flag : {"-Weverything", "-Wdeprecated", "-Wdeprecated-pragma",
+                                      "-Wpedantic-macros", "-Wfinal-macro"})
+    for (auto at = text.find(flag); at != text.npos; at = text.find(flag, at + 1))
+      if (text[at + flag.size()] != '-') return true;  // unlike -Wdeprecated-declarations
+  return false;
+}
+
+bool is_unsafe_to_precompile(const std::string& file, const CompilerSetup& setup) {
   if (file.starts_with((setup.hip_folder / "").string()) ||
       file.starts_with((toolchain::support_directory() / "").string()))
     return false;
   const std::string text = toolchain::read_file(file);
-  return std::ranges::any_of(std::array{"ToSymbol", "FromSymbol", "hipGetSymbol"},
-                             [&](const char* call) { return text.find(call) != text.npos; });
+  return uses_device_symbols(text) || may_hide_a_parameter(text);
 }
 
 }  // namespace
@@ -103,9 +117,11 @@ std::optional<PrecompiledHeader> precompile(const ProgramCompiler& compiler,
   toolchain::write_file(header, preamble.text());
   const std::size_t line = first_line_with_a_parameter(compiler, setup, config, header, stop);
   if (line == 0) return std::nullopt;
-  preamble.end_before(uses_device_symbols(source, setup) ? 0 : line);
+  const auto is_unsafe = [&](const std::string& file) {
+    return is_unsafe_to_precompile(file, setup);
+  };
+  preamble.end_before(is_unsafe(source) ? 0 : line);
   std::optional<PrecompiledHeader> whole = compile_header(compiler, preamble, header, stop);
-  const auto is_unsafe = [&](const std::string& file) { return uses_device_symbols(file, setup); };
   if (preamble.bytes() == 0 || (whole && std::ranges::none_of(whole->inputs, is_unsafe)))
     return whole;
   preamble.end_before(0);  // HIP's own header alone

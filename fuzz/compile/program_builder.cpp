@@ -124,8 +124,11 @@ Build ProgramBuilder::build(const Config& config, const std::stop_token& stop) {
   if (stop.stop_requested()) return {};
   refuse_redefinitions(config, build.diagnostics);
   refuse_cuda(compiler_.recipe().source, build.diagnostics);
-  // An error that names no line may be the machine's: a full disk, or too little memory.
-  if (!build.program.empty() || first_error_in(build.diagnostics)) keep(key, build, inputs);
+  // An error that names no line may be the machine's: a full disk, or too little memory. A missing
+  // header is in no fingerprint if a macro names it.
+  const bool error_will_last = first_error_in(build.diagnostics) &&
+                               build.diagnostics.find("file not found") == std::string::npos;
+  if (!build.program.empty() || error_will_last) keep(key, build, inputs);
   return build;
 }
 

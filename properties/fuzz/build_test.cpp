@@ -47,6 +47,27 @@ TEST_CASE("a fingerprint changes with a header, and with what an #include would 
   CHECK_FALSE(Fingerprints({}).vouches_for(files));
 }
 
+TEST_CASE("a fingerprint changes if a new header hides one that a macro names") {
+  const Project project("# include HEADER\n", "");
+  project.put("second/a.h", "");
+  const auto fingerprint = [&] {
+    return Fingerprints({project / "first", project / "second"})
+        .of({project / "k.hip", project / "second/a.h"});
+  };
+  std::set seen{fingerprint()};
+  for (const char* name : {"first/a.h", "a.h"}) {
+    project.put(name, "");
+    CHECK(seen.insert(fingerprint()).second);
+  }
+}
+
+TEST_CASE("the cache does not remember that a header was missing") {
+  const Project project("#include HEADER\nint main() { launch(); }", R"({"HEADER": "\"a.h\""})");
+  CHECK_THAT(project.fuzz().output, contains("(0 passed, 1 failed)"));
+  project.put("a.h", test::kLaunch);
+  CHECK_THAT(project.fuzz().output, contains("(1 passed, 0 failed)"));
+}
+
 TEST_CASE("the preamble ends at the first code, and leaves out the parameters' defaults") {
   const Project project("", "");
   project.put("near.h", "");
@@ -78,6 +99,18 @@ TEST_CASE("only the headers before the first that uses a parameter are precompil
   CHECK(header->inputs.contains(project / "plain.h"));
   CHECK_FALSE(header->inputs.contains(project / "tiled.h"));
   CHECK_FALSE(header->inputs.contains(project / "late.h"));
+}
+
+TEST_CASE("a header that turns warnings off still gets each config's parameters") {
+  const Project project("#include \"tiled.h\"\nint main() { return launch(), kTile != TILE; }",
+                        R"({"TILE": [16, 64]})");
+  project.put("tiled.h", std::string(test::kLaunch) + R"(
+    #pragma GCC diagnostic ignored "-Wdeprecated"
+    #ifndef TILE
+    #define TILE 16
+    #endif
+    constexpr int kTile = TILE;)");
+  CHECK_THAT(project.fuzz().output, contains("(2 passed, 0 failed)"));
 }
 
 TEST_CASE("a second run compiles nothing, until a header or an argument changes") {
