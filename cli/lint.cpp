@@ -44,7 +44,10 @@ std::vector<const Target*> targets_of(const LintRequest& request) {
 class Linter {
  public:
   explicit Linter(const LintRequest& request)
-      : options_(request.options), filter_(options_.filter()), targets_(targets_of(request)) {
+      : options_(request.options),
+        archs_(request.archs),
+        filter_(options_.filter()),
+        targets_(targets_of(request)) {
     if (!selection_.contains(finding::Kind::missing_wait) &&
         !selection_.contains(finding::Kind::hazard))
       throw std::invalid_argument(
@@ -73,6 +76,10 @@ class Linter {
       report.unsupported.push_back(
           fmt::format("{} ({} in all)", reason, finding::with_commas(count)));
     report.errors = errors_;
+    for (const std::string& arch : archs_)
+      if (report.unsupported.empty() && errors_.empty() && arch != "all" &&
+          !checked_.contains(&target_named(arch)))
+        report.errors.push_back(fmt::format("--arch {}: none of the files has code for it", arch));
     for (const std::string& pattern : options_.kernels)
       if (std::ranges::none_of(results_.kernels,
                                [&](auto& name) { return finding::matches(pattern, name); }))
@@ -87,6 +94,9 @@ class Linter {
     for (const Target* target : targets_) {
       if (std::ranges::none_of(ids, [&](auto& id) { return isa::runs_on(id, *target); })) continue;
       has_code = true;
+      if (!selection_.contains(finding::Kind::missing_wait) && !target->hazards.need_wait_states)
+        throw Unsupported(fmt::format("no hazard of {} is checked, and --check has no missing-wait",
+                                      target->name));
       checked_.insert(target);
       for (const isa::Bytes& object : isa::code_objects_for(image, *target))
         lint::lint(*target, isa::CodeObject(object), selection_, filter_, results_);
@@ -100,6 +110,7 @@ class Linter {
   }
 
   const CheckOptions& options_;
+  const std::vector<std::string>& archs_;
   check::Selection selection_ = options_.selection();
   finding::Filter filter_;
   std::vector<const Target*> targets_;
