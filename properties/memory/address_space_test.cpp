@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include "model/memory/heap.hpp"
 #include "model/memory/memory_shadow.hpp"
 #include "properties/support/catch.hpp"
 
@@ -70,17 +71,20 @@ TEST_CASE("very many allocations can be live") {
 TEST_CASE("allocating and freeing can go on for ever, and reuses addresses only after a wrap") {
   AddressSpace memory;
   const u64 kept = memory.allocate(MemoryKind::device, 64, "kept").address;
+  // Allocations lie 16 GiB apart below the kernels' heap. `kept` and the ends take three places.
+  constexpr u64 kLap = (Heap::kBegin - kDeviceBegin) / (16 * kGiB) - 3;
   std::set<u64> first_lap;
   bool all_well = true;
-  for (int i = 0; i < 40'000; ++i) {
+  for (u64 i = 0; i < 40'000; ++i) {
     const u64 address = memory.allocate(MemoryKind::device, 64, "").address;
-    all_well &= address > kept + 8 * kGiB && address < kDeviceEnd && !memory.nearest(address).freed;
-    if (i < 8000) first_lap.insert(address);
+    all_well &=
+        address > kept + 8 * kGiB && address < Heap::kBegin && !memory.nearest(address).freed;
+    if (i < kLap) first_lap.insert(address);
     memory.free(address);
     all_well &= memory.find(address) == nullptr && memory.nearest(address).freed;
   }
   CHECK(all_well);
-  CHECK(first_lap.size() == 8000);
+  CHECK(first_lap.size() == kLap);
   CHECK(memory.find(kept)->name == "kept");
 }
 
