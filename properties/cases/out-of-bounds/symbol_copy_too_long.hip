@@ -11,9 +11,17 @@ __constant__ float taps[9];
 __constant__ float taps[8];
 #endif
 
+__global__ void sum_taps(float* sum) {
+  for (const float tap : taps) *sum += tap;
+}
+
 int main() {
+  float* sum = nullptr;
+  CHECK(hipMalloc(&sum, sizeof(float)));
+  CHECK(hipMemset(sum, 0, sizeof(float)));
   const float filter[9] = {};
   (void)hipMemcpyToSymbol(HIP_SYMBOL(taps), filter, sizeof filter);  // fault
+  sum_taps<<<1, 1>>>(sum);
   CHECK(hipDeviceSynchronize());
   return 0;
 }
