@@ -27,7 +27,7 @@ def run(program: str, is_module: bool) -> None:
 
 def report(error: KernelError) -> None:
     """In place of a traceback through Triton: the program's own lines that led to the launch."""
-    libraries = ("<", *(f"{Path(file).parent}/" for file in (__file__, triton.__file__)))
+    libraries = ("<", f"{Path(__file__).parents[1]}/", f"{Path(triton.__file__).parent}/")
     for frame in traceback.extract_tb(error.__traceback__):
         if not frame.filename.startswith(libraries) and frame.filename != runpy.__file__:
             place = f"{frame.filename.removeprefix(f'{Path.cwd()}/')}:{frame.lineno}"
