@@ -17,7 +17,7 @@ def default_command:
        ["--config=\($support)/code_object.cfg", "-nogpuinc", "-nogpulib", "-std=c++20",
         "-Wno-pragma-once-outside-header", "--offload-arch=gfx942", "-x", "hip"]
      elif startswith("examples/") and endswith(".cpp") then
-       ["-std=c++20", "-DKERNEL_DIRECTORY=\".\""]
+       ["-std=c++20", "-I\($root)/include", "-DKERNEL_DIRECTORY=\".\""]
      elif test("^(crosscheck|bench/card|device)/") then
        ["--config=\($support)/program.cfg", "-std=c++20", "--offload-arch=gfx942",
         "--cuda-device-only", "-Wno-pragma-once-outside-header", "-x", "hip"]

@@ -62,7 +62,8 @@ TEST_CASE("the lines that ran survive _exit") {
 }
 
 TEST_CASE("coverage leaves out libraries, and says when nothing is left") {
-  const Tracefile trace({"--library", SOURCE_DIR "/programs", "--", TAIL, "32"});
+  const std::string folder = SOURCE_DIR "/programs";
+  const Tracefile trace({"--library", folder, "--", TAIL, "32"});
   CHECK(trace.text.empty());
   CHECK_THAT(trace.messages, contains("there is no coverage"));
 }

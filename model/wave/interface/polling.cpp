@@ -219,7 +219,7 @@ const Operation& awaited_read(const Operation& next) {
     const bool loops = at->target != nullptr && at->target->address <= at->address;
     at = loops || at->next == nullptr ? at->target : at->next;
   }
-  return next;
+  return next;  // NOLINT(bugprone-return-const-ref-from-parameter): its program owns it
 }
 
 bool is_poll(const Operation& operation) {

@@ -3,6 +3,6 @@
 
 #include <hip/hip_runtime.h>
 
-__global__ void fill_kernel(int* values) { values[threadIdx.x] = 1; }
+static __global__ void fill_kernel(int* values) { values[threadIdx.x] = 1; }
 
 inline void fill(int* values, unsigned count) { fill_kernel<<<1, count>>>(values); }
