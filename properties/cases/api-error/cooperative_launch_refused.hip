@@ -10,11 +10,11 @@ __global__ void k(int* p) { p[threadIdx.x] = 1; }
 int main() {
   int* p;
   CHECK(hipMalloc(&p, 256));
-  void* arguments[] = {&p};
+  void* arguments[] = {static_cast<void*>(&p)};
 #ifdef FIXED
-  (void)hipLaunchCooperativeKernel((void*)k, 1, 64, arguments, 0, 0);
+  (void)hipLaunchCooperativeKernel((void*)k, 1, 64, arguments, 0, nullptr);
 #else
-  (void)hipLaunchCooperativeKernel((void*)k, 1000000, 64, arguments, 0, 0);  // fault
+  (void)hipLaunchCooperativeKernel((void*)k, 1000000, 64, arguments, 0, nullptr);  // fault
 #endif
   CHECK(hipDeviceSynchronize());
 }

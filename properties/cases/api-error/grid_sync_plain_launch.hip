@@ -17,8 +17,8 @@ int main() {
   int* p;
   CHECK(hipMalloc(&p, 1024));
 #ifdef FIXED
-  void* arguments[] = {&p};
-  CHECK(hipLaunchCooperativeKernel((void*)k, 4, 64, arguments, 0, 0));
+  void* arguments[] = {static_cast<void*>(&p)};
+  CHECK(hipLaunchCooperativeKernel((void*)k, 4, 64, arguments, 0, nullptr));
 #else
   k<<<4, 64>>>(p);  // fault
 #endif
