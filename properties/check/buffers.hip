@@ -9,6 +9,7 @@ KERNEL load_through_resource(char* base, int* out, unsigned limit, int first, in
   constexpr int kRawBuffer = 0x00020000;
 #endif
   const auto resource = __builtin_amdgcn_make_buffer_rsrc(base, 0, limit, kRawBuffer);
-  out[thread()] = __builtin_amdgcn_raw_buffer_load_b32(
-      resource, stride * static_cast<int>(thread()) + first, scalar, 0);
+  const int offset = stride * static_cast<int>(thread()) + first;
+  out[thread()] =
+      static_cast<int>(__builtin_amdgcn_raw_buffer_load_b32(resource, offset, scalar, 0));
 }
