@@ -1,6 +1,8 @@
 // The barrier of a whole grid, which grid.sync() is. Only a cooperative launch has one.
 #pragma once
 
+#include <atomic>
+
 #include "model/wave/interface/launch.hpp"
 
 namespace wavecheck::runtime {
@@ -31,8 +33,12 @@ class GridBarrierGuard : public wave::Observer {
   bool is_cooperative = false;
   bool asks_for_grid_state = false;
 
+  std::unique_ptr<const wave::Note> study(const wave::Operation& operation) override;
   std::unique_ptr<wave::WorkgroupObserver> follow_workgroups() override;
   void stray_access(const wave::Site& site, const wave::StrayAccess& access) override;
+
+ private:
+  std::atomic<bool> may_meet_hardware_barrier_ = false;
 };
 
 }  // namespace wavecheck::runtime

@@ -77,9 +77,12 @@ void Workgroup::prepare(const Dispatch& dispatch, WorkerState& worker) {
   if (!std::ranges::equal(observers_, launch.observers)) {
     observers_.assign(launch.observers.begin(), launch.observers.end());
     followers_.clear();
-    for (Observer* observer : observers_) followers_.push_back(observer->follow_workgroups());
-    while (!followers_.empty() && !followers_.back()) followers_.pop_back();
   }
+  // An observer that had no use for a follower may have one now that it has studied this kernel.
+  followers_.resize(observers_.size());
+  for (std::size_t i = 0; i < followers_.size(); ++i)
+    if (!followers_[i]) followers_[i] = observers_[i]->follow_workgroups();
+  while (!followers_.empty() && !followers_.back()) followers_.pop_back();
   if (worker.needs.definedness) shadow_.attach(waves_);
   prepared_for_ = worker.launch_number;
 }
