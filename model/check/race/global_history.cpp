@@ -231,8 +231,8 @@ bool GlobalHistory::meet(const Current& current, const AccessEntry& entry, u64 l
     return replaces(style, other.style);
   }
   const Gap gap = within ? Gap::fenced_barrier : Gap::release;
-  if (!harmless &&
-      std::minmax({style.kind, other.style.kind}) == std::pair(AccessKind::read, AccessKind::write))
+  if (!harmless && std::minmax<AccessKind>({style.kind, other.style.kind}) ==
+                       std::pair(AccessKind::read, AccessKind::write))
     report_read_and_write(current, other, line, entry.bytes & bytes, gap);
   else if (!harmless)
     race(gap);
