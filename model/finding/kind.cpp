@@ -70,6 +70,36 @@ constexpr auto kTable = std::to_array<KindInfo>({
      "The range check of a buffer resource dropped a load or a store whose address lies inside the "
      "allocation. A kernel may mean that, at the edge of a tile. Otherwise the resource is too "
      "short, as a constant size of 2 GiB is for a larger tensor."},
+    {host_race, "host-race", error, by_default,
+     "The host touches memory that work under way also uses",
+     "The host reads or writes pinned, registered or managed memory that a kernel or a copy writes "
+     "or reads, and has not waited for that work. The result depends on timing. Add the call that "
+     "the finding names."},
+    {inactive_lane, "inactive-lane", warning, by_default,
+     "A value from a lane that is off affects a result or an address",
+     "A shuffle, DPP or readlane took a value from a lane that is off, or a matrix instruction ran "
+     "with only some lanes on. Such a lane has not computed what the code expects of it. Move the "
+     "operation out of the branch, and mask its inputs instead."},
+    {invalid_float, "invalid-float", warning, by_default,
+     "A NaN or an infinity that a kernel made reaches the host",
+     "An instruction made a NaN or an infinity, as inf - inf, 0 / 0 and an overflow do, and a "
+     "store "
+     "passed it on to the host. Check rows that are wholly masked, sums that may be zero, and the "
+     "range of a narrow type."},
+    {unwritten_output, "unwritten-output", warning, by_default,
+     "The host receives bytes of an output that nobody wrote",
+     "The host copies a buffer that a kernel wrote to, and part of it has never been written. "
+     "Usually the grid is too small, or the last tile is skipped."},
+    {nondeterministic, "nondeterministic", warning, on_request,
+     "Floating-point atomics meet in no fixed order",
+     "Several waves add to one floating-point value with atomics, and nothing orders them. The "
+     "rounding depends on the order, so the bits of the result can differ from run to run."},
+    {same_value_race, "same-value-race", warning, on_request,
+     "Stores with no order overlap, and store the same value",
+     "Two stores with no order write the same bytes, and agree in this run. Test data that is "
+     "constant hides a real overlap in this way. Run again with varied data."},
+    {leak, "leak", warning, on_request, "An allocation is never freed",
+     "Memory that the program allocated through HIP was still allocated when it ended."},
 });
 
 constexpr auto kKinds = [] {

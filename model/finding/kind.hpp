@@ -20,6 +20,13 @@ enum class Kind {
   api_error,
   config_mismatch,
   dropped_access,
+  host_race,
+  inactive_lane,
+  invalid_float,
+  unwritten_output,
+  nondeterministic,
+  same_value_race,
+  leak,
 };
 
 // An error is a fault on a card. A warning is worth a look, and leaves the exit status alone.

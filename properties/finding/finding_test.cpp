@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <set>
 
 #include "model/finding/text.hpp"
 #include "properties/finding/example.hpp"
@@ -17,12 +18,13 @@ using test::contains;
 using test::race_in;
 
 TEST_CASE("kinds go by their names") {
-  CHECK(all_kinds().back() == Kind::dropped_access);
+  CHECK(all_kinds().back() == Kind::leak);
+  const std::set<std::string_view> warnings{
+      "barrier-divergence", "config-mismatch",  "dropped-access",  "inactive-lane", "invalid-float",
+      "unwritten-output",   "nondeterministic", "same-value-race", "leak"};
   for (const Kind kind : all_kinds()) {
     CHECK(kind_named(name_of(kind)) == kind);
-    CHECK(is_warning(kind) ==
-          (name_of(kind) == "barrier-divergence" || name_of(kind) == "config-mismatch" ||
-           name_of(kind) == "dropped-access"));
+    CHECK(is_warning(kind) == warnings.contains(name_of(kind)));
   }
   CHECK_THROWS_WITH(kind_named("race"), contains("'race'") && contains("lds-race"));
 }
