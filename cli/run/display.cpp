@@ -75,8 +75,8 @@ void Display::show_progress(const spool::Reader& spool) {
   launches_shown_ = launches;
   next_progress_ = elapsed + std::min(elapsed, kLongestSilence);
   if (is_watched())
-    say(fmt::format("after {} s: {} launch{} so far{}", elapsed.count(),
-                    finding::with_commas(launches), launches == 1 ? "" : "es", running));
+    say(fmt::format("after {} s: {} so far{}", elapsed.count(),
+                    finding::counted(launches, "launch", "launches"), running));
 }
 
 void Display::end_pass(const Outcome& pass, const RunOptions& options) {

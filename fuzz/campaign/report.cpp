@@ -11,12 +11,9 @@
 namespace wavecheck::fuzz {
 namespace {
 
+using finding::counted;
 using finding::printable;
 using finding::with_commas;
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
-}
 
 // Nothing for a count of zero.
 std::string clause(std::uint64_t count, std::string_view words) {

@@ -8,20 +8,15 @@
 namespace wavecheck::finding {
 namespace {
 
-std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
-  return fmt::format("{} {}", with_commas(count), count == 1 ? one : many);
-}
-
 std::string what_ran(const Report& report) {
   std::string text =
       report.instructions_linted
-          ? fmt::format("{} in {}",
-                        counted(*report.instructions_linted, "instruction", "instructions"),
-                        counted(report.kernels, "kernel", "kernels"))
+          ? fmt::format("{} in {}", counted(*report.instructions_linted, "instruction"),
+                        counted(report.kernels, "kernel"))
       : report.launches == 0
           ? "no launch"
           : fmt::format("{} of {}", counted(report.launches, "launch", "launches"),
-                        counted(report.kernels, "kernel", "kernels"));
+                        counted(report.kernels, "kernel"));
   if (!report.targets.empty()) text += fmt::format(" on {}", fmt::join(report.targets, ", "));
   return text;
 }
@@ -33,10 +28,9 @@ std::string what_was_found(const Report& report) {
       }));
   const std::uint64_t errors = report.findings.size() - warnings;
   std::vector<std::string> parts;
-  if (!report.failures.empty())
-    parts.push_back(counted(report.failures.size(), "failure", "failures"));
-  if (errors != 0) parts.push_back(counted(errors, "error", "errors"));
-  if (warnings != 0) parts.push_back(counted(warnings, "warning", "warnings"));
+  if (!report.failures.empty()) parts.push_back(counted(report.failures.size(), "failure"));
+  if (errors != 0) parts.push_back(counted(errors, "error"));
+  if (warnings != 0) parts.push_back(counted(warnings, "warning"));
   if (parts.empty())
     parts.emplace_back(report.checked_nothing() ? "nothing checked" : "no findings");
   if (const std::uint64_t suppressed = report.suppressed_count(); suppressed != 0)

@@ -46,9 +46,12 @@ std::string with_commas(std::uint64_t number) {
   return fmt::format("{},{:03}", with_commas(number / 1000), number % 1000);
 }
 
-std::string bytes_text(std::uint64_t bytes) {
-  return with_commas(bytes) + (bytes == 1 ? " byte" : " bytes");
+std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural) {
+  if (count != 1 && !plural.empty()) return fmt::format("{} {}", with_commas(count), plural);
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
 }
+
+std::string bytes_text(std::uint64_t bytes) { return counted(bytes, "byte"); }
 
 std::string display_path(const std::string& file) {
   std::error_code error;

@@ -11,6 +11,8 @@ namespace wavecheck::finding {
 
 // "4,096"
 std::string with_commas(std::uint64_t number);
+// "1 case", "4,096 cases". `plural` is for a noun that does not just take an "s".
+std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});
 // "1 byte", "4,096 bytes"
 std::string bytes_text(std::uint64_t bytes);
 

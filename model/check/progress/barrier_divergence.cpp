@@ -82,9 +82,7 @@ class Follower : public wave::WorkgroupObserver {
   }
 
  private:
-  static std::string barriers_text(u64 count) {
-    return finding::with_commas(count) + (count == 1 ? " barrier" : " barriers");
-  }
+  static std::string barriers_text(u64 count) { return finding::counted(count, "barrier"); }
 
   void note_if_missed() {
     if (missed_.operation == nullptr && earliest_end_ && counts_[*earliest_end_] < latest_)
