@@ -126,6 +126,26 @@ const Allocation& AddressSpace::allocate(MemoryKind kind, u64 size, std::string 
   return insert(std::move(entry));
 }
 
+const Allocation* AddressSpace::allocate_at(u64 address, MemoryKind kind, u64 size,
+                                            std::string name, bool writable) {
+  if (address >= Heap::kBegin || size > Heap::kBegin - address) return nullptr;
+  const auto last = at_or_before(live_, address + std::max<u64>(size, 1) - 1);
+  if (last != live_.end() && (last->first == address || end_of(last->second.allocation) > address))
+    return nullptr;
+  Entry entry;
+  entry.data = std::make_shared<Storage>(size, at_host_address(kind) ? kHostGuard : 0);
+  if (track_definedness_ && kind == MemoryKind::device)
+    entry.shadow = std::make_shared<MemoryShadow>(size);
+  entry.allocation = {.address = address,
+                      .size = size,
+                      .kind = kind,
+                      .name = std::move(name),
+                      .data = entry.data->data(),
+                      .shadow = entry.shadow.get(),
+                      .writable = writable};
+  return &insert(std::move(entry));
+}
+
 const Allocation& AddressSpace::adopt(std::span<std::byte> data, std::string name,
                                       bool keeps_address) {
   constexpr u64 kKeptAlignment = 16;
@@ -230,6 +250,13 @@ const Allocation* AddressSpace::find(u64 address) const {
 const Allocation* AddressSpace::starting_at(u64 address) const {
   const auto entry = live_.find(address);
   return entry == live_.end() ? nullptr : &entry->second.allocation;
+}
+
+std::vector<const Allocation*> AddressSpace::starting_in(u64 begin, u64 end) const {
+  std::vector<const Allocation*> found;
+  for (auto entry = live_.lower_bound(begin); entry != live_.end() && entry->first < end; ++entry)
+    found.push_back(&entry->second.allocation);
+  return found;
 }
 
 AddressSpace::Neighbour AddressSpace::nearest(u64 address) const {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "model/memory/origin.hpp"
 
@@ -68,6 +69,10 @@ class AddressSpace {
 
   // Zeros, which cost nothing until they are touched. Throws std::bad_alloc.
   const Allocation& allocate(MemoryKind kind, u64 size, std::string name, bool writable = true);
+  // As allocate, at the address that it had in a saved launch, which may be a card's or a host's.
+  // Null if the range overlaps an allocation.
+  const Allocation* allocate_at(u64 address, MemoryKind kind, u64 size, std::string name,
+                                bool writable = true);
   // Null if the range overlaps an allocation.
   const Allocation* register_host(std::byte* data, u64 size, std::string name,
                                   bool writable = true);
@@ -86,6 +91,8 @@ class AddressSpace {
   [[nodiscard]] const Allocation* find(u64 address) const;
   // The live allocation that starts here, even an empty one, or null.
   [[nodiscard]] const Allocation* starting_at(u64 address) const;
+  // The live allocations that start in the range, in order.
+  [[nodiscard]] std::vector<const Allocation*> starting_in(u64 begin, u64 end) const;
   // The live or lately freed allocation that an access at this address most likely meant, if any.
   [[nodiscard]] Neighbour nearest(u64 address) const;
   // Whether this is the program's own memory (registered or not), whose bounds are unknown here.

@@ -55,6 +55,8 @@ void store_register(Lowering& lowering, const isa::Operand& source, const DataFo
       format.element.bytes < 4 ? halves_of(format.half.value_or(kLowHalf)) : Halves::both;
   const Row rows = lowering.read_rows(source, format.element.dwords(), used);
   const bool high = format.half || source.half == isa::Operand::Half::high;
+  lowering.effects().stored[0] = {source.kind, source.index, source.count,
+                                  high ? Halves::high : used};
   emit_store(lowering, high ? extract(lowering, rows, kHighHalf) : rows, format.element);
 }
 

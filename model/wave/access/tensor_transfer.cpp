@@ -129,6 +129,13 @@ WAVECHECK_INLINE void copy(Wave& wave, const Step* step, const Stretch& to, cons
   destination.define(copied, to.bytes - copied);
 }
 
+void report_copy(const Wave& wave, const Step* step, const Stretch& from, const Stretch& to) {
+  for (const auto& [observer, note] : step->operation->listeners)
+    if (note->copies)
+      wave.worker->followers[observer]->tensor_copy(site_of(wave, step), from.address, to.address,
+                                                    std::min(from.bytes, to.bytes));
+}
+
 void arrive(Wave& wave, const Step* step, u64 address) {
   Side lds(wave, step, Space::lds, AccessKind::atomic);
   u64 cell = 0;
@@ -165,6 +172,7 @@ void transfer_tensor(Wave& wave, const Step* step, const layout::TdmTransfer& tr
     for_each_copy([&](const Stretch& to, const Stretch& from) {
       source.announce(from);
       destination.announce(to);
+      report_copy(wave, step, from, to);
     });
     source.flush();
     destination.flush();

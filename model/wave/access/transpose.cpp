@@ -121,6 +121,7 @@ void emit_transpose(Lowering& lowering, Row dst, Row source, const Transpose& tr
                      kWave32Transpose16, kWave32Transpose8, kWave32Transpose6, kWave32Transpose4>(
           transpose, lowering.level());
   lowering.effects().crossing = LaneCrossing::among_active;
+  lowering.effects().transpose = kind;
   lowering.track({.run = track_transpose, .dst = dst, .src = {source}, .data = kind});
   lowering.emit({.run = run, .dst = dst, .src = {source}});
 }

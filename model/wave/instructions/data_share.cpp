@@ -51,6 +51,7 @@ void lower_write2(Lowering& lowering, TwoElements two) {
   const Row address = lowering.read_rows(lowering.operand(0), 1);
   for (u32 i = 0; i < 2; ++i) {
     two.locate_one(lowering, address, i, AccessKind::write);
+    lowering.effects().stored[i] = range_of(lowering.operand(1 + i));
     emit_store(lowering, lowering.read_rows(lowering.operand(1 + i), two.element.dwords()),
                two.element);
   }
@@ -169,6 +170,7 @@ void add_data_share(InstructionSet& set) {
   set.add("ds_write_addtid_b32 ds_store_addtid_b32", [](Lowering& lowering) {
     lowering.effects().reads_m0_early = true;
     locate_by_lane(lowering, AccessKind::write);
+    lowering.effects().stored[0] = range_of(lowering.operand(0));
     emit_store(lowering, lowering.read_rows(lowering.operand(0), 1), {4});
   });
 }

@@ -83,6 +83,7 @@ void add_flat_memory(InstructionSet& set) {
   });
   set.add("global_store_addtid_b32", [](Lowering& lowering) {
     locate_by_lane(lowering, AccessKind::write);
+    lowering.effects().stored[0] = range_of(lowering.operand(0));
     emit_store(lowering, lowering.read_rows(lowering.operand(0), 1), {4});
   });
 }

@@ -7,6 +7,8 @@
 
 namespace wavecheck::wave {
 
+struct Transpose;
+
 // Which 16-bit halves of its registers an instruction uses.
 enum class Halves : u8 { low = 1, high = 2, both = 3 };
 
@@ -95,6 +97,9 @@ struct Effects {
   RegisterRange accumulator{};             // a matrix product's C
   RegisterRange lane_select{};             // the SGPR that names a lane
   RegisterRange lane_mask{};               // a bit for each lane: a condition or a carry
+  std::array<RegisterRange, 2> stored{};   // the data of a store, for each of its accesses
+
+  const Transpose* transpose = nullptr;  // how a transposing load deals out what it has read
 
   [[nodiscard]] bool ignores_exec() const {
     return unit == Unit::matrix || crossing >= LaneCrossing::read_lane;

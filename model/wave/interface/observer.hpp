@@ -19,6 +19,7 @@ namespace wavecheck::wave {
 
 class Hung;
 struct PreparedLaunch;
+struct Wave;
 
 // What an observer has worked out about an instruction, and which of its events it wants.
 // Observers derive their own. All threads share it.
@@ -26,6 +27,7 @@ struct Note {
   bool before = false;    // WorkgroupObserver::instruction
   bool accesses = false;  // WorkgroupObserver::access, given Needs::accesses
   bool after = false;     // WorkgroupObserver::instruction_done; not for a jump or a wave's end
+  bool copies = false;    // WorkgroupObserver::tensor_copy, given Needs::accesses
 
   virtual ~Note() = default;
 };
@@ -61,6 +63,7 @@ struct Site {
   const WaveId& wave;
   const Operation& operation;
   std::span<const u64> calls{};  // the addresses of the calls that led here, innermost first
+  const Wave* state = nullptr;   // its registers: see model/wave/state/wave_values.hpp
 
   // The instruction's address, then those of the nearest calls.
   [[nodiscard]] std::vector<u64> path() const {
@@ -147,6 +150,8 @@ class WorkgroupObserver {
   virtual void instruction(const Site&, const Note&, LaneMask /*exec*/) {}
   // Before the data moves. One instruction may make none, or many.
   virtual void access(const Site&, const Note&, const Access&) {}
+  // One row that the Tensor Data Mover copies. Its accesses do not say which bytes go where.
+  virtual void tensor_copy(const Site&, u64 /*from*/, u64 /*to*/, u64 /*bytes*/) {}
   virtual void instruction_done(const Site&, const Note&) {}
 };
 

@@ -89,7 +89,7 @@ struct WorkerState {
 };
 
 inline Site site_of(const Wave& wave, const Step* step) {
-  return {wave.id, *step->operation, wave.calls.innermost_first()};
+  return {wave.id, *step->operation, wave.calls.innermost_first(), &wave};
 }
 
 [[noreturn]] void stop_wave(const Wave& wave, const Step* step, WaveStopped::Cause cause,
