@@ -1,1 +1,1 @@
-wavecheck_library(target SOURCES target.cpp)
+wavecheck_library(target SOURCES target.cpp target_names.cpp)

@@ -11,7 +11,7 @@ namespace wavecheck {
 
 // Only for tables that list every generation, in a switch without `default`. Other code asks for
 // a feature.
-enum class Generation { cdna2, cdna3, cdna4, rdna3, rdna4, gfx1250 };
+enum class Generation { gcn5, cdna1, cdna2, cdna3, cdna4, rdna2, rdna3, rdna4, gfx1250 };
 
 // Which 8-bit floats a plain "fp8" and "bf8" mean.
 enum class Fp8Kind { none, fnuz, ocp };
@@ -19,9 +19,10 @@ enum class Fp8Kind { none, fnuz, ocp };
 // The layout of a buffer resource's four dwords, named for how it chooses its range check.
 enum class BufferLayout {
   check_by_instruction,
-  check_by_field,  // OOB_SELECT
-  scaled_stride,   // the same with STRIDE_SCALE; the scalar offset is swizzled too
-  wide_records,    // "45-bit-num-records-buffer-resource"
+  check_by_field,   // OOB_SELECT
+  one_swizzle_bit,  // the same, but swizzled elements are always dwords
+  scaled_stride,    // OOB_SELECT and STRIDE_SCALE; the scalar offset is swizzled too
+  wide_records,     // "45-bit-num-records-buffer-resource"
 };
 
 // How v_dot2 and v_dot4 add floats.
@@ -38,6 +39,7 @@ struct HardwareRegisters {
   std::uint8_t place_in_processor;  // HW_ID1: the same by work-group processors
   std::uint8_t chiplet;
   std::uint8_t memory_bases;
+  std::uint8_t flat_scratch_low, flat_scratch_high;  // only where a kernel must set them itself
   std::uint8_t scheduling;
   std::uint8_t cluster;
   std::uint8_t clock_low, clock_high;
@@ -53,12 +55,13 @@ struct MatrixCores {
     wmma_wide,    // they share them in runs of 128 bits
   };
   // How float products are summed and rounded: see model/wave/matrix/arithmetic.hpp.
-  enum class Summation { none, flushing, aligned, complement, floored, wide };
+  enum class Summation { none, exact, flushing, aligned, complement, floored, wide };
 
   Fragments fragments;
   Summation summation;
   std::string_view summation_doubt;  // why its bits may not be the card's; empty if captured
   std::string_view fragments_doubt;  // the same for the layouts; empty if AMD has tables
+  std::string_view sparse_doubt;     // the same for the sparse instructions, in either respect
   bool negates_f64;                  // `neg` applies to the sources of an f64 MFMA
   bool blgp_on_any_shape;            // not only with f32 or with several blocks
   // The time of an MFMA, on which its hazards depend. A pass is four cycles.
@@ -85,6 +88,7 @@ struct IsaFeatures {
   // Waves and their registers.
   std::uint32_t wave_size;  // what compilers choose. A kernel's own is in its descriptor
   bool has_both_wave_sizes;
+  bool permutes_within_halves;       // ds_permute and ds_bpermute reach only their own 32 lanes
   bool workgroup_processors;         // a workgroup may span two compute units
   std::uint32_t vgpr_banks;          // of 256 registers: "1024-addressable-vgprs"
   std::uint32_t sgprs_per_simd;      // 0 if each wave has its own, so that none limit occupancy
@@ -119,6 +123,7 @@ struct IsaFeatures {
   bool lane_offsets_have_sign;  // those that are added to a scalar base address
   bool global_scratch;          // "globally-addressable-scratch"
   bool loads_to_lds;            // ordinary loads can fill LDS: "vmem-to-lds-load-insts"
+  bool dlc_bypasses_l1;         // and glc only L0, so a load needs both to reach L2
   bool tensor_data_mover;
   bool split_barriers;  // s_barrier_signal and s_barrier_wait
 

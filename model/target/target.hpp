@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "model/target/isa_features.hpp"
@@ -22,6 +23,9 @@ struct ProductSizes {
   std::uint32_t waves_per_simd;
   std::uint32_t vector_registers_per_simd;  // for each lane, VGPRs and AGPRs together
   std::uint64_t memory_bytes;
+  bool integrated;              // an APU, whose memory is a share of the host's
+  std::uint16_t pci_device_id;  // libraries choose kernels by it; 0 if there is no product yet
+  std::string_view product;     // whose sizes these are
 };
 
 struct Target : ProductSizes, IsaFeatures, MemoryModel {
@@ -45,12 +49,21 @@ struct Target : ProductSizes, IsaFeatures, MemoryModel {
   }
 };
 
+// A program with code for several runs on the first of them, unless it has code for gfx942.
 std::span<const Target> all_targets();
 
-// Takes a processor ("gfx942") or a target id ("gfx942:xnack-"); null if it is none of ours.
+// The first of all_targets(): one for each Generation. Whatever costs time for each target takes
+// these by default.
+std::span<const Target> representative_targets();
+
+// Takes a processor ("gfx942") or a target id ("gfx942:xnack-"); null if it is none of ours. A
+// generic processor ("gfx11-generic") stands for the first target that runs its code.
 const Target* find_target(std::string_view name);
 
-// As find_target, but throws std::invalid_argument with the list of targets.
+// As find_target, but throws std::invalid_argument with unknown_target_advice().
 const Target& target_named(std::string_view name);
+
+// "the nearest is gfx1151; the targets are gfx906 gfx908 ...", for a name that is none of ours.
+std::string unknown_target_advice(std::string_view name);
 
 }  // namespace wavecheck

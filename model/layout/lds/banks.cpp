@@ -28,7 +28,10 @@ Published published_for(Generation generation, Access access, std::int64_t bytes
   switch (generation) {
     case Generation::cdna3: return {bytes == 4 || bytes == 16 || (read && bytes == 8)};
     case Generation::cdna4: return {read ? bytes >= 4 : bytes == 8, !read || bytes == 12};
+    case Generation::gcn5:
+    case Generation::cdna1:
     case Generation::cdna2:
+    case Generation::rdna2:
     case Generation::rdna3:
     case Generation::rdna4:
     case Generation::gfx1250: break;

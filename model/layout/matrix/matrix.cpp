@@ -78,27 +78,48 @@ class Catalogue {
   std::vector<MatrixInstruction> instructions_;
 };
 
+void add_16_bit_mfma(Catalogue& list, const char* inputs) {
+  list.add("f32", inputs,
+           {{32, 32, 4, 2}, {16, 16, 4, 4}, {4, 4, 4, 16}, {32, 32, 8}, {16, 16, 16}});
+}
+
 // What all of CDNA has.
-void add_first_mfma(Catalogue& list, const char* bf16) {
+void add_first_mfma(Catalogue& list) {
   list.add("f32", "f32", {{32, 32, 1, 2}, {16, 16, 1, 4}, {4, 4, 1, 16}, {32, 32, 2}, {16, 16, 4}});
-  list.add("f64", "f64", {{16, 16, 4}, {4, 4, 4, 4}});
-  for (const char* inputs : {"f16", bf16})
-    list.add("f32", inputs,
-             {{32, 32, 4, 2}, {16, 16, 4, 4}, {4, 4, 4, 16}, {32, 32, 8}, {16, 16, 16}});
+  add_16_bit_mfma(list, "f16");
   list.add("i32", "i8", {{32, 32, 4, 2}, {16, 16, 4, 4}, {4, 4, 4, 16}});
 }
 
-void add_cdna2_mfma(Catalogue& list) {
-  list.spells_blocks = false;
-  add_first_mfma(list, "bf16_1k");
+// What CDNA 3 dropped.
+void add_short_mfma(Catalogue& list) {
   list.add("i32", "i8", {{32, 32, 8}, {16, 16, 16}});
   list.add("f32", "bf16",
            {{32, 32, 2, 2}, {16, 16, 2, 4}, {4, 4, 2, 16}, {32, 32, 4}, {16, 16, 8}});
 }
 
+void add_cdna1_mfma(Catalogue& list) {
+  list.spells_blocks = false;
+  add_first_mfma(list);
+  add_short_mfma(list);
+}
+
+// What CDNA 2 added.
+void add_f64_and_wide_bf16_mfma(Catalogue& list, const char* bf16) {
+  list.add("f64", "f64", {{16, 16, 4}, {4, 4, 4, 4}});
+  add_16_bit_mfma(list, bf16);
+}
+
+void add_cdna2_mfma(Catalogue& list) {
+  list.spells_blocks = false;
+  add_first_mfma(list);
+  add_f64_and_wide_bf16_mfma(list, "bf16_1k");
+  add_short_mfma(list);
+}
+
 // What CDNA 3 and 4 share.
 void add_later_mfma(Catalogue& list) {
-  add_first_mfma(list, "bf16");
+  add_first_mfma(list);
+  add_f64_and_wide_bf16_mfma(list, "bf16");
   list.add("i32", "i8", {{32, 32, 16}, {16, 16, 32}});
   list.add_8_bit_floats("f32", {{32, 32, 16}, {16, 16, 32}});
 }
@@ -148,6 +169,9 @@ void add_gfx1250_wmma(Catalogue& list) {
 std::vector<MatrixInstruction> instructions_of(const Target& target) {
   Catalogue list(target);
   switch (target.generation) {
+    case Generation::gcn5:
+    case Generation::rdna2: break;
+    case Generation::cdna1: add_cdna1_mfma(list); break;
     case Generation::cdna2: add_cdna2_mfma(list); break;
     case Generation::cdna3: add_cdna3_mfma(list); break;
     case Generation::cdna4: add_cdna4_mfma(list); break;

@@ -32,6 +32,11 @@ class BufferResource {
     switch (layout) {
       case BufferLayout::check_by_instruction: read_check_by_instruction(); break;
       case BufferLayout::check_by_field: read_check_by_field(); break;
+      case BufferLayout::one_swizzle_bit:
+        read_check_by_field();
+        bound = adds_lane || field(3, 12, 7) != 0;
+        read_swizzle_bit();
+        break;
       case BufferLayout::scaled_stride:
         read_check_by_field();
         stride *= stride_scale(field(3, 18, 2));
@@ -107,15 +112,19 @@ class BufferResource {
     adds_lane = field(3, 23, 1) != 0;
   }
 
-  // Bit 62 only changes how the cache picks its banks.
   void read_check_by_instruction() {
     read_narrow_records();
     // With the lane added, the format's bits extend the stride.
     const u32 format = field(3, 15, 4);
     bound = adds_lane || format != 0;
     stride |= adds_lane ? format << 14 : 0;
+    read_swizzle_bit();
+  }
+
+  // Bit 62 only changes how the cache picks its banks.
+  void read_swizzle_bit() {
     element_bytes = 4 * field(1, 31, 1);
-    is_scratch = element_bytes != 0 && adds_lane && index_stride == 64 && base >> 32 == 0;
+    is_scratch = element_bytes != 0 && adds_lane && index_stride >= 32 && base >> 32 == 0;
   }
 
   void read_check_by_field() {

@@ -65,6 +65,7 @@ void refuse_odd_swizzle(const Wave& wave, const Step* step, const BufferResource
 std::string_view cause_of_stop(const BufferAccess& access) {
   switch (access.layout) {
     case BufferLayout::check_by_instruction:
+    case BufferLayout::one_swizzle_bit:
       if (access.addresses.index || access.shape.bytes <= 4) break;
       return "a buffer resource swizzles by lane, in elements narrower than the access";
     case BufferLayout::check_by_field:
@@ -87,7 +88,7 @@ const Step* locate_buffer(Wave& wave, const Step* step) {
   if (resource.is_scratch && !parts.index) {
     access.resolve_scratch(
         wave, step,
-        {(resource.base + scalar_offset) / kMaxLanes + parts.offset, lane_offsets, zeros},
+        {(resource.base + scalar_offset) / wave.lane_count + parts.offset, lane_offsets, zeros},
         wave.exec(), access.shape);
     return step + 1;
   }

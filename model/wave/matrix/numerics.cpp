@@ -35,6 +35,7 @@ const Arithmetic& integer_sum_of(const MatrixInstruction& op, bool saturates) {
     case Summation::floored: return saturating_after(op.k / 2);
     case Summation::wide: return kSaturatingSums.back();
     case Summation::none:
+    case Summation::exact:
     case Summation::flushing:
     case Summation::aligned: break;
   }
@@ -59,6 +60,7 @@ const Arithmetic& arithmetic_of(const MatrixInstruction& op, const MatrixModifie
     case Summation::complement: return kComplementSums[narrowing];
     case Summation::floored: return op.a.bits == 8 ? kFlooredSum8 : kFlooredSums4[narrowing];
     case Summation::wide: return kWideSum;
+    case Summation::exact:
     case Summation::none: break;
   }
   throw std::logic_error(op.mnemonic + " has no arithmetic");
