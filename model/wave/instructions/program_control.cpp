@@ -158,13 +158,21 @@ const Step* trap(Wave& wave, const Step* step) {
   stop_wave(wave, step, Cause::trap, "the kernel trapped");
 }
 
-InstructionSet::Lower trap_unless(i64 harmless) {
-  return [harmless](Lowering& lowering) {
-    if (lowering.operand(0).integer == harmless) return;
-    lowering.effects().control = Control::end;
-    lowering.emit({.run = trap});
-    lowering.never_falls_through();
-  };
+void emit_trap(Lowering& lowering) {
+  lowering.effects().control = Control::end;
+  lowering.effects().trap = Trap::aborts;
+  lowering.emit({.run = trap});
+  lowering.never_falls_through();
+}
+
+void lower_trap(Lowering& lowering) {
+  constexpr u16 kDebugTrap = 3;               // returns at once when no debugger is attached
+  constexpr u16 kFailedBoundsCheck = 0xb002;  // see include/wavecheck/bounds_checks.h
+  const auto id = static_cast<u16>(lowering.operand(0).integer);
+  if (id == kFailedBoundsCheck)
+    lowering.effects().trap = Trap::failed_bounds_check;
+  else if (id != kDebugTrap)
+    emit_trap(lowering);
 }
 
 }  // namespace
@@ -192,9 +200,10 @@ void add_program_control(InstructionSet& set) {
     lowering.emit({.run = end_wave});
     lowering.never_falls_through();
   });
-  constexpr i64 kDebugTrap = 3;  // returns at once when no debugger is attached
-  set.add("s_trap", trap_unless(kDebugTrap));
-  set.add("s_sethalt", trap_unless(0));  // only a debugger could wake the wave
+  set.add("s_trap", lower_trap);
+  set.add("s_sethalt", [](Lowering& lowering) {
+    if (lowering.operand(0).integer != 0) emit_trap(lowering);  // only a debugger could wake it
+  });
   set.add("s_sleep s_sleep_var s_monitor_sleep",
           [](Lowering& lowering) { lowering.emit({.run = sleep}); });
   set.add("s_sendmsg", [](Lowering& lowering) {

@@ -38,6 +38,12 @@ enum class Control : u8 {
   end,   // of the wave
 };
 
+enum class Trap : u8 {
+  none,
+  aborts,               // the launch, as a failed assert does
+  failed_bounds_check,  // the mark of <wavecheck/bounds_checks.h>; the model goes on after it
+};
+
 enum class BarrierUse : u8 {
   none,
   waits_for_workgroup,  // a whole s_barrier signals too
@@ -77,6 +83,7 @@ struct Effects {
   Unit unit = Unit::scalar;
   MemoryEffect memory;
   Control control = Control::none;
+  Trap trap = Trap::none;
   BarrierUse barrier = BarrierUse::none;
   LaneCrossing crossing = LaneCrossing::none;
   u8 address_reads =
