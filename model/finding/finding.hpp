@@ -74,6 +74,8 @@ enum class Symptom {
   result,        // what was computed from it reaches the host
   masked_store,  // a store goes to the address that code generators use to mask a lane
   some_paths,    // `lint` found it, and cannot tell whether any wave takes that path
+  precaution,    // LLVM guards against it, but no manual or measurement shows that a card fails
+  disputed,      // AMD's own compilers and libraries disagree on whether it needs a guard
 };
 
 // Where an undefined value came from.
@@ -123,8 +125,8 @@ struct Finding {
 // The names of these in reports and suppression files, in the order of their enumerations.
 constexpr std::array<std::string_view, 3> kAccessKindNames{"read", "write", "atomic"};
 constexpr std::array<std::string_view, 4> kSpaceNames{"global", "lds", "scratch", "registers"};
-constexpr std::array<std::string_view, 6> kSymptomNames{"none",   "branch",       "address",
-                                                        "result", "masked-store", "some-paths"};
+constexpr std::array<std::string_view, 8> kSymptomNames{
+    "none", "branch", "address", "result", "masked-store", "some-paths", "precaution", "disputed"};
 std::string_view name_of(AccessKind kind);
 std::string_view name_of(Space space);
 std::string_view name_of(Symptom symptom);

@@ -1,6 +1,7 @@
 #include "model/isa/code_object.hpp"
 
 #include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 #include <cstring>
@@ -144,6 +145,21 @@ std::string_view CodeObject::metadata() const {
 
 std::string CodeObject::target_id() const {
   return target_id_in(open_elf(file(), kWhat).getHeader().e_flags);
+}
+
+std::uint8_t CodeObject::clang_release() const {
+  const Elf elf = open_elf(file(), kWhat);
+  for (const auto& section : value_of(elf.sections(), kWhat)) {
+    if (llvm::expectedToOptional(elf.getSectionName(section)) != ".comment") continue;
+    // Linked bitcode adds the names of its own compilers. The newest one generated the code.
+    llvm::StringRef text = llvm::toStringRef(value_of(elf.getSectionContents(section), kWhat));
+    std::uint8_t newest = 0;
+    while (!(text = text.split("clang version ").second).empty())
+      if (std::uint8_t release = 0; !text.consumeInteger(10, release))
+        newest = std::max(newest, release);
+    return newest;
+  }
+  return 0;
 }
 
 std::vector<KernelInfo> CodeObject::kernels() const {

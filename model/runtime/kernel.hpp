@@ -41,6 +41,7 @@ struct LaunchShape {
   u32 dynamic_lds_bytes = 0;
   Unit grid_unit = Unit::workgroups;
   bool cooperative = false;
+  Dim3 cluster{};  // in workgroups; the kernel's metadata may ask for a size too
 };
 
 constexpr u32 kMaxWorkgroupSize = 1024;

@@ -84,7 +84,8 @@ Kernel LoadedCode::make_kernel(const isa::KernelInfo& info) {
     throw std::invalid_argument(fmt::format("the kernel {} starts outside the code", info.name));
   if (!program_)
     program_ = std::make_unique<wave::Translator>(target_, address_ + text.offset,
-                                                  loaded_.subspan(text.offset, text.size));
+                                                  loaded_.subspan(text.offset, text.size),
+                                                  code_.clang_release());
   return {.info = info,
           .descriptor = descriptor,
           .descriptor_address = address_ + info.descriptor_offset,

@@ -35,6 +35,7 @@ enum class DotRounding {
 // The numbers that s_getreg and s_setreg take, or 0 where there is no such register.
 struct HardwareRegisters {
   std::uint8_t mode;
+  std::uint8_t status;              // only where it holds no SCC
   std::uint8_t place_in_engine;     // HW_ID: the SIMD, compute unit and shader engine
   std::uint8_t place_in_processor;  // HW_ID1: the same by work-group processors
   std::uint8_t chiplet;
@@ -73,12 +74,28 @@ struct MatrixCores {
   [[nodiscard]] constexpr bool is_mfma() const { return fragments == Fragments::mfma; }
 };
 
-// The dependencies that the hardware does not check: see model/check/waits/wait_states.hpp.
+// The dependencies that the hardware does not check. model/check/waits has the rules.
 struct Hazards {
-  bool need_wait_states;    // not "no-data-dep-hazard". Otherwise the rest do not apply
+  enum class Evidence : std::uint8_t { none, suspected, measured };
+
+  // Those of gfx9, which count wait states.
+  bool need_wait_states;    // not "no-data-dep-hazard". Otherwise this group does not apply
   bool in_forwarding;       // after a transcendental, a partial result, or a write of an SGPR
   bool in_accumulators;     // a result reaches the next MFMA's C one wait state later
+  bool in_dot_products;     // their results are not forwarded to other instructions
+  bool in_separate_agprs;   // only MFMA and v_accvgpr reach the AGPRs, with rules of their own
   std::uint8_t wide_store;  // wait states before the data of a store of over 8 bytes may change
+  Evidence wide_store_with_offset;  // that one with an SGPR for its offset needs a wait state too
+
+  // Those of later targets, which count vector instructions or need s_wait_alu.
+  bool atomic_before_denormal_mode;  // a float atomic may see the mode that is set after it
+  bool exec_before_permlane;         // "vcmpx-permlane-hazard"
+  bool transcendental_use;           // "valu-trans-use-hazard"
+  bool in_wave64;                    // forwarding across a write of EXEC, and rewritten masks
+  bool rewritten_sgprs;              // an SGPR that a vector instruction has read may stay stale
+  bool in_coexecution;  // WMMA and transcendentals run beside later instructions, unchecked
+  bool in_wave_state;   // around MODE, STATUS, the scratch base and asynchronous operations
+  bool in_replay;       // a page fault makes memory instructions run again: "wait-xcnt"
 };
 
 struct IsaFeatures {

@@ -13,6 +13,8 @@ constexpr IsaFeatures kCdna1Isa = [] {
   isa.dot_rounding = DotRounding::once;
   isa.matrix_cores.summation = MatrixCores::Summation::exact;
   isa.matrix_cores.f64_passes = 0;
+  isa.hazards.in_dot_products = false;
+  isa.hazards.in_separate_agprs = true;
   return isa;
 }();
 
@@ -23,6 +25,7 @@ constexpr IsaFeatures kGcn5Isa = [] {
   isa.generation = Generation::gcn5;
   isa.generic_processor = "gfx9-generic";
   isa.matrix_cores = {};
+  isa.hazards.in_separate_agprs = false;
   return isa;
 }();
 

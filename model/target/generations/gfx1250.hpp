@@ -18,6 +18,7 @@ constexpr IsaFeatures kGfx1250Isa{
     .wave_scratch_bytes = 0x3ffff * 256,
     .sram_ecc = true,
     .hardware_registers = {.mode = 1,
+                           .status = 2,
                            .place_in_engine = 0,
                            .place_in_processor = 23,
                            .chiplet = 0,
@@ -67,7 +68,18 @@ constexpr IsaFeatures kGfx1250Isa{
     .hazards = {.need_wait_states = false,
                 .in_forwarding = false,
                 .in_accumulators = false,
-                .wide_store = 0},
+                .in_dot_products = false,
+                .in_separate_agprs = false,
+                .wide_store = 0,
+                .wide_store_with_offset = Hazards::Evidence::none,
+                .atomic_before_denormal_mode = false,
+                .exec_before_permlane = true,
+                .transcendental_use = false,
+                .in_wave64 = false,
+                .rewritten_sgprs = false,
+                .in_coexecution = true,
+                .in_wave_state = true,
+                .in_replay = true},
 };
 
 constexpr MemoryModel kGfx1250Memory{

@@ -24,6 +24,8 @@ constexpr IsaFeatures kRdna2Isa = [] {
   isa.buffer_layout = BufferLayout::one_swizzle_bit;
   isa.loads_to_lds = true;
   isa.dlc_bypasses_l1 = true;
+  isa.hazards = {};
+  isa.hazards.atomic_before_denormal_mode = true;
   return isa;
 }();
 

@@ -9,6 +9,7 @@ namespace wavecheck::generations {
 constexpr IsaFeatures kRdna35Isa = [] {
   IsaFeatures isa = kRdna3Isa;
   isa.matrix_cores.summation_doubt = "the captured values are gfx1100's";
+  isa.hazards.transcendental_use = false;
   return isa;
 }();
 

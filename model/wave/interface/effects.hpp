@@ -48,6 +48,7 @@ enum class BarrierUse : u8 {
   none,
   waits_for_workgroup,  // a whole s_barrier signals too
   waits_for_named,
+  waits_for_cluster,
   waits_for_grid,
   arrives_in_lds,  // an atomic on a barrier in LDS
   other,           // signals, sets up, joins, leaves or reads one
@@ -66,18 +67,32 @@ enum class LaneCrossing : u8 {
 };
 
 // The vector instructions that have hazards of their own.
-enum class VectorKind : u8 { plain, transcendental, dot, double_fma, division_fma };
+enum class VectorKind : u8 { plain, transcendental, dot, double_fma, division_fma, nop };
 
 // For 64-bit floats, for 32-bit ones if the target has MatrixCores::f32_pipeline, and for the rest.
 enum class MatrixPipeline : u8 { dgemm, sgemm, xdl };
 
+// What s_wait_alu or s_wait_xcnt leaves unfinished: so many instructions of each sort at most.
+struct AluWait {
+  static constexpr u8 kAnyNumber = MemoryEffect::kAnyNumber;
+
+  u8 vector_results = kAnyNumber;  // va_vdst: vector instructions
+  u8 vector_sgprs = kAnyNumber;    // va_sdst: those that write an SGPR
+  u8 vector_vcc = kAnyNumber;      // va_vcc: those that write VCC
+  u8 scalar_sgprs = kAnyNumber;    // sa_sdst: scalar instructions that write an SGPR
+  u8 memory_sources = kAnyNumber;  // vm_vsrc: memory instructions that have yet to read VGPRs
+  u8 translations = kAnyNumber;    // xcnt: those whose addresses are yet to be translated
+};
+
 struct Effects {
   // By s_getreg or s_setreg.
   struct HardwareRegisterUse {
-    enum class Kind : u8 { none, reads, writes };
+    enum class Kind : u8 { none, reads, writes, sets_denormals };  // the last by s_denorm_mode
 
     Kind kind = Kind::none;
     u8 id = 0;
+    u32 mask = 0;      // the bits of the register that it uses
+    u32 constant = 0;  // what it writes to them, in place, unless it reads that from an SGPR
   };
 
   Unit unit = Unit::scalar;
@@ -97,10 +112,15 @@ struct Effects {
   bool reads_m0_early = false;  // as an address, an index or a message, when it is issued
   HardwareRegisterUse hardware_register;
   MatrixPipeline pipeline = MatrixPipeline::xdl;
-  u8 passes = 0;  // of an MFMA, four cycles each
+  u8 passes = 0;              // of an MFMA, four cycles each
+  u8 overlap = 0;             // of a WMMA: how many later vector instructions may run beside it
+  bool is_scaled = false;     // a matrix product with block scales, which is issued as two
+  bool is_dual = false;       // VOPD
+  u8 reads_scratch_base = 0;  // bit 0 for its low word, bit 1 for the high one
+  AluWait alu_wait;
 
   // Those of Operation::reads that play a special part. Empty ranges stand for none.
-  std::array<RegisterRange, 4> factors{};  // of a matrix or dot product: A, B and their scales
+  std::array<RegisterRange, 4> factors{};  // of a matrix or dot product: A, B, scales, index
   RegisterRange accumulator{};             // a matrix product's C
   RegisterRange lane_select{};             // the SGPR that names a lane
   RegisterRange lane_mask{};               // a bit for each lane: a condition or a carry

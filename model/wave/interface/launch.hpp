@@ -22,6 +22,7 @@ struct PreparedLaunch {
   u64 entry = 0;    // descriptor address + entry_offset; the engine skips a preload header
   Dim3 work_items;  // of the whole grid; a last workgroup may be short
   Dim3 workgroup_size;
+  Dim3 cluster_size;      // in workgroups; it divides the grid
   u32 lds_bytes = 0;      // static and dynamic
   u32 scratch_bytes = 0;  // for each lane, with room for a dynamic stack
   u64 kernarg_address = 0;

@@ -65,7 +65,8 @@ struct MemoryEffect {
   // With whom an access to global memory is coherent without a cache operation; or up to where a
   // cache operation reaches. With CacheControl::bypass_bits, every store reaches the device.
   Scope scope = Scope::wave;
-  bool has_cache_bits = false;  // of any kind, as a volatile access has
+  bool has_cache_bits = false;   // of any kind, as a volatile access has
+  bool reaches_cluster = false;  // its scope is the shader engine, or wider
   bool non_temporal = false;
   bool offset_in_sgpr = false;  // a buffer's scalar offset is a register
   i32 offset = 0;               // the constant part of its address

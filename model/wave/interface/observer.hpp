@@ -39,6 +39,8 @@ struct Operation {
   std::vector<RegisterRange> reads;  // implicit ones too, but EXEC only where it is a value
   std::vector<RegisterRange> writes;
   Effects effects;  // none, like its registers, if the model refuses the instruction
+  u8 wave_size = 0;
+  u8 clang_release = 0;               // that made its code object, such as 19; 0 if that names none
   const Operation* next = nullptr;    // what it falls through to, if it does
   const Operation* target = nullptr;  // of a direct branch or call
 
@@ -124,8 +126,10 @@ struct HostAccess {
   std::string_view call;  // "hipMemcpy"
 };
 
-// Barriers are numbered: the workgroup's, the named ones from 1 to 16, and those of a whole grid.
+// Barriers are numbered: the workgroup's, the named ones from 1 to 16, the cluster's, and those of
+// a whole grid.
 constexpr u32 kWorkgroupBarrier = 0;
+constexpr u32 kClusterBarrier = 31;
 constexpr u32 kFirstGridBarrier = 32;
 
 // Follows one workgroup from its beginning to its end, and then another, perhaps of a later
@@ -142,7 +146,7 @@ class WorkgroupObserver {
 
   // A whole s_barrier gives both a signal and a passing.
   virtual void barrier_signalled(const Site&, u32 /*barrier*/) {}
-  // Bit i of `waves` says that wave i may now pass. A grid's barrier has no such event.
+  // Bit i of `waves` says that wave i may now pass. A cluster's or a grid's has no such event.
   virtual void barrier_completed(u32 /*barrier*/, u32 /*waves*/) {}
   virtual void barrier_passed(const Site&, u32 /*barrier*/) {}
 

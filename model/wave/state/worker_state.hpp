@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <memory>
 #include <set>
 #include <string>
 
@@ -15,10 +16,13 @@
 
 namespace wavecheck::wave {
 
+class ClusterBarriers;
+
 // What all waves of a launch share, besides memory.
 struct Counters {
   std::atomic<u64> clock;
   std::array<std::atomic<u64>, 64> grid_arrivals{};  // at each barrier of the global wave sync
+  std::shared_ptr<ClusterBarriers> clusters;         // null if the launch has none
 };
 
 // What the waves of one worker thread share during a launch.

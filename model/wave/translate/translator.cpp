@@ -33,8 +33,9 @@ Lowered refusal(const Operation& operation, Cause cause, const std::string& reas
 
 }  // namespace
 
-Translator::Translator(const Target& target, u64 address, std::span<const std::byte> code)
-    : target_(target), address_(address), code_(code) {}
+Translator::Translator(const Target& target, u64 address, std::span<const std::byte> code,
+                       u8 clang_release)
+    : target_(target), address_(address), code_(code), clang_release_(clang_release) {}
 
 bool Translator::in_code(u64 address) const {
   return address % 4 == 0 && address - address_ < code_.size();
@@ -60,6 +61,8 @@ Translator::Decoded& Translator::decode(Listing& listing, Place place) const {
   if (!is_new) return found->second;
   Operation& operation = found->second.operation;
   operation.address = place.address;
+  operation.wave_size = listing.wave_size;
+  operation.clang_release = clang_release_;
   isa::Instruction& instruction = operation.instruction = instruction_at(listing, place.address);
   if (banks.bits != 0)
     isa::select_vgpr_banks(instruction, banks.vgpr_banks());
@@ -137,7 +140,10 @@ Translator::Translation& Translator::translation_for(Variant variant) {
   const auto known = std::ranges::find(translations_, variant, &Translation::variant);
   if (known != translations_.end()) return *known;
   const auto listing =
-      listings_.try_emplace(variant.wave_size, Listing{{target_, variant.wave_size}}).first;
+      listings_
+          .try_emplace(variant.wave_size,
+                       Listing{{target_, variant.wave_size}, static_cast<u8>(variant.wave_size)})
+          .first;
   return translations_.emplace_back(Translation{variant, &listing->second});
 }
 
