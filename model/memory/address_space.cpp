@@ -86,14 +86,15 @@ AddressSpace::AddressSpace(bool track_definedness)
 }
 
 // The first hole after the cursor with a gap on both sides; failing that, with narrower gaps.
-u64 AddressSpace::place(Range& range, u64 size) {
+u64 AddressSpace::place(Range& range, u64 size, u64 alignment) {
+  alignment = std::max(alignment, kAlignment);
   for (u64 gap = gap_for(live_.size()); gap >= kAlignment; gap /= 4) {
     for (const u64 start : {range.cursor, range.begin}) {
       u64 hole = start;
       if (const auto before = at_or_before(live_, hole); before != live_.end())
         hole = std::max(hole, end_of(before->second.allocation));
       for (auto next = live_.upper_bound(start);; ++next) {
-        const u64 address = (hole + gap + kAlignment - 1) & ~(kAlignment - 1);
+        const u64 address = (hole + gap + alignment - 1) & ~(alignment - 1);
         const bool last = next == live_.end() || next->first >= range.end;
         if (address + size + gap <= (last ? range.end : next->first)) {
           range.cursor = address + size;

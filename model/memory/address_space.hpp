@@ -15,6 +15,7 @@ namespace wavecheck::memory {
 
 class Heap;
 class MemoryShadow;
+class Parts;
 class Storage;
 
 enum class MemoryKind {
@@ -34,7 +35,13 @@ struct Allocation {
   std::byte* data = nullptr;       // readable up to the next multiple of 8 bytes
   MemoryShadow* shadow = nullptr;  // null: all of it is always defined
   bool writable = true;            // by kernels
+  Parts* parts = nullptr;          // if it is divided into variables, blocks or mappings
 
+  // Whether the host's own loads and stores reach it.
+  [[nodiscard]] bool is_on_host() const {
+    return kind == MemoryKind::pinned || kind == MemoryKind::managed ||
+           kind == MemoryKind::registered;
+  }
   [[nodiscard]] bool holds(u64 first, u64 bytes) const {
     return first - address <= size && bytes <= size - (first - address);
   }
@@ -73,6 +80,9 @@ class AddressSpace {
   // Null if the range overlaps an allocation.
   const Allocation* allocate_at(u64 address, MemoryKind kind, u64 size, std::string name,
                                 bool writable = true);
+  // Device memory on whole pages of its own, which mappings.hpp can replace. `alignment` is a power
+  // of two.
+  const Allocation& allocate_pages(u64 size, u64 alignment, std::string name);
   // Null if the range overlaps an allocation.
   const Allocation* register_host(std::byte* data, u64 size, std::string name,
                                   bool writable = true);
@@ -81,6 +91,8 @@ class AddressSpace {
   const Allocation& adopt(std::span<std::byte> data, std::string name, bool keeps_address);
   // Takes the first address of a live allocation.
   void rename(u64 address, std::string name);
+  // Gives the live allocation that starts here its parts.
+  Parts& divide(u64 address, std::shared_ptr<Parts> parts);
   // Makes the bytes from `offset` on an allocation of their own, which is freed separately.
   // They count as defined.
   const Allocation& split(u64 address, u64 offset, std::string name, bool writable);
@@ -115,6 +127,7 @@ class AddressSpace {
     Allocation allocation;
     std::shared_ptr<Storage> data;
     std::shared_ptr<MemoryShadow> shadow;
+    std::shared_ptr<Parts> parts;
   };
   using Table = std::map<u64, Entry>;
 
@@ -124,7 +137,7 @@ class AddressSpace {
     u64 cursor = begin;
   };
 
-  u64 place(Range& range, u64 size);
+  u64 place(Range& range, u64 size, u64 alignment = 1);
   const Allocation& insert(Entry entry);
   void forget_freed(Table::iterator record);
 

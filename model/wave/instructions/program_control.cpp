@@ -94,6 +94,7 @@ const Step* jump_to_address(Wave& wave, const Step* step) {
 }
 
 void save_return_address(Lowering& lowering) {
+  lowering.effects().reads_pc = true;
   move_scalar(lowering, lowering.write_slots(lowering.operand(0), 2),
               {.constant = lowering.next_address()}, 2);
 }

@@ -103,6 +103,7 @@ struct Effects {
   LaneCrossing crossing = LaneCrossing::none;
   u8 address_reads =
       0;  // of an access: its address comes from so many of the first Operation::reads
+  bool reads_pc = false;       // it writes the address of the next instruction to two SGPRs
   bool restores_exec = false;  // it ors a saved mask into EXEC, as at the end of an `if`
 
   // The rest is about timing.

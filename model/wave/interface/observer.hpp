@@ -26,8 +26,11 @@ struct Wave;
 struct Note {
   bool before = false;    // WorkgroupObserver::instruction
   bool accesses = false;  // WorkgroupObserver::access, given Needs::accesses
-  bool after = false;     // WorkgroupObserver::instruction_done; not for a jump or a wave's end
-  bool copies = false;    // WorkgroupObserver::tensor_copy, given Needs::accesses
+  // As `accesses`, but only those to an allocation that has parts, or that is on the host.
+  bool accesses_to_parts = false;
+  bool accesses_on_host = false;
+  bool after = false;   // WorkgroupObserver::instruction_done; not for a jump or a wave's end
+  bool copies = false;  // WorkgroupObserver::tensor_copy, given Needs::accesses
 
   virtual ~Note() = default;
 };
