@@ -11,6 +11,8 @@ wavecheck_library(check
     common/selection.cpp
     common/sink.cpp
     common/streams.cpp
+    common/vector_clock.cpp
+    common/work_order.cpp
     profile/line_counter.cpp
     profile/profiler.cpp
     progress/barrier_divergence.cpp

@@ -167,6 +167,22 @@ void AddressSpace::rename(u64 address, std::string name) {
   live_.at(address).allocation.name = std::move(name);
 }
 
+void AddressSpace::set_access(u64 address, u32 device, u64 shared_with) {
+  Allocation& allocation = live_.at(address).allocation;
+  allocation.device = device;
+  allocation.shared_with = shared_with;
+}
+
+void AddressSpace::export_to(u64 address, std::shared_ptr<std::byte> mapping) {
+  Entry& entry = live_.at(address);
+  entry.allocation.data = mapping.get();
+  entry.allocation.shadow = nullptr;
+  entry.allocation.is_exported = true;
+  entry.exported = std::move(mapping);
+  entry.data.reset();
+  entry.shadow.reset();
+}
+
 const Allocation& AddressSpace::insert(Entry entry) {
   const u64 address = entry.allocation.address, size = entry.allocation.size;
   // Addresses are being used again if this overlaps what was freed.
@@ -222,6 +238,7 @@ void AddressSpace::free(u64 address) {
     entry.data.reset();
   }
   entry.shadow.reset();
+  entry.exported.reset();
   entry.allocation.data = nullptr;
   entry.allocation.shadow = nullptr;
   freed_.insert(std::move(node));

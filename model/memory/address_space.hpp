@@ -28,6 +28,8 @@ enum class MemoryKind {
 };
 
 struct Allocation {
+  static constexpr u32 kOfHost = ~u32{0};
+
   u64 address = 0;
   u64 size = 0;
   MemoryKind kind = MemoryKind::device;
@@ -42,6 +44,10 @@ struct Allocation {
     return kind == MemoryKind::pinned || kind == MemoryKind::managed ||
            kind == MemoryKind::registered;
   }
+  u32 device = kOfHost;      // the GPU that holds it, if others need peer access to it
+  u64 shared_with = 0;       // a bit for each GPU that may access it even without that
+  bool is_exported = false;  // other processes have mapped it too
+
   [[nodiscard]] bool holds(u64 first, u64 bytes) const {
     return first - address <= size && bytes <= size - (first - address);
   }
@@ -93,6 +99,11 @@ class AddressSpace {
   void rename(u64 address, std::string name);
   // Gives the live allocation that starts here its parts.
   Parts& divide(u64 address, std::shared_ptr<Parts> parts);
+  // Likewise. Sets its Allocation::device and Allocation::shared_with.
+  void set_access(u64 address, u32 device, u64 shared_with);
+  // Likewise, of device memory. From now on its bytes are those of `mapping`, which other processes
+  // may write too. So they all count as defined.
+  void export_to(u64 address, std::shared_ptr<std::byte> mapping);
   // Makes the bytes from `offset` on an allocation of their own, which is freed separately.
   // They count as defined.
   const Allocation& split(u64 address, u64 offset, std::string name, bool writable);
@@ -127,6 +138,7 @@ class AddressSpace {
     Allocation allocation;
     std::shared_ptr<Storage> data;
     std::shared_ptr<MemoryShadow> shadow;
+    std::shared_ptr<std::byte> exported;
     std::shared_ptr<Parts> parts;
   };
   using Table = std::map<u64, Entry>;

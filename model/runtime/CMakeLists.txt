@@ -2,6 +2,8 @@ wavecheck_library(runtime
   SOURCES
     arguments.cpp
     device.cpp
+    device_code.cpp
+    device_memory.cpp
     dispatcher.cpp
     grid_barrier.cpp
     hidden_arguments.cpp
@@ -14,5 +16,6 @@ wavecheck_library(runtime
     module.cpp
     printf.cpp
     source_lines.cpp
+    system.cpp
   PUBLIC wavecheck::check wavecheck::wave
   PRIVATE fmt::fmt)

@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "model/check/common/selection.hpp"
-#include "model/check/common/streams.hpp"
 #include "model/finding/coverage.hpp"
 #include "model/finding/filter.hpp"
 #include "model/finding/finding.hpp"
@@ -33,14 +32,18 @@ namespace wavecheck::runtime {
 using memory::Allocation;
 using memory::MemoryKind;
 
+class LaunchListener;
+struct System;
+
 // A variable in a loaded module.
 struct Global {
   u64 address = 0;
   u64 size = 0;
 };
 
-// One modelled GPU. Every call has finished when it returns. A device is for one thread at a time;
-// devices share nothing. A call that cannot be done throws Refused.
+// One modelled GPU. Every call has finished when it returns; WorkGraph adds streams to that. The
+// devices of one System are for one thread at a time, and systems share nothing. A call that cannot
+// be done throws Refused.
 class Device {
  public:
   enum class Stream { output, error };
@@ -68,13 +71,21 @@ class Device {
     std::optional<isa::TargetFeatures> features;
     // Makes one more checker, which reports as the others do.
     std::function<std::unique_ptr<wave::Observer>(const check::CheckerSetup&)> own_checker;
+    LaunchListener* listener = nullptr;  // must outlive the device
   };
 
+  // The first GPU of a new system.
   explicit Device(const Target& target);
   Device(const Target& target, Options options);
+  // One more GPU of that system. It shares the address space, the options and the findings.
+  explicit Device(System& system);
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
   ~Device();
 
   [[nodiscard]] const Target& target() const;
+  [[nodiscard]] System& system() const { return *system_; }
+  [[nodiscard]] u32 ordinal() const { return ordinal_; }
 
   // Memory. The address of pinned, managed and registered memory is also its host pointer.
 
@@ -89,6 +100,8 @@ class Device {
   void free(u64 address);
   // As free, but it races with no work.
   void discard(u64 address);
+  // Makes an allocation race with all work that does not come after the current one.
+  void begin_use(u64 address, std::string_view call);
   // Races as free does, but frees nothing.
   void end_use(u64 address);
   // The live allocation that holds this byte, or null.
@@ -131,9 +144,6 @@ class Device {
   // Binds each of them to memory of the module's own, which find_global then gives.
   void allocate_managed_variables(Module& module);
 
-  // Says in which stream the next launches, copies and fills are. At first it is the null stream.
-  [[nodiscard]] check::Streams& streams();
-
   // Launches. They throw KernelAborted or Unsupported if a wave cannot go on, or KernelHung.
 
   // Makes this launch and all later ones hang at once. Any thread may call it.
@@ -165,8 +175,9 @@ class Device {
   [[nodiscard]] finding::Profile profile() const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<System> own_system_;
+  System* system_;
+  u32 ordinal_;
 };
 
 }  // namespace wavecheck::runtime

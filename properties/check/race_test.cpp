@@ -3,7 +3,7 @@
 #include <set>
 
 #include "model/runtime/arguments.hpp"
-#include "model/runtime/device.hpp"
+#include "model/runtime/system.hpp"
 #include "properties/isa/fixtures.hpp"
 #include "properties/support/catch.hpp"
 
@@ -182,7 +182,7 @@ TEST_CASE("random accesses race if, and only if, a comparison of all pairs says 
 TEST_CASE("work in two streams races until something orders it") {
   constexpr Streams::Id kFirst = 10, kSecond = 11;
   Bench bench(target_named("gfx942"), 1, 0);
-  Streams& streams = bench.device.streams();
+  Streams& streams = bench.device.system().streams;
   const u64 data = bench.zeros(), flags = bench.zeros(), out = bench.zeros();
   const std::array<std::byte, 1> one{std::byte{1}};
   const std::map<std::string, std::function<void()>> works{

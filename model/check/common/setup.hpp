@@ -11,6 +11,7 @@
 namespace wavecheck::check {
 
 class Streams;
+class WorkOrder;
 
 // What a checker is given. All that it refers to outlives the checker.
 struct CheckerSetup {
@@ -19,6 +20,7 @@ struct CheckerSetup {
   Sink& sink;
   Selection selection;
   const Streams* streams = nullptr;  // null: all work is in one stream
+  WorkOrder* order = nullptr;        // likewise
 };
 
 }  // namespace wavecheck::check

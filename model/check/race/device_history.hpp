@@ -35,6 +35,11 @@ struct PastLaunch {
   // Whether no stream or event orders it before the running launch. That is cleared when the
   // running launch reads a flag which this one wrote.
   mutable std::atomic<bool> concurrent{false};
+
+  // Whether one of its waves made that access.
+  [[nodiscard]] bool holds(const Stamp& stamp) const {
+    return stamp.workgroup >= first_workgroup && stamp.workgroup - first_workgroup < grid.volume();
+  }
 };
 
 // One side of a copy or a fill. The rows of a 2D or 3D one come one by one, and are gathered here.

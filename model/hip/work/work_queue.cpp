@@ -7,6 +7,7 @@
 
 #include "model/hip/call.hpp"
 #include "model/hip/work/perform.hpp"
+#include "model/runtime/system.hpp"
 
 namespace wavecheck::hip {
 namespace {
@@ -80,7 +81,7 @@ void WorkQueue::wait_until(const Condition& condition) {
 
 void WorkQueue::wait_for(const Ticket& ticket) {
   wait_until([&] { return ticket->done; });
-  hip_.device().streams().host_waits_for(ticket->mark);
+  hip_.device().system().streams.host_waits_for(ticket->mark);
 }
 
 void WorkQueue::wait_for(Timeline timeline) { wait_for(mark(timeline)); }
@@ -88,7 +89,7 @@ void WorkQueue::wait_for(Timeline timeline) { wait_for(mark(timeline)); }
 void WorkQueue::wait_for_all() {
   const u64 last = last_number_;
   wait_until([&] { return held_.empty() || held_.front().number > last; });
-  if (hip_.has_device()) hip_.device().streams().host_waits_for_all();
+  if (hip_.has_device()) hip_.device().system().streams.host_waits_for_all();
 }
 
 void WorkQueue::linger(Timeline timeline) {
@@ -100,19 +101,19 @@ void WorkQueue::linger(Timeline timeline) {
 
 void WorkQueue::begin_call() {
   for (const check::Streams::Mark& mark : told_to_host_)
-    hip_.device().streams().host_waits_for(mark);
+    hip_.device().system().streams.host_waits_for(mark);
   told_to_host_.clear();
 }
 
 void WorkQueue::enter(const Entry& entry) {
-  check::Streams& order = hip_.device().streams();
+  check::Streams& order = hip_.device().system().streams;
   order.enter(entry.timeline.id, entry.timeline.blocking);
   for (const Ticket& ticket : entry.after) order.wait_for(ticket->mark);
 }
 
 void WorkQueue::complete(const Entry& entry) {
   if (entry.ticket == nullptr) return;
-  *entry.ticket = {true, hip_.device().streams().mark(), std::chrono::steady_clock::now()};
+  *entry.ticket = {true, hip_.device().system().streams.mark(), std::chrono::steady_clock::now()};
 }
 
 bool WorkQueue::attempt(Place entry) {
@@ -127,7 +128,7 @@ bool WorkQueue::attempt(Place entry) {
       return false;
     }
     // Any work so far may be what wrote the value, or have told the host to.
-    hip_.device().streams().host_waits_for_all();
+    hip_.device().system().streams.host_waits_for_all();
   }
   hip_.count_queued(entry->work, -1);
   enter(*entry);
@@ -140,7 +141,7 @@ bool WorkQueue::attempt(Place entry) {
 void WorkQueue::start_host_function(Place entry) {
   entry->started = started_host_function_ = true;
   enter(*entry);
-  told_to_host_.push_back(hip_.device().streams().mark());
+  told_to_host_.push_back(hip_.device().system().streams.mark());
   std::thread([this, entry, host = std::get<HostCall>(entry->work)] {
     runs_host_function = true;
     if (host.function != nullptr) {
@@ -149,7 +150,7 @@ void WorkQueue::start_host_function(Place entry) {
       host.callback(host.stream, Error::success, host.data);
     }
     run_hook([&](ProcessState&) {
-      hip_.device().streams().enter(entry->timeline.id, false);
+      hip_.device().system().streams.enter(entry->timeline.id, false);
       complete(*entry);
       held_.erase(entry);
       advance();

@@ -24,11 +24,16 @@ const Step* poll(Wave& wave, const Step* step) {
   u32 value = 0;
   std::memcpy(&value, place, std::min(group.bytes, 4U));
   const u64 seen = reinterpret_cast<std::uintptr_t>(place) ^ std::rotr(u64{value}, 20);
+  WorkerState::Polls& polls = wave.worker->polls;
+  if (group.allocation != nullptr)
+    polls.reach = std::max(polls.reach, WorkerState::reach_of(*group.allocation));
   if (std::exchange(wave.last_polls[step->operation->address / 8 % wave.last_polls.size()], seen) ==
       seen) {
     constexpr i32 kCost = 64;
-    wave.polled = true;
+    wave.polled = polls.any_repeated = true;
     wave.budget -= kCost;
+  } else {
+    polls.any_changed = true;
   }
   return step + 1;
 }

@@ -38,6 +38,15 @@ struct PreparedLaunch {
   std::span<Observer* const> observers;
   // If there is one, and another thread sets it, the launch ends with Hung.
   const std::atomic<bool>* time_is_up = nullptr;
+  // Likewise, but the launch is only suspended.
+  const std::atomic<bool>* must_pause = nullptr;
+  u32 device = 0;       // which GPU of the system runs it
+  u64 peers = ~u64{0};  // a bit for each GPU whose memory it may access, its own included
+
+  [[nodiscard]] bool may_access(const memory::Allocation& allocation) const {
+    return allocation.device == memory::Allocation::kOfHost ||
+           ((peers >> allocation.device | allocation.shared_with >> device) & 1) != 0;
+  }
 };
 
 // The grid, counted in workgroups.

@@ -177,10 +177,12 @@ class Observer {
   [[nodiscard]] virtual Needs needs() const { return {}; }
 
   virtual void launch_begins(const PreparedLaunch&) {}
+  // A suspended launch is the running one again. Other launches may have run meanwhile.
+  virtual void launch_resumes(const PreparedLaunch&) {}
   virtual void launch_ends(const PreparedLaunch&) {}
   virtual void launch_hangs(const Hung&) {}
 
-  // The host's events come between launches, before any data moves.
+  // The host's events come while no wave runs, before any data moves.
 
   virtual void host_access(const HostAccess&) {}
   // Before the host_access of each side.
@@ -188,6 +190,10 @@ class Observer {
   // In place of host_access, for a range that the call may not touch. With `variable_bytes`, its
   // address is an offset into a variable of that size.
   virtual void stray_host_access(const HostAccess&, std::optional<u64> /*variable_bytes*/) {}
+  // A stream has found the value in these bytes that it was waiting for.
+  virtual void value_awaited(const HostAccess&) {}
+  // The host has waited for some work; check::WorkOrder says for which.
+  virtual void host_has_waited() {}
   virtual void allocation_ends(const memory::Allocation&) {}
 
   // The rest come from any thread.

@@ -23,12 +23,14 @@ void WorkerState::begin(const PreparedLaunch& next, Counters& shared) {
 
 const memory::Allocation* WorkerState::find(u64 address) {
   const memory::Allocation* allocation = memory->find(address);
-  if (allocation == nullptr) return nullptr;
-  if (!memory::is_device_address(address))
-    reach_ = Reach::host;
-  else if (allocation->writable)
-    reach_ = std::max(reach_, Reach::device);
+  if (allocation == nullptr || !launch->may_access(*allocation)) return nullptr;
+  reach_ = std::max(reach_, reach_of(*allocation));
   return allocation;
+}
+
+WorkerState::Reach WorkerState::reach_of(const memory::Allocation& allocation) {
+  if (allocation.is_exported || !memory::is_device_address(allocation.address)) return Reach::host;
+  return allocation.writable ? Reach::device : Reach::workgroup;
 }
 
 WorkerState::Reach WorkerState::take_reach() {

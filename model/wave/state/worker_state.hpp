@@ -44,6 +44,8 @@ struct WorkerState {
 
   // Starts a launch, and clears what was cached for the last one.
   void begin(const PreparedLaunch& next, Counters& shared);
+  // Goes on with a suspended launch. Allocations may have come and gone meanwhile.
+  void resume() { take_reach(); }
 
   const memory::Allocation* allocation_at(u64 address) {
     const memory::Allocation*& recent = allocations_[address / kPage % kAllocationSlots];
@@ -60,6 +62,14 @@ struct WorkerState {
   // Who else can change the memory that has been accessed since the last call.
   enum class Reach { workgroup, device, host };
   Reach take_reach();
+  static Reach reach_of(const memory::Allocation& allocation);
+
+  // What the reads that may be polls have met, since the scheduler last cleared this.
+  struct Polls {
+    Reach reach = Reach::workgroup;  // the widest; this one if there were none
+    bool any_repeated = false;       // one has found the same value as the time before
+    bool any_changed = false;
+  } polls;
 
   // The first step of the instruction at `address` under this mode; null outside the code.
   const Step* code_at(u64 address, Mode mode);

@@ -1,0 +1,94 @@
+#include "model/runtime/system.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "model/check/checkers.hpp"
+
+namespace wavecheck::runtime {
+namespace {
+
+Hostcall::Print printer(std::function<void(Device::Stream, std::string_view)> on_print) {
+  return [on_print = std::move(on_print)](bool to_stderr, std::string_view text) {
+    if (on_print) return on_print(to_stderr ? Device::Stream::error : Device::Stream::output, text);
+    std::FILE* file = to_stderr ? stderr : stdout;
+    std::fwrite(text.data(), 1, text.size(), file);
+    std::fflush(file);
+  };
+}
+
+}  // namespace
+
+System::System(const Target& for_target, Device::Options options)
+    : target(for_target),
+      features(options.features),
+      memory(options.checks.contains(finding::Kind::uninitialized)),
+      libraries(options.filter.libraries()),
+      sink([this](std::span<const u64> path) { return locate(path); },
+           std::move(options.on_finding), std::move(options.filter),
+           [this] { return trace_host(); }),
+      checking{target, memory, sink, options.checks, &streams, &order},
+      checkers(checkers_of(options)),
+      profiler(target, [this](std::span<const u64> path) { return locate(path); }),
+      on_coverage(options.on_coverage),
+      line_counter([this](std::span<const u64> path) { return locate(path); }, on_coverage),
+      listener(options.listener),
+      dispatcher(target, memory, {std::max(options.threads, 1U), options.seed, options.cpu_level},
+                 checkers, observers_of(options), printer(std::move(options.on_print))) {
+  for (const auto& checker : checkers) observers.push_back(checker.get());
+  observers.insert(observers.end(), options.observers.begin(), options.observers.end());
+  order.on_host_wait = [this] {
+    for (wave::Observer* observer : observers) observer->host_has_waited();
+  };
+}
+
+std::vector<std::unique_ptr<wave::Observer>> System::checkers_of(
+    const Device::Options& options) const {
+  auto all = check::make_checkers(checking);
+  if (options.own_checker) all.push_back(options.own_checker(checking));
+  return all;
+}
+
+std::vector<wave::Observer*> System::observers_of(const Device::Options& options) {
+  std::vector<wave::Observer*> others = options.observers;
+  if (options.profile) others.push_back(&profiler);
+  if (on_coverage) others.push_back(&line_counter);
+  return others;
+}
+
+void System::announce(const wave::HostAccess& access) const {
+  for (wave::Observer* observer : observers) observer->host_access(access);
+}
+
+void System::announce_stray(const wave::HostAccess& access,
+                            std::optional<u64> variable_bytes) const {
+  for (wave::Observer* observer : observers) observer->stray_host_access(access, variable_bytes);
+}
+
+bool System::admits(const wave::HostAccess& access) const {
+  const bool may =
+      memory.host_may_access(access.address, access.bytes, access.kind != wave::AccessKind::read);
+  if (!may) announce_stray(access);
+  return may;
+}
+
+void System::finish_current_work() {
+  streams.host_waits_for(streams.mark());
+  streams.enter_again();
+}
+
+finding::Location System::locate(std::span<const u64> path) {
+  const std::scoped_lock lock(locating);
+  if (path.empty()) return libraries.applied_to(host_locator.locate(trace_host()));
+  if (path[0] == check::Sink::kHost)
+    return libraries.applied_to(host_locator.locate(path.subspan(1)));
+  for (const Module& module : modules)
+    if (auto location = module.locate(path)) return libraries.applied_to(*location);
+  return {.symbol = "(no code object)", .offset = path[0]};
+}
+
+std::vector<u64> System::trace_host() const {
+  return submitting_call != nullptr ? *submitting_call : HostLocator::trace();
+}
+
+}  // namespace wavecheck::runtime
