@@ -31,6 +31,15 @@ const Elf::Elf_Shdr* section_of_type(const Elf& elf, unsigned type) {
   return nullptr;
 }
 
+// The greatest number that follows `tool`. Linked bitcode adds the names of older compilers.
+std::uint8_t newest_after(llvm::StringRef tool, llvm::StringRef text) {
+  std::uint8_t newest = 0;
+  while (!(text = text.split(tool).second).empty())
+    if (std::uint8_t release = 0; !text.consumeInteger(10, release))
+      newest = std::max(newest, release);
+  return newest;
+}
+
 std::uint64_t symbol_address(const Elf& elf, const Elf::Elf_Shdr& relocations,
                              const Elf::Elf_Rela& relocation, std::uint64_t base) {
   const auto* table = value_of(elf.getSection(relocations.sh_link), kWhat);
@@ -147,19 +156,19 @@ std::string CodeObject::target_id() const {
   return target_id_in(open_elf(file(), kWhat).getHeader().e_flags);
 }
 
-std::uint8_t CodeObject::clang_release() const {
+std::uint8_t CodeObject::llvm_release() const {
   const Elf elf = open_elf(file(), kWhat);
+  llvm::StringRef comment, names;
   for (const auto& section : value_of(elf.sections(), kWhat)) {
-    if (llvm::expectedToOptional(elf.getSectionName(section)) != ".comment") continue;
-    // Linked bitcode adds the names of its own compilers. The newest one generated the code.
-    llvm::StringRef text = llvm::toStringRef(value_of(elf.getSectionContents(section), kWhat));
-    std::uint8_t newest = 0;
-    while (!(text = text.split("clang version ").second).empty())
-      if (std::uint8_t release = 0; !text.consumeInteger(10, release))
-        newest = std::max(newest, release);
-    return newest;
+    const auto name = llvm::expectedToOptional(elf.getSectionName(section));
+    if (name != ".comment" && name != ".strtab") continue;
+    (name == ".comment" ? comment : names) =
+        llvm::toStringRef(value_of(elf.getSectionContents(section), kWhat));
   }
-  return 0;
+  // Triton's code names only its linker, but has a symbol that LLVM's code generator defines.
+  const bool is_compiled = names.contains("amdgpu.max_num_vgpr");
+  const std::uint8_t clang = newest_after("clang version ", comment);
+  return clang == 0 && is_compiled ? newest_after("LLD ", comment) : clang;
 }
 
 std::vector<KernelInfo> CodeObject::kernels() const {

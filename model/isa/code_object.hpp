@@ -36,8 +36,8 @@ class CodeObject {
   [[nodiscard]] unsigned version() const { return version_; }
   // Such as "gfx942:sramecc+:xnack-".
   [[nodiscard]] std::string target_id() const;
-  // The major version of the clang that made it; 0 if it names none, as an assembled one does not.
-  [[nodiscard]] std::uint8_t clang_release() const;
+  // The major version of the LLVM that compiled it; 0 if it was assembled from hand-written code.
+  [[nodiscard]] std::uint8_t llvm_release() const;
 
   [[nodiscard]] std::uint64_t loaded_size() const { return loaded_size_; }
   // From here on kernels may write. It is the loaded size if they may write nothing.

@@ -85,7 +85,7 @@ Kernel LoadedCode::make_kernel(const isa::KernelInfo& info) {
   if (!program_)
     program_ = std::make_unique<wave::Translator>(target_, address_ + text.offset,
                                                   loaded_.subspan(text.offset, text.size),
-                                                  code_.clang_release());
+                                                  code_.llvm_release());
   return {.info = info,
           .descriptor = descriptor,
           .descriptor_address = address_ + info.descriptor_offset,

@@ -106,6 +106,7 @@ InstructionSet::Lower block_swap(u32 span) {
                          Constants k) { return (lane & u32(k.first)) != 0 ? odd : even; },
                       bitwise());
     lowering.effects().crossing = LaneCrossing::permute;
+    lowering.effects().vector_kind = VectorKind::permlane;
     const bool reads_inactive = lowering.flag("fi");
     lowering.accept({"bound_ctrl"});
     const LanePattern across = pattern_from([span](u32 lane) { return lane ^ span; });
@@ -136,6 +137,7 @@ InstructionSet::Lower row_permute(u32 row_change) {
     static constexpr Function kIfRead = lane_function(
         [](u32 read, u32 moved, u32 old) { return read != 0 ? moved : old; }, bitwise(0));
     lowering.effects().crossing = LaneCrossing::permute;
+    lowering.effects().vector_kind = VectorKind::permlane;
     Row columns = operand_rows(lowering, lowering.operand(2), Type::u32);
     if (lowering.operand_count() == 4)
       columns =
@@ -167,6 +169,7 @@ void add_group_permute(InstructionSet& set, std::string_view name, SourceLane) {
   });
   set.add(name, [](Lowering& lowering) {
     lowering.effects().crossing = LaneCrossing::permute;
+    lowering.effects().vector_kind = VectorKind::permlane;
     const Row lanes = compute(lowering, kLaneOf,
                               {kLaneRow, operand_rows(lowering, lowering.operand(2), Type::u32),
                                operand_rows(lowering, lowering.operand(3), Type::u32)});

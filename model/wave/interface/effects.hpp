@@ -67,7 +67,7 @@ enum class LaneCrossing : u8 {
 };
 
 // The vector instructions that have hazards of their own.
-enum class VectorKind : u8 { plain, transcendental, dot, double_fma, division_fma, nop };
+enum class VectorKind : u8 { plain, transcendental, dot, double_fma, division_fma, permlane, nop };
 
 // For 64-bit floats, for 32-bit ones if the target has MatrixCores::f32_pipeline, and for the rest.
 enum class MatrixPipeline : u8 { dgemm, sgemm, xdl };

@@ -43,7 +43,7 @@ struct Operation {
   std::vector<RegisterRange> writes;
   Effects effects;  // none, like its registers, if the model refuses the instruction
   u8 wave_size = 0;
-  u8 clang_release = 0;               // that made its code object, such as 19; 0 if that names none
+  u8 llvm_release = 0;  // of the compiler of its code object, such as 19; 0 for assembly
   const Operation* next = nullptr;    // what it falls through to, if it does
   const Operation* target = nullptr;  // of a direct branch or call
 

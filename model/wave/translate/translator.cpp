@@ -34,8 +34,8 @@ Lowered refusal(const Operation& operation, Cause cause, const std::string& reas
 }  // namespace
 
 Translator::Translator(const Target& target, u64 address, std::span<const std::byte> code,
-                       u8 clang_release)
-    : target_(target), address_(address), code_(code), clang_release_(clang_release) {}
+                       u8 llvm_release)
+    : target_(target), address_(address), code_(code), llvm_release_(llvm_release) {}
 
 bool Translator::in_code(u64 address) const {
   return address % 4 == 0 && address - address_ < code_.size();
@@ -62,7 +62,7 @@ Translator::Decoded& Translator::decode(Listing& listing, Place place) const {
   Operation& operation = found->second.operation;
   operation.address = place.address;
   operation.wave_size = listing.wave_size;
-  operation.clang_release = clang_release_;
+  operation.llvm_release = llvm_release_;
   isa::Instruction& instruction = operation.instruction = instruction_at(listing, place.address);
   if (banks.bits != 0)
     isa::select_vgpr_banks(instruction, banks.vgpr_banks());

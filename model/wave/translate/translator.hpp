@@ -16,10 +16,10 @@ namespace wavecheck::wave {
 // changes of MODE. It needs no symbols, and never reads data that lies between functions.
 class Translator final : public Program {
  public:
-  // `code` lies at `address` on the device, and outlives the translator. For `clang_release`,
+  // `code` lies at `address` on the device, and outlives the translator. For `llvm_release`,
   // see Operation.
   Translator(const Target& target, u64 address, std::span<const std::byte> code,
-             u8 clang_release = 0);
+             u8 llvm_release = 0);
 
   const Step* entry(u64 address, Variant variant, std::span<Observer* const> observers) override;
 
@@ -78,7 +78,7 @@ class Translator final : public Program {
   const Target& target_;
   u64 address_;
   std::span<const std::byte> code_;
-  u8 clang_release_;
+  u8 llvm_release_;
 
   std::mutex mutex_;
   std::map<u32, Listing> listings_;  // by the size of the wave
