@@ -61,6 +61,7 @@ KernelDescriptor KernelDescriptor::parse(std::span<const std::byte, kSize> bytes
       .private_segment = flag(rsrc2, COMPUTE_PGM_RSRC2_ENABLE_PRIVATE_SEGMENT),
 
       .workgroup_processor_mode = flag(rsrc1, COMPUTE_PGM_RSRC1_GFX10_PLUS_WGP_MODE),
+      .splits_workgroups = flag(raw.compute_pgm_rsrc3, COMPUTE_PGM_RSRC3_GFX90A_TG_SPLIT),
       .vgpr_blocks = static_cast<std::uint8_t>(
           field(rsrc1, COMPUTE_PGM_RSRC1_GRANULATED_WORKITEM_VGPR_COUNT) + 1),
       .work_item_dimensions = field(rsrc2, COMPUTE_PGM_RSRC2_ENABLE_VGPR_WORKITEM_ID) + 1,

@@ -39,6 +39,7 @@ struct KernelDescriptor {
   bool private_segment = false;
 
   bool workgroup_processor_mode = false;   // RDNA: a workgroup may span two compute units
+  bool splits_workgroups = false;          // tgsplit, if MemoryModel::can_split_workgroups
   std::uint8_t vgpr_blocks = 1;            // of 8 or 16 registers
   std::uint32_t work_item_dimensions = 1;  // how many of the ids x, y and z a wave is given
 

@@ -1,6 +1,7 @@
 // Global memory: every address that a kernel may touch belongs to one allocation in this table.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <deque>
 #include <map>
@@ -22,9 +23,10 @@ enum class MemoryKind {
   device,  // at an address that the host cannot have: from 2^47 up to 2^48
   pinned,  // this and the next two have the same address on the host and the device
   managed,
-  registered,  // the program's own memory
-  code,        // a loaded code object, with its globals
-  runtime,     // kernel arguments and the like; addressed like device memory
+  registered,    // the program's own memory
+  code,          // a loaded code object, with its globals
+  runtime,       // kernel arguments and the like; addressed like device memory
+  grid_barrier,  // likewise: the state of a cooperative launch, whose counter orders its waves
 };
 
 struct Allocation {
@@ -48,6 +50,12 @@ struct Allocation {
   u64 shared_with = 0;       // a bit for each GPU that may access it even without that
   bool is_exported = false;  // other processes have mapped it too
 
+  // Set for a block of the kernels' heap, which other threads may still have in their caches.
+  mutable bool freed = false;
+
+  [[nodiscard]] bool is_freed() const {
+    return std::atomic_ref(freed).load(std::memory_order_relaxed);
+  }
   [[nodiscard]] bool holds(u64 first, u64 bytes) const {
     return first - address <= size && bytes <= size - (first - address);
   }

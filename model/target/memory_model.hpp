@@ -32,6 +32,11 @@ struct MemoryModel {
   bool several_l2_caches;          // so a store needs a scope, or a write-back, to reach all waves
   bool one_cache_per_workgroup;    // even for a workgroup that spans compute units
   bool compute_unit_keeps_order;   // among the global accesses of all its waves
+  // That order holds for other workgroups too, so one wave's release covers what another wave of
+  // its compute unit has not waited for.
+  bool order_reaches_device;
+  bool invalidates_one_level;  // an acquire takes an instruction for L1, and another for L0
+  bool can_split_workgroups;   // over compute units, if the kernel's descriptor says "tgsplit"
 
   // An atomic float add in global memory keeps denormals:
   // "memory-atomic-fadd-f32-denormal-support".

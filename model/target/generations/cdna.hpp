@@ -90,6 +90,9 @@ constexpr MemoryModel kCdna2Memory{
     .several_l2_caches = false,
     .one_cache_per_workgroup = false,
     .compute_unit_keeps_order = true,
+    .order_reaches_device = true,
+    .invalidates_one_level = false,
+    .can_split_workgroups = true,
     .atomic_denormals = false,
 };
 
@@ -177,6 +180,9 @@ constexpr MemoryModel kCdna3Memory{
     .several_l2_caches = true,
     .one_cache_per_workgroup = false,
     .compute_unit_keeps_order = true,
+    .order_reaches_device = true,
+    .invalidates_one_level = false,
+    .can_split_workgroups = true,
     .atomic_denormals = true,
 };
 
@@ -266,6 +272,9 @@ constexpr MemoryModel kCdna4Memory{
     .several_l2_caches = true,
     .one_cache_per_workgroup = false,
     .compute_unit_keeps_order = true,
+    .order_reaches_device = true,
+    .invalidates_one_level = false,
+    .can_split_workgroups = true,
     .atomic_denormals = true,
 };
 

@@ -18,7 +18,11 @@ constexpr IsaFeatures kCdna1Isa = [] {
   return isa;
 }();
 
-constexpr MemoryModel kCdna1Memory = kCdna2Memory;
+constexpr MemoryModel kCdna1Memory = [] {
+  MemoryModel memory = kCdna2Memory;
+  memory.can_split_workgroups = false;
+  return memory;
+}();
 
 constexpr IsaFeatures kGcn5Isa = [] {
   IsaFeatures isa = kCdna1Isa;

@@ -91,6 +91,9 @@ constexpr MemoryModel kGfx1250Memory{
     .several_l2_caches = true,
     .one_cache_per_workgroup = true,
     .compute_unit_keeps_order = false,
+    .order_reaches_device = false,
+    .invalidates_one_level = false,
+    .can_split_workgroups = false,
     .atomic_denormals = true,
 };
 

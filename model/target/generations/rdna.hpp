@@ -90,6 +90,9 @@ constexpr MemoryModel kRdna3Memory{
     .several_l2_caches = false,
     .one_cache_per_workgroup = false,
     .compute_unit_keeps_order = true,
+    .order_reaches_device = false,
+    .invalidates_one_level = true,
+    .can_split_workgroups = false,
     .atomic_denormals = true,
 };
 
@@ -177,6 +180,9 @@ constexpr MemoryModel kRdna4Memory{
     .several_l2_caches = false,
     .one_cache_per_workgroup = false,
     .compute_unit_keeps_order = true,
+    .order_reaches_device = false,
+    .invalidates_one_level = false,
+    .can_split_workgroups = false,
     .atomic_denormals = true,
 };
 

@@ -66,6 +66,15 @@ enum class LaneCrossing : u8 {
   permute,
 };
 
+// Sums and products give another result if they are applied twice, unlike a maximum or a mask.
+// Those of floats also depend on their order.
+enum class Accumulation : u8 { none, of_integers, of_floats };
+
+// Each lane takes one of two sources, by its bit of a mask. A constant source is an empty range.
+struct Select {
+  RegisterRange result, if_clear, if_set, mask;
+};
+
 // The vector instructions that have hazards of their own.
 enum class VectorKind : u8 { plain, transcendental, dot, double_fma, division_fma, permlane, nop };
 
@@ -105,6 +114,9 @@ struct Effects {
       0;  // of an access: its address comes from so many of the first Operation::reads
   bool reads_pc = false;       // it writes the address of the next instruction to two SGPRs
   bool restores_exec = false;  // it ors a saved mask into EXEC, as at the end of an `if`
+
+  Accumulation accumulation = Accumulation::none;
+  std::array<Select, 2> selects{};  // for each part of a dual issue; one without a result is none
 
   // The rest is about timing.
   u8 wait_states = 1;  // that it puts between its neighbours

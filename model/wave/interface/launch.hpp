@@ -13,6 +13,7 @@
 
 namespace wavecheck::wave {
 
+class HeapRequests;
 class Program;
 
 // One dispatch, as the command processor sees it. Its shape has been checked by the caller.
@@ -35,6 +36,7 @@ struct PreparedLaunch {
   bool register_ecc = true;
   // Called, on any worker thread, when a wave sends the host an interrupt or sleeps.
   std::function<void()> serve_host;
+  HeapRequests* heap_requests = nullptr;
   std::span<Observer* const> observers;
   // If there is one, and another thread sets it, the launch ends with Hung.
   const std::atomic<bool>* time_is_up = nullptr;

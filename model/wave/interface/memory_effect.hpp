@@ -75,6 +75,7 @@ struct MemoryEffect {
   bool returns = false;   // the old value
   bool compares = false;  // a compare-and-swap
   bool on_floats = false;
+  bool rounds = false;  // it adds floats
 
   // Of a cache operation.
   bool writes_back = false;

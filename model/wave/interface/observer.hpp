@@ -69,6 +69,7 @@ struct Site {
   const Operation& operation;
   std::span<const u64> calls{};  // the addresses of the calls that led here, innermost first
   const Wave* state = nullptr;   // its registers: see model/wave/state/wave_values.hpp
+  const u32* scalars = nullptr;  // the scalar ones alone, numbered as in isa::scalar
 
   // The instruction's address, then those of the nearest calls.
   [[nodiscard]] std::vector<u64> path() const {
@@ -94,6 +95,9 @@ struct Access {
   // Each lane's offset is `bytes` more than that of the lane before it. False may mean unknown.
   bool contiguous = false;
   const std::byte* data = nullptr;  // what lies at `base`; null in scratch, or if unknown
+  // What a store writes: dword i of a lane is at [i * kMaxLanes + lane]. Null if that is unknown.
+  const u32* stored = nullptr;
+  bool changes_nothing = false;  // every lane stores the defined bytes that are there already
 };
 
 // Lanes whose access is not wholly inside something that they may read, or write. Such a load
@@ -159,6 +163,8 @@ class WorkgroupObserver {
   virtual void access(const Site&, const Note&, const Access&) {}
   // One row that the Tensor Data Mover copies. Its accesses do not say which bytes go where.
   virtual void tensor_copy(const Site&, u64 /*from*/, u64 /*to*/, u64 /*bytes*/) {}
+  // With the accesses of the atomic by which this lane frees a block of the kernels' heap.
+  virtual void block_freed(const Site&, const Note&, const memory::Allocation&, u32 /*lane*/) {}
   virtual void instruction_done(const Site&, const Note&) {}
 };
 

@@ -49,7 +49,8 @@ struct WorkerState {
 
   const memory::Allocation* allocation_at(u64 address) {
     const memory::Allocation*& recent = allocations_[address / kPage % kAllocationSlots];
-    if (recent == nullptr || address - recent->address >= recent->size) recent = find(address);
+    if (recent == nullptr || address - recent->address >= recent->size || recent->is_freed())
+      recent = find(address);
     return recent;
   }
 
@@ -100,10 +101,11 @@ struct WorkerState {
   std::array<const memory::Allocation*, 128> usual_{};
   std::array<Jump, 128> jumps_{};
   Reach reach_ = Reach::workgroup;
+  std::shared_ptr<const void> heap_pin_;  // while those caches may hold a block: see Heap::pin
 };
 
 inline Site site_of(const Wave& wave, const Step* step) {
-  return {wave.id, *step->operation, wave.calls.innermost_first(), &wave};
+  return {wave.id, *step->operation, wave.calls.innermost_first(), &wave, wave.slots.data()};
 }
 
 [[noreturn]] void stop_wave(const Wave& wave, const Step* step, WaveStopped::Cause cause,
