@@ -1,1 +1,1 @@
-wavecheck_library(memory SOURCES address_space.cpp heap.cpp memory_shadow.cpp origin.cpp storage.cpp)
+wavecheck_library(memory SOURCES address_space.cpp heap.cpp memory_shadow.cpp origin.cpp slab.cpp storage.cpp)

@@ -136,7 +136,7 @@ class AddressSpace {
   void fill(u64 destination, std::span<const std::byte> pattern, u64 count);
 
   // What kernels allocate. find, nearest, copy and fill know its blocks too.
-  [[nodiscard]] Heap& heap() { return *heap_; }
+  [[nodiscard]] Heap& heap() const { return *heap_; }
 
   // Of the undefined bits in all memories and registers of the device.
   [[nodiscard]] Origins& origins() const { return origins_; }

@@ -14,7 +14,7 @@ using Cause = Refused::Cause;
 
 bool is_freeable(const Allocation* allocation) {
   return allocation != nullptr && allocation->kind != MemoryKind::code &&
-         allocation->kind != MemoryKind::runtime;
+         allocation->kind != MemoryKind::runtime && allocation->kind != MemoryKind::grid_barrier;
 }
 
 }  // namespace

@@ -86,7 +86,7 @@ Dispatcher::Dispatcher(const Target& target, memory::AddressSpace& memory,
       queue_(memory.allocate(MemoryKind::runtime, sizeof(HsaQueue), "the queue", false)),
       packet_(memory.allocate(MemoryKind::runtime, sizeof(DispatchPacket), "the dispatch packet",
                               false)),
-      grid_state_(memory.allocate(MemoryKind::runtime, sizeof(GridState),
+      grid_state_(memory.allocate(MemoryKind::grid_barrier, sizeof(GridState),
                                   "this device library's layout of the grid barrier")),
       arguments_(&allocate_arguments(memory, kUsualArgumentBytes)),
       memory_service_(memory, target.memory_bytes),
@@ -192,6 +192,7 @@ void Dispatcher::run(const Kernel& kernel, const CheckedShape& shape) {
          .resident_workgroups = resident,
          .register_ecc = kernel.register_ecc,
          .serve_host = [this] { hostcall_.serve(); },
+         .heap_requests = &hostcall_,
          .observers = observers_,
          .time_is_up = &time_is_up});
   } catch (const GridBarrierGuard::Arrival& arrival) {

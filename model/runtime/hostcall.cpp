@@ -7,6 +7,7 @@
 #include <atomic>
 #include <bit>
 
+#include "model/memory/heap.hpp"
 #include "model/runtime/error.hpp"
 #include "model/runtime/printf.hpp"
 #include "model/target/unsupported.hpp"
@@ -104,12 +105,28 @@ void Hostcall::serve() {
 }
 
 void Hostcall::receive_memory_request(std::span<u64, 8> slot) {
-  const bool had_slabs = memory_service_.slabs() != 0;
   slot[0] = memory_service_.serve({slot[0], slot[1], slot[2] != 0});
-  if (!had_slabs && memory_service_.slabs() != 0)
-    print_(true,
-           "wavecheck: note: the device library's malloc cuts blocks of up to 3 KiB from slabs, so "
-           "they are not checked one by one; build with `wavecheck cc` for that\n");
+}
+
+std::vector<Hostcall::Freed> Hostcall::before_atomic(u64 address, u64 operand, u32 lane) {
+  if (memory::Heap::spans(address)) {
+    const std::scoped_lock lock(mutex_);
+    const memory::Allocation* block = memory_service_.before_atomic_in_slab(address, operand);
+    return block != nullptr ? std::vector<Freed>{{block, lane}} : std::vector<Freed>();
+  }
+  // A wave pushes its packet on the ready stack with a compare-and-swap.
+  if (allocation_ == nullptr || address != allocation_->address + offsetof(Buffer, ready_stack))
+    return {};
+  const Header& header = buffer().headers[operand % kPackets];
+  std::vector<Freed> freed;
+  if (header.service != kMemoryService) return freed;
+  for (wave::LaneMask lanes = header.lanes; lanes != 0; lanes &= lanes - 1) {
+    const auto caller = static_cast<u32>(std::countr_zero(lanes));
+    const u64 start = buffer().payloads[operand % kPackets][caller][0];
+    const memory::Allocation* block = memory_.heap().find(start);
+    if (block != nullptr && block->address == start) freed.push_back({block, caller});
+  }
+  return freed;
 }
 
 void Hostcall::receive_printf(std::span<u64, 8> slot) {

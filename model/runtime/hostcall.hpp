@@ -9,13 +9,14 @@
 
 #include "model/memory/address_space.hpp"
 #include "model/runtime/memory_service.hpp"
+#include "model/wave/interface/heap_requests.hpp"
 
 namespace wavecheck::runtime {
 
 // The host's side of the protocol by which the ROCm device libraries print and allocate. A wave
 // takes a packet from a free stack, fills in eight words for each lane, pushes it on a ready stack,
 // and sleeps until the packet's flag is cleared.
-class Hostcall {
+class Hostcall : public wave::HeapRequests {
  public:
   using Print = std::function<void(bool to_stderr, std::string_view text)>;
 
@@ -28,6 +29,8 @@ class Hostcall {
   void serve();
   // Takes back the packets of waves that were stopped.
   void reset();
+
+  std::vector<Freed> before_atomic(u64 address, u64 operand, u32 lane) override;
 
  private:
   struct Buffer;

@@ -14,9 +14,9 @@ namespace {
 
 using memory::Heap;
 using memory::MemoryKind;
+using memory::Slab;
 
 constexpr u64 kLibraryStateBytes = 128 << 10;
-constexpr u64 kSlabBytes = u64{2} << 20;
 
 }  // namespace
 
@@ -37,9 +37,9 @@ u64 MemoryService::allocate(const Request& request) {
   Heap& heap = memory_.heap();
   if (request.bytes == 0 || request.bytes > capacity_ - heap.live_bytes()) return 0;
   try {
-    // The library uses a slab's blocks again and again, which must not look like races.
-    if (!request.is_from_cc && request.bytes == kSlabBytes)
-      return heap.allocate(MemoryKind::runtime, kSlabBytes,
+    // It is the library's own until its blocks are told apart: see Heap::slab_at.
+    if (!request.is_from_cc && request.bytes == Slab::kBytes)
+      return heap.allocate(MemoryKind::runtime, Slab::kBytes,
                            fmt::format("device malloc's slab #{}", ++slabs_));
     return heap.allocate(MemoryKind::device, request.bytes,
                          fmt::format("device malloc #{}", ++blocks_));
@@ -48,6 +48,19 @@ u64 MemoryService::allocate(const Request& request) {
   } catch (const std::length_error&) {
     throw Unsupported("kernels have allocated over 8 million blocks, or 16 TiB, in all");
   }
+}
+
+const memory::Allocation* MemoryService::before_atomic_in_slab(u64 address, u64 operand) {
+  Heap& heap = memory_.heap();
+  const u64 offset = address % Slab::kBytes;
+  if (offset >= Slab::kLargestHeader) return nullptr;
+  const std::optional<Slab> slab = heap.slab_at(address);
+  const std::optional<u64> start = slab ? slab->block_freed_by(offset, operand) : std::nullopt;
+  if (!start) return nullptr;
+  const u64 freed = address - offset + *start;
+  const memory::Allocation* block = heap.find(freed);
+  free({.address = freed});
+  return block;
 }
 
 void MemoryService::free(const Request& request) {

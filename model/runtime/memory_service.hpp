@@ -25,9 +25,11 @@ class MemoryService {
 
   // Of the device library's own books, which the first call allocates.
   u64 library_state();
-  // The new block, or 0. One call at a time, on any thread.
+  // These two are called one at a time, on any thread.
+  // The new block, or 0.
   u64 serve(const Request& request);
-  [[nodiscard]] u64 slabs() const { return slabs_; }
+  // The small block that this atomic of the device library's frees, or null.
+  const memory::Allocation* before_atomic_in_slab(u64 address, u64 operand);
 
   // Between launches. Says what was wrong with the first bad free since the last call.
   std::optional<std::string> end_launch();

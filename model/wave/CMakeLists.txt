@@ -59,6 +59,7 @@ wavecheck_library(wave
     instructions/waits.cpp
     lowering/instruction_set.cpp
     lowering/lowering.cpp
+    lowering/value_flow.cpp
     schedule/dispatch.cpp
     schedule/engine.cpp
     schedule/repetition.cpp

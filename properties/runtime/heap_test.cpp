@@ -65,14 +65,11 @@ TEST_CASE("a bad free is named") {
 
 TEST_CASE("lanes of many workgroups allocate and free at once") {
   const std::string file = GENERATE("services", "library_malloc");
-  std::string printed;
-  Rig rig(file, "gfx942",
-          {.threads = 2, .on_print = [&](auto, std::string_view text) { printed += text; }});
+  Rig rig(file, "gfx942", {.threads = 2});
   const u64 out = rig.buffer(256 * 4);
   rig.launch("churn", {{4}, {64}}, out, 5);
   for (const int sum : rig.read<int>(out, 256)) CHECK(sum == 15);
   CHECK(rig.device.findings().empty());
-  CHECK((printed.find("slab") != std::string::npos) == (file == "library_malloc"));
 }
 
 }  // namespace

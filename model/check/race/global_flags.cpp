@@ -32,12 +32,11 @@ void GlobalFlags::access(const wave::Site& site, const AccessNote& note, const w
   if (!writes && !note.acquires_globally) return;
   const Link* link = writes ? order_.release_globally(stamp.wave, stamp.channel) : nullptr;
   auto* const slots = table_.slots_of(*access.allocation);
-  // The runtime's flags are the grid barrier's counter and those of printf, which acquires anyway.
-  const bool is_runtimes = access.allocation->kind == memory::MemoryKind::runtime;
+  const bool is_grid_barrier = access.allocation->kind == memory::MemoryKind::grid_barrier;
   for_each_line(access, access.base - access.allocation->address, [&](u64 line, u64 bytes) {
     auto& slot = slots[line / kPageLines];
     if (note.acquires_globally)
-      flag_reads_.push_back({&slot, line % kPageLines, bytes, is_runtimes});
+      flag_reads_.push_back({&slot, line % kPageLines, bytes, is_grid_barrier});
     if (!writes) return;
     auto& page = table_.page_in(slot);
     const std::scoped_lock lock(page);

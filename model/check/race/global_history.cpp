@@ -72,6 +72,9 @@ void GlobalHistory::access(const wave::Site& site, const AccessNote& note,
                            const wave::Access& access) {
   const memory::Allocation& allocation = *access.allocation;
   if (!allocation.writable && allocation.kind != memory::MemoryKind::registered) return;
+  // The host shares the runtime's own buffers, and that cannot be seen. Nor do printf and malloc
+  // promise any order to the waves that call them.
+  if (allocation.kind == memory::MemoryKind::runtime) return;
   const u32 wave = site.wave.wave;
   const Current current{site,
                         note,
@@ -84,8 +87,7 @@ void GlobalHistory::access(const wave::Site& site, const AccessNote& note,
                          .style = note.style_of(access.kind)},
                         access.base - allocation.address};
   if (flags_.are_read()) flags_.access(site, note, access, current.stamp);
-  // The host also accesses the runtime's own buffers, such as printf's, and that cannot be seen.
-  if (!checks_ || allocation.kind == memory::MemoryKind::runtime) return;
+  if (!checks_ || allocation.kind == memory::MemoryKind::grid_barrier) return;
   if (!device_.concurrent_transfers().empty()) check_transfers(current);
   if (access.kind == AccessKind::write)
     store_in_flight_.store(DeviceHistory::marker_of(current.stamp), std::memory_order_relaxed);

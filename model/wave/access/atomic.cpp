@@ -9,6 +9,7 @@
 #include "model/wave/access/atomic_tracker.hpp"
 #include "model/wave/alu/floats.hpp"
 #include "model/wave/alu/integers.hpp"
+#include "model/wave/interface/heap_requests.hpp"
 #include "model/wave/state/lane_operand.hpp"
 #include "model/wave/state/worker_state.hpp"
 
@@ -241,6 +242,21 @@ void check_alignment(const Wave& wave, const Step* step, const LaneGroup& group,
        (group.space == Space::lds ? wave.lds : wave.scratch).bytes});
 }
 
+void report_frees(Wave& wave, const Step* step, const LaneGroup& group, u32 dwords) {
+  WorkerState& worker = *wave.worker;
+  HeapRequests* const requests = worker.launch->heap_requests;
+  if (requests == nullptr) return;
+  for_each_lane(group.lanes, [&](u32 lane) {
+    const u64 address = group.address + worker.located.offsets[lane];
+    const u64 operand = lane_value(wave, step->src[0], lane, dwords);
+    for (const HeapRequests::Freed& freed : requests->before_atomic(address, operand, lane))
+      for (const auto& [observer, note] : step->operation->listeners)
+        if (note->accesses)
+          worker.followers[observer]->block_freed(site_of(wave, step), *note, *freed.block,
+                                                  freed.lane);
+  });
+}
+
 // The old values go to the staging rows, since the destination may be an operand.
 template <class T>
 const Step* update_lanes(Wave& wave, const Step* step) {
@@ -251,6 +267,8 @@ const Step* update_lanes(Wave& wave, const Step* step) {
   AtomicTracker tracker(wave, step);
   for (const LaneGroup& group : located.groups()) {
     check_alignment(wave, step, group, sizeof(T));
+    if (group.allocation != nullptr && group.allocation->kind == memory::MemoryKind::runtime)
+      report_frees(wave, step, group, kDwords);
     const bool tracks = tracker.meets_undefined(group);
     for_each_lane(group.lanes, [&](u32 lane) {
       const auto update = [&] { return u64{update_lane<T>(wave, step, group, lane)}; };
@@ -279,6 +297,7 @@ void emit_atomic(Lowering& lowering, const Atomic& atomic, Row first, Row second
   memory.returns = returned.has_value();
   memory.compares = atomic.rule == Rule::expects_first || atomic.rule == Rule::expects_second;
   memory.on_floats = atomic.on_floats;
+  memory.rounds = atomic.on_floats && atomic.names.find("add") != std::string_view::npos;
   const bool adds_floats = atomic.names == "add_f32";
   lowering.emit({.run = atomic.bytes == 8 ? update_lanes<u64> : update_lanes<u32>,
                  .dst = returned.value_or(kStagingRows),

@@ -70,7 +70,8 @@ const Step* locate_usual_scalar(Wave& wave, const Step* step) {
   const u64 address = wave.scalar<u64>(step->src[0]) + step->constant[0];
   const auto bytes = static_cast<u32>(step->constant[1]);
   const memory::Allocation* allocation = wave.worker->usual_allocation(step);
-  if (allocation == nullptr || address % 4 != 0 || !allocation->holds(address, bytes))
+  if (allocation == nullptr || address % 4 != 0 || !allocation->holds(address, bytes) ||
+      allocation->is_freed())
     return locate_scalar(wave, step);
   locate_in(wave.worker->located, *allocation, address, bytes);
   return step + 1;

@@ -1,6 +1,7 @@
 #include "model/wave/access/resolve.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "model/wave/access/declare.hpp"
@@ -37,7 +38,7 @@ WAVECHECK_INLINE Window segment_window(const Segment& segment, Space space, u64 
 WAVECHECK_INLINE bool may_access(const memory::Allocation* allocation, u64 address,
                                  AccessKind kind) {
   return allocation != nullptr && address - allocation->address < allocation->size &&
-         (kind == AccessKind::read || allocation->writable);
+         (kind == AccessKind::read || allocation->writable) && !allocation->is_freed();
 }
 
 WAVECHECK_INLINE Window window_in(const memory::Allocation* allocation, u64 address,
@@ -219,27 +220,68 @@ constexpr PerLevel<Resolve> kResolvers{
 template <Form Kind>
 constexpr PerShape<Resolve> kResolver{{kResolvers<Kind, kLaneBlock>, kResolvers<Kind, kMaxLanes>}};
 
+// Whether the lane stores the bytes that are there already.
+bool repeats_memory(const std::byte* place, const u32* stored, u32 bytes) {
+  if (bytes < 4) return std::memcmp(place, stored, bytes) == 0;
+  for (u32 i = 0; i < bytes / 4; ++i)
+    if (std::memcmp(place + 4 * i, stored + i * kMaxLanes, 4) != 0) return false;
+  return true;
+}
+
+// LDS keeps what an earlier workgroup left there, so without a shadow nothing is known of it.
+bool changes_nothing(Wave& wave, const Step* step, const LaneGroup& group, const u32* stored) {
+  const Located& located = wave.worker->located;
+  const u32* offsets = located.offsets.data();
+  const u32 first = first_lane(group.lanes);
+  if (!repeats_memory(group.data + offsets[first], stored + first, group.bytes)) return false;
+  const bool is_run = located.run != nullptr && group.lanes == wave.all_lanes;
+  const u32 run_bytes = wave.lane_count * group.bytes;
+  bool same = true;
+  if (is_run && group.bytes == 4)
+    same = std::memcmp(located.run, stored, run_bytes) == 0;
+  else
+    for_each_lane(group.lanes, [&](u32 lane) {
+      same = same && repeats_memory(group.data + offsets[lane], stored + lane, group.bytes);
+    });
+  if (!same || wave.shadow == nullptr) return same && group.space == Space::global;
+
+  const ShadowView view(wave, step, group);
+  const auto is_defined = [&](u32 offset, u32 bytes) {
+    const u64 end = view.start() + offset + bytes;
+    return view.shadow() == nullptr || end <= view.shadow()->defined_below() ||
+           view.shadow()->find_undefined(end - bytes, end) == end;
+  };
+  if (is_run) return is_defined(offsets[0], run_bytes);
+  for_each_lane(group.lanes,
+                [&](u32 lane) { same = same && is_defined(offsets[lane], group.bytes); });
+  return same;
+}
+
+// A store's step has its data as the first source.
 const Step* report_located(Wave& wave, const Step* step) {
   const Located& located = wave.worker->located;
+  const auto kind = static_cast<AccessKind>(step->constant[0]);
+  const u32* stored = kind == AccessKind::write ? wave.row(step->src[0]) : nullptr;
   for (const LaneGroup& group : located.groups()) {
+    const bool in_scratch = group.space == Space::scratch;
     std::span<const u32, kMaxLanes> offsets = located.offsets;
     std::array<u32, kMaxLanes> own_offsets;
-    if (group.space == Space::scratch) {
+    if (in_scratch) {
       for (u32 lane = 0; lane < kMaxLanes; ++lane)
         own_offsets[lane] = offsets[lane] - lane * wave.scratch.lane_stride;
       offsets = own_offsets;
     }
     report_access(wave, step,
-                  {group.space, static_cast<AccessKind>(step->constant[0]), group.bytes,
-                   group.lanes, group.allocation, group.address, offsets, located.run != nullptr,
-                   group.space == Space::scratch ? nullptr : group.data});
+                  {group.space, kind, group.bytes, group.lanes, group.allocation, group.address,
+                   offsets, located.run != nullptr, in_scratch ? nullptr : group.data, stored,
+                   stored != nullptr && !in_scratch && changes_nothing(wave, step, group, stored)});
   }
   return step + 1;
 }
 
 // The steps between locating an access and moving its data.
 void after_locating(Lowering& lowering, AccessKind kind) {
-  if (lowering.needs().accesses)
+  if (lowering.needs().accesses && kind != AccessKind::write)
     lowering.emit({.run = kChained<report_located>, .constant = {static_cast<u64>(kind)}});
   watch_if_polling(lowering);
 }
@@ -282,6 +324,13 @@ void resolve_each(Wave& wave, const Step* step, Form form, LaneAddresses address
   for (const StrayAccess& stray : std::span(strays).first(kStraddling))
     if (stray.lanes != 0) report_stray(wave, step, stray);
   if (strays[kStraddling].lanes != 0) put_off_straddling_load(wave, step, strays[kStraddling]);
+}
+
+void emit_store_report(Lowering& lowering, Row source) {
+  if (lowering.needs().accesses)
+    lowering.emit({.run = kChained<report_located>,
+                   .src = {source},
+                   .constant = {static_cast<u64>(AccessKind::write)}});
 }
 
 Resolve* resolver_for(Form form, const Lowering& lowering) {

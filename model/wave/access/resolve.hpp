@@ -28,6 +28,10 @@ void resolve_each(Wave& wave, const Step* step, Form form, LaneAddresses address
 using Resolve = void(Wave&, const Step*, LaneAddresses, LaneMask lanes, AccessShape);
 Resolve* resolver_for(Form form, const Lowering& lowering);
 
+// Observers hear of a load or an atomic as soon as it is located, but of a store only with its
+// data.
+void emit_store_report(Lowering& lowering, Row source);
+
 inline void forget_located(Located& located) {
   located.group_count = 0;
   located.whole = false;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "model/wave/access/resolve.hpp"
 #include "model/wave/access/tracking.hpp"
 #include "model/wave/state/wave_vectors.hpp"
 #include "model/wave/state/worker_state.hpp"
@@ -221,6 +222,7 @@ void emit_store(Lowering& lowering, Row source, Element element) {
   static constexpr std::array kWide{kPerShape<Store<u32, 1>>, kPerShape<Store<u32, 2>>,
                                     kPerShape<Store<u32, 3>>, kPerShape<Store<u32, 4>>};
   const auto& run = element.bytes < 4 ? kNarrow[element.bytes - 1] : kWide[element.dwords() - 1];
+  emit_store_report(lowering, source);
   track_store(lowering, source, element);
   lowering.emit({.run = for_shape(lowering, run), .src = {source}});
 }

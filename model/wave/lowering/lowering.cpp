@@ -6,6 +6,7 @@
 
 #include "model/number/rounding.hpp"
 #include "model/target/unsupported.hpp"
+#include "model/wave/lowering/value_flow.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -88,6 +89,7 @@ void Lowering::refuse_unused_modifiers() const {
 
 Lowered Lowering::finish() && {
   refuse_unused_modifiers();
+  declare_value_flow(operation_.instruction, mask_dwords(), result_.effects);
   return std::move(result_);
 }
 

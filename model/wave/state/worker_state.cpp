@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/memory/heap.hpp"
 #include "model/wave/state/program.hpp"
 
 namespace wavecheck::wave {
@@ -22,6 +23,7 @@ void WorkerState::begin(const PreparedLaunch& next, Counters& shared) {
 }
 
 const memory::Allocation* WorkerState::find(u64 address) {
+  if (memory::Heap::spans(address) && !heap_pin_) heap_pin_ = memory->heap().pin();
   const memory::Allocation* allocation = memory->find(address);
   if (allocation == nullptr || !launch->may_access(*allocation)) return nullptr;
   reach_ = std::max(reach_, reach_of(*allocation));
@@ -36,6 +38,7 @@ WorkerState::Reach WorkerState::reach_of(const memory::Allocation& allocation) {
 WorkerState::Reach WorkerState::take_reach() {
   allocations_.fill(nullptr);
   usual_.fill(nullptr);
+  heap_pin_.reset();
   return std::exchange(reach_, Reach::workgroup);
 }
 
