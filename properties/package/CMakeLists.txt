@@ -13,6 +13,7 @@ add_script_test("every command's help has an example" help_test)
 add_script_test("the README's commands print what it shows" readme_test)
 add_script_test("the manual's links and its table of pages are whole" manual_test)
 add_script_test("an outside project can fetch the source" subproject_test)
+add_script_test("the GitHub Action is clean under actionlint" action_test)
 if(WAVECHECK_INSTALL)
   add_script_test("an outside project works with a moved installation" installed_test
     ${wavecheck_BINARY_DIR})
