@@ -81,6 +81,23 @@ def test_memory_is_counted_and_freed():
         torch.empty(1 << 40, device="cuda")
 
 
+def test_the_allocator_has_all_its_figures():
+    before = torch.cuda.memory_stats()
+    ramp(4)
+    after = torch.cuda.memory_stats()
+    assert after["allocated_bytes.all.freed"] - before["allocated_bytes.all.freed"] == 16
+    assert after["allocation.all.allocated"] > before["allocation.all.allocated"]
+    assert "Allocated memory" in torch.cuda.memory_summary()
+
+
+def test_the_old_names_of_tensor_types():
+    made = torch.cuda.LongTensor([1, 2])
+    assert (made.device, made.dtype, made.tolist()) == (GPU, torch.int64, [1, 2])
+    assert isinstance(made, torch.cuda.LongTensor) and not isinstance(made, torch.cuda.IntTensor)
+    assert torch.cuda.FloatTensor(2, 3).shape == (2, 3)
+    assert torch.ones(2).type(torch.cuda.HalfTensor).type() == "torch.cuda.HalfTensor"
+
+
 def test_copies_and_files():
     layer = torch.nn.Linear(3, 2).cuda()
     file = io.BytesIO()
@@ -136,6 +153,18 @@ def test_operators_take_what_only_a_card_takes():
     assert torch.cat([torch.tensor([]), ramp(2)]).tolist() == [0, 1]
 
 
+def test_fused_attention_gives_what_the_plain_formula_gives():
+    query, key, value = (torch.randn(1, heads, 5, 8, device="cuda") for heads in (4, 2, 2))
+    plain = F.scaled_dot_product_attention(query, key, value, is_causal=True, enable_gqa=True)
+    fused = torch.ops.aten._scaled_dot_product_flash_attention(query, key, value, 0.0, True)
+    assert_close(fused[0], plain)
+    assert_close(fused[1][0, 0, 0], query[0, 0, 0] @ key[0, 0, 0] / 8**0.5)
+    parts = (part.transpose(1, 2) for part in (query[:, :, 3:], key, value))
+    options = None, None, 2, 5, 0.0, True, False
+    windowed = torch.ops.aten._flash_attention_forward(*parts, *options, window_size_left=0)[0]
+    assert_close(windowed.transpose(1, 2), value[:, :, 3:].repeat_interleave(2, 1))
+
+
 def test_gradients_cross_between_devices_in_any_thread():
     leaf = torch.ones(3, requires_grad=True)
     thread = threading.Thread(target=lambda: (leaf.cuda() * ramp(3)).sum().cpu().backward())
@@ -178,7 +207,8 @@ def test_the_gpus_generator_is_apart_from_the_cpus():
 
 
 def test_streams_and_events():
-    side, start, end = torch.cuda.Stream(), *(torch.cuda.Event(enable_timing=True) for _ in "ab")
+    side = torch.cuda.Stream()
+    start, end = torch.cuda.Event(enable_timing=True), torch.Event("cuda", enable_timing=True)
     start.record()
     with torch.cuda.stream(side):
         assert torch.cuda.current_stream() == side

@@ -1,6 +1,7 @@
 """Each "cuda" tensor is checked: its bounds, its views, and what has been written."""
 
 import inspect
+import math
 import mmap
 import resource
 
@@ -185,6 +186,16 @@ def test_an_unwritten_output_fails_a_comparison():
     y = gpu(torch.empty, 8)
     copy_rows[(1,)](gpu(torch.zeros, 8), y, 8, 7)
     assert y.isnan().tolist() == [False] * 7 + [True]
+
+
+@pytest.mark.parametrize("dtype", [torch.int8, torch.int64, torch.float8_e4m3fnuz, torch.bfloat16])
+@pytest.mark.parametrize("size", [3, (1 << 28) + 3])
+def test_an_empty_tensor_holds_no_likely_result(dtype, size):
+    tensor = torch.empty(size, dtype=dtype, device="cuda")
+    for value in (tensor[place].item() for place in (0, size // 2, -1)):
+        assert math.isnan(value) if dtype.is_floating_point else value < -1
+    tensor[1:2].zero_()
+    assert tensor[1].item() == 0 and torch.empty_like(tensor)[1].item() != 0
 
 
 def test_a_graph_does_nothing_until_it_is_replayed():

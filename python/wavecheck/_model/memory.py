@@ -5,18 +5,36 @@ model learns of new, written and freed blocks with the next request that it gets
 """
 
 import ctypes
+import functools
 import mmap
+import os
 import weakref
 from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
 
 from .bridge import Message
 from .view import View
 
 # Unused addresses on either side, at least, so that an overrun lands in no other block.
 _GUARD_BYTES = 1 << 20
-_MAP_NORESERVE = 0x4000
+_MAP_FIXED, _MAP_NORESERVE = 0x10, 0x4000
+_MFD_CLOEXEC = 1
+_HUGE_PAGE_BYTES = 2 << 20
+_FILLER_BYTES = 32 << 20
 # After more separate writes than this between two launches, a block counts as wholly written.
 _MOST_WRITES = 4096
+
+_libc = ctypes.CDLL(None)
+
+
+@functools.cache
+def _filler(byte: int) -> int:
+    """The descriptor of a file in memory that holds only this byte."""
+    file = int(_libc.memfd_create(b"wavecheck", _MFD_CLOEXEC))
+    for _ in range(_FILLER_BYTES >> 20):
+        os.write(file, bytes([byte]) * (1 << 20))
+    return file
 
 
 class Block:
@@ -25,25 +43,46 @@ class Block:
         flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_NORESERVE
         self._pages = mmap.mmap(-1, size + 2 * guard, flags)
         self.address = ctypes.addressof(ctypes.c_char.from_buffer(self._pages)) + guard
-        self.size = size
+        self.size, self._guard = size, guard
         self.is_undefined = is_undefined  # apart from `writes`, until a device has it
         self.writes: list[View] = []  # the host's, that no device knows of yet
         self.holds_garbage = False  # a kernel has stored values computed from undefined ones
         self.on_free: Callable[[], None] | None = None
         _blocks[self.address] = self
         _changed.add(self.address)
-        usage.add(size)
+        usage.bytes.add(size)
+        usage.blocks.add(1)
 
     def __del__(self) -> None:
         if hasattr(self, "on_free") and usage is not None:
             if self.on_free is not None:
                 self.on_free()
-            usage.add(-self.size)
+            usage.bytes.add(-self.size)
+            usage.blocks.add(-1)
             (_changed.add if self.address in _mapped else _changed.discard)(self.address)
 
     @property
     def whole(self) -> View:
         return View(self.address, (self.size,), (1,), 1)
+
+    def expect_dense_writes(self) -> None:
+        """Huge pages spare most of the page faults, which cost more than the writes."""
+        if self.size >= _HUGE_PAGE_BYTES:
+            with suppress(OSError):  # the kernel has no huge pages
+                self._pages.madvise(mmap.MADV_HUGEPAGE, self._guard, self.size)
+
+    def fill(self, byte: int) -> None:
+        """A large block gets private mappings of one file, which cost nothing until touched."""
+        done = 0
+        while self.size - done >= _FILLER_BYTES:
+            place, flags = ctypes.c_void_p(self.address + done), mmap.MAP_PRIVATE | _MAP_FIXED
+            size, access = ctypes.c_size_t(_FILLER_BYTES), mmap.PROT_READ | mmap.PROT_WRITE
+            if _libc.mmap(place, size, access, flags | _MAP_NORESERVE, _filler(byte), 0) == -1:
+                raise MemoryError(f"cannot map the {self.size} bytes of a tensor")
+            done += _FILLER_BYTES
+        if done == 0:
+            self.expect_dense_writes()
+        ctypes.memset(self.address + done, byte, self.size - done)
 
     def note_write(self, view: View) -> None:
         """The host has written these elements, which are defined from now on."""
@@ -57,16 +96,25 @@ class Block:
         _changed.add(self.address)
 
 
-class Usage:
+class Tally:
     def __init__(self) -> None:
-        self.current = self.peak = 0
+        self.current = self.peak = self.allocated = 0
 
-    def add(self, size: int) -> None:
-        self.current += size
+    def add(self, amount: int) -> None:
+        self.current += amount
+        self.allocated += max(amount, 0)
         self.peak = max(self.peak, self.current)
 
+    def figures(self) -> dict[str, int]:
+        return vars(self) | {"freed": self.allocated - self.current}
 
-usage = Usage()
+
+class Usage(NamedTuple):
+    bytes: Tally
+    blocks: Tally
+
+
+usage = Usage(Tally(), Tally())
 _blocks: "weakref.WeakValueDictionary[int, Block]" = weakref.WeakValueDictionary()
 _changed: set[int] = set()
 # What the device has. A new block may come to lie where a freed one did.

@@ -4,6 +4,7 @@ Its "cuda" tensors are real ones, with PyTorch's CUDA dispatch key, so autograd,
 compiler treat them as on a card. This package supplies what a CPU build lacks for that key.
 """
 
+import os
 import sys
 
 from .. import _versions
@@ -24,6 +25,8 @@ def install() -> None:
 
     from . import compiler, cuda_api, generators, hip_libraries, native, operators, storages
 
+    # The CPU's kernels spend much of their time on the page faults of large temporaries.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     native.install()
     cuda_api.install()
     generators.install()

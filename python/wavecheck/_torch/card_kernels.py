@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from . import attention
+
 
 def _with_out_dtype(product: Callable[..., Tensor]) -> Callable[..., Tensor]:
     def kernel(*arguments: Any, out: Tensor | None = None, **scales: Any) -> Tensor:
@@ -53,6 +55,8 @@ DIFFERENTIABLE: dict[str, Callable[..., Any]] = {
 }
 
 KERNELS: dict[str, Callable[..., Any]] = {
+    "_flash_attention_forward": attention.flash_attention_forward,
+    "_scaled_dot_product_flash_attention": attention.scaled_dot_product_flash_attention,
     "histc": _histc,
     "record_stream": lambda tensor, stream: None,
     # The CPU's has no storage.

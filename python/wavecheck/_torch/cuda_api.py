@@ -8,7 +8,7 @@ import torch
 
 from .._model import capture, target
 from .._model.memory import usage
-from . import graphs, hip_libraries, streams
+from . import graphs, hip_libraries, legacy_types, streams
 from .tensors import require_device
 
 # As the model's HIP runtime and `hipconfig` give it.
@@ -69,17 +69,30 @@ def _exchange_device(index: int) -> int:
 
 
 def _memory_statistics(_device: int) -> dict[str, Any]:
-    figures = {"all": {"current": usage.current, "peak": usage.peak}}
-    return {f"{kind}_bytes": figures for kind in ("allocated", "reserved", "active", "requested")}
+    """Nothing is cached or split, so the figures of PyTorch's allocator are equal, or zero."""
+    zeros = dict.fromkeys(("current", "peak", "allocated", "freed"), 0)
+
+    def pools(figures: dict[str, int]) -> dict[str, Any]:
+        return {"all": figures, "large_pool": figures, "small_pool": zeros}
+
+    sizes = "allocated_bytes", "reserved_bytes", "active_bytes", "requested_bytes"
+    return (
+        dict.fromkeys(sizes, pools(usage.bytes.figures()))
+        | dict.fromkeys(("allocation", "active", "segment"), pools(usage.blocks.figures()))
+        | dict.fromkeys(("inactive_split", "inactive_split_bytes"), pools(zeros))
+        | dict.fromkeys(("oversize_allocations", "oversize_segments"), zeros)
+        | dict.fromkeys(("num_alloc_retries", "num_ooms", "num_sync_all_streams"), 0)
+    )
 
 
 def _reset_peak(_device: int) -> None:
-    usage.peak = usage.current
+    for tally in usage:
+        tally.peak = tally.current
 
 
 def _free_and_total(_device: Any = None) -> tuple[int, int]:
     total = _properties().total_memory
-    return total - usage.current, total
+    return total - usage.bytes.current, total
 
 
 def _nothing(*_arguments: Any) -> None:
@@ -107,6 +120,10 @@ _BINDINGS: dict[str, Any] = {
     "_cuda_getAllocatorBackend": lambda: "native",
     "_cuda_cudaCachingAllocator_is_enabled": lambda: True,
     "_cuda_get_sync_debug_mode": lambda: 0,
+    "_cuda_getMemoryFraction": lambda _: 1.0,
+    "_cuda_memorySnapshot": lambda *_: {"segments": [], "device_traces": [[]]},
+    "_cuda_tunableop_is_enabled": lambda: False,
+    "_cuda_tunableop_tuning_is_enabled": lambda: False,
     "_accelerator_isAllocatorInitialized": lambda: True,
     "_accelerator_getDeviceStats": _memory_statistics,
     "_accelerator_resetPeakStats": _reset_peak,
@@ -115,6 +132,7 @@ _BINDINGS: dict[str, Any] = {
 } | dict.fromkeys(
     "_cuda_init _cuda_emptyCache _cuda_ipc_collect _cuda_sleep _cuda_set_sync_debug_mode "
     "_cuda_setMemoryFraction _cuda_resetAccumulatedMemoryStats _cuda_clearCublasWorkspaces "
+    "_cuda_record_memory_history _cuda_tunableop_enable _cuda_tunableop_tuning_enable "
     "_set_cached_tensors_enabled _host_emptyCache _accelerator_emptyCache".split(),
     _nothing,
 )
@@ -136,6 +154,9 @@ def install() -> None:
     for kind in streams.Stream, streams.ExternalStream, streams.Event:
         for module in torch.cuda, torch.cuda.streams:
             setattr(module, kind.__name__, kind)
+    torch.Event = streams.AnyEvent
+    legacy_types.install()
+    torch.cuda.profiler.start = torch.cuda.profiler.stop = _nothing
     torch.cuda.memory.mem_get_info = _free_and_total
     torch.cuda.graphs._cuda_isCurrentStreamCapturing = capture.is_on
     torch.cuda.graphs._graph_pool_handle = graphs.new_pool

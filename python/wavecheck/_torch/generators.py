@@ -76,6 +76,12 @@ class GpuGenerator(Generator):
     def clone_state(self) -> Any:
         return Generator(GPU).set_state(self.get_state())
 
+    def graphsafe_get_state(self) -> Any:
+        return self.clone_state()
+
+    def graphsafe_set_state(self, other: Any) -> "GpuGenerator":
+        return self.set_state(other.get_state())
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Generator, (GPU,), self.get_state()
 

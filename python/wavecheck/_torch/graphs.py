@@ -40,5 +40,8 @@ class CUDAGraph:
     def instantiate(self) -> None:
         pass
 
+    def enable_debug_mode(self) -> None:
+        pass
+
     def register_generator_state(self, _generator: Any) -> None:
         pass

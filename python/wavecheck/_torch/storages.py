@@ -14,10 +14,6 @@ from .tensors import GPU
 
 Sizes = Sequence[int]
 
-# Fresh floats are NaNs, so that a test notices an output that no kernel wrote. Larger tensors are
-# left as zeros, which cost nothing until they are touched.
-_MOST_POISONED_BYTES = 64 << 20
-
 
 def _strides_for(shape: Sizes, memory_format: torch.memory_format | None = None) -> Sizes:
     if memory_format in (torch.channels_last, torch.channels_last_3d):
@@ -35,10 +31,18 @@ def _bytes_for(dtype: torch.dtype, offset: int, shape: Sizes, strides: Sizes) ->
     return 0 if 0 in shape else (last + 1) * dtype.itemsize
 
 
+def _poison_for(dtype: torch.dtype) -> int:
+    """The byte that fills fresh memory, so that a test notices an output that no kernel wrote."""
+    if dtype.is_floating_point or dtype.is_complex:
+        return 0x80 if str(dtype).endswith("fnuz") else 0xFF  # NaNs
+    # Not 0xFF, since tests expect -1 nearly as often as 0. Negative, so a loop up to it ends.
+    return 1 if dtype == torch.bool else 0xA5
+
+
 def _fresh_storage(size: int, dtype: torch.dtype) -> Any:
     storage = tensors.new_storage(size, is_undefined=True)
-    if dtype.is_floating_point and size <= _MOST_POISONED_BYTES:
-        ctypes.memset(storage.data_ptr(), 0xFF, size)
+    if size > 0:
+        storage.block.fill(_poison_for(dtype))
     return storage
 
 
@@ -112,7 +116,12 @@ def _new_untyped_storage(kind: type, *arguments: Any, **options: Any) -> Any:
     return tensors.new_storage(host.nbytes(), is_undefined=True).copy_(host)
 
 
+def _refuse_sharing(_storage: Any) -> None:
+    raise NotImplementedError("wavecheck cannot share a tensor on the GPU with another process")
+
+
 def install() -> None:
+    torch.UntypedStorage._share_cuda_ = _refuse_sharing
     torch.UntypedStorage.__new__ = _new_untyped_storage
     # Inductor's code allocates through this shortcut.
     torch._C._dynamo.guards._empty_strided_cuda = lambda shape, strides, dtype: _empty_strided(

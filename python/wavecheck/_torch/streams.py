@@ -15,15 +15,14 @@ _ids = itertools.count(1)
 _current = threading.local()
 
 
-class Event(torch.Event):
-    """Its times are those of the host, and say nothing of a card."""
+class AnyEvent(torch.Event):
+    """Stands for `torch.Event`. Its times are those of the host, and say nothing of a card."""
 
-    cuda_event = 0
     _is_timed = False
     _seconds: float | None = None
 
-    def __new__(cls, enable_timing: bool = False, *_flags: bool, **_options: bool) -> "Event":
-        event: Event = super().__new__(cls, "cuda")
+    def __new__(cls, device: Any = None, *, enable_timing: bool = False, **_options: bool) -> Any:
+        event = super().__new__(cls, device or "cuda")
         event._is_timed = enable_timing
         return event
 
@@ -46,6 +45,13 @@ class Event(torch.Event):
         if self._seconds is None or end._seconds is None:
             raise ValueError("Both events must be recorded before calculating elapsed time.")
         return float(end._seconds - self._seconds) * 1000
+
+
+class Event(AnyEvent):
+    cuda_event = 0
+
+    def __new__(cls, enable_timing: bool = False, *_flags: bool, **_options: bool) -> Any:
+        return super().__new__(cls, enable_timing=enable_timing)
 
 
 class Stream(torch.Stream):

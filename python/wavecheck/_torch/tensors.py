@@ -82,9 +82,9 @@ def new_storage(size: int, *, is_undefined: bool) -> Any:
     if size == 0:
         return _storage_at(0, GPU, 0)
     capacity = target.current()._properties["memory_bytes"]
-    if usage.current + size > capacity:
+    if usage.bytes.current + size > capacity:
         raise torch.OutOfMemoryError(
-            f"HIP out of memory. Tried to allocate {size} bytes, with {usage.current} of "
+            f"HIP out of memory. Tried to allocate {size} bytes, with {usage.bytes.current} of "
             f"{capacity} in use"
         )
     block = Block(size, is_undefined=is_undefined)
@@ -137,5 +137,7 @@ def device_copy(tensor: torch.Tensor) -> torch.Tensor:
         raise NotImplementedError("wavecheck has no sparse, quantized or nested tensors on the GPU")
     source = tensor.untyped_storage()
     storage = new_storage(source.nbytes(), is_undefined=False)
-    ctypes.memmove(storage.data_ptr(), source.data_ptr(), source.nbytes())
+    if source.nbytes() > 0:
+        storage.block.expect_dense_writes()
+        ctypes.memmove(storage.data_ptr(), source.data_ptr(), source.nbytes())
     return laid_out_as(tensor, storage)
