@@ -42,7 +42,7 @@ wavecheck = wavecheck.__main__:main
 [pytest11]
 wavecheck.pytest_plugin = wavecheck.pytest_plugin
 """
-# For the children of a run that have been given another PYTHONPATH.
+# For the children of a run that ignore PYTHONPATH, as under `python -I`.
 STARTUP = (
     "import os; os.environ.get('WAVECHECK_SPOOL') and "
     "__import__('wavecheck._startup')._startup.install()\n"

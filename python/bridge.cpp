@@ -25,14 +25,20 @@ Json describe(const Json& request) {
   const Target& target = target_named(settings.arch);
   spool::Writer::of_this_process().require_reachable();
   const std::string name(target.name);
+  const bool is_first_of_all =
+      settings.arch_is_optional && spool::Settings::from_environment().arch.empty();
   return {{"arch", name},
+          {"is_first_of_all", is_first_of_all && !request.contains("arch")},
           {"target_id", name + (target.major == 9 ? ":sramecc+:xnack-" : "")},
           {"major", target.major},
           {"minor", target.minor},
           {"memory_bytes", target.memory_bytes},
           {"seed", settings.seed},
           {"configs", request.value("configs", settings.configs)},
-          // The rest are named as Triton's driver names them.
+          // The rest are named as Triton's driver names them. The model has no clocks or buses.
+          {"sm_clock_rate", 1'000'000},
+          {"mem_clock_rate", 1'000'000},
+          {"mem_bus_width", 1024},
           {"warpSize", target.wave_size},
           {"max_shared_mem", target.lds_bytes},
           {"max_num_regs", target.vector_registers_per_simd * target.wave_size},
@@ -51,6 +57,21 @@ Json inspect(const Json& request) {
           {"most_threads", info.max_workgroup_size}};
 }
 
+Json targets() {
+  Json names = Json::array();
+  for (const Target& target : all_targets()) names.push_back(std::string(target.name));
+  return {{"names", names}};
+}
+
+// The run's summary names those that no process runs on, and `--arch all` goes on to them.
+void offer_targets(const Json& request) {
+  spool::Names names;
+  for (const Json& name : request.at("names"))
+    names.emplace(target_named(name.get<std::string>()).name);
+  spool::Writer& writer = spool::Writer::of_this_process();
+  writer.append({.built_for = {{writer.program(), names}}});
+}
+
 Json runtime_news() {
   const spool::Results news = take_runtime_news();
   Json findings = Json::array();
@@ -67,9 +88,12 @@ Json dispatch(std::string_view name, const Json& request, const std::atomic<Stop
   if (name == "describe") return describe(request);
   if (name == "inspect") return inspect(request);
   if (name == "runtime_news") return runtime_news();
+  if (name == "targets") return targets();
   if (name == "refuse") throw Unsupported(request.at("cause").get<std::string>());
   if (name == "note") {
     spool::Writer::of_this_process().append({.notes = {request.at("text").get<std::string>()}});
+  } else if (name == "offer_targets") {
+    offer_targets(request);
   } else if (name == "open") {
     session = new Session(settings_for(request));
   } else if (name == "close") {

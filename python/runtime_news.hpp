@@ -1,12 +1,13 @@
-// A HIP library in this process reports through the HIP runtime, which has its own files in the
-// spool. The pytest plugin reads them, to charge what they hold to the test that is running.
+// What a test causes without Python's own device: through a HIP library in its process, or in a
+// process that it starts. The pytest plugin reads that in the spool, and charges it to the test.
 #pragma once
 
 #include "model/spool/results.hpp"
 
 namespace wavecheck::python {
 
-// The findings and the number of launches since the last call.
+// The findings and the number of launches since the last call. Of another process, only the first
+// launch of each kernel is counted.
 spool::Results take_runtime_news();
 
 }  // namespace wavecheck::python

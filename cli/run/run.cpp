@@ -51,7 +51,7 @@ class Plan {
     for (const std::string& arch : archs)
       if (arch != kAllTargets) add(std::string(target_named(arch).name), false);
     // The program chooses, and so tells what else it has code for.
-    if (steps_.empty()) steps_.emplace_back();
+    if (steps_.empty()) steps_.emplace_back("", wants_all_);
   }
 
   // False if none is left.

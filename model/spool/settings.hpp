@@ -15,6 +15,7 @@ using Clock = std::chrono::steady_clock;  // the same in all processes
 struct Settings {
   std::string arch;  // empty: one that the program was built for
   // A program that has code for other targets only runs on one of those, as under `--arch all`.
+  // With no `arch`, it asks a program that compiles as it runs to name the targets that it knows.
   bool arch_is_optional = false;
   std::string checks = "default";
   std::uint32_t threads = 0;  // 0: one for each processor that the process may use

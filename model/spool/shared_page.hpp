@@ -4,6 +4,7 @@
 //   STEM.page      a ProcessPage, for each process that has loaded the model
 //   STEM.jsonl     its results, appended as soon as they are known, so they survive any crash
 //   STEM.N.jsonl   totals that it replaces as they grow, such as a profile
+//   PID.inbox      a copy of the findings and kernels of the descendants of a pytest process
 //   PID.escaped    a link to a program that has a HIP runtime of its own; see model/hip/redirect
 //
 // A page is a small file that is mapped into memory. Counting a launch there needs no system call,
@@ -39,6 +40,7 @@ struct ProcessPage {
 inline constexpr const char* kRunPageName = "run";
 inline constexpr const char* kPageExtension = ".page";
 inline constexpr const char* kResultsExtension = ".jsonl";
+inline constexpr const char* kInboxExtension = ".inbox";
 inline constexpr const char* kEscapedExtension = ".escaped";
 
 // These two throw std::system_error. A new page is zeroed, and this process is its owner.

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <stdexcept>
 #include <system_error>
 
@@ -115,6 +116,12 @@ bool Writer::write(const std::string& path, int flags, const Results& results) {
 
 bool Writer::append(const Results& results) {
   const std::scoped_lock lock(appending_);
+  // The plugin charges these to the running test. This process's own files go when it ends.
+  const char* const pytest = std::getenv("WAVECHECK_PYTEST_PID");
+  if (pytest != nullptr && std::to_string(getpid()) != pytest &&
+      !(results.findings.empty() && results.kernels.empty()))
+    write(directory_ / (std::string(pytest) + kInboxExtension), O_CREAT | O_APPEND,
+          {.findings = results.findings, .kernels = results.kernels});
   return write(stem_ + kResultsExtension, O_APPEND, results);
 }
 

@@ -24,6 +24,14 @@ def problem_with_triton() -> str | None:
     return _problem("Triton", importlib.import_module("triton").__version__, TRITON)
 
 
+def targets_of_triton() -> list[str]:
+    """The modelled targets that the installed Triton compiles for."""
+    unknown = {"gfx906"}
+    if importlib.import_module("triton").__version__.startswith("3.5."):
+        unknown.add("gfx1250")
+    return [name for name in bridge.call("targets", {})["names"] if name not in unknown]
+
+
 def problem_with_torch() -> str | None:
     version = importlib.import_module("torch").version
     if version.cuda is not None:

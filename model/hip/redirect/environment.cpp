@@ -1,6 +1,7 @@
 // Gives the run's variables back to a child that is started without them, as by `env -i`, tox or
-// subprocess.run(env={}). It would otherwise load the real runtime. The loader lets this module
-// stand in for the C library's functions that start programs.
+// subprocess.run(env={}). It would otherwise load the real runtime. So too after `PYTHONPATH=.`,
+// which would leave a Python without its GPU. The loader lets this module stand in for the C
+// library's functions that start programs.
 //
 // They may be called in the child of a vfork, so they allocate only on the stack.
 #include <alloca.h>
@@ -21,6 +22,7 @@ namespace {
 using Strings = char* const*;
 
 constexpr char kAudit[] = "LD_AUDIT=";
+constexpr char kPythonPath[] = "PYTHONPATH=";
 constexpr char kSpool[] = "WAVECHECK_SPOOL=";
 
 char** run_variables = nullptr;
@@ -49,10 +51,20 @@ bool is_audited(Strings environment) {
   return audit != nullptr && std::strstr(*audit, "/libwavecheck_redirect.so") != nullptr;
 }
 
+// Python imports only the first sitecustomize.py. That of another run's wavecheck will do too.
+bool starts_python_for_run(Strings environment) {
+  constexpr char kFolder[] = "/wavecheck/python";
+  const Strings path = find(environment, kPythonPath);
+  const char* const folder = path != nullptr ? std::strstr(*path, kFolder) : nullptr;
+  return folder != nullptr && folder + std::strlen(kFolder) == *path + std::strcspn(*path, ":");
+}
+
 // An empty WAVECHECK_SPOOL takes a child out of the run on purpose.
 bool needs_restoring(Strings environment) {
   const Strings spool = find(environment, kSpool);
-  return spool == nullptr || (std::strcmp(*spool, kSpool) != 0 && !is_audited(environment));
+  if (spool == nullptr) return true;
+  return std::strcmp(*spool, kSpool) != 0 &&
+         !(is_audited(environment) && starts_python_for_run(environment));
 }
 
 template <class Start>
@@ -72,6 +84,15 @@ auto with_run_variables(Strings given, const Start& start) {
     char* const both = static_cast<char*>(alloca(bytes));
     std::snprintf(both, bytes, "%s:%s", audit, own_path());
     audit = both;
+  }
+  if (!starts_python_for_run(whole)) {
+    char*& path = whole[find(whole, kPythonPath) - whole];
+    const char* const ours = *find(run_variables, kPythonPath);
+    const char* const theirs = path + std::strlen(kPythonPath);
+    const size_t bytes = std::strlen(ours) + std::strlen(theirs) + 2;
+    char* const both = static_cast<char*>(alloca(bytes));
+    std::snprintf(both, bytes, "%s%s%s", ours, *theirs != '\0' ? ":" : "", theirs);
+    path = both;
   }
   return start(whole);
 }
@@ -198,7 +219,7 @@ bool remember_environment() {
   const int folder = own_folder_length() - 1;
   return asprintf(end, "%s%s", kAudit, own_path()) > 0 &&
          asprintf(end + 1, "LD_LIBRARY_PATH=%.*s", folder, own_path()) > 0 &&
-         asprintf(end + 2, "PYTHONPATH=%.*s/python", folder, own_path()) > 0;
+         asprintf(end + 2, "%s%.*s/python", kPythonPath, folder, own_path()) > 0;
 }
 
 void remember_program(link_map* object) { program = object; }

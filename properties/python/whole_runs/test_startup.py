@@ -31,6 +31,23 @@ def test_another_python_pays_nothing_and_keeps_its_sitecustomize(run, tmp_path):
     assert result.stdout.startswith("own start\n['wavecheck', 'wavecheck._startup']\n")
 
 
+@pytest.mark.parametrize("change", ["PYTHONPATH=mine", "PYTHONPATH=mine:$PYTHONPATH"])
+def test_a_child_with_another_pythonpath_still_starts_the_package(run, change):
+    code = "import os, sys; print('wavecheck' in sys.modules, os.path.abspath('mine') in sys.path)"
+    result = run(*RUN, "--allow-empty", "--", "sh", "-c", f'{change} "$0" -c "$1"', "python", code)
+    assert result.stdout.startswith("True True\n"), result.stdout
+
+
+def test_all_targets_are_those_that_triton_compiles_for(run, tmp_path):
+    report = tmp_path / "report.json"
+    code = "import suite; suite.test_clean()"
+    result = run(*RUN, "--arch", "all", "--report", report, "--", "python", "-c", code)
+    assert result.returncode == 0, result.stdout
+    results = json.loads(report.read_text())
+    assert {"gfx90a", "gfx942", "gfx1100", "gfx1250"} < set(results["targets"])
+    assert results["launches"] == len(results["targets"])
+
+
 def test_a_loaded_hip_runtime_leaves_the_tensors_of_triton_checked(run):
     result = run(*RUN, "--", "python", "beside_hip.py")
     assert result.returncode == 66 and "error: uninitialized" in result.stdout, result.stdout

@@ -26,6 +26,9 @@ _POLL_SECONDS = 0.05
 
 @functools.cache
 def library() -> ctypes.CDLL:
+    # By its bare name the loader takes the interpreter's own copy, if it has one, as conda's does.
+    # Ours would bring the system's, which may be too old for a Triton that is imported later.
+    ctypes.CDLL("libstdc++.so.6")
     loaded = ctypes.CDLL(str(SUPPORT_DIRECTORY / "libwavecheck_python.so"))
     loaded.wavecheck_call.restype = ctypes.c_char_p
     return loaded

@@ -83,7 +83,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     options, register = config.option, config.pluginmanager.register
     register(Verdicts())
-    register(Summary(is_under_run()))
+    register(Summary(is_under_run(), bool(options.wavecheck_fuzz)))
     seed = options.wavecheck_seed
     if seed is None:
         seed = int(os.environ.get("WAVECHECK_SEED") or 0)

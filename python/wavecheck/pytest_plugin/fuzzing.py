@@ -4,11 +4,16 @@ The test is not changed. Its cases give the parameters that are no sizes, and th
 that are. Hypothesis draws the sizes, and which config wins each autotuning.
 """
 
+import functools
 import inspect
 import re
 import traceback
+from collections import Counter
+from collections.abc import Callable, Generator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import hypothesis
 import pytest
@@ -16,6 +21,7 @@ from hypothesis import strategies as st
 
 from .._model import KernelError, Unsupported, events
 from ..strategies import sizes
+from .budget import OVER_BUDGET
 from .selection import cases_by_test, cost_of, keep_only, parameters_of
 
 # A smaller integer is more often an axis or a flag than a size.
@@ -35,7 +41,15 @@ def _varied(value: Any, least: int) -> st.SearchStrategy[Any]:
     return st.just(value)
 
 
-def _is_wrong_result(error: Exception, item: pytest.Function) -> bool:
+def _defaults_of(item: pytest.Item) -> dict[str, Any]:
+    """As in `def test_sum(size=1000)`."""
+    if not isinstance(item, pytest.Function):
+        return {}
+    parameters = inspect.signature(item.obj).parameters.values()
+    return {p.name: p.default for p in parameters if p.default is not p.empty}
+
+
+def _is_wrong_result(error: BaseException, item: pytest.Function) -> bool:
     """An assertion in the code under test refuses the sizes. One of the tests' own is a failure."""
     *_, (frame, _line) = traceback.walk_tb(error.__traceback__)
     code, root = frame.f_code, item.config.rootpath
@@ -47,11 +61,28 @@ def _is_wrong_result(error: Exception, item: pytest.Function) -> bool:
     return isinstance(error, AssertionError) and (is_tests or is_helper)
 
 
+class Draws:
+    """What became of one test's draws. The case as it stands does not count."""
+
+    def __init__(self) -> None:
+        self.varied = 0
+        self.refusals: Counter[str] = Counter()
+
+    def refuse(self, error: BaseException) -> None:
+        cause = str(error).strip().partition("\n")[0][:80]
+        self.refusals[f"{type(error).__name__}: {cause}".removesuffix(": ")] += 1
+
+    def for_report(self) -> dict[str, Any]:
+        commonest = max(self.refusals, key=self.refusals.__getitem__, default="")
+        return {"varied": self.varied, "refused": self.refusals.total(), "refusal": commonest}
+
+
 class Fuzzing(events.Listener):
     def __init__(self, examples: int, names: list[str], seed: int) -> None:
         self.examples, self.names, self.seed = examples, names, seed
         self.cases: dict[pytest.Item, list[dict[str, Any]]] = {}
         self.launches = 0
+        self.draws = Draws()  # of the test that is running
 
     def launching(self) -> None:
         self.launches += 1
@@ -61,29 +92,57 @@ class Fuzzing(events.Listener):
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> None:
         for cases in cases_by_test(items).values():
-            self.cases[cases[0]] = list(map(parameters_of, cases))
+            self.cases[cases[0]] = [_defaults_of(cases[0]) | parameters_of(case) for case in cases]
         known = {name for cases in self.cases.values() for name in cases[0]}
         if unknown := set(self.names) - known:
             raise pytest.UsageError(f"no test has a parameter {', '.join(sorted(unknown))} to vary")
         keep_only(set(self.cases), config, items)
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool:
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, None]:
+        """Both pytest and unittest call what `obj` holds, after the fixtures or `setUp`."""
+        self.draws = Draws()
+        if not isinstance(item, pytest.Function) or inspect.iscoroutinefunction(item.obj):
+            yield
+            return
+        test = item.obj
+
+        @functools.wraps(test)
+        def fuzz(**given: Any) -> None:
+            __tracebackhide__ = True
+            if hypothesis.is_hypothesis_test(test):
+                self._follow_own_draws(test, given)
+            else:
+                self._search(item, test, _defaults_of(item) | given)
+
+        item.obj = fuzz
+        events.listeners.append(self)
+        yield
+        events.listeners.remove(self)
+        if vars(item).get("_obj") is fuzz:
+            item.obj = test
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        if report.when == "call":
+            report.wavecheck_draws = self.draws.for_report()
+
+    def _follow_own_draws(self, test: Any, given: dict[str, Any]) -> None:
         __tracebackhide__ = True
         from ..triton import on_model
 
-        test, info = pyfuncitem.obj, pyfuncitem._fixtureinfo
-        given = {name: pyfuncitem.funcargs[name] for name in info.argnames}
-        events.listeners.append(self)
-        try:
-            if hypothesis.is_hypothesis_test(test):
-                with on_model():  # a finding is then an exception, which Hypothesis shrinks
-                    test(**given)
-            else:
-                self._search(pyfuncitem, given)
-        finally:
-            events.listeners.remove(self)
-        return True
+        inner = test.hypothesis.inner_test
+
+        @functools.wraps(inner)
+        def counted(*arguments: Any, **keywords: Any) -> None:
+            __tracebackhide__ = True
+            inner(*arguments, **keywords)
+            self.draws.varied += 1
+
+        # A finding is then an exception, which Hypothesis shrinks.
+        with on_model(), patch.object(test.hypothesis, "inner_test", counted):
+            test(**given)
 
     def _parameters(self, item: pytest.Function, given: dict[str, Any]) -> st.SearchStrategy[Any]:
         cases = self.cases[item]
@@ -106,11 +165,14 @@ class Fuzzing(events.Listener):
         cheap = [case for case in alike if cost_of(case) <= 8 * cost_of(cases[0])]
         return st.sampled_from(cheap).flatmap(vary)
 
-    def _search(self, item: pytest.Function, given: dict[str, Any]) -> None:
+    def _search(
+        self, item: pytest.Function, test: Callable[..., Any], given: dict[str, Any]
+    ) -> None:
         __tracebackhide__ = True
         from ..triton import _tuning, on_model
 
-        item.obj(**given)  # a failure of the test as it stands is no refusal of sizes
+        test(**given)  # a failure of the test as it stands is no refusal of sizes
+        untuned: set[str] = set()  # draws that passed, and that no config could change
 
         @hypothesis.seed(self.seed)
         @hypothesis.settings(
@@ -124,15 +186,31 @@ class Fuzzing(events.Listener):
         @hypothesis.given(self._parameters(item, given), st.integers(0, _MOST_CONFIGS - 1))
         def example(parameters: dict[str, Any], config: int) -> None:
             __tracebackhide__ = True
-            before = self.launches
+            if repr(parameters) in untuned:
+                return
+            is_new = repr(parameters) != repr({name: given[name] for name in parameters})
+            before, tunings = self.launches, []
+
+            def tell(text: str) -> None:
+                tunings.append(text)
+                hypothesis.note(text)
+
             try:
-                with on_model(configs=1), _tuning.favouring(config, hypothesis.note):
-                    item.obj(**given | parameters)
+                with on_model(configs=1), _tuning.favouring(config, tell):
+                    test(**given | parameters)
             except (KernelError, Unsupported):
                 raise
             except (Exception, pytest.skip.Exception) as error:
-                is_failure = isinstance(error, Exception) and _is_wrong_result(error, item)
-                hypothesis.assume(self.launches > before and is_failure)
-                raise
+                if OVER_BUDGET in str(error):
+                    raise
+                if self.launches > before and _is_wrong_result(error, item):
+                    raise
+                self.draws.refuse(error)
+                hypothesis.reject()
+            self.draws.varied += is_new or bool(tunings)
+            if not tunings:
+                untuned.add(repr(parameters))
 
-        example()
+        # The summary says why no draw was accepted.
+        with suppress(hypothesis.errors.Unsatisfiable):
+            example()

@@ -1,5 +1,6 @@
 """A finding fails the test that caused it, which runs on to its end first, as on a card."""
 
+import os
 import sys
 import warnings
 from collections.abc import Generator
@@ -16,6 +17,8 @@ class Verdicts(events.Listener):
     def __init__(self) -> None:
         self.errors: dict[tuple[str, str, int], Finding] = {}  # since the last report
         self.launches = self.configs_left_out = 0
+        if is_under_run():  # see Writer::append in model/spool
+            os.environ["WAVECHECK_PYTEST_PID"] = str(os.getpid())
 
     def launching(self) -> None:
         self.launches += 1
@@ -29,10 +32,13 @@ class Verdicts(events.Listener):
         else:
             self.errors.setdefault((finding.kind, finding.file, finding.line), finding)
 
-    def _hear_hip_libraries(self) -> None:
-        if not is_under_run() or (runtime := hip_runtime.if_loaded()) is None:
+    def _hear_hip_libraries_and_children(self) -> None:
+        if not is_under_run():
             return
-        runtime.hipDeviceSynchronize()
+        if (runtime := hip_runtime.if_loaded()) is not None:
+            runtime.hipDeviceSynchronize()
+        elif not os.path.exists(f"{os.environ['WAVECHECK_SPOOL']}/{os.getpid()}.inbox"):
+            return
         news = bridge.call("runtime_news", {})
         self.launches += news["launches"]
         for fields in news["findings"]:
@@ -53,7 +59,7 @@ class Verdicts(events.Listener):
     def pytest_runtest_makereport(self) -> Generator[None, Any, None]:
         """Comes after the other plugins, as neither a skip nor `xfail` excuses a finding."""
         report = (yield).get_result()
-        self._hear_hip_libraries()
+        self._hear_hip_libraries_and_children()
         # xdist hands these to the process that prints the summary.
         report.wavecheck_launches, self.launches = self.launches, 0
         report.wavecheck_configs_left_out, self.configs_left_out = self.configs_left_out, 0

@@ -1,6 +1,7 @@
 """Turns a launch of a compiled Triton kernel into a request for the model."""
 
 import ctypes
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,7 +9,8 @@ import numpy as np
 import triton
 from triton.backends.amd.driver import HIPUtils
 
-from .._model import Unsupported, capture, target
+from .. import _versions
+from .._model import Unsupported, bridge, capture, target
 from .._model.bridge import SUPPORT_DIRECTORY
 from ._arrays import for_triton
 from ._memory import Argument, LaunchMemory
@@ -49,6 +51,11 @@ def compiled_for(source: Any, metadata: Any) -> str:
     return ", ".join(f"{name}={getattr(value, 'value', value)}" for name, value in values.items())
 
 
+@functools.cache
+def _offer_targets() -> None:
+    bridge.call("offer_targets", {"names": _versions.targets_of_triton()})
+
+
 class Launcher:
     """Stands for Triton's `HIPLauncher`, without the C compiler that it needs."""
 
@@ -71,6 +78,12 @@ class Launcher:
         if not all(0 <= size < 2**31 for size in (x, y, z)):
             raise ValueError(f"{metadata.name} cannot have the grid {x, y, z}")
 
+        if len(values) != len(self.signature):
+            raise TypeError(
+                f"{metadata.name} takes {len(self.signature)} arguments, its constexprs among "
+                f"them, but was given {len(values)}; Triton's own launcher refuses that too"
+            )
+
         layouts = iter(getattr(metadata, "tensordesc_meta", None) or ())
         arguments = [
             argument
@@ -86,6 +99,8 @@ class Launcher:
             "lds_bytes": metadata.shared,
             "cooperative": bool(metadata.launch_cooperative_grid),
         }
+        if model._properties["is_first_of_all"]:
+            _offer_targets()
         if on_enter is not None:
             on_enter(details)
         if 0 not in (x, y, z):

@@ -1,5 +1,7 @@
 """A suite with faults, for the plugin. It takes NumPy arrays, since PyTorch is slow to import."""
 
+import multiprocessing
+
 import numpy as np
 import pytest
 import triton
@@ -50,3 +52,9 @@ def test_after_the_others():
 @pytest.mark.parametrize("batch", [4, 1, 2])
 def test_cases(shape, batch):
     test_clean()
+
+
+def test_overrun_in_a_child():
+    child = multiprocessing.get_context("fork").Process(target=test_overrun)
+    child.start()
+    child.join()
