@@ -58,8 +58,8 @@ struct Place {
     if (shadow != nullptr) shadow->define_for_host(offset, bytes);
   }
 
-  [[nodiscard]] bool is_defined(u64 bytes) const {
-    return shadow == nullptr || shadow->find_undefined(offset, offset + bytes) == offset + bytes;
+  [[nodiscard]] bool is_plain(u64 bytes) const {
+    return shadow == nullptr || shadow->is_plain(offset, offset + bytes);
   }
 };
 
@@ -318,9 +318,11 @@ void AddressSpace::copy(u64 destination, u64 source, u64 bytes) {
   if (bytes == 0) return;
   const Place to = place_of(live_, *heap_, destination);
   const Place from = place_of(live_, *heap_, source);
-  to.will_write(bytes);
+  if (to.storage != from.storage) to.will_write(bytes);
   std::memmove(to.data, from.data, bytes);
-  if (to.shadow == nullptr || from.is_defined(bytes)) return to.define(bytes);
+  if (to.shadow == nullptr || from.is_plain(bytes)) return to.define(bytes);
+  // A copy of an output is an output too.
+  to.shadow->note_store(from.shadow->writer());
   to.shadow->copy(to.offset, *from.shadow, from.offset, bytes, [&](u64 offset) {
     return origins_.intern(Origins::key_of(0, from.allocation->address), [&] {
       return History{History::Source::allocation, from.allocation->name, offset};

@@ -1,10 +1,14 @@
-// Which bits of an allocation, of LDS or of scratch are undefined, and why.
+// Which bits of an allocation, of LDS or of scratch are undefined, and why; and what kernels have
+// stored there that the host should not receive.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <functional>
+#include <mutex>
 
+#include "model/memory/made_floats.hpp"
 #include "model/memory/origin.hpp"
 #include "model/memory/storage.hpp"
 
@@ -15,6 +19,13 @@ namespace wavecheck::memory {
 // first, and "defined" once the host has written most bytes. Threads may work on different bytes.
 class MemoryShadow {
  public:
+  // The first of the widest stores that kernels have made to the memory.
+  struct Writer {
+    u32 widest = 0;  // in bytes for each lane; 0 if no kernel has stored to it
+    u64 instruction = 0;
+    u64 kernel_entry = 0;
+  };
+
   // All of it starts undefined.
   explicit MemoryShadow(u64 size, Storage::Use use = Storage::Use::dense);
 
@@ -47,10 +58,27 @@ class MemoryShadow {
 
   // The first byte of the range that has an undefined bit, or its end.
   [[nodiscard]] u64 find_undefined(u64 offset, u64 end) const;
-  // The first undefined byte of the range that a kernel computed, or its end.
+  // The first byte of the range that has a defined bit, or its end.
+  [[nodiscard]] u64 find_defined(u64 offset, u64 end) const;
+  // The first undefined byte of the range whose origin is_garbage, or its end.
   [[nodiscard]] u64 find_computed(u64 offset, u64 end) const;
+  // False if every undefined byte has the origin kOwnMemory.
+  [[nodiscard]] bool has_origins() const { return has_origins_; }
 
-  void define(u64 offset, u64 bytes) const;
+  [[nodiscard]] MadeFloats& made_floats() { return made_floats_; }
+  [[nodiscard]] const MadeFloats& made_floats() const { return made_floats_; }
+
+  [[nodiscard]] u32 widest_store() const { return widest_store_.load(std::memory_order_relaxed); }
+  [[nodiscard]] Writer writer() const;
+  void note_store(Writer store);
+
+  // Whether the range is defined and has no made float, so that a copy of it carries nothing.
+  [[nodiscard]] bool is_plain(u64 offset, u64 end) const;
+  // False if no checker would report a copy of the range to the host.
+  [[nodiscard]] bool may_be_reported(u64 offset, u64 end) const;
+
+  // Also clears the marks of made floats.
+  void define(u64 offset, u64 bytes);
   // The ranges may overlap. `name_unwritten` gives an origin to the offset of a byte without one.
   void copy(u64 offset, const MemoryShadow& from, u64 from_offset, u64 bytes,
             const std::function<Origin(u64)>& name_unwritten);
@@ -63,6 +91,8 @@ class MemoryShadow {
 
  private:
   [[nodiscard]] Origin* origins() const { return reinterpret_cast<Origin*>(origins_.data()); }
+  void copy_undefined(u64 offset, const MemoryShadow& from, u64 from_offset, u64 bytes,
+                      const std::function<Origin(u64)>& name_unwritten);
 
   u64 size_;
   Storage marks_;
@@ -71,6 +101,10 @@ class MemoryShadow {
   std::atomic<u64> defined_below_ = 0;
   std::atomic<bool> has_origins_ = false;
   std::atomic<bool> has_computed_ = false;
+  std::atomic<u32> widest_store_ = 0;
+  MadeFloats made_floats_;
+  mutable std::mutex writer_mutex_;
+  Writer writer_;
 };
 
 }  // namespace wavecheck::memory

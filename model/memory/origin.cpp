@@ -1,33 +1,39 @@
 #include "model/memory/origin.hpp"
 
+#include "model/memory/made_floats.hpp"
+#include "model/memory/record_table.hpp"
+
 namespace wavecheck::memory {
 
-Origins::Origins() : histories_(kForgotten + 1) {
-  histories_[kForgotten].source = History::Source::forgotten;
-}
+struct Origins::Tables {
+  RecordTable<History> undefined{kEchoed - kForgotten - 1};
+  RecordTable<History> inactive_lanes{kUnwrittenRegister / 2 - 2};
+  RecordTable<FloatBirth> float_births{kForgottenBirth - 1};
+  RecordTable<FloatStore> float_stores{0xffff};
+};
+
+Origins::Origins() : tables_(std::make_unique<Tables>()) {}
+
+Origins::~Origins() = default;
 
 Origin Origins::intern(u64 key, const std::function<History()>& describe) {
-  constexpr u64 kTop = ~u64{0xffff};
-  std::atomic<u64>& recent = recent_[key % recent_.size()];
-  if (const u64 known = recent.load(std::memory_order_relaxed);
-      known != 0 && (known & kTop) == (key & kTop))
-    return static_cast<Origin>(known);
+  return static_cast<Origin>(kForgotten + tables_->undefined.intern(key, describe));
+}
 
-  History history = describe();  // which may ask for another
-  const std::scoped_lock lock(mutex_);
-  if (!by_key_.contains(key) && histories_.size() < kEchoed) {
-    by_key_.emplace(key, static_cast<Origin>(histories_.size()));
-    histories_.push_back(std::move(history));
-  }
-  const auto entry = by_key_.find(key);
-  const Origin origin = entry != by_key_.end() ? entry->second : kForgotten;
-  recent.store((key & kTop) | origin, std::memory_order_relaxed);
-  return origin;
+// Such origins are even, which leaves room for kFallback.
+Origin Origins::intern_inactive_lane(u64 key, const std::function<History()>& describe) {
+  return static_cast<Origin>(2 * (1 + tables_->inactive_lanes.intern(key, describe)));
 }
 
 History Origins::history(Origin origin) const {
-  const std::scoped_lock lock(mutex_);
-  return histories_.at(origin % kEchoed);
+  const u32 number = origin % kEchoed;
+  if (is_from_inactive_lane(origin)) return tables_->inactive_lanes.at(number / 2 - 1);
+  if (number > kForgotten) return tables_->undefined.at(number - kForgotten);
+  return {number == kForgotten ? History::Source::forgotten : History::Source::registers};
 }
+
+RecordTable<FloatBirth>& Origins::float_births() const { return tables_->float_births; }
+
+RecordTable<FloatStore>& Origins::float_stores() const { return tables_->float_stores; }
 
 }  // namespace wavecheck::memory

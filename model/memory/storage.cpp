@@ -6,6 +6,8 @@
 #include <cstring>
 #include <new>
 
+#include "model/memory/poison.hpp"
+
 namespace wavecheck::memory {
 namespace {
 
@@ -24,6 +26,11 @@ std::byte* align_up(std::byte* pointer, u64 alignment) {
 
 std::byte* align_down(std::byte* pointer, u64 alignment) {
   return pointer - (reinterpret_cast<u64>(pointer) & (alignment - 1));
+}
+
+// Replaces whole pages by untouched ones, which read as zeros.
+bool map_anew(std::byte* first, u64 bytes) {
+  return mmap(first, bytes, PROT_READ | PROT_WRITE, kAnonymous | MAP_FIXED, -1, 0) != MAP_FAILED;
 }
 
 }  // namespace
@@ -56,25 +63,33 @@ Storage::~Storage() {
     munmap(block_, mapped_bytes_);
 }
 
+void Storage::poison(u64 size) {
+  poison_ = std::make_unique<Poison>(data_, size, mapped_bytes_ != 0);
+}
+
+bool Storage::is_file_mapping() const { return poison_ && poison_->is_mapped(); }
+
 void Storage::will_write(std::byte* first, u64 bytes) const {
   if (bytes < kHugePage) return;
   std::byte* const begin = align_up(first, kHugePage);
   std::byte* const end = align_down(first + bytes, kHugePage);
-  if (begin < end) madvise(begin, static_cast<u64>(end - begin), MADV_HUGEPAGE);
+  if (begin >= end) return;
+  if (is_file_mapping()) map_anew(begin, static_cast<u64>(end - begin));
+  madvise(begin, static_cast<u64>(end - begin), MADV_HUGEPAGE);
 }
 
 void Storage::zero(std::byte* first, u64 bytes) const {
-  if (bytes > kLargestDense)
-    give_back(first, bytes);
-  else
-    std::memset(first, 0, bytes);
+  if (bytes > kLargestDense) return give_back(first, bytes);
+  if (is_file_mapping()) will_write(first, bytes);
+  std::memset(first, 0, bytes);
 }
 
 void Storage::give_back(std::byte* first, u64 bytes) const {
   if (bytes > kLargestOnHeap) {
     std::byte* const begin = align_up(first, kPage);
     std::byte* const end = align_down(first + bytes, kPage);
-    if (madvise(begin, static_cast<u64>(end - begin), MADV_DONTNEED) == 0) {
+    const auto length = static_cast<u64>(end - begin);
+    if (is_file_mapping() ? map_anew(begin, length) : madvise(begin, length, MADV_DONTNEED) == 0) {
       std::memset(first, 0, static_cast<u64>(begin - first));
       std::memset(end, 0, static_cast<u64>(first + bytes - end));
       return;
@@ -85,9 +100,7 @@ void Storage::give_back(std::byte* first, u64 bytes) const {
 
 void Storage::discard() const {
   // Mapping over it also frees the page tables, which MADV_DONTNEED keeps.
-  if (mmap(block_, mapped_bytes_, PROT_READ | PROT_WRITE, kAnonymous | MAP_FIXED, -1, 0) ==
-      MAP_FAILED)
-    madvise(block_, mapped_bytes_, MADV_DONTNEED);
+  if (!map_anew(block_, mapped_bytes_)) madvise(block_, mapped_bytes_, MADV_DONTNEED);
 }
 
 }  // namespace wavecheck::memory

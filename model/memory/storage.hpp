@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 
 #include "model/number/integers.hpp"
 
 namespace wavecheck::memory {
+
+class Poison;
 
 // The host memory behind an allocation: zeroed, aligned to a cache line, and mapped on first touch.
 class Storage {
@@ -19,7 +22,11 @@ class Storage {
 
   [[nodiscard]] std::byte* data() const { return data_; }
 
+  // Makes the first `size` bytes read as NaNs, for memory that nobody has written: see poison.hpp.
+  void poison(u64 size);
+
   // Says that every byte of the range is about to be written, so that huge pages waste nothing.
+  // What the range holds may be lost.
   void will_write(std::byte* first, u64 bytes) const;
   // Writes zeros; a long run of them gives its pages back instead.
   void zero(std::byte* first, u64 bytes) const;
@@ -29,9 +36,12 @@ class Storage {
   void discard() const;
 
  private:
+  [[nodiscard]] bool is_file_mapping() const;
+
   std::byte* block_ = nullptr;
   u64 mapped_bytes_ = 0;  // 0 if the block is from the heap
   std::byte* data_ = nullptr;
+  std::unique_ptr<Poison> poison_;
 };
 
 }  // namespace wavecheck::memory

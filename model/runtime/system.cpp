@@ -22,7 +22,7 @@ Hostcall::Print printer(std::function<void(Device::Stream, std::string_view)> on
 System::System(const Target& for_target, Device::Options options)
     : target(for_target),
       features(options.features),
-      memory(options.checks.contains(finding::Kind::uninitialized)),
+      memory(options.checks.needs_shadow()),
       libraries(options.filter.libraries()),
       sink([this](std::span<const u64> path) { return locate(path); },
            std::move(options.on_finding), std::move(options.filter),

@@ -1,6 +1,7 @@
 wavecheck_library(wave
   SOURCES
     access/atomic.cpp
+    access/atomic_marks.cpp
     access/atomic_tracker.cpp
     access/data_format.cpp
     access/declare.cpp
@@ -16,6 +17,11 @@ wavecheck_library(wave
     alu/definedness.cpp
     alu/dpp.cpp
     alu/float_mode.cpp
+    alu/inactive_lanes.cpp
+    alu/marks/float_codes.cpp
+    alu/marks/float_element.cpp
+    alu/marks/function_marks.cpp
+    alu/marks/unfused.cpp
     alu/packed.cpp
     alu/permute.cpp
     alu/rows.cpp
@@ -67,6 +73,7 @@ wavecheck_library(wave
     schedule/workgroup.cpp
     schedule/workgroup_shadow.cpp
     state/barriers.cpp
+    state/float_marks.cpp
     state/origins.cpp
     state/shadow.cpp
     state/straddle.cpp

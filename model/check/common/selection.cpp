@@ -17,6 +17,12 @@ Selection Selection::by_default() {
   return selection;
 }
 
+bool Selection::needs_shadow() const {
+  using enum finding::Kind;
+  return contains(uninitialized) || contains(inactive_lane) || contains(invalid_float) ||
+         contains(unwritten_output);
+}
+
 Selection Selection::parse(std::string_view text) {
   if (text == "all") return all();
   if (text == "none") return none();

@@ -19,6 +19,8 @@ class Selection {
   static Selection parse(std::string_view text);
 
   [[nodiscard]] bool contains(finding::Kind kind) const { return (kinds_ & bit(kind)) != 0; }
+  // Whether any of the kinds needs device memory to have a shadow.
+  [[nodiscard]] bool needs_shadow() const;
   bool operator==(const Selection&) const = default;
 
  private:

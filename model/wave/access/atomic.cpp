@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "model/number/rounding.hpp"
+#include "model/wave/access/atomic_marks.hpp"
 #include "model/wave/access/atomic_tracker.hpp"
 #include "model/wave/alu/floats.hpp"
 #include "model/wave/alu/integers.hpp"
@@ -42,7 +43,8 @@ consteval Atomic binary(std::string_view names, std::string_view lds_names, Upda
   const auto update = [](u64 old, u64 data, u64) -> u64 {
     return to_bits<T>(Update{}(from_bits<T>(old), from_bits<T>(data)));
   };
-  return {names, lds_names, sizeof(T), update, 1, rule_of<Update>(), !std::is_integral_v<T>};
+  return {names,     lds_names, sizeof(T), update, 1, rule_of<Update>(), !std::is_integral_v<T>,
+          kTypeOf<T>};
 }
 
 template <class T, class Update>
@@ -265,20 +267,24 @@ const Step* update_lanes(Wave& wave, const Step* step) {
   u32* staged = wave.row(kStagingRows);
   if (step->masked && !located.whole) std::fill_n(staged, kDwords * kMaxLanes, 0);
   AtomicTracker tracker(wave, step);
+  AtomicMarks marks(wave, step);
   for (const LaneGroup& group : located.groups()) {
     check_alignment(wave, step, group, sizeof(T));
     if (group.allocation != nullptr && group.allocation->kind == memory::MemoryKind::runtime)
       report_frees(wave, step, group, kDwords);
-    const bool tracks = tracker.meets_undefined(group);
+    const bool tracks = tracker.begin(group);
+    const bool follows_floats = marks.begin(group);
     for_each_lane(group.lanes, [&](u32 lane) {
       const auto update = [&] { return u64{update_lane<T>(wave, step, group, lane)}; };
       const u64 old = tracks ? tracker.track(group, lane, std::cref(update)) : update();
+      if (follows_floats) marks.follow(group, lane, old);
       for (u32 i = 0; step->masked && i < kDwords; ++i)
         staged[i * kMaxLanes + lane] = static_cast<u32>(old >> 32 * i);
     });
   }
   if (!step->masked) return step + 1;
   tracker.set_returned();
+  marks.set_returned();
   return wave.merge(wave, step, kDwords);
 }
 

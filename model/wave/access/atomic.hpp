@@ -20,6 +20,7 @@ struct Atomic {
   u32 operands = 1;
   Rule rule = Rule::any;
   bool on_floats = false;
+  Type type = Type::none;  // of one that has a single operand
 };
 
 std::span<const Atomic> all_atomics();

@@ -45,14 +45,15 @@ u64 probe(const Atomic& atomic, Value old, Value first, Value second) {
 
 }  // namespace
 
-bool AtomicTracker::meets_undefined(const LaneGroup& group) const {
+bool AtomicTracker::begin(const LaneGroup& group) const {
   if (wave_.shadow == nullptr) return false;
+  const ShadowView view(wave_, step_, group);
+  view.note_store(group.bytes);
   const u32 dwords = step_->payload<Atomic>().bytes / 4;
   if (((wave_.shadow->tainted(step_->src[0], dwords) |
         wave_.shadow->tainted(step_->src[1], dwords)) &
        group.lanes) != 0)
     return true;
-  const ShadowView view(wave_, step_, group);
   if (view.shadow() == nullptr || view.shadow()->defined_below() == view.shadow()->size())
     return false;
   u64 undefined = 0;

@@ -14,8 +14,8 @@ class AtomicTracker {
  public:
   AtomicTracker(Wave& wave, const Step* step) : wave_(wave), step_(step) {}
 
-  // If not, the group's lanes need no tracking.
-  [[nodiscard]] bool meets_undefined(const LaneGroup& group) const;
+  // Comes before a group's lanes, and says whether any of them meets undefined bits.
+  [[nodiscard]] bool begin(const LaneGroup& group) const;
   // Calls `update`, which does the lane's work and gives the old value. Returns that.
   u64 track(const LaneGroup& group, u32 lane, const std::function<u64()>& update);
   // For a step that returns the old values, after all its lanes.

@@ -66,6 +66,7 @@ WAVECHECK_INLINE bool reads_defined(Wave& wave, const Located& located) {
   const LaneGroup& group = located.storage[0];
   memory::MemoryShadow* shadow = shadow_of(wave, group.space, group.allocation);
   if (shadow == nullptr) return true;
+  if (shadow->made_floats().any()) return false;
   if (group.space == Space::lds) shadow->look_ahead();
   const std::byte* marks = marks_in_doubt<Bytes>(wave, group, *shadow);
   if (marks == nullptr) return true;
@@ -108,6 +109,13 @@ void load_taints(Wave& wave, const Step* step, const LaneGroup& group, u32 dword
     pending_lanes |= lane_bit(lane);
   });
   wave.shadow->set(step->dst + dword, pending_lanes, pending);
+
+  if (view.shadow() == nullptr || !view.shadow()->made_floats().any()) return;
+  MarkRow marks;
+  for_each_lane(group.lanes, [&](u32 lane) {
+    marks.add(lane, view.mark(u64{offsets[lane]} + 4 * dword, bytes));
+  });
+  wave.shadow->floats.set(step->dst + dword, group.lanes, marks);
 }
 
 [[gnu::noinline]] void load_taints(Wave& wave, const Step* step) {
@@ -119,6 +127,7 @@ template <u32 Bytes>
 WAVECHECK_INLINE const Step* track_lane_load(Wave& wave, const Step* step) {
   const Located& located = wave.worker->located;
   wave.shadow->define(step->dst, (Bytes + 3) / 4, wave.exec());
+  wave.shadow->floats.clear(step->dst, (Bytes + 3) / 4, wave.exec());
   if (located.group_count != 1 || located.storage[0].bytes != Bytes ||
       !reads_defined<Bytes>(wave, located))
     load_taints(wave, step);
@@ -126,9 +135,9 @@ WAVECHECK_INLINE const Step* track_lane_load(Wave& wave, const Step* step) {
 }
 
 template <u32 Bytes>
-WAVECHECK_INLINE void write_defined(Wave& wave, const Located& located) {
+WAVECHECK_INLINE void write_defined(Wave& wave, const Located& located,
+                                    const memory::MemoryShadow* shadow) {
   const LaneGroup& group = located.storage[0];
-  const memory::MemoryShadow* shadow = shadow_of(wave, group.space, group.allocation);
   std::byte* marks = shadow != nullptr ? marks_in_doubt<Bytes>(wave, group, *shadow) : nullptr;
   if (marks == nullptr) return;
   if (u32& written = wave.shadow->scratch_written; group.space == Space::scratch)
@@ -144,16 +153,30 @@ WAVECHECK_INLINE void write_defined(Wave& wave, const Located& located) {
     std::memset(marks + lane * Bytes, static_cast<u8>(defined[0]), kLaneBlock * Bytes);
 }
 
+// The marks of the bytes that a lane stores from a row.
+Mark stored_mark(Wave& wave, Row row, u32 lane, u32 bytes) {
+  const Mark mark = wave.shadow->floats.at(row, lane);
+  u32 stored = 0;
+  for_each_lane(mark.bytes & ((1U << bytes) - 1), [&](u32 byte) {
+    if (may_top_invalid_float(static_cast<u8>(wave.row(row)[lane] >> 8 * byte)))
+      stored |= 1U << byte;
+  });
+  return mark.moved_to(stored);
+}
+
 [[gnu::noinline]] void store_taints(Wave& wave, const Step* step) {
   const Located& located = wave.worker->located;
   for (const LaneGroup& group : located.groups()) {
     const ShadowView view(wave, step, group);
+    view.note_store(group.bytes);
     for_each_lane(group.lanes, [&](u32 lane) {
       for (u32 done = 0; done < group.bytes; done += 4) {
         const u32 bytes = std::min(group.bytes - done, 4U);
-        const Taint taint = wave.shadow->taint(step->src[0] + done / 4, lane);
-        view.write(lane, u64{located.offsets[lane]} + done, bytes,
-                   taint.bits & ~0U >> (32 - 8 * bytes), taint.origin);
+        const auto row = static_cast<Row>(step->src[0] + done / 4);
+        const u64 offset = u64{located.offsets[lane]} + done;
+        const Taint taint = wave.shadow->taint(row, lane);
+        view.write(lane, offset, bytes, taint.bits & ~0U >> (32 - 8 * bytes), taint.origin);
+        view.write_mark(lane, offset, bytes, stored_mark(wave, row, lane, bytes));
       }
     });
   }
@@ -161,6 +184,7 @@ WAVECHECK_INLINE void write_defined(Wave& wave, const Located& located) {
 
 template <u32 Bytes>
 WAVECHECK_INLINE bool stores_defined(const Shadow& shadow, Row source, LaneMask lanes) {
+  if ((lanes & shadow.floats.lanes(source, (Bytes + 3) / 4)) != 0) return false;
   lanes &= shadow.tainted(source, (Bytes + 3) / 4);
   if constexpr (Bytes < 4)
     for (LaneMask alike = lanes; lanes != 0; alike = lanes &= ~alike)
@@ -171,25 +195,34 @@ WAVECHECK_INLINE bool stores_defined(const Shadow& shadow, Row source, LaneMask 
 template <u32 Bytes>
 WAVECHECK_INLINE const Step* track_lane_store(Wave& wave, const Step* step) {
   const Located& located = wave.worker->located;
-  if (located.group_count == 1 && located.storage[0].bytes == Bytes &&
-      stores_defined<Bytes>(*wave.shadow, step->src[0], located.storage[0].lanes))
-    write_defined<Bytes>(wave, located);
-  else
-    store_taints(wave, step);
+  const LaneGroup& group = located.storage[0];
+  if (located.group_count == 1 && group.bytes == Bytes &&
+      stores_defined<Bytes>(*wave.shadow, step->src[0], group.lanes)) {
+    const memory::MemoryShadow* shadow = shadow_of(wave, group.space, group.allocation);
+    if (shadow == nullptr || (shadow->widest_store() >= Bytes && !shadow->made_floats().any())) {
+      write_defined<Bytes>(wave, located, shadow);
+      return step + 1;
+    }
+  }
+  store_taints(wave, step);
   return step + 1;
 }
 
 const Step* track_slots(Wave& wave, const Step* step) {
   const Located& located = wave.worker->located;
+  FloatMarks& floats = wave.shadow->floats;
   for (u32 i = 0; i < step->constant[0]; ++i) wave.shadow->slots[step->dst + i] = 0;
+  for (u32 i = 0; floats.any() && i < step->constant[0]; ++i) floats.set_scalar(step->dst + i, {});
   if (located.group_count == 0 || located.storage[0].allocation->shadow == nullptr) return step + 1;
   const LaneGroup& group = located.storage[0];
   ShadowView view(wave, step, group);
   for (u32 done = 0; done < group.bytes; done += 4) {
     const u64 offset = u64{located.offsets[0]} + done;
-    if (const u64 bits = view.undefined_bits(offset, std::min(group.bytes - done, 4U)); bits != 0)
+    const u32 bytes = std::min(group.bytes - done, 4U);
+    if (const u64 bits = view.undefined_bits(offset, bytes); bits != 0)
       wave.shadow->set_scalar(step->dst + done / 4,
                               {static_cast<u32>(bits), view.origin(offset, bits)});
+    if (const Mark mark = view.mark(offset, bytes)) floats.set_scalar(step->dst + done / 4, mark);
   }
   return step + 1;
 }
@@ -253,13 +286,47 @@ void ShadowView::write(u32 lane, u64 offset, u32 bytes, u64 undefined,
   if (u32& written = wave_.shadow->scratch_written; space_ == Space::scratch)
     written =
         std::max(written, static_cast<u32>(offset) - lane * wave_.scratch.lane_stride + bytes);
-  if (shadow_ != nullptr)
-    shadow_->set(start_ + offset, bytes, undefined,
-                 space_ == Space::scratch ? origin : origin & ~memory::kEchoed);
-  else if (undefined != 0 && memory::is_computed(origin))
+  if (!host_can_see())
+    return shadow_->set(start_ + offset, bytes, undefined,
+                        space_ == Space::scratch ? origin : origin & ~memory::kEchoed);
+  define(offset, bytes);
+  if (undefined != 0 && memory::is_garbage(origin))
     report_undefined(
         wave_, step_,
         {UndefinedUse::Kind::host, lane_bit(lane), origin, allocation_, start_ + offset});
+}
+
+bool ShadowView::host_can_see() const {
+  return shadow_ == nullptr || (space_ == Space::global && allocation_->is_on_host());
+}
+
+Mark ShadowView::mark(u64 offset, u32 bytes) const {
+  Mark mark{};
+  if (shadow_ == nullptr || !shadow_->made_floats().any()) return mark;
+  for (u32 byte = 0; byte < bytes; ++byte)
+    if (const memory::MadeFloat made = shadow_->made_floats().at(start_ + offset + byte))
+      mark.add({made.birth, static_cast<u8>(1U << byte), false});
+  return mark;
+}
+
+void ShadowView::write_mark(u32 lane, u64 offset, u32 bytes, Mark mark) const {
+  if (shadow_ != nullptr && shadow_->made_floats().any())
+    shadow_->made_floats().clear(start_ + offset, bytes);
+  for_each_lane(mark.bytes, [&](u32 byte) {
+    const u64 at = start_ + offset + byte;
+    if (host_can_see())
+      return wave_.worker->tell_observers([&](Observer& observer) {
+        observer.invalid_float_shared(site_of(wave_, step_),
+                                      {lane_bit(lane), mark.birth, allocation_, at});
+      });
+    shadow_->made_floats().set(
+        at, {mark.birth, space_ == Space::global ? record_float_store(wave_, step_) : u16{0}});
+  });
+}
+
+void ShadowView::note_store(u32 bytes) const {
+  if (shadow_ != nullptr && shadow_->widest_store() < bytes)
+    shadow_->note_store({bytes, step_->operation->address, wave_.worker->launch->entry});
 }
 
 void ShadowView::define(u64 offset, u64 bytes) const {
@@ -267,15 +334,21 @@ void ShadowView::define(u64 offset, u64 bytes) const {
 }
 
 void ShadowView::copy_from(ShadowView source, u64 bytes) const {
+  constexpr u32 kWidestStore = 16;  // the size of the elements is not known
+  note_store(kWidestStore);
   const memory::MemoryShadow* from = source.shadow_;
   const u64 end = source.start_ + bytes;
-  if (from == nullptr) return define(0, bytes);
-  if (shadow_ != nullptr) {
+  if (from == nullptr || host_can_see()) define(0, bytes);
+  if (from == nullptr) return;
+  if (!host_can_see()) {
     const auto name = [&](u64 at) { return source.origin(at - source.start_, 1); };
     shadow_->copy(start_, *from, source.start_, bytes, std::cref(name));
   } else if (const u64 at = from->find_computed(source.start_, end); at != end) {
     write(0, at - source.start_, 1, 1, from->origin(at, 1));
   }
+  // Written again, so that this step is the store that they remember.
+  for (u64 at = source.start_; (at = from->made_floats().find(at, end)) != end; ++at)
+    write_mark(0, at - source.start_, 1, source.mark(at - source.start_, 1));
 }
 
 void track_address(Lowering& lowering, std::span<const Row> rows,

@@ -1,4 +1,4 @@
-// Carries undefined bits between registers and memory.
+// Carries undefined bits, and the marks of made floats, between registers and memory.
 #pragma once
 
 #include "model/memory/memory_shadow.hpp"
@@ -17,7 +17,7 @@ class ShadowView {
   ShadowView(Wave& wave, const Step* step, const LaneGroup& group)
       : ShadowView(wave, step, group.space, group.allocation, group.data) {}
 
-  // Null if the host, whose writes cannot be seen, shares the memory, or if it is constant.
+  // Null if the memory is always defined.
   [[nodiscard]] memory::MemoryShadow* shadow() const { return shadow_; }
   [[nodiscard]] u64 start() const { return start_; }
 
@@ -30,10 +30,18 @@ class ShadowView {
   // The lane writes at most eight bytes. Observers hear of it if the host can see them.
   void write(u32 lane, u64 offset, u32 bytes, u64 undefined, memory::Origin origin) const;
 
+  // The marks of at most four bytes. Writing them is as for undefined bits.
+  [[nodiscard]] Mark mark(u64 offset, u32 bytes) const;
+  void write_mark(u32 lane, u64 offset, u32 bytes, Mark mark) const;
+  // Says that the step stores so many bytes for each lane.
+  void note_store(u32 bytes) const;
+
   void define(u64 offset, u64 bytes) const;
   void copy_from(ShadowView source, u64 bytes) const;
 
  private:
+  [[nodiscard]] bool host_can_see() const;
+
   Wave& wave_;
   const Step* step_;
   Space space_;

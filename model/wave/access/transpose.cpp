@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <type_traits>
 #include <utility>
 
@@ -80,10 +81,35 @@ WAVECHECK_INLINE const Step* transpose_wide(Wave& wave, const Step* step) {
   return step + 1;
 }
 
+// Elements of less than a byte have no NaNs. Those of one birth are transposed together.
+[[gnu::noinline]] void transpose_marks(Wave& wave, const Step* step) {
+  const auto& transpose = step->payload<Transpose>();
+  FloatMarks& floats = wave.shadow->floats;
+  std::map<memory::Birth, Rows> by_birth;
+  for (u32 i = 0; transpose.element_bits >= 8 && i < transpose.dwords; ++i)
+    for_each_lane(floats.lanes(step->src[0] + i), [&](u32 lane) {
+      const Mark mark = floats.at(step->src[0] + i, lane);
+      for_each_lane(mark.bytes, [&](u32 byte) {
+        by_birth[mark.birth][i * kMaxLanes + lane] |= 1U << 8 * byte;
+      });
+    });
+  std::array<MarkRow, kMostDwords> marks;
+  for (const auto& [birth, in] : by_birth) {
+    Rows out{};
+    transpose_elements(transpose, wave.lane_count, in.data(), out.data());
+    for (u32 word = 0; word < out.size(); ++word)
+      for_each_lane(out[word], [&, of = birth](u32 bit) {
+        marks[word / kMaxLanes].add(word % kMaxLanes, {of, static_cast<u8>(1U << bit / 8), false});
+      });
+  }
+  for (u32 i = 0; i < transpose.dwords; ++i) floats.set(step->dst + i, wave.all_lanes, marks[i]);
+}
+
 const Step* track_transpose(Wave& wave, const Step* step) {
   const auto& transpose = step->payload<Transpose>();
   Shadow& shadow = *wave.shadow;
   if (wave.exec() == 0) return step + 1;
+  if (shadow.floats.any()) transpose_marks(wave, step);
   shadow.define(step->dst, transpose.dwords, wave.all_lanes);
   if ((shadow.tainted(step->src[0], transpose.dwords) & wave.all_lanes) == 0) return step + 1;
   const memory::Origin origin = shadow.origin_in(step->src[0], transpose.dwords, wave.all_lanes);

@@ -53,9 +53,25 @@ class FusedSource {
   u64 bits_ = 0;
 };
 
-[[gnu::noinline, gnu::cold]] inline const Step* run_unfused(Wave& wave, const Step* step) {
-  run_steps(wave, &step->payload<Step>());
-  return step + 1;
+// Whether an active lane of a row of floats has a magnitude whose bits are greater than `limit`,
+// which is at least that of the largest number.
+template <class V>
+WAVECHECK_INLINE bool exceeds(const u32* row, u32 limit, LaneMask active) {
+  using Vector = typename V::Vector;
+  using Floats [[gnu::vector_size(sizeof(Vector))]] = float;
+  constexpr u32 kExponent = 0x7f80'0000, kMagnitude = 0x7fff'ffff;
+  // A sum is finite only if all its terms are, and costs one instruction for each vector.
+  auto sum = Floats(V::load(row));
+  V::for_each([&](std::size_t first) WAVECHECK_INLINE_LAMBDA {
+    if (first != 0) sum += Floats(V::load(row + first));
+  });
+  if (V::top_bits(Vector((Vector(sum) & kExponent) == kExponent)) == 0) [[likely]]
+    return false;
+  LaneMask lanes = 0;
+  V::for_each([&](std::size_t first) WAVECHECK_INLINE_LAMBDA {
+    lanes |= LaneMask{V::top_bits(limit - (V::load(row + first) & kMagnitude))} << first;
+  });
+  return (lanes & active) != 0;
 }
 
 template <u32 Uniform, class Body, class Result, class... Parameters>
@@ -107,6 +123,10 @@ struct FusedStep {
     if constexpr (kDoubts<Result>)
       if (V::any_in(results.flags) && (V::mask_of(results.flags) & active) != 0)
         return run_unfused(wave, step);
+    if constexpr (std::is_same_v<Result, float>) {
+      const i32 limit = std::bit_cast<FusedConstants>(step->constant).back();
+      if (exceeds<V>(results.rows, static_cast<u32>(limit), active)) return run_unfused(wave, step);
+    }
     if constexpr (kIsFlag || kCarries<Result>) {
       const LaneMask flags = V::mask_of(results.flags) ^ (step->inverted ? V::kAll : 0);
       wave.set_scalar(step->carry, static_cast<typename V::Mask>(flags & active));
@@ -164,7 +184,8 @@ struct Fusing {
 
   using Masks = std::make_integer_sequence<u32, FusedForms::ByUniform{}.size()>;
   static constexpr FusedForms kForms{forms<CpuLevel::avx2>(Masks{}),
-                                     forms<CpuLevel::avx512>(Masks{}), kDoubts<Result>};
+                                     forms<CpuLevel::avx512>(Masks{}),
+                                     kDoubts<Result> || std::is_same_v<Result, float>};
 };
 
 // Wraps `Body`, and can be used wherever the function of one lane is expected.
@@ -176,7 +197,8 @@ struct Common : Body {
   static constexpr const FusedForms* fused_forms() { return &ApplierFor<Fusing, Usual>::kForms; }
 };
 
-// `Usual` is an optional fast form of `Body` that skips the rules for NaNs; see Likely.
+// `Usual` is an optional fast form of `Body` that skips the rules for NaNs. A result that is NaN is
+// always in doubt; see Likely for others.
 template <class Body, class Usual = Body>
 constexpr Common<Body, Usual> common(Body, Usual = {}) {
   return {};

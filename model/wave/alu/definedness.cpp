@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "model/wave/alu/inactive_lanes.hpp"
+#include "model/wave/alu/marks/function_marks.hpp"
 #include "model/wave/alu/scalar_function.hpp"
 #include "model/wave/alu/spread.hpp"
 #include "model/wave/state/origins.hpp"
@@ -149,7 +151,10 @@ WAVECHECK_INLINE void probe_lanes(Wave& wave, const Step& step, const Function& 
         const Taint taint = wave.shadow->take_alike(step.src[i] + dword, alike);
         sources.add(i, u64{taint.bits} << 32 * dword, taint.origin);
       }
-    if (const auto result = sources.foregone())
+    if (sources.use_up_fallbacks() &&
+        take_unchanged(wave, function, step, sources.tainted(), alike))
+      set_result(wave, step, function, alike, {});
+    else if (const auto result = sources.foregone())
       set_result(wave, step, function, alike, *result);
     else
       kPerLevel<probe_lanes>[wave.worker->level](wave, step, function, sources, alike);
@@ -175,21 +180,54 @@ u32 list_operands(Step& tracker, const Function& function, const Step& step, u16
   return count;
 }
 
+// If no source has an undefined bit, defines the result and returns true.
 template <u32 Reads, u32 Writes>
-const Step* track_lanes(Wave& wave, const Step* step) {
+WAVECHECK_INLINE bool define_if_clean(Wave& wave, const Step* tracker) {
   Shadow& shadow = *wave.shadow;
   const LaneMask active = wave.exec();
-  const auto reads = std::bit_cast<ReadList>(step->constant);
+  const auto reads = std::bit_cast<ReadList>(tracker->constant);
   LaneMask tainted = 0;
   for (u32 i = 0; i < Reads; ++i) tainted |= shadow.tainted(reads[i]);
   if ((tainted & active) != 0) [[unlikely]]
-    return spread_over_lanes(wave, step);
-  for (u32 i = 0; i < Writes; ++i) shadow.define(step->src[i], 1, active);
+    return false;
+  for (u32 i = 0; i < Writes; ++i) shadow.define(tracker->src[i], 1, active);
+  return true;
+}
+
+template <u32 Reads, u32 Writes>
+const Step* track_lanes(Wave& wave, const Step* step) {
+  if (wave.shadow->floats.any()) [[unlikely]]
+    follow_lane_marks(wave, step->payload<Function>(), step[1]);
+  if (!define_if_clean<Reads, Writes>(wave, step)) return spread_over_lanes(wave, step);
   WAVECHECK_GO_ON(wave, step + 1);
+}
+
+// For a function that may make a NaN or an infinity. This also runs the step that it tracks.
+const Step* track_floats(Wave& wave, const Step* step) {
+  if (!define_if_clean<ReadList{}.size(), 2>(wave, step)) spread_over_lanes(wave, step);
+  return compute_and_mark(wave, step->payload<Function>(), step[1]);
+}
+
+// Floats are only ever routed by whole bytes.
+[[gnu::noinline]] void route_marks(Wave& wave, const Step* step) {
+  FloatMarks& floats = wave.shadow->floats;
+  const BitRoute route = step->payload<BitRoute>();
+  u32 replaced = 0;
+  for (u32 byte = 0; byte < 4; ++byte) replaced |= (route.mask >> 8 * byte & 1) << byte;
+  MarkRow marks;
+  for_each_lane(floats.lanes(step->src[0]) | floats.lanes(step->src[1]), [&](u32 lane) {
+    const Mark source = floats.at(step->src[0], lane), rest = floats.at(step->src[1], lane);
+    const u32 moved = (u32{source.bytes} << route.left / 8 & 15) >> route.right / 8;
+    marks.add(lane, source.moved_to(moved & replaced));
+    marks.add(lane, rest.moved_to(rest.bytes & ~replaced));
+  });
+  floats.set(step->dst, wave.exec(), marks);
 }
 
 const Step* track_route(Wave& wave, const Step* step) {
   Shadow& shadow = *wave.shadow;
+  if (shadow.floats.any()) [[unlikely]]
+    route_marks(wave, step);
   LaneMask lanes = wave.exec();
   if (((shadow.tainted(step->src[0]) | shadow.tainted(step->src[1])) & lanes) == 0) {
     shadow.define(step->dst, 1, lanes);
@@ -270,6 +308,8 @@ const Step* track_scalars(Wave& wave, const Step* step) {
   for (u32 i = 0; i < Reads; ++i) undefined |= shadow.slots[reads[i]];
   if (undefined != 0) [[unlikely]]
     return spread_over_scalars(wave, step);
+  if (shadow.floats.any()) [[unlikely]]
+    follow_scalar_marks(wave, step->payload<Function>(), step[1]);
   // A pair is written as one, so that the host can forward it to a read of the pair.
   if (Dwords == 1 || step->src[2] != step->src[1]) shadow.slots[step->src[2]] = 0;
   std::memset(&shadow.slots[step->src[0]], 0, Dwords * sizeof(u32));
@@ -278,13 +318,19 @@ const Step* track_scalars(Wave& wave, const Step* step) {
 
 }  // namespace
 
-void track_lane_function(Lowering& lowering, const Function& function, const Step& step) {
-  if (!lowering.needs().definedness) return;
-  Step tracker{.data = lowering.keep(function)};
+const Function* track_lane_function(Lowering& lowering, const Function& function,
+                                    const Step& step) {
+  if (!lowering.needs().definedness) return nullptr;
+  const Function* const kept = lowering.keep(function);
+  Step tracker{.data = kept};
   const u32 reads = list_operands(tracker, function, step, kZeroRow);
   const bool wide = reads > 3 || dwords_of(function.result) == 2 || function.carries;
-  tracker.run = wide ? track_lanes<ReadList{}.size(), 3> : track_lanes<3, 1>;
+  const bool watches = lowering.needs().invalid_floats && may_make_invalid_floats(function);
+  tracker.run = watches ? kChained<track_floats>
+                : wide  ? track_lanes<ReadList{}.size(), 3>
+                        : track_lanes<3, 1>;
   lowering.track(tracker);
+  return watches ? kept : nullptr;
 }
 
 void track_scalar_function(Lowering& lowering, const Function& function, const Step& step) {
@@ -308,9 +354,11 @@ const Step* check_exec(Wave& wave, const Step* step) {
   const LaneMask undefined =
       wave.lane_count == kMaxLanes ? shadow.scalar_bits(kExec, 2) : shadow.slots[kExec];
   if (undefined == 0) return step + 1;
-  report_undefined(
-      wave, step,
-      {UndefinedUse::Kind::branch, undefined, shadow.scalar_origin(kExec, wave.lane_count / 32)});
+  const memory::Origin origin = shadow.scalar_origin(kExec, wave.lane_count / 32);
+  // In a reduction, the lanes that read inactive ones may branch as they like: their results are
+  // dropped. That cannot be so if every lane did.
+  if (!memory::is_from_inactive_lane(origin) || (shadow.active_at_exchange & ~undefined) == 0)
+    report_undefined(wave, step, {UndefinedUse::Kind::branch, undefined, origin});
   shadow.set_scalar_bits(kExec, 2, 0);
   return step + 1;
 }

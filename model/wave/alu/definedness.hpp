@@ -1,4 +1,4 @@
-// Steps that carry undefined bits through the step after them.
+// Steps that carry undefined bits, and the marks of made floats, through the step after them.
 //
 // The bitwise and carry rules need no second statement of an instruction. They run it with each
 // source's undefined bits all clear and all set; a result bit that changes is undefined.
@@ -9,8 +9,9 @@
 
 namespace wavecheck::wave {
 
-// These emit the step that tracks `step`, which is to follow and applies `function`.
-void track_lane_function(Lowering& lowering, const Function& function, const Step& step);
+// These emit the step that tracks `step`, which is to follow and applies `function`. The first
+// returns what its Role::watched is to be.
+const Function* track_lane_function(Lowering& lowering, const Function& function, const Step& step);
 void track_scalar_function(Lowering& lowering, const Function& function, const Step& step);
 
 // Describes a step that only moves bits: it shifts and masks one source into another.

@@ -1,6 +1,6 @@
 #include "model/wave/alu/dpp.hpp"
 
-#include "model/wave/alu/permute.hpp"
+#include "model/wave/alu/inactive_lanes.hpp"
 #include "model/wave/alu/scalar_function.hpp"
 #include "model/wave/base/lanes.hpp"
 
@@ -92,19 +92,19 @@ Row Dpp::permute(Row source, u32 dwords) {
 
   // A lane with nothing to read takes zero under bound_ctrl or DPP8, and is disabled otherwise.
   const bool takes_zero = lowering_.flag("bound_ctrl") || lowering_.flag("dpp8");
-  LaneMask enabled = unmasked_lanes(lowering_);
+  enabled_ = unmasked_lanes(lowering_);
   for (u32 lane = 0; lane < kMaxLanes; ++lane)
-    if (!takes_zero && pattern[lane] == kNoLane) enabled &= ~lane_bit(lane);
+    if (!takes_zero && pattern[lane] == kNoLane) enabled_ &= ~lane_bit(lane);
+  if (!takes_zero && !reads_inactive) disabling_ = lowering_.keep(pattern);
   saved_exec_ = lowering_.temporary_slots();
   move_scalar(lowering_, *saved_exec_, {kExec}, lowering_.mask_dwords());
-  lowering_.emit({.run = narrow_exec,
-                  .constant = {enabled},
-                  .data = takes_zero || reads_inactive ? nullptr : lowering_.keep(pattern)});
+  lowering_.emit({.run = narrow_exec, .constant = {enabled_}, .data = disabling_});
   return moved;
 }
 
 void Dpp::finish() {
   if (saved_exec_) move_scalar(lowering_, kExec, {*saved_exec_}, lowering_.mask_dwords());
+  if (disabling_ != nullptr) track_lanes_left_unwritten(lowering_, *disabling_, enabled_);
 }
 
 }  // namespace wavecheck::wave

@@ -1,6 +1,7 @@
 // Data-parallel primitives: one source comes from another lane.
 #pragma once
 
+#include "model/wave/alu/permute.hpp"
 #include "model/wave/lowering/lowering.hpp"
 
 namespace wavecheck::wave {
@@ -18,6 +19,8 @@ class Dpp {
  private:
   Lowering& lowering_;
   std::optional<Slot> saved_exec_;
+  const LanePattern* disabling_ = nullptr;  // if a lane that reads an inactive one is disabled
+  LaneMask enabled_ = 0;
 };
 
 }  // namespace wavecheck::wave

@@ -18,10 +18,10 @@ struct ForFloats {
 };
 
 template <class Body>
-constexpr ForFloats for_floats(Body) {
-  return {lane_function([](Half x, Constants k) -> Half { return Body{}(x, k); }),
-          lane_function([](float x, Constants k) -> float { return Body{}(x, k); }),
-          lane_function([](double x, Constants k) -> double { return Body{}(x, k); })};
+constexpr ForFloats for_floats(Body, Spread spread = passing()) {
+  return {lane_function([](Half x, Constants k) -> Half { return Body{}(x, k); }, spread),
+          lane_function([](float x, Constants k) -> float { return Body{}(x, k); }, spread),
+          lane_function([](double x, Constants k) -> double { return Body{}(x, k); }, spread)};
 }
 
 constexpr ForFloats kFlush = for_floats([](auto x, Constants) { return flushed(x); });
@@ -42,12 +42,14 @@ constexpr Function kFlushPair = lane_function(
 
 // The constant is the exponent of the factor. A zero or denormal becomes +0, and what would
 // underflow a zero of its own sign.
-constexpr ForFloats kScale = for_floats([]<class T>(T x, Constants factor) {
-  const auto exponent = static_cast<i32>(factor.first);
-  const T product = x * power_of_two<float>(exponent);
-  if (exponent_field(x) == 0) return T{0.0F};
-  return exponent_field(x) + exponent == 0 ? with_sign<T>(0, is_negative(x)) : product;
-});
+constexpr ForFloats kScale = for_floats(
+    []<class T>(T x, Constants factor) {
+      const auto exponent = static_cast<i32>(factor.first);
+      const T product = x * power_of_two<float>(exponent);
+      if (exponent_field(x) == 0) return T{0.0F};
+      return exponent_field(x) + exponent == 0 ? with_sign<T>(0, is_negative(x)) : product;
+    },
+    {});
 
 const Step* set_host_rounding(Wave&, const Step* step) {
   constexpr std::array<unsigned, 4> kHostModes{_MM_ROUND_NEAREST, _MM_ROUND_UP, _MM_ROUND_DOWN,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/wave/alu/inactive_lanes.hpp"
 #include "model/wave/alu/scalar_function.hpp"
 #include "model/wave/state/origins.hpp"
 #include "model/wave/state/shadow.hpp"
@@ -54,22 +55,46 @@ const Step* move_lanes(Wave& wave, const Step* step) {
   return wave.merge(wave, step, 1);
 }
 
+[[gnu::noinline]] void move_marks(Wave& wave, const Step& step, Route* route_of) {
+  FloatMarks& floats = wave.shadow->floats;
+  MarkRow marks;
+  if (floats.lanes(step.src[0]) != 0) {
+    const LanePattern route = route_of(wave, step);
+    for_each_lane(wave.exec(), [&](u32 lane) {
+      if (route[lane] != kNoLane) marks.add(lane, floats.at(step.src[0], route[lane]));
+    });
+  }
+  floats.set(step.dst, wave.exec(), marks);
+}
+
+[[gnu::noinline]] TaintedLanes readers_of_inactive(Wave& wave, const Step& step, Route* route_of) {
+  Step unhindered = step;
+  unhindered.constant[0] = ~LaneMask{0};
+  return readers_of(
+      wave, &step, route_of(wave, unhindered),
+      step.constant[0] != 0 ? left_over_lanes(wave, step.src[0]) : wave.all_lanes & ~wave.exec());
+}
+
 // Moves undefined bits with the data. If a lane's source lane is undefined, so is its result.
 template <Route RouteOf>
 const Step* track_lanes(Wave& wave, const Step* step) {
   const Step& next = step[1];
   Shadow& shadow = *wave.shadow;
   const LaneMask active = wave.exec();
+  if (shadow.floats.any()) move_marks(wave, next, RouteOf);
+  const TaintedLanes from_inactive = active != wave.all_lanes && wave.worker->needs.inactive_lanes
+                                         ? readers_of_inactive(wave, next, RouteOf)
+                                         : TaintedLanes{};
   const LaneMask lost = shadow.tainted(next.src[1]) & active;
   LaneMask unread = shadow.tainted(next.src[0]) & ((active | next.constant[0]) & wave.all_lanes);
-  if ((unread | lost) == 0) {
+  if ((unread | lost | from_inactive.lanes) == 0) {
     shadow.define(next.dst, 1, active);
     return step + 1;
   }
 
   // The destination may be a source, so it is written last.
   const LanePattern route = RouteOf(wave, next);
-  std::array<std::pair<LaneMask, Taint>, kMaxLanes + 1> results;
+  std::array<std::pair<LaneMask, Taint>, kMaxLanes + 2> results;
   std::size_t count = 0;
   for (LaneMask alike = unread; unread != 0; alike = unread &= ~alike) {
     const Taint taint = shadow.take_alike(next.src[0], alike);
@@ -78,6 +103,7 @@ const Step* track_lanes(Wave& wave, const Step* step) {
       readers |= LaneMask{route[lane] != kNoLane && has_lane(alike, route[lane])} << lane;
     results[count++] = {readers & active, taint};
   }
+  results[count++] = {from_inactive.lanes, from_inactive.taint};
   if (lost != 0)
     results[count++] = {lost,
                         {~0U, computed_from(wave, step, shadow.origin_in(next.src[1], 1, lost))}};
@@ -109,17 +135,27 @@ Taint chosen_taint(const Wave& wave, const Step* step, Taint moved) {
 template <bool FirstActive>
 const Step* read_lane_to_scalar(Wave& wave, const Step* step) {
   const u32 lane = FirstActive ? first_lane(wave.exec()) % kMaxLanes : chosen_lane(wave, step);
-  if (Shadow* shadow = wave.shadow)
-    shadow->set_scalar(step->dst, chosen_taint(wave, step, shadow->taint(step->src[1], lane)));
+  if (Shadow* shadow = wave.shadow) {
+    Taint taint = shadow->taint(step->src[1], lane);
+    // With no lane active the result is not used. The compiler leaves out a branch around it.
+    if (has_lane(left_over_lanes(wave, step->src[1]), lane) && wave.exec() != 0 &&
+        wave.worker->needs.inactive_lanes)
+      taint = {~0U, read_inactive_lane(wave, step, lane)};
+    shadow->set_scalar(step->dst, chosen_taint(wave, step, taint));
+    shadow->floats.set_scalar(step->dst, shadow->floats.at(step->src[1], lane));
+  }
   wave.slots[step->dst] = wave.row(step->src[1])[lane];
   return step + 1;
 }
 
 const Step* write_scalar_to_lane(Wave& wave, const Step* step) {
   const u32 lane = chosen_lane(wave, step);
-  if (Shadow* shadow = wave.shadow)
+  if (Shadow* shadow = wave.shadow) {
     shadow->set(step->dst, lane_bit(lane),
                 chosen_taint(wave, step, shadow->scalar_taint(step->src[1])));
+    if (shadow->floats.any())
+      shadow->floats.set(step->dst, lane_bit(lane), shadow->floats.scalar(step->src[1]));
+  }
   wave.row(step->dst)[lane] = read_scalar<u32>(wave, step, 1);
   return step + 1;
 }
@@ -140,8 +176,9 @@ const Step* move_indexed(Wave& wave, const Step* step) {
   if (from >= end) from = kVgprRows;
   for_each_lane(writes ? wave.exec() : wave.all_lanes, [&](u32 lane) {
     wave.rows[to * kMaxLanes + lane] = wave.rows[from * kMaxLanes + lane];
-    if (wave.shadow != nullptr)
-      wave.shadow->set(to, lane_bit(lane), wave.shadow->taint(from, lane));
+    if (wave.shadow == nullptr) return;
+    wave.shadow->set(to, lane_bit(lane), wave.shadow->taint(from, lane));
+    wave.shadow->floats.set(to, lane_bit(lane), wave.shadow->floats.at(from, lane));
   });
   return step + 1;
 }

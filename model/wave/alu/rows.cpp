@@ -36,16 +36,21 @@ LaneMask filled_lanes(const Wave& wave, const Step& fill) {
 }
 
 [[gnu::noinline]] const Step* fill_taints(Wave& wave, const Step* next, u32 dwords) {
-  for (u32 i = 0; i < dwords; ++i)
-    wave.shadow->set(next->dst + i, filled_lanes(wave, *next),
-                     wave.shadow->scalar_taint(next->src[0] + i));
+  Shadow& shadow = *wave.shadow;
+  const LaneMask lanes = filled_lanes(wave, *next);
+  shadow.define(next->dst, dwords, lanes);
+  for (u32 i = 0; i < dwords; ++i) {
+    shadow.set(next->dst + i, lanes, shadow.scalar_taint(next->src[0] + i));
+    shadow.floats.set(next->dst + i, lanes, shadow.floats.scalar(next->src[0] + i));
+  }
   return next;
 }
 
 template <u32 Dwords>
 const Step* track_fill(Wave& wave, const Step* step) {
   const Step& next = step[1];
-  if (wave.shadow->scalar_bits(next.src[0], Dwords) != 0) return fill_taints(wave, &next, Dwords);
+  if (wave.shadow->scalar_bits(next.src[0], Dwords) != 0 || wave.shadow->floats.any())
+    return fill_taints(wave, &next, Dwords);
   wave.shadow->define(next.dst, Dwords, filled_lanes(wave, next));
   WAVECHECK_GO_ON(wave, step + 1);
 }
@@ -120,8 +125,9 @@ Row compute_into(Lowering& lowering, Row dst, const Function& function, const So
                  Constants constants) {
   Step step = applying(lowering, dst, function, sources, constants);
   if (function.carries) step.carry = lowering.temporary_rows();
-  track_lane_function(lowering, function, step);
-  lowering.emit(step, Role::of(Role::Kind::lanes, function));
+  Role role = Role::of(Role::Kind::lanes, function);
+  role.watched = track_lane_function(lowering, function, step);
+  lowering.emit(step, role);
   return step.carry;
 }
 

@@ -19,6 +19,18 @@ memory::Origin UndefinedSources::greatest_origin(u32 sources) const {
   return greatest;
 }
 
+bool UndefinedSources::use_up_fallbacks() {
+  // v_permlane16 keeps its old value by a select, whose control comes from the inactive lane too.
+  if (function_.source_count() == 1 || (tainted_ & function_.spread.controls) != 0) return false;
+  bool any = false;
+  for (memory::Origin& origin : origins_)
+    if (memory::is_from_inactive_lane(origin) && (origin & memory::kFallback) != 0) {
+      origin ^= memory::kFallback;
+      any = true;
+    }
+  return any;
+}
+
 std::optional<UndefinedResult> UndefinedSources::foregone() const {
   if (tainted_ == 0) return UndefinedResult{};
   const Spread spread = function_.spread;

@@ -61,6 +61,10 @@ class UndefinedSources {
   [[nodiscard]] u64 bits(u32 source) const { return bits_[source]; }
   [[nodiscard]] u32 tainted() const { return tainted_; }  // a bit for each source
 
+  // Takes memory::kFallback off the origins if the function combines such a value with another, and
+  // says whether it did.
+  bool use_up_fallbacks();
+
   // The undefined bits of the result, if they are known without running any probe.
   [[nodiscard]] std::optional<UndefinedResult> foregone() const;
 

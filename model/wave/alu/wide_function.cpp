@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/wave/alu/marks/float_element.hpp"
 #include "model/wave/state/origins.hpp"
 
 namespace wavecheck::wave {
@@ -19,17 +20,57 @@ struct Call : WideOperands {
   }
 };
 
+// `results` have yet to be written to the registers.
+[[gnu::noinline]] void mark_converted(Wave& wave, const Step* step, const u32* results) {
+  const auto& call = step->payload<Call>();
+  const auto& [from, to, routes, scale] = *call.floats;
+  FloatMarks& floats = wave.shadow->floats;
+  std::vector<MarkRow> marks(call.result.count);
+  u32 written_bytes = 0;  // of the first row
+  for (const auto [source, from_bit, to_bit] : routes) {
+    const Row row = call.sources[source].first;
+    const std::array<FloatPlace, 2> operands{
+        {{&from, wave.row(row), row, from_bit},
+         {&codes_of(Type::f32), wave.row(scale.first), scale.first, 0}}};
+    const FloatElement element{FloatElement::Operation::converts,
+                               {&to, results, call.result.first, to_bit},
+                               std::span(operands).first(1 + scale.count)};
+    element.mark(wave, step, wave.exec(), marks);
+    written_bytes |= (2U << element.result.top_byte()) - (1U << to_bit % 32 / 8);
+  }
+  for_each_lane(call.keeps_bits ? floats.lanes(call.result.first) : 0, [&](u32 lane) {
+    const Mark kept = floats.at(call.result.first, lane);
+    marks[0].add(lane, kept.moved_to(kept.bytes & ~written_bytes));
+  });
+  for (u32 i = 0; i < call.result.count; ++i)
+    floats.set(call.result.first + i, wave.exec(), marks[i]);
+}
+
+void follow_floats(Wave& wave, const Step* step, const u32* results) {
+  const auto& call = step->payload<Call>();
+  FloatMarks& floats = wave.shadow->floats;
+  LaneMask lanes = call.keeps_bits ? floats.lanes(call.result.first) : 0;
+  for (u32 i = 0; i < call.result.count; ++i)
+    lanes |= lanes_passing(wave, results + i * kMaxLanes, call.floats->to.invalid);
+  if ((lanes & wave.exec()) != 0)
+    mark_converted(wave, step, results);
+  else
+    floats.clear(call.result.first, call.result.count, wave.exec());
+}
+
 const Step* run_wide(Wave& wave, const Step* step) {
   const auto& call = step->payload<Call>();
   u32* const dst = wave.row(call.result.first);
   if (!call.overlaps && wave.exec() == wave.all_lanes) {
     call.function->compute(call.values(wave), dst, wave.lane_count);
+    if (call.floats) follow_floats(wave, step, dst);
     return step + 1;
   }
   alignas(64) u32 staged[kMostWideRows * kMaxLanes];
   const u32 words = call.result.count * kMaxLanes;
   std::copy_n(dst, words, staged);
   call.function->compute(call.values(wave), staged, wave.lane_count);
+  if (call.floats) follow_floats(wave, step, staged);
   for (u32 row = 0; row < words; row += kMaxLanes)
     for_all_lanes(wave.lane_count, wave.exec(), [&](std::size_t lane, u32 on) {
       dst[row + lane] = (staged[row + lane] & on) | (dst[row + lane] & ~on);
@@ -40,6 +81,7 @@ const Step* run_wide(Wave& wave, const Step* step) {
 const Step* track_wide(Wave& wave, const Step* step) {
   const auto& call = step[1].payload<Call>();
   Shadow& shadow = *wave.shadow;
+  if (!call.floats) shadow.floats.clear(call.result.first, call.result.count, wave.exec());
   LaneMask tainted = call.keeps_bits ? shadow.tainted(call.result.first, call.result.count) : 0;
   for (const RowRange source : call.sources) tainted |= shadow.tainted(source.first, source.count);
   const LaneMask read = call.crosses_lanes ? wave.all_lanes : wave.exec();

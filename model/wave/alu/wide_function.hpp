@@ -2,9 +2,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "model/wave/alu/marks/float_codes.hpp"
 #include "model/wave/lowering/lowering.hpp"
 #include "model/wave/state/shadow.hpp"
 
@@ -51,11 +53,25 @@ class WideFunction {
 
 constexpr u32 kMostWideRows = 32;
 
+// Says where the floats of a conversion come from, so that NaNs and infinities can be followed.
+struct FloatRoutes {
+  // Bits are counted through the rows of an operand.
+  struct Route {
+    u32 source;
+    u32 from_bit, to_bit;
+  };
+
+  FloatCodes from, to;
+  std::vector<Route> routes;
+  RowRange scale;  // an f32, if there is one
+};
+
 struct WideOperands {
   RowRange result;
   std::array<RowRange, 4> sources;
-  bool keeps_bits = false;     // of the result
-  bool crosses_lanes = false;  // so it reads those outside EXEC too
+  bool keeps_bits = false;            // of the result
+  bool crosses_lanes = false;         // so it reads those outside EXEC too
+  std::optional<FloatRoutes> floats;  // only with Needs::invalid_floats
 };
 
 // Writes the lanes in EXEC.

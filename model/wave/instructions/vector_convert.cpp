@@ -101,7 +101,9 @@ void add_packing(const Lanewise& lanewise) {
       [](float a, float b) { return Pair<Half>{joined(Half(a).bits, Half(b).bits)}; }, halves());
   lanewise(
       "v_cvt_pk_bf16_f32",
-      [](float a, float b) { return joined(nearest_bfloat(a).bits, nearest_bfloat(b).bits); },
+      [](float a, float b) {
+        return Pair<Bfloat>{joined(nearest_bfloat(a).bits, nearest_bfloat(b).bits)};
+      },
       halves());
   lanewise(
       "v_cvt_pk_u16_u32", [](u32 a, u32 b) { return joined(saturated<u16>(a), saturated<u16>(b)); },

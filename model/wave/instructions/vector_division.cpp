@@ -88,14 +88,19 @@ WAVECHECK_INLINE T fix_up(T quotient, T denominator, T numerator, Constants sett
       negative);
 }
 
+constexpr Spread kDivides{.floats = Spread::Floats::divides};
+constexpr VectorTraits kFixesUp{.spread = kDivides, .sees_setting = true};
+
 template <class T>
 void add_division(const Lanewise& lanewise, const std::string& type) {
-  lanewise("v_div_scale_" + type, [](T x, T d, T n) { return scale(x, d, n); });
+  lanewise(
+      "v_div_scale_" + type, [](T x, T d, T n) { return scale(x, d, n); },
+      Spread{.floats = Spread::Floats::hides});
   lanewise("v_div_fmas_" + type, [](T a, T b, T c, bool vcc) { return finish(a, b, c, vcc); },
            {.own_denormals = true, .kind = VectorKind::division_fma});
   lanewise(
       "v_div_fixup_" + type, [](T q, T d, T n, Constants k) { return fix_up(q, d, n, k); },
-      kSeesSetting);
+      kFixesUp);
 }
 
 }  // namespace
@@ -105,8 +110,9 @@ void add_vector_division(InstructionSet& set) {
   add_division<float>(lanewise, "f32");
   add_division<double>(lanewise, "f64");
   const auto fix_up_half = [](Half q, Half d, Half n, Constants k) { return fix_up(q, d, n, k); };
-  lanewise("v_div_fixup_f16", fix_up_half, {.keeps_half = true, .sees_setting = true});
-  lanewise("v_div_fixup_legacy_f16", fix_up_half, kSeesSetting);
+  lanewise("v_div_fixup_f16", fix_up_half,
+           {.spread = kDivides, .keeps_half = true, .sees_setting = true});
+  lanewise("v_div_fixup_legacy_f16", fix_up_half, kFixesUp);
 }
 
 }  // namespace wavecheck::wave

@@ -12,9 +12,10 @@ WAVECHECK_INLINE bool keeps_bits(Constants setting) { return Setting(setting).ex
 // A rule says how its mnemonics spell "min" and "max", and what follows that.
 struct ByMode {
   static constexpr std::string_view kMin = "min", kMax = "max", kSuffix{};
-  static constexpr VectorTraits kOfTwo{.selects_number = true, .sees_setting = true};
+  static constexpr VectorTraits kOfTwo{
+      .spread = passing(), .selects_number = true, .sees_setting = true};
   static constexpr VectorTraits kOfThree{
-      .keeps_half = true, .selects_number = true, .sees_setting = true};
+      .spread = passing(), .keeps_half = true, .selects_number = true, .sees_setting = true};
   WAVECHECK_INLINE static auto min(auto a, auto b, Constants k) {
     return min_number(a, b, keeps_bits(k));
   }
@@ -25,14 +26,15 @@ struct ByMode {
 
 struct NanLoses {
   static constexpr std::string_view kMin = "min", kMax = "max", kSuffix = "_num";
-  static constexpr VectorTraits kOfTwo{}, kOfThree = kSeesSetting;
+  static constexpr VectorTraits kOfTwo{.spread = passing()};
+  static constexpr VectorTraits kOfThree{.spread = passing(), .sees_setting = true};
   WAVECHECK_INLINE static auto min(auto a, auto b, Constants) { return minimum_number(a, b); }
   WAVECHECK_INLINE static auto max(auto a, auto b, Constants) { return maximum_number(a, b); }
 };
 
 struct NanWins {
   static constexpr std::string_view kMin = "minimum", kMax = "maximum", kSuffix{};
-  static constexpr VectorTraits kOfTwo{}, kOfThree{};
+  static constexpr VectorTraits kOfTwo{.spread = passing()}, kOfThree = kOfTwo;
   WAVECHECK_INLINE static auto min(auto a, auto b, Constants) { return minimum(a, b); }
   WAVECHECK_INLINE static auto max(auto a, auto b, Constants) { return maximum(a, b); }
 };

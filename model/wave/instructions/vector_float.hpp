@@ -12,7 +12,7 @@ namespace wavecheck::wave {
 template <class T>
 using Working = std::conditional_t<std::is_same_v<T, Half>, float, T>;
 
-constexpr VectorTraits kOwnRounding{.own_rounding = true};
+constexpr VectorTraits kToWhole{.spread = passing(), .own_rounding = true};
 
 // The exponent of x as a mantissa in [0.5, 1); 0 for zero, infinity and NaN.
 template <class T>
@@ -33,13 +33,11 @@ WAVECHECK_INLINE T frexp_mantissa(T x) {
   return with_sign<T>(static_cast<Bits<T>>(fraction_bits | to_bits(T{0.5F})), is_negative(x));
 }
 
-// The host's arithmetic differs only in its choice of NaN.
-WAVECHECK_INLINE Likely<float> unless_nan(float result) { return {result, is_nan(result)}; }
-
+// The host's arithmetic, in the fast forms, differs only in its choice of NaN.
 template <class T>
 constexpr auto kFma = common_if<std::is_same_v<T, float>>(
     [](T a, T b, T c) { return fused(a, b, c); },
-    [](float a, float b, float c) { return unless_nan(std::fma(a, b, c)); });
+    [](float a, float b, float c) { return std::fma(a, b, c); });
 
 template <class T>
 void add_float_arithmetic(const Lanewise& lanewise, const std::string& type) {
@@ -48,20 +46,22 @@ void add_float_arithmetic(const Lanewise& lanewise, const std::string& type) {
     return "v_" + name + type + " v_pk_" + name + type;
   };
   constexpr bool kCommon = std::is_same_v<T, float>;
-  lanewise(both("add_"), common_if<kCommon>([](T a, T b) -> T { return add<W>(a, b); }));
-  lanewise(both("mul_"), common_if<kCommon>([](T a, T b) -> T { return multiply<W>(a, b); }));
+  lanewise(both("add_"), common_if<kCommon>([](T a, T b) -> T { return add<W>(a, b); },
+                                            [](float a, float b) { return a + b; }));
+  lanewise(both("mul_"), common_if<kCommon>([](T a, T b) -> T { return multiply<W>(a, b); },
+                                            [](float a, float b) { return a * b; }));
   constexpr bool kDouble = std::is_same_v<T, double>;
   lanewise(both("fma_"), kFma<T>,
            {.keeps_half = true, .kind = kDouble ? VectorKind::double_fma : VectorKind::plain});
 
   // The host's own rounding functions differ in whether they quieten a NaN.
-  lanewise("v_trunc_" + type, [](T a) -> T { return quieted(std::trunc(W{a})); }, kOwnRounding);
-  lanewise("v_floor_" + type, [](T a) -> T { return quieted(std::floor(W{a})); }, kOwnRounding);
-  lanewise("v_ceil_" + type, [](T a) -> T { return quieted(std::ceil(W{a})); }, kOwnRounding);
-  lanewise("v_rndne_" + type, [](T a) -> T { return quieted(std::nearbyint(W{a})); }, kOwnRounding);
+  lanewise("v_trunc_" + type, [](T a) -> T { return quieted(std::trunc(W{a})); }, kToWhole);
+  lanewise("v_floor_" + type, [](T a) -> T { return quieted(std::floor(W{a})); }, kToWhole);
+  lanewise("v_ceil_" + type, [](T a) -> T { return quieted(std::ceil(W{a})); }, kToWhole);
+  lanewise("v_rndne_" + type, [](T a) -> T { return quieted(std::nearbyint(W{a})); }, kToWhole);
   lanewise("v_fract_" + type,
            [](T a) -> T { return fraction<W>(a, from_bits<T>(to_bits(T{1.0F}) - 1)); });
-  lanewise("v_frexp_mant_" + type, [](T a) { return frexp_mantissa(a); });
+  lanewise("v_frexp_mant_" + type, [](T a) { return frexp_mantissa(a); }, passing());
 }
 
 // What doubles lack. A subtraction flips the sign even of a NaN.
@@ -69,7 +69,7 @@ template <class T>
 void add_narrow_float_arithmetic(const Lanewise& lanewise, const std::string& type) {
   lanewise("v_sub_" + type, common_if<std::is_same_v<T, float>>(
                                 [](T a, T b) -> T { return add<float>(a, negated(b)); },
-                                [](float a, float b) { return unless_nan(a - b); }));
+                                [](float a, float b) { return a - b; }));
   lanewise("v_subrev_" + type, [](T a, T b) -> T { return add<float>(b, negated(a)); });
 }
 

@@ -23,7 +23,7 @@ void add_vector_half(InstructionSet& set) {
       "v_frexp_exp_i16_f16", [](Half a) { return static_cast<i16>(frexp_exponent(a)); }, kInRange);
   lanewise(
       "v_pack_b32_f16", [](Half a, Half b) { return joined(quieted(a).bits, quieted(b).bits); },
-      halves());
+      passing(Spread::Rule::halves));
 
   add_mixed_fma(set, "v_fma_mix_f32", "f16", vector_op([](Half a) -> float { return a; }),
                 vector_op([](float a, float b, float c) -> Half { return fused_to_odd(a, b, c); }));

@@ -217,6 +217,12 @@ void lower_conversion(Lowering& lowering) {
   if (operands.keeps_bits) lowering.read_rows(lowering.operand(0), 1);
   const u32 rows = conversion.result_rows();
   operands.result = {lowering.write_rows(lowering.operand(0), rows), rows};
+  if (lowering.needs().invalid_floats) {
+    operands.floats = {
+        FloatCodes(name.from), FloatCodes(name.to), {}, operands.sources[scale_word]};
+    for (const auto [source, from_bit, to_bit] : conversion.elements)
+      operands.floats->routes.push_back({source, from_bit, to_bit});
+  }
   compute_wide(lowering, std::make_shared<Convert>(std::move(conversion), lowering.level()),
                operands);
   dpp.finish();

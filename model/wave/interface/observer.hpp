@@ -175,6 +175,9 @@ class Observer {
   struct Needs {
     bool accesses = false;
     bool definedness = false;
+    // These need definedness too.
+    bool inactive_lanes = false;  // a value that is taken from one counts as undefined
+    bool invalid_floats = false;  // NaNs and infinities are followed from where they are made
 
     bool operator==(const Needs&) const = default;
   };
@@ -217,6 +220,8 @@ class Observer {
   virtual void misaligned_access(const Site&, const StrayAccess&) {}
   // Needs::definedness.
   virtual void undefined_use(const Site&, const UndefinedUse&) {}
+  // Needs::invalid_floats.
+  virtual void invalid_float_shared(const Site&, const SharedFloat&) {}
 };
 
 }  // namespace wavecheck::wave

@@ -1,4 +1,5 @@
-// What observers hear when an undefined value decides something, or reaches the host.
+// What observers hear when an undefined value decides something, or an undefined or invalid one
+// reaches the host.
 #pragma once
 
 #include "model/memory/address_space.hpp"
@@ -15,6 +16,14 @@ struct UndefinedUse {
   u16 origin = 0;  // an Origin; report_undefined finds it if it is left out
   const memory::Allocation* allocation = nullptr;  // of that store
   u64 offset = 0;
+};
+
+// A NaN or an infinity that a kernel made is stored in memory that the host shares.
+struct SharedFloat {
+  LaneMask lanes;
+  u16 birth;  // a memory::Birth
+  const memory::Allocation* allocation;
+  u64 offset;  // of its top byte
 };
 
 }  // namespace wavecheck::wave

@@ -7,7 +7,7 @@
 
 namespace wavecheck::wave {
 
-// How undefined bits get from the sources to the result.
+// How undefined bits get from the sources to the result, and how NaNs and infinities do.
 struct Spread {
   enum class Rule : u8 {
     any,       // one undefined bit makes the whole result undefined
@@ -19,9 +19,19 @@ struct Spread {
     equality,  // or if a defined bit differs
   };
 
+  // For a function whose result is a float.
+  enum class Floats : u8 {
+    computes,  // it may make a NaN or an infinity
+    passes,    // it gives one only if a source is one; the result may also be an integer that packs
+               // them
+    divides,   // it finishes a division: the first source is an estimate, and does not count
+    hides,     // it prepares a division, and what it gives does not count
+  };
+
   Rule rule = Rule::any;
   u8 controls = 0;             // bit i: source i selects or shifts, so `any` holds for it
   bool wide_controls = false;  // otherwise only as many bits count as a shift of the value has
+  Floats floats = Floats::computes;
 };
 
 template <class... Index>
@@ -35,6 +45,9 @@ constexpr Spread carry(Index... controls) {
 }
 
 constexpr Spread with_wide_controls(Spread spread) { return {spread.rule, spread.controls, true}; }
+constexpr Spread passing(Spread::Rule rule = Spread::Rule::any) {
+  return {.rule = rule, .floats = Spread::Floats::passes};
+}
 constexpr Spread order() { return {Spread::Rule::order}; }
 constexpr Spread equality() { return {Spread::Rule::equality}; }
 constexpr Spread any_used() { return {Spread::Rule::any_used}; }

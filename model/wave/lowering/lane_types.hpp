@@ -66,6 +66,8 @@ enum class Type : u8 {
   u32,
   i32,
   f32,
+  fp8_quad,
+  bf8_quad,
   f16_pair,
   bf16_pair,
   u64,

@@ -19,6 +19,8 @@
 
 namespace wavecheck::wave {
 
+struct Unfused;
+
 // A scalar register or a constant: its value is the slot's, or-ed with the constant.
 struct ScalarSource {
   Slot slot = kZeroSlots;
@@ -30,6 +32,7 @@ struct Lowered {
   std::vector<Role> roles;          // of the steps
   std::optional<Step> single_step;  // does what they do, but for definedness
   std::vector<std::shared_ptr<const void>> payloads;
+  std::vector<Unfused*> watched;     // those of its shortcut that may go on in `steps`
   std::optional<Mode> next_mode;     // MODE after the instruction, if that changes it
   std::optional<u64> branch_target;  // the last step's data is to point at that code
   bool falls_through = true;

@@ -24,6 +24,9 @@ struct Role {
   Type result = Type::none;
   bool carries = false;
   const FusedForms* fused = nullptr;
+  // Its function, if the NaNs and infinities that this may make are looked for. The step before it
+  // is then the one that tracks it.
+  const Function* watched = nullptr;
 
   static Role of(Kind kind, const Function& function) {
     return {kind, function.sources, function.result, function.carries, function.fused};

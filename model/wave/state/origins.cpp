@@ -1,5 +1,8 @@
 #include "model/wave/state/origins.hpp"
 
+#include <cmath>
+
+#include "model/memory/record_table.hpp"
 #include "model/wave/state/shadow.hpp"
 #include "model/wave/state/worker_state.hpp"
 
@@ -27,6 +30,11 @@ memory::Origin origin_of_operands(const Wave& wave, const Operation& operation, 
   return memory::kForgotten;
 }
 
+std::string name_of(const isa::Instruction& instruction) {
+  const auto& parts = instruction.parts;
+  return parts.size() == 2 ? parts[0].mnemonic + " :: " + parts[1].mnemonic : instruction.mnemonic;
+}
+
 }  // namespace
 
 memory::Origin read_unwritten(const Wave& wave, const Step* step, Space space,
@@ -47,7 +55,7 @@ memory::Origin read_unwritten(const Wave& wave, const Step* step, Space space,
 }
 
 memory::Origin computed_from(const Wave& wave, const Step* step, memory::Origin origin) {
-  if (memory::is_computed(origin)) return origin;
+  if (memory::is_garbage(origin)) return origin;
   memory::Origins& origins = wave.worker->memory->origins();
   const auto describe = [&] {
     memory::History history = origins.history(origin);
@@ -57,6 +65,44 @@ memory::Origin computed_from(const Wave& wave, const Step* step, memory::Origin 
   };
   return memory::kComputed |
          origins.intern(key_at(wave, step, origin % memory::kEchoed), std::cref(describe));
+}
+
+memory::Origin read_inactive_lane(Wave& wave, const Step* step, u32 source_lane) {
+  wave.shadow->active_at_exchange = wave.exec();
+  const auto describe = [&] {
+    return memory::History{.source = memory::History::Source::inactive_lane,
+                           .offset = source_lane,
+                           .read = site_of(wave, step).path(),
+                           .read_kernel_entry = wave.worker->launch->entry};
+  };
+  return wave.worker->memory->origins().intern_inactive_lane(key_at(wave, step, 0),
+                                                             std::cref(describe));
+}
+
+memory::Birth record_birth(const Wave& wave, const Step* step, const FloatFault& fault) {
+  const auto describe = [&] {
+    return memory::FloatBirth{.cause = fault.cause,
+                              .result = fault.result,
+                              .format = std::string(fault.format),
+                              .operands = {fault.operands.begin(), fault.operands.end()},
+                              .infinity = fault.infinity,
+                              .instruction = name_of(step->operation->instruction),
+                              .path = site_of(wave, step).path(),
+                              .kernel_entry = wave.worker->launch->entry};
+  };
+  const u64 kind = std::isnan(fault.result) ? 0 : fault.result < 0 ? 1 : 2;
+  const u64 subject = u64{fault.infinity} << 16 | static_cast<u64>(fault.cause) << 8 | kind;
+  const memory::Birth birth = wave.worker->memory->origins().float_births().intern(
+      key_at(wave, step, memory::Origins::key_of(1, subject)), std::cref(describe));
+  return birth != 0 ? birth : memory::kForgottenBirth;
+}
+
+u16 record_float_store(const Wave& wave, const Step* step) {
+  const auto describe = [&] {
+    return memory::FloatStore{site_of(wave, step).path(), wave.worker->launch->entry};
+  };
+  return wave.worker->memory->origins().float_stores().intern(key_at(wave, step, 0),
+                                                              std::cref(describe));
 }
 
 void report_undefined(const Wave& wave, const Step* step, UndefinedUse use) {

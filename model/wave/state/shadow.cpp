@@ -10,11 +10,15 @@ void Shadow::reset() {
   slots[kZeroSlots] = slots[kZeroSlots + 1] = 0;
   for_each_lane(std::exchange(changed_blocks_, 0), [this](u32 block) {
     std::fill_n(&tainted_[block * kBlockRows], kBlockRows, ~LaneMask{0});
+    std::fill_n(&last_written_[block * kBlockRows], kBlockRows, 0);
   });
   for_each_lane(std::exchange(tainted_blocks_, 0), [this](u32 block) {
     std::fill_n(&usual_[block * kBlockRows], kBlockRows, Usual{0, kUnwritten});
   });
   tainted_[kZeroRow] = tainted_[kLaneRow] = 0;
+  last_written_[kZeroRow] = ~LaneMask{0};
+  active_at_exchange = 0;
+  floats.reset();
 }
 
 memory::Origin Shadow::origin_in(u32 first, u32 count, LaneMask lanes) const {

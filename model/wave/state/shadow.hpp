@@ -5,6 +5,7 @@
 
 #include "model/memory/memory_shadow.hpp"
 #include "model/wave/base/lanes.hpp"
+#include "model/wave/state/float_marks.hpp"
 #include "model/wave/state/registers.hpp"
 
 namespace wavecheck::wave {
@@ -29,7 +30,9 @@ class Shadow {
   std::array<memory::Origin, kSlots> slot_origins;
   memory::MemoryShadow* lds = nullptr;
   memory::MemoryShadow* scratch = nullptr;
-  u32 scratch_written = 0;  // no lane has written at this offset or above
+  u32 scratch_written = 0;          // no lane has written at this offset or above
+  LaneMask active_at_exchange = 0;  // EXEC when a value was last taken from an inactive lane
+  FloatMarks floats;
 
   // Everything is undefined, but for the constant rows and slots.
   void reset();
@@ -44,9 +47,13 @@ class Shadow {
   void define(u32 first, u32 count, LaneMask lanes) {
     for (u32 row = first; row < first + count; ++row) {
       tainted_[row] &= ~lanes;
+      last_written_[row] = lanes;
       changed_blocks_ |= u64{1} << row / kBlockRows;
     }
   }
+
+  // The lanes that the last write to the row reached, and perhaps more. The others are left over.
+  [[nodiscard]] LaneMask last_written(u32 row) const { return last_written_[row]; }
 
   [[nodiscard]] Taint taint(u32 row, u32 lane) const {
     if (!has_lane(tainted_[row], lane)) return {};
@@ -70,7 +77,9 @@ class Shadow {
   [[nodiscard]] memory::Origin origin_in(u32 first, u32 count, LaneMask lanes) const;
 
   void set(u32 row, LaneMask lanes, Taint taint) {
+    const LaneMask earlier = last_written_[row];  // one write may set its lanes in several calls
     define(row, 1, lanes);
+    last_written_[row] |= earlier;
     if (taint.bits == 0) return;
     tainted_blocks_ |= u64{1} << row / kBlockRows;
     Usual& usual = usual_[row];
@@ -85,7 +94,9 @@ class Shadow {
   }
 
   [[nodiscard]] Taint scalar_taint(u32 slot) const { return {slots[slot], slot_origins[slot]}; }
+  // Also clears the slot's mark in `floats`.
   void set_scalar(u32 slot, Taint taint) {
+    floats.set_scalar(slot, {});
     slots[slot] = taint.bits;
     slot_origins[slot] = taint.origin;
   }
@@ -117,6 +128,7 @@ class Shadow {
   u64 changed_blocks_ = (u64{1} << kRows / kBlockRows) - 1;  // since the last reset
   u64 tainted_blocks_ = changed_blocks_;
   std::array<LaneMask, kRows> tainted_;
+  std::array<LaneMask, kRows> last_written_;
   std::array<Usual, kRows> usual_;
   std::array<std::array<Taint, kMaxLanes>, kRows> own_;
 };

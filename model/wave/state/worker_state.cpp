@@ -17,6 +17,8 @@ void WorkerState::begin(const PreparedLaunch& next, Counters& shared) {
     const Observer::Needs its = observer->needs();
     needs.accesses |= its.accesses;
     needs.definedness |= its.definedness;
+    needs.inactive_lanes |= its.inactive_lanes;
+    needs.invalid_floats |= its.invalid_floats;
   }
   take_reach();
   jumps_.fill({});

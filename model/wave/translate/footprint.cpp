@@ -15,7 +15,7 @@ namespace {
 // Its constants are rows and slots to check, `dst` and `carry` rows to define, and `src` slots.
 using Four = std::array<u16, 4>;
 
-const Step* check(Wave& wave, const Step* step) {
+const Step* check_undefined(Wave& wave, const Step* step) {
   Shadow& shadow = *wave.shadow;
   const LaneMask active = wave.exec();
   LaneMask lanes = 0;
@@ -27,6 +27,28 @@ const Step* check(Wave& wave, const Step* step) {
   shadow.define(step->carry, 1, active);
   for (const Slot slot : step->src) shadow.slots[slot] = 0;
   return step + 1;
+}
+
+// For a wave that has made or loaded a NaN or an infinity.
+[[gnu::noinline]] const Step* check_with_marks(Wave& wave, const Step* step) {
+  FloatMarks& floats = wave.shadow->floats;
+  const LaneMask active = wave.exec();
+  LaneMask lanes = 0;
+  u32 bytes = 0;
+  for (const Row row : std::bit_cast<Four>(step->constant[0])) lanes |= floats.lanes(row);
+  for (const Slot slot : std::bit_cast<Four>(step->constant[1])) bytes |= floats.scalar(slot).bytes;
+  if (((lanes & active) | bytes) != 0 || check_undefined(wave, step) != step + 1)
+    return &step->payload<Step>();
+  floats.clear(step->dst, 1, active);
+  floats.clear(step->carry, 1, active);
+  for (const Slot slot : step->src) floats.set_scalar(slot, {});
+  return step + 1;
+}
+
+const Step* check(Wave& wave, const Step* step) {
+  if (wave.shadow->floats.any()) [[unlikely]]
+    return check_with_marks(wave, step);
+  return check_undefined(wave, step);
 }
 
 // Takes the last few from the list. The rest are `filler`.

@@ -15,8 +15,8 @@ class Footprint {
   void add(std::span<const Step> steps, std::span<const Role> roles);
   [[nodiscard]] bool changes_exec() const { return changes_exec_; }
 
-  // Steps that go on at `tracked` if any bit that is read is undefined. Otherwise they define all
-  // that will be written, and fall through.
+  // Steps that go on at `tracked` if anything that is read is undefined or marked. Otherwise they
+  // define all that will be written, and fall through.
   [[nodiscard]] std::vector<Step> guard(const Step* tracked, const Operation* operation) const;
 
  private:

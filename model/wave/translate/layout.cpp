@@ -2,6 +2,7 @@
 #include <atomic>
 #include <utility>
 
+#include "model/wave/lowering/fused_forms.hpp"
 #include "model/wave/state/chain.hpp"
 #include "model/wave/state/worker_state.hpp"
 #include "model/wave/translate/footprint.hpp"
@@ -85,6 +86,10 @@ class Translator::Layout {
           {.run = kChained<note_approximate>, .data = noted.get(), .operation = &operation});
     }
     if (stretch_ && reached.shortcut && reached.next) {
+      for (Unfused* unfused : reached.watched) {
+        unfused->tracked = stretch_->tracked;
+        unfused->position += stretch_->tracked->size() + events.before.size();
+      }
       append(steps_, events, *reached.shortcut);
       append(*stretch_->tracked, events, reached.steps);
       stretch_->footprint.add(reached.steps, reached.roles);

@@ -11,11 +11,15 @@ namespace {
 
 using Kind = Role::Kind;
 
+constexpr i32 kLargestFloat = 0x7f7f'ffff;  // as bits; the next is infinity
+
 // One of an instruction's steps.
 struct Part {
   Step step;
   Role role;
-  u32 uniform = 0;  // the sources that fusing has turned from rows into slots
+  std::size_t position;  // among the tracked steps
+  u32 uniform = 0;       // the sources that fusing has turned from rows into slots
+  bool fused = false;
   bool dropped = false;
 
   [[nodiscard]] bool reads(Row first, u32 count) const {
@@ -66,7 +70,7 @@ class Fuser {
     parts_.reserve(lowered.steps.size());
     for (std::size_t i = 0; i < lowered.steps.size(); ++i)
       if (lowered.roles[i].kind != Kind::tracks)
-        parts_.push_back({lowered.steps[i], lowered.roles[i]});
+        parts_.push_back({lowered.steps[i], lowered.roles[i], i});
   }
 
   std::vector<Step> fuse() && {
@@ -80,8 +84,13 @@ class Fuser {
     }
     std::vector<Step> steps;
     steps.reserve(parts_.size());
-    for (const Part& part : parts_)
+    for (Part& part : parts_) {
+      if (part.role.watched != nullptr && !part.fused) {
+        part.step.data = keep_unfused(part);
+        part.step.run = kChained<run_watched>;
+      }
       if (!part.dropped) steps.push_back(part.step);
+    }
     return steps;
   }
 
@@ -143,9 +152,10 @@ class Fuser {
       fused.src[i] = fillers[i] != nullptr ? fillers[i]->step.src[0] : kZeroSlots;
       if (fillers[i] != nullptr) constants[i] = static_cast<i32>(fillers[i]->step.constant[0]);
     }
+    constants.back() = role.watched != nullptr ? kLargestFloat : kLargestFloat + 1;
     fused.run = form_of(role, uniform);
     fused.constant = std::bit_cast<decltype(fused.constant)>(constants);
-    if (role.fused->doubts) fused.data = keep_unfused(fillers, part.step);
+    if (role.fused->doubts) fused.data = keep_unfused(part);
     if (packer != nullptr) {
       fused.carry = packer->step.dst;
       fused.inverted = packer->step.inverted;
@@ -153,17 +163,27 @@ class Fuser {
     }
     part.step = fused;
     part.uniform = uniform;
+    part.fused = true;
   }
 
-  const Step* keep_unfused(std::span<const Part* const> fillers, const Step& step) {
-    auto steps = std::make_shared<std::vector<Step>>();
-    steps->reserve(fillers.size() + 2);
-    for (const Part* filler : fillers)
-      if (filler != nullptr) steps->push_back(filler->step);
-    steps->push_back(step);
-    steps->push_back(kLastStep);
-    lowered_.payloads.push_back(steps);
-    return steps->data();
+  const Unfused* keep_unfused(const Part& part) {
+    auto unfused =
+        std::make_shared<Unfused>(Unfused{.step = part.step, .watched = part.role.watched});
+    for (std::size_t i = 0; i < part.position; ++i) {
+      const Kind kind = lowered_.roles[i].kind;
+      if ((kind == Kind::broadcast || kind == Kind::expand) && is_temporary(lowered_.steps[i].dst))
+        unfused->fillers.push_back(lowered_.steps[i]);
+    }
+    if (part.role.watched != nullptr) {
+      unfused->position = part.position - 1;
+      lowered_.watched.push_back(unfused.get());
+      if (part.reads(part.step.dst, dwords_of(part.role.result))) {
+        unfused->step.dst = kStagingRows;
+        unfused->step.masked = false;
+      }
+    }
+    lowered_.payloads.push_back(unfused);
+    return unfused.get();
   }
 
   Lowered& lowered_;

@@ -115,6 +115,7 @@ Translator::Reached Translator::reach(Place place, const Translation& translatio
     reached.steps = lowered.steps;
     reached.roles = lowered.roles;
     reached.shortcut = shortcut_of(lowered, variant.level, variant.wave_size);
+    reached.watched = std::move(lowered.watched);
   }
   std::ranges::move(lowered.payloads, std::back_inserter(payloads_));
   return reached;

@@ -59,6 +59,7 @@ class Translator final : public Program {
     // the roles of `steps`.
     std::optional<std::vector<Step>> shortcut;
     std::vector<Role> roles;
+    std::vector<Unfused*> watched;  // as in Lowered
     bool approximate = false;
     bool is_entry = false;  // more leads to it than one instruction that falls through
   };

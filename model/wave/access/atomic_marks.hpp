@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+
+#include "model/wave/state/float_marks.hpp"
+#include "model/wave/state/located.hpp"
+#include "model/wave/state/wave.hpp"
+
+namespace wavecheck::wave {
+
+// Carries the marks of made floats through one step of emit_atomic, which may also make one.
+class AtomicMarks {
+ public:
+  AtomicMarks(Wave& wave, const Step* step) : wave_(wave), step_(step) {}
+
+  // Comes before a group's lanes, and says whether they are to be followed.
+  [[nodiscard]] bool begin(const LaneGroup& group);
+  // After the lane has done its work, in which it found `old`.
+  void follow(const LaneGroup& group, u32 lane, u64 old);
+  // For a step that returns the old values, after all its lanes.
+  void set_returned() const;
+
+ private:
+  using Marks = std::array<Mark, 2>;  // for each dword
+
+  [[nodiscard]] Marks after_arithmetic(u32 lane, u64 old, u64 updated, Marks stored) const;
+  [[nodiscard]] Marks after_choice(u32 lane, u64 old, u64 updated, Marks stored) const;
+
+  Wave& wave_;
+  const Step* step_;
+  bool meets_marks_ = false;
+  std::array<MarkRow, 2> returned_;
+};
+
+}  // namespace wavecheck::wave
