@@ -37,20 +37,23 @@ MatrixCase::MatrixCase(std::string_view target_name, std::string_view mnemonic,
 }
 
 std::shared_ptr<const wave::MatrixUnit> MatrixCase::unit(wave::CpuLevel level) const {
-  return wave::MatrixUnit::make(*target, shape.mnemonic, modifiers, level);
+  return wave::MatrixUnit::make(*target, shape.mnemonic, modifiers, level, shape.wave_size);
 }
 
 std::string MatrixCase::name() const {
-  return std::string(target->name) + " " + shape.mnemonic +
-         " cbsz:" + std::to_string(modifiers.cbsz) + " blgp:" + std::to_string(modifiers.blgp);
+  return std::string(target->name) + " " + shape.mnemonic + " in " +
+         std::to_string(shape.wave_size) + " lanes, cbsz:" + std::to_string(modifiers.cbsz) +
+         " blgp:" + std::to_string(modifiers.blgp);
 }
 
 std::vector<MatrixCase> all_matrix_cases() {
   std::vector<MatrixCase> cases;
-  for (const Target& each : all_targets())
-    for (const std::string& mnemonic : wave::MatrixUnit::mnemonics(each)) {
+  for (const Target& each : representative_targets())
+    for (const layout::MatrixInstruction& instruction : layout::matrix_instructions(each)) {
+      const std::string& mnemonic = instruction.mnemonic;
       const std::string_view target = each.name;
       cases.emplace_back(target, mnemonic);
+      if (each.has_both_wave_sizes) cases.emplace_back(target, mnemonic).shape.wave_size = 64;
       if (mnemonic.find("_iu") != std::string::npos)
         for (u32 signs = 1; signs < 4; ++signs)
           cases.emplace_back(target, mnemonic,
@@ -71,7 +74,7 @@ std::vector<wave::CpuLevel> host_levels() {
 
 Operands::Operands(const MatrixCase& instruction) : instruction_(instruction) {
   for (const Operand operand : {Operand::a, Operand::b, Operand::c, Operand::d})
-    place(operand, layout::fragment(instruction.shape, operand).placements());
+    placements_[index(operand)] = layout::fragment(instruction.shape, operand).placements();
   scale_a.fill(0x7f7f7f7f);
   scale_b.fill(0x7f7f7f7f);
 }
@@ -89,10 +92,6 @@ const number::Format& Operands::format(Operand operand) const {
 
 const std::vector<Placement>& Operands::placements(Operand operand) const {
   return placements_[index(operand)];
-}
-
-void Operands::place(Operand operand, std::vector<Placement> placements) {
-  placements_[index(operand)] = std::move(placements);
 }
 
 u64 Operands::code(Operand operand, const Placement& at) const {

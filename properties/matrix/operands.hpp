@@ -33,8 +33,8 @@ struct MatrixCase {
   [[nodiscard]] std::string name() const;
 };
 
-// Every instruction. The f8f6f4 ones come once for each format of A, with another for B, and the
-// integer WMMA once for each pair of signs.
+// Every dense instruction, in each size of wave. The f8f6f4 ones come once for each format of A,
+// with another for B, and the integer WMMA once for each pair of signs.
 std::vector<MatrixCase> all_matrix_cases();
 
 // All registers start as zero, and all scales as 1.
@@ -49,8 +49,6 @@ class Operands {
 
   [[nodiscard]] const number::Format& format(Operand operand) const;
   [[nodiscard]] const std::vector<Placement>& placements(Operand operand) const;
-  // Takes the places of the elements from elsewhere than model/layout.
-  void place(Operand operand, std::vector<Placement> placements);
 
   [[nodiscard]] u64 code(Operand operand, const Placement& at) const;
   [[nodiscard]] double value(Operand operand, const Placement& at) const;

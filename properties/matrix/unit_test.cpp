@@ -52,7 +52,7 @@ TEST_CASE("every matrix instruction multiplies matrices, and writes D's register
 TEST_CASE("a matrix unit is made once, and only for the target's instructions") {
   CHECK(make("gfx942", "v_mfma_f32_32x32x8_f16") == make("gfx942", "v_mfma_f32_32x32x8_f16"));
   CHECK(make("gfx942", "v_add_f32") == nullptr);
-  CHECK(make("gfx942", "v_smfmac_f32_16x16x32_f16") == nullptr);
+  CHECK(make("gfx90a", "v_smfmac_f32_16x16x32_f16") == nullptr);
   CHECK(make("gfx950", "v_mfma_f32_32x32x4_xf32") == nullptr);
   CHECK(make("gfx1100", "v_wmma_f32_16x16x16_fp8_fp8") == nullptr);
 }

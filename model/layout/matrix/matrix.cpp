@@ -1,9 +1,10 @@
-// Which dense matrix instructions each target has.
+// Which matrix instructions each target has.
 #include "model/layout/matrix/matrix.hpp"
 
 #include <algorithm>
 #include <array>
 #include <initializer_list>
+#include <utility>
 
 #include "model/layout/base/reject.hpp"
 
@@ -44,7 +45,8 @@ class Catalogue {
                                               : scale == "scale16_" ? 16
                                                                     : 32,
                                .cores = target_.matrix_cores,
-                               .has_both_wave_sizes = target_.has_both_wave_sizes});
+                               .has_both_wave_sizes = target_.has_both_wave_sizes,
+                               .sparse = sparse});
   }
 
   void add_8_bit_floats(std::string_view result, std::initializer_list<Shape> shapes) {
@@ -52,8 +54,10 @@ class Catalogue {
       add(result, inputs, shapes);
   }
 
-  std::vector<MatrixInstruction> take() { return std::move(instructions_); }
+  // Gives what has been added since the last call.
+  std::vector<MatrixInstruction> take() { return std::exchange(instructions_, {}); }
 
+  bool sparse = false;
   bool spells_blocks = true;  // "32x32x4_2b_f16", not "32x32x4f16"
 
  private:
@@ -70,8 +74,10 @@ class Catalogue {
                     std::string_view inputs) const {
     std::string joint = shape.blocks > 1 ? fmt::format("_{}b_", shape.blocks) : "_";
     if (!spells_blocks) joint.clear();
-    return fmt::format("v_{}_{}{}_{}x{}x{}{}{}", target_.matrix_cores.is_mfma() ? "mfma" : "wmma",
-                       scale, result, shape.m, shape.n, shape.k, joint, inputs);
+    const char* const kind = target_.matrix_cores.is_mfma() ? (sparse ? "smfmac" : "mfma")
+                                                            : (sparse ? "swmmac" : "wmma");
+    return fmt::format("v_{}_{}{}_{}x{}x{}{}{}", kind, scale, result, shape.m, shape.n, shape.k,
+                       joint, inputs);
   }
 
   const Target& target_;
@@ -166,9 +172,30 @@ void add_gfx1250_wmma(Catalogue& list) {
   }
 }
 
-std::vector<MatrixInstruction> instructions_of(const Target& target) {
-  Catalogue list(target);
-  switch (target.generation) {
+// `k` is that of the 16x16 forms of 16-bit inputs.
+void add_smfmac(Catalogue& list, int k) {
+  for (const char* inputs : {"f16", "bf16"})
+    list.add("f32", inputs, {{32, 32, k / 2}, {16, 16, k}});
+  list.add("i32", "i8", {{32, 32, k}, {16, 16, 2 * k}});
+  list.add_8_bit_floats("f32", {{32, 32, k}, {16, 16, 2 * k}});
+}
+
+void add_rdna4_swmmac(Catalogue& list) {
+  add_16_bit_wmma(list, {16, 16, 32});
+  list.add("i32", "iu8", {{16, 16, 32}});
+  list.add("i32", "iu4", {{16, 16, 32}, {16, 16, 64}});
+  list.add_8_bit_floats("f32", {{16, 16, 32}});
+}
+
+void add_gfx1250_swmmac(Catalogue& list) {
+  add_16_bit_wmma(list, {16, 16, 64});
+  list.add("bf16f32", "bf16", {{16, 16, 64}});
+  list.add("i32", "iu8", {{16, 16, 128}});
+  for (const char* result : {"f32", "f16"}) list.add_8_bit_floats(result, {{16, 16, 128}});
+}
+
+void add_dense(Catalogue& list, Generation generation) {
+  switch (generation) {
     case Generation::gcn5:
     case Generation::rdna2: break;
     case Generation::cdna1: add_cdna1_mfma(list); break;
@@ -179,25 +206,61 @@ std::vector<MatrixInstruction> instructions_of(const Target& target) {
     case Generation::rdna4: add_rdna4_wmma(list); break;
     case Generation::gfx1250: add_gfx1250_wmma(list); break;
   }
-  return list.take();
+}
+
+void add_sparse(Catalogue& list, Generation generation) {
+  list.sparse = true;
+  switch (generation) {
+    case Generation::gcn5:
+    case Generation::cdna1:
+    case Generation::cdna2:
+    case Generation::rdna2:
+    case Generation::rdna3: break;
+    case Generation::cdna3: add_smfmac(list, 32); break;
+    case Generation::cdna4:
+      for (const int k : {32, 64}) add_smfmac(list, k);
+      break;
+    case Generation::rdna4: add_rdna4_swmmac(list); break;
+    case Generation::gfx1250: add_gfx1250_swmmac(list); break;
+  }
+}
+
+struct Lists {
+  std::vector<MatrixInstruction> dense, sparse;
+};
+
+const Lists& lists_of(const Target& target) {
+  static const auto kLists = [] {
+    std::vector<Lists> all;
+    for (const Target& each : all_targets()) {
+      Catalogue list(each);
+      Lists& lists = all.emplace_back();
+      add_dense(list, each.generation);
+      lists.dense = list.take();
+      add_sparse(list, each.generation);
+      lists.sparse = list.take();
+    }
+    return all;
+  }();
+  const std::span targets = all_targets();
+  const auto row = std::ranges::find(targets, target.name, &Target::name);
+  return kLists.at(static_cast<std::size_t>(row - targets.begin()));
 }
 
 }  // namespace
 
 std::span<const MatrixInstruction> matrix_instructions(const Target& target) {
-  static const auto kLists = [] {
-    std::vector<std::vector<MatrixInstruction>> lists;
-    for (const Target& each : all_targets()) lists.push_back(instructions_of(each));
-    return lists;
-  }();
-  const std::span targets = all_targets();
-  const auto alike = std::ranges::find(targets, target.generation, &Target::generation);
-  return kLists.at(static_cast<std::size_t>(alike - targets.begin()));
+  return lists_of(target).dense;
+}
+
+std::span<const MatrixInstruction> sparse_matrix_instructions(const Target& target) {
+  return lists_of(target).sparse;
 }
 
 const MatrixInstruction* find_matrix_instruction(const Target& target, std::string_view mnemonic) {
-  for (const MatrixInstruction& instruction : matrix_instructions(target))
-    if (instruction.mnemonic == mnemonic) return &instruction;
+  for (const std::span list : {matrix_instructions(target), sparse_matrix_instructions(target)})
+    for (const MatrixInstruction& instruction : list)
+      if (instruction.mnemonic == mnemonic) return &instruction;
   return nullptr;
 }
 
@@ -218,6 +281,13 @@ MatrixInstruction with_wave_size(MatrixInstruction instruction, int wave_size) {
       !(instruction.has_both_wave_sizes && (wave_size == 32 || wave_size == 64)))
     reject("{} does not run in a wave of {} lanes", instruction.mnemonic, wave_size);
   instruction.wave_size = wave_size;
+  return instruction;
+}
+
+MatrixInstruction with_index_key(MatrixInstruction instruction, int key) {
+  if (!instruction.sparse) reject("{} is dense, and so has no index", instruction.mnemonic);
+  require_within(key, 0, instruction.index_keys() - 1, "the index key of " + instruction.mnemonic);
+  instruction.index_key = key;
   return instruction;
 }
 

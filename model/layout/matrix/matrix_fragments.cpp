@@ -1,6 +1,8 @@
 // The register layout of each matrix operand, as a tile distribution.
 #include <algorithm>
+#include <array>
 
+#include "model/layout/base/reject.hpp"
 #include "model/layout/matrix/matrix.hpp"
 
 namespace wavecheck::layout {
@@ -9,6 +11,7 @@ namespace {
 using Fragments = MatrixCores::Fragments;
 
 constexpr int kRegisterBits = 32;
+constexpr number::Format kIndexFormat{"uint2", number::Kind::unsigned_integer, 2};
 
 // Encodings below have the axes (block, i, j). For A and B, i is m or n, and j is k.
 constexpr Digit kCopy{0, 0};
@@ -16,29 +19,54 @@ constexpr Digit block(std::int64_t minor) { return {1, minor}; }
 constexpr Digit i(std::int64_t minor) { return {2, minor}; }
 constexpr Digit j(std::int64_t minor) { return {3, minor}; }
 
-// How many consecutive k a lane holds before the next group of lanes takes its turn.
-int run_of_k(const MatrixInstruction& op, int bits, int groups) {
-  const int whole_share = op.k / groups;
-  if (op.cores.fragments == Fragments::wmma_split && bits == 16) return 4;
-  if (op.cores.fragments != Fragments::wmma_wide && !op.selects_formats) return whole_share;
-  return std::min(whole_share, bits < 8 ? 32 : 128 / bits);
+// A, B or the index, as `rows` lines of `depth` elements. The index lies as A does, so it has the
+// `bits` of A's elements.
+struct Input {
+  Operand operand;
+  int rows, depth, bits;
+};
+
+Input input_of(const MatrixInstruction& op, Operand operand) {
+  if (operand == Operand::b) return {operand, op.n, op.k, op.b.bits};
+  return {operand, op.m, op.products(), op.a.bits};
 }
 
-Encoding input_encoding(const MatrixInstruction& op, int rows, int bits) {
+// How many consecutive k a lane holds before the next group of lanes takes its turn.
+int run_of_k(const MatrixInstruction& op, const Input& input, int groups) {
+  const int whole_share = input.depth / groups;
+  const int in_128_bits = input.bits < 8 ? 32 : 128 / input.bits;
+  const bool is_sparse_b = op.sparse && input.operand == Operand::b;
+  switch (op.cores.fragments) {
+    case Fragments::wmma_split: return input.bits == 16 ? input.depth / 4 : whole_share;
+    case Fragments::wmma_wide:
+      // A lane's indices are consecutive, although its elements of A are not.
+      if (input.operand == Operand::index) break;
+      return std::min(whole_share, is_sparse_b ? 2 * in_128_bits : in_128_bits);
+    case Fragments::mfma:
+      if (op.selects_formats || is_sparse_b) return std::min(whole_share, in_128_bits);
+      break;
+    case Fragments::none:
+    case Fragments::wmma_copied: break;
+  }
+  return whole_share;
+}
+
+Encoding input_encoding(const MatrixInstruction& op, const Input& input) {
+  const int rows = input.rows, depth = input.depth;
   if (op.has_copies())
-    return {{op.wave_size / rows}, {{}, {rows}, {op.k}}, {{kCopy, i(0)}}, {j(0)}};
-  if (op.cores.fragments == Fragments::wmma_split && op.wave_size == 64 && bits < 16) {
+    return {{op.wave_size / rows}, {{}, {rows}, {depth}}, {{kCopy, i(0)}}, {j(0)}};
+  if (op.cores.fragments == Fragments::wmma_split && op.wave_size == 64 && input.bits < 16) {
     // The upper 32 lanes take the second half of what the lower ones hold in wave32, unless that
     // is a single register of 4-bit values: then they hold nothing.
-    if (op.k * bits == 2 * kRegisterBits)
-      return {{}, {{}, {rows}, {2, op.k / 2}}, {{j(0), i(0)}}, {j(1)}};
-    return {{}, {{}, {rows}, {2, 2, op.k / 4}}, {{j(1), j(0), i(0)}}, {j(2)}};
+    if (depth * input.bits == 2 * kRegisterBits)
+      return {{}, {{}, {rows}, {2, depth / 2}}, {{j(0), i(0)}}, {j(1)}};
+    return {{}, {{}, {rows}, {2, 2, depth / 4}}, {{j(1), j(0), i(0)}}, {j(2)}};
   }
   const int side = std::min(rows, op.n);  // a 32x16 instruction is two of 16x16
   const int groups = op.wave_size / (side * op.blocks);
-  const int run = run_of_k(op, bits, groups);
+  const int run = run_of_k(op, input, groups);
   return {{},
-          {{op.blocks}, {rows / side, side}, {op.k / (groups * run), groups, run}},
+          {{op.blocks}, {rows / side, side}, {depth / (groups * run), groups, run}},
           {{j(1), block(0), i(1)}},
           {i(0), j(0), j(2)}};
 }
@@ -90,6 +118,7 @@ Encoding simplified(const Encoding& full, bool keep_block_axis) {
 std::string_view caveat(const MatrixInstruction& op, bool is_input, int bits) {
   constexpr std::string_view kOrderOfK =
       "sources disagree on the order of k; D is the same whenever A and B use the same order";
+  if (op.sparse) return op.cores.fragments_doubt;
   switch (op.cores.fragments) {
     case Fragments::wmma_split:
       if (is_input && (bits == 16 || op.k == 32)) return kOrderOfK;
@@ -106,18 +135,34 @@ std::string_view caveat(const MatrixInstruction& op, bool is_input, int bits) {
   return op.cores.fragments_doubt;
 }
 
+int index_bits_per_lane(const MatrixInstruction& op) {
+  const Distribution indices(input_encoding(op, input_of(op, Operand::index)));
+  return static_cast<int>(indices.slots()) * kIndexFormat.bits;
+}
+
 }  // namespace
 
+int MatrixInstruction::index_keys() const {
+  return sparse ? std::max(kRegisterBits / index_bits_per_lane(*this), 1) : 0;
+}
+
 Fragment fragment(const MatrixInstruction& instruction, Operand operand) {
-  const number::Format formats[] = {instruction.a, instruction.b, instruction.c, instruction.d};
-  const number::Format& format = formats[static_cast<int>(operand)];
-  const bool is_input = operand == Operand::a || operand == Operand::b;
-  const int rows = operand == Operand::b ? instruction.n : instruction.m;
-  const Encoding encoding =
-      is_input ? input_encoding(instruction, rows, format.bits) : result_encoding(instruction);
+  const bool is_index = operand == Operand::index;
+  if (is_index && !instruction.sparse)
+    reject("{} is dense, and so has no index", instruction.mnemonic);
+  const std::array formats{instruction.a, instruction.b, instruction.c, instruction.d,
+                           kIndexFormat};
+  const number::Format& format = formats.at(static_cast<std::size_t>(operand));
+  const bool is_input = operand != Operand::c && operand != Operand::d;
+  const Encoding encoding = is_input ? input_encoding(instruction, input_of(instruction, operand))
+                                     : result_encoding(instruction);
   const bool unpacked = !is_input && instruction.has_copies();
-  return {operand, Distribution(simplified(encoding, instruction.blocks > 1)), format,
-          unpacked ? kRegisterBits : format.bits, caveat(instruction, is_input, format.bits)};
+  return {operand,
+          Distribution(simplified(encoding, instruction.blocks > 1)),
+          format,
+          unpacked ? kRegisterBits : format.bits,
+          caveat(instruction, is_input, format.bits),
+          is_index ? instruction.index_key * index_bits_per_lane(instruction) : 0};
 }
 
 int Fragment::registers() const {
@@ -128,7 +173,7 @@ Placement Fragment::placement(Holder holder) const {
   Index element = distribution.element(holder);
   if (element.size() == 2) element.insert(element.begin(), 0);
   if (operand == Operand::b) std::swap(element[1], element[2]);
-  const int bit = static_cast<int>(holder.slot) * slot_bits;
+  const int bit = first_bit + static_cast<int>(holder.slot) * slot_bits;
   return {static_cast<int>(element[0]),    static_cast<int>(element[1]),
           static_cast<int>(element[2]),    bit / kRegisterBits,
           static_cast<int>(holder.thread), bit % kRegisterBits};

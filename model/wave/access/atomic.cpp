@@ -79,6 +79,12 @@ constexpr auto kMinNumber = [](auto old, auto x) { return minimum_number(x, old)
 constexpr auto kMaxNumber = [](auto old, auto x) { return maximum_number(x, old); };
 constexpr auto kMaskedOr =
     ruled<Rule::bitwise>([](auto old, auto mask, auto x) { return (old & ~mask) | x; });
+// Each dword is written only if its top bit is set, and without that bit.
+constexpr auto kExchangeMarked = [](u64 old, u64 x) {
+  constexpr u64 kMarks = 0x8000'0000'8000'0000;
+  const u64 written = ((x & kMarks) >> 31) * 0xffff'ffff;
+  return (old & ~written) | (x & written & ~kMarks);
+};
 // Memory takes the new value first, and LDS before gfx11 the one to compare with.
 constexpr auto kSwapIfSecond = ruled<Rule::expects_second>(
     [](auto old, auto x, auto expected) { return old == expected ? x : old; });
@@ -125,15 +131,15 @@ constexpr std::array kAtomics{
     binary<u64>("dec_x2 dec_u64", "dec_u64", kDecrement),
     binary<float>("add_f32", "add_f32", kFloatAdd),
     binary<double>("add_f64", "add_f64", kFloatAdd),
-    binary<float>("min_f32", "min_f32", kFloatMin),
-    binary<double>("min_f64", "min_f64", kFloatMin),
-    binary<float>("max_f32", "max_f32", kFloatMax),
-    binary<double>("max_f64", "max_f64", kFloatMax),
+    binary<float>("fmin min_f32", "min_f32", kFloatMin),
+    binary<double>("fmin_x2 min_f64", "min_f64", kFloatMin),
+    binary<float>("fmax max_f32", "max_f32", kFloatMax),
+    binary<double>("fmax_x2 max_f64", "max_f64", kFloatMax),
     binary<float>("min_num_f32", "min_num_f32", kMinNumber),
     binary<double>("min_num_f64", "min_num_f64", kMinNumber),
     binary<float>("max_num_f32", "max_num_f32", kMaxNumber),
     binary<double>("max_num_f64", "max_num_f64", kMaxNumber),
-    binary<u32>("csub_u32 sub_clamp_u32", "sub_clamp_u32",
+    binary<u32>("csub csub_u32 sub_clamp_u32", "sub_clamp_u32",
                 [](u32 old, u32 x) { return old < x ? 0 : old - x; }),
     binary<u32>("cond_sub_u32", "cond_sub_u32",
                 [](u32 old, u32 x) { return old < x ? old : old - x; }),
@@ -141,12 +147,13 @@ constexpr std::array kAtomics{
     binary<Pair<Bfloat>>("pk_add_bf16", "pk_add_bf16", kAddBfloats),
     ternary<u32>("cmpswap cmpswap_b32", "cmpstore_b32", kSwapIfSecond),
     ternary<u64>("cmpswap_x2 cmpswap_b64", "cmpstore_b64", kSwapIfSecond),
-    ternary<float>("cmpswap_f32", "cmpstore_f32", kSwapIfSecond),
-    ternary<double>("", "cmpstore_f64", kSwapIfSecond),
+    ternary<float>("fcmpswap cmpswap_f32", "cmpstore_f32", kSwapIfSecond),
+    ternary<double>("fcmpswap_x2", "cmpstore_f64", kSwapIfSecond),
     ternary<u32>("", "cmpst_b32", kSwapIfFirst),
     ternary<u64>("", "cmpst_b64", kSwapIfFirst),
     ternary<float>("", "cmpst_f32", kSwapIfFirst),
     ternary<double>("", "cmpst_f64", kSwapIfFirst),
+    binary<u64>("", "condxchg32_b64", kExchangeMarked),
     ternary<u32>("", "mskor_b32", kMaskedOr),
     ternary<u64>("", "mskor_b64", kMaskedOr),
     ternary<u32>(

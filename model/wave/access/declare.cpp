@@ -9,21 +9,22 @@ using MemoryRole = MemoryEffect::Role;
 
 // The cache modifiers of all targets; an instruction has those of one.
 struct CacheBits {
-  bool glc, sc0, sc1, streams, others;
+  bool glc, dlc, sc0, sc1, streams, others;
   const isa::Modifier* hint;
   const isa::Modifier* scope;
 
   explicit CacheBits(Lowering& lowering)
       : glc(lowering.flag("glc")),
+        dlc(lowering.flag("dlc")),
         sc0(lowering.flag("sc0")),
         sc1(lowering.flag("sc1")),
         streams(lowering.accept({"nt", "slc"})),
-        others(lowering.accept({"dlc", "scc", "nv"})),
+        others(lowering.accept({"scc", "nv"})),
         hint(lowering.modifier("th")),
         scope(lowering.modifier("scope")) {}
 
   [[nodiscard]] bool any() const {
-    return glc || sc0 || sc1 || streams || others || hint != nullptr || scope != nullptr;
+    return glc || dlc || sc0 || sc1 || streams || others || hint != nullptr || scope != nullptr;
   }
   [[nodiscard]] bool hints(std::string_view word) const {
     return hint != nullptr && hint->text.find(word) != std::string::npos;
@@ -54,7 +55,9 @@ Scope vector_scope(const Target& target, MemoryRole role, const CacheBits& bits)
   const bool atomic = role == MemoryRole::atomic;
   switch (target.cache_control) {
     case CacheControl::bypass_bits:
-      return atomic || role == MemoryRole::store || bits.glc ? Scope::device : Scope::wave;
+      if (atomic || role == MemoryRole::store) return Scope::device;
+      if (!bits.glc) return Scope::wave;
+      return target.dlc_bypasses_l1 && !bits.dlc ? Scope::workgroup : Scope::device;
     case CacheControl::scope_bits:
       if (atomic) return bits.sc1 ? Scope::system : Scope::device;
       break;

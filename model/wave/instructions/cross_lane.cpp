@@ -82,16 +82,21 @@ void lower_swizzle(Lowering& lowering) {
                pattern_from([control](u32 lane) { return swizzled(lane, control); }));
 }
 
-// The address counts bytes, four for each lane.
+// The address counts bytes, four for each lane. On some targets it names a lane of the same half.
 template <class Move>
 InstructionSet::Lower addressed_permute(Move move) {
   return [move](Lowering& lowering) {
     static constexpr Function kLaneOf = lane_function(
-        [](u32 address, Constants offset) { return (address + u32(offset.first)) / 4 % kMaxLanes; },
+        [](u32 address, u32 lane, Constants k) {
+          const auto reach = u32(k.second);
+          return ((address + u32(k.first)) / 4 & reach) | (lane & ~reach);
+        },
         any_used());
     declare_through_lds(lowering);
-    const Row lanes = compute(lowering, kLaneOf, {lowering.read_rows(lowering.operand(1), 1)},
-                              {static_cast<u64>(lowering.number("offset"))});
+    const u32 reach = lowering.target().permutes_within_halves ? 32 : kMaxLanes;
+    const Row lanes =
+        compute(lowering, kLaneOf, {lowering.read_rows(lowering.operand(1), 1), kLaneRow},
+                {static_cast<u64>(lowering.number("offset")), reach - 1});
     move(lowering, lowering.write_rows(lowering.operand(0), 1),
          lowering.read_rows(lowering.operand(2), 1), lanes);
   };
@@ -123,8 +128,8 @@ InstructionSet::Lower block_swap(u32 span) {
   };
 }
 
-// Each lane reads a column of its own row of 16, or of the other one. The column comes from a
-// register of its own, or from sixteen nibbles in two scalars.
+// Each lane reads a column of its own row of 16, or of the other one in its half. The column comes
+// from a register of its own, or from sixteen nibbles in two scalars.
 InstructionSet::Lower row_permute(u32 row_change) {
   return [row_change](Lowering& lowering) {
     static constexpr Function kNibble = lane_function(
@@ -132,7 +137,7 @@ InstructionSet::Lower row_permute(u32 row_change) {
         bitwise());
     static constexpr Function kLaneOf =
         lane_function([](u32 column, u32 lane,
-                         Constants k) { return ((lane & 16) ^ u32(k.first)) | column % 16; },
+                         Constants k) { return ((lane & 48) ^ u32(k.first)) | column % 16; },
                       bitwise());
     static constexpr Function kIfRead = lane_function(
         [](u32 read, u32 moved, u32 old) { return read != 0 ? moved : old; }, bitwise(0));
@@ -156,6 +161,16 @@ InstructionSet::Lower row_permute(u32 row_change) {
     gather_lanes(lowering, picks[1], source, lanes);
     compute_into(lowering, dst, kIfRead, picks);
   };
+}
+
+// A wave of 32 lanes has no other half, and does nothing.
+void lower_exchange_halves(Lowering& lowering) {
+  lowering.effects().vector_kind = VectorKind::permlane;
+  if (lowering.wave_size() == 32) return;
+  lowering.effects().crossing = LaneCrossing::permute;
+  permute_into(lowering, lowering.write_rows(lowering.operand(0), 1),
+               lowering.read_rows(lowering.operand(1), 1),
+               pattern_from([](u32 lane) { return lane ^ 32; }), true);
 }
 
 // A group's width is a power of two; the manual leaves any other undefined.
@@ -214,10 +229,7 @@ void add_cross_lane(InstructionSet& set) {
   set.add("ds_permute_b32", addressed_permute(scatter_lanes));
   set.add("v_permlane16_b32 v_permlane16_var_b32", row_permute(0));
   set.add("v_permlanex16_b32 v_permlanex16_var_b32", row_permute(16));
-  set.add("v_permlane64_b32", [](Lowering& lowering) {
-    // A wave of 32 lanes has no other half.
-    if (lowering.wave_size() != 32) not_modelled("exchanging the halves of a wave");
-  });
+  set.add("v_permlane64_b32", lower_exchange_halves);
   add_group_permutes(set);
   set.add("v_permlane16_swap_b32", block_swap(16));
   set.add("v_permlane32_swap_b32", block_swap(32));

@@ -77,11 +77,11 @@ void add_flat_memory(InstructionSet& set) {
   add_segment(set, "flat_", Form::flat);
   add_segment(set, "global_", Form::global);
   add_segment(set, "scratch_", Form::scratch);
-  set.add("global_load_addtid_b32", [](Lowering& lowering) {
+  set.add("global_load_dword_addtid global_load_addtid_b32", [](Lowering& lowering) {
     locate_by_lane(lowering, AccessKind::read);
     emit_load(lowering, lowering.write_rows(lowering.operand(0), 1), {4});
   });
-  set.add("global_store_addtid_b32", [](Lowering& lowering) {
+  set.add("global_store_dword_addtid global_store_addtid_b32", [](Lowering& lowering) {
     locate_by_lane(lowering, AccessKind::write);
     lowering.effects().stored[0] = range_of(lowering.operand(0));
     emit_store(lowering, lowering.read_rows(lowering.operand(0), 1), {4});

@@ -11,22 +11,25 @@
 namespace wavecheck::wave {
 namespace {
 
-enum OperandIndex : std::size_t { d, a, b, c, scale_a, scale_b, operand_count };
+// In the order of the assembly, but that a sparse instruction has its indices in C's place.
+enum OperandIndex : std::size_t { d, a, b, c, scale_a, scale_b, indices, operand_count };
 
 struct Product {
   std::shared_ptr<const MatrixUnit> unit;
   std::array<RowRange, operand_count> rows;
 
   template <class Locate>
-  [[nodiscard]] MatrixRegisters registers(Locate at) const {
-    return {at(a), at(b), at(c), at(d), at(scale_a), at(scale_b)};
+  [[nodiscard]] MatrixRegisters registers(Wave& wave, Locate at) const {
+    return {
+        at(a),      at(b), at(c), at(d), at(scale_a), at(scale_b), wave.row(rows[indices].first),
+        at(indices)};
   }
 };
 
 const Step* multiply(Wave& wave, const Step* step) {
   const auto& product = step->payload<Product>();
   product.unit->multiply(
-      product.registers([&](std::size_t i) { return wave.row(product.rows[i].first); }));
+      product.registers(wave, [&](std::size_t i) { return wave.row(product.rows[i].first); }));
   return step + 1;
 }
 
@@ -47,23 +50,24 @@ const Step* track_product(Wave& wave, const Step* step) {
   bits.reserve(operand_count);
   for (const RowRange rows : product.rows) bits.emplace_back(shadow, rows);
   product.unit->propagate_undefined(
-      product.registers([&](std::size_t i) { return bits[i].data(); }));
+      product.registers(wave, [&](std::size_t i) { return bits[i].data(); }));
   bits[d].store(
       shadow, wave.all_lanes,
       origin_of_result(wave, step, std::span(product.rows).subspan(a), result, wave.all_lanes));
   return step + 1;
 }
 
-// AMD asks for equal copies of A and B in both halves of the wave, and does not say what happens
+// AMD asks for equal copies of A and B in each 16 lanes, and does not say what happens
 // otherwise. So the run then names the instruction as approximate.
 const Step* compare_copies(Wave& wave, const Step* step) {
-  constexpr u32 kHalf = 16;
+  constexpr u32 kCopyLanes = 16;
   const auto& product = step->payload<Product>();
   u32 difference = 0;
   for (const RowRange rows : {product.rows[a], product.rows[b]})
     for (u32 row = 0; row < rows.count; ++row) {
       const u32* const words = wave.row(rows.first) + row * kMaxLanes;
-      for (u32 lane = 0; lane < kHalf; ++lane) difference |= words[lane] ^ words[kHalf + lane];
+      for (u32 lane = kCopyLanes; lane < wave.lane_count; ++lane)
+        difference |= words[lane] ^ words[lane - kCopyLanes];
     }
   if (difference != 0) wave.worker->approximate.insert(step->operation->instruction.mnemonic);
   return step + 1;
@@ -99,7 +103,7 @@ RowRange register_rows(Lowering& lowering, const isa::Operand& operand) {
 
 // A constant is every element's value.
 RowRange addend_rows(Lowering& lowering, const MatrixUnit::Facts& facts) {
-  const isa::Operand& operand = lowering.operand(c);
+  const isa::Operand& operand = lowering.operand(facts.sparse ? d : c);
   if (operand.is_vector()) return register_rows(lowering, operand);
   const Type type = facts.c == number::kFp64   ? Type::f64
                     : facts.c == number::kFp16 ? Type::f16
@@ -135,6 +139,12 @@ MatrixModifiers mfma_modifiers(Lowering& lowering) {
           .scale_b = {.select = (low >> 1 & 1) + (high & 2)}};
 }
 
+// Here `abid` chooses the set of indices, unless `cbsz` is set.
+MatrixModifiers smfmac_modifiers(Lowering& lowering) {
+  const auto abid = static_cast<u32>(lowering.number("abid"));
+  return {.index_key = lowering.number("cbsz") == 0 ? abid : 0};
+}
+
 // Which of the endings the modifier's value has; the first if there is no such modifier.
 u32 choice(Lowering& lowering, const std::string& name,
            std::initializer_list<std::string_view> endings) {
@@ -167,26 +177,26 @@ MatrixModifiers wmma_modifiers(Lowering& lowering) {
           .scale_a = scale("matrix_a", scale_a),
           .scale_b = scale("matrix_b", scale_b),
           .clamp = lowering.flag("clamp"),
-          .high_half = op_sel != 0};
+          .high_half = op_sel != 0,
+          .index_key = static_cast<u32>(lowering.number("index_key"))};
 }
 
 void declare_product(Lowering& lowering, const MatrixUnit::Facts& facts) {
   Effects& effects = lowering.effects();
   effects.pipeline = facts.pipeline;
   effects.passes = facts.passes;
-  effects.accumulator = range_of(lowering.operand(c));
+  effects.accumulator = range_of(lowering.operand(facts.sparse ? d : c));
   std::size_t count = 0;
   for (const std::size_t i : {a, b, scale_a, scale_b})
     if (i < lowering.operand_count()) effects.factors[count++] = range_of(lowering.operand(i));
+  if (facts.sparse) effects.factors[count] = range_of(lowering.operand(c));
 }
 
 void lower_matrix(Lowering& lowering, const MatrixModifiers& modifiers) {
   Product product{MatrixUnit::make(lowering.target(), lowering.instruction().mnemonic, modifiers,
-                                   lowering.level())};
+                                   lowering.level(), lowering.wave_size())};
   if (!product.unit) not_modelled("this instruction");
   const MatrixUnit::Facts& facts = product.unit->facts();
-  if (lowering.wave_size() != lowering.target().wave_size)
-    not_modelled("a matrix product in a wave of this size");
   if (lowering.mode().indexes_registers()) not_modelled("a matrix product on indexed registers");
   if (facts.d == number::kFp16 && lowering.mode().saturates_small_floats())
     not_modelled("a 16-bit result under MODE.FP16_OVFL");
@@ -200,7 +210,8 @@ void lower_matrix(Lowering& lowering, const MatrixModifiers& modifiers) {
   for (const std::size_t i : {a, b}) product.rows[i] = register_rows(lowering, lowering.operand(i));
   product.rows[c] = addend_rows(lowering, facts);
   if (facts.keeps_half) register_rows(lowering, result);
-  if (lowering.operand_count() == operand_count) {
+  if (facts.sparse) product.rows[indices] = register_rows(lowering, lowering.operand(c));
+  if (lowering.operand_count() > scale_b) {
     product.rows[scale_a] = scale_rows(lowering, lowering.operand(scale_a), modifiers.scale_a);
     product.rows[scale_b] = scale_rows(lowering, lowering.operand(scale_b), modifiers.scale_b);
   }
@@ -208,7 +219,7 @@ void lower_matrix(Lowering& lowering, const MatrixModifiers& modifiers) {
     not_modelled("an operand with too few registers for its format");
 
   const Product* const kept = lowering.keep(std::move(product));
-  if (facts.has_two_copies) lowering.emit({.run = compare_copies, .data = kept});
+  if (facts.has_copies) lowering.emit({.run = compare_copies, .data = kept});
   lowering.track({.run = track_product});
   lowering.emit({.run = multiply, .data = kept});
 }
@@ -217,7 +228,10 @@ void lower_matrix(Lowering& lowering, const MatrixModifiers& modifiers) {
 
 void add_matrix(InstructionSet& set) {
   set.add("v_mfma_*", [](Lowering& lowering) { lower_matrix(lowering, mfma_modifiers(lowering)); });
-  set.add("v_wmma_*", [](Lowering& lowering) { lower_matrix(lowering, wmma_modifiers(lowering)); });
+  set.add("v_smfmac_*",
+          [](Lowering& lowering) { lower_matrix(lowering, smfmac_modifiers(lowering)); });
+  set.add("v_wmma_* v_swmmac_*",
+          [](Lowering& lowering) { lower_matrix(lowering, wmma_modifiers(lowering)); });
 }
 
 }  // namespace wavecheck::wave

@@ -8,10 +8,11 @@
 
 namespace wavecheck::wave {
 
-Fidelity fidelity_of(const Target& target, const isa::Instruction& instruction) {
+Fidelity fidelity_of(const Target& target, const isa::Instruction& instruction,
+                     std::optional<std::uint32_t> wave_size) {
   try {
     return instruction_set()
-        .lower(target, {target.wave_size}, {.instruction = instruction})
+        .lower(target, {wave_size.value_or(target.wave_size)}, {.instruction = instruction})
         .fidelity;
   } catch (const Unsupported& error) {
     return {Fidelity::Level::unsupported, error.what()};

@@ -231,16 +231,26 @@ void add_comparison(const Scalar& scalar, const std::string& name, Spread spread
   scalar("s_cmpk_" + name + "_u32", [](u32 a, u16 k) { return Relation{}(a, u32{k}); }, spread);
 }
 
+// The bits of M0 that are added to the numbers of the source and of the destination.
+struct IndexFields {
+  u32 source, destination;
+};
+
 // An index past the last SGPR reads s0, and writes nothing.
 const Step* move_relative(Wave& wave, const Step* step) {
-  const auto [dwords, indexes_destination] = step->constant;
-  if (wave.shadow != nullptr && wave.shadow->slots[kM0] != 0)
+  const u64 dwords = step->constant[0];
+  const auto fields = std::bit_cast<IndexFields>(step->constant[1]);
+  if (wave.shadow != nullptr &&
+      (wave.shadow->slots[kM0] & (fields.source | fields.destination)) != 0)
     report_undefined(wave, step, {UndefinedUse::Kind::address, 1});
-  const u64 indexed = u64{indexes_destination != 0 ? step->dst : step->src[0]} + wave.slots[kM0];
-  const bool in_range = indexed + dwords <= kVcc;
-  if (indexes_destination != 0 && !in_range) return step + 1;
-  const u64 to = indexes_destination != 0 ? indexed : step->dst;
-  const u64 from = indexes_destination != 0 ? step->src[0] : in_range ? indexed : 0;
+  const auto indexed = [&](Slot slot, u32 field) -> std::optional<u64> {
+    if (field == 0) return slot;
+    const u64 number = u64{slot} + ((wave.slots[kM0] & field) >> std::countr_zero(field));
+    return number + dwords <= kVcc ? std::optional(number) : std::nullopt;
+  };
+  const std::optional<u64> destination = indexed(step->dst, fields.destination);
+  if (!destination) return step + 1;
+  const u64 to = *destination, from = indexed(step->src[0], fields.source).value_or(0);
   for (u64 i = 0; i < dwords; ++i) {
     wave.slots[to + i] = wave.slots[from + i];
     if (wave.shadow != nullptr)
@@ -249,12 +259,9 @@ const Step* move_relative(Wave& wave, const Step* step) {
   return step + 1;
 }
 
-void lower_relative_move(Lowering& lowering) {
-  const std::string& name = lowering.instruction().mnemonic;
-  const Type type = name.ends_with("b64") ? Type::u64 : Type::u32;
-  const bool indexes_destination = name.starts_with("s_movreld");
+void lower_relative_move(Lowering& lowering, Type type, IndexFields fields) {
   ScalarSource source = lowering.read_scalar(lowering.operand(1), type);
-  if (indexes_destination) {
+  if (fields.source == 0) {
     const Slot copy = lowering.temporary_slots();
     move_scalar(lowering, copy, source, dwords_of(type));
     source = {copy};
@@ -264,7 +271,7 @@ void lower_relative_move(Lowering& lowering) {
   lowering.emit({.run = move_relative,
                  .dst = lowering.write_slots(lowering.operand(0), dwords_of(type)),
                  .src = {source.slot},
-                 .constant = {dwords_of(type), indexes_destination ? 1U : 0U}});
+                 .constant = {dwords_of(type), std::bit_cast<u64>(fields)}});
 }
 
 }  // namespace
@@ -282,7 +289,14 @@ void add_scalar_alu(InstructionSet& set) {
   add_comparison<std::greater_equal<>>(scalar, "ge");
   scalar("s_cmp_eq_u64", [](u64 a, u64 b) { return a == b; }, equality());
   scalar("s_cmp_lg_u64", [](u64 a, u64 b) { return a != b; }, equality());
-  set.add("s_movrels_b32 s_movrels_b64 s_movreld_b32 s_movreld_b64", lower_relative_move);
+  const auto add_relative_move = [&](std::string_view name, Type type, IndexFields fields) {
+    set.add(name, [=](Lowering& lowering) { lower_relative_move(lowering, type, fields); });
+  };
+  add_relative_move("s_movrels_b32", Type::u32, {~0U, 0});
+  add_relative_move("s_movrels_b64", Type::u64, {~0U, 0});
+  add_relative_move("s_movreld_b32", Type::u32, {0, ~0U});
+  add_relative_move("s_movreld_b64", Type::u64, {0, ~0U});
+  add_relative_move("s_movrelsd_2_b32", Type::u32, {0x3ff, 0x3ff << 16});
 }
 
 }  // namespace wavecheck::wave

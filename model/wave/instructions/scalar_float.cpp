@@ -36,10 +36,10 @@ void add_scalar_float(InstructionSet& set) {
       "s_fmaak_f32 s_fmamk_f32 s_cvt_f32_i32 s_cvt_f32_u32 s_cvt_i32_f32 s_cvt_u32_f32 "
       "s_cvt_f16_f32 s_cvt_f32_f16 s_cvt_hi_f32_f16 s_cvt_pk_rtz_f16_f32";
   for (const char* operation :
-       {"s_add",     "s_sub",     "s_mul",     "s_fmac",    "s_min_num", "s_max_num", "s_minimum",
-        "s_maximum", "s_ceil",    "s_floor",   "s_trunc",   "s_rndne",   "s_cmp_lt",  "s_cmp_eq",
-        "s_cmp_le",  "s_cmp_gt",  "s_cmp_lg",  "s_cmp_ge",  "s_cmp_o",   "s_cmp_u",   "s_cmp_nge",
-        "s_cmp_nlg", "s_cmp_ngt", "s_cmp_nle", "s_cmp_neq", "s_cmp_nlt"})
+       {"s_add",     "s_sub",     "s_mul",     "s_fmac",    "s_min",     "s_max",     "s_min_num",
+        "s_max_num", "s_minimum", "s_maximum", "s_ceil",    "s_floor",   "s_trunc",   "s_rndne",
+        "s_cmp_lt",  "s_cmp_eq",  "s_cmp_le",  "s_cmp_gt",  "s_cmp_lg",  "s_cmp_ge",  "s_cmp_o",
+        "s_cmp_u",   "s_cmp_nge", "s_cmp_nlg", "s_cmp_ngt", "s_cmp_nle", "s_cmp_neq", "s_cmp_nlt"})
     names += fmt::format(" {0}_f16 {0}_f32", operation);
   set.add(names, lower_as_vector);
   for (const char* operation : {"exp", "log", "rcp", "rsq", "sqrt"})

@@ -82,6 +82,11 @@ void lower_atomic(Lowering& lowering, const Atomic& atomic) {
 }  // namespace
 
 void add_scalar_memory(InstructionSet& set) {
+  // These only warm the cache of address translations.
+  set.add("s_atc_probe s_atc_probe_buffer", [](Lowering& lowering) {
+    lowering.accept({"offset"});
+    declare_counted(lowering, WaitQueue::scalar);
+  });
   for (const char* prefix : {"s_load_", "s_buffer_load_"}) {
     set.add(prefixed(prefix, "dword dwordx2 dwordx4 dwordx8 dwordx16 b32 b64 b96 b128 b256 b512"),
             lower_load);
@@ -90,9 +95,10 @@ void add_scalar_memory(InstructionSet& set) {
     set.add(prefixed(prefix, "u16"), lower_narrow_load<u16>);
     set.add(prefixed(prefix, "i16"), lower_narrow_load<i16>);
   }
-  set.add("s_store_dword s_store_dwordx2 s_store_dwordx4", lower_store);
+  for (const char* prefix : {"s_store_", "s_buffer_store_"})
+    set.add(prefixed(prefix, "dword dwordx2 dwordx4"), lower_store);
   for (const Atomic& atomic : all_atomics())
-    set.add(prefixed("s_atomic_", atomic.names),
+    set.add(prefixed("s_atomic_", atomic.names) + prefixed("s_buffer_atomic_", atomic.names),
             [&atomic](Lowering& lowering) { lower_atomic(lowering, atomic); });
 }
 

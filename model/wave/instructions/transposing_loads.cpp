@@ -2,6 +2,9 @@
 #include "model/wave/access/mover.hpp"
 #include "model/wave/access/transfer.hpp"
 #include "model/wave/access/transpose.hpp"
+#include "model/wave/alu/lane_function.hpp"
+#include "model/wave/alu/permute.hpp"
+#include "model/wave/alu/rows.hpp"
 #include "model/wave/lowering/instruction_set.hpp"
 #include "model/wave/state/worker_state.hpp"
 
@@ -23,7 +26,41 @@ const Step* activate_all_lanes(Wave& wave, const Step* step) {
   return step + 1;
 }
 
+const Step* activate_lower_half(Wave& wave, const Step* step) {
+  wave.set_mask(kExec, wave.exec() & 0xffff'ffff);
+  return step + 1;
+}
+
+// In RDNA's waves of 64 lanes only the lower half has addresses, and it loads what a wave of 32
+// would. The second half of each lane's result then goes to the lane 32 above.
+void lower_load_by_half(Lowering& lowering, Space space, const Transpose& transpose) {
+  static constexpr Function kByHalf =
+      lane_function([](u32 low, u32 high, u32 lane) { return lane < 32 ? low : high; }, bitwise());
+  lowering.approximate("in a wave of 64 lanes, only AMD's emulator says where the elements go");
+  const AccessShape shape{AccessKind::read, 4 * transpose.dwords};
+  const Row loaded = lowering.temporary_rows(transpose.dwords);
+  under_other_exec(lowering, {.run = activate_lower_half}, [&] {
+    locate_operand(lowering, space, 1, shape);
+    emit_load(lowering, loaded, {shape.bytes});
+  });
+  const Row transposed = lowering.temporary_rows(transpose.dwords);
+  emit_transpose(lowering, transposed, loaded, transpose);
+
+  LanePattern from_below;
+  for (u32 lane = 0; lane < kMaxLanes; ++lane) from_below[lane] = static_cast<u8>(lane % 32);
+  const u32 dwords = transpose.dwords / 2;
+  const Row dst = lowering.write_rows(lowering.operand(0), dwords);
+  for (u32 i = 0; i < dwords; ++i) {
+    const Row moved = lowering.temporary_rows();
+    permute_into(lowering, moved, static_cast<Row>(transposed + dwords + i), from_below);
+    compute_into(lowering, static_cast<Row>(dst + i), kByHalf,
+                 {static_cast<Row>(transposed + i), moved, kLaneRow});
+  }
+}
+
 void lower_load(Lowering& lowering, Space space, const Transpose& transpose) {
+  if (lowering.wave_size() > lowering.target().wave_size)
+    return lower_load_by_half(lowering, space, transpose);
   const AccessShape shape{AccessKind::read, 4 * transpose.dwords};
   locate_operand(lowering, space, 1, shape);
   const Row loaded = lowering.temporary_rows(transpose.dwords);

@@ -87,6 +87,18 @@ InstructionSet::Lower relative_move(std::optional<RegisterIndex> from,
   };
 }
 
+// The low bits of M0 are added to the number of the source, and the high ones to the destination's.
+constexpr RegisterIndex kLowIndex{0x3ff}, kHighIndex{0x3ff << 16};
+
+void lower_relative_swap(Lowering& lowering) {
+  const auto value_of = [&](std::size_t operand, RegisterIndex index) {
+    return read_indexed(lowering, lowering.read_rows(lowering.operand(operand), 1), 1, index);
+  };
+  const Row destination = value_of(0, kHighIndex), source = value_of(1, kLowIndex);
+  write_indexed(lowering, lowering.write_rows(lowering.operand(0), 1), 1, source, kHighIndex);
+  write_indexed(lowering, lowering.write_rows(lowering.operand(1), 1), 1, destination, kLowIndex);
+}
+
 void lower_packed_move(Lowering& lowering) {
   const u32 select = lowering.bit_list("op_sel");
   lowering.accept({"op_sel_hi"});
@@ -107,11 +119,11 @@ void add_vector_bits(InstructionSet& set) {
   set.add("v_pk_mov_b32", lower_packed_move);
   set.add("v_swap_b32", lower_swap);
   set.add("v_swap_b16", lower_swap_halves);
-  constexpr RegisterIndex kLowIndex{0x3ff};
+  set.add("v_swaprel_b32", lower_relative_swap);
   set.add("v_movrels_b32", relative_move(kLowIndex, {}));
   set.add("v_movreld_b32", relative_move({}, kLowIndex));
   set.add("v_movrelsd_b32", relative_move(kLowIndex, kLowIndex));
-  set.add("v_movrelsd_2_b32", relative_move(kLowIndex, RegisterIndex{0x3ff << 16}));
+  set.add("v_movrelsd_2_b32", relative_move(kLowIndex, kHighIndex));
   lanewise("v_cndmask_b32", common([](u32 a, u32 b, bool second) { return second ? b : a; }),
            bitwise(2));
 

@@ -137,9 +137,11 @@ WAVECHECK_INLINE u32 nearest_dot(Pair<Element> a, Pair<Element> b, float c, Cons
 // The constant is the address of a LaneDot.
 const Step* multiply_lanes(Wave& wave, const Step* step) {
   const bool stages = step->masked && wave.exec() != wave.all_lanes;
-  std::bit_cast<const matrix::LaneDot*>(step->constant[0])
-      ->multiply({wave.row(step->src[0]), wave.row(step->src[1]), wave.row(step->src[2]),
-                  wave.row(stages ? kStagingRows : step->dst)});
+  for (u32 first = 0; first < wave.lane_count; first += 32)
+    std::bit_cast<const matrix::LaneDot*>(step->constant[0])
+        ->multiply({wave.row(step->src[0]) + first, wave.row(step->src[1]) + first,
+                    wave.row(step->src[2]) + first,
+                    wave.row(stages ? kStagingRows : step->dst) + first});
   return stages ? wave.merge(wave, step, 1) : step + 1;
 }
 
@@ -165,7 +167,8 @@ struct FloatDot {
         });
     const Target& target = lowering.target();
     if (is_matrix_step(target)) {
-      if (lowering.wave_size() != 32) not_modelled("a dot product in a wave of this size");
+      if (const std::string_view doubt = target.matrix_cores.summation_doubt; !doubt.empty())
+        lowering.approximate("one step of the target's WMMA; " + std::string(doubt));
       const auto* dot = lowering.keep(
           matrix::LaneDot(target.matrix_cores.summation, a, b, result, lowering.level()));
       wave::compute_into(lowering, dst, kLanes, sources, {std::bit_cast<u64>(dot)});

@@ -45,8 +45,8 @@ void add_vector_float(InstructionSet& set) {
     const bool vanishes = exponent_field(a) == 0 || exponent_field(b) == 0;
     return flushed(fused(vanishes ? 0 : a, vanishes ? 0 : b, flushed(c)));
   };
-  lanewise("v_fma_dx9_zero_f32", legacy_fma);
-  lanewise("v_fmac_dx9_zero_f32", legacy_fma, {.accumulates = true});
+  lanewise("v_fma_legacy_f32 v_fma_dx9_zero_f32", legacy_fma);
+  lanewise("v_fmac_legacy_f32 v_fmac_dx9_zero_f32", legacy_fma, {.accumulates = true});
   lanewise("v_mullit_f32", [](float a, float b, float c) {
     constexpr float kLowest = std::numeric_limits<float>::lowest();
     return b > kLowest && c > 0 ? legacy_product(a, b) : kLowest;

@@ -10,6 +10,7 @@ wavecheck_library(matrix
     ordered_sums.cpp
     plan.cpp
     rdna_sums.cpp
+    sparse.cpp
     staging.cpp
   PUBLIC wavecheck::layout)
 # Wide vectors pass only between functions that are always inlined, so no calling convention applies.

@@ -23,6 +23,7 @@ struct Arithmetic {
 extern const Arithmetic kWrappingSum;
 extern const std::array<Arithmetic, 5> kSaturatingSums;  // steps of 2, 4, 8, 16 and 64
 extern const Arithmetic kFmaChainF32, kFmaChainF64;
+extern const Arithmetic kExactSum2, kExactSum4;
 extern const Arithmetic kFlushingSum2, kFlushingSum4;
 extern const Arithmetic kAlignedSum4, kAlignedSum8, kAlignedSumEvenOdd16;
 extern const Arithmetic kWideSum;

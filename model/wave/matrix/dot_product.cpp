@@ -6,6 +6,8 @@
 #include <cmath>
 #include <limits>
 #include <optional>
+#include <tuple>
+#include <utility>
 
 #include "model/number/rounding.hpp"
 
@@ -76,6 +78,36 @@ float aligned_step(Factors a, Factors b, float c, u32 groups) {
   const double total = floor_to(products.sum, top - 32) + (drops_c ? 0 : floor_to(c, top - 24));
   if (total == 0) return 0;
   return static_cast<float>(floor_to(total, f32_exponent(total) - 31));
+}
+
+// The rounded sum, and what it lacks of the exact one.
+std::pair<double, double> two_sum(double a, double b) {
+  const double sum = a + b;
+  const double b_part = sum - a;
+  return {sum, (a - (sum - b_part)) + (b - b_part)};
+}
+
+// The exact sum is kept as parts whose bits do not overlap, the smallest first (Shewchuk's
+// expansion). It is then rounded to odd in a double, after which rounding to a float is right.
+float exact_step(Factors a, Factors b, float c) {
+  std::array<double, 5> parts{c};
+  double plain = c;
+  for (std::size_t k = 0; k < a.size(); ++k) {
+    double carried = a[k].value * b[k].value;
+    plain += carried;
+    for (std::size_t i = 0; i <= k; ++i) std::tie(carried, parts[i]) = two_sum(carried, parts[i]);
+    parts[k + 1] = carried;
+  }
+  if (!std::isfinite(plain)) return static_cast<float>(plain);
+
+  double total = 0;
+  double rest = 0;
+  for (std::size_t i = parts.size(); i-- > 0 && rest == 0;)
+    std::tie(total, rest) = two_sum(total, parts[i]);
+  if (total == 0) return plain == 0 ? static_cast<float>(plain) : 0;  // with the sign of zeros
+  if (rest != 0 && std::bit_cast<u64>(total) % 2 == 0)
+    total = std::nextafter(total, std::copysign(HUGE_VAL, rest));
+  return static_cast<float>(total);
 }
 
 bool is_subnormal(float value) { return std::fpclassify(value) == FP_SUBNORMAL; }
@@ -206,6 +238,13 @@ u64 fma_chain_f64(Factors a, Factors b, u64 c) {
   auto sum = std::bit_cast<double>(c);
   for (std::size_t k = 0; k < a.size(); ++k) sum = std::fma(a[k].value, b[k].value, sum);
   return std::isnan(sum) ? kNan64 : std::bit_cast<u64>(sum);
+}
+
+u64 exact_sum(Factors a, Factors b, u64 c, u32 step) {
+  float sum = as_f32(c);
+  for (std::size_t k = 0; k < a.size(); k += step)
+    sum = exact_step(a.subspan(k, step), b.subspan(k, step), sum);
+  return result_bits(sum);
 }
 
 u64 flushing_sum(Factors a, Factors b, u64 c, u32 step) {

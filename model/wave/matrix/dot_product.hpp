@@ -36,6 +36,9 @@ u64 saturating_sum(Factors a, Factors b, u64 c, u32 step);
 u64 fma_chain_f32(Factors a, Factors b, u64 c);
 u64 fma_chain_f64(Factors a, Factors b, u64 c);
 
+// gfx908: each step adds its products and C exactly, and rounds once.
+u64 exact_sum(Factors a, Factors b, u64 c, u32 step);
+
 // gfx90a: each step adds its products as a tree in f32, then C, and flushes every subnormal.
 u64 flushing_sum(Factors a, Factors b, u64 c, u32 step);
 

@@ -13,7 +13,7 @@ class LaneDot {
   LaneDot(MatrixCores::Summation summation, const number::Format& a, const number::Format& b,
           const number::Format& result, CpuLevel level);
 
-  // Takes one row of each operand, of a wave of 32 lanes. C and D hold accumulators, in which a
+  // Takes 32 lanes of one row of each operand. C and D hold accumulators, in which a
   // 16-bit result is an f32. D may be any of the sources.
   void multiply(const MatrixRegisters& rows) const;
 

@@ -6,6 +6,7 @@
 
 #include "model/wave/matrix/elementwise.hpp"
 #include "model/wave/matrix/numerics.hpp"
+#include "model/wave/matrix/sparse.hpp"
 #include "model/wave/matrix/staging.hpp"
 
 namespace wavecheck::wave {
@@ -41,24 +42,33 @@ class PlannedUnit final : public MatrixUnit {
                .b_registers = plan_.b.registers,
                .c_registers = plan_.c.registers,
                .keeps_half = instruction.has_copies() && instruction.d.bits == 16,
-               .has_two_copies = instruction.has_copies(),
+               .has_copies = instruction.has_copies(),
+               .sparse = instruction.sparse,
                .pipeline = pipeline_of(instruction),
                .passes = passes_of(instruction, plan_)},
-        fidelity_(matrix::matrix_fidelity(instruction, modifiers)) {}
+        fidelity_(matrix::matrix_fidelity(instruction, modifiers)) {
+    if (instruction.sparse) sparse_.emplace(instruction, modifiers, plan_);
+  }
 
   void multiply(const MatrixRegisters& registers) const override {
     matrix::Staging staging(plan_, level_);
-    const MatrixRegisters sources = staging.widen_c(staging.change_signs(registers));
-    if (!arithmetic_.kernel[level_](plan_, sources, staging.result()))
-      multiply_plainly(plan_, arithmetic_.model, sources, matrix::Elements::nan_in_result,
-                       staging.result());
+    u32* const result = staging.result();
+    for_each_dense_part(staging.widen_c(staging.change_signs(registers)), Contents::values,
+                        [&](const matrix::Plan& plan, const MatrixRegisters& sources) {
+                          if (!arithmetic_.kernel[level_](plan, sources, result))
+                            multiply_plainly(plan, arithmetic_.model, sources,
+                                             matrix::Elements::nan_in_result, result);
+                        });
     staging.write_result(registers.d);
   }
 
   // Widening keeps a shadow from being zero, and narrowing keeps a NaN's bits all set.
   void propagate_undefined(const MatrixRegisters& shadows) const override {
     matrix::Staging staging(plan_, level_);
-    find_undefined(plan_, staging.widen_c(shadows), staging.result());
+    for_each_dense_part(staging.widen_c(shadows), Contents::shadows,
+                        [&](const matrix::Plan& plan, const MatrixRegisters& sources) {
+                          find_undefined(plan, sources, staging.result());
+                        });
     staging.write_result(shadows.d);
   }
 
@@ -66,7 +76,18 @@ class PlannedUnit final : public MatrixUnit {
   [[nodiscard]] Fidelity fidelity() const override { return fidelity_; }
 
  private:
+  using Contents = matrix::SparseRows::Contents;
+
+  template <class Visit>
+  void for_each_dense_part(const MatrixRegisters& sources, Contents contents, Visit visit) const {
+    if (sparse_)
+      sparse_->for_each_row(sources, contents, visit);
+    else
+      visit(plan_, sources);
+  }
+
   matrix::Plan plan_;
+  std::optional<matrix::SparseRows> sparse_;
   const matrix::Arithmetic& arithmetic_;
   CpuLevel level_;
   Facts facts_;
@@ -76,25 +97,20 @@ class PlannedUnit final : public MatrixUnit {
 }  // namespace
 
 std::shared_ptr<const MatrixUnit> MatrixUnit::make(const Target& target, std::string_view mnemonic,
-                                                   const MatrixModifiers& modifiers,
-                                                   CpuLevel level) {
+                                                   const MatrixModifiers& modifiers, CpuLevel level,
+                                                   std::optional<u32> wave_size) {
   const layout::MatrixInstruction* instruction = layout::find_matrix_instruction(target, mnemonic);
   if (instruction == nullptr) return nullptr;
+  const int lanes = static_cast<int>(wave_size.value_or(target.wave_size));
 
-  using Key = std::tuple<const layout::MatrixInstruction*, MatrixModifiers, CpuLevel>;
+  using Key = std::tuple<const layout::MatrixInstruction*, MatrixModifiers, CpuLevel, int>;
   static std::mutex mutex;
   static std::map<Key, std::shared_ptr<const MatrixUnit>> units;
   const std::scoped_lock lock(mutex);
-  std::shared_ptr<const MatrixUnit>& unit = units[{instruction, modifiers, level}];
-  if (!unit) unit = std::make_shared<PlannedUnit>(*instruction, modifiers, level);
+  std::shared_ptr<const MatrixUnit>& unit = units[{instruction, modifiers, level, lanes}];
+  if (!unit)
+    unit = std::make_shared<PlannedUnit>(with_wave_size(*instruction, lanes), modifiers, level);
   return unit;
-}
-
-std::vector<std::string> MatrixUnit::mnemonics(const Target& target) {
-  std::vector<std::string> names;
-  for (const layout::MatrixInstruction& instruction : layout::matrix_instructions(target))
-    names.push_back(instruction.mnemonic);
-  return names;
 }
 
 }  // namespace wavecheck::wave

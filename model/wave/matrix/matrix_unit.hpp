@@ -1,11 +1,10 @@
-// A dense matrix instruction, D = A * B + C, as a pure function on the registers of one wave.
+// A matrix instruction, D = A * B + C, as a pure function on the registers of one wave.
 #pragma once
 
 #include <compare>
 #include <memory>
-#include <string>
+#include <optional>
 #include <string_view>
-#include <vector>
 
 #include "model/number/format.hpp"
 #include "model/target/target.hpp"
@@ -25,6 +24,10 @@ struct MatrixRegisters {
   u32* d;
   const u32* scale_a = nullptr;  // read by the scale forms only
   const u32* scale_b = nullptr;
+  // Read by the sparse forms only. Which elements of B count depends on the values of the indices,
+  // so `index` holds those even where the rest are shadows.
+  const u32* index = nullptr;
+  const u32* index_shadow = nullptr;
 };
 
 // Where the block scales of A or of B are found.
@@ -41,20 +44,19 @@ struct MatrixModifiers {
   u32 neg = 0, neg_hi = 0;           // bit i is for source i; `neg` is a WMMA's neg_lo
   ScaleModifiers scale_a, scale_b;
   bool clamp = false;
-  bool high_half = false;  // of each register of a 16-bit C and D, on gfx1100
+  bool high_half = false;  // of each register of a 16-bit C and D, on RDNA 3
+  u32 index_key = 0;       // of a sparse instruction
 
   auto operator<=>(const MatrixModifiers&) const = default;
 };
 
 class MatrixUnit {
  public:
-  // Null if the mnemonic is no dense matrix instruction of the target. Throws Unsupported for
-  // modifiers that are not modelled. Units are shared, so this is cheap to call again.
+  // Null if the mnemonic is no matrix instruction of the target. Throws Unsupported for modifiers
+  // that are not modelled. Units are shared, so this is cheap to call again.
   static std::shared_ptr<const MatrixUnit> make(const Target& target, std::string_view mnemonic,
-                                                const MatrixModifiers& modifiers, CpuLevel level);
-
-  // Every mnemonic that make() knows for the target.
-  static std::vector<std::string> mnemonics(const Target& target);
+                                                const MatrixModifiers& modifiers, CpuLevel level,
+                                                std::optional<u32> wave_size = {});
 
   virtual ~MatrixUnit() = default;
 
@@ -62,14 +64,16 @@ class MatrixUnit {
   virtual void multiply(const MatrixRegisters& registers) const = 0;
 
   // The rows hold shadows, in which a set bit is undefined. An element of D is undefined if any bit
-  // of its row of A, its column of B, their scales or its C is.
+  // of its row of A, its column of B, their scales or its C is. In a sparse product the indices
+  // of the row count too, and only the elements of B that they choose.
   virtual void propagate_undefined(const MatrixRegisters& shadows) const = 0;
 
   struct Facts {
     number::Format c, d;
     u32 a_registers, b_registers, c_registers;
-    bool keeps_half;      // of each register of D, which is thus a source too
-    bool has_two_copies;  // each half of the wave has its own A and B, which ought to be equal
+    bool keeps_half;  // of each register of D, which is thus a source too
+    bool has_copies;  // each 16 lanes have their own A and B, which ought to be equal
+    bool sparse;      // the third source is the index, and D is also C
     MatrixPipeline pipeline;
     u8 passes;  // as in Effects
   };

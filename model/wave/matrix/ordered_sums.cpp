@@ -195,6 +195,28 @@ struct WideSum {
   }
 };
 
+// A double holds nearly every step's sum exactly. The others are left to the plain model.
+template <u32 Step>
+struct ExactSum : WideSum {
+  static u64 model(Factors a, Factors b, u64 c) { return exact_sum(a, b, c, Step); }
+
+  WAVECHECK_INLINE static Floats add(const StripFactors<Vector>& in, Floats c) {
+    for (std::size_t first = 0; first < in.depth; first += Step) {
+      auto sum = convert<Doubles>(c);
+      Longs lost{};
+      for (std::size_t k = first; k < first + Step; ++k) {
+        const Doubles before = sum;
+        const Doubles product = in.product(k);
+        sum += product;
+        lost |= bits_as<Longs>(sum - before - product) | bits_as<Longs>(sum - product - before);
+      }
+      const auto is_exact = convert<Words>(lost << 1 >> 32) == 0;
+      c = is_exact ? convert<Floats>(sum) : splat<Floats>(kNan);
+    }
+    return c;
+  }
+};
+
 }  // namespace
 
 const Arithmetic kWrappingSum = kArithmeticOf<Ordered<WrappingSum>>;
@@ -204,6 +226,8 @@ const std::array<Arithmetic, 5> kSaturatingSums{
     kArithmeticOf<Ordered<SaturatingSum<64>>>};
 const Arithmetic kFmaChainF32 = kArithmeticOf<Ordered<FmaChain<Floats, fma_chain_f32>>>;
 const Arithmetic kFmaChainF64 = kArithmeticOf<Ordered<FmaChain<Doubles, fma_chain_f64>>>;
+const Arithmetic kExactSum2 = kArithmeticOf<Ordered<ExactSum<2>>>;
+const Arithmetic kExactSum4 = kArithmeticOf<Ordered<ExactSum<4>>>;
 const Arithmetic kFlushingSum2 = kArithmeticOf<Ordered<FlushingSum<2>>>;
 const Arithmetic kFlushingSum4 = kArithmeticOf<Ordered<FlushingSum<4>>>;
 const Arithmetic kWideSum = kArithmeticOf<Ordered<WideSum>>;

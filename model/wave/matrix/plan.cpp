@@ -25,15 +25,14 @@ constexpr u32 kLaneGroupPatterns[8][4] = {{0, 1, 2, 3}, {0, 1, 0, 1}, {2, 3, 2, 
 
 u32 to_u32(int value) { return static_cast<u32>(value); }
 
-u32 word_of(const Placement& at) { return to_u32(at.reg) * kMaxLanes + to_u32(at.lane); }
-
 bool is_wmma(const MatrixInstruction& op) { return !op.cores.is_mfma(); }
 
 // The sources whose bits of neg (or neg_lo) and of neg_hi have a meaning.
 std::pair<u32, u32> negatable_sources(const MatrixInstruction& op) {
   if (!is_wmma(op)) return {op.a == number::kFp64 && op.cores.negates_f64 ? 7 : 0, 0};
   if (op.d.is_integer()) return {3, 0};
-  return {op.a.bits >= 16 ? 7 : 4, op.a.bits == 16 ? 7 : 4};
+  const u32 c = op.sparse ? 0 : 4;  // a sparse instruction has its index in C's place
+  return {op.a.bits >= 16 ? 3 | c : c, op.a.bits == 16 ? 3 | c : c};
 }
 
 void check_modifiers(const MatrixInstruction& op, const MatrixModifiers& modifiers) {
@@ -58,6 +57,7 @@ void check_modifiers(const MatrixInstruction& op, const MatrixModifiers& modifie
   const auto [negatable, negatable_high] = negatable_sources(op);
   if (((modifiers.neg & ~negatable) | (modifiers.neg_hi & ~negatable_high)) != 0)
     throw Unsupported(op.mnemonic + " with a negation that is not defined for that source");
+  at_most("index_key", modifiers.index_key, op.sparse ? to_u32(op.index_keys() - 1) : 0);
   at_most("clamp", modifiers.clamp, wmma && op.d.is_integer());
   at_most("op_sel", modifiers.high_half, op.has_copies() && op.d.bits == 16);
 
@@ -94,7 +94,7 @@ SignChange input_signs(const number::Format& format, bool neg, bool neg_hi) {
   return {.flipped = (neg ? sign_bits(format) & ~odd : 0) | (neg_hi ? odd : 0)};
 }
 
-// On gfx1100 each half of the wave has its own A and B, and makes its own part of D from them.
+// On RDNA 3 each 16 lanes have their own A and B, and make their own part of D from them.
 u32 first_line_of_copy(const MatrixInstruction& op, const Placement& at) {
   return op.has_copies() ? to_u32(at.lane) / kRunLanes * kRunLanes : 0;
 }
@@ -114,10 +114,12 @@ Operand plan_operand(const MatrixInstruction& op, layout::Operand which,
   const std::vector<Placement> placements = fragment.placements();
   const u32 source_bit = is_a ? 1 : 2;
 
-  Operand operand = operand_of(fragment.format, to_u32(op.k));
+  Operand operand = operand_of(fragment.format, to_u32(is_a ? op.products() : op.k));
   operand.registers = to_u32(fragment.registers());
-  operand.signs = input_signs(fragment.format, (modifiers.neg & source_bit) != 0,
-                              (modifiers.neg_hi & source_bit) != 0);
+  // SparseRows negates the elements of B as it chooses them.
+  if (is_a || !op.sparse)
+    operand.signs = input_signs(fragment.format, (modifiers.neg & source_bit) != 0,
+                                (modifiers.neg_hi & source_bit) != 0);
   operand.runs.resize(placements.size() / kRunLanes);
   if (op.scale_block != 0) {
     operand.scale_runs.resize(operand.runs.size());

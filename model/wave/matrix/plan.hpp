@@ -34,7 +34,7 @@ struct Operand {
   number::Format format;
   u32 bits;            // of an element, less those that the format ignores
   u32 largest_finite;  // of those bits
-  u32 depth;           // K
+  u32 depth;           // K, or half of it in a sparse A
   u32 registers = 0;
   SignChange signs;
   std::vector<Run> runs;             // at run_of(line, k)
@@ -70,6 +70,11 @@ struct Plan {
   u32 result_rows, lanes;     // of all accumulators
   std::vector<Strip> strips;  // by b_line; equally many share each
 };
+
+// Where in the rows of its operand an element lies.
+inline u32 word_of(const layout::Placement& at) {
+  return static_cast<u32>(at.reg) * kMaxLanes + static_cast<u32>(at.lane);
+}
 
 // An operand without its runs.
 Operand operand_of(const number::Format& format, u32 depth);

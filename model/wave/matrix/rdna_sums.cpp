@@ -1,4 +1,4 @@
-// The float WMMA of gfx1100 and gfx1201, as chains of their steps.
+// The float WMMA of RDNA 3 and 4, as chains of their steps.
 #include "model/wave/matrix/kernel.hpp"
 #include "model/wave/matrix/rdna_steps.hpp"
 
@@ -6,7 +6,7 @@ namespace wavecheck::wave::matrix {
 namespace {
 
 constexpr u32 kDepth = 16;
-constexpr u32 kMostRuns = 2 * kDepth;  // with gfx1100's two copies
+constexpr u32 kMostRuns = 4 * kDepth;  // with RDNA 3's four copies in a wave of 64 lanes
 
 template <class Step>
 struct Chain {
