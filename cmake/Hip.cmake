@@ -81,7 +81,9 @@ endif()
 foreach(header device_library_gaps.h hip5_compat.h hip_compat.h hiprtc_runtime.h)
   configure_file(${wavecheck_SOURCE_DIR}/toolchain/${header} ${WAVECHECK_SUPPORT_DIR} COPYONLY)
 endforeach()
-list(APPEND program_flags -include <CFGDIR>/hip_compat.h)
+configure_file(${wavecheck_SOURCE_DIR}/include/wavecheck/annotate.h
+  ${WAVECHECK_SUPPORT_DIR}/include/wavecheck/annotate.h COPYONLY)
+list(APPEND program_flags -include <CFGDIR>/hip_compat.h -idirafter <CFGDIR>/include)
 wavecheck_write_flags(program ${program_flags})
 wavecheck_write_flags(code_object ${common_flags}
   --cuda-device-only --no-gpu-bundle-output -fuse-cuid=none)

@@ -1,6 +1,9 @@
 wavecheck_library(check
   SOURCES
     bounds/dropped_access.cpp
+    bounds/part_access.cpp
+    bounds/part_text.cpp
+    bounds/pointer_roots.cpp
     bounds/stray_access.cpp
     checkers.cpp
     common/byte_set.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/check/bounds/dropped_access.hpp"
+#include "model/check/bounds/part_access.hpp"
 #include "model/check/bounds/stray_access.hpp"
 #include "model/check/progress/barrier_divergence.hpp"
 #include "model/check/progress/hang.hpp"
@@ -27,6 +28,7 @@ std::vector<Row> table() {
       {{Kind::out_of_bounds, Kind::use_after_free, Kind::misaligned},
        make_stray_access_checker,
        true},
+      {{Kind::out_of_bounds, Kind::use_after_free}, make_part_access_checker},
       {{Kind::out_of_bounds, Kind::dropped_access}, make_dropped_access_checker},
       {{Kind::uninitialized}, make_uninitialized_checker},
       {{Kind::missing_wait}, make_missing_wait_checker},

@@ -3,7 +3,7 @@
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS exports.txt)
 file(STRINGS exports.txt lines REGEX "^[^#]")
 string(REGEX MATCHALL "[^ ;]+" words "${lines}")
-set(script "WAVECHECK { local: *;")
+set(script "WAVECHECK { global: wavecheckCarve; wavecheckRelease; local: *;")
 set(names "")
 set(per_thread "")
 set(aliases "")
@@ -28,6 +28,7 @@ file(CONFIGURE OUTPUT per_thread.inc CONTENT "${per_thread}")
 
 add_library(wavecheck_hip SHARED
   api/advice.cpp
+  api/annotations.cpp
   api/capture.cpp
   api/contexts.cpp
   api/copies.cpp

@@ -6,6 +6,7 @@ wavecheck_library(isa
     image.cpp
     instruction.cpp
     kernel_descriptor.cpp
+    lds_layout.cpp
     listing.cpp
     metadata.cpp
     source_map.cpp

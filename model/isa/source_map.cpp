@@ -146,6 +146,19 @@ std::vector<std::uint64_t> SourceMap::line_starts() {
   return offsets;
 }
 
+std::vector<LdsVariable> SourceMap::lds_variables_at(std::uint64_t offset,
+                                                     std::uint32_t lds_bytes) {
+  std::vector<LdsVariable> variables;
+  const auto find = [&] {
+    llvm::DWARFUnit* unit = dwarf_->context->getCompileUnitForCodeAddress(offset);
+    if (unit == nullptr) return;
+    llvm::SmallVector<llvm::DWARFDie> inlining;
+    unit->getInlinedChainForAddress(offset, inlining);
+    if (!inlining.empty()) variables = lds_variables_of(inlining.back(), lds_bytes);
+  };
+  return dwarf_->read(find) ? variables : std::vector<LdsVariable>();
+}
+
 std::vector<SourceFrame> SourceMap::frames_at(std::uint64_t offset) {
   using Specifier = llvm::DILineInfoSpecifier;
   llvm::DIInliningInfo inlining;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/isa/code_object.hpp"
+#include "model/isa/lds_layout.hpp"
 
 namespace wavecheck::isa {
 
@@ -36,6 +37,9 @@ class SourceMap {
   [[nodiscard]] std::vector<SourceFrame> frames_at(std::uint64_t offset);
   // The offsets at which the code of some source line starts, in rising order.
   [[nodiscard]] std::vector<std::uint64_t> line_starts();
+  // As lds_variables_of, for the kernel that holds this instruction.
+  [[nodiscard]] std::vector<LdsVariable> lds_variables_at(std::uint64_t offset,
+                                                          std::uint32_t lds_bytes);
 
  private:
   struct Dwarf;

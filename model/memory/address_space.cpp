@@ -7,6 +7,7 @@
 
 #include "model/memory/heap.hpp"
 #include "model/memory/memory_shadow.hpp"
+#include "model/memory/parts.hpp"
 
 namespace wavecheck::memory {
 namespace {
@@ -167,6 +168,13 @@ void AddressSpace::rename(u64 address, std::string name) {
   live_.at(address).allocation.name = std::move(name);
 }
 
+Parts& AddressSpace::divide(u64 address, std::shared_ptr<Parts> parts) {
+  Entry& entry = live_.at(address);
+  entry.parts = std::move(parts);
+  entry.allocation.parts = entry.parts.get();
+  return *entry.parts;
+}
+
 void AddressSpace::set_access(u64 address, u32 device, u64 shared_with) {
   Allocation& allocation = live_.at(address).allocation;
   allocation.device = device;
@@ -239,6 +247,8 @@ void AddressSpace::free(u64 address) {
   }
   entry.shadow.reset();
   entry.exported.reset();
+  entry.parts.reset();
+  entry.allocation.parts = nullptr;
   entry.allocation.data = nullptr;
   entry.allocation.shadow = nullptr;
   freed_.insert(std::move(node));

@@ -14,6 +14,7 @@ wavecheck_library(runtime
     locator.cpp
     memory_service.cpp
     module.cpp
+    part_names.cpp
     printf.cpp
     source_lines.cpp
     system.cpp

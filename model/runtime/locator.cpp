@@ -59,17 +59,18 @@ std::string name_of_file_holding(const void* address) {
 Locator::Locator(const Target& target, const isa::CodeObject& code)
     : code_(code), functions_(code.functions()), sources_(code), decoder_(target) {}
 
-finding::Location Locator::symbol_at(std::uint64_t offset) const {
-  finding::Location location{.symbol = "(code object)", .offset = offset};
+const isa::Symbol* Locator::function_at(std::uint64_t offset) const {
   const auto after = std::ranges::upper_bound(
       functions_, offset, {}, [](const isa::Symbol& symbol) { return symbol.extent.offset; });
-  if (after != functions_.begin()) {
-    const isa::Symbol& function = *std::prev(after);
-    if (function.extent.holds(offset) || function.extent.size == 0)
-      location = {.symbol = isa::demangle(function.name),
-                  .offset = offset - function.extent.offset};
-  }
-  return location;
+  if (after == functions_.begin()) return nullptr;
+  const isa::Symbol& function = *std::prev(after);
+  return function.extent.holds(offset) || function.extent.size == 0 ? &function : nullptr;
+}
+
+finding::Location Locator::symbol_at(std::uint64_t offset) const {
+  const isa::Symbol* function = function_at(offset);
+  if (function == nullptr) return {.symbol = "(code object)", .offset = offset};
+  return {.symbol = isa::demangle(function->name), .offset = offset - function->extent.offset};
 }
 
 finding::Location Locator::locate(std::span<const std::uint64_t> path) {

@@ -25,6 +25,9 @@ class Locator {
   finding::Location locate(std::span<const std::uint64_t> path);
   // The offsets at which the code of some source line starts.
   std::vector<std::uint64_t> line_starts() { return sources_.line_starts(); }
+  isa::SourceMap& sources() { return sources_; }
+  // Null if no function holds the instruction.
+  [[nodiscard]] const isa::Symbol* function_at(std::uint64_t offset) const;
 
  private:
   [[nodiscard]] finding::Location symbol_at(std::uint64_t offset) const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "model/memory/parts.hpp"
 #include "model/wave/translate/translator.hpp"
 
 namespace wavecheck::runtime {
@@ -12,13 +13,14 @@ namespace {
 
 // Compilers widen a scalar load of the last variable.
 constexpr u64 kPadding = 64;
+constexpr std::string_view kUnitMark = "__hip_cuid_";
 
 // Makes what follows the last variable read-only, if that is surely nothing but clang's mark of the
 // translation unit. A load or an atomic is widened no further than the variable is aligned.
 void guard_last_variable(const isa::CodeObject& code, memory::AddressSpace& memory, u64 address) {
   isa::Symbol last, mark;
   for (const isa::Symbol& symbol : code.variables()) {
-    isa::Symbol& latest = symbol.name.starts_with("__hip_cuid_") ? mark : last;
+    isa::Symbol& latest = symbol.name.starts_with(kUnitMark) ? mark : last;
     if (symbol.extent.end() > latest.extent.end()) latest = symbol;
   }
   const u64 first = code.writable_offset();
@@ -29,6 +31,24 @@ void guard_last_variable(const isa::CodeObject& code, memory::AddressSpace& memo
   const u64 end = (last.extent.end() + alignment - 1) / alignment * alignment;
   memory.split(address + first, end - first, "the padding after " + isa::demangle(last.name),
                false);
+}
+
+// Makes each variable a part of the allocation that holds it.
+void divide_into_variables(const isa::CodeObject& code, memory::AddressSpace& memory, u64 address) {
+  std::vector<isa::Symbol> symbols = code.variables();
+  // Where symbols overlap, the largest is the variable.
+  std::ranges::sort(symbols, {}, [](const isa::Symbol& symbol) { return symbol.extent.size; });
+  for (const isa::Symbol& symbol : symbols) {
+    if (symbol.extent.size == 0 || symbol.name.ends_with(".kd") ||
+        symbol.name.starts_with(kUnitMark))
+      continue;
+    const Allocation& allocation = *memory.find(address + symbol.extent.offset);
+    if (allocation.parts == nullptr)
+      memory.divide(allocation.address,
+                    std::make_shared<memory::Parts>(memory::Parts::Kind::variables));
+    allocation.parts->add(
+        {address + symbol.extent.offset, symbol.extent.size, isa::demangle(symbol.name)});
+  }
 }
 
 }  // namespace
@@ -51,6 +71,7 @@ LoadedCode::LoadedCode(const Target& target, memory::AddressSpace& memory,
   try {
     code_.load(loaded_, address_);
     if (constant_bytes != 0) guard_last_variable(code_, memory, address_);
+    divide_into_variables(code_, memory, address_);
   } catch (...) {
     release();
     throw;
@@ -122,6 +143,16 @@ std::optional<finding::Location> LoadedCode::locate(std::span<const u64> path) {
   return locator_->locate(offsets);
 }
 
+std::vector<isa::LdsVariable> LoadedCode::lds_variables_at(u64 address) {
+  if (address - address_ >= loaded_.size()) return {};
+  if (!locator_) locator_.emplace(target_, code_);
+  const isa::Symbol* function = locator_->function_at(address - address_);
+  const auto kernel = function != nullptr ? kernels_.find(function->name) : kernels_.end();
+  if (kernel == kernels_.end()) return {};
+  return locator_->sources().lds_variables_at(address - address_,
+                                              kernel->second.descriptor.lds_bytes);
+}
+
 Module::Module(const Target& target, std::optional<isa::TargetFeatures> features,
                memory::AddressSpace& memory, std::span<const std::byte> image,
                const std::string& name) {
@@ -168,6 +199,12 @@ std::optional<finding::Location> Module::locate(std::span<const u64> path) const
   for (const auto& part : parts_)
     if (auto location = part->locate(path)) return location;
   return std::nullopt;
+}
+
+std::vector<isa::LdsVariable> Module::lds_variables_at(u64 address) const {
+  for (const auto& part : parts_)
+    if (auto variables = part->lds_variables_at(address); !variables.empty()) return variables;
+  return {};
 }
 
 }  // namespace wavecheck::runtime

@@ -29,6 +29,8 @@ class LoadedCode {
   [[nodiscard]] std::vector<isa::Symbol> variables() const { return code_.variables(); }
   // Takes a wave::Site::path. Nothing if its instruction is not in this code.
   std::optional<finding::Location> locate(std::span<const u64> path);
+  // Of the kernel that holds this instruction, by rising offset. Empty if they are not known.
+  std::vector<isa::LdsVariable> lds_variables_at(u64 address);
 
  private:
   Kernel make_kernel(const isa::KernelInfo& info);
@@ -60,6 +62,7 @@ class Module {
   [[nodiscard]] std::vector<std::string> kernel_names() const;
   [[nodiscard]] std::vector<std::string> variable_names() const;
   [[nodiscard]] std::optional<finding::Location> locate(std::span<const u64> path) const;
+  [[nodiscard]] std::vector<isa::LdsVariable> lds_variables_at(u64 address) const;
 
   // The storage of its __managed__ variables, if that goes with the module.
   std::map<std::string, Global, std::less<>> managed;

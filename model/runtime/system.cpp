@@ -4,6 +4,8 @@
 #include <cstdio>
 
 #include "model/check/checkers.hpp"
+#include "model/memory/parts.hpp"
+#include "model/runtime/part_names.hpp"
 
 namespace wavecheck::runtime {
 namespace {
@@ -37,6 +39,7 @@ System::System(const Target& for_target, Device::Options options)
                  checkers, observers_of(options), printer(std::move(options.on_print))) {
   for (const auto& checker : checkers) observers.push_back(checker.get());
   observers.insert(observers.end(), options.observers.begin(), options.observers.end());
+  sink.name_part = [this](auto&&... arguments) { name_part(*this, arguments...); };
   order.on_host_wait = [this] {
     for (wave::Observer* observer : observers) observer->host_has_waited();
   };
@@ -66,8 +69,12 @@ void System::announce_stray(const wave::HostAccess& access,
 }
 
 bool System::admits(const wave::HostAccess& access) const {
+  const Allocation* allocation = access.bytes != 0 ? memory.find(access.address) : nullptr;
+  const memory::Parts* parts = allocation != nullptr ? allocation->parts : nullptr;
   const bool may =
-      memory.host_may_access(access.address, access.bytes, access.kind != wave::AccessKind::read);
+      memory.host_may_access(access.address, access.bytes, access.kind != wave::AccessKind::read) &&
+      (parts == nullptr || order.current()->work.number <= parts->unchecked_work ||
+       parts->admit(access.address, access.bytes));
   if (!may) announce_stray(access);
   return may;
 }

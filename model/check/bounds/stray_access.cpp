@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "model/check/bounds/access_text.hpp"
+#include "model/check/bounds/part_text.hpp"
 #include "model/check/common/access.hpp"
 #include "model/finding/text.hpp"
 #include "model/wave/base/lanes.hpp"
@@ -155,6 +156,12 @@ class StrayAccessChecker : public wave::Observer {
                fmt::format("{} at offset {} of a variable, which has {}", access_text(kind, bytes),
                            offset_text(typed.offset), bytes_text(*variable_bytes)),
            .access = typed});
+    }
+    if (const memory::Allocation* allocation = setup_.memory.find(address);
+        allocation != nullptr && allocation->parts != nullptr &&
+        !allocation->parts->admit(address, bytes)) {
+      const PartStray stray{*allocation, allocation->parts->nearest(address), kind, address, bytes};
+      return setup_.sink.report_host(stray.kind(), call, stray.description());
     }
     const GlobalStray stray(setup_.memory, kind, address, bytes);
     setup_.sink.report_host(

@@ -213,6 +213,11 @@ Finding Sink::finding_of(finding::Kind kind, const std::vector<u64>& path, std::
                              .kernel = is_hosts(remark.path) ? "" : kernel_at(remark.kernel_entry),
                              .lane = remark.lane,
                              .call = remark.call});
+  if (!name_part) return finding;
+  if (finding.access) name_part(place, *finding.access, finding.message);
+  for (std::size_t i = 0; i < finding.notes.size() && !finding.access; ++i)
+    if (finding::Note& note = finding.notes[i]; note.access)
+      name_part(description.remarks[i].path, *note.access, note.message);
   return finding;
 }
 

@@ -75,6 +75,10 @@ class Sink {
   Sink(Locate locate, Listener on_new_finding, finding::Filter filter = {},
        TraceHost trace_host = {});
 
+  // If set, it is given each access of a new finding, with its party's path and message. It may add
+  // the name of the array, variable or block that the access falls into.
+  std::function<void(std::span<const u64>, finding::Access&, std::string&)> name_part;
+
   // The name outlives the launch.
   void begin_launch(std::string_view kernel);
   // However it ended, and on the thread that made the launch. Two things are held back until then:

@@ -68,8 +68,12 @@ void report_stray(const Wave& wave, const Step* step, const StrayAccess& access)
 
 void report_access(const Wave& wave, const Step* step, const Access& access) {
   const Site site = site_of(wave, step);
+  const bool has_parts = access.allocation != nullptr && access.allocation->parts != nullptr;
+  const bool is_on_host = access.allocation != nullptr && access.allocation->is_on_host();
   for (const auto& [observer, note] : site.operation.listeners)
-    if (note->accesses) wave.worker->followers[observer]->access(site, *note, access);
+    if (note->accesses || (has_parts && note->accesses_to_parts) ||
+        (is_on_host && note->accesses_on_host))
+      wave.worker->followers[observer]->access(site, *note, access);
 }
 
 void report_dropped(const Wave& wave, const Step* step, const DroppedAccess& access) {
