@@ -1,6 +1,5 @@
 // Bounds within an allocation: variables, the blocks of a pool, and the names of arrays in LDS.
 #include <array>
-#include <catch2/generators/catch_generators.hpp>
 
 #include "model/memory/parts.hpp"
 #include "model/runtime/arguments.hpp"
