@@ -22,12 +22,11 @@
  * reference is weak, because dlsym needs -ldl before glibc 2.34. */
 static void* wavecheck_dlsym_(void*, const char*) __attribute__((weakref("dlsym")));
 
-typedef void (*wavecheck_entry_)(const volatile void*, size_t, const char*);
+typedef void (*wavecheck_entry_)(size_t, size_t, const char*);
 
 /* Each entry point is looked up once. `known` then holds it, or else its own address. */
-static __inline__ void wavecheck_call_(void** known, const char* symbol,
-                                       const volatile void* pointer, size_t bytes,
-                                       const char* name) {
+static __inline__ void wavecheck_call_(void** known, const char* symbol, size_t address,
+                                       size_t bytes, const char* name) {
   void* found = __atomic_load_n(known, __ATOMIC_RELAXED);
   wavecheck_entry_ entry;
   if (!found) {
@@ -37,12 +36,15 @@ static __inline__ void wavecheck_call_(void** known, const char* symbol,
   }
   if (found == known) return;
   __builtin_memcpy(&entry, &found, sizeof entry);
-  entry(pointer, bytes, name);
+  entry(address, bytes, name);
 }
 #endif
 
 #if defined(__HIP__) || defined(__CUDACC__)
 #define WAVECHECK_ANNOTATION_ static __inline__ __attribute__((host, device))
+#elif defined(__GNUC__) && __GNUC__ >= 11
+/* Or gcc would warn that a block is used before it is written. */
+#define WAVECHECK_ANNOTATION_ static __inline__ __attribute__((access(none, 1)))
 #elif defined(__GNUC__)
 #define WAVECHECK_ANNOTATION_ static __inline__
 #else
@@ -56,7 +58,7 @@ WAVECHECK_ANNOTATION_ void wavecheck_carve(const volatile void* pointer, size_t 
                                            const char* name) {
 #ifdef WAVECHECK_ANNOTATIONS_
   static void* known;
-  wavecheck_call_(&known, "wavecheckCarve", pointer, bytes, name);
+  wavecheck_call_(&known, "wavecheckCarve", (size_t)pointer, bytes, name);
 #else
   (void)pointer, (void)bytes, (void)name;
 #endif
@@ -66,7 +68,7 @@ WAVECHECK_ANNOTATION_ void wavecheck_carve(const volatile void* pointer, size_t 
 WAVECHECK_ANNOTATION_ void wavecheck_release(const volatile void* pointer) {
 #ifdef WAVECHECK_ANNOTATIONS_
   static void* known;
-  wavecheck_call_(&known, "wavecheckRelease", pointer, 0, NULL);
+  wavecheck_call_(&known, "wavecheckRelease", (size_t)pointer, 0, NULL);
 #else
   (void)pointer;
 #endif

@@ -7,6 +7,7 @@
 set(kinds_that_show
   api-error
   barrier-divergence
+  dropped-access
   global-race
   hang
   hazard

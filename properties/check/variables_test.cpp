@@ -63,8 +63,8 @@ TEST_CASE("a kernel that runs from one variable into the next is out of bounds")
   CHECK_THAT(rig.run("fill_high", -1), contains("at offset -4 of high"));
   CHECK(rig.run("filter", 0, a).empty());
   CHECK_THAT(rig.run("filter", 1, a), contains("read of 4 bytes at offset 32 of taps"));
-  CHECK(rig.run("look_up", 1, a, b).empty());
-  CHECK_THAT(rig.run("look_up", 2, a, b), contains("at offset 256 of low"));
+  CHECK(rig.run("look_up", 1, b, a).empty());
+  CHECK_THAT(rig.run("look_up", 2, b, a), contains("at offset 256 of low"));
   CHECK(rig.run("wide_store", 240, a, 0, 1).empty());
   CHECK_THAT(rig.run("wide_store", 244, a, 0, 1), contains("of low, which has 256 bytes"));
   CHECK(rig.run("put", 63).empty());
