@@ -10,12 +10,14 @@ wavecheck_library(check
     common/code_graph.cpp
     common/consequences.cpp
     common/data_flow.cpp
+    common/host_copy.cpp
     common/register_use.cpp
     common/selection.cpp
     common/sink.cpp
     common/streams.cpp
     common/vector_clock.cpp
     common/work_order.cpp
+    floats/invalid_float.cpp
     profile/line_counter.cpp
     profile/profiler.cpp
     progress/barrier_divergence.cpp
@@ -33,7 +35,10 @@ wavecheck_library(check
     race/release.cpp
     race/reporter.cpp
     race/workgroup_order.cpp
+    undefined/garbage.cpp
+    undefined/inactive_lane.cpp
     undefined/uninitialized.cpp
+    undefined/unwritten_output.cpp
     waits/hazard.cpp
     waits/missing_wait.cpp
     waits/static_faults.cpp

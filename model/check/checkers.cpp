@@ -5,10 +5,13 @@
 #include "model/check/bounds/dropped_access.hpp"
 #include "model/check/bounds/part_access.hpp"
 #include "model/check/bounds/stray_access.hpp"
+#include "model/check/floats/invalid_float.hpp"
 #include "model/check/progress/barrier_divergence.hpp"
 #include "model/check/progress/hang.hpp"
 #include "model/check/race/race_checker.hpp"
+#include "model/check/undefined/inactive_lane.hpp"
 #include "model/check/undefined/uninitialized.hpp"
+#include "model/check/undefined/unwritten_output.hpp"
 #include "model/check/waits/hazard.hpp"
 #include "model/check/waits/missing_wait.hpp"
 
@@ -31,6 +34,9 @@ std::vector<Row> table() {
       {{Kind::out_of_bounds, Kind::use_after_free}, make_part_access_checker},
       {{Kind::out_of_bounds, Kind::dropped_access}, make_dropped_access_checker},
       {{Kind::uninitialized}, make_uninitialized_checker},
+      {{Kind::inactive_lane}, make_inactive_lane_checker},
+      {{Kind::invalid_float}, make_invalid_float_checker},
+      {{Kind::unwritten_output}, make_unwritten_output_checker},
       {{Kind::missing_wait}, make_missing_wait_checker},
       {{Kind::hazard}, make_hazard_checker},
       {{Kind::lds_race, Kind::global_race, Kind::missing_wait}, make_race_checker},

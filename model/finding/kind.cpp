@@ -83,8 +83,8 @@ constexpr auto kTable = std::to_array<KindInfo>({
     {invalid_float, "invalid-float", warning, by_default,
      "A NaN or an infinity that a kernel made reaches the host",
      "An instruction made a NaN or an infinity, as inf - inf, 0 / 0 and an overflow do, and a "
-     "store "
-     "passed it on to the host. Check rows that are wholly masked, sums that may be zero, and the "
+     "store passed it on to the host. Check rows that are wholly masked, sums that may be zero, "
+     "and the "
      "range of a narrow type."},
     {unwritten_output, "unwritten-output", warning, by_default,
      "The host receives bytes of an output that nobody wrote",

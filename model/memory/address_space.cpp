@@ -114,6 +114,7 @@ const Allocation& AddressSpace::allocate(MemoryKind kind, u64 size, std::string 
   if (size >= kDeviceEnd - kDeviceBegin) throw std::bad_alloc();
   Entry entry;
   entry.data = std::make_shared<Storage>(size, at_host_address(kind) ? kHostGuard : 0);
+  if (kind == MemoryKind::device) entry.data->poison(size);
   if (track_definedness_ && kind == MemoryKind::device)
     entry.shadow = std::make_shared<MemoryShadow>(size);
   const u64 address = at_host_address(kind) ? reinterpret_cast<u64>(entry.data->data())

@@ -21,6 +21,7 @@ wavecheck_library(wave
     alu/marks/float_codes.cpp
     alu/marks/float_element.cpp
     alu/marks/function_marks.cpp
+    alu/marks/product_marks.cpp
     alu/marks/unfused.cpp
     alu/packed.cpp
     alu/permute.cpp

@@ -2,11 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <map>
-
 #include "model/check/common/access.hpp"
+#include "model/check/undefined/garbage.hpp"
 #include "model/finding/text.hpp"
-#include "model/memory/memory_shadow.hpp"
 
 namespace wavecheck::check {
 namespace {
@@ -16,7 +14,6 @@ using finding::Space;
 using finding::Symptom;
 using finding::with_commas;
 using memory::History;
-using memory::Origin;
 using wave::UndefinedUse;
 using Source = History::Source;
 
@@ -26,6 +23,7 @@ std::optional<Space> space_of(Source source) {
     case Source::scratch: return Space::scratch;
     case Source::lds: return Space::lds;
     case Source::allocation: return Space::global;
+    case Source::inactive_lane:
     case Source::forgotten: break;
   }
   return std::nullopt;
@@ -38,10 +36,6 @@ std::string source_text(const History& history) {
                              : history.source == Source::scratch  ? "the lane's scratch"
                                                                   : "memory or a register";
   return "bytes of " + memory + " that were never written";
-}
-
-std::string place_text(const memory::Allocation& allocation, u64 offset) {
-  return fmt::format("offset {} of {}", with_commas(offset), allocation.name);
 }
 
 // Findings are told apart by their notes, so one fault always gets the same ones.
@@ -82,6 +76,7 @@ class UninitializedChecker : public wave::Observer {
   [[nodiscard]] Needs needs() const override { return {.definedness = true}; }
 
   void undefined_use(const wave::Site& site, const UndefinedUse& use) override {
+    if (memory::is_from_inactive_lane(use.origin)) return;
     const u64 buffer = use.allocation != nullptr ? use.allocation->address : 0;
     setup_.sink.report({.kind = Kind::uninitialized,
                         .site = site,
@@ -92,42 +87,21 @@ class UninitializedChecker : public wave::Observer {
 
   // Reports what kernels computed from undefined values, if it goes where the host can read it.
   void host_copy(const wave::HostAccess& source, const wave::HostAccess& destination) override {
-    const memory::Allocation* from = setup_.memory.find(source.address);
-    const memory::Allocation* to = setup_.memory.find(destination.address);
-    if (from == nullptr || from->shadow == nullptr || (to != nullptr && to->shadow != nullptr))
-      return;
-
-    struct Bytes {
-      u64 first;
-      u64 count = 0;
-    };
-    std::map<Origin, Bytes> found;
-    const u64 end = source.address - from->address + source.bytes;
-    for (u64 at = end - source.bytes; (at = from->shadow->find_computed(at, end)) != end; ++at)
-      ++found.try_emplace(from->shadow->origin(at, 1), at).first->second.count;
-    for (const auto& [origin, its] : found) {
-      Sink::Remark copy{
-          .message = fmt::format("{} copies {} of it, the first from {}", source.call,
-                                 finding::bytes_text(its.count), place_text(*from, its.first)),
-          .access = access_at(source.kind, wave::Space::global, from, from->address + its.first,
-                              its.count),
-          .call = std::string(source.call)};
-      setup_.sink.report_host(Kind::uninitialized, source.call,
-                              reaching_host(setup_.memory.origins().history(origin),
-                                            "in " + from->name, std::move(copy)));
-    }
+    const std::optional copy = CopyToHost::of(setup_, source, destination);
+    if (!copy) return;
+    for (const auto& [origin, remark] : garbage_in(*copy))
+      if (!memory::is_from_inactive_lane(origin))
+        setup_.sink.report_host(Kind::uninitialized, source.call,
+                                reaching_host(setup_.memory.origins().history(origin),
+                                              "in " + copy->from.name, remark));
   }
 
  private:
   [[nodiscard]] Sink::Description describe(const wave::Site& site, const UndefinedUse& use) const {
     const History history = setup_.memory.origins().history(use.origin);
-    if (use.kind == UndefinedUse::Kind::host) {
-      const memory::Allocation& shared = *use.allocation;
-      return reaching_host(history, "through " + shared.name,
-                           {site.path(), "it is stored here, at " + place_text(shared, use.offset),
-                            access_at(wave::AccessKind::write, wave::Space::global, &shared,
-                                      shared.address + use.offset, 0)});
-    }
+    if (use.kind == UndefinedUse::Kind::host)
+      return reaching_host(history, "through " + use.allocation->name,
+                           shared_store(site, *use.allocation, use.offset));
     if (use.kind == UndefinedUse::Kind::branch)
       return description_of(history, Symptom::branch,
                             "a branch depends on " + source_text(history));

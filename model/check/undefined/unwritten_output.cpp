@@ -1,0 +1,139 @@
+#include "model/check/undefined/unwritten_output.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <map>
+
+#include "model/check/common/host_copy.hpp"
+#include "model/finding/text.hpp"
+
+namespace wavecheck::check {
+namespace {
+
+// Some of the runs of unwritten bytes in a copy.
+struct Gaps {
+  u64 first = 0;  // the offset of the first
+  u64 count = 0;
+  u64 bytes = 0;
+
+  void add(u64 begin, u64 end) {
+    if (count++ == 0) first = begin;
+    bytes += end - begin;
+  }
+};
+
+// Tells the padding of structs from results that are missing. Memory has no types, so this goes by
+// shape. Padding aligns a member that is larger than itself: it ends at a multiple of that member's
+// size, and some store was at least that wide.
+class GapSorter {
+ public:
+  explicit GapSorter(const CopyToHost& copy) : copy_(copy) {}
+
+  void add(u64 begin, u64 end) {
+    const u64 alignment = std::bit_ceil(end - begin + 1);
+    const bool is_aligned = begin != copy_.begin && end % alignment == 0;
+    all_.add(begin, end);
+    if (!is_aligned || alignment > copy_.shadow.widest_store()) misshapen_.add(begin, end);
+    if (all_.count == 1) period_ = end - copy_.begin;
+    are_regular_ &=
+        end - copy_.begin == all_.count * period_ && all_.bytes == all_.count * (end - begin);
+  }
+
+  [[nodiscard]] Gaps missing() const {
+    if (are_over_aligned_structs()) return {};
+    const u64 bytes = copy_.end - copy_.begin;
+    // Each struct has its padding, so a gap here and there is none.
+    return (all_.count - misshapen_.count) * kLargestStruct >= bytes ? misshapen_ : all_;
+  }
+
+ private:
+  static constexpr u64 kLargestStruct = 1024;
+
+  // Small structs that `alignas` pads to a vector or to a cache line. If half of each is written,
+  // it is more likely that every other element was skipped.
+  [[nodiscard]] bool are_over_aligned_structs() const {
+    constexpr u64 kVector = 16, kCacheLine = 128;
+    if (!are_regular_ || all_.count < 2 || all_.count * period_ != copy_.end - copy_.begin)
+      return false;
+    const u64 written = period_ - all_.bytes / all_.count;
+    return std::has_single_bit(period_) && period_ >= kVector && period_ <= kCacheLine &&
+           written <= kVector && 2 * written != period_;
+  }
+
+  const CopyToHost& copy_;
+  Gaps all_, misshapen_;
+  bool are_regular_ = true;  // each `period_` bytes so far end with a gap, all of one length
+  u64 period_ = 0;
+};
+
+class UnwrittenOutputChecker : public wave::Observer {
+ public:
+  explicit UnwrittenOutputChecker(const CheckerSetup& setup) : setup_(setup) {}
+
+  [[nodiscard]] Needs needs() const override { return {.definedness = true}; }
+
+  void host_copy(const wave::HostAccess& source, const wave::HostAccess& destination) override {
+    const std::optional copy = CopyToHost::of(setup_, source, destination);
+    if (!copy || copy->shadow.widest_store() == 0) return;
+    const Gaps missing = missing_in(*copy);
+    if (missing.count == 0) return;
+    const memory::MemoryShadow::Writer writer = copy->shadow.writer();
+    setup_.sink.report_host(
+        finding::Kind::unwritten_output, source.call,
+        {.message =
+             fmt::format("the host receives {} of {} that nobody wrote, {} offset {}",
+                         finding::bytes_text(missing.bytes), copy->from.name,
+                         missing.count == 1
+                             ? "from"
+                             : fmt::format("in {} runs from", finding::with_commas(missing.count)),
+                         finding::with_commas(missing.first)),
+         .remarks = {{.path = {writer.instruction},
+                      .message = "other bytes of it are written here",
+                      .kernel_entry = writer.kernel_entry}},
+         .access = copy->access(missing.first, missing.bytes)});
+  }
+
+ private:
+  [[nodiscard]] Gaps missing_in(const CopyToHost& copy) {
+    const memory::MemoryShadow& shadow = copy.shadow;
+    GapSorter gaps(copy);
+    for (u64 at = copy.begin; (at = shadow.find_undefined(at, copy.end)) != copy.end;) {
+      u64 end = at;
+      if (shadow.has_origins())
+        while (end != copy.end && is_unwritten(shadow, end)) ++end;
+      else
+        end = shadow.find_defined(at, copy.end);
+      if (end != at) gaps.add(at, end);
+      at = std::max(end, at + 1);
+    }
+    return gaps.missing();
+  }
+
+  // A byte that a kernel has stored is written, whatever its value. A copy of the host's only takes
+  // an unwritten byte elsewhere.
+  [[nodiscard]] bool is_unwritten(const memory::MemoryShadow& shadow, u64 offset) {
+    if (shadow.undefined_bits(offset, 1) != 0xff) return false;
+    const memory::Origin origin = shadow.origin(offset, 1);
+    if (origin == memory::kOwnMemory) return true;
+    const auto [entry, is_new] = only_copied_.try_emplace(origin);
+    if (is_new) {
+      const memory::History history = setup_.memory.origins().history(origin);
+      entry->second = !memory::is_garbage(origin) && history.read.empty() &&
+                      history.source == memory::History::Source::allocation;
+    }
+    return entry->second;
+  }
+
+  CheckerSetup setup_;
+  std::map<memory::Origin, bool> only_copied_;
+};
+
+}  // namespace
+
+std::unique_ptr<wave::Observer> make_unwritten_output_checker(const CheckerSetup& setup) {
+  return std::make_unique<UnwrittenOutputChecker>(setup);
+}
+
+}  // namespace wavecheck::check
