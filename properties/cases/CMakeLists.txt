@@ -11,11 +11,14 @@ set(kinds_that_show
   global-race
   hang
   hazard
+  inactive-lane
+  invalid-float
   lds-race
   misaligned
   missing-wait
   out-of-bounds
   uninitialized
+  unwritten-output
   use-after-free
   wrong-result
 )

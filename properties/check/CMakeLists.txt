@@ -42,3 +42,8 @@ add_dependencies(test_races
 wavecheck_tests(timing
   SOURCES hazard_test.cpp missing_wait_test.cpp profiler_test.cpp timing_bench.cpp
   LIBRARIES fmt::fmt wavecheck::check wavecheck::rig)
+
+wavecheck_tests(values
+  SOURCES values/bench.cpp values/inactive_lane_test.cpp values/invalid_float_test.cpp
+    values/unwritten_output_test.cpp
+  LIBRARIES wavecheck::check wavecheck::rig)

@@ -1,9 +1,8 @@
 #include "model/memory/address_space.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <set>
 
 #include "model/memory/heap.hpp"
@@ -15,10 +14,16 @@ namespace {
 
 constexpr u64 kGiB = u64{1} << 30;
 
-u64 resident_bytes(const Allocation& allocation) {
-  std::vector<unsigned char> pages(allocation.size / 4096);
-  REQUIRE(mincore(allocation.data, allocation.size, pages.data()) == 0);
-  return 4096 * static_cast<u64>(std::ranges::count(pages, 1));
+// The memory that the process has to itself: what is resident, less what files back.
+i64 private_bytes() {
+  i64 all = 0, resident = 0, shared = 0;
+  std::ifstream("/proc/self/statm") >> all >> resident >> shared;
+  return 4096 * (resident - shared);
+}
+
+bool holds_only(const Allocation& allocation, u64 offset, u64 bytes, u8 value) {
+  return std::ranges::count(std::span(allocation.data + offset, bytes), std::byte{value}) ==
+         static_cast<i64>(bytes);
 }
 
 TEST_CASE("adopted memory is the program's own, undefined, and keeps its alignment") {
@@ -90,14 +95,48 @@ TEST_CASE("allocating and freeing can go on for ever, and reuses addresses only 
 
 TEST_CASE("a huge tensor costs the pages that are touched") {
   AddressSpace memory;
-  const Allocation& tensor = memory.allocate(MemoryKind::device, 4 * kGiB, "");
+  const i64 before = private_bytes();
+  const Allocation& tensor = memory.allocate(MemoryKind::device, 16 * kGiB, "");
   for (u64 offset = 0; offset < tensor.size; offset += kGiB / 4) tensor.data[offset] = std::byte{1};
-  CHECK(resident_bytes(tensor) == 16 * 4096);
+  CHECK(private_bytes() - before < 8 << 20);
 
   memory.fill(tensor.address + 1, std::array{std::byte{0}}, tensor.size - 1);
-  CHECK(resident_bytes(tensor) == 4096);
+  CHECK(private_bytes() - before < 8 << 20);
   CHECK(tensor.data[0] == std::byte{1});
-  CHECK(tensor.data[kGiB] == std::byte{0});
+  CHECK(holds_only(tensor, kGiB, 8192, 0));
+}
+
+TEST_CASE("device memory reads as set bits until it is written, whatever its size") {
+  AddressSpace memory(GENERATE(false, true));
+  const u64 size = GENERATE(u64{100}, u64{1} << 20, kGiB + 5);
+  const Allocation& first = memory.allocate(MemoryKind::device, size, "");
+  const Allocation& second = memory.allocate(MemoryKind::device, size, "");
+  const u64 written = std::min<u64>(size / 2, 6 << 20);
+  memory.fill(first.address + 10, std::array{std::byte{7}}, written);
+  CHECK(holds_only(first, 0, 10, 0xff));
+  CHECK(holds_only(first, 10, written, 7));
+  CHECK(holds_only(first, 10 + written, 10, 0xff));
+  CHECK(holds_only(first, size - 10, 10, 0xff));
+  CHECK(holds_only(second, 0, written, 0xff));
+
+  memory.copy(first.address + 20, first.address + 10, written);
+  CHECK(holds_only(first, 10, written + 10, 7));
+}
+
+TEST_CASE("the marks of made floats follow copies, and end where the host writes") {
+  AddressSpace memory(true);
+  const Allocation& a = memory.allocate(MemoryKind::device, 8192, "");
+  const Allocation& b = memory.allocate(MemoryKind::device, 8192, "");
+  memory.fill(a.address, std::array{std::byte{0}}, a.size);
+  a.shadow->made_floats().set(5003, {7, 9});
+  memory.copy(b.address + 100, a.address, 6000);
+  const MadeFloats& copied = b.shadow->made_floats();
+  CHECK(copied.find(0, b.size) == 5103);
+  CHECK(copied.at(5103) == MadeFloat{7, 9});
+  memory.copy(b.address + 4, b.address, 8000);
+  CHECK(copied.find(0, b.size) == 5107);
+  memory.fill(b.address + 5104, std::array{std::byte{0}}, 4);
+  CHECK(copied.find(0, b.size) == b.size);
 }
 
 TEST_CASE("a fill repeats its pattern and nothing more") {

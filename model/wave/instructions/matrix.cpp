@@ -1,6 +1,7 @@
 // Hands the registers of a matrix instruction to its MatrixUnit.
 #include <algorithm>
 
+#include "model/wave/alu/marks/product_marks.hpp"
 #include "model/wave/alu/rows.hpp"
 #include "model/wave/alu/wide_function.hpp"
 #include "model/wave/lowering/instruction_set.hpp"
@@ -17,6 +18,7 @@ enum OperandIndex : std::size_t { d, a, b, c, scale_a, scale_b, indices, operand
 struct Product {
   std::shared_ptr<const MatrixUnit> unit;
   std::array<RowRange, operand_count> rows;
+  std::vector<FloatRows> floats;  // from D to the scales, if NaNs and infinities are followed
 
   template <class Locate>
   [[nodiscard]] MatrixRegisters registers(Wave& wave, Locate at) const {
@@ -33,6 +35,30 @@ const Step* multiply(Wave& wave, const Step* step) {
   return step + 1;
 }
 
+// The result is staged, since its marks depend on the sources that it may overwrite.
+const Step* multiply_and_mark(Wave& wave, const Step* step) {
+  const auto& product = step->payload<Product>();
+  const RowRange result = product.rows[d];
+  u32* const dst = wave.row(result.first);
+  alignas(64) u32 staged[kMostWideRows * kMaxLanes];
+  if (product.unit->facts().keeps_half) std::copy_n(dst, result.count * kMaxLanes, staged);
+  product.unit->multiply(product.registers(
+      wave, [&](std::size_t i) { return i == d ? staged : wave.row(product.rows[i].first); }));
+  if (has_invalid_floats(wave, product.floats[d], staged)) {
+    const auto spread = [&](std::span<u32* const> sources, u32* reached) {
+      product.unit->propagate_undefined(product.registers(wave, [&](std::size_t i) {
+        return i == d ? reached : i == indices ? wave.row(kZeroRow) : sources[i - a];
+      }));
+    };
+    mark_product(wave, step, std::span(product.floats).subspan(a), product.floats[d], staged,
+                 spread);
+  } else {
+    wave.shadow->floats.clear(result.first, result.count, wave.all_lanes);
+  }
+  std::copy_n(staged, result.count * kMaxLanes, dst);
+  return step + 1;
+}
+
 const Step* track_product(Wave& wave, const Step* step) {
   const auto& product = step[1].payload<Product>();
   Shadow& shadow = *wave.shadow;
@@ -40,6 +66,7 @@ const Step* track_product(Wave& wave, const Step* step) {
   for (std::size_t i = a; i < operand_count; ++i)
     tainted |= shadow.tainted(product.rows[i].first, product.rows[i].count);
   const RowRange result = product.rows[d];
+  if (product.floats.empty()) shadow.floats.clear(result.first, result.count, wave.all_lanes);
   if (product.unit->facts().keeps_half) tainted |= shadow.tainted(result.first, result.count);
   if ((tainted & wave.all_lanes) == 0) {
     shadow.define(result.first, result.count, wave.all_lanes);
@@ -81,8 +108,10 @@ const Step* fill_all_lanes(Wave& wave, const Step* step) {
     const auto dst = static_cast<Row>(step->dst + row);
     std::fill_n(wave.row(dst), kMaxLanes,
                 wave.slots[step->src[0] + part] | static_cast<u32>(constant >> 32 * part));
-    if (Shadow* shadow = wave.shadow)
+    if (Shadow* shadow = wave.shadow) {
       shadow->set(dst, wave.all_lanes, shadow->scalar_taint(step->src[0] + part));
+      shadow->floats.set(dst, wave.all_lanes, shadow->floats.scalar(step->src[0] + part));
+    }
   }
   return step + 1;
 }
@@ -218,10 +247,15 @@ void lower_matrix(Lowering& lowering, const MatrixModifiers& modifiers) {
   if (product.rows[a].count < facts.a_registers || product.rows[b].count < facts.b_registers)
     not_modelled("an operand with too few registers for its format");
 
+  if (lowering.needs().invalid_floats && facts.d.has_nan())
+    for (const number::Format& format :
+         {facts.d, facts.a, facts.b, facts.c, facts.scale_a, facts.scale_b})
+      product.floats.push_back({product.rows[product.floats.size()], FloatCodes(format)});
+
   const Product* const kept = lowering.keep(std::move(product));
   if (facts.has_copies) lowering.emit({.run = compare_copies, .data = kept});
   lowering.track({.run = track_product});
-  lowering.emit({.run = multiply, .data = kept});
+  lowering.emit({.run = kept->floats.empty() ? multiply : multiply_and_mark, .data = kept});
 }
 
 }  // namespace

@@ -124,14 +124,14 @@ void add_integer_dots(InstructionSet& set) {
 
 // The constant says whether subnormals are flushed.
 template <class Element>
-WAVECHECK_INLINE u32 nearest_dot(Pair<Element> a, Pair<Element> b, float c, Constants flushes) {
+WAVECHECK_INLINE float nearest_dot(Pair<Element> a, Pair<Element> b, float c, Constants flushes) {
   const auto input = [&](auto x) WAVECHECK_INLINE_LAMBDA {
     constexpr float kLeast = std::is_same_v<decltype(x), Half> ? 0x1p-14F : 0x1p-126F;
     return flushes.first != 0 && std::abs(float{x}) < kLeast ? 0.0F : float{x};
   };
   const double low = multiply<double>(input(a.low()), input(b.low()));
   const double high = multiply<double>(input(a.high()), input(b.high()));
-  return to_bits(static_cast<float>(add<double>(add(low, high), input(c))));
+  return static_cast<float>(add<double>(add(low, high), input(c)));
 }
 
 // The constant is the address of a LaneDot.
@@ -145,20 +145,18 @@ const Step* multiply_lanes(Wave& wave, const Step* step) {
   return stages ? wave.merge(wave, step, 1) : step + 1;
 }
 
+Type packed_type(const Format& format) {
+  if (format.bits == 8) return format == number::kFp8 ? Type::fp8_quad : Type::bf8_quad;
+  return format == number::kFp16 ? Type::f16_pair : Type::bf16_pair;
+}
+
 struct FloatDot {
   Format a, b, result;
 
-  [[nodiscard]] Type factor_type() const {
-    if (a.bits == 8) return Type::u32;
-    return a == number::kFp16 ? Type::f16_pair : Type::bf16_pair;
-  }
+  [[nodiscard]] Type factor_type() const { return a.bits == 8 ? Type::u32 : packed_type(a); }
 
   // C and the result are f32. MODE plays no part.
   void compute_into(Lowering& lowering, Row dst, const Sources& sources) const {
-    static constexpr Function kLanes{{{multiply_lanes, multiply_lanes, multiply_lanes}},
-                                     Type::u32,
-                                     false,
-                                     {Type::u32, Type::u32, Type::u32}};
     static constexpr Function kHalves = lane_function(
         [](Pair<Half> x, Pair<Half> y, float c, Constants k) { return nearest_dot(x, y, c, k); });
     static constexpr Function kBfloats =
@@ -171,7 +169,11 @@ struct FloatDot {
         lowering.approximate("one step of the target's WMMA; " + std::string(doubt));
       const auto* dot = lowering.keep(
           matrix::LaneDot(target.matrix_cores.summation, a, b, result, lowering.level()));
-      wave::compute_into(lowering, dst, kLanes, sources, {std::bit_cast<u64>(dot)});
+      const Function lanes{{{multiply_lanes, multiply_lanes, multiply_lanes}},
+                           Type::f32,
+                           false,
+                           {packed_type(a), packed_type(b), Type::f32}};
+      wave::compute_into(lowering, dst, lanes, sources, {std::bit_cast<u64>(dot)});
       return;
     }
     if (a.bits != 16 || result.bits != 32) not_modelled("this instruction");

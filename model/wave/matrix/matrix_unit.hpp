@@ -69,7 +69,7 @@ class MatrixUnit {
   virtual void propagate_undefined(const MatrixRegisters& shadows) const = 0;
 
   struct Facts {
-    number::Format c, d;
+    number::Format a, b, c, d, scale_a, scale_b;
     u32 a_registers, b_registers, c_registers;
     bool keeps_half;  // of each register of D, which is thus a source too
     bool has_copies;  // each 16 lanes have their own A and B, which ought to be equal

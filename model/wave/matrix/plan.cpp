@@ -17,8 +17,6 @@ using layout::Placement;
 constexpr std::array kSelectableFormats{number::kFp8, number::kBf8, number::kFp6, number::kBf6,
                                         number::kFp4};
 
-constexpr std::array kScaleFormats{number::kE8m0, number::kE5m3, number::kFp8};
-
 // For each value of blgp: the group of 16 lanes that is read in place of each group of B.
 constexpr u32 kLaneGroupPatterns[8][4] = {{0, 1, 2, 3}, {0, 1, 0, 1}, {2, 3, 2, 3}, {1, 2, 3, 0},
                                           {0, 0, 0, 0}, {1, 1, 1, 1}, {2, 2, 2, 2}, {3, 3, 3, 3}};

@@ -4,6 +4,7 @@
 // 16 consecutive lines in 16 consecutive lanes, and so operands are read in runs of 16 lanes.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "model/layout/matrix/matrix.hpp"
@@ -17,6 +18,9 @@ constexpr u32 kNarrowStrip = 4;
 constexpr u32 kMaxOperandRuns = 256;  // of A or of B
 constexpr u32 kMaxResultWords = 32 * kMaxLanes;
 constexpr u32 kMaxStrips = kMaxResultWords / kRunLanes;
+
+// By ScaleModifiers::format.
+constexpr std::array kScaleFormats{number::kE8m0, number::kE5m3, number::kFp8};
 
 // The same element of 16 lines: its lowest bit is bit `shift` of words [word, word + 16).
 struct Run {

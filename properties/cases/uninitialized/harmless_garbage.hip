@@ -76,18 +76,17 @@ hipError_t fetch(T (&to)[Count], const T* from) {
 int main() {
   Padded items[N], *d_items = fresh<Padded>(N);
   float sums[N], *d_sums = fresh<float>(N);
-  unsigned words[N], *d_words = fresh<unsigned>(N);
-  _Float16 halves[2 * N], *d_halves = fresh<_Float16>(2 * N);
-  unsigned char bytes[2 * N], *d_bytes = fresh<unsigned char>(2 * N);
+  unsigned word, *d_words = fresh<unsigned>(N);
+  _Float16 half, *d_halves = fresh<_Float16>(2 * N);
+  unsigned char byte, *d_bytes = fresh<unsigned char>(2 * N);
   reverse_structs<<<1, N>>>(d_items, 1);
   masked_tail<<<1, N>>>(d_sums, VALID);
   parts_of_words<<<1, N>>>(d_words, d_halves);
   narrow_atomics<<<1, N>>>(d_bytes);
   CHECK(fetch(items, d_items));
   CHECK(fetch(sums, d_sums));
-  CHECK(fetch(words, d_words));
-  CHECK(fetch(halves, d_halves));
-  CHECK(fetch(bytes, d_bytes));
-  return items[0].tag != N - 1 || sums[0] != 992 || (words[2] & 7) != 2 || halves[6] != 12 ||
-         bytes[5] != 5;
+  CHECK(hipMemcpy(&word, d_words + 2, sizeof word, hipMemcpyDeviceToHost));
+  CHECK(hipMemcpy(&half, d_halves + 6, sizeof half, hipMemcpyDeviceToHost));
+  CHECK(hipMemcpy(&byte, d_bytes + 5, sizeof byte, hipMemcpyDeviceToHost));
+  return items[0].tag != N - 1 || sums[0] != 992 || (word & 7) != 2 || half != 12 || byte != 5;
 }
