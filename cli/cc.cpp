@@ -1,15 +1,55 @@
 #include "cli/cc.hpp"
 
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
 #include <stdexcept>
 
+#include "toolchain/bounds_checks.hpp"
 #include "toolchain/compiler.hpp"
+#include "toolchain/descendants.hpp"
+#include "toolchain/files.hpp"
 
 namespace wavecheck::cli {
+namespace {
 
-void become_compiler(const std::vector<std::string>& arguments) {
+// Its diagnostics are held back, so that those of a try that is repeated are never seen.
+toolchain::Captured try_compiler(std::vector<std::string> arguments) {
+  if (isatty(STDERR_FILENO) != 0) arguments.insert(arguments.begin(), "-fcolor-diagnostics");
+  const toolchain::TemporaryDirectory directory;
+  const std::filesystem::path errors = directory.path() / "errors";
+  const toolchain::Process compiler(toolchain::compiler_command(arguments), {.errors = errors});
+  const int status = compiler.wait().status;
+  return {.status = status, .errors = toolchain::read_file(errors)};
+}
+
+// A source on standard input cannot be read twice.
+bool can_be_repeated(const std::vector<std::string>& arguments) {
+  for (std::size_t i = 0; i < arguments.size(); ++i)
+    if ((arguments[i] == "-" && (i == 0 || arguments[i - 1] != "-o")) ||
+        arguments[i] == "/dev/stdin")
+      return false;
+  return true;
+}
+
+}  // namespace
+
+int compile(std::vector<std::string> arguments) {
   if (arguments.empty())
     throw std::invalid_argument("cc needs arguments; see `wavecheck cc --help`");
-  toolchain::execute(toolchain::compiler_command(arguments));
+  if (std::ranges::count(arguments, toolchain::kExactCode) != 0 || !can_be_repeated(arguments))
+    toolchain::execute(toolchain::compiler_command(arguments));
+
+  const toolchain::DescendantGuard guard;
+  toolchain::Captured ran = try_compiler(arguments);
+  if (ran.status != 0 && toolchain::checks_may_have_caused(ran.errors)) {
+    arguments.insert(arguments.begin(), toolchain::kExactCode);
+    ran = try_compiler(arguments);
+    if (ran.status == 0) ran.errors += toolchain::kBuiltWithoutChecks;
+  }
+  std::fwrite(ran.errors.data(), 1, ran.errors.size(), stderr);
+  return ran.status;
 }
 
 }  // namespace wavecheck::cli

@@ -5,7 +5,7 @@
 
 namespace wavecheck::cli {
 
-// Replaces this process with the compiler, so its output, status and signals are the user's own.
-[[noreturn]] void become_compiler(const std::vector<std::string>& arguments);
+// Runs the compiler, whose output and status are the user's own.
+int compile(std::vector<std::string> arguments);
 
 }  // namespace wavecheck::cli

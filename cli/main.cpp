@@ -32,8 +32,10 @@ int run_command(int argc, char** argv) {
   add_lint_command(app, status);
   add_isa_command(app, status);
   app.add_subcommand("cc", "Compile and link HIP; takes clang's arguments")
-      ->footer("Example: wavecheck cc --offload-arch=gfx942 -O2 -g gemm_test.hip -o gemm_test")
-      ->callback([&] { become_compiler(passed_on); });
+      ->footer(
+          "Kernels get checks of their arrays' bounds; --exact-code leaves those out.\n\n"
+          "Example: wavecheck cc --offload-arch=gfx942 -O2 -g gemm_test.hip -o gemm_test")
+      ->callback([&] { status = compile(passed_on); });
   add_show_command(app, status);
 
   // `help show banks` is `show banks --help`.
@@ -42,7 +44,7 @@ int run_command(int argc, char** argv) {
     std::rotate(argv + 1, argv + 2, argv + argc);
     argv[argc - 1] = option.data();
   }
-  // `cc` becomes the compiler, and so has nothing to guard.
+  // `cc` may become the compiler, which a guard would take for its own end.
   std::optional<toolchain::DescendantGuard> guard;
   if (argc > 1 && argv[1] != std::string_view("cc")) guard.emplace();
 

@@ -1,5 +1,5 @@
 # The HIP toolchain: clang, lld, the HIP headers and the device libraries, from Debian or ROCm.
-# Its flags are written to two clang configuration files in lib/wavecheck, which the functions
+# Its flags are written to clang configuration files in lib/wavecheck, which the functions
 # below and the run-time compiler of toolchain/ both read. HIP's own CMake package is not used,
 # because on Debian it needs hipcc and an older clang. toolchain/rocm.cpp overrides these flags when
 # the user names another ROCm.
@@ -88,6 +88,15 @@ wavecheck_write_flags(program ${program_flags})
 wavecheck_write_flags(code_object ${common_flags}
   --cuda-device-only --no-gpu-bundle-output -fuse-cuid=none)
 
+# The driver refuses the sanitizer for this target, and -Xarch_device refuses -Xclang; -Wp gets past
+# both. With "recover", a failed check calls the header's handler and the wave goes on, so no loop
+# gains an exit that only some lanes take. toolchain/bounds_checks.hpp says what the last two are for.
+configure_file(${wavecheck_SOURCE_DIR}/include/wavecheck/bounds_checks.h ${WAVECHECK_SUPPORT_DIR} COPYONLY)
+wavecheck_write_flags(bounds_checks
+  -Xarch_device -Wp,-fsanitize=local-bounds -Xarch_device -Wp,-fsanitize-recover=local-bounds
+  -include <CFGDIR>/bounds_checks.h
+  -Xarch_device -fverify-intermediate-code -fno-crash-diagnostics)
+
 function(wavecheck_compile_hip output source)
   cmake_path(ABSOLUTE_PATH source)
   cmake_path(GET output FILENAME name)
@@ -107,6 +116,7 @@ endfunction()
 
 # wavecheck_hip_program(NAME SOURCES ... ARCHS ... [FLAGS ...] [LIBRARIES ...] [SHARED])
 # makes the target NAME: an ordinary HIP program (or shared library), linked to the real runtime.
+# Its code is exact, unless FLAGS has WAVECHECK_BOUNDS_CHECKS_FLAGS.
 function(wavecheck_hip_program name)
   cmake_parse_arguments(arg "SHARED" "" "SOURCES;ARCHS;FLAGS;LIBRARIES" ${ARGN})
   list(TRANSFORM arg_ARCHS PREPEND --offload-arch=)

@@ -6,6 +6,7 @@
 #include <iterator>
 #include <sstream>
 
+#include "toolchain/bounds_checks.hpp"
 #include "toolchain/files.hpp"
 #include "toolchain/response_files.hpp"
 #include "toolchain/rocm.hpp"
@@ -190,6 +191,8 @@ Command compiler_command(const std::vector<std::string>& given) {
       all_arguments.size() <= kMostArguments ? all_arguments : given;
   const RocmOptions rocm = rocm_options(all_arguments);
   std::vector<std::string> line{hip_clang(), configuration("program.cfg")};
+  if (std::ranges::count(all_arguments, kExactCode) == 0)
+    line.push_back(configuration("bounds_checks.cfg"));
   append_quietly(line, rocm.before);
   // Debug information then tells which folders came by -isystem, and so hold library code.
   append_quietly(line, {"-grecord-command-line"});
@@ -211,7 +214,7 @@ Command compiler_command(const std::vector<std::string>& given) {
       ++argument;
     } else if (*argument == "--genco") {  // hipcc's word
       line.emplace_back("--cuda-device-only");
-    } else {
+    } else if (*argument != kExactCode) {
       if (is_input(*argument)) switch_to(language_of(*argument, chosen));
       if (argument->starts_with('@')) switch_to(chosen);
       line.push_back(*argument);

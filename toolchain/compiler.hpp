@@ -16,7 +16,8 @@ namespace wavecheck::toolchain {
 std::string hip_clang();
 
 // The command for clang arguments as a user writes them. C++ and CUDA sources count as HIP, as they
-// do for hipcc; C, objects and archives stay what they are; a link gets the HIP runtime.
+// do for hipcc; C, objects and archives stay what they are; a link gets the HIP runtime. Device
+// code gets bounds checks, unless an argument is kExactCode (bounds_checks.hpp).
 Command compiler_command(const std::vector<std::string>& given);
 
 // what() is the compiler's diagnostics.
@@ -46,7 +47,8 @@ struct Compiled {
   std::string diagnostics;  // the compiler's warnings
 };
 
-// Compiles source text; throws CompileError. Safe to call from several threads.
+// Compiles source text, with no bounds checks; throws CompileError. Safe to call from several
+// threads.
 Compiled compile_device_code(std::string_view source, const DeviceOptions& options);
 
 inline std::string compile_code_object(std::string_view source, const DeviceOptions& options) {

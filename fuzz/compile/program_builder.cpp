@@ -3,10 +3,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <sstream>
 
 #include "fuzz/compile/language.hpp"
 #include "fuzz/compile/macros.hpp"
+#include "toolchain/bounds_checks.hpp"
 
 namespace wavecheck::fuzz {
 namespace {
@@ -83,14 +85,13 @@ const PrecompiledHeader* ProgramBuilder::header_for(const Config& config,
 }
 
 Build ProgramBuilder::compile(const Config& config, const PrecompiledHeader* header, Files& inputs,
-                              const std::stop_token& stop) const {
+                              const std::stop_token& stop, Arguments arguments) const {
   static std::atomic<unsigned> builds = 0;
   const fs::path folder = compiler_.scratch() / ("build-" + std::to_string(builds++));
   write_stand_ins(config, setup_.hip_headers, folder / "include");
   toolchain::write_file(folder / "parameters.h", macros_for(config));
-  Arguments arguments;
   if (header != nullptr) {
-    arguments = header->arguments;
+    arguments.insert(arguments.end(), header->arguments.begin(), header->arguments.end());
     inputs.insert(header->inputs.begin(), header->inputs.end());
   }
   arguments.insert(arguments.end(),
@@ -108,6 +109,13 @@ Build ProgramBuilder::compile(const Config& config, const PrecompiledHeader* hea
 }
 
 Build ProgramBuilder::build(const Config& config, const std::stop_token& stop) {
+  Build build = find_or_compile(config, stop);
+  if (build.diagnostics.starts_with(toolchain::kBuiltWithoutChecks))
+    std::call_once(warned_, [] { std::fputs(toolchain::kBuiltWithoutChecks, stderr); });
+  return build;
+}
+
+Build ProgramBuilder::find_or_compile(const Config& config, const std::stop_token& stop) {
   const std::string key = WAVECHECK_VERSION + setup_.description +
                           compiler_.recipe().source.string() + macros_for(config);
   if (std::optional<Build> cached = find(key)) return std::move(*cached);
@@ -120,6 +128,10 @@ Build ProgramBuilder::build(const Config& config, const std::stop_token& stop) {
       !stop.stop_requested()) {
     build = compile(config, nullptr, inputs, stop);
     if (!build.program.empty()) uses_header_ = false;
+  }
+  if (build.program.empty() && toolchain::checks_may_have_caused(build.diagnostics)) {
+    build = compile(config, nullptr, inputs, stop, {toolchain::kExactCode});
+    if (!build.program.empty()) build.diagnostics.insert(0, toolchain::kBuiltWithoutChecks);
   }
   if (stop.stop_requested()) return {};
   refuse_redefinitions(config, build.diagnostics);

@@ -31,16 +31,18 @@ class ProgramBuilder {
   [[nodiscard]] std::string whole_text(const std::stop_token& stop) const;
 
  private:
+  Build find_or_compile(const harness::Config& config, const std::stop_token& stop);
   std::optional<Build> find(const std::string& key);
   void keep(const std::string& key, const Build& build, const Files& inputs);
   const PrecompiledHeader* header_for(const harness::Config& config, const std::stop_token& stop);
   Build compile(const harness::Config& config, const PrecompiledHeader* header, Files& inputs,
-                const std::stop_token& stop) const;
+                const std::stop_token& stop, Arguments arguments = {}) const;
 
   ProgramCompiler compiler_;
   CompilerSetup setup_;
   Fingerprints fingerprints_;
   CacheFolder cache_;
+  std::once_flag warned_;  // that a config has no bounds checks
 
   std::atomic<bool> uses_header_;
   std::once_flag precompiled_;

@@ -1,6 +1,7 @@
 wavecheck_library(check
   SOURCES
     bounds/dropped_access.cpp
+    bounds/failed_check.cpp
     bounds/part_access.cpp
     bounds/part_text.cpp
     bounds/pointer_roots.cpp

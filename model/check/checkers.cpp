@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/check/bounds/dropped_access.hpp"
+#include "model/check/bounds/failed_check.hpp"
 #include "model/check/bounds/part_access.hpp"
 #include "model/check/bounds/stray_access.hpp"
 #include "model/check/floats/invalid_float.hpp"
@@ -33,6 +34,7 @@ std::vector<Row> table() {
        true},
       {{Kind::out_of_bounds, Kind::use_after_free}, make_part_access_checker},
       {{Kind::out_of_bounds, Kind::dropped_access}, make_dropped_access_checker},
+      {{Kind::out_of_bounds}, make_failed_check_checker},
       {{Kind::uninitialized}, make_uninitialized_checker},
       {{Kind::inactive_lane}, make_inactive_lane_checker},
       {{Kind::invalid_float}, make_invalid_float_checker},

@@ -2,11 +2,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
-#include <limits>
 
 #include "model/finding/finding.hpp"
+#include "model/finding/source_line.hpp"
 #include "model/finding/text.hpp"
 
 namespace wavecheck::finding {
@@ -18,17 +16,9 @@ constexpr std::size_t kMostStackLines = 10;
 // Parameters of the terminal's escape sequence, in the colours that compilers use.
 constexpr std::string_view kBold = "1", kRed = "1;31", kMagenta = "1;35", kCyan = "1;36";
 
-std::optional<std::string> source_line(const Frame& frame) {
-  std::error_code error;
-  if (frame.line == 0 || !std::filesystem::is_regular_file(frame.file, error)) return std::nullopt;
-  std::ifstream file(frame.file);
-  for (std::uint32_t line = 1; line < frame.line && file; ++line)
-    file.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
-  std::string text;
-  if (!std::getline(file, text)) return std::nullopt;
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  if (text.ends_with('\r')) text.pop_back();
-  if (text.size() > kLongestExcerpt) text = text.substr(0, kLongestExcerpt) + "...";
+std::optional<std::string> excerpt_at(const Frame& frame) {
+  std::optional<std::string> text = source_line(frame);
+  if (text && text->size() > kLongestExcerpt) text = text->substr(0, kLongestExcerpt) + "...";
   return text;
 }
 
@@ -55,7 +45,7 @@ class Diagnostic {
 
   // The source line, or failing that the instruction.
   void add_excerpt(const Location& location) {
-    if (const auto line = source_line(location.source))
+    if (const auto line = excerpt_at(location.source))
       add_line(fmt::format("{:5} | {}", location.source.line, *line));
     else if (!location.instruction.empty())
       add_line(fmt::format("      | {}", location.instruction));

@@ -1,7 +1,8 @@
 # Each folder holds programs with one fault of its kind, which -DFIXED removes. A program's first
 # line names its targets ("// arch: gfx90a gfx1201", or "all"), and "// fault" marks the lines that
 # a report may name. A program without such a line is correct as it stands: it tempts its folder's
-# checker to a false alarm. A second line "// flags: -O0" replaces -O2.
+# checker to a false alarm. A second line "// flags: -O0" replaces -O2. As under `wavecheck cc`,
+# a program has bounds checks unless those flags have --exact-code.
 
 # For wrong-result, the program's own check fails. The others are kinds of finding.
 set(kinds_that_show
@@ -42,6 +43,10 @@ foreach(source IN LISTS sources)
   string(REGEX MATCHALL "gfx[0-9a-z]+" archs "${archs}")
   file(STRINGS ${source} flags REGEX "^// flags: ")
   string(REGEX MATCHALL "-[^ ]+" flags "-O2 ${flags}")
+  if(NOT "--exact-code" IN_LIST flags)
+    list(APPEND flags ${WAVECHECK_BOUNDS_CHECKS_FLAGS})
+  endif()
+  list(REMOVE_ITEM flags --exact-code)
   file(STRINGS ${source} faults REGEX "// fault")
   string(REGEX REPLACE ".*/([^/]+)/[^/]+$" "\\1" kind ${source})
   add_case(${source} "${archs}" clean ${flags} -DFIXED)

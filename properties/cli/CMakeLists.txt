@@ -20,7 +20,8 @@ wavecheck_configure(ask)
 target_link_libraries(ask PRIVATE ${CMAKE_DL_LIBS})
 
 wavecheck_tests(run
-  SOURCES cc_test.cpp coverage_test.cpp processes_test.cpp run_test.cpp usage_test.cpp verdict_test.cpp
+  SOURCES bounds_checks_test.cpp cc_test.cpp coverage_test.cpp processes_test.cpp run_test.cpp
+    usage_test.cpp verdict_test.cpp
   LIBRARIES wavecheck::finding wavecheck::toolchain)
 target_compile_definitions(test_run PRIVATE
   AR="${CMAKE_AR}"

@@ -50,16 +50,29 @@ void Sink::end_launch() {
 }
 
 void Sink::release_held() {
-  for (Held& held : std::exchange(held_, {})) {
-    Fate& fate = held.fate->second;
-    if (consequences_.loads_wrong_value(held.load)) {
-      fate = {Fate::State::consequence};
-      continue;
-    }
-    const bool is_of_this_launch = locate_at_launch(held);
-    fate = {Fate::State::kept, add(std::move(held.finding)), fate.wrong_lanes};
-    if (is_of_this_launch) by_key_.erase(held.fate);  // the next one may come from another line
+  std::vector<Held> all = std::exchange(held_, {});
+  for (const bool yielding : {false, true})
+    for (Held& held : all)
+      if (held.yields_to_others == yielding) release(held);
+}
+
+void Sink::release(Held& held) {
+  Fate& fate = held.fate->second;
+  if (consequences_.loads_wrong_value(held.load)) {
+    fate = {Fate::State::consequence};
+    return;
   }
+  const bool is_of_this_launch = locate_at_launch(held);
+  if (held.yields_to_others && is_reported_otherwise(held.finding))
+    fate = {Fate::State::consequence};
+  else
+    fate = {Fate::State::kept, add(std::move(held.finding)), fate.wrong_lanes};
+  if (is_of_this_launch) by_key_.erase(held.fate);  // the next one may come from another line
+}
+
+bool Sink::is_reported_otherwise(const Finding& finding) const {
+  const auto known = by_identity_.find(identity_of(finding));
+  return known != by_identity_.end() && findings_[known->second].message != finding.message;
 }
 
 // Returns false, and changes nothing, unless the host's stack is the only one with a user's frame.
@@ -136,8 +149,10 @@ void Sink::add_new(Fates::iterator entry, const Fault& fault, Description descri
       consequences_.add_missing_wait(identity_of(finding.notes[0].location));
   }
   Held held{.load = description.undefined ? description.undefined->load : std::vector<u64>(),
-            .fate = entry};
-  if (held.load.empty() && (finding.suppressed || !finding.location.source.in_library)) {
+            .fate = entry,
+            .yields_to_others = description.yields_to_others};
+  if (held.load.empty() && !held.yields_to_others &&
+      (finding.suppressed || !finding.location.source.in_library)) {
     fate = {Fate::State::kept, add(std::move(finding)), fate.wrong_lanes};
     return;
   }
@@ -160,6 +175,11 @@ void Sink::report_host(finding::Kind kind, std::string_view call, const Descript
   }
   filter_.apply(finding);
   add(std::move(finding));
+}
+
+finding::Location Sink::location_of(const std::vector<u64>& path) {
+  const std::scoped_lock lock(mutex_);
+  return locate(path);
 }
 
 std::vector<u64> Sink::host_path() const {

@@ -68,6 +68,8 @@ class Sink {
     // The fault lies at this earlier instruction, in a lane that is no longer known.
     std::vector<u64> earlier_path;
     u64 earlier_kernel_entry = 0;
+    // It is held until the launch ends, and dropped if the same fault has been reported by then.
+    bool yields_to_others = false;
   };
 
   // The functions are called one call at a time, and all but `locate` may be empty. What the filter
@@ -96,6 +98,8 @@ class Sink {
                    std::string_view error = {});
   // Whether the user has given any, besides the default ones.
   [[nodiscard]] bool has_own_suppressions() const { return filter_.has_own_suppressions(); }
+  // Not for use within `describe`.
+  [[nodiscard]] finding::Location location_of(const std::vector<u64>& path);
   // The path of the host's call, for a report that may come later.
   [[nodiscard]] std::vector<u64> host_path() const;
 
@@ -117,6 +121,7 @@ class Sink {
     std::vector<u64> load;
     std::vector<std::size_t> notes_of_launch;  // positions of the notes that are about this launch
     Fates::iterator fate;
+    bool yields_to_others = false;
   };
   struct Crowd {
     std::size_t findings = 0;
@@ -125,6 +130,8 @@ class Sink {
 
   void add_new(Fates::iterator entry, const Fault& fault, Description description);
   void release_held();
+  void release(Held& held);
+  [[nodiscard]] bool is_reported_otherwise(const finding::Finding& finding) const;
   bool locate_at_launch(Held& held);
   [[nodiscard]] bool is_consequence(const Description& description);
   finding::Location locate(const std::vector<u64>& path, std::string_view call = {});
