@@ -33,23 +33,17 @@ Headers device_headers_in(const std::string& directory) {
 }
 
 std::string compile(const Headers& headers, std::span<const std::string> texts,
-                    const Target& target, const std::stop_token& stop) {
-  const toolchain::TemporaryDirectory directory;
-  for (const auto& [path, text] : headers) {
-    std::filesystem::create_directories((directory.path() / path).parent_path());
-    toolchain::write_file(directory.path() / path, text);
-  }
+                    const Target& target, const std::stop_token& stop, SourceLines lines) {
   std::string source;
   for (const std::string& text : texts) source += text;
-
-  const std::string root = directory.path();
+  const char* debug = lines == SourceLines::with ? "-gline-tables-only" : "-g0";
   // Findings then name a header by the path that includes it.
   return toolchain::compile_code_object(
       source, {.arch = std::string(target.name),
-               .flags = {"-std=c++20", "-O2", "-gline-tables-only", "-I" + root,
-                         "-ffile-prefix-map=" + root + "/=", "-ffile-compilation-dir=."},
+               .flags = {"-std=c++20", "-O2", debug, "-ffile-compilation-dir=."},
                .support = support_for(headers, source),
-               .stop = stop});
+               .stop = stop,
+               .headers = headers});
 }
 
 }  // namespace wavecheck::harness

@@ -18,9 +18,13 @@ const Headers& device_headers();
 // Those of another copy of device/. Throws std::invalid_argument if one cannot be read.
 Headers device_headers_in(const std::string& directory);
 
-// One code object with the kernels of all `texts`, optimised and with source lines. Throws
-// toolchain::CompileError. Safe to call from several threads.
+// Line tables take a tenth of the compiler's time, and change no instruction.
+enum class SourceLines { with, without };
+
+// One code object with the kernels of all `texts`, optimised. Throws toolchain::CompileError. Safe
+// to call from several threads.
 std::string compile(const Headers& headers, std::span<const std::string> texts,
-                    const Target& target, const std::stop_token& stop = {});
+                    const Target& target, const std::stop_token& stop = {},
+                    SourceLines lines = SourceLines::with);
 
 }  // namespace wavecheck::harness

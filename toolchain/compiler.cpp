@@ -163,6 +163,16 @@ std::vector<std::string> write_headers(const std::map<std::string, std::string>&
   return options;
 }
 
+// clang spends a tenth of its time in malloc and in page faults. Huge pages, a heap that grows in
+// large steps and longer lists of free blocks save most of that.
+std::map<std::string, std::string> compiler_environment() {
+  if (std::getenv("GLIBC_TUNABLES") != nullptr) return {};
+  return {{"GLIBC_TUNABLES",
+           "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864:"
+           "glibc.malloc.trim_threshold=1073741824:glibc.malloc.mmap_threshold=33554432:"
+           "glibc.malloc.tcache_count=20000"}};
+}
+
 std::string without(const std::string& part, std::string text) {
   for (std::size_t at = 0; (at = text.find(part, at)) != std::string::npos;)
     text.erase(at, part.size());
@@ -222,7 +232,7 @@ Command compiler_command(const std::vector<std::string>& given) {
     }
   }
   append_quietly(line, rocm.after);
-  return {line};
+  return {line, compiler_environment()};
 }
 
 Compiled compile_device_code(std::string_view source, const DeviceOptions& options) {
@@ -251,7 +261,9 @@ Compiled compile_device_code(std::string_view source, const DeviceOptions& optio
   append_quietly(line, rocm.after);
   line.insert(line.end(), {"-c", "-x", "hip", input, "-o", output});
 
-  const Captured compiler = capture({line, {{"TMPDIR", directory.path()}}}, {}, options.stop);
+  Command command{line, compiler_environment()};
+  command.environment["TMPDIR"] = directory.path();
+  const Captured compiler = capture(command, {}, options.stop);
   const std::string diagnostics =
       without(directory.path() / "", without(headers / "", compiler.errors));
   if (compiler.status != 0) throw CompileError(diagnostics);

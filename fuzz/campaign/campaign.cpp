@@ -108,9 +108,12 @@ class Campaign {
 
   std::vector<Point> next_batch() {
     const std::scoped_lock lock(sequence_mutex_);
+    // A short run is shared among all the threads.
+    const std::uint64_t configs = std::min(plan_.most_configs, space_.count().value_or(UINT64_MAX));
+    const std::uint64_t size = std::min<std::uint64_t>(
+        subject_.batch_size(), (configs - 1) / plan_.shards / plan_.threads + 1);
     std::vector<Point> batch;
-    while (batch.size() < subject_.batch_size() && drawn_ < plan_.most_configs &&
-           !has_enough_failures()) {
+    while (batch.size() < size && drawn_ < plan_.most_configs && !has_enough_failures()) {
       std::optional<Point> point = sequence_.next(search_stop_);
       if (!point) {
         const std::scoped_lock tally_lock(tally_mutex_);

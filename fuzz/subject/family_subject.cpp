@@ -1,6 +1,7 @@
 #include "fuzz/subject/family_subject.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <random>
 
 #include "fuzz/compile/code_cache.hpp"
@@ -17,7 +18,7 @@ namespace {
 using Outcome = Verdict::Outcome;
 using Runner = std::optional<harness::ModelRunner>;  // the problems of a config share one
 
-constexpr std::size_t kConfigsAtOnce = 16;
+constexpr std::size_t kConfigsAtOnce = 32;
 constexpr std::uint64_t kScheduleSeeds = 1000;
 
 // The nearest problem that these ranges hold.
@@ -54,7 +55,7 @@ class FamilySubject : public Subject {
     std::vector<std::string> texts;
     for (const Config& config : configs) texts.push_back(family_.text(config, machine_));
     try {
-      cache_.add(texts, stop);
+      cache_.add(texts, lines_, stop);
     } catch (const toolchain::CompileError&) {
       return;  // each is then compiled alone, which shows whose error it is
     }
@@ -103,16 +104,31 @@ class FamilySubject : public Subject {
     return trials;
   }
 
-  // An accepted config that does not compile or launch fails too: then the rules are wrong.
+  // Most configs pass in silence, and need no source lines. One that does not is run again with
+  // them, since they decide what is shown, what is suppressed and which findings are one.
   Verdict run_all(const std::vector<Trial>& trials, const Failure* like,
                   const std::stop_token& stop) {
+    const std::string text = family_.text(trials.front().config, machine_);
+    if (const std::optional<std::string> code = cache_.find_without_lines(text)) {
+      Verdict verdict = run_on(*code, trials, like, stop);
+      if (verdict.outcome != Outcome::failed && verdict.checked.findings.empty() &&
+          verdict.checked.suppressed.empty())
+        return verdict;
+      lines_ = harness::SourceLines::with;
+    }
+    // An accepted config that does not compile or launch fails too: then the rules are wrong.
     std::string code;
     try {
-      code = cache_.get(family_.text(trials.front().config, machine_), stop);
+      code = cache_.get(text, stop);
     } catch (const toolchain::CompileError& error) {
       if (died_of_a_stop(stop)) return {Outcome::stopped};
       return failure_of(trials.front(), kCompileError, error.what());
     }
+    return run_on(code, trials, like, stop);
+  }
+
+  Verdict run_on(const std::string& code, const std::vector<Trial>& trials, const Failure* like,
+                 const std::stop_token& stop) const {
     Verdict all;
     Runner runner;
     for (const Trial& trial : trials) {
@@ -177,6 +193,7 @@ class FamilySubject : public Subject {
   const harness::Machine& machine_;
   FamilyOptions options_;
   CodeCache cache_;
+  std::atomic<harness::SourceLines> lines_ = harness::SourceLines::without;  // of the next batch
 };
 
 }  // namespace

@@ -245,7 +245,8 @@ TEST_CASE("the cache finds a kernel however it was grouped, and distrusts a cut 
   };
   const Target& target = target_named("gfx942");
   CodeCache cache({folder / "cache"}, headers, target);
-  cache.add(std::vector{kernel("first"), kernel("second"), kernel("first")}, {});
+  cache.add(std::vector{kernel("first"), kernel("second"), kernel("first")},
+            harness::SourceLines::with, {});
   CHECK(files_in(folder / "cache") == 2);
   CHECK_THAT(CodeCache({folder / "cache"}, headers, target).get(kernel("second"), {}),
              test::contains("first.kd"));
@@ -255,6 +256,11 @@ TEST_CASE("the cache finds a kernel however it was grouped, and distrusts a cut 
   CHECK_THAT(again, test::contains("second.kd") && !test::contains("first.kd"));
   headers.begin()->second = "#define VALUE 2\n";
   CHECK(CodeCache({folder / "cache"}, headers, target).get(kernel("second"), {}) != again);
+
+  cache.add(std::vector{kernel("third")}, harness::SourceLines::without, {});
+  CHECK_THAT(cache.find_without_lines(kernel("third")).value(), !test::contains(".debug_line"));
+  CHECK_THAT(cache.get(kernel("third"), {}), test::contains(".debug_line"));
+  CHECK_FALSE(cache.find_without_lines(kernel("third")));
 }
 
 TEST_CASE("a config that the upstream rules accept and the compiler refuses is a failure") {
