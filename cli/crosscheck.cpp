@@ -11,6 +11,7 @@
 #include "crosscheck/folder.hpp"
 #include "crosscheck/local_gpu.hpp"
 #include "crosscheck/report.hpp"
+#include "model/finding/text.hpp"
 #include "toolchain/files.hpp"
 #include "toolchain/process.hpp"
 
@@ -56,10 +57,10 @@ int compare(const CrosscheckOptions& options, const std::string& file) {
   const crosscheck::Results results =
       crosscheck::read_results(file, options.any_kernels ? nullptr : &kernels);
   const std::size_t cases = results.trials.size();
-  show_progress(fmt::format("judging {} cases", cases), true);
+  show_progress("judging " + finding::counted(cases, "case"), true);
   const std::vector<Verdict> verdicts = judge_all(
       results, kernels, toolchain::Seconds(options.timeout_seconds), [&](std::size_t judged) {
-        show_progress(fmt::format("judged {} of {} cases", judged, cases));
+        show_progress(fmt::format("judged {} of {}", judged, finding::counted(cases, "case")));
       });
   show_progress("");
   fmt::print(stderr, "{}", disagreements(results, verdicts, options.kernels));

@@ -16,6 +16,7 @@
 #include "cli/common/terminal.hpp"
 #include "model/finding/printer.hpp"
 #include "model/finding/text.hpp"
+#include "model/isa/link_inputs.hpp"
 #include "model/target/unsupported.hpp"
 
 namespace wavecheck::cli {
@@ -54,15 +55,12 @@ class Linter {
           "lint looks for missing-wait and hazard, and --check has neither");
   }
 
-  // A file that is refused does not keep the others from being checked.
   void add_file(const std::string& path) {
-    try {
-      add_image(isa::map_file(path));
-    } catch (const Unsupported& error) {
-      unsupported_.push_back(fmt::format("{}: {}", path, error.what()));
-    } catch (const std::invalid_argument& error) {
-      errors_.push_back(fmt::format("{}: {}", path, error.what()));
-    }
+    attempt(path, [&] {
+      const isa::Bytes file = isa::map_file(path);
+      if (isa::is_archive(file.span)) return add_archive(path);
+      if (!add_image(file)) throw std::invalid_argument(isa::why_no_code(file.span, wanted()));
+    });
   }
 
   [[nodiscard]] finding::Report report() const {
@@ -88,7 +86,41 @@ class Linter {
   }
 
  private:
-  void add_image(const isa::Bytes& image) {
+  // A file that is refused does not keep the others from being checked. Returns false for one.
+  template <class Check>
+  bool attempt(const std::string& name, const Check& check) {
+    try {
+      check();
+      return true;
+    } catch (const Unsupported& error) {
+      unsupported_.push_back(fmt::format("{}: {}", name, error.what()));
+    } catch (const std::invalid_argument& error) {
+      errors_.push_back(fmt::format("{}: {}", name, error.what()));
+    }
+    return false;
+  }
+
+  [[nodiscard]] std::string_view wanted() const {
+    return targets_.size() == 1 ? targets_[0]->name : "any of the targets";
+  }
+
+  // Most libraries have members for the host alone.
+  void add_archive(const std::string& path) {
+    bool has_code = false, is_whole = true;
+    isa::for_each_member(path, [&](const std::string& name, const isa::Bytes& member) {
+      is_whole &=
+          attempt(fmt::format("{}({})", path, name), [&] { has_code |= add_image(member); });
+    });
+    if (!has_code && is_whole)
+      throw std::invalid_argument(fmt::format("none of its members has code for {}", wanted()));
+  }
+
+  // Returns whether it has code for any of the targets.
+  bool add_image(const isa::Bytes& image) {
+    if (isa::holds_bitcode(image.span))
+      throw std::invalid_argument(
+          "its code is bitcode, as with -fgpu-rdc or -flto, and becomes machine code only when it "
+          "is linked; give the program or the shared library");
     const std::vector<std::string> ids = isa::target_ids_in(image.span);
     bool has_code = false;
     for (const Target* target : targets_) {
@@ -101,12 +133,10 @@ class Linter {
       for (const isa::Bytes& object : isa::code_objects_for(image, *target))
         lint::lint(*target, isa::CodeObject(object), selection_, filter_, results_);
     }
-    if (!has_code)
-      throw std::invalid_argument(isa::why_no_code(
-          image.span, targets_.size() == 1 ? targets_[0]->name : "any of the targets"));
     for (const std::string& id : ids)
       if (std::ranges::none_of(targets_, [&](auto* target) { return isa::runs_on(id, *target); }))
         passed_over_.insert(id.substr(0, id.find(':')));
+    return has_code;
   }
 
   const CheckOptions& options_;
@@ -157,7 +187,7 @@ void add_lint_command(CLI::App& app, int& status) {
   const auto request = std::make_shared<LintRequest>();
   command
       ->add_option("FILE", request->files,
-                   "Programs, shared libraries, object files, offload bundles or code objects")
+                   "Programs, libraries, object files, offload bundles or code objects")
       ->required();
   command->add_option("--arch", request->archs, "A target (default: each that FILE has code for)")
       ->allow_extra_args(false);

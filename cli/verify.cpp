@@ -13,6 +13,7 @@
 #include "cli/progress.hpp"
 #include "harness/families/built_in.hpp"
 #include "model/finding/report.hpp"
+#include "model/finding/text.hpp"
 #include "model/target/unsupported.hpp"
 #include "toolchain/process.hpp"
 
@@ -118,7 +119,8 @@ int verify_all(const VerifyOptions& options) {
       if (!has_family(*target, family)) continue;
       harness::Plan plan = options.plan;
       plan.on_progress = [&](std::size_t passed, std::size_t all) {
-        show_progress(fmt::format("{}: {} of {} cases", where, passed, all), passed == all);
+        show_progress(fmt::format("{}: {} of {}", where, passed, finding::counted(all, "case")),
+                      passed == all);
       };
       show_progress(where + ": compiling");
       const auto start = std::chrono::steady_clock::now();

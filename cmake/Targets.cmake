@@ -46,6 +46,17 @@ function(wavecheck_library name)
   target_link_libraries(wavecheck_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
+# wavecheck_embed(OUTPUT PATH...) makes OUTPUT, in the current binary directory, with an initialiser
+# {"path", "text"} for each of these files of the source tree.
+function(wavecheck_embed output)
+  set(script ${wavecheck_SOURCE_DIR}/cmake/embed.cmake)
+  list(TRANSFORM ARGN PREPEND ${wavecheck_SOURCE_DIR}/ OUTPUT_VARIABLE files)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DROOT=${wavecheck_SOURCE_DIR} "-DFILES=${ARGN}" -DOUTPUT=${output}
+      -P ${script}
+    DEPENDS ${script} ${files} VERBATIM)
+endfunction()
+
 # wavecheck_tests(NAME SOURCES ... LIBRARIES ...) makes test_NAME; CTest calls its cases "NAME:...".
 function(wavecheck_tests name)
   cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES" ${ARGN})

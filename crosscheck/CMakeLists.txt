@@ -1,14 +1,8 @@
 # The runner is built on the GPU's machine, so its files are built into the program.
-set(runner_files
+wavecheck_embed(runner_files.inc
   crosscheck/runner/gpu.hpp crosscheck/runner/json_text.hpp crosscheck/runner/project.cmake
   crosscheck/runner/runner.hip crosscheck/runner/wire.hpp device/platform/runtime.hpp
   harness/job.hpp)
-list(TRANSFORM runner_files PREPEND ${wavecheck_SOURCE_DIR}/ OUTPUT_VARIABLE runner_paths)
-set(embed ${wavecheck_SOURCE_DIR}/cmake/embed.cmake)
-add_custom_command(OUTPUT runner_files.inc
-  COMMAND ${CMAKE_COMMAND} -DROOT=${wavecheck_SOURCE_DIR} "-DFILES=${runner_files}"
-    -DOUTPUT=runner_files.inc -P ${embed}
-  DEPENDS ${embed} ${runner_paths} VERBATIM)
 
 wavecheck_library(crosscheck
   SOURCES conversions.cpp folder.cpp local_gpu.cpp plan.cpp report.cpp results.cpp trial.cpp

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "crosscheck/folder.hpp"
+#include "model/finding/text.hpp"
 #include "toolchain/files.hpp"
 #include "toolchain/process.hpp"
 
@@ -68,7 +69,7 @@ void run_on_local_gpu(Vendor vendor, const Selection& selection, const harness::
   run_step(configure, folder);
   run_step({"cmake", "--build", build, "-j", std::to_string(std::thread::hardware_concurrency())},
            folder);
-  on_step(fmt::format("running {} cases on the GPU", trials.size()));
+  on_step(fmt::format("running {} on the GPU", finding::counted(trials.size(), "case")));
   run_step({build / "runner", fs::absolute(results)}, folder);
 }
 

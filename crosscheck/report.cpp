@@ -115,8 +115,11 @@ std::string summary(const Results& results, std::span<const Verdict> verdicts) {
     text += row_of_family(*family, results, verdicts);
   text += '\n' + agreed_conversions(results, verdicts);
   if (results.card->target != nullptr)
-    text += fmt::format("{} cases held the model to the card's very bits\n",
-                        std::ranges::count(verdicts, true, &Verdict::held_to_bits));
+    text +=
+        finding::counted(
+            static_cast<std::uint64_t>(std::ranges::count(verdicts, true, &Verdict::held_to_bits)),
+            "case") +
+        " held the model to the card's very bits\n";
   if (results.device.starts_with("wavecheck model"))
     text += "wavecheck's own runtime stood in for the card: this says nothing of silicon\n";
   return text + fmt::format("this card cannot check: {}\n", lacks_of(*results.card));

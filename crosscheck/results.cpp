@@ -113,11 +113,11 @@ std::vector<harness::Buffer> CardRun::buffers_after(const harness::Job& job) con
 }
 
 std::string description_of(const Trial& trial) {
-  return fuzz::dump({{"family", trial.family->name},
-                     {"arch", trial.target->name},
-                     {"config", fuzz::json_of(trial.on_card.config)},
-                     {"problem", fuzz::json_of(trial.on_card.problem)},
-                     {"seed", trial.on_card.schedule_seed}});
+  return finding::dump(fuzz::Json{{"family", trial.family->name},
+                                  {"arch", trial.target->name},
+                                  {"config", fuzz::json_of(trial.on_card.config)},
+                                  {"problem", fuzz::json_of(trial.on_card.problem)},
+                                  {"seed", trial.on_card.schedule_seed}});
 }
 
 Results read_results(const std::filesystem::path& path, const harness::Headers* kernels) {

@@ -2,12 +2,7 @@
 file(GLOB_RECURSE device_headers CONFIGURE_DEPENDS RELATIVE ${wavecheck_SOURCE_DIR}
   ${wavecheck_SOURCE_DIR}/device/*.hpp)
 list(FILTER device_headers EXCLUDE REGEX "^device/(host/|platform/runtime)")
-list(TRANSFORM device_headers PREPEND ${wavecheck_SOURCE_DIR}/ OUTPUT_VARIABLE device_header_paths)
-set(embed ${wavecheck_SOURCE_DIR}/cmake/embed.cmake)
-add_custom_command(OUTPUT device_headers.inc
-  COMMAND ${CMAKE_COMMAND} -DROOT=${wavecheck_SOURCE_DIR} "-DFILES=${device_headers}"
-    -DOUTPUT=device_headers.inc -P ${embed}
-  DEPENDS ${embed} ${device_header_paths} VERBATIM)
+wavecheck_embed(device_headers.inc ${device_headers})
 
 wavecheck_library(harness
   SOURCES compare.cpp data.cpp generators.cpp machine.cpp model_runner.cpp sampling.cpp settings.cpp

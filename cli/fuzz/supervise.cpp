@@ -81,8 +81,8 @@ std::string why_nothing_was_tested(const fuzz::Tally& tally, const fuzz::Plan& p
                        fuzz::printable_lines(tally.first_reason));
   if (is_late && !tally.exhausted) return "the time ran out before any config was tested";
   if (tally.drawn == 0) return "no config was valid, so nothing was tested";
-  return fmt::format("this shard is empty, so nothing was tested: {} shards share {} config{}",
-                     plan.shards, tally.drawn, tally.drawn == 1 ? "" : "s");
+  return fmt::format("this shard is empty, so nothing was tested: {} shards share {}", plan.shards,
+                     finding::counted(tally.drawn, "config"));
 }
 
 const char* why_it_ended(const fuzz::Tally& tally, bool is_late) {
@@ -110,7 +110,7 @@ int supervise_campaign(const fuzz::Space& space, fuzz::Subject& subject, fuzz::P
     if (!checks.selection().contains(kind) && kind != finding::Kind::hang)
       plan.unchecked_kinds.emplace(name_of(kind));
   Display display;
-  display.say(finding::printable(fmt::format("{} on {}: a space of {} configs", plan.origin.name(),
+  display.say(finding::printable(fmt::format("{} on {}: a space of {}", plan.origin.name(),
                                              plan.origin.arch, space.count_text())) +
               '\n');
   // Until the end a report is written only with a failure in it, so a kill leaves none that passes.

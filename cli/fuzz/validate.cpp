@@ -76,7 +76,7 @@ void validate(const ValidateOptions& options) {
   const std::optional<std::uint64_t> count = file.space.count();
   if (options.sample != 0 || !count || *count > kMostListed) {
     validation.sample = options.sample != 0 ? options.sample : kUsualSample;
-    fmt::print(stderr, "wavecheck: note: the space has {} configs; these are {} drawn at random\n",
+    fmt::print(stderr, "wavecheck: note: the space has {}; this is a random sample of {}\n",
                file.space.count_text(), finding::with_commas(*validation.sample));
   }
   const fuzz::Verdicts verdicts = fuzz::validate(file.space, validation, stdout);

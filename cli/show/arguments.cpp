@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "model/finding/text.hpp"
 #include "model/layout/tile/encoding_text.hpp"
 
 namespace wavecheck::cli::show {
@@ -104,8 +105,7 @@ Index shape(std::string_view option, std::string_view text) {
 Index counted(Index values, std::size_t least, std::size_t most, std::string_view option,
               std::string_view form) {
   if (values.size() < least || values.size() > most)
-    reject("{} takes {}, but got {} number{}", option, form, values.size(),
-           values.size() == 1 ? "" : "s");
+    reject("{} takes {}, but got {}", option, form, finding::counted(values.size(), "number"));
   return values;
 }
 

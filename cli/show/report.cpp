@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <system_error>
 
+#include "model/finding/json_text.hpp"
 #include "model/layout/base/reject.hpp"
 
 namespace wavecheck::cli::show {
@@ -33,10 +34,6 @@ struct AsJson {
   Json operator()(std::monostate) const { return nullptr; }
   Json operator()(const auto& value) const { return Json(value); }
 };
-
-std::string dumped(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
 
 std::string spaced(std::string key) {
   std::ranges::replace(key, '_', ' ');
@@ -129,14 +126,15 @@ std::string Report::text() const {
 std::string Report::json() const {
   std::string text = fmt::format("{{\n  \"version\": {}", kJsonVersion);
   for (const auto& [key, value] : facts_)
-    text += fmt::format(",\n  {}: {}", dumped(key), dumped(std::visit(AsJson(), value)));
+    text +=
+        fmt::format(",\n  {}: {}", finding::dump(key), finding::dump(std::visit(AsJson(), value)));
   for (const Table& table : tables_) {
-    text += fmt::format(",\n  {}: [", dumped(table.key));
+    text += fmt::format(",\n  {}: [", finding::dump(table.key));
     for (const char* separator = "\n    "; const std::vector<Value>& row : table.rows) {
       Json object;
       for (std::size_t i = 0; i < row.size(); ++i)
         object[table.columns[i]] = std::visit(AsJson(), row[i]);
-      text.append(std::exchange(separator, ",\n    ")).append(dumped(object));
+      text.append(std::exchange(separator, ",\n    ")).append(finding::dump(object));
     }
     text += "\n  ]";
   }

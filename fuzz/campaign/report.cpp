@@ -23,7 +23,9 @@ std::string clause(std::uint64_t count, std::string_view words) {
 // ", 18 not valid, 2 not supported"
 std::string passed_over(const Tally& tally) {
   return clause(tally.invalid, "not valid") + clause(tally.not_supported, "not supported") +
-         clause(tally.runs_not_supported, "problems not supported") +
+         clause(tally.runs_not_supported, tally.runs_not_supported == 1
+                                              ? "problem not supported"
+                                              : "problems not supported") +
          clause(tally.saved_not_run, "saved but not run");
 }
 
@@ -48,10 +50,10 @@ std::string text_of(const SavedFailure& saved) {
 }
 
 std::string summary_of(const Tally& tally) {
-  return fmt::format("{} ({} passed, {} failed){}{}; {} of {} pairs covered; {}",
+  return fmt::format("{} ({} passed, {} failed){}{}; {} of {} covered; {}",
                      counted(tally.passed + tally.failed, "config"), with_commas(tally.passed),
                      with_commas(tally.failed), passed_over(tally), clause(tally.replayed, "saved"),
-                     with_commas(tally.pairs_covered), with_commas(tally.pairs),
+                     with_commas(tally.pairs_covered), counted(tally.pairs, "pair"),
                      counted(tally.failures.size(), "failure"));
 }
 

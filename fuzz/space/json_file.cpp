@@ -142,8 +142,4 @@ Json json_of(const harness::Settings& settings) {
   return json;
 }
 
-std::string dump(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
-
 }  // namespace wavecheck::fuzz

@@ -6,10 +6,12 @@
 #include <string>
 
 #include "harness/settings.hpp"
+#include "model/finding/json_text.hpp"
 
 namespace wavecheck::fuzz {
 
 using Json = nlohmann::ordered_json;
+using finding::dump;
 
 // As UTF-8, also if it was saved as UTF-16, as Windows PowerShell does. Throws
 // std::invalid_argument.
@@ -57,7 +59,5 @@ class JsonPlace {
 
 Json json_of(const harness::Value& value);
 Json json_of(const harness::Settings& settings);
-// Bytes that are not UTF-8 become U+FFFD.
-std::string dump(const Json& json, int indent = -1);
 
 }  // namespace wavecheck::fuzz

@@ -87,10 +87,10 @@ std::optional<std::uint64_t> Space::count() const {
 }
 
 std::string Space::count_text() const {
-  if (const auto exact = count()) return finding::with_commas(*exact);
+  if (const auto exact = count()) return finding::counted(*exact, "config");
   long double product = 1;
   for (const Axis& axis : axes) product *= static_cast<long double>(axis.size());
-  return fmt::format("about {:.1e}", product);
+  return fmt::format("about {:.1e} configs", product);
 }
 
 Config Space::config_at(const Point& point) const {

@@ -53,7 +53,7 @@ struct Space {
 
   // Nothing if there are 2^64 configs or more.
   [[nodiscard]] std::optional<std::uint64_t> count() const;
-  // "1,000,000", or "about 3.4e+38".
+  // "1,000,000 configs", or "about 3.4e+38 configs".
   [[nodiscard]] std::string count_text() const;
 
   [[nodiscard]] Config config_at(const Point& point) const;

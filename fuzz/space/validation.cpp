@@ -29,7 +29,7 @@ bool is_plain(const std::string& text) {
   return std::ranges::none_of(text, [](char c) { return c == '"' || c == '\\' || c == '\t'; });
 }
 std::string escaped(const std::string& text) {
-  const std::string quoted = dump(text);
+  const std::string quoted = dump(Json(text));
   return quoted.substr(1, quoted.size() - 2);
 }
 
@@ -162,8 +162,8 @@ std::string summary_of(const Verdicts& verdicts) {
     all += count;
     lines += fmt::format("{:>15} refused by {}\n", finding::with_commas(count), rule);
   }
-  return fmt::format("{} of {} configs are valid\n{}", finding::with_commas(verdicts.valid),
-                     finding::with_commas(all), lines);
+  return fmt::format("{} of {} {} valid\n{}", finding::with_commas(verdicts.valid),
+                     finding::counted(all, "config"), all == 1 ? "is" : "are", lines);
 }
 
 }  // namespace wavecheck::fuzz

@@ -131,17 +131,13 @@ static void from_json(const Json& json, Finding& finding) {
   finding.launched_from = json.value("launched_from", std::vector<Frame>());
 }
 
-std::string dump(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
-
 const char* severity_of(Kind kind) { return is_warning(kind) ? "warning" : "error"; }
 
 Json json_of(const Frame& frame) { return frame; }
 
 Json json_of(const Finding& finding) { return finding; }
 
-std::string to_json_line(const Finding& finding) { return dump(finding, -1); }
+std::string to_json_line(const Finding& finding) { return dump(Json(finding)); }
 
 Finding from_json_line(std::string_view line) {
   try {

@@ -5,13 +5,11 @@
 #include <string>
 
 #include "model/finding/finding.hpp"
+#include "model/finding/json_text.hpp"
 
 namespace wavecheck::finding {
 
 using Json = nlohmann::json;
-
-// One line if `indent` is -1. Bytes that are not UTF-8, as in some file names, become U+FFFD.
-std::string dump(const Json& json, int indent);
 
 const char* severity_of(Kind kind);
 

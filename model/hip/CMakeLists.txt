@@ -39,6 +39,7 @@ add_library(wavecheck_hip SHARED
   api/graph_nodes.cpp
   api/graphs.cpp
   api/launch.cpp
+  api/linker.cpp
   api/memory.cpp
   api/memsets.cpp
   api/modules.cpp

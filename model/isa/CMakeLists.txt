@@ -7,6 +7,7 @@ wavecheck_library(isa
     instruction.cpp
     kernel_descriptor.cpp
     lds_layout.cpp
+    link_inputs.cpp
     listing.cpp
     metadata.cpp
     source_map.cpp

@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "model/finding/json_text.hpp"
+
 namespace wavecheck::spool {
 namespace {
 
@@ -24,9 +26,8 @@ constexpr std::array<Field<Names>, 6> kSets{
 constexpr std::array<Field<std::map<std::string, Names>>, 2> kSetsByProgram{
     {{"targets", &Results::targets}, {"built_for", &Results::built_for}}};
 
-// File names need not be UTF-8.
 std::string line_of(const char* key, const Json& value) {
-  return Json{{key, value}}.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+  return finding::dump(Json{{key, value}}) + '\n';
 }
 
 Results results_in(const Json& json) {

@@ -118,9 +118,10 @@ TEST_CASE("a config is found in its space") {
 TEST_CASE("a huge space is counted without being listed") {
   const std::string million = R"({"min": 1, "max": 1000000})";
   CHECK(space_in(R"({"a": )" + million + R"(, "b": )" + million + "}").count_text() ==
-        "1,000,000,000,000");
+        "1,000,000,000,000 configs");
   const std::string vast = R"({"min": 1, "max": 1000000000000000})";
-  CHECK(space_in(R"({"a": )" + vast + R"(, "b": )" + vast + "}").count_text() == "about 1.0e+30");
+  CHECK(space_in(R"({"a": )" + vast + R"(, "b": )" + vast + "}").count_text() ==
+        "about 1.0e+30 configs");
 }
 
 TEST_CASE("a bad file is refused with its name and the key") {

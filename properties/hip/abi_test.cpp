@@ -150,5 +150,19 @@ TEST_CASE("hipGetProcAddress gives the per-thread form of a call if there is one
   CHECK(find("hipMalloc") == dlsym(handle, "hipMalloc"));
 }
 
+TEST_CASE("the linker of HIP 7 refuses bitcode, as ROCm's does") {
+  constexpr int kBitcode = 100, kInvalidValue = 1, kInvalidConfiguration = 9;
+  void* handle = dlopen(library(".7").c_str(), RTLD_NOW);
+  REQUIRE(handle != nullptr);
+  void *linker = nullptr, *code = nullptr;
+  std::size_t size = 2;
+  REQUIRE(call(handle, "hipLinkCreate", 0, nullptr, nullptr, &linker) == 0);
+  CHECK(call(handle, "hipLinkAddData", linker, kBitcode, "BC", size, "", 0, nullptr, nullptr) ==
+        kInvalidValue);
+  CHECK(call(handle, "hipLinkComplete", linker, &code, &size) == kInvalidConfiguration);
+  CHECK(call(handle, "hipLinkDestroy", linker) == 0);
+  CHECK(call(handle, "hipLinkDestroy", linker) == kInvalidValue);
+}
+
 }  // namespace
 }  // namespace wavecheck::test

@@ -2,6 +2,6 @@ wavecheck_hip_code_object(lint_kernels SOURCE kernels.hip ARCHS gfx942 FLAGS -O2
 wavecheck_tests(lint
   SOURCES command_test.cpp function_test.cpp
   LIBRARIES wavecheck::lint wavecheck::rig wavecheck::toolchain nlohmann_json::nlohmann_json)
-target_compile_definitions(test_lint PRIVATE WAVECHECK="$<TARGET_FILE:wavecheck>"
+target_compile_definitions(test_lint PRIVATE AR="${CMAKE_AR}" WAVECHECK="$<TARGET_FILE:wavecheck>"
   WAVECHECK_FIXTURES="${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(test_lint lint_kernels race_protocols runtime_kernels_v5 wavecheck)

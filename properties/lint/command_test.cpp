@@ -52,6 +52,26 @@ TEST_CASE("lint finds nothing in what the compiler makes, on any target") {
   CHECK_THAT(result.errors, contains("gfx1201, gfx1250: no findings\n"));
 }
 
+TEST_CASE("lint checks the members of an archive, and refuses those that are bitcode") {
+  const toolchain::TemporaryDirectory folder;
+  const std::string here = folder.path() / "";
+  toolchain::write_file(here + "host.c", "int host;\n");
+  toolchain::write_file(here + "rdc.hip", "__attribute__((device)) int device;\n");
+  REQUIRE(wavecheck({"cc", "-c", here + "host.c", "-o", here + "host.o"}).status == 0);
+  REQUIRE(wavecheck({"cc", "-nogpuinc", "-fgpu-rdc", "-c", here + "rdc.hip", "-o", here + "rdc.o"})
+              .status == 0);
+  const std::string archive = here + "library.a", mode = GENERATE("rcS", "rcST");
+  const auto lint_with = [&](const std::string& member) {
+    REQUIRE(toolchain::capture({{AR, mode, archive, member}}).status == 0);
+    return wavecheck({"lint", archive});
+  };
+  CHECK_THAT(lint_with(here + "host.o").errors, contains("none of its members has code"));
+  CHECK(lint_with(kernels).status == 66);
+  const auto refused = lint_with(here + "rdc.o");
+  CHECK(refused.status == 2);
+  CHECK_THAT(refused.errors, contains("rdc.o): its code is bitcode") && contains("1 error"));
+}
+
 TEST_CASE("lint does not pass what it could not check") {
   const auto gap =
       wavecheck({"lint", WAVECHECK_FIXTURES "/../runtime/runtime_kernels_v5.gfx90a.hsaco"});
