@@ -126,10 +126,10 @@ std::string Report::text() const {
 std::string Report::json() const {
   std::string text = fmt::format("{{\n  \"version\": {}", kJsonVersion);
   for (const auto& [key, value] : facts_)
-    text +=
-        fmt::format(",\n  {}: {}", finding::dump(key), finding::dump(std::visit(AsJson(), value)));
+    text += fmt::format(",\n  {}: {}", finding::dump(Json(key)),
+                        finding::dump(std::visit(AsJson(), value)));
   for (const Table& table : tables_) {
-    text += fmt::format(",\n  {}: [", finding::dump(table.key));
+    text += fmt::format(",\n  {}: [", finding::dump(Json(table.key)));
     for (const char* separator = "\n    "; const std::vector<Value>& row : table.rows) {
       Json object;
       for (std::size_t i = 0; i < row.size(); ++i)
