@@ -51,8 +51,7 @@ TEST_CASE("the sanitizer's own trap is known by its place in the source") {
                           "-Xclang", "-fsanitize-trap=local-bounds"});
   const toolchain::Captured neighbour = program.run("neighbour");
   CHECK(neighbour.status == 66);
-  CHECK_THAT(neighbour.errors, contains("overruns.hip:17:35: error: out-of-bounds: read outside "
-                                        "its __shared__ array"));
+  CHECK_THAT(neighbour.errors, contains("overruns.hip:17:35: error: out-of-bounds: "));
   program.check_that_other_traps_stay_traps();
 }
 

@@ -24,21 +24,23 @@ struct TrapNote : wave::Note {
 
   // Found when a wave first comes here.
   mutable std::once_flag examined;
-  mutable const Operation* guarded = nullptr;  // null if it has no instruction, or no line
+  mutable const Operation* guarded = nullptr;  // null if no instruction has its place
   mutable bool is_check = false;
 };
 
-// Whether the text at this place is `a[i]`, a member or an operator. A call, or a macro, may hold
-// both an access and a trap of the program's own.
-bool is_plain_access(const finding::Frame& frame) {
+// Whether the source at a trap's place is an access. `a[i]` is one; a member or an operator is if
+// some memory instruction has that place too. A call or a macro may hold a trap of the program's
+// own.
+bool is_access_in_source(const finding::Frame& frame, bool has_instruction) {
   const std::string line = finding::source_line(frame).value_or("");
   if (frame.column == 0 || frame.column > line.size()) return false;
   const std::size_t start = frame.column - 1;
   std::size_t end = start;
   while (std::isalnum(static_cast<unsigned char>(line[end])) != 0 || line[end] == '_') ++end;
+  if (end == start) return has_instruction;
   const std::string_view before = std::string_view(line).substr(0, start);
-  return end == start || line[end] == '[' ||
-         (line[end] != '(' && (before.ends_with('.') || before.ends_with("->")));
+  const bool is_member = before.ends_with('.') || before.ends_with("->");
+  return line[end] == '[' || (has_instruction && is_member && line[end] != '(');
 }
 
 std::optional<finding::Space> space_of(const wave::MemoryEffect& access) {
@@ -110,7 +112,7 @@ class Follower : public wave::WorkgroupObserver {
       if (access != note.nearby->end()) note.guarded = *access;
     }
     note.is_check = trap.effects.trap == wave::Trap::failed_bounds_check ||
-                    (note.guarded != nullptr && is_plain_access(innermost));
+                    is_access_in_source(innermost, note.guarded != nullptr);
   }
 
   Sink& sink_;
