@@ -135,21 +135,22 @@ void CodeObject::load(std::span<std::byte> memory, std::uint64_t address) const 
   }
 }
 
-std::string_view CodeObject::metadata() const {
+// lld generates the code of -fgpu-rdc in partitions, and each brings a note for its own kernels.
+std::vector<std::string_view> CodeObject::metadata() const {
+  std::vector<std::string_view> found;
   const Elf elf = open_elf(file(), kWhat);
   for (const auto& section : value_of(elf.sections(), kWhat)) {
     if (section.sh_type != SHT_NOTE) continue;
     if (!fits(section.sh_offset, section.sh_size, file().size()))
       throw_damaged(kWhat, "its notes lie past its end");
-    std::string_view found;
     llvm::Error error = llvm::Error::success();
     for (const auto& note : elf.notes(section, error))
       if (note.getType() == NT_AMDGPU_METADATA && note.getName() == "AMDGPU")
-        found = note.getDescAsStringRef(std::max<std::size_t>(section.sh_addralign, 4));
+        found.push_back(note.getDescAsStringRef(std::max<std::size_t>(section.sh_addralign, 4)));
     if (error) throw_damaged(kWhat, llvm::toString(std::move(error)));
-    if (!found.empty()) return found;
   }
-  throw std::invalid_argument("the code object has no AMDGPU metadata note");
+  if (found.empty()) throw std::invalid_argument("the code object has no AMDGPU metadata note");
+  return found;
 }
 
 std::string CodeObject::target_id() const {
@@ -174,7 +175,9 @@ std::uint8_t CodeObject::llvm_release() const {
 std::vector<KernelInfo> CodeObject::kernels() const {
   std::unordered_map<std::string_view, std::uint64_t> offsets;
   for (const Symbol& symbol : variables()) offsets.emplace(symbol.name, symbol.extent.offset);
-  std::vector<KernelInfo> kernels = read_kernels(metadata());
+  std::vector<KernelInfo> kernels;
+  for (const std::string_view note : metadata())
+    for (KernelInfo& kernel : read_kernels(note)) kernels.push_back(std::move(kernel));
   for (KernelInfo& kernel : kernels) {
     const auto offset = offsets.find(kernel.descriptor_symbol);
     if (offset == offsets.end() || !fits(offset->second, KernelDescriptor::kSize, loaded_size_))

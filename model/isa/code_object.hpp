@@ -58,7 +58,7 @@ class CodeObject {
 
  private:
   void read_segments();
-  [[nodiscard]] std::string_view metadata() const;
+  [[nodiscard]] std::vector<std::string_view> metadata() const;
   [[nodiscard]] std::vector<Symbol> symbols(unsigned type) const;
 
   Bytes file_;
