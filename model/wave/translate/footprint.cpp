@@ -15,17 +15,22 @@ namespace {
 // Its constants are rows and slots to check, `dst` and `carry` rows to define, and `src` slots.
 using Four = std::array<u16, 4>;
 
-const Step* check_undefined(Wave& wave, const Step* step) {
+template <bool Checks, bool Defines>
+WAVECHECK_INLINE const Step* check_undefined(Wave& wave, const Step* step) {
   Shadow& shadow = *wave.shadow;
   const LaneMask active = wave.exec();
-  LaneMask lanes = 0;
-  u32 bits = 0;
-  for (const Row row : std::bit_cast<Four>(step->constant[0])) lanes |= shadow.tainted(row);
-  for (const Slot slot : std::bit_cast<Four>(step->constant[1])) bits |= shadow.slots[slot];
-  if (((lanes & active) | bits) != 0) return &step->payload<Step>();
-  shadow.define(step->dst, 1, active);
-  shadow.define(step->carry, 1, active);
-  for (const Slot slot : step->src) shadow.slots[slot] = 0;
+  if constexpr (Checks) {
+    LaneMask lanes = 0;
+    u32 bits = 0;
+    for (const Row row : std::bit_cast<Four>(step->constant[0])) lanes |= shadow.tainted(row);
+    for (const Slot slot : std::bit_cast<Four>(step->constant[1])) bits |= shadow.slots[slot];
+    if (((lanes & active) | bits) != 0) return &step->payload<Step>();
+  }
+  if constexpr (Defines) {
+    shadow.define(step->dst, 1, active);
+    shadow.define(step->carry, 1, active);
+    for (const Slot slot : step->src) shadow.slots[slot] = 0;
+  }
   return step + 1;
 }
 
@@ -37,7 +42,7 @@ const Step* check_undefined(Wave& wave, const Step* step) {
   u32 bytes = 0;
   for (const Row row : std::bit_cast<Four>(step->constant[0])) lanes |= floats.lanes(row);
   for (const Slot slot : std::bit_cast<Four>(step->constant[1])) bytes |= floats.scalar(slot).bytes;
-  if (((lanes & active) | bytes) != 0 || check_undefined(wave, step) != step + 1)
+  if (((lanes & active) | bytes) != 0 || check_undefined<true, true>(wave, step) != step + 1)
     return &step->payload<Step>();
   floats.clear(step->dst, 1, active);
   floats.clear(step->carry, 1, active);
@@ -45,10 +50,11 @@ const Step* check_undefined(Wave& wave, const Step* step) {
   return step + 1;
 }
 
-const Step* check(Wave& wave, const Step* step) {
+template <bool Checks, bool Defines>
+WAVECHECK_INLINE const Step* check(Wave& wave, const Step* step) {
   if (wave.shadow->floats.any()) [[unlikely]]
     return check_with_marks(wave, step);
-  return check_undefined(wave, step);
+  return check_undefined<Checks, Defines>(wave, step);
 }
 
 // Takes the last few from the list. The rest are `filler`.
@@ -94,8 +100,9 @@ std::vector<Step> Footprint::guard(const Step* tracked, const Operation* operati
   Registers rows = rows_, slots = slots_;
   std::vector<Step> steps;
   for (bool done = false; !done;) {
-    Step& step =
-        steps.emplace_back(Step{.run = kChained<check>, .data = tracked, .operation = operation});
+    const bool checks = !rows.read.empty() || !slots.read.empty();
+    Step& step = steps.emplace_back(
+        Step{.run = kChained<check<true, false>>, .data = tracked, .operation = operation});
     step.constant = {std::bit_cast<u64>(take<4>(rows.read, kZeroRow)),
                      std::bit_cast<u64>(take<4>(slots.read, kZeroSlots))};
     // Idle writes go to temporaries. On the constants, they would hold up the next step's reads.
@@ -103,6 +110,7 @@ std::vector<Step> Footprint::guard(const Step* tracked, const Operation* operati
     step.src.fill(kTemporarySlots);
     // Nothing is defined until all has been checked.
     if (!rows.read.empty() || !slots.read.empty()) continue;
+    step.run = checks ? kChained<check<true, true>> : kChained<check<false, true>>;
     const auto [dst, carry] = take<2>(rows.written, kTemporaryRows);
     step.dst = dst;
     step.carry = carry;

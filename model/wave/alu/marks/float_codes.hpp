@@ -52,6 +52,8 @@ struct FloatCodes {
 // Of each element, in a packed type.
 const FloatCodes& codes_of(Type type);
 
+// False if no float of `count` rows passes, in any lane. This is quicker than lanes_passing.
+bool may_any_pass(const Wave& wave, const u32* rows, u32 count, const FloatTest& test);
 LaneMask lanes_passing(const Wave& wave, const u32* row, const FloatTest& test);
 
 }  // namespace wavecheck::wave

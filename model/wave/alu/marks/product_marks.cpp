@@ -178,9 +178,10 @@ class ProductMarker {
 }  // namespace
 
 bool has_invalid_floats(const Wave& wave, const FloatRows& result, const u32* values) {
-  const u32 stride = result.codes.format.bits == 64 ? 2 : 1;
+  if (result.codes.format.bits < 64)
+    return may_any_pass(wave, values, result.rows.count, result.codes.invalid);
   LaneMask lanes = 0;
-  for (u32 row = stride - 1; row < result.rows.count; row += stride)
+  for (u32 row = 1; row < result.rows.count; row += 2)
     lanes |= lanes_passing(wave, values + row * kMaxLanes, result.codes.invalid);
   return lanes != 0;
 }
