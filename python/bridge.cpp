@@ -1,4 +1,5 @@
 // The C function behind python/wavecheck, which takes a request and gives a reply.
+#include <memory>
 #include <utility>
 
 #include "model/runtime/limits.hpp"
@@ -97,7 +98,7 @@ Json dispatch(std::string_view name, const Json& request, const std::atomic<Stop
   } else if (name == "open") {
     session = new Session(settings_for(request));
   } else if (name == "close") {
-    delete std::exchange(session, nullptr);
+    return std::unique_ptr<Session>(std::exchange(session, nullptr))->answer(name, request);
   } else {
     return name == "launch" ? session->launch(request, *stop) : session->answer(name, request);
   }

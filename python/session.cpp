@@ -1,7 +1,10 @@
 #include "python/session.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <future>
+#include <sstream>
 #include <tuple>
 #include <utility>
 
@@ -110,7 +113,7 @@ void Session::run(const Json& request) {
   // The host has these arrays now. A copy onto itself lets the checker know.
   for (const u64 address : arguments.lent()) {
     const memory::Allocation& array = *device_.find(address);
-    if (array.shadow != nullptr && array.shadow->find_computed(0, array.size) != array.size)
+    if (array.shadow != nullptr && array.shadow->may_be_reported(0, array.size))
       std::ignore = device_.copy(std::bit_cast<u64>(array.data), address, array.size, "the launch");
   }
 }
@@ -132,7 +135,7 @@ Json Session::launch(const Json& request, const std::atomic<Stop>& stop) {
   });
   reply["is_reusable"] = ended && stopped == Stop::no && modules_.size() < kMostModules;
 
-  std::vector<Finding> findings = device_.take_findings();
+  std::vector<Finding> findings = take_findings();
   if (stopped == Stop::abandoned)
     std::erase_if(findings, [](const Finding& found) { return found.kind == finding::Kind::hang; });
   publish(std::move(findings), request, reply);
@@ -140,32 +143,79 @@ Json Session::launch(const Json& request, const std::atomic<Stop>& stop) {
   const spool::Results totals = spool::results_of(device_);
   recorder_.save(totals);
   reply["approximate_instructions"] = totals.approximate_instructions;
-  reply["garbage"] = storages_.with_garbage();
   return reply;
 }
 
 Json Session::answer(std::string_view name, const Json& request) {
-  storages_.apply(request.at("memory"));
   Json reply = Json::object();
+  if (name == "close") {
+    reply["undefined"] = Json::array();
+    for (const Json& address : request.at("live"))
+      reply["undefined"].push_back(storages_.undefined_runs(address));
+    return reply;
+  }
+  storages_.apply(request.at("memory"));
   const auto mask = [&] { return host_bytes(request.at("mask"), 0).data(); };
-  if (name == "find_garbage") {
-    reply["source"] = storages_.find_garbage(view_of(request.at("view")), mask());
+  if (name == "examine") {
+    reply["kinds"] = storages_.suspects_in(request.at("address"));
+  } else if (name == "find_suspects") {
+    const Suspect kind = request.at("kind");
+    const TensorView view = view_of(request.at("view"));
+    const auto first = storages_.find(kind, view, mask());
+    reply["source"] = first ? source_of(kind, view, *first) : Json();
   } else if (name == "spread_garbage") {
     storages_.spread_garbage(view_of(request.at("view")), mask(),
                              request.at("source").at("origin"));
-    reply["garbage"] = storages_.with_garbage();
-  } else if (name == "report_garbage") {
-    const std::string call = "PyTorch's " + request.at("call").get<std::string>();
-    std::byte first{};
-    std::ignore =
-        device_.copy(std::bit_cast<u64>(&first), request.at("source").at("address"), 1, call);
-    publish(device_.take_findings(), request, reply);
+  } else if (name == "report_suspect") {
+    report_suspect(request, reply);
   } else if (name == "report_mismatch") {
     publish(mismatch_of(request), request, reply);
   } else {
     throw std::invalid_argument("no such request: " + std::string(name));
   }
   return reply;
+}
+
+std::vector<Finding> Session::findings_of_copy(Storages::Run run) {
+  std::vector<std::byte> host(run.bytes);
+  std::ignore = device_.copy(std::bit_cast<u64>(host.data()), run.address, run.bytes, "PyTorch");
+  return take_findings();
+}
+
+// Garbage is found again wherever it has spread. The others may be gone when what depends on them
+// reaches the host, so Python keeps their finding.
+Json Session::source_of(Suspect kind, const TensorView& view, Storages::Run run) {
+  if (kind == Suspect::garbage)
+    return {{"address", run.address},
+            {"bytes", run.bytes},
+            {"origin", storages_.origin_of_garbage(run)}};
+  std::vector<Finding> findings = findings_of_copy(run);
+  const finding::Kind wanted =
+      kind == Suspect::invalid ? finding::Kind::invalid_float : finding::Kind::unwritten_output;
+  std::erase_if(findings, [&](const Finding& found) { return found.kind != wanted; });
+  if (findings.empty()) return {};
+  if (findings.size() == 1)
+    findings.front().message += fmt::format("; that is element {} of a tensor with the shape {}",
+                                            view.index_text(run.address), view.shape_text());
+  return {{"findings", spool::to_json_lines({.findings = std::move(findings)})}};
+}
+
+void Session::report_suspect(const Json& request, Json& reply) {
+  const Json& source = request.at("source");
+  spool::Results held;
+  if (source.contains("findings")) {
+    std::istringstream lines(source.at("findings").get<std::string>());
+    for (std::string line; std::getline(lines, line);) spool::add_json_line(held, line);
+  } else {
+    held.findings = findings_of_copy({source.at("address"), source.at("bytes")});
+  }
+  const std::string call = "PyTorch's " + request.at("call").get<std::string>();
+  for (Finding& found : held.findings) {
+    if (!found.call.empty()) found.call = call;
+    for (finding::Note& note : found.notes)
+      if (!note.call.empty()) note.call = call;
+  }
+  publish(std::move(held.findings), request, reply);
 }
 
 std::vector<Finding> Session::mismatch_of(const Json& request) const {
@@ -183,15 +233,15 @@ std::vector<Finding> Session::mismatch_of(const Json& request) const {
   return {found};
 }
 
-void Session::add_context(Finding& found, const std::vector<Frame>& stack) const {
-  // The model sees only the interpreter's C where the host has done something.
-  for (finding::Note& note : found.notes)
-    if (!note.call.empty() && !stack.empty()) {
-      note.location = {.source = stack.front()};
-      note.message = note.call + " hands it to the host";
-    }
+std::vector<Finding> Session::take_findings() {
+  std::vector<Finding> findings = device_.take_findings();
+  for (Finding& found : findings) add_context(found);
+  return findings;
+}
+
+void Session::add_context(Finding& found) const {
   const auto launch = latest_launches_.find(found.kernel);
-  if (launch == latest_launches_.end() || found.kind == finding::Kind::config_mismatch) return;
+  if (launch == latest_launches_.end()) return;
   const Context& context = launch->second;
   found.config = context.config;
   found.launched_from = context.stack;
@@ -204,11 +254,24 @@ void Session::add_context(Finding& found, const std::vector<Frame>& stack) const
   if (!found.access) std::ranges::for_each(found.notes, name_element);
 }
 
+// The model sees only the interpreter's C where the host has done something.
+void Session::locate_host(Finding& found, const Frame& line) const {
+  for (finding::Note& note : found.notes)
+    if (!note.call.empty()) {
+      note.location = {.source = line};
+      note.message = note.call + " hands it to the host";
+    }
+  if (found.call.empty() || !found.kernel.empty()) return;
+  found.location = {.source = line};
+  found.message = found.call + ": " + found.message;
+  if (!found.suppressed) filter_.apply(found);
+}
+
 void Session::publish(std::vector<Finding> findings, const Json& request, Json& reply) {
   if (findings.empty()) return;
   const std::vector<Frame> stack = stack_of(request);
   for (Finding& found : findings) {
-    add_context(found, stack);
+    if (!stack.empty()) locate_host(found, stack.front());
     // It has cut the program short, so nothing may hide it.
     if (found.kind == finding::Kind::hang) found.suppressed = false;
     if (!found.suppressed) reply["findings"].push_back(for_python(found));

@@ -30,7 +30,7 @@ class Session {
   explicit Session(spool::Settings settings);
 
   Json launch(const Json& request, const std::atomic<Stop>& stop);
-  // The other requests: about garbage (see storages.hpp), and a `config-mismatch`.
+  // The other requests: about suspect values (see storages.hpp), and a `config-mismatch`.
   Json answer(std::string_view name, const Json& request);
 
  private:
@@ -45,7 +45,15 @@ class Session {
   const runtime::Kernel& load(const Json& request);
   void run(const Json& request);
   [[nodiscard]] std::vector<finding::Finding> mismatch_of(const Json& request) const;
-  void add_context(finding::Finding& found, const std::vector<finding::Frame>& stack) const;
+  // What would be found if the host copied these bytes.
+  std::vector<finding::Finding> findings_of_copy(Storages::Run run);
+  // What `report_suspect` needs; null if the run is no finding after all.
+  Json source_of(Suspect kind, const TensorView& view, Storages::Run run);
+  void report_suspect(const Json& request, Json& reply);
+  // The device's, each with the context of its launch.
+  std::vector<finding::Finding> take_findings();
+  void add_context(finding::Finding& found) const;
+  void locate_host(finding::Finding& found, const finding::Frame& line) const;
   // To the run, and to Python in the reply.
   void publish(std::vector<finding::Finding> findings, const Json& request, Json& reply);
 

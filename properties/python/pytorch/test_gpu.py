@@ -191,6 +191,15 @@ def test_small_floats_are_summed_in_float32():
     assert rows[:, 0].cumsum(0)[-1] == 4096
 
 
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_a_scalar_is_not_rounded_to_a_small_float(dtype):
+    x = ramp(200).to(dtype) / 256
+    assert torch.equal(x + 0.3, (x.float() + 0.3).to(dtype))
+    assert torch.equal(x.clone().sub_(x, alpha=0.3), torch.sub(x.float(), x, alpha=0.3).to(dtype))
+    dropped, kept = torch.native_dropout(x, 0.3, True)
+    assert torch.equal(dropped, (x.float() * kept * (1 / 0.7)).to(dtype))
+
+
 def test_the_gpus_generator_is_apart_from_the_cpus():
     torch.manual_seed(5)
     host_state, first = torch.get_rng_state(), torch.rand(4, device="cuda")

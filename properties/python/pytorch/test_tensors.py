@@ -10,7 +10,8 @@ import torch
 import triton
 import triton.language as tl
 
-from wavecheck.triton import KernelError, on_model
+from wavecheck._model import session
+from wavecheck.triton import KernelError, KernelWarning, on_model
 
 
 @pytest.fixture(autouse=True)
@@ -36,6 +37,12 @@ def add_one(total, size):
 def fill_through(table, like):
     part = tl.load(table + tl.program_id(0)).to(like.dtype)
     tl.store(part + tl.arange(0, 64), 1.0)
+
+
+@triton.jit
+def divide_by_itself(x):
+    values = tl.load(x + tl.arange(0, 8))
+    tl.store(x + tl.arange(0, 8), values / values)
 
 
 def gpu(factory, *shape):
@@ -182,10 +189,67 @@ def test_a_tensor_from_dlpack_shares_what_is_defined():
         torch.from_dlpack(total).cpu()
 
 
-def test_an_unwritten_output_fails_a_comparison():
-    y = gpu(torch.empty, 8)
-    copy_rows[(1,)](gpu(torch.zeros, 8), y, 8, 7)
-    assert y.isnan().tolist() == [False] * 7 + [True]
+@pytest.mark.parametrize(
+    "decide",
+    [
+        lambda total: total > 5,
+        lambda total: total == 7,
+        lambda total: torch.equal(total, torch.full_like(total, 3)),
+        lambda total: total.bool().all(),
+        lambda total: total.int().clamp(min=100),
+        lambda total: torch.cat([total, torch.full_like(total, 9)]).int().amax(),
+    ],
+)
+def test_a_comparison_does_not_hide_garbage(decide):
+    total = gpu(torch.empty, 8)
+    add_one[(1,)](total, 8)
+    with pytest.raises(KernelError, match="uninitialized"):
+        torch.as_tensor(decide(total)).cpu()
+
+
+def test_what_is_undefined_outlives_the_device():
+    """As for a fixture of a module, since each test has a device of its own."""
+    total, summed = gpu(torch.empty, 3, 8), gpu(torch.empty, 8)
+    copy_rows[(1,)](gpu(torch.ones, 8), total, 8, 8)
+    add_one[(1,)](summed, 8)
+    total[1] = 1
+    session.close()
+    add_one[(1,)](total, 24)
+    assert (total[:2] == 2).all()
+    for garbage in total[2], summed:
+        with pytest.raises(KernelError, match="uninitialized"):
+            garbage.cpu()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("dtype", [torch.float32, torch.int32])
+def test_an_unwritten_output_is_reported_where_it_reaches_the_host(dtype):
+    x, y = gpu(torch.zeros, 8).to(dtype), torch.empty(8, dtype=dtype, device="cuda")
+    copy_rows[(1,)](x, y, 8, 7)
+    copy = y.double()
+    assert torch.equal(y[:7], x[:7]) and copy[:7].sum() == 0
+    expected = r"test_tensors.py:\d+: warning: unwritten-output: PyTorch's equal: .*'s y .* \[7\]"
+    for tensor in y, copy:
+        with pytest.warns(KernelWarning, match=expected):
+            assert not torch.equal(tensor, x.to(tensor))
+    y[7] = 0
+    assert torch.equal(y, x)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_nan_is_traced_to_the_kernel_that_made_it():
+    x = torch.tensor([1, 2, 0, torch.nan] * 2, device="cuda")
+    divide_by_itself[(1,)](x)
+    copy = (2 * x).half()
+    assert x[:2].tolist() == [1, 1] and copy[3].isnan()  # that one came in
+    assert copy.nan_to_num().sum() == 8 and torch.where(x.isnan(), 0, x).sum() == 4
+    assert x[x.isfinite()].numel() == 4
+    del x
+    for look in torch.Tensor.cpu, lambda t: bool(t.isnan().any()), lambda t: t.sum().item():
+        with pytest.warns(KernelWarning, match=r"(?s)invalid-float.*in divide_by_itself"):
+            look(copy[:3])
+    copy[2] = 0
+    assert copy[:3].sum() == 4
 
 
 @pytest.mark.parametrize("dtype", [torch.int8, torch.int64, torch.float8_e4m3fnuz, torch.bfloat16])

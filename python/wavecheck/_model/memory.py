@@ -11,7 +11,7 @@ import os
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .bridge import Message
 from .view import View
@@ -24,6 +24,9 @@ _HUGE_PAGE_BYTES = 2 << 20
 _FILLER_BYTES = 32 << 20
 # After more separate writes than this between two launches, a block counts as wholly written.
 _MOST_WRITES = 4096
+
+# The kinds of suspect values, as python/storages.hpp names them.
+GARBAGE, UNWRITTEN, INVALID = "garbage", "unwritten", "invalid"
 
 _libc = ctypes.CDLL(None)
 
@@ -44,9 +47,12 @@ class Block:
         self._pages = mmap.mmap(-1, size + 2 * guard, flags)
         self.address = ctypes.addressof(ctypes.c_char.from_buffer(self._pages)) + guard
         self.size, self._guard = size, guard
-        self.is_undefined = is_undefined  # apart from `writes`, until a device has it
+        # Until a device has it, and apart from `writes`: (offset, bytes, whether that is garbage).
+        self.undefined: list[tuple[int, int, bool]] = [(0, size, False)] if is_undefined else []
         self.writes: list[View] = []  # the host's, that no device knows of yet
-        self.holds_garbage = False  # a kernel has stored values computed from undefined ones
+        self.suspects: set[str] = set()  # the kinds that the device had in it
+        self.examined_after = launches  # when that was
+        self.marks: dict[str, Any] = {}  # by kind; see _torch/suspects.py
         self.on_free: Callable[[], None] | None = None
         _blocks[self.address] = self
         _changed.add(self.address)
@@ -86,11 +92,13 @@ class Block:
 
     def note_write(self, view: View) -> None:
         """The host has written these elements, which are defined from now on."""
-        if not self.is_undefined and self.address not in _mapped:
-            return
         is_whole = view.end - view.begin == self.size and not view.has_gaps
+        if is_whole:
+            self.marks = {}
+        if not self.undefined and self.address not in _mapped:
+            return
         if is_whole or len(self.writes) >= _MOST_WRITES:
-            self.writes, self.is_undefined, self.holds_garbage = [self.whole], False, False
+            self.writes, self.undefined, self.suspects = [self.whole], [], set()
         elif self.writes[:1] != [self.whole] and not view.is_empty:
             self.writes.append(view)
         _changed.add(self.address)
@@ -115,6 +123,7 @@ class Usage(NamedTuple):
 
 
 usage = Usage(Tally(), Tally())
+launches = 0  # so far
 _blocks: "weakref.WeakValueDictionary[int, Block]" = weakref.WeakValueDictionary()
 _changed: set[int] = set()
 # What the device has. A new block may come to lie where a freed one did.
@@ -147,17 +156,18 @@ def take_changes() -> tuple[Message, list[Block]]:
             continue
         named.append(block)
         if address not in _mapped:
-            changes["new"].append([address, block.size, block.is_undefined])
+            changes["new"].append([address, block.size, block.undefined])
             _mapped[address] = weakref.ref(block)
         changes["written"] += block.writes
-        block.writes, block.is_undefined = [], False
+        block.writes, block.undefined = [], []
     return changes, named
 
 
+def mapped_blocks() -> list[Block]:
+    return [block for reference in _mapped.values() if (block := reference())]
+
+
 def forget_device() -> None:
-    """The next device gets every block. What the last one knew of definedness is lost."""
-    for reference in _mapped.values():
-        if block := reference():
-            block.holds_garbage = False
-            _changed.add(block.address)
+    """The next device gets every block."""
+    _changed.update(block.address for block in mapped_blocks())
     _mapped.clear()

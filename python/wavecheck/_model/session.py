@@ -16,13 +16,18 @@ _settings: Message | None = None  # of the open device
 
 
 def close() -> None:
-    """Frees the kernels that it has translated, and its history of undefined values."""
+    """Frees its translated kernels and its histories of values. What is undefined stays so."""
     global _settings
     with _lock:
         if _settings is not None:
             _settings = None
+            blocks = memory.mapped_blocks()
             memory.forget_device()
-            bridge.call("close", {})
+            reply = bridge.call("close", {"live": [block.address for block in blocks]})
+            for block, runs in zip(blocks, reply["undefined"], strict=True):
+                block.undefined = runs
+                block.suspects = {memory.GARBAGE for _, _, is_garbage in runs if is_garbage}
+                block.examined_after = memory.launches
 
 
 @contextmanager

@@ -38,6 +38,7 @@ class Target:
             try:
                 bridge.launch(request | details, reply, self._timeout)
             finally:
+                memory.launches += 1
                 errors = self._take(reply)
                 if not reply.get("is_reusable"):
                     session.close()
@@ -68,9 +69,6 @@ class Target:
         sys.stdout.write(reply.get("stdout", ""))
         sys.stderr.write(reply.get("stderr", ""))
         self.approximate_instructions.update(reply.get("approximate_instructions", ()))
-        for address in reply.get("garbage", ()):
-            if block := memory.block_at(address):
-                block.holds_garbage = True
         findings = [Finding(**fields) for fields in reply.get("findings", ())]
         if not self._raises and "hung" not in reply:
             for finding in findings:

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from . import garbage, generators, hip_libraries, precision, tensors
+from . import generators, hip_libraries, precision, tensors, trace
 from .tensors import CPU, leaves, map_tensors
 
 Arguments = tuple[Any, ...]
@@ -32,7 +32,8 @@ class OnHost:
         ]
         self.outs = [parameter.name for parameter in parameters if parameter.is_out]
         self.is_random = torch.Tag.nondeterministic_seeded in operator.tags
-        self.takes_one_device = torch.Tag.pointwise in operator.tags or self.name in _ONE_DEVICE
+        self.is_elementwise = torch.Tag.pointwise in operator.tags
+        self.takes_one_device = self.is_elementwise or self.name in _ONE_DEVICE
         self.compute: Callable[..., Any] = precision.as_on_a_card(operator, self.name)
 
     def __call__(self, arguments: Arguments, options: Options) -> Any:
@@ -57,7 +58,7 @@ class OnHost:
         written = list(self.written_in(arguments, options))
 
         with generators.drawing(arguments, options) if self.is_random else nullcontext() as call:
-            trace = garbage.Trace.of(self, *(call or (arguments, options)))
+            traces = trace.traces(self, *(call or (arguments, options)))
             result = self._compute(*(call or (arguments, options)))
         for alias in written:
             if id(alias) in originals:
@@ -70,8 +71,8 @@ class OnHost:
             return tensors.device_copy(tensor) if stays and not is_argument else tensor
 
         outcome = map_tensors(to_device, result)
-        if trace is not None:
-            trace.follow((result, written), (outcome, map_tensors(to_device, written)))
+        for each in traces:
+            each.follow((result, written), (outcome, map_tensors(to_device, written)))
         return outcome
 
     def written_in(self, arguments: Arguments, options: Options) -> Iterator[Tensor]:

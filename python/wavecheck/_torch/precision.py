@@ -1,4 +1,4 @@
-"""A card sums 16-bit floats in float32. Some CPU kernels do not, or lack those formats."""
+"""A card sums and scales 16-bit floats in float32. Some CPU kernels do not, or lack them."""
 
 from collections.abc import Callable
 from typing import Any
@@ -16,6 +16,10 @@ _SUMMING: dict[str, tuple[int, ...]] = dict.fromkeys(
     "native_group_norm native_group_norm_backward".split(),
     (),
 ) | {"native_layer_norm": (1, 2)}
+# A card keeps their scalars in float32, where the CPU rounds those first.
+_SCALING = frozenset(
+    "add addcdiv addcmul lerp native_dropout native_dropout_backward rsub sub".split()
+)
 
 
 def _is_small(dtype: Any) -> bool:
@@ -73,4 +77,14 @@ def as_on_a_card(operator: Any, name: str) -> Callable[..., Any]:
                 raise
         return _in_float32(operator, (), arguments, options)
 
+    def scaling(*arguments: Any, **options: Any) -> Any:
+        __tracebackhide__ = True  # for pytest
+        if any(type(value) in (int, float) for value in (*arguments, *options.values())):
+            floats = {t.dtype for t in leaves((arguments, options)) if t.is_floating_point()}
+            if floats in ({torch.float16}, {torch.bfloat16}):
+                return _in_float32(operator, (), arguments, options)
+        return operator(*arguments, **options)
+
+    if name.rstrip("_") in _SCALING:
+        return scaling
     return summing if name in _SUMMING else plain

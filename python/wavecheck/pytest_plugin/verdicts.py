@@ -51,7 +51,7 @@ class Verdicts(events.Listener):
         events.listeners.append(self)
         yield
         events.listeners.remove(self)
-        # The device remembers only so many undefined values, so each test gets a fresh one.
+        # The device remembers only so many histories of values, so each test gets a fresh one.
         if session := sys.modules.get("wavecheck._model.session"):
             session.close()
 
