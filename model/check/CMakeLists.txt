@@ -26,15 +26,25 @@ wavecheck_library(check
     race/access_note.cpp
     race/code_paths.cpp
     race/device_history.cpp
+    race/global_conflicts.cpp
     race/global_flags.cpp
     race/global_history.cpp
+    race/lanes/disputes.cpp
+    race/lanes/global_disputes.cpp
+    race/lanes/lane_races.cpp
+    race/lanes/overlaps.cpp
     race/lds_history.cpp
     race/left_out.cpp
-    race/load_uses.cpp
     race/race.cpp
     race/race_checker.cpp
     race/release.cpp
     race/reporter.cpp
+    race/stores_in_flight.cpp
+    race/uses/activity.cpp
+    race/uses/dependence.cpp
+    race/uses/loads.cpp
+    race/uses/pending_races.cpp
+    race/uses/value_uses.cpp
     race/workgroup_order.cpp
     undefined/garbage.cpp
     undefined/inactive_lane.cpp

@@ -41,7 +41,9 @@ std::vector<Row> table() {
       {{Kind::unwritten_output}, make_unwritten_output_checker},
       {{Kind::missing_wait}, make_missing_wait_checker},
       {{Kind::hazard}, make_hazard_checker},
-      {{Kind::lds_race, Kind::global_race, Kind::missing_wait}, make_race_checker},
+      {{Kind::lds_race, Kind::global_race, Kind::missing_wait, Kind::nondeterministic,
+        Kind::same_value_race},
+       make_race_checker},
       {{Kind::barrier_divergence}, make_barrier_divergence_checker},
       {{Kind::hang}, make_hang_checker, true},
   };

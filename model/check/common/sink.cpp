@@ -192,6 +192,7 @@ bool Sink::is_consequence(const Description& description) {
   if (const std::optional<Undefined>& value = description.undefined)
     return consequences_.loads_wrong_value(value->load) ||
            consequences_.has_wrong_address(value->load);
+  if (description.access && consequences_.has_wrong_address(description.earlier_path)) return true;
   return std::ranges::any_of(description.remarks, [&](const Remark& other) {
     return (other.access && consequences_.has_wrong_address(other.path)) ||
            (other.lacks_wait && consequences_.lacks_wait(identity_of(locate(other.path))));

@@ -1,6 +1,9 @@
 // Cuts a wave's access to global memory into lines of 64 bytes.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <utility>
 
 #include "model/check/race/line_table.hpp"
@@ -46,6 +49,47 @@ void for_each_line(const wave::Access& access, u64 start, Visit visit) {
     }
   }
   visit(line, bytes);
+}
+
+// The lanes that touch these bytes of the line.
+inline LaneMask lanes_in(const wave::Access& access, u64 start, u64 line, u64 bytes) {
+  LaneMask lanes = 0;
+  wave::for_each_lane(access.lanes, [&](u32 lane) {
+    const u64 at = std::max(start + access.offsets[lane], line * kLineBytes);
+    const u64 end = start + access.offsets[lane] + access.bytes;
+    if (at < end && at / kLineBytes == line && (bytes_in_line(at, end - at) & bytes) != 0)
+      lanes |= wave::lane_bit(lane);
+  });
+  return lanes;
+}
+
+// One byte of what a lane stores. `stored` is as in wave::Access.
+inline std::byte stored_byte(const u32* stored, u32 lane, u32 index) {
+  return static_cast<std::byte>(stored[index / 4 * wave::kMaxLanes + lane] >> 8 * (index % 4));
+}
+
+using LineValues = std::array<std::byte, kLineBytes>;
+
+// What a store puts into the line. Its other bytes are zeros.
+inline LineValues values_in(const wave::Access& store, u64 start, u64 line) {
+  LineValues values{};
+  wave::for_each_lane(store.lanes, [&](u32 lane) {
+    const u64 first = start + store.offsets[lane] - line * kLineBytes;  // it may wrap
+    if (first + store.bytes - 1 >= kLineBytes + store.bytes - 1) return;
+    for (u32 i = 0; i < store.bytes; ++i)
+      if (first + i < kLineBytes) values[first + i] = stored_byte(store.stored, lane, i);
+  });
+  return values;
+}
+
+// Those of `bytes` in which the line at `data` does not hold the values.
+inline u64 differing_bytes(const LineValues& values, const std::byte* data, u64 bytes) {
+  u64 differing = 0;
+  for (; bytes != 0; bytes &= bytes - 1) {
+    const auto byte = static_cast<std::size_t>(std::countr_zero(bytes));
+    differing |= u64{values[byte] != data[byte]} << byte;
+  }
+  return differing;
 }
 
 }  // namespace wavecheck::check::race

@@ -18,15 +18,16 @@ u8 channel_of(const Target& target, WaitQueue queue, u8 first, u8 end) {
   return first;  // the instruction has no such side
 }
 
-Style style_of(const Target& target, const wave::Operation& operation) {
+Style style_of(const CheckerSetup& setup, const wave::Operation& operation) {
+  const Target& target = setup.target;
   const MemoryEffect& memory = operation.effects.memory;
-  const Scope scope = std::min(memory.scope, Scope::device);
+  const Scope scope = memory.scope;
   Style style{.reach = scope, .declared = scope};
   if (memory.role == Role::atomic) {
-    style = Style{.reach = Scope::device,
-                  .declared = Scope::device,
-                  .polls = memory.returns && is_poll(operation),
-                  .compares = memory.compares};
+    style.polls = memory.returns && is_poll(operation);
+    style.compares = memory.compares;
+    style.rounds = setup.selection.contains(finding::Kind::nondeterministic) &&
+                   (memory.rounds || (memory.compares && retries_float_sum(operation)));
   } else if (memory.role == Role::store) {
     style.reach = std::max(scope, Scope::workgroup);
     // Where all stores write through, none shows that it is atomic.
@@ -62,7 +63,12 @@ std::array<WaitQueue, channel::kCount> queues_of_channels(const Target& target) 
 Conflict conflict_of(Style a, Style b, Scope scope) {
   if (a.kind > b.kind) std::swap(a, b);
   const auto unless = [](bool harmless) { return harmless ? Conflict::none : Conflict::race; };
-  if (b.kind == AccessKind::read || a.kind == AccessKind::atomic) return Conflict::none;
+  if (b.kind == AccessKind::read) return Conflict::none;
+  if (b.kind == AccessKind::atomic && b.declared < scope) return Conflict::race;
+  if (a.kind == AccessKind::atomic) {
+    if (a.declared < scope) return Conflict::race;
+    return a.rounds && b.rounds ? Conflict::rounding : Conflict::none;
+  }
   // A loop of compare-and-swap starts from a plain load, whose value it checks.
   if (a.kind == AccessKind::read)
     return unless(b.compares || (a.declared >= scope && b.reach >= scope));
@@ -72,21 +78,43 @@ Conflict conflict_of(Style a, Style b, Scope scope) {
                                                     : Conflict::race_unless_same_value;
 }
 
-std::unique_ptr<AccessNote> note_of(const Target& target, const wave::Operation& operation) {
+bool lack_scope(Style a, Style b, Scope scope) {
+  const auto is_atomic = [](Style style) {
+    return style.kind == AccessKind::atomic || style.declared != Scope::wave;
+  };
+  return is_atomic(a) && is_atomic(b) && (a.declared < scope || b.declared < scope);
+}
+
+bool hides_atomic(const Target& target, AccessKind kind, bool in_one_cache) {
+  if (target.cache_control == CacheControl::scope_bits) return false;
+  return in_one_cache ||
+         (kind == AccessKind::write && target.cache_control == CacheControl::bypass_bits);
+}
+
+std::unique_ptr<AccessNote> note_of(const CheckerSetup& setup, const wave::Operation& operation,
+                                    bool is_worth_following) {
   using enum wave::BarrierUse;
+  const Target& target = setup.target;
   const MemoryEffect& memory = operation.effects.memory;
   const wave::BarrierUse barrier = operation.effects.barrier;
-  if (memory.role == Role::none && barrier != waits_for_workgroup && barrier != waits_for_named)
+  const wave::Control control = operation.effects.control;
+  const bool selects = is_worth_following && !memory.is_access();
+  const bool jumps = control == wave::Control::call || control == wave::Control::jump;
+  if (memory.role == Role::none && barrier != waits_for_workgroup && barrier != waits_for_named &&
+      !selects && !jumps)
     return nullptr;
   auto note = std::make_unique<AccessNote>();
   note->memory = memory;
   note->barrier = barrier;
   note->before = true;
+  note->selects = selects;
+  note->jumps = jumps;
   note->acquires_globally = barrier == waits_for_grid;
+  note->accesses = memory.is_access();
   if (!memory.is_access() || (memory.addressing == Addressing::scratch && !memory.is_transfer()))
     return note;
 
-  note->style = style_of(target, operation);
+  note->style = style_of(setup, operation);
   note->lds_channel = channel_of(target, memory.lds_queue, channel::kLds, channel::kLoad);
   note->global_channel = channel_of(target, memory.queue, channel::kLoad, channel::kCount);
   const bool in_lds = memory.addressing == Addressing::lds;
@@ -95,9 +123,15 @@ std::unique_ptr<AccessNote> note_of(const Target& target, const wave::Operation&
   note->acquires_globally =
       !in_lds &&
       (memory.returns || (memory.role == Role::load && note->style.declared != Scope::wave));
-  note->accesses = true;
-  note->after = memory.role != Role::load || note->acquires_globally;
+  note->may_begin_update = memory.role == Role::load && (!in_lds || is_worth_following);
+  note->after = !in_lds && (memory.role != Role::load || note->acquires_globally);
   return note;
+}
+
+const AccessNote* note_on(const wave::Operation& operation) {
+  for (const auto& listener : operation.listeners)
+    if (const auto* note = dynamic_cast<const AccessNote*>(listener.note.get())) return note;
+  return nullptr;
 }
 
 FlagUse flag_use_of(const wave::Operation& entry) {
@@ -110,9 +144,7 @@ FlagUse flag_use_of(const wave::Operation& entry) {
     const wave::Control control = operation->effects.control;
     // There is no telling where these lead.
     if (control == wave::Control::call || control == wave::Control::jump) return {true, true, true};
-    for (const auto& listener : operation->listeners) {
-      const auto* note = dynamic_cast<const AccessNote*>(listener.note.get());
-      if (note == nullptr) continue;
+    if (const AccessNote* note = note_on(*operation)) {
       use.in_lds |= note->acquires_in_lds;
       use.global |= note->acquires_globally;
       use.plain |= note->acquires_globally && note->style.reach < Scope::device;

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstring>
 
+#include "model/check/common/setup.hpp"
 #include "model/check/common/wait_tracker.hpp"
 #include "model/wave/interface/observer.hpp"
 
@@ -24,6 +26,11 @@ constexpr u8 kCount = 11;
 
 std::array<WaitQueue, channel::kCount> queues_of_channels(const Target& target);
 
+// An entry of the history of global memory may stand for accesses that were dropped in its favour.
+// This says for whom that matters. For a read they are other reads, which may be used although it
+// is not. For a store they are reads and other values, which race even with an equal store.
+enum class Absorbed : u8 { nothing, for_other_workgroups, for_all };
+
 // How an access touches memory. Machine code does not always show that a load or a store is atomic.
 struct [[gnu::packed]] Style {
   AccessKind kind : 3 = AccessKind::read;
@@ -31,43 +38,57 @@ struct [[gnu::packed]] Style {
   Scope declared : 2 = Scope::wave;  // with whom it is known to be atomic
   bool polls : 1 = false;
   bool compares : 1 = false;  // a compare-and-swap
+  bool rounds : 1 = false;    // an atomic sum of floats; set only if `nondeterministic` is checked
+  bool rewrites : 1 = false;  // a store of what is there already, and not by mere chance
 
   // The rest are about an entry of the history of global memory.
   bool shared : 1 = false;  // another workgroup had touched its bytes in the same style
-  u8 generation : 6 = 0;    // not 0 if it serves several lines: see GlobalHistory::touch_whole
+  u8 generation : 2 = 0;    // not 0 if it serves several lines: see GlobalHistory::touch_whole
+  Absorbed absorbed : 2 = Absorbed::nothing;
 
+  [[nodiscard]] bool is_plain(AccessKind its_kind) const {
+    return kind == its_kind && declared == Scope::wave;
+  }
   [[nodiscard]] bool is_like(Style other) const {
     other.shared = shared;
     other.generation = generation;
+    other.absorbed = absorbed;
     return std::memcmp(this, &other, sizeof other) == 0;
   }
 };
 
-enum class Conflict { none, race, race_unless_same_value };
+// `rounding`: both are atomic, but the result depends on their order.
+enum class Conflict { none, race, race_unless_same_value, rounding };
 
 // What it means that two accesses of the same bytes are not ordered. `scope` holds both waves.
 Conflict conflict_of(Style a, Style b, Scope scope);
+// Whether both are atomic, so that they race only because the scope of one is too narrow.
+bool lack_scope(Style a, Style b, Scope scope);
+// Whether an atomic load or store of global memory may be the same instruction as a plain one.
+// With `in_one_cache`, it need only be atomic for waves that share their first cache.
+bool hides_atomic(const Target& target, AccessKind kind, bool in_one_cache);
 
 struct AccessNote : wave::Note {
   MemoryEffect memory;
   Style style;  // its kind is that of each access
   u8 lds_channel = channel::kLds;
   u8 global_channel = channel::kLoad;
-  u8 store_number = 0;  // see load_uses.hpp
   wave::BarrierUse barrier = wave::BarrierUse::none;
   // It may read a flag, and so acquire what the flag's writers had released.
   bool acquires_in_lds = false;
   bool acquires_globally = false;
-
-  [[nodiscard]] Style style_of(AccessKind kind) const {
-    Style result = style;
-    result.kind = kind;
-    return result;
-  }
+  bool selects = false;           // the wave's Activity records what it chooses
+  bool jumps = false;             // likewise, where it goes
+  bool may_begin_update = false;  // a load whose value may be stored back: see LaneRaces
+  // Of a load from global memory, once it has run: how much each lane reads.
+  mutable std::atomic<u8> lane_bytes = 0;
 };
 
-// Null if the instruction does not matter.
-std::unique_ptr<AccessNote> note_of(const Target& target, const wave::Operation& operation);
+// Null if the instruction does not matter. `is_worth_following` is as in uses/loads.hpp.
+std::unique_ptr<AccessNote> note_of(const CheckerSetup& setup, const wave::Operation& operation,
+                                    bool is_worth_following);
+// The one that an instruction has been given, if any.
+const AccessNote* note_on(const wave::Operation& operation);
 
 // Which flags a kernel might read. Most read none, and then no write has to be kept as a release.
 struct FlagUse {

@@ -92,7 +92,8 @@ void DeviceHistory::begin_launch(const wave::PreparedLaunch& launch) {
     next_workgroup_ = 0;
   }
   flags.clear();
-  links.clear(static_cast<u32>(next_workgroup_), grid.volume());
+  links.clear();
+  links.add_launch(static_cast<u32>(next_workgroup_), grid.volume());
   grid_barriers.clear();
 
   has_concurrent_launches_ = find_concurrent_launches();
@@ -197,27 +198,6 @@ void DeviceHistory::forget(u64 allocation_address) {
   for (auto& [stream, transfers] : transfers_)
     std::erase_if(transfers,
                   [&](const Transfer& transfer) { return allocation->holds(transfer.address, 1); });
-}
-
-void DeviceHistory::add_store_marker(const std::atomic<u64>& marker) {
-  const std::scoped_lock lock(markers_mutex_);
-  markers_.push_back(&marker);
-}
-
-void DeviceHistory::remove_store_marker(const std::atomic<u64>& marker) {
-  const std::scoped_lock lock(markers_mutex_);
-  std::erase(markers_, &marker);
-}
-
-// Waits for another thread to finish the store, but not for ever: that thread may be waiting for a
-// lock that this one holds.
-bool DeviceHistory::has_landed(const Stamp& store) {
-  constexpr int kPatience = 20000;
-  const std::scoped_lock lock(markers_mutex_);
-  for (const std::atomic<u64>* marker : markers_)
-    for (int i = 0; marker->load(std::memory_order_acquire) == marker_of(store); ++i)
-      if (i == kPatience) return false;
-  return true;
 }
 
 }  // namespace wavecheck::check::race

@@ -91,16 +91,6 @@ class DeviceHistory {
   // One of those that conflicts with such an access, or null.
   [[nodiscard]] const Transfer* conflicting_transfer(AccessKind kind, u64 address, u64 bytes) const;
 
-  // Two stores of one value are no race, but the values can be compared only once the first is in
-  // memory, and another thread may still be executing it. So each workgroup has a marker that names
-  // the store which it is executing.
-  void add_store_marker(const std::atomic<u64>& marker);
-  void remove_store_marker(const std::atomic<u64>& marker);
-  static u64 marker_of(const Stamp& store) {
-    return u64{store.workgroup} << 32 | u32(store.code) | 1;
-  }
-  bool has_landed(const Stamp& store);
-
   LineTable<AccessEntry> accesses;
   LineTable<FlagEntry> flags;
   LinkStore links;
@@ -129,8 +119,6 @@ class DeviceHistory {
   std::map<Streams::Id, std::deque<Transfer>> transfers_;  // oldest first
   std::vector<const Transfer*> concurrent_transfers_;
   std::vector<u64> furthest_ends_;  // the greatest end among the first i + 1 of those
-  std::mutex markers_mutex_;
-  std::vector<const std::atomic<u64>*> markers_;
 };
 
 }  // namespace wavecheck::check::race

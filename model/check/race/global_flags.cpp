@@ -20,7 +20,7 @@ bool GlobalFlags::may_be_flag_write(const wave::Site& site, const wave::Access& 
                    access.base + access.offsets[wave::first_lane(access.lanes)]};
   const bool repeats = std::exchange(last_poll_, now) == now && style.polls;
   if (style.kind == AccessKind::read || repeats) return false;
-  return style.declared != Scope::wave ||
+  return style.kind == AccessKind::atomic || style.declared != Scope::wave ||
          (access.bytes <= kWidestFlag && (style.reach == Scope::device || flag_use_.plain));
 }
 

@@ -4,12 +4,17 @@
 // and a plain write replaces all that it comes after. Of many unordered accesses, such as the reads
 // of a shared input, a byte keeps those of two waves and two workgroups. That is enough to find a
 // race, since the next writer differs from at least one of the two.
+//
+// global_history.cpp keeps the lists, and global_conflicts.cpp judges a pair of accesses.
 #pragma once
+
+#include <vector>
 
 #include "model/check/race/device_history.hpp"
 #include "model/check/race/global_flags.hpp"
 #include "model/check/race/left_out.hpp"
 #include "model/check/race/reporter.hpp"
+#include "model/check/race/stores_in_flight.hpp"
 #include "model/check/race/workgroup_order.hpp"
 
 namespace wavecheck::check::race {
@@ -17,8 +22,9 @@ namespace wavecheck::check::race {
 class GlobalHistory {
  public:
   // Without `checks` it only follows flags, which may order accesses to LDS.
-  GlobalHistory(DeviceHistory& device, WorkgroupOrder& order, Reporter& reporter, bool checks);
-  ~GlobalHistory() { device_.remove_store_marker(store_in_flight_); }
+  GlobalHistory(DeviceHistory& device, WorkgroupOrder& order, Reporter& reporter,
+                StoresInFlight& stores, bool checks);
+  ~GlobalHistory() { stores_.remove(marker_); }
   GlobalHistory(const GlobalHistory&) = delete;
   GlobalHistory& operator=(const GlobalHistory&) = delete;
 
@@ -27,9 +33,13 @@ class GlobalHistory {
     displaced_.clear();
     repeated_.clear();
   }
-  void access(const wave::Site& site, const AccessNote& note, const wave::Access& access);
+  void access(const wave::Site& site, const AccessNote& note, Style style,
+              const wave::Access& access);
+  // Checks a free as a write to all of the block, and drops the block's history.
+  void free(const wave::Site& site, const AccessNote& note, const memory::Allocation& block,
+            u32 lane);
   // After the data has moved.
-  void finish(u32 wave);
+  void finish(const wave::Site& site);
 
  private:
   using Page = LineTable<AccessEntry>::Page;
@@ -41,9 +51,8 @@ class GlobalHistory {
     const wave::Access& access;
     Stamp stamp;
     u64 start;  // of the access's base in its allocation
+    bool frees = false;
     mutable AccessEntry* for_whole_lines = nullptr;
-    mutable AccessEntry* const* entries = nullptr;  // of the line that is being checked
-    mutable bool met_unused_read = false;           // in that line
 
     [[nodiscard]] const std::byte* line_data(u64 line) const {
       return access.allocation->data + line * kLineBytes;
@@ -52,42 +61,96 @@ class GlobalHistory {
       return access.allocation->address + line * kLineBytes;
     }
   };
-  // The bytes of a line for which the history already has unordered accesses of the current style.
-  struct Cover {
+  // Masks of bytes, by Absorbed.
+  struct AbsorbedBytes {
+    u64 for_other_workgroups = 0;
+    u64 for_all = 0;
+
+    void add(Absorbed level, u64 bytes) {
+      if (level == Absorbed::for_other_workgroups) for_other_workgroups |= bytes;
+      if (level == Absorbed::for_all) for_all |= bytes;
+    }
+  };
+  // What the current access learns from the entries of one line.
+  struct Line {
+    u64 number;
+    u64 bytes;  // that the access touches
+    AccessEntry*& head;
+
+    // The bytes that already have unordered accesses of the current style.
     u64 by_one_wave = 0;  // of this workgroup, as is the next
     u64 by_two_waves = 0;
     u64 by_other_workgroup = 0;
     u64 by_two_workgroups = 0;
+
+    AbsorbedBytes taken_over;   // from the entries that the access replaces
+    bool lanes_differ = false;  // it replaces a read of its own by other lanes
+
+    // For a write: the bytes with reads that were dropped for good, or that `displaced_` has.
+    u64 with_lost_reads = 0;
+    u64 with_displaced_reads = 0;
+    bool needs_displaced_reads = false;
+  };
+  enum class Fate { stays, replaced, harmless };
+  // An earlier access that races with the current store, unless that leaves the bytes as they are.
+  struct Suspect {
+    Stamp other;
+    u64 line, bytes;
+    Gap gap;
+  };
+  // The same for a tensor store, whose values are known only once they are in memory.
+  struct LateSuspect {
+    Race race;
+    const std::byte* data;
+    u64 bytes;
+    LineValues before;
   };
 
-  void touch(const Current& current, Page& page, u64 line, u64 bytes);
-  bool touch_whole(const Current& current, AccessEntry*& head, u64 line);
-  // Reports a race with the entry, if there is one. Returns whether the current access replaces the
-  // entry in these bytes.
-  bool meet(const Current& current, const AccessEntry& entry, u64 line, u64 bytes, Cover& cover);
-  void report(const Current& current, const Stamp& other, u64 line, u64 bytes, Conflict conflict,
-              Gap gap);
-  void report_read_and_write(const Current& current, const Stamp& other, u64 line, u64 bytes,
+  [[nodiscard]] Stamp stamp_of(const wave::Site& site, const AccessNote& note, Style style);
+  bool touch_whole(const Current& current, AccessEntry*& head, u64 number);
+  void touch(const Current& current, Page& page, u64 number, u64 bytes);
+  bool remove(AccessEntry*& link, u64 bytes);
+  void absorb(const Current& current, Line& line, const Stamp& other, u64 bytes);
+  void restore_displaced_reads(const Current& current, Line& line);
+  void record(const Current& current, Line& line, bool keeps_all);
+  void mark_absorbing(const Current& current, const Line& line, u64 bytes, Absorbed level);
+  void add(const Line& line, Stamp stamp, u64 bytes);
+  void add_piece(AccessEntry*& head, const Stamp& stamp, u64 bytes);
+  void settle(const Current& current, Page& page, const Line& line);
+
+  // Reports a race with the entry, if there is one. Says what becomes of the entry in the bytes
+  // that both touch.
+  Fate meet(const Current& current, Line& line, const AccessEntry& entry);
+  Fate meet_other_launch(const Current& current, Line& line, const Stamp& other, u64 bytes);
+  Fate report_read_and_write(const Current& current, Line& line, const Stamp& other, u64 bytes,
                              Gap gap);
-  u64 bytes_with_known_value(const Current& current, u64 line);
-  u64 bytes_stored_by_others(const Current& current);
-  void displace(const Current& current, const Stamp& other, u64 line, u64 bytes);
-  void meet_displaced_reads(const Current& current, u64 line, u64 bytes);
-  void add(AccessEntry*& head, const Stamp& stamp, u64 bytes);
+  void report_conflict(const Current& current, const Line& line, const Stamp& other, u64 bytes,
+                       Conflict conflict, Gap gap);
+  Race race_with(const Current& current, const Stamp& other, u64 line, u64 bytes, Gap gap) const;
+  void report_same_value(const Current& current, const Stamp& other, u64 line, u64 bytes, Gap gap);
+  void judge_suspects(const Current& current);
+  u64 bytes_with_known_value(const Current& current, const Line& line);
+  u64 bytes_stored_by_others(const Current& current, const Line& line);
   void check_transfers(const Current& current);
 
   DeviceHistory& device_;
   WorkgroupOrder& order_;
   Reporter& reporter_;
+  StoresInFlight& stores_;
+  StoresInFlight::Marker& marker_;
   LineTable<AccessEntry>::Cursor accesses_;
   GlobalFlags flags_;
-  CodePaths::Cursor code_paths_;
   DisplacedReads displaced_;
   RepeatedStores repeated_;
+  std::vector<Suspect> suspects_;
+  std::vector<LateSuspect> late_suspects_;
   bool checks_;
-  std::atomic<u64> store_in_flight_{0};
-  u32 first_workgroup_ = 0;
-  u64 entry_ = 0;
 };
+
+// Whether an access can stand for an earlier one that it comes after: all that races with the
+// earlier one then races with it too.
+inline bool replaces(Style style, Style other) {
+  return style.is_like(other) || (style.is_plain(AccessKind::write) && !style.rewrites);
+}
 
 }  // namespace wavecheck::check::race

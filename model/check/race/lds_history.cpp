@@ -7,7 +7,7 @@
 #include <tuple>
 #include <utility>
 
-#include "model/wave/base/lanes.hpp"
+#include "model/check/race/access_lines.hpp"
 
 namespace wavecheck::check::race {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 using Record = LdsHistory::Record;
 
 constexpr std::size_t kFirstTidying = 512;
-constexpr u32 kWidestLane = 16;
+constexpr u32 kAnyWave = ~0U;
 
 // Each of up to 32 waves has its own mark, a byte with four bits set. Marks are ORed into a map, so
 // a byte that another wave has touched always has a bit outside this wave's mark.
@@ -159,15 +159,14 @@ void LdsHistory::List::keep_if(Keep keep) {
   for (std::size_t i = 0; i < count; ++i) {
     if (!keep(records[i])) continue;
     waves |= 1U << records[i].stamp.wave;
-    if (i != kept) records[kept] = std::move(records[i]);
+    if (i != kept) std::swap(records[kept], records[i]);
     ++kept;
   }
   if (kept != count) unmark_all();
   count = kept;
 }
 
-void LdsHistory::begin(u64 entry, u32 lds_bytes, bool has_flags) {
-  entry_ = entry;
+void LdsHistory::begin(u32 lds_bytes, bool has_flags) {
   has_dropped_lanes_ = false;
   has_flags_ = has_flags;
   bytes_ = lds_bytes;
@@ -192,7 +191,7 @@ void LdsHistory::tidy(List& list) {
       [&](const Record& record) { return record.release || !order_.all_know(record.stamp); });
   const std::span records = std::span(list.records).first(list.count);
   const auto source_of = [&](std::size_t i) {
-    return std::tuple(records[i].stamp.wave, records[i].stamp.code, records[i].bytes);
+    return std::tuple(u32{records[i].stamp.wave}, records[i].stamp.code, records[i].bytes);
   };
   std::vector<std::size_t> newest_first(records.size());
   std::iota(newest_first.begin(), newest_first.end(), 0);
@@ -209,11 +208,15 @@ void LdsHistory::tidy(List& list) {
         record.lanes &= ~wave::lane_bit(lane);
     });
   }
+  // What is left stands for the first execution too.
+  for (std::size_t at = newest_first.size(); at > 1; --at)
+    if (source_of(newest_first[at - 2]) == source_of(newest_first[at - 1]))
+      records[newest_first[at - 2]].position = records[newest_first[at - 1]].position;
   list.keep_if([](const Record& record) { return record.lanes != 0; });
   list.tidy_at = 2 * list.count + kFirstTidying;
 }
 
-void LdsHistory::access(const wave::Site& site, const AccessNote& note,
+void LdsHistory::access(const wave::Site& site, const AccessNote& note, Style style,
                         const wave::Access& access) {
   const u32 wave = site.wave.wave;
   List& own = lists_[static_cast<std::size_t>(access.kind)];
@@ -224,16 +227,13 @@ void LdsHistory::access(const wave::Site& site, const AccessNote& note,
   record.lanes = access.lanes;
   record.bytes = access.bytes;
   record.contiguous = access.contiguous;
-  record.stamp = {.workgroup = order_.workgroup(),
-                  .time = order_.time(wave, note.lds_channel),
-                  .code = code_paths_.code_of(site, entry_),
-                  .wave = static_cast<u8>(wave),
-                  .channel = note.lds_channel,
-                  .style = Style{.kind = access.kind,
-                                 .reach = Scope::workgroup,
-                                 .declared = note.style.polls ? Scope::workgroup : Scope::wave,
-                                 .polls = note.style.polls,
-                                 .compares = note.style.compares}};
+  record.stamp = make_stamp(order_.workgroup(), wave, note.lds_channel,
+                            order_.time(wave, note.lds_channel), reporter_.code_of(site), style);
+  record.position = ++accesses_;
+  if (access.stored != nullptr)
+    record.stored.assign(access.stored, access.stored + (access.bytes + 3) / 4 * wave::kMaxLanes);
+  else
+    record.stored.clear();
   record.barriers = order_.barriers_signalled(wave);
 
   // A wave never races with itself. But it may acquire from itself: the arrival of its own transfer
@@ -242,11 +242,11 @@ void LdsHistory::access(const wave::Site& site, const AccessNote& note,
   for (List& list : lists_) {
     if ((list.waves & others) == 0) continue;
     if (&list == &own && access.kind != AccessKind::write &&
-        !(access.kind == AccessKind::atomic && note.acquires_in_lds))
+        !(access.kind == AccessKind::atomic && (note.acquires_in_lds || style.rounds)))
       continue;
     list.mark_all();
     if (meets_others(record, list.map.data(), note.acquires_in_lds ? 0 : kMarks[wave]))
-      search(list, site, note, record, access.data);
+      search(list, site, note, record);
   }
 
   if (has_flags_ && access.kind != AccessKind::read && access.bytes <= Race::kWidestFlag)
@@ -259,7 +259,10 @@ void LdsHistory::access(const wave::Site& site, const AccessNote& note,
 
 // Writes the number of each lane, plus one, into the scratch map. Says whether lanes share bytes.
 bool LdsHistory::mark_lanes(const Record& mine) {
-  if (scratch_.size() < bytes_) scratch_.resize(bytes_);
+  if (scratch_.size() < bytes_) {
+    scratch_.resize(bytes_);
+    read_back_.resize(bytes_);
+  }
   bool overlap = false;
   for_each_lane(mine.lanes, [&](u32 lane) {
     u8* const first = &scratch_[mine.offsets[lane]];
@@ -269,14 +272,36 @@ bool LdsHistory::mark_lanes(const Record& mine) {
   return overlap;
 }
 
+// Sets the race's lanes to those that share a byte with the earlier access, if counts(offset, lane,
+// other lane) says so. The offset and the other's lane are those of the lowest lane.
+template <class Counts>
+void LdsHistory::find_lanes(Race& race, const Record& other, Counts counts) const {
+  LaneMask other_lanes = 0;
+  for_each_lane(other.lanes, [&](u32 other_lane) {
+    for (u32 offset = other.offsets[other_lane]; offset < other.offsets[other_lane] + other.bytes;
+         ++offset) {
+      const u32 lane = scratch_[offset] - 1U;
+      if (scratch_[offset] == 0 || !counts(offset, lane, other_lane)) continue;
+      if (race.lanes == 0 || lane < wave::first_lane(race.lanes)) {
+        race.offset = offset;
+        race.other_lane = other_lane;
+      }
+      race.lanes |= wave::lane_bit(lane);
+      other_lanes |= wave::lane_bit(other_lane);
+    }
+  });
+  if (!has_dropped_lanes_) race.reading_lanes = other_lanes;
+}
+
 void LdsHistory::search(const List& list, const wave::Site& site, const AccessNote& note,
-                        Record& mine, const std::byte* data) {
+                        Record& mine) {
   const u32 wave = site.wave.wave;
   const bool lanes_overlap = mark_lanes(mine);
+  const AccessKind kind = mine.stamp.style.kind;
   set_bounds(mine);
-  if (mine.stamp.style.kind == AccessKind::read && !note.acquires_in_lds && &list == &writes())
-    unmark_own_stores(mine);
-  std::vector<std::pair<i32, u8>> reported;  // instructions and waves
+  const bool reads_back = kind == AccessKind::read && !note.acquires_in_lds && &list == &writes();
+  if (reads_back) mark_stores_before(mine, kAnyWave, 1);
+  std::vector<std::pair<i32, u32>> reported;  // instructions and waves
   Partners partners(mine.lanes, !note.acquires_in_lds && !reporter_.may_hide_races());
   // The newest comes first, since acquiring from it often orders the older ones.
   for (std::size_t i = list.count; i-- > 0 && !partners.are_enough();) {
@@ -287,120 +312,82 @@ void LdsHistory::search(const List& list, const wave::Site& site, const AccessNo
     const bool acquires = note.acquires_in_lds && other.release;
     const Conflict conflict = conflict_of(mine.stamp.style, other.stamp.style, Scope::workgroup);
     if (!acquires && (conflict == Conflict::none || other.stamp.wave == wave)) continue;
-    const std::pair source(other.stamp.code, other.stamp.wave);
+    const std::pair<i32, u32> source(other.stamp.code, u32{other.stamp.wave});
     if (std::ranges::count(reported, source) != 0 || !meets_others(other, scratch_.data(), 0))
       continue;
-    if (conflict != Conflict::none && !order_.comes_after(wave, other.stamp)) {
-      Race race = race_between(mine, other, wave);
-      const bool may_compare = data != nullptr && other.bytes <= kWidestLane;
-      if (may_compare && conflict == Conflict::race_unless_same_value) {
-        partners.add(compare_stores(race, other, data));
-      } else if (may_compare && may_repeat_store(mine, other)) {
-        compare_stores(race, other, data);
-      } else {
-        find_lanes(race, other);
-        if (race.kind == AccessKind::read)
-          race.reading_lanes = lanes_overlap ? mine.lanes : race.lanes;
-        const bool is_settled = reporter_.report(site, race) != Reporter::Verdict::load_is_unused;
-        if (is_settled) reported.push_back(source);
-        // If this access is the unused load, the lanes' other races would wait for the same use.
-        if (is_settled || race.kind == AccessKind::read) partners.add(race.lanes);
-      }
+    const bool races = conflict != Conflict::none && !order_.comes_after(wave, other.stamp);
+    if (races && !mine.stored.empty() && !other.stored.empty()) {
+      partners.add(compare_stores(site, mine, other));
+    } else if (races) {
+      const bool was_read_back =
+          kind == AccessKind::write && other.stamp.style.kind == AccessKind::read;
+      if (was_read_back) mark_stores_before(other, wave, 1);
+      Race race = race_between(mine, other);
+      if (conflict == Conflict::rounding) race.conflict = conflict;
+      find_lanes(race, other, [&](u32 offset, u32, u32) { return read_back_[offset] == 0; });
+      if (was_read_back) mark_stores_before(other, wave, 0);
+      if (kind == AccessKind::read) race.reading_lanes = lanes_overlap ? mine.lanes : race.lanes;
+      const bool is_settled =
+          race.lanes != 0 && reporter_.report(site, race) < Reporter::Verdict::pending;
+      if (is_settled) reported.push_back(source);
+      // If this access is the unused load, the lanes' other races would wait for the same use.
+      if (is_settled || kind == AccessKind::read) partners.add(race.lanes);
     }
     if (acquires) order_.acquire(wave, other.stamp.wave, *other.release);
   }
+  if (reads_back) mark_stores_before(mine, kAnyWave, 0);
   for_each_lane(mine.lanes,
                 [&](u32 lane) { std::memset(&scratch_[mine.offsets[lane]], 0, mine.bytes); });
 }
 
 // Where several waves store one value, each may read it back after its own store: whichever store
-// the read sees, the value is the same. If the stores differ, their own race is reported. This and
-// the next function see to that, for a read and for a store that comes second.
-void LdsHistory::unmark_own_stores(const Record& read) {
+// the read sees, the value is the same. If the stores differ, their own race is reported. So this
+// marks the bytes that the reading wave had stored before, with no order to the storing wave.
+void LdsHistory::mark_stores_before(const Record& read, u32 storing_wave, u8 mark) {
+  writes().mark_all();
   for (const Record& store : std::span(writes().records).first(writes().count)) {
-    if (store.stamp.wave != read.stamp.wave || store.high <= read.low || store.low >= read.high ||
-        order_.any_other_knows(store.stamp))
+    if (store.stamp.wave != read.stamp.wave || store.position > read.position ||
+        store.high <= read.low || store.low >= read.high ||
+        (storing_wave == kAnyWave ? order_.any_other_knows(store.stamp)
+                                  : order_.comes_after(storing_wave, store.stamp)))
       continue;
-    for_each_lane(store.lanes,
-                  [&](u32 lane) { std::memset(&scratch_[store.offsets[lane]], 0, store.bytes); });
+    for_each_lane(store.lanes, [&](u32 lane) {
+      std::memset(&read_back_[store.offsets[lane]], mark, store.bytes);
+    });
   }
 }
 
-bool LdsHistory::may_repeat_store(const Record& store, const Record& read) {
-  if (store.stamp.style.kind != AccessKind::write || read.stamp.style.kind != AccessKind::read)
-    return false;
-  writes().mark_all();
-  const u8 own_mark = kMarks[store.stamp.wave];
-  bool stored_by_others = true;
-  for_each_lane(read.lanes, [&](u32 lane) {
-    for (u32 at = read.offsets[lane]; at < read.offsets[lane] + read.bytes; ++at)
-      if (scratch_[at] != 0 && (writes().map[at] & ~own_mark) == 0) stored_by_others = false;
-  });
-  // What the reading wave stored only after its read says nothing about the value that it read.
-  const auto may_have_been_read = [&](const Record& other) {
-    const bool follows_read = other.stamp.wave == read.stamp.wave &&
-                              other.stamp.channel == read.stamp.channel &&
-                              other.stamp.time > read.stamp.time;
-    return other.stamp.wave != store.stamp.wave && !follows_read && other.low < read.high &&
-           read.low < other.high && meets_others(other, scratch_.data(), 0);
-  };
-  return stored_by_others && (has_dropped_lanes_ ||
-                              std::ranges::any_of(std::span(writes().records).first(writes().count),
-                                                  may_have_been_read));
-}
-
-Race LdsHistory::race_between(const Record& mine, const Record& other, u32 wave) const {
-  const Row& known = order_.knowledge(wave).clock->rows[other.stamp.wave];
+Race LdsHistory::race_between(const Record& mine, const Record& other) const {
+  const Row& known = order_.knowledge(mine.stamp.wave).clock->rows[other.stamp.wave];
   return {.kind = mine.stamp.style.kind,
+          .declared = mine.stamp.style.declared,
           .bytes = mine.bytes,
           .gap = known.times[Row::kBarriers] > other.barriers ? Gap::wait : Gap::barrier,
+          .within = true,
           .other = other.stamp,
           .other_bytes = other.bytes,
           .is_on_flag = touches_one_word(mine) && touches_one_word(other)};
 }
 
-// A mask of the bytes of the earlier access's lane that are marked in the scratch map.
-u64 LdsHistory::shared_bytes(const Record& other, u32 lane) const {
-  u64 bytes = 0;
-  for (u32 i = 0; i < other.bytes; ++i)
-    if (scratch_[other.offsets[lane] + i] != 0) bytes |= u64{1} << i;
-  return bytes;
-}
-
-// Returns the lanes whose bytes are all compared.
-LaneMask LdsHistory::compare_stores(Race race, const Record& other, const std::byte* data) {
-  LaneMask whole = 0;
-  for_each_lane(other.lanes, [&](u32 other_lane) {
-    const u64 bytes = shared_bytes(other, other_lane);
-    if (bytes == 0) return;
-    race.offset = other.offsets[other_lane] + static_cast<u32>(std::countr_zero(bytes));
-    race.lanes = wave::lane_bit(scratch_[race.offset] - 1U);
-    race.other_lane = other_lane;
-    reporter_.report_if_changed(race, data + other.offsets[other_lane], bytes);
-    if (race.bytes == other.bytes && std::cmp_equal(std::popcount(bytes), race.bytes) &&
-        scratch_[race.offset] == scratch_[race.offset + race.bytes - 1])
-      whole |= race.lanes;
+// Returns the lanes that were compared.
+LaneMask LdsHistory::compare_stores(const wave::Site& site, const Record& mine,
+                                    const Record& other) {
+  if (mine.lanes == other.lanes && mine.bytes == other.bytes && mine.offsets == other.offsets &&
+      mine.stored == other.stored && !reporter_.wants_same_values())
+    return mine.lanes;
+  LaneMask compared = 0;
+  Race race = race_between(mine, other);
+  find_lanes(race, other, [&](u32 offset, u32 lane, u32 other_lane) {
+    compared |= wave::lane_bit(lane);
+    return stored_byte(mine.stored.data(), lane, offset - mine.offsets[lane]) !=
+           stored_byte(other.stored.data(), other_lane, offset - other.offsets[other_lane]);
   });
-  return whole;
-}
-
-// The offset and the other's lane are those of the lowest lane.
-void LdsHistory::find_lanes(Race& race, const Record& other) const {
-  LaneMask other_lanes = 0;
-  for_each_lane(other.lanes, [&](u32 other_lane) {
-    for (u32 offset = other.offsets[other_lane]; offset < other.offsets[other_lane] + other.bytes;
-         ++offset) {
-      if (scratch_[offset] == 0) continue;
-      const u32 lane = scratch_[offset] - 1U;
-      if (race.lanes == 0 || lane < wave::first_lane(race.lanes)) {
-        race.offset = offset;
-        race.other_lane = other_lane;
-      }
-      race.lanes |= wave::lane_bit(lane);
-      other_lanes |= wave::lane_bit(other_lane);
-    }
-  });
-  if (!has_dropped_lanes_) race.reading_lanes = other_lanes;
+  if (race.lanes == 0 && reporter_.wants_same_values()) {
+    race.conflict = Conflict::race_unless_same_value;
+    find_lanes(race, other, [](u32, u32, u32) { return true; });
+  }
+  if (race.lanes != 0) reporter_.report(site, race);
+  return compared;
 }
 
 }  // namespace wavecheck::check::race

@@ -15,11 +15,11 @@ namespace wavecheck::check::race {
 
 class LdsHistory {
  public:
-  LdsHistory(WorkgroupOrder& order, Reporter& reporter, CodePaths& code_paths)
-      : order_(order), reporter_(reporter), code_paths_(code_paths) {}
+  LdsHistory(WorkgroupOrder& order, Reporter& reporter) : order_(order), reporter_(reporter) {}
 
-  void begin(u64 entry, u32 lds_bytes, bool has_flags);
-  void access(const wave::Site& site, const AccessNote& note, const wave::Access& access);
+  void begin(u32 lds_bytes, bool has_flags);
+  void access(const wave::Site& site, const AccessNote& note, Style style,
+              const wave::Access& access);
   // Drops the accesses that this clock covers. All waves have it, so they can race with nothing.
   void retire(const Clock& common);
 
@@ -31,7 +31,9 @@ class LdsHistory {
     Stamp stamp;
     u32 barriers;   // how many its wave had signalled
     u32 low, high;  // it lies between these offsets; known once it is marked
+    u64 position;   // among all accesses of the workgroup
     std::unique_ptr<const LdsRelease> release;
+    std::vector<u32> stored;  // as in wave::Access; empty if unknown
   };
 
  private:
@@ -51,27 +53,25 @@ class LdsHistory {
     void keep_if(Keep keep);
   };
 
-  void search(const List& list, const wave::Site& site, const AccessNote& note, Record& mine,
-              const std::byte* data);
+  void search(const List& list, const wave::Site& site, const AccessNote& note, Record& mine);
   List& writes() { return lists_[static_cast<std::size_t>(AccessKind::write)]; }
-  void unmark_own_stores(const Record& read);
-  bool may_repeat_store(const Record& store, const Record& read);
+  void mark_stores_before(const Record& read, u32 storing_wave, u8 mark);
   bool mark_lanes(const Record& mine);
-  LaneMask compare_stores(Race race, const Record& other, const std::byte* data);
-  [[nodiscard]] Race race_between(const Record& mine, const Record& other, u32 wave) const;
-  void find_lanes(Race& race, const Record& other) const;
-  [[nodiscard]] u64 shared_bytes(const Record& other, u32 lane) const;
+  LaneMask compare_stores(const wave::Site& site, const Record& mine, const Record& other);
+  [[nodiscard]] Race race_between(const Record& mine, const Record& other) const;
+  template <class Counts>
+  void find_lanes(Race& race, const Record& other, Counts counts) const;
   void tidy(List& list);
 
   WorkgroupOrder& order_;
   Reporter& reporter_;
-  CodePaths::Cursor code_paths_;
-  u64 entry_ = 0;
+  u64 accesses_ = 0;
   bool has_flags_ = false;
   bool has_dropped_lanes_ = false;  // see tidy
   std::size_t bytes_ = 0;
   std::array<List, 3> lists_;  // by AccessKind
   std::vector<u8> scratch_;    // the current access's lanes, by byte of LDS; otherwise zeros
+  std::vector<u8> read_back_;  // by byte too: see mark_stores_before
 };
 
 }  // namespace wavecheck::check::race

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "model/check/race/line_table.hpp"
+#include "model/check/race/access_lines.hpp"
 #include "model/check/race/release.hpp"
 
 namespace wavecheck::check::race {
@@ -25,8 +25,8 @@ class DisplacedReads {
     if (is_complete()) reads_.push_back(read);
   }
   [[nodiscard]] bool is_complete() const { return reads_.size() < kMostReads; }
-  // The latest from each instruction of each wave, until the next call.
-  std::span<const Read> in_line(u64 line);
+  // Hands those of a line back: the latest from each instruction of each wave.
+  std::vector<Read> take(u64 line);
 
  private:
   static constexpr std::size_t kMostReads = 1 << 14;
@@ -44,25 +44,18 @@ class RepeatedStores {
   struct Store {
     u64 bytes;
     Stamp stamp;
-    std::array<std::byte, kLineBytes> value{};
+    LineValues values;
   };
 
   void clear();
-  // `data` is where the line lies. Its value is taken by `finish`, once the store is done.
-  void add(const std::byte* data, u64 bytes, const Stamp& stamp);
-  void finish() {
-    if (!unfinished_.empty()) take_values();
-  }
-  // The latest of each wave.
-  [[nodiscard]] std::span<const Store> in_line(const std::byte* data) const;
+  void add(u64 line, const Store& store);  // by its address, as is the next
+  // The latest from each instruction of each wave.
+  [[nodiscard]] std::span<const Store> in_line(u64 line) const;
 
  private:
   static constexpr std::size_t kMostLines = 1 << 14;
 
-  void take_values();
-
-  std::unordered_map<const std::byte*, std::vector<Store>> by_line_;
-  std::vector<std::pair<const std::byte*, Store>> unfinished_;
+  std::unordered_map<u64, std::vector<Store>> by_line_;
 };
 
 }  // namespace wavecheck::check::race

@@ -6,6 +6,7 @@
 #include <map>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "model/check/race/arena.hpp"
 #include "model/memory/address_space.hpp"
@@ -25,7 +26,7 @@ class LineTable {
  public:
   struct Page {
     std::atomic<bool> busy{false};
-    // A line is settled once two workgroups have read all of it: further plain reads would add
+    // A line is settled once three workgroups have read all of it: further plain reads would add
     // nothing, and skip it without the lock. settled[0] has a bit for each such line, and
     // settled[1] the same for atomics. Both hold only in the launch of this number.
     std::atomic<u32> launch{0};
@@ -48,7 +49,10 @@ class LineTable {
 
     // Must come before the first use in each launch.
     void catch_up() {
-      if (memory_.catch_up()) spare_ = nullptr;
+      if (memory_.catch_up()) {
+        spare_ = nullptr;
+        spare_pages_.clear();
+      }
       recent_.fill({});
     }
 
@@ -62,8 +66,16 @@ class LineTable {
     Page& page_in(Slot& slot) {
       Page* page = slot.load(std::memory_order_acquire);
       if (page != nullptr) return *page;
-      Page* made = memory_.make<Page>();
+      Page* made = spare_pages_.empty() ? memory_.make<Page>() : spare_pages_.back();
+      if (!spare_pages_.empty()) spare_pages_.pop_back();
       return slot.compare_exchange_strong(page, made) ? *made : *page;
+    }
+    // Takes back a page whose lines are all empty.
+    void release(Slot& slot) {
+      Page* page = slot.exchange(nullptr);
+      if (page == nullptr) return;
+      page->launch = 0;
+      spare_pages_.push_back(page);
     }
 
     // Puts an entry in front of `head`.
@@ -84,6 +96,7 @@ class LineTable {
     LineTable& table_;
     Arena::Cursor memory_;
     Entry* spare_ = nullptr;
+    std::vector<Page*> spare_pages_;
     std::array<std::pair<const memory::Allocation*, Slot*>, 13> recent_{};
   };
 

@@ -32,17 +32,34 @@ const char* text_of(Gap gap) {
     case Gap::acquire:
       return "it was released, but no acquire fence keeps the reader's cache from giving older "
              "data";
+    case Gap::scope: return "both are atomic, but the scope of one does not hold both waves";
     case Gap::streams: break;
   }
   return "no event or synchronisation orders the two streams";
 }
 
+std::string place_text(const memory::Allocation* allocation, u64 offset) {
+  return fmt::format("offset {} of {}", finding::with_commas(offset),
+                     allocation != nullptr ? allocation->name : "the workgroup's LDS");
+}
+
 std::string message_of(AccessKind kind, const memory::Allocation* allocation, u64 offset,
                        AccessKind other_kind, std::string_view by_whom) {
-  return fmt::format("{} at offset {} of {} races with {} by {}", words_for(kind).noun,
-                     finding::with_commas(offset),
-                     allocation != nullptr ? allocation->name : "the workgroup's LDS",
-                     words_for(other_kind).with_article, by_whom);
+  return fmt::format("{} at {} races with {} by {}", words_for(kind).noun,
+                     place_text(allocation, offset), words_for(other_kind).with_article, by_whom);
+}
+
+std::string message_of(const Race& race, std::string_view by_whom) {
+  const AccessKind other_kind = race.other.style.kind;
+  if (race.frees)
+    return fmt::format("the free of {} races with {} by {}", race.allocation->name,
+                       words_for(other_kind).with_article, by_whom);
+  if (race.conflict == Conflict::rounding)
+    return fmt::format(
+        "an atomic sum of floats at {} has no fixed order with one by {}, so its rounding varies",
+        place_text(race.allocation, race.offset), by_whom);
+  return message_of(race.kind, race.allocation, race.offset, other_kind, by_whom) +
+         (race.conflict == Conflict::race ? "" : ", although the value is the same in this run");
 }
 
 constexpr std::string_view kOtherKernel = "a kernel in another stream";
@@ -67,7 +84,7 @@ Sink::Remark remark_on(const memory::Allocation& allocation, const Transfer& tra
 }
 
 // About the earlier access, which a wave made.
-Sink::Remark remark_on(const DeviceHistory& device, const Race& race, bool within) {
+Sink::Remark remark_on(const DeviceHistory& device, const Race& race) {
   const Stamp& other = race.other;
   const PastLaunch& launch = device.launch_of(other);
   const u32 index = other.workgroup - launch.first_workgroup;
@@ -75,7 +92,7 @@ Sink::Remark remark_on(const DeviceHistory& device, const Race& race, bool withi
   const finding::Lane lane{{index % grid.x, index / grid.x % grid.y, index / grid.x / grid.y},
                            other.wave,
                            race.other_lane.value_or(finding::Lane::kUnknown)};
-  std::string who = within ? fmt::format("wave {}", other.wave) : finding::wave_text(lane);
+  std::string who = race.within ? fmt::format("wave {}", lane.wave) : finding::wave_text(lane);
   if (race.other_lane) who += fmt::format(", lane {}", *race.other_lane);
   return {.path = device.path_of(other),
           .message = fmt::format("{} here by {}; {}", words_for(other.style.kind).participle, who,
@@ -86,18 +103,25 @@ Sink::Remark remark_on(const DeviceHistory& device, const Race& race, bool withi
           .lacks_wait = race.gap == Gap::wait};
 }
 
-// Whether the source may have had atomic accesses, although the machine code shows a race.
-bool may_be_atomic(const Target& target, const Race& race) {
-  if (!race.is_on_flag || race.gap == Gap::streams || race.gap == Gap::wait ||
-      race.gap == Gap::acquire)
-    return false;
-  if (race.allocation == nullptr) return true;
-  const auto could_be = [&](AccessKind kind, bool is_known_atomic) {
-    return is_known_atomic ||
-           (kind == AccessKind::write && target.cache_control == CacheControl::bypass_bits);
+// The access that the source may have as an atomic one, although the machine code shows a plain
+// one, if that would mend the race. Empty if there is none.
+std::string atomic_in_doubt(const Target& target, const Race& race) {
+  const Style other = race.other.style;
+  if (race.conflict != Conflict::race || race.frees || race.bytes > Race::kWidestFlag ||
+      (race.gap != Gap::barrier && race.gap != Gap::fenced_barrier && race.gap != Gap::release))
+    return {};
+  // Whole tiles are seldom atomic, so it is said only of one word, or beside a known atomic.
+  const Scope scope = race.within ? Scope::workgroup : Scope::device;
+  if (!race.is_on_flag && race.declared < scope && other.declared < scope) return {};
+  if (race.allocation == nullptr) return "load or store of LDS";
+  const auto could_be = [&](bool in_one_cache) {
+    return (race.declared >= scope || hides_atomic(target, race.kind, in_one_cache)) &&
+           (other.declared >= scope || hides_atomic(target, other.kind, in_one_cache));
   };
-  return could_be(race.kind, race.is_known_atomic) &&
-         could_be(race.other.style.kind, race.other.style.declared == Scope::device);
+  if (could_be(false)) return fmt::format("store on {}", target.name);
+  if (could_be(race.in_one_cache))
+    return fmt::format("load or store with the scope of a workgroup on {}", target.name);
+  return {};
 }
 
 void report_on_host(Sink& sink, const memory::Allocation& allocation, const Transfer& transfer,
@@ -114,24 +138,26 @@ void report_on_host(Sink& sink, const memory::Allocation& allocation, const Tran
 }  // namespace
 
 Sink::Description description_of(const Target& target, const DeviceHistory& device,
-                                 const Race& race, bool within) {
+                                 const Race& race) {
+  if (race.dispute) return race.dispute->description();
   Sink::Remark earlier = race.transfer != nullptr ? remark_on(*race.allocation, *race.transfer)
-                                                  : remark_on(device, race, within);
+                                                  : remark_on(device, race);
   if (race.gap == Gap::wait)
     earlier.message += fmt::format(
         " ('{}' would do)", wait_text(target, queues_of_channels(target)[race.other.channel], 0));
-  if (may_be_atomic(target, race))
+  if (race.races_with_absorbed)
+    earlier.message +=
+        " (the value is the same, but these bytes were read, or given another value, just before)";
+  else if (const std::string access = atomic_in_doubt(target, race); !access.empty())
     earlier.message += fmt::format(
         " (an atomic {} is the same instruction as a plain one: if both accesses are atomic, this "
         "is no fault)",
-        race.allocation == nullptr ? "load or store of LDS"
-                                   : fmt::format("store on {}", target.name));
+        access);
   const std::string by_whom = race.transfer != nullptr   ? in_another_stream(*race.transfer)
-                              : within                   ? "another wave"
+                              : race.within              ? "another wave"
                               : race.gap == Gap::streams ? std::string(kOtherKernel)
                                                          : "another workgroup";
-  return {.message =
-              message_of(race.kind, race.allocation, race.offset, race.other.style.kind, by_whom),
+  return {.message = message_of(race, by_whom),
           .remarks = {std::move(earlier)},
           .access = access_in(race.allocation, race.kind, race.offset, race.bytes)};
 }
@@ -150,7 +176,7 @@ void report_transfer(Sink& sink, const memory::Allocation& allocation, const Tra
                   .gap = Gap::streams,
                   .other = other};
   report_on_host(sink, allocation, transfer, address, other.style.kind, kOtherKernel,
-                 remark_on(device, race, false));
+                 remark_on(device, race));
 }
 
 }  // namespace wavecheck::check::race

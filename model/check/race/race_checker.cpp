@@ -1,9 +1,12 @@
 #include "model/check/race/race_checker.hpp"
 
+#include <algorithm>
+#include <map>
 #include <optional>
 #include <unordered_map>
 
 #include "model/check/race/global_history.hpp"
+#include "model/check/race/lanes/lane_races.hpp"
 #include "model/check/race/lds_history.hpp"
 #include "model/wave/interface/launch.hpp"
 
@@ -40,35 +43,68 @@ class Kernels {
   std::unordered_map<u64, Entry> by_entry_;
 };
 
+// What all workgroups share.
+struct Shared {
+  Shared(const CheckerSetup& setup, DeviceHistory& device)
+      : loads(device.code_paths), outlet{setup, device, loads}, disputes(setup) {}
+
+  static std::pair<u32, u64> key_of(const wave::PreparedLaunch& launch) {
+    return {launch.device, launch.dispatch_id};
+  }
+
+  Kernels kernels;
+  Loads loads;
+  Outlet outlet;
+  StoresInFlight stores;
+  GlobalDisputes disputes;
+  std::map<std::pair<u32, u64>, PendingRaces> pending;  // of the launches that are under way
+  std::mutex freed_mutex;
+  std::vector<u64> freed_blocks;  // since a launch last ended
+};
+
+bool checks_global_memory(Selection selection) {
+  using enum finding::Kind;
+  return selection.contains(global_race) || selection.contains(nondeterministic) ||
+         selection.contains(same_value_race);
+}
+
 class Follower : public wave::WorkgroupObserver {
  public:
-  Follower(const CheckerSetup& setup, DeviceHistory& device, Kernels& kernels, Loads& loads)
-      : target_(setup.target),
-        device_(device),
-        kernels_(kernels),
-        order_(setup.target, device.links),
-        reporter_(setup, device, loads),
-        lds_(order_, reporter_, device.code_paths),
-        global_(device, order_, reporter_, setup.selection.contains(finding::Kind::global_race)) {}
+  explicit Follower(Shared& shared)
+      : target_(shared.outlet.setup.target),
+        shared_(shared),
+        device_(shared.outlet.device),
+        order_(target_, device_.links),
+        reporter_(shared.outlet),
+        lanes_(shared.outlet.setup, reporter_, shared.loads, shared.disputes),
+        lds_(order_, reporter_),
+        global_(device_, order_, reporter_, shared.stores,
+                checks_global_memory(shared.outlet.setup.selection)) {}
 
   void begins(const wave::PreparedLaunch& launch, wave::Dim3 id, u32 waves) override {
-    if (std::exchange(launch_number_, device_.launch_number()) != device_.launch_number()) {
-      flags_ = kernels_.flags_of(launch.entry + (launch.descriptor.preload_dwords != 0
-                                                     ? target_.preload_header_bytes
-                                                     : 0));
-      if (flags_.global) device_.links.prepare();
-      global_.begin_launch(flags_);
-    }
     const PastLaunch& running = device_.running();
+    const isa::KernelDescriptor& descriptor = launch.descriptor;
+    if (std::exchange(launch_number_, device_.launch_number()) != device_.launch_number()) {
+      flags_ = shared_.kernels.flags_of(
+          launch.entry + (descriptor.preload_dwords != 0 ? target_.preload_header_bytes : 0));
+      if (flags_.global) device_.links.prepare(running.first_workgroup);
+      global_.begin_launch(flags_);
+      reporter_.begin_launch(shared_.pending.at(Shared::key_of(launch)), launch.entry);
+    }
     const u32 workgroup =
         running.first_workgroup + (id.z * running.grid.y + id.y) * running.grid.x + id.x;
-    order_.begin(workgroup, waves, !launch.descriptor.workgroup_processor_mode);
+    const bool is_split = descriptor.workgroup_processor_mode ||
+                          (descriptor.splits_workgroups && target_.can_split_workgroups);
+    order_.begin(workgroup, waves, !is_split);
     reporter_.begin(workgroup, waves);
-    lds_.begin(launch.entry, launch.lds_bytes, flags_.in_lds);
+    lanes_.begin(launch.entry, waves, order_.has_one_cache());
+    lds_.begin(launch.lds_bytes, flags_.in_lds);
     global_.begin_workgroup();
+    locks_.clear();
     has_several_waves_ = waves > 1;
   }
 
+  void ends() override { reporter_.end(); }
   void wave_ends(const wave::Site& site) override { order_.end_wave(site.wave.wave); }
 
   void barrier_signalled(const wave::Site& site, u32 barrier) override {
@@ -93,37 +129,105 @@ class Follower : public wave::WorkgroupObserver {
     order_.pass_grid_barrier(site.wave.wave, device_.grid_barriers[barrier]);
   }
 
-  void instruction(const wave::Site& site, const wave::Note& note, LaneMask) override {
-    order_.execute(site.wave.wave, static_cast<const AccessNote&>(note));
+  void instruction(const wave::Site& site, const wave::Note& note, LaneMask exec) override {
+    const auto& own_note = static_cast<const AccessNote&>(note);
+    if (own_note.selects)
+      reporter_.activity_of(site).add_selects(site, exec);
+    else if (own_note.jumps)
+      reporter_.activity_of(site).add_jump(site);
+    else
+      order_.execute(site.wave.wave, own_note);
   }
 
   void access(const wave::Site& site, const wave::Note& note, const wave::Access& access) override {
-    const auto& own_note = static_cast<const AccessNote&>(note);
-    if (access.kind != AccessKind::read)
-      reporter_.wave_stores(site.wave.wave, own_note.store_number, access.lanes);
-    if (access.space == wave::Space::global)
-      global_.access(site, own_note, access);
-    else if (access.space == wave::Space::lds && has_several_waves_)
-      lds_.access(site, own_note, access);
+    if (access.space == wave::Space::scratch)
+      return reporter_.activity_of(site).add_scratch_access(site, access);
+    LaneMask stored = access.lanes;
+    if (access.allocation == nullptr || can_race(*access.allocation))
+      stored &= ~check(site, static_cast<const AccessNote&>(note), access);
+    if (access.kind != AccessKind::read) reporter_.activity_of(site).add_store(site, stored);
+  }
+
+  void block_freed(const wave::Site& site, const wave::Note& note, const memory::Allocation& block,
+                   u32 lane) override {
+    global_.free(site, static_cast<const AccessNote&>(note), block, lane);
+    shared_.disputes.erase(block.address, block.address + block.size);
+    const std::scoped_lock lock(shared_.freed_mutex);
+    shared_.freed_blocks.push_back(block.address);
   }
 
   void instruction_done(const wave::Site& site, const wave::Note&) override {
-    global_.finish(site.wave.wave);
-    reporter_.finish(site);
+    global_.finish(site);
   }
 
  private:
+  // The host shares the runtime's own buffers, and that cannot be seen. Nor do printf and malloc
+  // promise any order to the waves that call them.
+  static bool can_race(const memory::Allocation& allocation) {
+    return allocation.kind == memory::MemoryKind::registered ||
+           (allocation.writable && allocation.kind != memory::MemoryKind::runtime);
+  }
+
+  // Returns the lanes that store only to disputed bytes.
+  LaneMask check(const wave::Site& site, const AccessNote& note, const wave::Access& access) {
+    const Style style = style_of(site, note, access);
+    const bool stores = access.kind == AccessKind::write;
+    if (stores)
+      reporter_.excuse(lanes_.begin_store(site, style, access));
+    else
+      lanes_.read(site, note, access);
+    if (access.space == wave::Space::global)
+      global_.access(site, note, style, access);
+    else if (has_several_waves_)
+      lds_.access(site, note, style, access);
+    return stores ? lanes_.end_store(access, reporter_.take_contested()) : 0;
+  }
+
+  Style style_of(const wave::Site& site, const AccessNote& note, const wave::Access& access) {
+    Style style = note.style;
+    style.kind = access.kind;
+    const bool atomic = access.kind == AccessKind::atomic;
+    if (access.space == wave::Space::lds) {
+      style.reach = Scope::workgroup;
+      style.declared = atomic || style.polls ? Scope::workgroup : Scope::wave;
+    } else if (atomic && style.declared == Scope::wave && order_.has_one_cache()) {
+      style.reach = style.declared = Scope::workgroup;
+    }
+    if (access.kind != AccessKind::read && (!site.calls.empty() || !locks_.empty()))
+      follow_locks(site, note, access, style);
+    return style;
+  }
+
+  // Unoptimised code takes a lock in a called function, so no loop shows that the atomic polls.
+  // A store by the same wave to that word releases the lock, and is atomic if it can be.
+  void follow_locks(const wave::Site& site, const AccessNote& note, const wave::Access& access,
+                    Style& style) {
+    constexpr std::size_t kMostLocks = 64;
+    if (!std::has_single_bit(access.lanes)) return;
+    const std::pair lock(site.wave.wave,
+                         access.base + access.offsets[wave::first_lane(access.lanes)]);
+    const bool is_known = std::ranges::count(locks_, lock) != 0;
+    if (access.kind == AccessKind::write && is_known &&
+        (access.space == wave::Space::lds || hides_atomic(target_, access.kind, false)))
+      style.declared = style.reach;
+    if (is_known || !note.memory.returns || site.calls.empty()) return;
+    if (locks_.size() == kMostLocks) locks_.erase(locks_.begin());
+    locks_.push_back(lock);
+  }
+
   void retire_what_all_know() {
     if (const Clock* common = order_.take_common_clock()) lds_.retire(*common);
   }
 
   const Target& target_;
+  Shared& shared_;
   DeviceHistory& device_;
-  Kernels& kernels_;
   WorkgroupOrder order_;
   Reporter reporter_;
+  LaneRaces lanes_;
   LdsHistory lds_;
   GlobalHistory global_;
+  std::vector<std::pair<u32, u64>> locks_;  // waves and addresses
   u32 launch_number_ = 0;
   FlagUse flags_;
   bool has_several_waves_ = false;
@@ -132,29 +236,55 @@ class Follower : public wave::WorkgroupObserver {
 class Checker : public wave::Observer {
  public:
   explicit Checker(const CheckerSetup& setup)
-      : setup_(setup), device_(setup, setup.streams != nullptr ? *setup.streams : one_stream_) {}
+      : setup_(setup),
+        device_(setup, setup.streams != nullptr ? *setup.streams : one_stream_),
+        shared_(setup, device_) {}
 
   [[nodiscard]] Needs needs() const override { return {.accesses = true}; }
-  void launch_begins(const wave::PreparedLaunch& launch) override { device_.begin_launch(launch); }
+
+  void launch_begins(const wave::PreparedLaunch& launch) override {
+    device_.begin_launch(launch);
+    const PastLaunch& running = device_.running();
+    shared_.pending.try_emplace(Shared::key_of(launch), running.first_workgroup,
+                                running.grid.volume());
+  }
+
+  void launch_ends(const wave::PreparedLaunch& launch) override {
+    auto pending = shared_.pending.extract(Shared::key_of(launch));
+    for (const auto& [workgroup, its] : pending.mapped().take_rest())
+      for (const auto& [key, race] : its.races) shared_.outlet.settle(race, its.activity.get());
+    shared_.disputes.launch_ends();
+    // The device library may have used the address of a small block again.
+    for (const u64 address : std::exchange(shared_.freed_blocks, {}))
+      if (setup_.memory.find(address) == nullptr) device_.forget(address);
+  }
+
+  void survey(std::span<const wave::Operation* const> operations) override {
+    shared_.loads.add(operations);
+    worth_following_ = worth_following(operations);
+  }
 
   std::unique_ptr<const wave::Note> study(const wave::Operation& operation) override {
-    kernels_.add(operation);
-    const StoreNumber store_number = loads_.add(operation);
-    std::unique_ptr<AccessNote> note = note_of(setup_.target, operation);
-    if (note) note->store_number = store_number;
-    return note;
+    shared_.kernels.add(operation);
+    return note_of(setup_, operation, worth_following_.contains(&operation));
   }
 
   std::unique_ptr<wave::WorkgroupObserver> follow_workgroups() override {
-    return std::make_unique<Follower>(setup_, device_, kernels_, loads_);
+    return std::make_unique<Follower>(shared_);
+  }
+
+  void host_copy(const wave::HostAccess& source, const wave::HostAccess& destination) override {
+    shared_.disputes.host_copy(source, destination);
   }
 
   void host_access(const wave::HostAccess& access) override {
+    shared_.disputes.host_access(access);
     if (setup_.selection.contains(finding::Kind::global_race))
       device_.host_access(access.kind, access.address, access.bytes, access.call);
   }
 
   void allocation_ends(const memory::Allocation& allocation) override {
+    shared_.disputes.erase(allocation.address, allocation.address + allocation.size);
     device_.forget(allocation.address);
   }
 
@@ -162,8 +292,8 @@ class Checker : public wave::Observer {
   CheckerSetup setup_;
   Streams one_stream_;
   DeviceHistory device_;
-  Kernels kernels_;
-  Loads loads_;
+  Shared shared_;
+  std::unordered_set<const wave::Operation*> worth_following_;  // of the latest survey
 };
 
 }  // namespace

@@ -20,16 +20,27 @@ struct Stamp {
   u32 workgroup = 0;  // counted across launches
   u32 time = 0;       // its number in its channel, from 1
   i32 code = 0;       // from the kernel's entry to the instruction
-  u8 wave = 0;
-  u8 channel = 0;
+  u16 wave : 5 = 0;
+  u16 channel : 4 = 0;
+  // Of a read of global memory by consecutive lanes: element i of the allocation went to lane
+  // (i - first_element) % 64.
+  u16 has_lanes : 1 = 0;
+  u16 first_element : 6 = 0;
   Style style;
 };
 
 static_assert(sizeof(Stamp) == 16);
 
+inline Stamp make_stamp(u32 workgroup, u32 wave, u8 channel, u32 time, i32 code, Style style) {
+  Stamp stamp{.workgroup = workgroup, .time = time, .code = code, .style = style};
+  stamp.wave = wave % 32;
+  stamp.channel = channel % 16U;
+  return stamp;
+}
+
 // One wave's entry in a vector clock: for each channel, the time of its latest access that the
 // clock's owner comes after. Then, for the channels with stores, the latest that has been written
-// back to where other workgroups see it.
+// back to where other workgroups see it; or, with Release::others_need_wait, that was waited for.
 struct Row {
   static constexpr u8 kWrittenBack = channel::kCount - channel::kLoad;  // add it to a channel
   static constexpr u8 kBarriers = 15;  // how many barriers the wave had signalled
@@ -48,6 +59,9 @@ struct Release {
   Row for_workgroup;  // its own accesses that are complete for its workgroup
   Row for_device;
   const Row* others;  // its clock: a row for each wave of the workgroup
+  // It covers a load or store of another wave only if that wave had waited for it, although the
+  // workgroup sees those in order: see MemoryModel::order_reaches_device.
+  bool others_need_wait;
 };
 
 // A node of the happens-before graph: either a release, or the union of two links. A link "knows"
@@ -63,32 +77,47 @@ struct Link {
   const Link* chain = nullptr;  // the chain's first link
   u64 place = 0;
   const Link* previous = nullptr;  // in the list of the releases and chain links of its workgroup
+
+  // The graph is also cut into trails: a new link continues the trail of an earlier one, unless
+  // another has done so. A link knows all that lie less deep in its trail, so where each workgroup
+  // waits for the one before it, no question needs a search.
+  const Link* trail = nullptr;  // its first link
+  u32 depth = 0;
+  mutable bool is_continued = false;
+  // Leads to what long searches from this link have found, for later searches that pass here.
+  mutable const Link* shortcut = nullptr;
 };
 
 // Stands in when a launch has made too many links. It hides races, but causes no false alarm.
 extern const Link kKnowsEverything;
 
-// The links of one launch.
+// The links of all launches since it was last cleared.
 class LinkStore {
  public:
-  void clear(u32 first_workgroup, u64 workgroups);
-  // Before any link is made. Any thread may call it, and more than once.
-  void prepare();
+  // These two come while no wave runs.
+  void clear();
+  void add_launch(u32 first_workgroup, u64 workgroups);
+  // Before the launch with this workgroup makes a link. Any thread may call it, and more than once.
+  void prepare(u32 workgroup);
 
   [[nodiscard]] bool is_full() const;
-  // The head of the workgroup's list of releases and chain links: see Link::previous.
-  std::atomic<const Link*>& newest_of(u32 workgroup) {
-    return reinterpret_cast<std::atomic<const Link*>*>(
-        newest_->data())[workgroup - first_workgroup_];
-  }
+  // The head of the workgroup's list of releases and chain links: see Link::previous. Null if its
+  // launch has made no links.
+  std::atomic<const Link*>* newest_of(u32 workgroup);
 
   Arena arena;
 
  private:
+  struct Launch {
+    u32 first_workgroup;
+    u64 workgroups;
+    std::unique_ptr<memory::Storage> newest;
+  };
+
+  Launch* launch_of(u32 workgroup);
+
   std::mutex mutex_;
-  u32 first_workgroup_ = 0;
-  u64 workgroups_ = 0;
-  std::unique_ptr<memory::Storage> newest_;
+  std::vector<Launch> launches_;  // by rising workgroups
 };
 
 // Makes and searches links for one workgroup.
@@ -127,11 +156,14 @@ class Links {
     std::unordered_set<const Link*> seen;
     std::unordered_multimap<u32, const Link*> releases;  // by workgroup
     std::unordered_map<const Link*, u64> places;         // the furthest in each chain
+    std::unordered_map<const Link*, u32> depths;         // and in each trail
 
     const Link& visit_next();
   };
 
   Search& search_from(const Link* root);
+  Link* make(const Link& link);
+  void add_shortcut(const Link& from, const Link& to);
   Link* add_to_own(const Link& link);
   bool find_witnesses(const Question& question);
 
@@ -140,7 +172,7 @@ class Links {
   u32 workgroup_ = 0;
   std::vector<Search> searches_;  // from the last few roots
   std::size_t oldest_ = 0;
-  std::vector<const Link*> witnesses_;  // links of chains that would answer the question with yes
+  std::vector<const Link*> witnesses_;  // links that would answer the question with yes
 };
 
 }  // namespace wavecheck::check::race

@@ -1,9 +1,10 @@
 #include "model/check/race/reporter.hpp"
 
+#include <algorithm>
 #include <bit>
-#include <cstring>
 
 #include "model/check/common/access.hpp"
+#include "model/wave/base/lanes.hpp"
 
 namespace wavecheck::check::race {
 namespace {
@@ -15,6 +16,7 @@ u64 variety_of(const Race& race, u64 other_entry) {
   const u64 buffer = race.allocation != nullptr ? race.allocation->address : 0;
   const auto kind = static_cast<u64>(race.kind),
              other_kind = static_cast<u64>(race.other.style.kind);
+  if (race.dispute) return check::variety_of({buffer}, race.dispute->path);
   if (race.transfer != nullptr)
     return check::variety_of(
         {buffer, kind, other_kind, std::hash<std::string>()(race.transfer->call)},
@@ -23,113 +25,166 @@ u64 variety_of(const Race& race, u64 other_entry) {
       {buffer, kind, other_kind, other_entry, static_cast<u64>(race.other.code)});
 }
 
+u64 pair_of(const Race& race, const wave::Operation& operation, std::span<const u64> calls) {
+  return check::variety_of(
+      {variety_of(race, 0), static_cast<u64>(race.conflict), operation.address}, calls);
+}
+
+// As much of it as a finding needs.
+std::unique_ptr<const memory::Allocation> copy_of(const memory::Allocation* allocation) {
+  if (allocation == nullptr) return nullptr;
+  return std::make_unique<const memory::Allocation>(memory::Allocation{
+      allocation->address, allocation->size, allocation->kind, allocation->name});
+}
+
+bool is_between_waves(const Race& race) { return race.transfer == nullptr && !race.dispute; }
+
 }  // namespace
 
-void Reporter::begin(u32 workgroup, u32 waves) {
-  workgroup_ = workgroup;
-  waves_.resize(waves);
-  for (Wave& wave : waves_) {
-    wave.stores.clear();
-    wave.unused.clear();
-  }
-}
-
-Kind Reporter::kind_of(const Race& race) const {
+Kind Outlet::kind_of(const Race& race) const {
+  if (race.conflict == Conflict::rounding) return Kind::nondeterministic;
+  if (race.conflict == Conflict::race_unless_same_value) return Kind::same_value_race;
   if (race.allocation != nullptr) return Kind::global_race;
   const bool unfinished_transfer = race.gap == Gap::wait && race.other.channel >= channel::kLdsFill;
-  return unfinished_transfer && setup_.selection.contains(Kind::missing_wait) ? Kind::missing_wait
-                                                                              : Kind::lds_race;
+  return unfinished_transfer && setup.selection.contains(Kind::missing_wait) ? Kind::missing_wait
+                                                                             : Kind::lds_race;
 }
 
-// Null unless one of the two loads into registers, in this launch.
-const Load* Reporter::load_in(const wave::Site& site, const Race& race) {
-  if (race.kind == AccessKind::read) return loads_.at(site.operation.address);
-  if (race.other.style.kind != AccessKind::read || race.gap == Gap::streams) return nullptr;
-  return loads_.at(device_.path_of(race.other)[0]);
-}
-
-Reporter::Verdict Reporter::report(const wave::Site& site, const Race& race) {
-  if (!setup_.selection.contains(kind_of(race))) return Verdict::hidden;
-  // What the waves of other workgroups have stored is not known here.
-  const bool within = race.transfer == nullptr && race.other.workgroup == workgroup_;
-  const Load* load = within && race.reading_lanes != 0 ? load_in(site, race) : nullptr;
-  if (load != nullptr) {
-    Wave& reader = waves_[race.kind == AccessKind::read ? site.wave.wave : race.other.wave];
-    if (!reader.stores.use(*load, race.reading_lanes)) {
-      const u64 key = check::variety_of(
-          {variety_of(race, 0), site.operation.address, race.lanes, race.reading_lanes},
-          site.calls);
-      Unused& unused = reader.unused[key];
-      if (unused.times == 0)
-        unused = {race, load, site.wave, &site.operation, {site.calls.begin(), site.calls.end()}};
-      ++unused.times;
-      return Verdict::load_is_unused;
-    }
-  }
-  return send(site, race) ? Verdict::shown : Verdict::hidden;
-}
-
-void Reporter::report_used_loads(Wave& wave) {
-  std::erase_if(wave.unused, [&](const auto& entry) {
-    const Unused& unused = entry.second;
-    if (!wave.stores.use(*unused.load, unused.race.reading_lanes)) return false;
-    for (u64 i = 0; i < unused.times; ++i)
-      send({unused.wave, *unused.operation, unused.calls}, unused.race);
-    return true;
-  });
-}
-
-bool Reporter::send(const wave::Site& site, const Race& race) {
-  const bool of_waves = race.transfer == nullptr;
+bool Outlet::send(const wave::Site& site, const Race& race) const {
   const auto describe = [&] {
-    Sink::Description description = description_of(setup_.target, device_, race,
-                                                   of_waves && race.other.workgroup == workgroup_);
-    if (const Load* load = load_in(site, race))
-      description.wrong_value = {load->operation, race.kind == AccessKind::read
-                                                      ? site.path()
-                                                      : device_.path_of(race.other)};
+    Sink::Description description = description_of(setup.target, device, race);
+    if (race.dispute) {
+      const wave::Space space = race.allocation != nullptr ? wave::Space::global : wave::Space::lds;
+      const u64 start = race.allocation != nullptr ? race.allocation->address : 0;
+      description.remarks.push_back(
+          {site.path(), "the value that won is read here",
+           access_at(race.kind, space, race.allocation, start + race.offset, race.bytes)});
+    }
+    const bool reads = race.kind == AccessKind::read;
+    if (!reads && (!is_between_waves(race) || race.other.style.kind != AccessKind::read ||
+                   race.gap == Gap::streams))
+      return description;
+    std::vector<u64> path = reads ? site.path() : device.path_of(race.other);
+    const wave::Operation* load = reads ? &site.operation : loads.operation_at(path[0]);
+    if (load != nullptr && load->effects.memory.role == MemoryEffect::Role::load)
+      description.wrong_value = {load, std::move(path)};
     return description;
   };
-  return setup_.sink.report(
+  return setup.sink.report(
       {.kind = kind_of(race),
        .site = site,
        .lanes = race.lanes,
-       .variety = variety_of(race, of_waves ? device_.launch_of(race.other).entry : 0)},
+       .variety =
+           variety_of(race, is_between_waves(race) ? device.launch_of(race.other).entry : 0)},
       std::cref(describe));
 }
 
-void Reporter::report_if_changed(const Race& race, const std::byte* data, u64 bytes) {
-  Suspect& suspect = suspects_.emplace_back(Suspect{race, data, bytes, {}});
-  std::memcpy(suspect.before.data(), data, static_cast<std::size_t>(std::bit_width(bytes)));
+bool Outlet::is_used(const Reader& reader, const WorkgroupActivity* activity) const {
+  return activity == nullptr || activity->empty() ||
+         (loads.used_lanes(reader.load, &(*activity)[reader.wave]) & reader.lanes) != 0;
 }
 
-void Reporter::judge_suspects(const wave::Site& site) {
-  const auto has_changed = [](const Suspect& suspect) {
-    for (u64 left = suspect.bytes; left != 0; left &= left - 1) {
-      const auto byte = static_cast<std::size_t>(std::countr_zero(left));
-      if (suspect.data[byte] != suspect.before[byte]) return true;
-    }
-    return false;
-  };
-  // Lanes that race with the same earlier store make one report, which is about the lowest.
-  std::optional<Race> gathered;
-  for (const Suspect& suspect : suspects_) {
-    if (!has_changed(suspect)) continue;
-    const Race& race = suspect.race;
-    if (gathered && gathered->other.code == race.other.code &&
-        gathered->other.wave == race.other.wave &&
-        gathered->other.workgroup == race.other.workgroup &&
-        gathered->allocation == race.allocation) {
-      const LaneMask all = gathered->lanes | race.lanes;
-      if (std::countr_zero(race.lanes) < std::countr_zero(gathered->lanes)) gathered = race;
-      gathered->lanes = all;
-      continue;
-    }
-    if (gathered) report(site, *gathered);
-    gathered = race;
+bool Outlet::settle(const PendingRaces::Pending& pending, const WorkgroupActivity* activity) const {
+  if (!is_used(pending.reader, activity)) return false;
+  for (u64 i = 0; i < pending.times; ++i)
+    send({pending.wave, *pending.operation, pending.calls}, pending.race);
+  return true;
+}
+
+void Reporter::begin_launch(PendingRaces& pending, u64 entry) {
+  pending_ = &pending;
+  entry_ = entry;
+  last_kept_ = nullptr;
+  if (!harmful_.empty()) harmful_.clear();
+}
+
+void Reporter::begin(u32 workgroup, u32 waves) {
+  workgroup_ = workgroup;
+  activity_->resize(waves);
+  for (Activity& wave : *activity_) wave.clear();
+}
+
+void Reporter::end() {
+  if (last_kept_ == nullptr || (!last_kept_->empty() && *last_kept_ != *activity_))
+    last_kept_ = pending_->keep(*activity_);
+  PendingRaces::OfWorkgroup own = pending_->end(workgroup_, last_kept_);
+  // In the order in which they were met, so that a finding is about its first occurrence.
+  std::vector<PendingRaces::Pending*> races;
+  for (auto& [key, pending] : own.races) races.push_back(&pending);
+  std::ranges::sort(races, {}, &PendingRaces::Pending::position);
+  for (PendingRaces::Pending* pending : races) {
+    if (outlet_.settle(*pending, activity_.get()))
+      harmful_.insert(pair_of(pending->race, *pending->operation, pending->calls));
   }
-  if (gathered) report(site, *gathered);
-  suspects_.clear();
+}
+
+LaneMask Reporter::lanes_of(const Stamp& read, u64 line, u64 bytes) const {
+  if (read.has_lanes == 0) return Race::kAnyLane;
+  const u64 size = note_on(*outlet_.loads.operation_at({entry_, read.code}))->lane_bytes;
+  LaneMask lanes = 0;
+  for (; bytes != 0; bytes &= bytes - 1) {
+    const u64 element = (line * kLineBytes + static_cast<u64>(std::countr_zero(bytes))) / size;
+    lanes |= wave::lane_bit((element - read.first_element) % wave::kMaxLanes);
+  }
+  return lanes;
+}
+
+// Empty unless one of the two is a read whose use can be followed.
+std::optional<Reader> Reporter::reader_of(const wave::Site& site, const Race& race) {
+  if (race.reading_lanes == 0 || race.transfer != nullptr || race.gap == Gap::streams)
+    return std::nullopt;
+  if (race.kind == AccessKind::read || race.dispute)
+    return Reader{workgroup_, site.wave.wave, {entry_, code_of(site)}, race.reading_lanes};
+  const Stamp& other = race.other;
+  if (other.style.kind != AccessKind::read) return std::nullopt;
+  return Reader{other.workgroup, other.wave, {entry_, other.code}, race.reading_lanes};
+}
+
+Reporter::Verdict Reporter::report(const wave::Site& site, const Race& race) {
+  if ((race.lanes & excused_) != 0 && is_between_waves(race) &&
+      race.other.style.kind == AccessKind::write) {
+    contested_ |= race.lanes & excused_;
+    Race rest = race;
+    rest.lanes &= ~excused_;
+    return rest.lanes != 0 ? report(site, rest) : Verdict::hidden;
+  }
+  if (!outlet_.setup.selection.contains(outlet_.kind_of(race))) return Verdict::hidden;
+  const std::optional<Reader> reader = reader_of(site, race);
+  return reader ? report_if_used(site, race, *reader) : send(site, race);
+}
+
+Reporter::Verdict Reporter::report_if_used(const wave::Site& site, const Race& race,
+                                           const Reader& reader) {
+  const u64 pair = pair_of(race, site.operation, site.calls);
+  if (harmful_.contains(pair) ||
+      (outlet_.loads.used_lanes(reader.load, nullptr) & reader.lanes) != 0)
+    return send(site, race);
+  if (race.allocation != nullptr && !has_pending_global_races()) pending_->has_global_races = true;
+
+  const auto add = [&](PendingRaces::OfWorkgroup& its) {
+    if (reader.workgroup == workgroup_) its.activity = activity_;
+    PendingRaces::Pending& pending =
+        its.races[check::variety_of({pair, reader.wave, race.lanes, reader.lanes})];
+    if (pending.times++ != 0) return;
+    pending = {reader,
+               race,
+               copy_of(race.allocation),
+               site.wave,
+               &site.operation,
+               {site.calls.begin(), site.calls.end()},
+               1,
+               its.races.size()};
+    pending.race.allocation = pending.allocation.get();
+  };
+  if (pending_->add(reader.workgroup, std::cref(add))) return Verdict::pending;
+  if (!outlet_.is_used(reader, pending_->activity_of_ended(reader.workgroup)))
+    return Verdict::load_is_unused;
+  harmful_.insert(pair);
+  return send(site, race);
+}
+
+Reporter::Verdict Reporter::send(const wave::Site& site, const Race& race) {
+  return outlet_.send(site, race) ? Verdict::shown : Verdict::hidden;
 }
 
 }  // namespace wavecheck::check::race

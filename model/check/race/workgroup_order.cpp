@@ -22,6 +22,8 @@ void WorkgroupOrder::begin(u32 workgroup, u32 waves, bool in_one_compute_unit) {
   workgroup_ = workgroup;
   in_order_ = in_one_compute_unit && target_.compute_unit_keeps_order;
   one_cache_ = in_one_compute_unit || target_.one_cache_per_workgroup;
+  others_need_wait_ = in_order_ && !target_.order_reaches_device;
+  has_released_globally_ = false;
   if (links_.begin(workgroup) || waves != waves_.size())
     zero_ = std::make_shared<Clock>(Clock{std::vector<Row>(waves)});
   if (waves != waves_.size()) waves_.resize(waves, {idle_tracker_});
@@ -33,6 +35,7 @@ void WorkgroupOrder::begin(u32 workgroup, u32 waves, bool in_one_compute_unit) {
     wave.signalled.clock = nullptr;
     wave.last_fence = {};
     wave.barriers = 0;
+    wave.before_inner = wave.before_outer = nullptr;
   }
   if (std::exchange(used_named_barriers_, false)) barriers_.fill({});
   barriers_[wave::kWorkgroupBarrier] = {nothing};
@@ -62,9 +65,11 @@ Row WorkgroupOrder::retired(const Wave& wave) const {
 
 Row WorkgroupOrder::shown_to_workgroup(const Wave& wave) const {
   Row row = retired(wave);
-  if (in_order_)
-    for (const u8 i : {channel::kLoad, channel::kStore})
-      row.times[i] = static_cast<u32>(wave.tracker.latest(queues_[i]).number);
+  if (!in_order_) return row;
+  for (const u8 i : {channel::kLoad, channel::kStore}) {
+    if (others_need_wait_) row.times[i + Row::kWrittenBack] = row.times[i];
+    row.times[i] = static_cast<u32>(wave.tracker.latest(queues_[i]).number);
+  }
   return row;
 }
 
@@ -99,7 +104,7 @@ void WorkgroupOrder::execute(u32 wave, const AccessNote& note) {
 void WorkgroupOrder::operate_on_caches(u32 index, const MemoryEffect& instruction) {
   if (instruction.queue == WaitQueue::scalar) return;
   Wave& wave = waves_[index];
-  if (instruction.writes_back && instruction.scope >= Scope::device) {
+  if (instruction.writes_back && instruction.scope >= Scope::device && target_.several_l2_caches) {
     wave.last_fence = issued(wave);
     const std::shared_ptr<Clock> clock = copy_of(*wave.known.clock);
     for (u32 i = 0; i < waves_.size(); ++i)
@@ -109,8 +114,28 @@ void WorkgroupOrder::operate_on_caches(u32 index, const MemoryEffect& instructio
     wave.known.clock = clock;
   }
   if (!instruction.invalidates || instruction.scope == Scope::wave) return;
+  if (target_.invalidates_one_level)
+    return invalidate_one_level(wave, instruction.scope >= Scope::device);
   if (instruction.scope >= Scope::device) wave.known.acquired = wave.known.ordered;
   if (!one_cache_) wave.cached = wave.known;
+}
+
+// An acquire needs both levels. LLVM invalidates L1 first, but its older releases began with L0.
+void WorkgroupOrder::invalidate_one_level(Wave& wave, bool is_outer) {
+  Knowledge& known = wave.known;
+  if (one_cache_) {
+    (is_outer ? wave.before_outer : wave.before_inner) = known.ordered;
+    if (wave.before_outer == wave.before_inner)
+      known.acquired = known.ordered;
+    else if (!is_outer)
+      known.acquired = links_.join(std::exchange(wave.before_outer, nullptr), known.acquired);
+  } else if (is_outer) {
+    // All waves of the workgroup share L1.
+    known.acquired = known.ordered;
+    if (wave.cached.ordered == known.ordered) wave.cached.acquired = known.ordered;
+  } else {
+    wave.cached = known;
+  }
 }
 
 void WorkgroupOrder::gather(Barrier& barrier, u32 wave, const Row& own) {
@@ -132,7 +157,12 @@ void WorkgroupOrder::gather(Barrier& barrier, u32 wave, const Row& own) {
 // A wave that ends counts as signalling the barrier, with all its accesses complete.
 void WorkgroupOrder::end_wave(u32 wave) {
   alive_ &= ~(1U << wave);
-  if (alive_ != 0) gather(barriers_[wave::kWorkgroupBarrier], wave, issued(waves_[wave]));
+  if (alive_ == 0) return;
+  Row own = issued(waves_[wave]);
+  if (others_need_wait_)
+    for (const u8 i : {channel::kLoad, channel::kStore})
+      own.times[i + Row::kWrittenBack] = own.times[i];
+  gather(barriers_[wave::kWorkgroupBarrier], wave, own);
 }
 
 void WorkgroupOrder::signal(u32 index, u32 barrier) {
@@ -196,7 +226,7 @@ bool WorkgroupOrder::knows(const Knowledge& knowledge, const Link* link, const S
   if (stamp.workgroup == workgroup_)
     return knowledge.clock->knows(stamp) ||
            links_.knows(knowledge.ordered, {stamp, true, false, may_give_up});
-  const bool in_own_l2 = target_.several_l2_caches && stamp.style.kind == AccessKind::write &&
+  const bool in_own_l2 = target_.several_l2_caches && stamp.style.kind != AccessKind::read &&
                          stamp.style.reach < Scope::device && stamp.channel != channel::kScalar;
   return links_.knows(link, {stamp, false, in_own_l2, may_give_up});
 }
@@ -232,13 +262,15 @@ void WorkgroupOrder::acquire(u32 wave, u32 from, const LdsRelease& release) {
 }
 
 const Link* WorkgroupOrder::release_globally(u32 index, u8 flag_channel) {
+  has_released_globally_ = true;
   if (links_.is_full()) return &kKnowsEverything;
   Wave& wave = waves_[index];
   wave.last_fence = issued(wave);
   const Clock& clock = *wave.known.clock;
   if (clock.kept == nullptr) clock.kept = links_.keep(clock.rows);
-  return links_.release({workgroup_, index, shown_to_workgroup(wave), retired(wave), clock.kept},
-                        wave.known.ordered, time(index, flag_channel), flag_channel);
+  return links_.release(
+      {workgroup_, index, shown_to_workgroup(wave), retired(wave), clock.kept, others_need_wait_},
+      wave.known.ordered, time(index, flag_channel), flag_channel);
 }
 
 void WorkgroupOrder::acquire(u32 wave, const Link* link) {

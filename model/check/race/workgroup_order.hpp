@@ -61,6 +61,14 @@ class WorkgroupOrder {
   }
   [[nodiscard]] u32 barriers_signalled(u32 wave) const { return waves_[wave].barriers; }
   [[nodiscard]] const Knowledge& knowledge(u32 wave) const { return waves_[wave].known; }
+  // Whether its waves share their first cache.
+  [[nodiscard]] bool has_one_cache() const { return one_cache_; }
+  // The narrowest scope that holds both this workgroup and the wave of that access.
+  [[nodiscard]] Scope scope_with(const Stamp& stamp) const {
+    return stamp.workgroup == workgroup_ ? Scope::workgroup : Scope::device;
+  }
+  // Whether any of its waves has written what may be a flag for other workgroups.
+  [[nodiscard]] bool has_released_globally() const { return has_released_globally_; }
   // Whether the wave has fenced or signalled since this access of its own.
   [[nodiscard]] bool may_have_released(const Stamp& stamp) const {
     return waves_[stamp.wave].last_fence.times[stamp.channel] >= stamp.time;
@@ -88,6 +96,10 @@ class WorkgroupOrder {
     Knowledge signalled;  // what it knew at its last signal, if that was to the workgroup's barrier
     Row last_fence;
     u32 barriers = 0;
+    // With one cache, and MemoryModel::invalidates_one_level: the flags that it had read when it
+    // last invalidated L0, and L1.
+    const Link* before_inner = nullptr;
+    const Link* before_outer = nullptr;
   };
   struct Barrier {
     Knowledge completed;
@@ -105,6 +117,7 @@ class WorkgroupOrder {
   void learn(u32 wave, u32 barrier);
   std::shared_ptr<Clock> joined(Knowledge& known, const Knowledge& news);
   void operate_on_caches(u32 wave, const MemoryEffect& instruction);
+  void invalidate_one_level(Wave& wave, bool is_outer);
   bool knows(const Knowledge& knowledge, const Link* link, const Stamp& stamp, bool may_give_up);
 
   const Target& target_;
@@ -115,6 +128,8 @@ class WorkgroupOrder {
   u32 workgroup_ = 0;
   bool in_order_ = false;   // the waves' global accesses take effect in the order of their issue
   bool one_cache_ = false;  // the waves share their first cache
+  bool others_need_wait_ = false;  // as in Release
+  bool has_released_globally_ = false;
   std::vector<Wave> waves_;
   std::vector<std::shared_ptr<Clock>> clocks_;  // a pool; one with no other owner is free
   std::shared_ptr<const Clock> zero_;

@@ -228,7 +228,6 @@ bool repeats_memory(const std::byte* place, const u32* stored, u32 bytes) {
   return true;
 }
 
-// LDS keeps what an earlier workgroup left there, so without a shadow nothing is known of it.
 bool changes_nothing(Wave& wave, const Step* step, const LaneGroup& group, const u32* stored) {
   const Located& located = wave.worker->located;
   const u32* offsets = located.offsets.data();
@@ -243,7 +242,7 @@ bool changes_nothing(Wave& wave, const Step* step, const LaneGroup& group, const
     for_each_lane(group.lanes, [&](u32 lane) {
       same = same && repeats_memory(group.data + offsets[lane], stored + lane, group.bytes);
     });
-  if (!same || wave.shadow == nullptr) return same && group.space == Space::global;
+  if (!same || wave.shadow == nullptr) return same;
 
   const ShadowView view(wave, step, group);
   const auto is_defined = [&](u32 offset, u32 bytes) {
@@ -274,7 +273,8 @@ const Step* report_located(Wave& wave, const Step* step) {
     report_access(wave, step,
                   {group.space, kind, group.bytes, group.lanes, group.allocation, group.address,
                    offsets, located.run != nullptr, in_scratch ? nullptr : group.data, stored,
-                   stored != nullptr && !in_scratch && changes_nothing(wave, step, group, stored)});
+                   stored != nullptr && group.space == Space::global &&
+                       changes_nothing(wave, step, group, stored)});
   }
   return step + 1;
 }

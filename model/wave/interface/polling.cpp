@@ -222,6 +222,22 @@ const Operation& awaited_read(const Operation& next) {
   return next;  // NOLINT(bugprone-return-const-ref-from-parameter): its program owns it
 }
 
+bool retries_float_sum(const Operation& compare_and_swap) {
+  const Path loop = shortest_loop(compare_and_swap, kUnoptimisedReach, [](const Operation& other) {
+    return other.effects.barrier != BarrierUse::none;
+  });
+  const bool is_unoptimised = std::ranges::any_of(loop, spills);
+  Registers derived;
+  derived.assign(compare_and_swap.writes, true);
+  for (const Operation* operation : loop) {
+    if (operation->effects.accumulation == Accumulation::of_floats &&
+        (is_unoptimised || derived.any_of(operation->reads)))
+      return true;
+    if (operation != &compare_and_swap) derived.follow(*operation);
+  }
+  return false;
+}
+
 bool is_poll(const Operation& operation) {
   constexpr u16 kWidestFlag = 2;  // dwords
   if (operation.writes.empty() || operation.writes[0].count > kWidestFlag) return false;

@@ -16,6 +16,10 @@ bool may_poll(const MemoryEffect& memory);
 // when a schedule lets the first read succeed.
 bool is_poll(const Operation& operation);
 
+// Whether a compare-and-swap is in a loop that adds floats to its result and tries again. That is
+// how compilers make the atomic that the hardware lacks.
+bool retries_float_sum(const Operation& compare_and_swap);
+
 // The read that a wave is likely waiting on, if `next` is where its turn ended; or else `next`.
 const Operation& awaited_read(const Operation& next);
 

@@ -1,0 +1,70 @@
+// Races between the lanes of one store, for one workgroup. Lanes that store different values to one
+// place, or that all add to it, make its bytes disputed. A use of disputed bytes is the finding, so
+// a slot to which masked lanes send their stores is none.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "model/check/race/lanes/global_disputes.hpp"
+#include "model/check/race/lanes/overlaps.hpp"
+#include "model/check/race/reporter.hpp"
+
+namespace wavecheck::check::race {
+
+class LaneRaces {
+ public:
+  LaneRaces(const CheckerSetup& setup, Reporter& reporter, Loads& loads, GlobalDisputes& global)
+      : setup_(setup), reporter_(reporter), loads_(loads), global_(global) {}
+
+  void begin(u64 entry, u32 waves, bool has_one_cache);
+
+  // For a load or an atomic.
+  void read(const wave::Site& site, const AccessNote& note, const wave::Access& access) {
+    if (note.may_begin_update) remember_load(site, access);
+    if (!disputes_of(access).is_empty()) check_read(site, note, access);
+  }
+  // Returns the lanes that store to disputed bytes. Their races with other waves' stores change
+  // nothing, since those bytes are in doubt anyway.
+  LaneMask begin_store(const wave::Site& site, Style style, const wave::Access& access);
+  // `contested` are those of them that did race in that way. Returns the lanes whose bytes stay
+  // disputed, and whose data is thus not used yet.
+  LaneMask end_store(const wave::Access& access, LaneMask contested);
+
+ private:
+  // The ends of a load tell well enough whether a later store goes to the same places.
+  struct RecentLoad {
+    LaneMask lanes = 0;
+    u64 first_address = 0, last_address = 0;  // of the lowest lane and of the highest
+    u32 bytes = 0;
+    i32 code = 0;
+  };
+  struct Wave {
+    std::array<RecentLoad, 8> loads;
+    std::size_t count = 0;  // ever; the latest are kept
+  };
+
+  Disputes& disputes_of(const wave::Access& access) {
+    return access.space == wave::Space::lds ? in_lds_ : global_;
+  }
+  void remember_load(const wave::Site& site, const wave::Access& access);
+  void check_read(const wave::Site& site, const AccessNote& note, const wave::Access& access);
+  bool is_update(const wave::Site& site, const wave::Access& store, u32 lane);
+  void add_dispute(const wave::Site& site, const wave::Access& store, const Overlap& overlap,
+                   Dispute::Cause cause);
+
+  CheckerSetup setup_;
+  Reporter& reporter_;
+  Loads& loads_;
+  GlobalDisputes& global_;
+  Disputes in_lds_;
+  OverlapFinder overlaps_;
+  u64 entry_ = 0;
+  bool has_one_cache_ = false;
+  std::vector<Wave> waves_;
+  // Of the current store.
+  Disputes::Lanes on_earlier_;
+  LaneMask in_dispute_ = 0;
+};
+
+}  // namespace wavecheck::check::race

@@ -1,0 +1,102 @@
+#include "model/check/race/lanes/overlaps.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "model/check/race/access_lines.hpp"
+
+namespace wavecheck::check::race {
+namespace {
+
+using wave::kMaxLanes;
+
+constexpr u32 kSpread = 0x9e3779b1;
+
+bool have_same_values(const wave::Access& store, u32 lane, u32 other) {
+  const u32 used = store.bytes < 4 ? (1U << 8 * store.bytes) - 1 : ~0U;
+  u32 differences = 0;
+  for (u32 word = 0; 4 * word < store.bytes; ++word)
+    differences |= store.stored[word * kMaxLanes + lane] ^ store.stored[word * kMaxLanes + other];
+  return (differences & used) == 0;
+}
+
+}  // namespace
+
+std::span<const Overlap> OverlapFinder::find_among_scattered(const wave::Access& store) {
+  const u32* offsets = store.offsets.data();
+  const u32 first = offsets[wave::first_lane(store.lanes)];
+  const u32 last = offsets[std::bit_width(store.lanes) - 1];
+  Pattern& known = without_overlap_[((last - first + store.bytes) * kSpread) >> 29];
+  const u32 lane_count = store.lanes >> wave::kLaneBlock != 0 ? kMaxLanes : u32{wave::kLaneBlock};
+  if (known.lanes == store.lanes && known.bytes == store.bytes) {
+    u32 differences = 0;
+    wave::for_all_lanes(lane_count, store.lanes, [&](std::size_t lane, u32 on) {
+      differences |= ((offsets[lane] - first) ^ known.distances[lane]) & on;
+    });
+    if (differences == 0) return {};
+  }
+
+  u32 all_bits = 0;
+  wave::for_all_lanes(lane_count, store.lanes,
+                      [&](std::size_t lane, u32 on) { all_bits |= (offsets[lane] - first) & on; });
+  found_.clear();
+  if (all_bits % std::bit_ceil(store.bytes) == 0)
+    find_equal_offsets(store);
+  else
+    find_by_sorting(store);
+  if (!found_.empty()) return found_;
+  known.lanes = store.lanes;
+  known.bytes = store.bytes;
+  for (u32 lane = 0; lane < kMaxLanes; ++lane) known.distances[lane] = offsets[lane] - first;
+  return {};
+}
+
+// For aligned lanes, which overlap wholly or not at all.
+void OverlapFinder::find_equal_offsets(const wave::Access& store) {
+  std::array<u8, 256> by_hash{};           // the first lane with an offset, plus one
+  std::array<u8, kMaxLanes> overlap_of{};  // by that lane: a position in found_, plus one
+  wave::for_each_lane(store.lanes, [&](u32 lane) {
+    const u32 offset = store.offsets[lane];
+    auto slot = static_cast<u8>(offset * kSpread >> 24);
+    while (by_hash[slot] != 0 && store.offsets[by_hash[slot] - 1U] != offset) ++slot;
+    if (by_hash[slot] == 0) {
+      by_hash[slot] = static_cast<u8>(lane + 1);
+      return;
+    }
+    const u32 first = by_hash[slot] - 1U;
+    if (overlap_of[first] == 0) {
+      found_.push_back({offset, store.bytes, wave::lane_bit(first), first, lane, false});
+      overlap_of[first] = static_cast<u8>(found_.size());
+    }
+    Overlap& overlap = found_[overlap_of[first] - 1U];
+    overlap.lanes |= wave::lane_bit(lane);
+    if (overlap.values_differ || have_same_values(store, first, lane)) return;
+    overlap.second_lane = lane;
+    overlap.values_differ = true;
+  });
+}
+
+// If any lanes disagree on a byte, then two that are neighbours by offset do.
+void OverlapFinder::find_by_sorting(const wave::Access& store) {
+  std::array<u64, kMaxLanes> sorted;  // the offset, and then the lane
+  std::size_t count = 0;
+  wave::for_each_lane(store.lanes, [&](u32 lane) {
+    sorted[count++] = u64{store.offsets[lane]} * kMaxLanes + lane;
+  });
+  std::ranges::sort(std::span(sorted).first(count));
+  for (std::size_t i = 1; i < count; ++i) {
+    const auto low = static_cast<u32>(sorted[i - 1] % kMaxLanes);
+    const auto high = static_cast<u32>(sorted[i] % kMaxLanes);
+    const u32 shift = store.offsets[high] - store.offsets[low];
+    if (shift >= store.bytes) continue;
+    bool differ = false;
+    for (u32 byte = shift; byte < store.bytes; ++byte)
+      differ |=
+          stored_byte(store.stored, low, byte) != stored_byte(store.stored, high, byte - shift);
+    found_.push_back({store.offsets[high], store.bytes - shift,
+                      wave::lane_bit(low) | wave::lane_bit(high), std::min(low, high),
+                      std::max(low, high), differ});
+  }
+}
+
+}  // namespace wavecheck::check::race

@@ -1,0 +1,44 @@
+// Finds the lanes of one store that write the same bytes.
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "model/wave/interface/observer.hpp"
+
+namespace wavecheck::check::race {
+
+struct Overlap {
+  u32 offset;  // from the access's base
+  u32 bytes;
+  wave::LaneMask lanes;
+  u32 first_lane, second_lane;  // two of those; if any values differ, theirs do
+  bool values_differ;
+};
+
+class OverlapFinder {
+ public:
+  // Until the next call. The store's values must be known.
+  std::span<const Overlap> find(const wave::Access& store) {
+    if (store.contiguous || (store.lanes & (store.lanes - 1)) == 0) return {};
+    return find_among_scattered(store);
+  }
+
+ private:
+  // Offsets from the first lane's. A tile's stores repeat a few of these.
+  struct Pattern {
+    std::array<u32, wave::kMaxLanes> distances{};
+    wave::LaneMask lanes = 0;
+    u32 bytes = 0;
+  };
+
+  std::span<const Overlap> find_among_scattered(const wave::Access& store);
+  void find_equal_offsets(const wave::Access& store);
+  void find_by_sorting(const wave::Access& store);
+
+  std::array<Pattern, 8> without_overlap_;
+  std::vector<Overlap> found_;
+};
+
+}  // namespace wavecheck::check::race

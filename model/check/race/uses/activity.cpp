@@ -1,0 +1,76 @@
+#include "model/check/race/uses/activity.hpp"
+
+#include "model/check/common/access.hpp"
+#include "model/wave/base/lanes.hpp"
+
+namespace wavecheck::check::race {
+namespace {
+
+using wave::LaneMask;
+
+u64 value_of(const wave::Site& site, wave::RegisterRange registers) {
+  const u32* words = site.scalars + registers.first;
+  return registers.count == 1 ? words[0] : words[0] | u64{words[1]} << 32;
+}
+
+void widen(Activity::Entry& entry, u64 place) {
+  entry.lowest = std::min(entry.lowest, place);
+  entry.highest = std::max(entry.highest, place);
+}
+
+}  // namespace
+
+void Activity::clear() {
+  entries_.clear();
+  std::ranges::fill(slots_, 0);
+}
+
+Activity::Entry& Activity::add(u64 key, std::size_t slot) {
+  entries_.push_back({key});
+  slots_[slot] = static_cast<u32>(entries_.size());
+  if (2 * entries_.size() > slots_.size()) {
+    slots_.assign(2 * slots_.size(), 0);
+    for (u32 i = 0; i < entries_.size(); ++i) slots_[slot_of(entries_[i].key)] = i + 1;
+  }
+  return entries_.back();
+}
+
+void Activity::add_scratch_access(const wave::Site& site, const wave::Access& access) {
+  Entry& entry = entry_for(site, Facet::scratch);
+  entry.ever |= access.lanes;
+  entry.always &= access.lanes;
+  entry.bytes = access.bytes;
+  const u32* offsets = access.offsets.data();
+  const u32 first = offsets[wave::first_lane(access.lanes)];
+  u32 differences = 0;
+  wave::for_all_lanes(site.operation.wave_size, access.lanes, [&](std::size_t lane, u32 on) {
+    differences |= (offsets[lane] ^ first) & on;
+  });
+  if (differences == 0) return widen(entry, first);
+  wave::for_each_lane(access.lanes, [&](u32 lane) { widen(entry, offsets[lane]); });
+}
+
+void Activity::add_selects(const wave::Site& site, LaneMask exec) {
+  const auto& selects = site.operation.effects.selects;
+  for (std::size_t part = 0; part < selects.size(); ++part) {
+    if (selects[part].result.count == 0) continue;
+    const LaneMask mask = value_of(site, selects[part].mask);
+    Entry& entry = entry_for(site, part == 0 ? Facet::select : Facet::second_select);
+    entry.ever |= mask & exec;
+    entry.always &= mask | ~exec;
+  }
+}
+
+void Activity::add_jump(const wave::Site& site) {
+  const std::vector<wave::RegisterRange>& reads = site.operation.reads;
+  widen(entry_for(site, Facet::jump), reads.empty() ? 0 : value_of(site, reads[0]));
+}
+
+u64 Activity::digest() const {
+  u64 digest = 1;
+  for (const Entry& entry : entries_)
+    digest = variety_of({digest, entry.key, entry.ever, entry.always, entry.lowest, entry.highest});
+  return digest;
+}
+
+}  // namespace wavecheck::check::race
