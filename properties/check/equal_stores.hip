@@ -69,3 +69,52 @@ KERNEL racy_update_after_equal_stores_in_lds(int*, int* out) {
   if (thread() < 32) table[slot()] = 2;
   if (thread() >= 192) put_out(out, table[slot()]);
 }
+
+KERNEL racy_read_before_its_own_equal_store(int* table, int* out) {
+  if (block() != 0) return;
+  if (thread() < 32) put_out(out, table[slot()]);
+  table[slot()] = 1;
+}
+
+KERNEL racy_read_before_the_equal_store_of_another_workgroup(int* table, int* out) {
+  if (block() == 0 && thread() < 32) put_out(out, table[slot()]);
+  sync();
+  if (thread() < 32) table[slot()] = 1;
+}
+
+// The other waves may read back the 9.
+KERNEL racy_other_value_before_the_equal_store(int* table, int* out) {
+  if (block() == 0 && thread() < 32) table[slot()] = 9;
+  table[slot()] = 1;
+  put_out(out, table[31 - slot()]);
+}
+
+KERNEL racy_other_value_before_the_equal_store_in_lds(int*, int* out) {
+  SHARED int table[32];
+  if (thread() < 32) table[slot()] = 9;
+  table[slot()] = 1;
+  put_out(out, table[31 - slot()]);
+}
+
+KERNEL ok_marks_are_set_again_and_again(int* marks, int*) {
+  for (int round = 0; round < 4; ++round) marks[kept(thread() % 32 + round)] = 1;
+}
+
+KERNEL ok_cleared_and_then_marked(int* marks, int*) {
+  if (thread() == 0) marks[block()] = 2;
+  sync();
+  marks[block()] = 1;
+}
+
+DEVICE void rewrite_beside_reads(int* data, int* out, int change) {
+  int* table = data + 32 * block();
+  if (thread() < 32) table[slot()] = slot();
+  sync();
+  if (thread() / 32 == 4) table[slot()] = slot() + change;
+  put_out(out, table[31 - slot()]);
+}
+
+KERNEL ok_rewritten_with_the_same_values(int* data, int* out) {
+  rewrite_beside_reads(data, out, 0);
+}
+KERNEL racy_rewritten_with_other_values(int* data, int* out) { rewrite_beside_reads(data, out, 1); }

@@ -5,7 +5,8 @@
 namespace wavecheck::check {
 namespace {
 
-// Runs each kernel of the file on two buffers of zeros. Only those named ok_* must be clean.
+// Runs each kernel of the file on two buffers of zeros, and reads the second. Only those named ok_*
+// must be clean.
 void check_kernels(const std::string& file, const std::string& arch, u32 workgroups) {
   const auto [threads, seed] = GENERATE(table<u32, u64>({{1, 0}, {1, 1}, {1, 2}, {3, 3}}));
   runtime::Device device(
@@ -13,7 +14,7 @@ void check_kernels(const std::string& file, const std::string& arch, u32 workgro
       {.threads = threads, .seed = seed, .checks = Selection::parse("lds-race,global-race")});
   runtime::Module& module = device.load_module(test::fixture(file + "." + arch + ".hsaco").span);
   for (const std::string& kernel : device.kernel_names(module)) {
-    const std::vector<std::byte> zeros(16 << 10);
+    std::vector<std::byte> zeros(16 << 10);
     std::array<u64, 2> buffers{};
     for (u64& buffer : buffers) {
       buffer = device.allocate(memory::MemoryKind::device, zeros.size(), "data");
@@ -21,6 +22,7 @@ void check_kernels(const std::string& file, const std::string& arch, u32 workgro
     }
     device.launch(*device.find_kernel(module, kernel), {{workgroups}, {256}},
                   std::as_bytes(std::span(buffers)));
+    device.read(zeros, buffers[1]);
     const auto findings = device.take_findings();
     INFO(kernel << " on " << arch << ", " << threads << " threads, seed " << seed);
     for (const finding::Finding& finding : findings) UNSCOPED_INFO(to_text(finding));
@@ -30,6 +32,15 @@ void check_kernels(const std::string& file, const std::string& arch, u32 workgro
 
 TEST_CASE("a racing load is a finding only if its value is used") {
   check_kernels("unused_loads", GENERATE("gfx90a", "gfx942", "gfx1100", "gfx1250"), 1);
+}
+
+TEST_CASE("a racing value is followed through selects, scratch and calls, in any workgroup") {
+  check_kernels(GENERATE("unused_across", "unused_across_O0"),
+                GENERATE("gfx90a", "gfx942", "gfx1100"), 4);
+}
+
+TEST_CASE("lanes that store to one place race only if the value that won is used") {
+  check_kernels(GENERATE("racing_lanes", "racing_lanes_O0"), GENERATE("gfx942", "gfx1100"), 2);
 }
 
 TEST_CASE("a value that several waves store may be read back by each") {

@@ -368,7 +368,7 @@ RIGHT(direct_load) WITHOUT(direct_load, barrier) WITHOUT(direct_load, wait)
     // clang-format on
 
     // Does what a table says: see race_test.cpp. A step of a thread is 4 times an offset, plus 1 to
-    // read or 2 to write; the sizes take turns. No two threads write the same value.
+    // read or 2 to write; the sizes take turns. No two waves write the same value.
     template <class Place>
     DEVICE
     void follow(const int* table, int steps, int steps_per_barrier, Place* memory, int* out) {
@@ -382,7 +382,8 @@ RIGHT(direct_load) WITHOUT(direct_load, barrier) WITHOUT(direct_load, wait)
       if (order % 4 == 1) sum += int(*place + (*place >> (4 * sizeof value)));
       if (order % 4 == 2) *place = value;
     };
-    const unsigned long value = (step * 16 + block() % 4 * 4 + thread() / 32 + 1) * (~0UL / 255);
+    const int wave = thread() / int(__builtin_amdgcn_wavefrontsize());
+    const unsigned long value = (step * 16 + block() % 4 * 4 + wave + 1) * (~0UL / 255);
     if (step % 3 == 0) act(char(value));
     if (step % 3 == 1) act(int(value));
     if (step % 3 == 2) act(value);

@@ -46,6 +46,29 @@ KERNEL ok_compare_and_swap_lock(int* lock, int* total) {
   __hip_atomic_store(lock, 0, __ATOMIC_RELEASE, kDevice);
 }
 
+__attribute__((device)) int exchange(int* place, int value) {
+  return __hip_atomic_exchange(place, value, __ATOMIC_ACQUIRE, kDevice);
+}
+
+KERNEL ok_lock_that_a_function_takes(int* lock, int* total) {
+  if (thread() != 0) return;
+  while (exchange(lock, 1)) {
+  }
+  *total += 1;
+  __hip_atomic_store(lock, 0, __ATOMIC_RELEASE, kDevice);
+}
+
+KERNEL ok_lock_in_lds_that_a_function_takes(int*, int* totals) {
+  SHARED int lock;
+  if (thread() == 0) lock = 0;
+  sync();
+  if (thread() % 64 != 0) return;
+  while (exchange(&lock, 1)) {
+  }
+  totals[block()] += 1;
+  __hip_atomic_store(&lock, 0, __ATOMIC_RELEASE, kDevice);
+}
+
 KERNEL racy_search_is_no_poll(int*, int* out) {
   SHARED int tile[256];
   tile[thread()] = 1;

@@ -98,6 +98,8 @@ void GlobalHistory::access(const wave::Site& site, const AccessNote& note, Style
       may_settle(style) && (atomic || order_.knowledge(site.wave.wave).ordered == nullptr);
   const u32 launch = device_.launch_number();
   auto* const slots = accesses_.slots_of(allocation);
+  const bool may_repeat_bytes = access.stored != nullptr && !access.contiguous;
+  stored_so_far_.clear();
   std::unique_lock<Page> held;
   for_each_line(access, current.start, [&](u64 line, u64 bytes) {
     Page& page = accesses_.page_in(slots[line / kPageLines]);
@@ -115,6 +117,7 @@ void GlobalHistory::access(const wave::Site& site, const AccessNote& note, Style
     }
     if (bytes != kWholeLine || !touch_whole(current, page.lines[line % kPageLines], line))
       touch(current, page, line, bytes);
+    if (may_repeat_bytes) stored_so_far_.emplace_back(line, bytes);
   });
   held = {};
   if (!suspects_.empty()) judge_suspects(current);
@@ -247,6 +250,8 @@ void GlobalHistory::absorb(const Current& current, Line& line, const Stamp& othe
       current.access.stored == nullptr || (bytes & ~line.taken_over.for_all) == 0)
     return;
   if (other.style.kind == AccessKind::write) {
+    for (const auto& [number, stored] : stored_so_far_)
+      if (number == line.number) bytes &= ~stored;  // by another lane of this very store
     const u64 changed = differing_bytes(values_in(current.access, current.start, line.number),
                                         current.line_data(line.number), bytes);
     bytes &= current.access.bytes % 4 == 0 ? whole_words(changed) : changed;

@@ -142,6 +142,7 @@ class GlobalHistory {
   GlobalFlags flags_;
   DisplacedReads displaced_;
   RepeatedStores repeated_;
+  std::vector<std::pair<u64, u64>> stored_so_far_;  // lines and bytes of the current store
   std::vector<Suspect> suspects_;
   std::vector<LateSuspect> late_suspects_;
   bool checks_;

@@ -293,6 +293,17 @@ void LdsHistory::find_lanes(Race& race, const Record& other, Counts counts) cons
   if (!has_dropped_lanes_) race.reading_lanes = other_lanes;
 }
 
+// These lanes, and those that they cover in the scratch map.
+LaneMask LdsHistory::lanes_beside(const Record& mine, LaneMask lanes) const {
+  LaneMask found = 0;
+  for_each_lane(mine.lanes, [&](u32 lane) {
+    for (u32 i = 0; i < mine.bytes; ++i)
+      if (wave::has_lane(lanes, scratch_[mine.offsets[lane] + i] - 1U))
+        found |= wave::lane_bit(lane);
+  });
+  return found;
+}
+
 void LdsHistory::search(const List& list, const wave::Site& site, const AccessNote& note,
                         Record& mine) {
   const u32 wave = site.wave.wave;
@@ -326,7 +337,8 @@ void LdsHistory::search(const List& list, const wave::Site& site, const AccessNo
       if (conflict == Conflict::rounding) race.conflict = conflict;
       find_lanes(race, other, [&](u32 offset, u32, u32) { return read_back_[offset] == 0; });
       if (was_read_back) mark_stores_before(other, wave, 0);
-      if (kind == AccessKind::read) race.reading_lanes = lanes_overlap ? mine.lanes : race.lanes;
+      if (kind == AccessKind::read)
+        race.reading_lanes = lanes_overlap ? lanes_beside(mine, race.lanes) : race.lanes;
       const bool is_settled =
           race.lanes != 0 && reporter_.report(site, race) < Reporter::Verdict::pending;
       if (is_settled) reported.push_back(source);

@@ -57,6 +57,7 @@ class LdsHistory {
   List& writes() { return lists_[static_cast<std::size_t>(AccessKind::write)]; }
   void mark_stores_before(const Record& read, u32 storing_wave, u8 mark);
   bool mark_lanes(const Record& mine);
+  [[nodiscard]] LaneMask lanes_beside(const Record& mine, LaneMask lanes) const;
   LaneMask compare_stores(const wave::Site& site, const Record& mine, const Record& other);
   [[nodiscard]] Race race_between(const Record& mine, const Record& other) const;
   template <class Counts>

@@ -65,13 +65,13 @@ const Operation* Loads::operation_at(u64 address) {
 }
 
 template <class Ask>
-u64 Loads::answer(u64 question, CodePlace load, const Activity* activity, Ask ask) {
+u64 Loads::answer(u64 question, CodePlace load, const Activity* activity, Flow flow, Ask ask) {
   const u64 key = variety_of({question, load.entry, static_cast<u64>(load.code)});
   {
     const std::scoped_lock lock(mutex_);
     if (const auto known = answers_.find(key); known != answers_.end()) return known->second;
   }
-  const u64 found = ask(uses_of(paths_.path_of(load.code, load.entry), activity,
+  const u64 found = ask(uses_of(paths_.path_of(load.code, load.entry), activity, flow,
                                 [this](u64 address) { return operation_at(address); }));
   const std::scoped_lock lock(mutex_);
   if (answers_.size() == kMostAnswers) answers_.clear();
@@ -80,12 +80,13 @@ u64 Loads::answer(u64 question, CodePlace load, const Activity* activity, Ask as
 
 wave::LaneMask Loads::used_lanes(CodePlace load, const Activity* activity) {
   return answer(activity != nullptr ? activity->digest() : 0, load, activity,
+                activity != nullptr ? Flow::possible : Flow::certain,
                 [](const ValueUses& uses) { return uses.lanes; });
 }
 
 bool Loads::is_updated_by(CodePlace load, const wave::Site& store, const Activity& activity) {
   const u64 key = Activity::key_of(store.operation.address, store.calls, Activity::Facet::store);
-  return answer(key, load, &activity, [&](const ValueUses& uses) {
+  return answer(key, load, &activity, Flow::certain, [&](const ValueUses& uses) {
            return static_cast<u64>(std::ranges::count(uses.updating_stores, key));
          }) != 0;
 }

@@ -37,7 +37,7 @@ class Loads {
 
  private:
   template <class Ask>
-  u64 answer(u64 question, CodePlace load, const Activity* activity, Ask ask);
+  u64 answer(u64 question, CodePlace load, const Activity* activity, Flow flow, Ask ask);
 
   const CodePaths& paths_;
   std::mutex mutex_;

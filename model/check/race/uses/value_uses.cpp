@@ -71,8 +71,8 @@ struct Node {
 
 class UseFinder {
  public:
-  UseFinder(const Activity* activity, const OperationAt& operation_at)
-      : activity_(activity), operation_at_(operation_at) {}
+  UseFinder(const Activity* activity, Flow flow, const OperationAt& operation_at)
+      : activity_(activity), flow_(flow), operation_at_(operation_at) {}
 
   ValueUses find(const Node& load) {
     const Operation& operation = *load.operation;
@@ -273,12 +273,13 @@ class UseFinder {
     if (is_vector && (range.halves != wave::Halves::both || operation.effects.moves_result ||
                       operation.effects.crossing != wave::LaneCrossing::none))
       return;  // part of the old value may stay
-    // What may be hidden is no certain use, so it needs an activity to count.
     for (u32 i = 0; i < range.count; ++i)
-      state.overwrite(Dependence::place_of(range, i), lanes_on, is_vector && activity_ != nullptr);
+      state.overwrite(Dependence::place_of(range, i), lanes_on,
+                      is_vector && flow_ == Flow::possible);
   }
 
   const Activity* activity_;
+  Flow flow_;
   const OperationAt& operation_at_;
   std::map<Node, Dependence> before_;
   std::set<Node> open_;
@@ -287,11 +288,11 @@ class UseFinder {
 
 }  // namespace
 
-ValueUses uses_of(std::span<const u64> path, const Activity* activity,
+ValueUses uses_of(std::span<const u64> path, const Activity* activity, Flow flow,
                   const OperationAt& operation_at) {
   const Operation* load = operation_at(path[0]);
   if (load == nullptr || load->writes.empty()) return {.lanes = kAllLanes};
-  return UseFinder(activity, operation_at).find({{path.begin() + 1, path.end()}, load});
+  return UseFinder(activity, flow, operation_at).find({{path.begin() + 1, path.end()}, load});
 }
 
 }  // namespace wavecheck::check::race

@@ -22,8 +22,12 @@ struct ValueUses {
 // Null where no code has been translated.
 using OperationAt = std::function<const wave::Operation*(u64 address)>;
 
+// A register that is overwritten under another EXEC may keep the value in the lanes that are off.
+// `possible` follows it on, and `certain` does not.
+enum class Flow { possible, certain };
+
 // `path` is the load's, as in wave::Site. Without an activity, the answer holds for any wave.
-ValueUses uses_of(std::span<const u64> path, const Activity* activity,
+ValueUses uses_of(std::span<const u64> path, const Activity* activity, Flow flow,
                   const OperationAt& operation_at);
 
 }  // namespace wavecheck::check::race
