@@ -6,7 +6,7 @@
 #include <list>
 #include <mutex>
 
-#include "model/number/integers.hpp"
+#include "model/wave/base/types.hpp"
 
 namespace wavecheck::check::race {
 
