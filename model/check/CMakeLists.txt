@@ -41,6 +41,7 @@ wavecheck_library(check
     race/reporter.cpp
     race/stores_in_flight.cpp
     race/uses/activity.cpp
+    race/uses/branches.cpp
     race/uses/dependence.cpp
     race/uses/loads.cpp
     race/uses/pending_races.cpp

@@ -17,7 +17,9 @@ set(kinds_that_show
   lds-race
   misaligned
   missing-wait
+  nondeterministic
   out-of-bounds
+  same-value-race
   uninitialized
   unwritten-output
   use-after-free

@@ -30,6 +30,20 @@ KERNEL ok_unused_after_a_branch_on_it(int* data, int*) {
   owner_stores(data, kept(value));
 }
 
+DEVICE int after_a_scalar_branch(const int* data) {
+  if (__builtin_amdgcn_readfirstlane(copy_of(data)) > 3) return kept(5);
+  return kept(9) + 1;
+}
+
+KERNEL ok_unused_after_a_scalar_branch(int* data, int*) {
+  owner_stores(data, kept(after_a_scalar_branch(data)));
+}
+
+KERNEL racy_used_through_a_scalar_branch(int* data, int* out) {
+  out[thread()] = kept(after_a_scalar_branch(data));
+  owner_stores(data, 1);
+}
+
 KERNEL ok_unused_in_the_racing_lane(int*, int* out) {
   SHARED int tile[257];
   tile[thread()] = kept(thread());

@@ -39,6 +39,38 @@ TEST_CASE("a kernel's block has its own bounds, starts undefined, and is gone af
   CHECK(only_finding() == Kind::use_after_free);
 }
 
+TEST_CASE("the device library's small blocks are checked one by one") {
+  Rig rig("library_malloc");
+  const u64 block = allocate(rig, 32);
+  const auto kinds = [&] {
+    std::vector<Kind> found;
+    for (const finding::Finding& finding : rig.device.take_findings())
+      found.push_back(finding.kind);
+    return found;
+  };
+  rig.launch("store", {}, block + 28, 7);
+  CHECK(rig.read<int>(block + 28)[0] == 7);
+  CHECK(kinds().empty());
+  rig.launch("store", {}, block + 32, 7);
+  CHECK(kinds() == std::vector{Kind::out_of_bounds});
+  rig.launch("store_if_set", {}, block, rig.buffer(4));
+  CHECK(kinds() == std::vector{Kind::uninitialized});
+  rig.launch("release", {}, block);
+  rig.launch("store", {}, block, 7);
+  CHECK(kinds() == std::vector{Kind::use_after_free});
+  CHECK_THROWS_WITH(rig.launch("release", {}, block), contains("freed already"));
+}
+
+TEST_CASE("a free races with a read by another wave") {
+  Rig rig(GENERATE("services", "library_malloc"), "gfx942", {.threads = 1});
+  rig.launch("read_and_free", {{3}, {128}}, rig.buffer(4), 1);
+  CHECK(rig.device.take_findings().empty());
+  rig.launch("read_and_free", {{1}, {128}}, rig.buffer(4), 0);
+  const std::vector<finding::Finding> findings = rig.device.take_findings();
+  REQUIRE(findings.size() == 1);
+  CHECK_THAT(to_text(findings[0]), contains("global-race: the free of"));
+}
+
 TEST_CASE("malloc gives null for no bytes, and for more than the device has") {
   Rig rig(GENERATE("services", "library_malloc"));
   CHECK(allocate(rig, 0) == 0);

@@ -31,6 +31,18 @@ extern "C" __global__ void churn(int* sums, int rounds) {
   sums[blockIdx.x * blockDim.x + threadIdx.x] = sum;
 }
 
+// The first wave reads a block that the last one frees.
+extern "C" __global__ void read_and_free(int* out, int waits) {
+  __shared__ int* block;
+  if (threadIdx.x == 0) *(block = static_cast<int*>(malloc(4))) = 7;
+  __syncthreads();
+  if (threadIdx.x == 0) *out = *block;
+  if (waits) __syncthreads();
+  if (threadIdx.x != blockDim.x - 1) return;
+  __builtin_amdgcn_s_sleep(1);  // which lets the first wave go on
+  free(block);
+}
+
 extern "C" __global__ void describe_grid(unsigned* out) {
   atomicAdd(out, 1);  // at: atomic
   out[1] = gridDim.x;

@@ -7,6 +7,7 @@
 
 #include "model/check/common/register_use.hpp"
 #include "model/check/race/access_note.hpp"
+#include "model/check/race/uses/branches.hpp"
 #include "model/check/race/uses/dependence.hpp"
 
 namespace wavecheck::check::race {
@@ -139,6 +140,9 @@ class UseFinder {
   void step(const Node& node, Dependence& state) {
     const Operation& operation = *node.operation;
     const Taint input = taint_of(state, operation, operation.reads);
+    if (input.lanes != 0 && operation.effects.control == Control::conditional_branch &&
+        follow_computation(node, state, input))
+      return;
     uses_.lanes |= lanes_in_control(operation, state, input);
     Results results = results_of(node, state, input);
     if (writes_memory(operation)) follow_store(node, input);
@@ -155,6 +159,17 @@ class UseFinder {
       for (u32 i = 0; i < range.count && !overlap(range, kExec); ++i)
         state.add(Dependence::place_of(range, i), taint);
     }
+  }
+
+  // If the branch only chooses how values are computed, those values depend on its condition.
+  bool follow_computation(const Node& branch, Dependence state, const Taint& condition) {
+    const auto [known, is_new] = computations_.try_emplace(branch.operation);
+    if (is_new) known->second = computation_after(*branch.operation);
+    if (!known->second) return false;
+    for (const RegisterRange range : known->second->written)
+      for (u32 i = 0; i < range.count; ++i) state.add(Dependence::place_of(range, i), condition);
+    reach({branch.calls, known->second->end}, state);
+    return true;
   }
 
   // The load's lanes that decide what the instruction does, or whether it is executed.
@@ -283,6 +298,7 @@ class UseFinder {
   const OperationAt& operation_at_;
   std::map<Node, Dependence> before_;
   std::set<Node> open_;
+  std::map<const Operation*, std::optional<Computation>> computations_;  // by their branches
   ValueUses uses_;
 };
 
