@@ -65,6 +65,15 @@ void add_run_command(CLI::App& app, const std::vector<std::string>& command, int
   run->add_flag("--allow-unfinished", options->allow_unfinished,
                 "Keep it even if a process crashed or left a launch unfinished");
   run->add_option_function<std::string>(
+         "--devices",
+         [options](const std::string& text) {
+           options->settings.devices =
+               parse_number("--devices", text, 1U, spool::kMaxDevices,
+                            "a number from 1 to " + std::to_string(spool::kMaxDevices));
+         },
+         "GPUs that a HIP program sees (default: 1)")
+      ->type_name("N");
+  run->add_option_function<std::string>(
          "--threads",
          [options](const std::string& text) {
            options->settings.threads =

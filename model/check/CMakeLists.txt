@@ -15,7 +15,6 @@ wavecheck_library(check
     common/register_use.cpp
     common/selection.cpp
     common/sink.cpp
-    common/streams.cpp
     common/vector_clock.cpp
     common/work_order.cpp
     floats/invalid_float.cpp
@@ -40,6 +39,9 @@ wavecheck_library(check
     race/release.cpp
     race/reporter.cpp
     race/stores_in_flight.cpp
+    race/streams/crowded_lines.cpp
+    race/streams/other_work.cpp
+    race/streams/transfers.cpp
     race/uses/activity.cpp
     race/uses/branches.cpp
     race/uses/dependence.cpp

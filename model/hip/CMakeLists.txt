@@ -43,6 +43,7 @@ add_library(wavecheck_hip SHARED
   api/memory.cpp
   api/memsets.cpp
   api/modules.cpp
+  api/peers.cpp
   api/per_thread.cpp
   api/pointers.cpp
   api/pools.cpp
@@ -55,14 +56,17 @@ add_library(wavecheck_hip SHARED
   failure.cpp
   state/process_state.cpp
   state/registry.cpp
+  state/shared_memory.cpp
   state/target_choice.cpp
   state/watchdog.cpp
   work/graph.cpp
-  work/perform.cpp
+  work/host_function.cpp
+  work/queue.cpp
   work/requests.cpp
+  work/shared_event.cpp
   work/streams.cpp
-  work/transfers.cpp
-  work/work_queue.cpp)
+  work/tasks.cpp
+  work/transfers.cpp)
 wavecheck_configure(wavecheck_hip)
 if(WAVECHECK_SANITIZE)
   # It has its own names for HIP's types, which UBSan would take for calls of a wrong type.

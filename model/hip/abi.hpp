@@ -40,6 +40,8 @@ enum class Error : int {
   illegal_state = 401,
   not_found = 500,
   not_ready = 600,
+  peer_access_already_enabled = 704,
+  peer_access_not_enabled = 705,
   context_is_destroyed = 709,
   already_registered = 712,
   not_registered = 713,
@@ -65,7 +67,7 @@ const char* name_of(Error error);
 enum class StreamHandle : u64 { null = 0, legacy = 1, per_thread = 2 };
 enum class EventHandle : u64 { none = 0 };
 enum class ModuleHandle : u64 {};
-enum class PoolHandle : u64 { none = 0, standard = 0x200 };
+enum class PoolHandle : u64 { none = 0 };
 enum class GraphHandle : u64 {};
 enum class NodeHandle : u64 {};
 enum class ExecutableHandle : u64 {};

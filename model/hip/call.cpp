@@ -24,6 +24,7 @@ std::mutex lock;
 ProcessState* context = nullptr;
 // The device's threads, and perhaps the lock, stayed behind in the parent.
 bool forked_from_user = false;
+thread_local bool is_in_call = false;
 thread_local bool next_call_is_per_thread = false;
 thread_local const char* next_call_name = nullptr;
 
@@ -47,6 +48,7 @@ Failure failure_in(const std::function<void(ProcessState&)>& body) {
 void report(const Failure& failure) {
   const char* const name = context->call.name;
   if (failure.is_misuse) {
+    context->queue.pause_waves();
     context->device().report_api_error(name, name_of(failure.error), failure.reason);
   } else if (!failure.reason.empty()) {
     std::fprintf(stderr, "wavecheck: note: %s: %s\n", name, failure.reason.c_str());
@@ -78,13 +80,23 @@ Error attempt(const std::function<void(ProcessState&)>& body) {
   }
 }
 
-Error run_locked(const char* name, const std::function<void(ProcessState&)>& body) {
+Error run_with_lock(const std::function<void(ProcessState&)>& body) {
+  const Error error = attempt(body);
+  const Error of_work = attempt([](ProcessState& hip) { hip.queue.advance(); });
+  context->save_new_results();
+  return error != Error::success ? error : of_work;
+}
+
+Error run_locked(const char* name, const std::function<void(ProcessState&)>& body,
+                 bool is_query = false) {
   const std::lock_guard guard(lock);
   if (context == nullptr) context = new ProcessState;
-  context->call = {name, std::exchange(next_call_is_per_thread, false)};
-  context->queue.begin_call();
-  const Error error = attempt(body);
-  context->save_new_results();
+  context->call = {name, std::exchange(next_call_is_per_thread, false),
+                   ProcessState::current_device};
+  if (!is_query) context->queue.pause_waves();
+  is_in_call = true;
+  const Error error = run_with_lock(body);
+  is_in_call = false;
   return error;
 }
 
@@ -100,9 +112,12 @@ Error run_locked(const char* name, const std::function<void(ProcessState&)>& bod
 }
 
 [[gnu::destructor]] void on_exit() {
-  // Another thread may be in a launch; what that has found is in the spool already.
-  const std::unique_lock guard(lock, std::try_to_lock);
-  if (guard && context != nullptr && !forked_from_user) context->finish();
+  // A signal handler may exit in the middle of a call. What has been found is in the spool already.
+  if (is_in_call) return;
+  run_hook([](ProcessState& hip) {
+    hip.queue.wait_before_exit();
+    hip.finish();
+  });
 }
 
 }  // namespace
@@ -115,13 +130,13 @@ void name_next_call(const char* name) {
   if (next_call_name == nullptr) next_call_name = name;
 }
 
-Error run_call(const char* name, const std::function<void(ProcessState&)>& body) {
+Error run_call(const char* name, const std::function<void(ProcessState&)>& body, bool is_query) {
   if (next_call_name != nullptr) name = std::exchange(next_call_name, nullptr);
   if (forked_from_user) {
     stop({.unsupported = {name +
                           std::string(" in a process that was forked after HIP was in use")}});
   }
-  const Error error = run_locked(name, body);
+  const Error error = run_locked(name, body, is_query);
   thread_errors().last_call = error;
   if (error != Error::success && error != Error::not_ready) thread_errors().last_failure = error;
   return error;
@@ -129,6 +144,10 @@ Error run_call(const char* name, const std::function<void(ProcessState&)>& body)
 
 void run_hook(const std::function<void(ProcessState&)>& body) {
   if (!forked_from_user) run_locked("registration", body);
+}
+
+void run_in_background(const std::function<void()>& body) {
+  run_with_lock([&](ProcessState&) { body(); });
 }
 
 ThreadErrors& thread_errors() {

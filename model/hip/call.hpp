@@ -15,7 +15,7 @@ void store_if_wanted(Value* pointer, const std::type_identity_t<Value>& value) {
   if (pointer != nullptr) *pointer = value;
 }
 
-// Held by the body of every call.
+// Held by the body of every call, but not while waves run or the host waits.
 std::mutex& api_lock();
 
 // Makes this thread's next call take the null stream for the thread's own.
@@ -23,12 +23,20 @@ void use_per_thread_stream();
 
 // Runs the body of the entry point `name`, keeps its error for hipGetLastError, and reports misuse.
 // What is not modelled ends the process with status 69, bad input with status 2, and a trap with
-// abort().
-Error run_call(const char* name, const std::function<void(ProcessState&)>& body);
+// abort(). The work that the body has submitted runs after it. If another thread is running a
+// kernel, that is paused for the body, unless this is a query.
+Error run_call(const char* name, const std::function<void(ProcessState&)>& body,
+               bool is_query = false);
 
 template <class Body>
 Error call(const char* name, const Body& body) {
   return run_call(name, std::cref(body));  // a reference is held without allocating
+}
+
+// For an entry point that programs call in a loop, and that does not touch the device.
+template <class Body>
+Error query_call(const char* name, const Body& body) {
+  return run_call(name, std::cref(body), true);
 }
 
 inline Error refuse(const char* name, const char* reason) {
@@ -63,6 +71,9 @@ Error call_as(const char* name, Error (*function)(Arguments...),
 // As call, for the library's own threads, and for the compiler's start-up and exit code, which
 // runs in forked processes too. Neither has errors of the program's to keep.
 void run_hook(const std::function<void(ProcessState&)>& body);
+
+// The same for the scheduler's background thread, which holds the lock already.
+void run_in_background(const std::function<void()>& body);
 
 struct ThreadErrors {
   Error last_failure = Error::success;  // kept until it is read

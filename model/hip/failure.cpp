@@ -3,6 +3,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "model/spool/settings.hpp"
+
 namespace wavecheck::hip {
 namespace {
 
@@ -12,6 +14,9 @@ Error error_of(Answer answer) {
     case not_ready: return Error::not_ready;
     case out_of_memory: return Error::out_of_memory;
     case no_such_device: return Error::invalid_device;
+    case peer_enabled: return Error::peer_access_already_enabled;
+    case peer_not_enabled: return Error::peer_access_not_enabled;
+    case capture_under_way: return Error::capture_implicit;
     case no_such_limit: return Error::unsupported_limit;
     case not_supported: return Error::not_supported;
     case context_in_use: return Error::context_in_use;
@@ -35,6 +40,11 @@ Error error_of(Answer answer) {
 }
 
 }  // namespace
+
+u32 device_count() {
+  static const u32 count = spool::Settings::from_environment().devices;
+  return count;
+}
 
 Failure failure_of(Answer answer, std::string reason) {
   return {error_of(answer), std::move(reason), false};

@@ -14,6 +14,8 @@ enum class Answer {
   not_ready,
   out_of_memory,
   no_such_device,        // for a query or hipSetDevice; giving work to it is misuse
+  peer_enabled,          // programs enable access without asking whether a library has done so
+  peer_not_enabled,      // and disable it likewise
   no_such_feature,       // an attribute, a form of a call, or an entry point by name
   no_such_limit,         // of hipDeviceGetLimit and hipDeviceSetLimit
   not_supported,         // ROCm has the call, but does not do what it asks
@@ -30,6 +32,7 @@ enum class Answer {
   registration_refused,  // llama.cpp unregisters what it may have failed to register
   graph_differs,         // llama.cpp tries an update before it instantiates a graph again
   no_bytes,              // an empty allocation or range, which some calls refuse
+  capture_under_way,     // asking whether the null stream is captured, while it would wait for one
   capture_failed,        // the call that spoilt the capture has been reported
   range_reported,        // as out-of-bounds or use-after-free
 };
@@ -58,13 +61,20 @@ inline void probe(bool condition, Answer otherwise) {
   if (!condition) throw failure_of(otherwise);
 }
 
-inline void require_device(int ordinal) {
-  require(ordinal == 0, Error::invalid_device, "there is no device with that number");
+// How many GPUs the run has.
+u32 device_count();
+
+inline bool is_device(int ordinal) { return static_cast<u32>(ordinal) < device_count(); }
+
+// Both return the ordinal.
+inline u32 require_device(int ordinal) {
+  require(is_device(ordinal), Error::invalid_device, "there is no device with that number");
+  return static_cast<u32>(ordinal);
 }
 
-inline void probe_device(int ordinal) {
-  probe(ordinal <= 0, Answer::no_such_device);
-  require_device(ordinal);
+inline u32 probe_device(int ordinal) {
+  probe(ordinal < 0 || is_device(ordinal), Answer::no_such_device);
+  return require_device(ordinal);
 }
 
 template <class... Pointers>

@@ -18,5 +18,10 @@ wavecheck_library(runtime
     printf.cpp
     source_lines.cpp
     system.cpp
+    work/background.cpp
+    work/running_launch.cpp
+    work/scheduler.cpp
+    work/threads.cpp
+    work/work_graph.cpp
   PUBLIC wavecheck::check wavecheck::wave
   PRIVATE fmt::fmt)

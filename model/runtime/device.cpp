@@ -2,12 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "model/finding/text.hpp"
-#include "model/runtime/arguments.hpp"
 #include "model/runtime/system.hpp"
-#include "model/target/unsupported.hpp"
+#include "model/runtime/work/running_launch.hpp"
 
 namespace wavecheck::runtime {
 namespace {
@@ -18,36 +15,6 @@ using Cause = Refused::Cause;
 u32 add_gpu(System& system) {
   system.gpus.emplace_back();
   return static_cast<u32>(system.gpus.size() - 1);
-}
-
-void dispatch(System& system, const Kernel& kernel, const CheckedShape& shape) {
-  try {
-    system.dispatcher.run(kernel, shape);
-  } catch (...) {
-    system.sink.end_launch();
-    throw;
-  }
-  system.sink.end_launch();
-}
-
-void run(System& system, const Kernel& kernel, const CheckedShape& shape) {
-  system.sink.begin_launch(kernel.display_name);
-  try {
-    dispatch(system, kernel, shape);
-  } catch (const wave::WaveStopped& stop) {
-    const Dim3 workgroup = stop.wave.workgroup;
-    const bool trap = stop.cause == wave::WaveStopped::Cause::trap;
-    const std::string message = finding::printable(
-        fmt::format("{}: {}; in {}, {}", place_of(system.locate(stop.path)),
-                    trap ? "the kernel trapped, as a failed assert or abort() does" : stop.what(),
-                    finding::shorten_name(kernel.display_name),
-                    finding::wave_text({{workgroup.x, workgroup.y, workgroup.z}, stop.wave.wave})));
-    if (stop.cause == wave::WaveStopped::Cause::unsupported) throw Unsupported(message);
-    throw KernelAborted(message);
-  } catch (const wave::Hung& hung) {
-    for (wave::Observer* observer : system.observers) observer->launch_hangs(hung);
-    throw KernelHung(finding::printable(finding::shorten_name(kernel.display_name)) + " hangs");
-  }
 }
 
 }  // namespace
@@ -73,11 +40,9 @@ void Device::check_launch(const Kernel& kernel, const LaunchShape& shape) const 
 
 void Device::launch(const Kernel& kernel, const LaunchShape& shape,
                     std::span<const std::byte> arguments) {
-  const CheckedShape checked =
-      check_shape(target(), kernel, shape, system_->gpus[ordinal_].stack_limit);
-  const std::span<const std::byte> bytes = arguments_in(kernel, arguments);
-  std::ranges::copy(bytes, system_->dispatcher.begin_arguments(kernel).begin());
-  run(*system_, kernel, checked);
+  RunningLaunch launch(*this, kernel, shape, arguments);
+  launch.run(wave::pace::kToTheEnd);
+  launch.finish();
 }
 
 u32 Device::occupancy(const Kernel& kernel, u32 workgroup_size, u64 dynamic_lds_bytes) const {

@@ -40,7 +40,7 @@ Module& Device::load_module(std::span<const std::byte> image) {
   try {
     if (find_global(module, "amdgcn.device.init.kd"))
       if (const Kernel* constructors = find_kernel(module, "amdgcn.device.init"))
-        system_->streams.aside([&] { launch(*constructors, {}, {}); });
+        system_->order.aside([&] { launch(*constructors, {}, {}); });
   } catch (...) {
     unload_module(module);
     throw;
@@ -70,8 +70,8 @@ void Device::unload_module(Module& module) {
   system_->modules.erase(loaded);
   system_->sink.forget_code_addresses();
   system_->host_locator = {};  // another library may come to lie where this module's did
-  system_->streams.host_waits_for_all();
-  system_->streams.enter_again();
+  system_->order.host_waits_for_all();
+  system_->order.enter_next();
 }
 
 const Kernel* Device::find_kernel(Module& module, std::string_view name) {
@@ -91,7 +91,7 @@ bool Device::bind_managed_variable(Module& module, std::string_view name, u64 ad
   // In device code, the variable's own symbol is a pointer to its value.
   const std::optional<Global> pointer = find_global(module, name);
   if (!pointer || pointer->size != sizeof address) return false;
-  system_->streams.aside([&] { write(pointer->address, std::as_bytes(std::span(&address, 1))); });
+  system_->order.aside([&] { write(pointer->address, std::as_bytes(std::span(&address, 1))); });
   return true;
 }
 
@@ -104,7 +104,7 @@ void Device::allocate_managed_variables(Module& module) {
     const std::optional<Global> first = find_global(module, symbol);
     if (!first || first->size == 0 || module.managed.contains(name)) continue;
     const u64 address = allocate(MemoryKind::managed, first->size, "__managed__ " + name);
-    system_->streams.aside([&] {
+    system_->order.aside([&] {
       if (copy(address, first->address, first->size)) bind_managed_variable(module, name, address);
     });
     module.managed[name] = {address, first->size};

@@ -1,14 +1,10 @@
 #include "model/runtime/dispatcher.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
 
-#include "model/finding/text.hpp"
-#include "model/runtime/module.hpp"
 #include "model/wave/state/registers.hpp"
 
 namespace wavecheck::runtime {
@@ -49,31 +45,54 @@ const memory::Allocation& allocate_arguments(memory::AddressSpace& memory, u64 b
   return memory.allocate(MemoryKind::runtime, bytes, "the kernel's arguments", false);
 }
 
+u64 new_grid_state(const memory::Allocation& place, const CheckedShape& shape) {
+  const GridState state{.work_items = shape.work_items.volume(),
+                        .workgroups = shape.work_items.volume() / shape.workgroup.volume()};
+  std::memcpy(place.data, &state, sizeof state);
+  return place.address;
+}
+
+void write_packet(const Dispatcher::Seat& seat, const Kernel& kernel, const CheckedShape& shape) {
+  const DispatchPacket packet{
+      .workgroup_size = {static_cast<u16>(shape.workgroup.x), static_cast<u16>(shape.workgroup.y),
+                         static_cast<u16>(shape.workgroup.z)},
+      .work_items = shape.work_items,
+      .scratch_bytes = shape.scratch_bytes,
+      .lds_bytes = shape.lds_bytes,
+      .descriptor_address = kernel.descriptor_address,
+      .kernarg_address = seat.arguments->address};
+  std::memcpy(seat.packet.data, &packet, sizeof packet);
+}
+
 }  // namespace
 
 // Unoptimised kernels ask for every hidden argument, so asking for a service that is not modelled
 // proves nothing. They get an empty allocation, and the launch stops if they touch it.
 class Dispatcher::Decoys : public wave::Observer {
  public:
-  Decoys(memory::AddressSpace& memory, const memory::Allocation& grid_state)
+  Decoys(memory::AddressSpace& memory, const std::deque<Seat>& seats)
       : printf_buffer(memory.allocate(MemoryKind::runtime, 0,
                                       "buffered printf (build with -mprintf-kind=hostcall)")),
-        grid_state_(grid_state),
+        seats_(seats),
         memory_(memory) {}
 
   void stray_access(const wave::Site& site, const wave::StrayAccess& access) override {
     constexpr u64 kReach = 16 << 20;
     if (access.space != wave::Space::global || memory_.find(access.address) != nullptr) return;
-    for (const memory::Allocation* decoy : {&printf_buffer, &grid_state_})
-      if (access.address - decoy->address < kReach)
-        throw wave::WaveStopped(wave::WaveStopped::Cause::unsupported, decoy->name, site.wave,
+    const auto stop_if_near = [&](const memory::Allocation& decoy) {
+      if (access.address - decoy.address < kReach)
+        throw wave::WaveStopped(wave::WaveStopped::Cause::unsupported, decoy.name, site.wave,
                                 site.path());
+    };
+    stop_if_near(printf_buffer);
+    // A device library with another layout reaches past it.
+    for (const Seat& seat : seats_) stop_if_near(seat.grid_state);
   }
 
   const memory::Allocation& printf_buffer;
 
  private:
-  const memory::Allocation& grid_state_;  // a device library with another layout reaches past it
+  const std::deque<Seat>& seats_;
   const memory::AddressSpace& memory_;
 };
 
@@ -84,14 +103,10 @@ Dispatcher::Dispatcher(const Target& target, memory::AddressSpace& memory,
     : target_(target),
       memory_(memory),
       queue_(memory.allocate(MemoryKind::runtime, sizeof(HsaQueue), "the queue", false)),
-      packet_(memory.allocate(MemoryKind::runtime, sizeof(DispatchPacket), "the dispatch packet",
-                              false)),
-      grid_state_(memory.allocate(MemoryKind::grid_barrier, sizeof(GridState),
-                                  "this device library's layout of the grid barrier")),
-      arguments_(&allocate_arguments(memory, kUsualArgumentBytes)),
+      free_seats_{&add_seat()},
       memory_service_(memory, target.memory_bytes),
       hostcall_(memory, memory_service_, std::move(print)),
-      decoys_(std::make_unique<Decoys>(memory, grid_state_)),
+      decoys_(std::make_unique<Decoys>(memory, seats_)),
       observers_{decoys_.get(), &grid_barrier_},
       engine_(target, memory, options) {
   const HsaQueue queue;
@@ -102,18 +117,26 @@ Dispatcher::Dispatcher(const Target& target, memory::AddressSpace& memory,
 
 Dispatcher::~Dispatcher() = default;
 
-std::span<std::byte> Dispatcher::begin_arguments(const Kernel& kernel) {
-  const u64 bytes = kernel.info.kernarg_bytes + kArgumentPadding;
-  if (bytes > arguments_->size) {
-    const u64 old = arguments_->address;
-    arguments_ = &allocate_arguments(memory_, std::bit_ceil(bytes));
-    memory_.free(old);
-  }
-  std::memset(arguments_->data, 0, bytes);
-  return {arguments_->data, kernel.info.kernarg_bytes};
+Dispatcher::Seat& Dispatcher::add_seat() {
+  seats_.push_back(
+      {memory_.allocate(MemoryKind::runtime, sizeof(DispatchPacket), "the dispatch packet", false),
+       memory_.allocate(MemoryKind::grid_barrier, sizeof(GridState),
+                        "this device library's layout of the grid barrier"),
+       &allocate_arguments(memory_, kUsualArgumentBytes)});
+  return seats_.back();
 }
 
-u64 Dispatcher::hidden_value(Hidden which, const Kernel& kernel, const CheckedShape& shape) {
+Dispatcher::Seat& Dispatcher::take_seat() {
+  if (free_seats_.empty()) return add_seat();
+  Seat& seat = *free_seats_.back();
+  free_seats_.pop_back();
+  return seat;
+}
+
+void Dispatcher::give_back(Seat& seat) { free_seats_.push_back(&seat); }
+
+u64 Dispatcher::hidden_value(Hidden which, const Seat& seat, const Kernel& kernel,
+                             const CheckedShape& shape) {
   const Dim3 items = shape.work_items;
   const Dim3 group = shape.workgroup;
   switch (which) {
@@ -134,80 +157,61 @@ u64 Dispatcher::hidden_value(Hidden which, const Kernel& kernel, const CheckedSh
     case Hidden::hostcall_buffer: return hostcall_.address();
     case Hidden::printf_buffer: return decoys_->printf_buffer.address;
     case Hidden::heap: return memory_service_.library_state();
-    case Hidden::grid_state: return shape.cooperative ? new_grid_state(shape) : 0;
+    case Hidden::grid_state: return shape.cooperative ? new_grid_state(seat.grid_state, shape) : 0;
   }
   throw std::logic_error("a hidden argument has no value");
 }
 
-u64 Dispatcher::new_grid_state(const CheckedShape& shape) const {
-  const GridState state{.work_items = shape.work_items.volume(),
-                        .workgroups = shape.work_items.volume() / shape.workgroup.volume()};
-  std::memcpy(grid_state_.data, &state, sizeof state);
-  return grid_state_.address;
-}
-
-void Dispatcher::write_packet(const Kernel& kernel, const CheckedShape& shape) const {
-  const DispatchPacket packet{
-      .workgroup_size = {static_cast<u16>(shape.workgroup.x), static_cast<u16>(shape.workgroup.y),
-                         static_cast<u16>(shape.workgroup.z)},
-      .work_items = shape.work_items,
-      .scratch_bytes = shape.scratch_bytes,
-      .lds_bytes = shape.lds_bytes,
-      .descriptor_address = kernel.descriptor_address,
-      .kernarg_address = arguments_->address};
-  std::memcpy(packet_.data, &packet, sizeof packet);
-}
-
 void Dispatcher::abandon_launch() {
-  hostcall_.reset();
+  // The waves of a suspended launch may hold packets too.
+  if (free_seats_.size() + 1 == seats_.size()) hostcall_.reset();
   memory_service_.end_launch();
 }
 
-void Dispatcher::run(const Kernel& kernel, const CheckedShape& shape) {
-  for (const HiddenSlot& slot : kernel.hidden_slots) {
-    const u64 value = hidden_value(slot.value, kernel, shape);
-    std::memcpy(arguments_->data + slot.offset, &value, slot.size);
-  }
-  write_packet(kernel, shape);
+void Dispatcher::select(const Kernel& kernel, const CheckedShape& shape) {
   grid_barrier_.is_cooperative = shape.cooperative;
   grid_barrier_.asks_for_grid_state =
       std::ranges::count(kernel.hidden_slots, Hidden::grid_state, &HiddenSlot::value) != 0;
+}
+
+wave::PreparedLaunch Dispatcher::prepare(Seat& seat, const Kernel& kernel,
+                                         const CheckedShape& shape,
+                                         std::span<const std::byte> arguments) {
+  const u64 bytes = kernel.info.kernarg_bytes + kArgumentPadding;
+  if (bytes > seat.arguments->size) {
+    const u64 old = seat.arguments->address;
+    seat.arguments = &allocate_arguments(memory_, std::bit_ceil(bytes));
+    memory_.free(old);
+  }
+  std::memset(seat.arguments->data, 0, bytes);
+  std::ranges::copy(arguments, seat.arguments->data);
+  for (const HiddenSlot& slot : kernel.hidden_slots) {
+    const u64 value = hidden_value(slot.value, seat, kernel, shape);
+    std::memcpy(seat.arguments->data + slot.offset, &value, slot.size);
+  }
+  write_packet(seat, kernel, shape);
 
   const u32 resident =
       resident_workgroups(target_, kernel, static_cast<u32>(shape.workgroup.volume()),
                           shape.lds_bytes - kernel.descriptor.lds_bytes);
-  try {
-    engine_.run(
-        {.program = kernel.program,
-         .descriptor = kernel.descriptor,
-         .entry = kernel.descriptor_address + static_cast<u64>(kernel.descriptor.entry_offset),
-         .work_items = shape.work_items,
-         .workgroup_size = shape.workgroup,
-         .lds_bytes = shape.lds_bytes,
-         .scratch_bytes = shape.scratch_bytes,
-         .kernarg_address = arguments_->address,
-         .dispatch_packet_address = packet_.address,
-         .queue_address = queue_.address,
-         .dispatch_id = launches_++,
-         .resident_workgroups = resident,
-         .register_ecc = kernel.register_ecc,
-         .serve_host = [this] { hostcall_.serve(); },
-         .heap_requests = &hostcall_,
-         .observers = observers_,
-         .time_is_up = &time_is_up});
-  } catch (const GridBarrierGuard::Arrival& arrival) {
-    abandon_launch();
-    throw KernelMisuse(fmt::format(
-        "{} waits for its whole grid at {}, which needs a cooperative launch",
-        finding::shorten_name(kernel.display_name),
-        finding::place_of(kernel.module->locate(arrival.path).value_or(finding::Location{}))));
-  } catch (...) {
-    abandon_launch();
-    throw;
-  }
-  if (const std::optional<std::string> freed = memory_service_.end_launch())
-    throw KernelMisuse(
-        fmt::format("{} frees {}", finding::shorten_name(kernel.display_name), *freed));
+  return {.program = kernel.program,
+          .descriptor = kernel.descriptor,
+          .entry = kernel.descriptor_address + static_cast<u64>(kernel.descriptor.entry_offset),
+          .work_items = shape.work_items,
+          .workgroup_size = shape.workgroup,
+          .lds_bytes = shape.lds_bytes,
+          .scratch_bytes = shape.scratch_bytes,
+          .kernarg_address = seat.arguments->address,
+          .dispatch_packet_address = seat.packet.address,
+          .queue_address = queue_.address,
+          .dispatch_id = launches_++,
+          .resident_workgroups = resident,
+          .register_ecc = kernel.register_ecc,
+          .serve_host = [this] { hostcall_.serve(); },
+          .heap_requests = &hostcall_,
+          .observers = observers_,
+          .time_is_up = &time_is_up,
+          .must_pause = &must_pause};
 }
 
 }  // namespace wavecheck::runtime

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <span>
 #include <vector>
@@ -13,37 +14,50 @@
 namespace wavecheck::runtime {
 
 // Does what the driver and the command processor do for a launch: lays out the arguments and the
-// dispatch packet, and starts the engine. It reuses its memory, so that a launch allocates nothing.
+// dispatch packet, and provides the host's services.
 class Dispatcher {
  public:
+  // The memory of one launch that is under way. It is used again, so that a launch allocates none
+  // unless another is suspended.
+  struct Seat {
+    const memory::Allocation& packet;
+    const memory::Allocation& grid_state;
+    const memory::Allocation* arguments;
+  };
+
   Dispatcher(const Target& target, memory::AddressSpace& memory, wave::Engine::Options options,
              std::span<const std::unique_ptr<wave::Observer>> checkers,
              std::span<wave::Observer* const> others, Hostcall::Print print);
   ~Dispatcher();
 
-  // The zeroed argument segment of the next launch, for the caller to fill in.
-  std::span<std::byte> begin_arguments(const Kernel& kernel);
-  // Throws wave::WaveStopped, wave::Hung or KernelMisuse.
-  void run(const Kernel& kernel, const CheckedShape& shape);
+  Seat& take_seat();
+  void give_back(Seat& seat);
+  // `arguments` are those of the kernel's source.
+  wave::PreparedLaunch prepare(Seat& seat, const Kernel& kernel, const CheckedShape& shape,
+                               std::span<const std::byte> arguments);
+  // Before the waves of this launch run, if another's ran last.
+  void select(const Kernel& kernel, const CheckedShape& shape);
+  // One of these two ends each launch. The first names what it has freed and must not have.
+  std::optional<std::string> end_launch() { return memory_service_.end_launch(); }
+  void abandon_launch();
 
-  [[nodiscard]] const wave::Engine& engine() const { return engine_; }
+  [[nodiscard]] wave::Engine& engine() { return engine_; }
 
+  // Any thread may set these: see wave::PreparedLaunch.
   std::atomic<bool> time_is_up{false};
+  std::atomic<bool> must_pause{false};
 
  private:
   class Decoys;
 
-  u64 hidden_value(Hidden which, const Kernel& kernel, const CheckedShape& shape);
-  u64 new_grid_state(const CheckedShape& shape) const;
-  void abandon_launch();
-  void write_packet(const Kernel& kernel, const CheckedShape& shape) const;
+  Seat& add_seat();
+  u64 hidden_value(Hidden which, const Seat& seat, const Kernel& kernel, const CheckedShape& shape);
 
   const Target& target_;
   memory::AddressSpace& memory_;
   const memory::Allocation& queue_;
-  const memory::Allocation& packet_;
-  const memory::Allocation& grid_state_;
-  const memory::Allocation* arguments_;
+  std::deque<Seat> seats_;
+  std::vector<Seat*> free_seats_;
   MemoryService memory_service_;
   Hostcall hostcall_;
   std::unique_ptr<Decoys> decoys_;

@@ -29,7 +29,7 @@ System::System(const Target& for_target, Device::Options options)
       sink([this](std::span<const u64> path) { return locate(path); },
            std::move(options.on_finding), std::move(options.filter),
            [this] { return trace_host(); }),
-      checking{target, memory, sink, options.checks, &streams, &order},
+      checking{target, memory, sink, options.checks, &order},
       checkers(checkers_of(options)),
       profiler(target, [this](std::span<const u64> path) { return locate(path); }),
       on_coverage(options.on_coverage),
@@ -80,8 +80,9 @@ bool System::admits(const wave::HostAccess& access) const {
 }
 
 void System::finish_current_work() {
-  streams.host_waits_for(streams.mark());
-  streams.enter_again();
+  const std::shared_ptr<const check::Mark> done = order.current();
+  order.host_waits_for(*done);
+  order.enter_next(done->work.stream);
 }
 
 finding::Location System::locate(std::span<const u64> path) {

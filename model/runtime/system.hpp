@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "model/check/common/setup.hpp"
-#include "model/check/common/streams.hpp"
 #include "model/check/common/work_order.hpp"
 #include "model/check/profile/line_counter.hpp"
 #include "model/check/profile/profiler.hpp"
@@ -46,6 +45,7 @@ struct System {
   std::vector<Gpu> gpus;
   std::list<Module> modules;
   u64 modules_loaded = 0;
+  u64 latest_launch = 0;  // the dispatch id of the one whose waves ran last
 
   std::mutex locating;
   HostLocator host_locator;
@@ -54,7 +54,6 @@ struct System {
   Libraries libraries;
 
   check::Sink sink;
-  check::Streams streams;
   check::WorkOrder order;
   check::CheckerSetup checking;
   std::vector<std::unique_ptr<wave::Observer>> checkers;

@@ -23,20 +23,25 @@ Results results_of(const runtime::Device& device) {
           .profile = device.profile()};
 }
 
-Recorder::Launch::Launch(Recorder& recorder, const runtime::Kernel& kernel) : recorder_(recorder) {
+Recorder::Launch::Launch(Recorder& recorder, const runtime::Kernel& kernel)
+    : recorder_(recorder), kernel_(kernel) {
+  resume();
   ProcessPage& page = recorder.writer_.page();
-  if (kernel.display_name != recorder.latest_kernel_) {
-    recorder.latest_kernel_ = kernel.display_name;
-    store(page.kernel, kernel.display_name);
-    if (recorder.kernels_.insert(kernel.display_name).second) {
-      recorder.writer_.append({.kernels = {kernel.display_name}});
-      // It may bring approximate instructions. Asking after every launch would be slow.
-      recorder.has_news_ = true;
-    }
-  }
-  if (recorder.settings_.profile) recorder.has_news_ = true;
   ++page.launches;
   ++page.running;
+}
+
+void Recorder::Launch::resume() {
+  const std::string& name = kernel_.display_name;
+  if (recorder_.settings_.profile) recorder_.has_news_ = true;
+  if (name == recorder_.latest_kernel_) return;
+  recorder_.latest_kernel_ = name;
+  store(recorder_.writer_.page().kernel, name);
+  if (recorder_.kernels_.insert(name).second) {
+    recorder_.writer_.append({.kernels = {name}});
+    // It may bring approximate instructions. Asking after every launch would be slow.
+    recorder_.has_news_ = true;
+  }
 }
 
 Recorder::Launch::~Launch() { --recorder_.writer_.page().running; }

@@ -26,8 +26,12 @@ class Recorder {
     Launch(const Launch&) = delete;
     ~Launch();
 
+    // It is the running one again.
+    void resume();
+
    private:
     Recorder& recorder_;
+    const runtime::Kernel& kernel_;
   };
 
   // Throws std::runtime_error if there is a run that this process cannot report to.

@@ -1,5 +1,6 @@
 #include "model/spool/settings.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 #include <limits>
@@ -17,6 +18,7 @@ constexpr const char* kSpool = "WAVECHECK_SPOOL";
 constexpr const char* kFilter = "WAVECHECK_FILTER";
 constexpr const char* kDeadline = "WAVECHECK_DEADLINE";
 constexpr const char* kConfigs = "WAVECHECK_CONFIGS";
+constexpr const char* kDevices = "WAVECHECK_DEVICES";
 constexpr const char* kCoverage = "WAVECHECK_COVERAGE";
 constexpr const char* kProfile = "WAVECHECK_PROFILE";
 
@@ -50,7 +52,8 @@ Settings Settings::from_environment() {
           number_of(kProfile, 1U) != 0,
           number_of(kCoverage, 1U) != 0,
           text_of(kFilter),
-          number_of<std::uint32_t>(kConfigs)};
+          number_of<std::uint32_t>(kConfigs),
+          std::max(number_of(kDevices, kMaxDevices), 1U)};
 }
 
 std::map<std::string, std::string> Settings::to_environment() const {
@@ -63,6 +66,7 @@ std::map<std::string, std::string> Settings::to_environment() const {
           {kFilter, filter},
           {kDeadline, std::to_string(deadline.time_since_epoch().count())},
           {kConfigs, std::to_string(configs)},
+          {kDevices, std::to_string(devices)},
           {kCoverage, coverage ? "1" : "0"},
           {kProfile, profile ? "1" : "0"}};
 }

@@ -9,6 +9,7 @@
 namespace wavecheck::spool {
 
 constexpr std::uint32_t kMaxThreads = 1024;
+constexpr std::uint32_t kMaxDevices = 64;
 
 using Clock = std::chrono::steady_clock;  // the same in all processes
 
@@ -26,6 +27,7 @@ struct Settings {
   bool coverage = false;
   std::string filter;         // as finding::Filter::to_text
   std::uint32_t configs = 0;  // the most that a Triton autotuner tries; 0: as many as are cheap
+  std::uint32_t devices = 1;
 
   // Throws std::invalid_argument if a variable holds no number where one belongs.
   static Settings from_environment();

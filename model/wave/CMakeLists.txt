@@ -69,6 +69,7 @@ wavecheck_library(wave
     lowering/value_flow.cpp
     schedule/dispatch.cpp
     schedule/engine.cpp
+    schedule/execution.cpp
     schedule/repetition.cpp
     schedule/worker.cpp
     schedule/workgroup.cpp

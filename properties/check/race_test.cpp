@@ -180,41 +180,34 @@ TEST_CASE("random accesses race if, and only if, a comparison of all pairs says 
 }
 
 TEST_CASE("work in two streams races until something orders it") {
-  constexpr Streams::Id kFirst = 10, kSecond = 11;
   Bench bench(target_named("gfx942"), 1, 0);
-  Streams& streams = bench.device.system().streams;
+  WorkOrder& order = bench.device.system().order;
   const u64 data = bench.zeros(), flags = bench.zeros(), out = bench.zeros();
   const std::array<std::byte, 1> one{std::byte{1}};
   const std::map<std::string, std::function<void()>> works{
       {"kernel", [&] { bench.launch("lds_bytes", kWorkgroups, data, flags, out); }},
       {"fill", [&] { REQUIRE(bench.device.fill(out + 100, one, 1)); }}};
   const std::string first = GENERATE("kernel", "fill"), second = GENERATE("kernel", "fill");
-  const bool blocking = GENERATE(true, false);
-  streams.enter(kFirst, blocking);
+  const auto enter_new_stream = [&](const std::vector<const Mark*>& after) {
+    const std::shared_ptr<Mark> mark = order.submit(order.new_stream());
+    mark->follow(nullptr, after);
+    order.enter(mark, order.host_view());
+    return mark;
+  };
+  const auto event = enter_new_stream({});
   works.at(first)();
-  const Streams::Mark event = streams.mark();
 
   bool ordered = true;
+  std::shared_ptr<const Mark> awaited = enter_new_stream({});
   SECTION("nothing") { ordered = false; }
-  SECTION("the host waits for an event") { streams.host_waits_for(event); }
-  SECTION("the host waits for the device") { streams.host_waits_for_all(); }
+  SECTION("the host waits for an event") { order.host_waits_for(*event); }
+  SECTION("the host waits for the device") { order.host_waits_for_all(); }
   SECTION("the host waits for the wrong stream") {
-    streams.enter(kSecond, blocking);
-    streams.host_waits_for(streams.mark());
+    order.host_waits_for(*awaited);
     ordered = false;
   }
-  SECTION("an event, by way of a third stream") {
-    streams.enter(kSecond + 1, blocking);
-    streams.wait_for(event);
-    const Streams::Mark relayed = streams.mark();
-    streams.enter(kSecond, blocking);
-    streams.wait_for(relayed);
-  }
-  SECTION("work in the null stream") {
-    streams.enter(Streams::kNull);
-    ordered = blocking;
-  }
-  streams.enter(kSecond, blocking);
+  SECTION("an event, by way of a third stream") { awaited = enter_new_stream({event.get()}); }
+  enter_new_stream({awaited.get()});
   works.at(second)();
   CHECK(bench.take_kinds() == (ordered ? Kinds{} : Kinds{Kind::global_race}));
 }

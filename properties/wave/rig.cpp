@@ -5,6 +5,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "model/wave/schedule/execution.hpp"
 #include "model/wave/translate/translator.hpp"
 #include "properties/wave/assembler.hpp"
 
@@ -126,7 +127,9 @@ void Rig::run_bare(const std::string& code) {
   launch.descriptor.mode = mode.bits;
   launch.observers = observers;
   Engine engine(target_, memory_, options);
-  engine.run(launch);
+  Execution execution(engine, launch);
+  execution.run(pace::kToTheEnd);
+  execution.finish();
   approximate_ = engine.approximate_instructions();
 }
 

@@ -10,7 +10,6 @@
 
 namespace wavecheck::check {
 
-class Streams;
 class WorkOrder;
 
 // What a checker is given. All that it refers to outlives the checker.
@@ -19,8 +18,7 @@ struct CheckerSetup {
   const memory::AddressSpace& memory;
   Sink& sink;
   Selection selection;
-  const Streams* streams = nullptr;  // null: all work is in one stream
-  WorkOrder* order = nullptr;        // likewise
+  WorkOrder* order = nullptr;  // null: all work is in one stream
 };
 
 }  // namespace wavecheck::check

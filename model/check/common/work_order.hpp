@@ -89,6 +89,8 @@ class WorkOrder {
   [[nodiscard]] Order order_of(Work work) const;
   // The current work has read a flag that this other one wrote. Any thread.
   void hear_from(const Mark& writer);
+  // It may have read a flag that the host wrote, and so comes after all that the host waited for.
+  void hear_from_host() { current_->host_ = host_; }
   // Whether it comes before the current work, all that is queued, and all that is still to come.
   [[nodiscard]] bool is_settled(Work work) const { return known_to_all_.includes(work); }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "model/check/common/streams.hpp"
 #include "model/finding/text.hpp"
 #include "model/wave/interface/launch.hpp"
 
@@ -64,15 +63,13 @@ std::string message_of(const Hung& hung) {
   return message;
 }
 
-void report_hang(Sink& sink, const Hung& hung, bool in_own_stream) {
+void report_hang(Sink& sink, const Hung& hung) {
   const std::vector<Group> groups = groups_of(hung);
   const Hung::Place& first = *groups.at(0)[0];
   const wave::Operation operation{.address = first.path[0]};
   const wave::Site site{first.wave, operation, std::span(first.path).subspan(1)};
   sink.report({finding::Kind::hang, site, 0}, [&] {
     Sink::Description description{message_of(hung)};
-    if (in_own_stream && hung.cause != Hung::Cause::barrier)
-      description.message += " (in the model, later work of other streams waits for this kernel)";
     for (const Group& group : std::span(groups).first(std::min(groups.size(), kMostPlaces)))
       description.remarks.push_back({group[0]->path, text_of(group)});
     if (groups.size() > kMostPlaces)
@@ -86,10 +83,7 @@ class HangChecker : public wave::Observer {
  public:
   explicit HangChecker(const CheckerSetup& setup) : setup_(setup) {}
 
-  void launch_hangs(const Hung& hung) override {
-    report_hang(setup_.sink, hung,
-                setup_.streams != nullptr && setup_.streams->current().stream != Streams::kNull);
-  }
+  void launch_hangs(const Hung& hung) override { report_hang(setup_.sink, hung); }
 
  private:
   CheckerSetup setup_;

@@ -148,6 +148,10 @@ FlagUse flag_use_of(const wave::Operation& entry) {
       use.in_lds |= note->acquires_in_lds;
       use.global |= note->acquires_globally;
       use.plain |= note->acquires_globally && note->style.reach < Scope::device;
+      const MemoryEffect& memory = note->memory;
+      if (memory.role == Role::store) use.of_stores = std::max(use.of_stores, note->style.declared);
+      if (memory.writes_back) use.of_write_backs = std::max(use.of_write_backs, memory.scope);
+      if (memory.invalidates) use.of_invalidations = std::max(use.of_invalidations, memory.scope);
     }
     pending.insert(pending.end(), {operation->next, operation->target});
   }

@@ -95,6 +95,11 @@ struct FlagUse {
   bool in_lds = false;
   bool global = false;
   bool plain = false;  // a global one, with a load that shows no scope
+
+  // The widest scopes that its code has, for kernels in other streams.
+  Scope of_stores = Scope::wave;
+  Scope of_write_backs = Scope::wave;
+  Scope of_invalidations = Scope::wave;
 };
 
 // Of all code that `entry` leads to, whose notes must be complete.

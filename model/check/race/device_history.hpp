@@ -1,124 +1,125 @@
-// What has been done to global memory since the host last knew that all work was finished.
+// What has been done to global memory and may still race: by launches, copies and fills.
 #pragma once
 
-#include <deque>
-#include <optional>
-#include <string>
+#include <map>
+#include <mutex>
 #include <string_view>
+#include <unordered_map>
+#include <vector>
 
 #include "model/check/common/setup.hpp"
-#include "model/check/common/streams.hpp"
 #include "model/check/race/code_paths.hpp"
 #include "model/check/race/line_table.hpp"
-#include "model/check/race/release.hpp"
+#include "model/check/race/streams/crowded_lines.hpp"
+#include "model/check/race/streams/past_launch.hpp"
+#include "model/check/race/streams/transfers.hpp"
 
 namespace wavecheck::check::race {
 
-struct AccessEntry {
-  u64 bytes;
-  AccessEntry* next;
-  Stamp stamp;
-};
-
-// What the writers of a flag in these bytes have released, in this launch.
+// What the writers of a flag in these bytes have released.
 struct FlagEntry {
   u64 bytes;
   FlagEntry* next;
   const Link* link;
 };
 
-struct PastLaunch {
-  u32 first_workgroup;  // the Stamp::workgroup of its workgroup 0
-  wave::Dim3 grid;
-  u64 entry;
-  Streams::Work work;
-  // Whether no stream or event orders it before the running launch. That is cleared when the
-  // running launch reads a flag which this one wrote.
-  mutable std::atomic<bool> concurrent{false};
-
-  // Whether one of its waves made that access.
-  [[nodiscard]] bool holds(const Stamp& stamp) const {
-    return stamp.workgroup >= first_workgroup && stamp.workgroup - first_workgroup < grid.volume();
-  }
-};
-
-// One side of a copy or a fill. The rows of a 2D or 3D one come one by one, and are gathered here.
-struct Transfer {
-  u64 address;
-  u64 bytes;  // from the first to the last
-  AccessKind kind;
-  Streams::Work work;
-  std::string call;
-  std::vector<u64> path;  // of that call, as Sink::host_path
-
-  u64 width = bytes;
-  u64 rows = 1;  // of all slices
-  u64 pitch = bytes;
-  u64 rows_in_slice = ~u64{0}, slice_pitch = ~u64{0};  // until there is a second slice
-
-  // False unless the row continues the pattern.
-  bool add_row(const Transfer& row);
-  // Its first byte in this range, if it has one there.
-  [[nodiscard]] std::optional<u64> first_byte_in(u64 start, u64 count) const;
-
- private:
-  [[nodiscard]] u64 row_at(u64 index) const {
-    return address + index / rows_in_slice * slice_pitch + index % rows_in_slice * pitch;
-  }
-};
-
+// The history is dropped only when the host has waited for all of it.
 class DeviceHistory {
  public:
-  DeviceHistory(const CheckerSetup& setup, const Streams& streams)
-      : setup_(setup), streams_(streams) {}
+  DeviceHistory(const CheckerSetup& setup, WorkOrder& order) : setup_(setup), order_(order) {}
 
-  // These three come between launches.
+  // These come while no wave runs.
   void begin_launch(const wave::PreparedLaunch& launch);
+  void resume_launch(const wave::PreparedLaunch& launch);
+  void end_launch(const wave::PreparedLaunch& launch);
   void host_access(AccessKind kind, u64 address, u64 bytes, std::string_view call);
+  // The current work comes after whatever has written these bytes.
+  void value_awaited(u64 address, u64 bytes);
   void forget(u64 allocation_address);
 
-  [[nodiscard]] u32 launch_number() const { return launch_number_; }
-  [[nodiscard]] const PastLaunch& running() const { return launches_.back(); }
+  // The rest are for any thread.
+
+  // Changes whenever other work may have run, or allocations have come and gone.
+  [[nodiscard]] u64 turn() const { return turn_; }
+  [[nodiscard]] u32 launch_number() const { return running().number; }
+  [[nodiscard]] const PastLaunch& running() const { return *running_->launch; }
   [[nodiscard]] const PastLaunch& launch_of(const Stamp& stamp) const;
   [[nodiscard]] std::vector<u64> path_of(const Stamp& stamp) const {
     return code_paths.path_of(stamp.code, launch_of(stamp).entry);
   }
-  [[nodiscard]] bool has_concurrent_launches() const { return has_concurrent_launches_; }
-  // The transfers that are not ordered before the running launch, by rising address.
-  [[nodiscard]] const std::vector<const Transfer*>& concurrent_transfers() const {
-    return concurrent_transfers_;
+
+  // If not, the current work comes after everything else in the history.
+  [[nodiscard]] bool has_concurrent_work() const { return has_concurrent_work_; }
+  // How that launch stands to the current work.
+  [[nodiscard]] Order order_of(const PastLaunch& launch) const;
+  [[nodiscard]] bool is_concurrent(const Transfer& transfer) const {
+    return order_.order_of(transfer.mark->work) == Order::concurrent;
   }
-  // One of those that conflicts with such an access, or null.
-  [[nodiscard]] const Transfer* conflicting_transfer(AccessKind kind, u64 address, u64 bytes) const;
+  // The current work has read a flag that this has written.
+  void hear_from(const PastLaunch& launch);
+  void hear_from(const Transfer& transfer);
+  // A wave of the running launch has acquired the flag's link.
+  void note_acquired(const FlagEntry& flag);
+  // Whether a launch that the current work follows had acquired this access of `launch`.
+  bool was_acquired_before(Links& searcher, const PastLaunch& launch, const Stamp& access) const;
+
+  // Whether the target's instructions tell the system's scope from the device's.
+  [[nodiscard]] bool shows_system_scope() const {
+    return setup_.target.cache_control != CacheControl::bypass_bits;
+  }
+
+  // What has been released to each barrier of the running launch's grid. It needs grid_mutex.
+  std::map<u32, const Link*>& grid_barriers() { return running_->grid_barriers; }
 
   LineTable<AccessEntry> accesses;
+  CrowdedLines crowded_lines;
+  Transfers transfers;
   LineTable<FlagEntry> flags;
   LinkStore links;
   CodePaths code_paths;
-  // What has been released to each barrier of the grid.
   std::mutex grid_mutex;
-  std::map<u32, const Link*> grid_barriers;
 
  private:
-  void drop_finished_work();
-  [[nodiscard]] bool follows_all_launches() const;
-  bool find_concurrent_launches();
+  // What a launch needs only until it ends.
+  struct UnderWay {
+    PastLaunch* launch;
+    std::map<u32, const Link*> grid_barriers;
+    std::atomic<bool> has_heard{false};
+    std::map<const FlagEntry*, const Link*> acquired;
+  };
+
+  void begin_turn();
+  void clear();
+  void drop_links();
+  void drop_launches_without_accesses();
   template <class Visit>
-  void for_each_concurrent_transfer(Visit visit) const;
-  std::vector<u64> path_of_call(const std::deque<Transfer>& own, const Transfer& transfer);
+  void for_each_access(const memory::Allocation& allocation, u64 address, u64 bytes,
+                       bool with_reads, const Visit& visit);
   void check_against_kernels(const memory::Allocation& allocation, const Transfer& transfer);
+  void hear_all_of(const PastLaunch& launch);
+  std::vector<u64> path_of_call(const Transfer& transfer);
 
   CheckerSetup setup_;
-  const Streams& streams_;
-  u32 launch_number_ = 0;
+  WorkOrder& order_;
+
+  std::vector<std::unique_ptr<PastLaunch>> launches_;  // in the order of their beginning
+  std::size_t launches_at_next_sweep_ = 0;
+  std::unordered_map<u64, UnderWay> under_way_;  // by dispatch id
+  UnderWay* running_ = nullptr;
+  u32 launches_begun_ = 0;
   u64 next_workgroup_ = 0;
   u64 host_calls_ = 0;
-  std::deque<PastLaunch> launches_;
-  Streams::Mark latest_launches_;
-  bool has_concurrent_launches_ = false;
-  std::map<Streams::Id, std::deque<Transfer>> transfers_;  // oldest first
-  std::vector<const Transfer*> concurrent_transfers_;
-  std::vector<u64> furthest_ends_;  // the greatest end among the first i + 1 of those
+
+  // All in the history is, or comes before, one of these: a number for each stream.
+  std::map<StreamId, u64> frontier_;
+  bool has_concurrent_work_ = false;
+  u64 turn_ = 0;
+  std::atomic<u64> epoch_{0};  // changes whenever an answer of order_of may
+
+  std::vector<const PastLaunch*> with_links_;  // those that have begun since links were dropped
+  std::vector<const PastLaunch*> acquirers_;   // those of them with PastLaunch::acquired
+  Links own_links_{links};
+  std::mutex acquiring_;
 };
 
 }  // namespace wavecheck::check::race

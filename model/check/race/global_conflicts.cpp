@@ -66,20 +66,6 @@ GlobalHistory::Fate GlobalHistory::meet(const Current& current, Line& line,
   return Fate::stays;
 }
 
-GlobalHistory::Fate GlobalHistory::meet_other_launch(const Current& current, Line& line,
-                                                     const Stamp& other, u64 bytes) {
-  const Style style = current.stamp.style;
-  if (!device_.has_concurrent_launches() || !device_.launch_of(other).concurrent)
-    return style.is_like(other.style) || style.is_plain(AccessKind::write) ? Fate::replaced
-                                                                           : Fate::stays;
-  const Conflict conflict = conflict_of(style, other.style, Scope::device);
-  if (conflict != Conflict::none)
-    report_conflict(current, line, other, bytes, conflict, Gap::streams);
-  else if (current.note.acquires_globally && other.style.kind != AccessKind::read)
-    device_.launch_of(other).concurrent = false;
-  return Fate::stays;
-}
-
 // A read gets the same value in either order if the store rewrites what is there. So it does if it
 // comes after another store of that value, as where several waves fill a table and each reads it
 // back. If those stores differ, their own race is reported.
@@ -196,7 +182,7 @@ Race GlobalHistory::race_with(const Current& current, const Stamp& other, u64 li
   const LaneMask lanes =
       current.frees ? access.lanes : lanes_in(access, current.start, line, bytes);
   const bool within = other.workgroup == current.stamp.workgroup;
-  const bool other_reads = other.style.kind == AccessKind::read && gap != Gap::streams;
+  const bool other_reads = other.style.kind == AccessKind::read && !is_between_streams(gap);
   return {.kind = access.kind,
           .declared = current.stamp.style.declared,
           .frees = current.frees,
@@ -211,27 +197,6 @@ Race GlobalHistory::race_with(const Current& current, const Stamp& other, u64 li
           .other = other,
           .reading_lanes = other_reads ? reporter_.lanes_of(other, line, bytes) : lanes,
           .is_on_flag = touches_one_word(access)};
-}
-
-void GlobalHistory::check_transfers(const Current& current) {
-  const wave::Access& access = current.access;
-  // A kernel may wait for a flag that a copy sets.
-  if (current.stamp.style.polls) return;
-  if (!device_.conflicting_transfer(access.kind, access.allocation->address,
-                                    access.allocation->size))
-    return;
-  wave::for_each_lane(access.lanes, [&](u32 lane) {
-    const u64 address = access.base + access.offsets[lane];
-    if (const Transfer* transfer = device_.conflicting_transfer(access.kind, address, access.bytes))
-      reporter_.report(current.site, {.kind = access.kind,
-                                      .bytes = access.bytes,
-                                      .lanes = wave::lane_bit(lane),
-                                      .allocation = access.allocation,
-                                      .offset = address - access.allocation->address,
-                                      .gap = Gap::streams,
-                                      .other = Stamp{.style = Style{.kind = transfer->kind}},
-                                      .transfer = transfer});
-  });
 }
 
 }  // namespace wavecheck::check::race

@@ -7,7 +7,6 @@
 namespace wavecheck::check::race {
 
 void GlobalFlags::begin_launch(FlagUse flags) {
-  table_.catch_up();
   flag_use_ = flags;
   last_poll_ = {};
 }
@@ -75,6 +74,7 @@ void GlobalFlags::finish(u32 wave) {
         order_.pass_grid_barrier(wave, entry->link);
       } else {
         order_.acquire(wave, entry->link);
+        device_.note_acquired(*entry);
       }
     }
   }

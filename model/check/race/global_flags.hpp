@@ -11,10 +11,13 @@ namespace wavecheck::check::race {
 
 class GlobalFlags {
  public:
-  GlobalFlags(DeviceHistory& device, WorkgroupOrder& order) : order_(order), table_(device.flags) {}
+  GlobalFlags(DeviceHistory& device, WorkgroupOrder& order)
+      : device_(device), order_(order), table_(device.flags) {}
 
   void begin_launch(FlagUse flags);
-  // Whether the kernel has any load that may read a flag. If not, `access` need not be called.
+  void catch_up() { table_.catch_up(); }
+  [[nodiscard]] const FlagUse& use() const { return flag_use_; }
+  // Whether anyone may read the kernel's flags, or it theirs. If not, `access` need not be called.
   [[nodiscard]] bool are_read() const { return flag_use_.global; }
   // Before the data moves, and after it.
   void access(const wave::Site& site, const AccessNote& note, const wave::Access& access,
@@ -39,6 +42,7 @@ class GlobalFlags {
   bool may_be_flag_write(const wave::Site& site, const wave::Access& access, const Stamp& stamp);
   void publish(FlagEntry*& head, u64 bytes, const Link* link);
 
+  DeviceHistory& device_;
   WorkgroupOrder& order_;
   LineTable<FlagEntry>::Cursor table_;
   FlagUse flag_use_;

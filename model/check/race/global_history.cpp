@@ -10,12 +10,6 @@ namespace {
 constexpr u64 kWholeLine = ~u64{0};
 constexpr std::size_t kLongestList = 48;  // up to which a line may keep all its reads
 
-// Accesses of such a style do not race with each other: see LineTable::Page::settled.
-bool may_settle(Style style) {
-  return style.is_plain(AccessKind::read) ||
-         (style.kind == AccessKind::atomic && style.declared >= Scope::device && !style.rounds);
-}
-
 // Test data is often constant, and then stores change nothing by mere chance. That is taken to be
 // so if all lanes store one value, unless they store it to one place and it is not zero.
 bool looks_constant(const wave::Access& store) {
@@ -68,9 +62,12 @@ GlobalHistory::GlobalHistory(DeviceHistory& device, WorkgroupOrder& order, Repor
       flags_(device, order),
       checks_(checks) {}
 
-void GlobalHistory::begin_launch(FlagUse flags) {
+// Other work may have run since the last access, and allocations may have gone.
+void GlobalHistory::catch_up() {
+  turn_ = device_.turn();
   accesses_.catch_up();
-  flags_.begin_launch(flags);
+  flags_.catch_up();
+  with_transfers_.fill({});
 }
 
 Stamp GlobalHistory::stamp_of(const wave::Site& site, const AccessNote& note, Style style) {
@@ -81,6 +78,7 @@ Stamp GlobalHistory::stamp_of(const wave::Site& site, const AccessNote& note, St
 
 void GlobalHistory::access(const wave::Site& site, const AccessNote& note, Style style,
                            const wave::Access& access) {
+  if (turn_ != device_.turn()) catch_up();
   const memory::Allocation& allocation = *access.allocation;
   style.rewrites =
       access.changes_nothing && style.is_plain(AccessKind::write) && !looks_constant(access);
@@ -88,7 +86,7 @@ void GlobalHistory::access(const wave::Site& site, const AccessNote& note, Style
                   access.base - allocation.address};
   if (flags_.are_read()) flags_.access(site, note, access, current.stamp);
   if (!checks_ || allocation.kind == memory::MemoryKind::grid_barrier) return;
-  if (!device_.concurrent_transfers().empty()) check_transfers(current);
+  if (device_.has_concurrent_work()) check_transfers(current);
   if (access.kind == AccessKind::write) marker_.begin(current.stamp.workgroup);
   if (note.memory.role == MemoryEffect::Role::load)
     note_lanes(note, access, current.start, current.stamp);
@@ -126,6 +124,7 @@ void GlobalHistory::access(const wave::Site& site, const AccessNote& note, Style
 void GlobalHistory::free(const wave::Site& site, const AccessNote& note,
                          const memory::Allocation& block, u32 lane) {
   if (!checks_) return;
+  if (turn_ != device_.turn()) catch_up();
   static constexpr std::array<u32, wave::kMaxLanes> kOffsets{};
   const wave::Access access{wave::Space::global, AccessKind::write, 0, wave::lane_bit(lane), &block,
                             block.address,       kOffsets};
@@ -196,6 +195,8 @@ void GlobalHistory::touch(const Current& current, Page& page, u64 number, u64 by
     is_written |= entry.stamp.style.kind != AccessKind::read;
     link = &entry.next;
   }
+  if (line.in_other_streams > CrowdedLines::kMostInList) set_crowd_aside(current, line);
+  if (!device_.crowded_lines.is_empty()) meet_crowd(current, line);
   if (line.needs_displaced_reads) restore_displaced_reads(current, line);
 
   // Where reads may be unused, one cannot stand for another.
@@ -351,7 +352,7 @@ void GlobalHistory::settle(const Current& current, Page& page, const Line& line)
     const Style style = entry->stamp.style;
     const bool of_this_launch = device_.running().holds(entry->stamp);
     if (style.kind != kind || (kind == AccessKind::atomic && !may_settle(style))) {
-      if (!of_this_launch && !device_.has_concurrent_launches()) continue;
+      if (!of_this_launch && !device_.has_concurrent_work()) continue;
       enough = 0;
       break;
     }

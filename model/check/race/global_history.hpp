@@ -5,9 +5,12 @@
 // of a shared input, a byte keeps those of two waves and two workgroups. That is enough to find a
 // race, since the next writer differs from at least one of the two.
 //
-// global_history.cpp keeps the lists, and global_conflicts.cpp judges a pair of accesses.
+// global_history.cpp keeps the lists, global_conflicts.cpp judges a pair of accesses of one launch,
+// and streams/other_work.cpp judges an access against other launches and copies.
 #pragma once
 
+#include <array>
+#include <optional>
 #include <vector>
 
 #include "model/check/race/device_history.hpp"
@@ -28,7 +31,7 @@ class GlobalHistory {
   GlobalHistory(const GlobalHistory&) = delete;
   GlobalHistory& operator=(const GlobalHistory&) = delete;
 
-  void begin_launch(FlagUse flags);
+  void begin_launch(FlagUse flags) { flags_.begin_launch(flags); }
   void begin_workgroup() {
     displaced_.clear();
     repeated_.clear();
@@ -83,6 +86,8 @@ class GlobalHistory {
     u64 by_other_workgroup = 0;
     u64 by_two_workgroups = 0;
 
+    u32 in_other_streams = 0;  // harmless entries of concurrent launches, which stay
+
     AbsorbedBytes taken_over;   // from the entries that the access replaces
     bool lanes_differ = false;  // it replaces a read of its own by other lanes
 
@@ -106,6 +111,7 @@ class GlobalHistory {
     LineValues before;
   };
 
+  void catch_up();
   [[nodiscard]] Stamp stamp_of(const wave::Site& site, const AccessNote& note, Style style);
   bool touch_whole(const Current& current, AccessEntry*& head, u64 number);
   void touch(const Current& current, Page& page, u64 number, u64 bytes);
@@ -121,7 +127,6 @@ class GlobalHistory {
   // Reports a race with the entry, if there is one. Says what becomes of the entry in the bytes
   // that both touch.
   Fate meet(const Current& current, Line& line, const AccessEntry& entry);
-  Fate meet_other_launch(const Current& current, Line& line, const Stamp& other, u64 bytes);
   Fate report_read_and_write(const Current& current, Line& line, const Stamp& other, u64 bytes,
                              Gap gap);
   void report_conflict(const Current& current, const Line& line, const Stamp& other, u64 bytes,
@@ -131,6 +136,15 @@ class GlobalHistory {
   void judge_suspects(const Current& current);
   u64 bytes_with_known_value(const Current& current, const Line& line);
   u64 bytes_stored_by_others(const Current& current, const Line& line);
+
+  Fate meet_other_launch(const Current& current, Line& line, const Stamp& other, u64 bytes);
+  std::optional<Gap> gap_to_signalled(const Current& current, const PastLaunch& launch,
+                                      const Stamp& other);
+  [[nodiscard]] bool needs_system_scope(const Current& current, const PastLaunch& other,
+                                        const PastLaunch& accessor) const;
+  void set_crowd_aside(const Current& current, const Line& line);
+  void meet_crowd(const Current& current, Line& line);
+  bool may_meet_transfers(const memory::Allocation& allocation);
   void check_transfers(const Current& current);
 
   DeviceHistory& device_;
@@ -146,7 +160,16 @@ class GlobalHistory {
   std::vector<Suspect> suspects_;
   std::vector<LateSuspect> late_suspects_;
   bool checks_;
+  u64 turn_ = 0;  // see DeviceHistory::turn
+  // Recent answers of may_meet_transfers.
+  std::array<std::pair<const memory::Allocation*, bool>, 13> with_transfers_{};
 };
+
+// Accesses of such a style do not race with each other: see LineTable::Page::settled.
+inline bool may_settle(Style style) {
+  return style.is_plain(AccessKind::read) ||
+         (style.kind == AccessKind::atomic && style.declared >= Scope::device && !style.rounds);
+}
 
 // Whether an access can stand for an earlier one that it comes after: all that races with the
 // earlier one then races with it too.

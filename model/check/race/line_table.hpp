@@ -4,6 +4,7 @@
 
 #include <array>
 #include <map>
+#include <span>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -47,7 +48,7 @@ class LineTable {
    public:
     explicit Cursor(LineTable& table) : table_(table), memory_(table.arena_) {}
 
-    // Must come before the first use in each launch.
+    // Must come before the first use in each launch, and again after it was suspended.
     void catch_up() {
       if (memory_.catch_up()) {
         spare_ = nullptr;
@@ -107,6 +108,14 @@ class LineTable {
     const auto found = slots_.find(allocation.address);
     return found == slots_.end() ? nullptr : reinterpret_cast<Slot*>(found->second->data());
   }
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (const auto& [address, slots] : slots_)
+      for (const Slot& slot : std::span(reinterpret_cast<Slot*>(slots->data()), slots->count))
+        if (const Page* page = slot.load(std::memory_order_relaxed))
+          for (const Entry* entry : page->lines)
+            for (; entry != nullptr; entry = entry->next) visit(*entry);
+  }
   void forget(u64 allocation_address) { slots_.erase(allocation_address); }
   void clear() {
     slots_.clear();
@@ -114,18 +123,21 @@ class LineTable {
   }
 
  private:
+  struct Slots : memory::Storage {
+    explicit Slots(u64 pages) : Storage(pages * sizeof(Slot), 0, Use::sparse), count(pages) {}
+
+    u64 count;
+  };
+
   Slot* slots_of(const memory::Allocation& allocation) {
     const std::scoped_lock lock(mutex_);
-    std::unique_ptr<memory::Storage>& slots = slots_[allocation.address];
-    if (!slots)
-      slots = std::make_unique<memory::Storage>(
-          (allocation.size / (kLineBytes * kPageLines) + 1) * sizeof(Slot), 0,
-          memory::Storage::Use::sparse);
+    std::unique_ptr<Slots>& slots = slots_[allocation.address];
+    if (!slots) slots = std::make_unique<Slots>(allocation.size / (kLineBytes * kPageLines) + 1);
     return reinterpret_cast<Slot*>(slots->data());
   }
 
   std::mutex mutex_;
-  std::map<u64, std::unique_ptr<memory::Storage>> slots_;  // by the allocation's address
+  std::map<u64, std::unique_ptr<Slots>> slots_;  // by the allocation's address
   Arena arena_;
 };
 

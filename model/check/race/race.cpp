@@ -29,7 +29,12 @@ const char* text_of(Gap gap) {
     case Gap::wait: return "a barrier lies between them, but that wave did not wait for this first";
     case Gap::fenced_barrier: return "no barrier with a release fence lies between them";
     case Gap::release: return "no release fence and flag order them";
+    case Gap::streams_release:
+      return "a flag orders the two kernels, but does not release this access";
+    case Gap::devices_scope:
+      return "an atomic or a fence between them lacks the system's scope, which two GPUs need";
     case Gap::acquire:
+    case Gap::streams_acquire:
       return "it was released, but no acquire fence keeps the reader's cache from giving older "
              "data";
     case Gap::scope: return "both are atomic, but the scope of one does not hold both waves";
@@ -98,7 +103,7 @@ Sink::Remark remark_on(const DeviceHistory& device, const Race& race) {
           .message = fmt::format("{} here by {}; {}", words_for(other.style.kind).participle, who,
                                  text_of(race.gap)),
           .access = access_in(race.allocation, other.style.kind, race.offset, race.other_bytes),
-          .kernel_entry = race.gap == Gap::streams ? launch.entry : 0,
+          .kernel_entry = is_between_streams(race.gap) ? launch.entry : 0,
           .lane = lane,
           .lacks_wait = race.gap == Gap::wait};
 }
@@ -153,10 +158,10 @@ Sink::Description description_of(const Target& target, const DeviceHistory& devi
         " (an atomic {} is the same instruction as a plain one: if both accesses are atomic, this "
         "is no fault)",
         access);
-  const std::string by_whom = race.transfer != nullptr   ? in_another_stream(*race.transfer)
-                              : race.within              ? "another wave"
-                              : race.gap == Gap::streams ? std::string(kOtherKernel)
-                                                         : "another workgroup";
+  const std::string by_whom = race.transfer != nullptr       ? in_another_stream(*race.transfer)
+                              : race.within                  ? "another wave"
+                              : is_between_streams(race.gap) ? std::string(kOtherKernel)
+                                                             : "another workgroup";
   return {.message = message_of(race, by_whom),
           .remarks = {std::move(earlier)},
           .access = access_in(race.allocation, race.kind, race.offset, race.bytes)};

@@ -17,8 +17,14 @@ enum class Gap {
   release,
   acquire,
   scope,  // of an atomic, which does not hold both waves
+  // The rest lie between two launches, or a launch and a copy.
   streams,
+  streams_release,
+  streams_acquire,
+  devices_scope,
 };
+
+inline bool is_between_streams(Gap gap) { return gap >= Gap::streams; }
 
 // Between an access that a wave is making, and an earlier one.
 struct Race {

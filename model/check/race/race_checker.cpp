@@ -87,7 +87,12 @@ class Follower : public wave::WorkgroupObserver {
     if (std::exchange(launch_number_, device_.launch_number()) != device_.launch_number()) {
       flags_ = shared_.kernels.flags_of(
           launch.entry + (descriptor.preload_dwords != 0 ? target_.preload_header_bytes : 0));
+      // A kernel in another stream may come to read its flags.
+      flags_.global |= running.mark->work.stream != 0 &&
+                       std::max(flags_.of_stores, flags_.of_write_backs) >= Scope::device;
       if (flags_.global) device_.links.prepare(running.first_workgroup);
+      running.makes_links = flags_.global;
+      running.write_back_scope = flags_.of_write_backs;
       global_.begin_launch(flags_);
       reporter_.begin_launch(shared_.pending.at(Shared::key_of(launch)), launch.entry);
     }
@@ -111,7 +116,7 @@ class Follower : public wave::WorkgroupObserver {
     const u32 wave = site.wave.wave;
     if (barrier < wave::kFirstGridBarrier) return order_.signal(wave, barrier);
     const std::scoped_lock lock(device_.grid_mutex);
-    const Link*& released = device_.grid_barriers[barrier];
+    const Link*& released = device_.grid_barriers()[barrier];
     released = order_.links().append(order_.release_globally(wave, channel::kLds), released, true);
   }
 
@@ -126,7 +131,7 @@ class Follower : public wave::WorkgroupObserver {
       return retire_what_all_know();
     }
     const std::scoped_lock lock(device_.grid_mutex);
-    order_.pass_grid_barrier(site.wave.wave, device_.grid_barriers[barrier]);
+    order_.pass_grid_barrier(site.wave.wave, device_.grid_barriers()[barrier]);
   }
 
   void instruction(const wave::Site& site, const wave::Note& note, LaneMask exec) override {
@@ -237,7 +242,7 @@ class Checker : public wave::Observer {
  public:
   explicit Checker(const CheckerSetup& setup)
       : setup_(setup),
-        device_(setup, setup.streams != nullptr ? *setup.streams : one_stream_),
+        device_(setup, setup.order != nullptr ? *setup.order : one_stream_),
         shared_(setup, device_) {}
 
   [[nodiscard]] Needs needs() const override { return {.accesses = true}; }
@@ -249,6 +254,10 @@ class Checker : public wave::Observer {
                                 running.grid.volume());
   }
 
+  void launch_resumes(const wave::PreparedLaunch& launch) override {
+    device_.resume_launch(launch);
+  }
+
   void launch_ends(const wave::PreparedLaunch& launch) override {
     auto pending = shared_.pending.extract(Shared::key_of(launch));
     for (const auto& [workgroup, its] : pending.mapped().take_rest())
@@ -257,6 +266,7 @@ class Checker : public wave::Observer {
     // The device library may have used the address of a small block again.
     for (const u64 address : std::exchange(shared_.freed_blocks, {}))
       if (setup_.memory.find(address) == nullptr) device_.forget(address);
+    device_.end_launch(launch);
   }
 
   void survey(std::span<const wave::Operation* const> operations) override {
@@ -283,6 +293,10 @@ class Checker : public wave::Observer {
       device_.host_access(access.kind, access.address, access.bytes, access.call);
   }
 
+  void value_awaited(const wave::HostAccess& value) override {
+    device_.value_awaited(value.address, value.bytes);
+  }
+
   void allocation_ends(const memory::Allocation& allocation) override {
     shared_.disputes.erase(allocation.address, allocation.address + allocation.size);
     device_.forget(allocation.address);
@@ -290,7 +304,7 @@ class Checker : public wave::Observer {
 
  private:
   CheckerSetup setup_;
-  Streams one_stream_;
+  WorkOrder one_stream_;
   DeviceHistory device_;
   Shared shared_;
   std::unordered_set<const wave::Operation*> worth_following_;  // of the latest survey

@@ -31,6 +31,12 @@ struct Stamp {
 
 static_assert(sizeof(Stamp) == 16);
 
+// Whether it stays in an L2 cache that other workgroups may not share.
+inline bool needs_write_back(const Target& target, const Stamp& stamp) {
+  return target.several_l2_caches && stamp.style.kind != AccessKind::read &&
+         stamp.style.reach < Scope::device && stamp.channel != channel::kScalar;
+}
+
 inline Stamp make_stamp(u32 workgroup, u32 wave, u8 channel, u32 time, i32 code, Style style) {
   Stamp stamp{.workgroup = workgroup, .time = time, .code = code, .style = style};
   stamp.wave = wave % 32;

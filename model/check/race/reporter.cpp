@@ -62,7 +62,7 @@ bool Outlet::send(const wave::Site& site, const Race& race) const {
     }
     const bool reads = race.kind == AccessKind::read;
     if (!reads && (!is_between_waves(race) || race.other.style.kind != AccessKind::read ||
-                   race.gap == Gap::streams))
+                   is_between_streams(race.gap)))
       return description;
     std::vector<u64> path = reads ? site.path() : device.path_of(race.other);
     const wave::Operation* load = reads ? &site.operation : loads.operation_at(path[0]);
@@ -131,7 +131,7 @@ LaneMask Reporter::lanes_of(const Stamp& read, u64 line, u64 bytes) const {
 
 // Empty unless one of the two is a read whose use can be followed.
 std::optional<Reader> Reporter::reader_of(const wave::Site& site, const Race& race) {
-  if (race.reading_lanes == 0 || race.transfer != nullptr || race.gap == Gap::streams)
+  if (race.reading_lanes == 0 || race.transfer != nullptr || is_between_streams(race.gap))
     return std::nullopt;
   if (race.kind == AccessKind::read || race.dispute)
     return Reader{workgroup_, site.wave.wave, {entry_, code_of(site)}, race.reading_lanes};

@@ -226,9 +226,7 @@ bool WorkgroupOrder::knows(const Knowledge& knowledge, const Link* link, const S
   if (stamp.workgroup == workgroup_)
     return knowledge.clock->knows(stamp) ||
            links_.knows(knowledge.ordered, {stamp, true, false, may_give_up});
-  const bool in_own_l2 = target_.several_l2_caches && stamp.style.kind != AccessKind::read &&
-                         stamp.style.reach < Scope::device && stamp.channel != channel::kScalar;
-  return links_.knows(link, {stamp, false, in_own_l2, may_give_up});
+  return links_.knows(link, {stamp, false, needs_write_back(target_, stamp), may_give_up});
 }
 
 bool WorkgroupOrder::comes_after(u32 wave, const Stamp& stamp, bool may_give_up) {

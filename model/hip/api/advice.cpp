@@ -83,8 +83,11 @@ void give(const Pages& pages, int attribute, int* data, size_t bytes) {
     const std::span ordinals(data, bytes / sizeof(int));
     std::ranges::fill(ordinals, kNowhere);
     auto next = ordinals.begin();
-    for (const int ordinal : {0, kHost})
+    const auto give_if_set = [&](int ordinal) {
       if (next != ordinals.end() && pages.get(attribute, 0, 0, ordinal) != 0) *next++ = ordinal;
+    };
+    for (int ordinal = 0; is_device(ordinal); ++ordinal) give_if_set(ordinal);
+    give_if_set(kHost);
   } else if (attribute == kCoarseGrained) {
     *data = pages.get(attribute, int{on_device}, kIndeterminate);
   } else if (attribute == kReadMostly) {

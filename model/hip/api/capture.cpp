@@ -32,6 +32,7 @@ WAVECHECK_HIP_API Error hipStreamBeginCaptureToGraph(StreamHandle stream, GraphH
                                                      CaptureMode mode) {
   return call(__func__, [&](ProcessState& hip) {
     probe(edge_data == nullptr, Answer::not_supported);
+    require(dependencies == nullptr || count != 0, "the list of dependencies is empty");
     hip.streams.begin_capture(stream, mode, graph, nodes_of(hip, graph, dependencies, count));
   });
 }
@@ -47,8 +48,10 @@ WAVECHECK_HIP_API Error hipStreamGetCaptureInfo_v2(StreamHandle stream, CaptureS
                                                    u64* id, GraphHandle* graph,
                                                    const NodeHandle** dependencies, size_t* count) {
   return call(__func__, [&](ProcessState& hip) {
-    const auto& [capture, nodes] = hip.streams[stream].frontier;
+    const Stream& asked = hip.streams[stream];
+    const auto& [capture, nodes] = asked.frontier;
     at(status) = CaptureStatus::none;
+    probe(!asked.is_null() || hip.streams.blocking_capture() == nullptr, Answer::capture_under_way);
     if (capture == nullptr) return;
     *status = capture->invalidated ? CaptureStatus::invalidated : CaptureStatus::active;
     store_if_wanted(id, capture->id);

@@ -121,7 +121,7 @@ Error copy_peer(const char* name, Address to, int to_device, Address from, int f
   return call(name, [&](ProcessState& hip) {
     require_device(to_device);
     require_device(from_device);
-    copy(hip, to, from, bytes, queueing);
+    transfer(hip, checked(hip, linear_copy(to, from, bytes)), CopyForm::peer, queueing);
   });
 }
 

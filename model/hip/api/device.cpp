@@ -1,4 +1,4 @@
-// Choosing the one device, and its limits and preferences.
+// Choosing a device, and its limits and preferences().
 #include <bit>
 
 #include "model/hip/call.hpp"
@@ -11,7 +11,7 @@ enum class Limit : int { stack_size, printf_buffer, malloc_heap };
 
 size_t& stored_limit(ProcessState& hip, Limit limit) {
   probe(limit == Limit::malloc_heap, Answer::no_such_limit);
-  return hip.preferences.heap_bytes;
+  return hip.preferences().heap_bytes;
 }
 
 }  // namespace
@@ -21,33 +21,35 @@ WAVECHECK_HIP_API Error hipInit(u32 flags) {
 }
 
 WAVECHECK_HIP_API Error hipGetDeviceCount(int* count) {
-  return call(__func__, [&](ProcessState&) { at(count) = 1; });
+  return call(__func__, [&](ProcessState&) { at(count) = static_cast<int>(device_count()); });
 }
 
 WAVECHECK_HIP_API Error hipDeviceGet(int* device, int ordinal) {
   return call(__func__, [&](ProcessState&) {
     probe_device(ordinal);
-    at(device) = 0;
+    at(device) = ordinal;
   });
 }
 
 WAVECHECK_HIP_API Error hipGetDevice(int* device) {
-  return call_as(__func__, hipDeviceGet, device, 0);
+  return call_as(__func__, hipDeviceGet, device, static_cast<int>(ProcessState::current_device));
 }
 
 WAVECHECK_HIP_API Error hipSetDevice(int ordinal) {
-  return call(__func__, [&](ProcessState&) { probe_device(ordinal); });
+  return call(__func__,
+              [&](ProcessState&) { ProcessState::current_device = probe_device(ordinal); });
 }
 
 WAVECHECK_HIP_API Error hipSetValidDevices(const int* ordinals, int count) {
   return call(__func__, [&](ProcessState&) {
-    require(count == 0 || count == 1, "the list has more devices than there are");
-    if (count == 1) require_device(at(ordinals));
+    require(count >= 0 && static_cast<u32>(count) <= device_count(),
+            "the list has more devices than there are");
+    for (int i = 0; i < count; ++i) require_device((&at(ordinals))[i]);
   });
 }
 
 WAVECHECK_HIP_API Error hipChooseDevice(int* device, const void* wanted) {
-  return call_as(__func__, hipGetDevice, wanted != nullptr ? device : nullptr);
+  return call_as(__func__, hipDeviceGet, wanted != nullptr ? device : nullptr, 0);
 }
 
 WAVECHECK_HIP_API Error hipChooseDeviceR0000(int* device, const void* wanted) {
@@ -89,12 +91,12 @@ WAVECHECK_HIP_API Error hipSetDeviceFlags(u32 flags) {
     constexpr u32 kKnownFlags = 0x1f, kWaysToWait = 7;
     require((flags & ~kKnownFlags) == 0, "the flags are not valid");
     require(std::popcount(flags & kWaysToWait) <= 1, "the flags name several ways to wait");
-    hip.preferences.device_flags = flags & kWaysToWait;
+    hip.preferences().device_flags = flags & kWaysToWait;
   });
 }
 
 WAVECHECK_HIP_API Error hipGetDeviceFlags(u32* flags) {
-  return call(__func__, [&](ProcessState& hip) { at(flags) = hip.preferences.device_flags; });
+  return call(__func__, [&](ProcessState& hip) { at(flags) = hip.preferences().device_flags; });
 }
 
 // AMD's GPUs have no choice of cache or bank size, so ROCm keeps none.

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "model/hip/call.hpp"
+#include "model/hip/work/shared_event.hpp"
 
 namespace wavecheck::hip {
 namespace {
@@ -13,12 +14,12 @@ constexpr u32 kExternal = 1;
 
 // Null if it has never been recorded.
 Ticket ticket_of(ProcessState& hip, EventHandle handle) {
-  const Event& event = hip.event(handle);
+  Event& event = hip.event(handle);
   if (hip.streams.is_capturing(event.frontier)) {
     Streams::spoil(*event.frontier.capture, Error::captured_event,
                    "the event was recorded in a capture, so it has not happened");
   }
-  return event.ticket;
+  return hip.streams.latest_recording(event);
 }
 
 // Returns whether the call has become a node.
@@ -39,7 +40,10 @@ WAVECHECK_HIP_API Error hipEventCreateWithFlags(EventHandle* event, u32 flags) {
                 (flags & (kInterprocess | kDisableTiming)) != kInterprocess,
             "the flags are not valid");
     at(event) = EventHandle{hip.new_handle()};
-    hip.events[*event] = {flags};
+    hip.events[*event] = {
+        .flags = flags,
+        .device = hip.call.device,
+        .shared = (flags & kInterprocess) != 0 ? std::make_shared<SharedEvent>() : nullptr};
   });
 }
 
@@ -81,12 +85,7 @@ WAVECHECK_HIP_API Error hipEventSynchronize(EventHandle event) {
 }
 
 WAVECHECK_HIP_API Error hipEventQuery(EventHandle event) {
-  return call(__func__, [&](ProcessState& hip) {
-    const Ticket ticket = ticket_of(hip, event);
-    if (ticket == nullptr) return;
-    probe(ticket->done, Answer::not_ready);
-    hip.synchronize(ticket);
-  });
+  return query_call(__func__, [&](ProcessState& hip) { hip.query(ticket_of(hip, event)); });
 }
 
 // The time that the model took, which says nothing about a GPU.
@@ -99,11 +98,36 @@ WAVECHECK_HIP_API Error hipEventElapsedTime(float* milliseconds, EventHandle sta
       require(event.ticket != nullptr, Error::invalid_handle, "an event has not been recorded");
       require((event.flags & kDisableTiming) == 0, Error::invalid_handle,
               "an event was created with hipEventDisableTiming");
-      return *event.ticket;
+      return event.ticket;
     };
-    const Completion first = timed(start), last = timed(stop);
-    probe(first.done && last.done, Answer::not_ready);
-    *milliseconds = std::chrono::duration<float, std::milli>(last.time - first.time).count();
+    const Ticket first = timed(start), last = timed(stop);
+    require(hip.event(start).device == hip.event(stop).device, Error::invalid_handle,
+            "the events are of different devices");
+    hip.query(last);
+    hip.query(first);
+    *milliseconds =
+        std::chrono::duration<float, std::milli>(last->ended_at - first->ended_at).count();
+  });
+}
+
+WAVECHECK_HIP_API Error hipIpcGetEventHandle(IpcHandle* handle, EventHandle event) {
+  return call(__func__, [&](ProcessState& hip) {
+    require(handle != nullptr && event != EventHandle::none, "the handle or the event is null");
+    const std::shared_ptr<SharedEvent>& shared = hip.event(event).shared;
+    require(shared != nullptr, Error::invalid_configuration,
+            "the event was not created with hipEventInterprocess");
+    *handle = shared->handle();
+  });
+}
+
+WAVECHECK_HIP_API Error hipIpcOpenEventHandle(EventHandle* event, IpcHandle handle) {
+  return call(__func__, [&](ProcessState& hip) {
+    require_pointers(event);
+    auto shared = std::make_shared<SharedEvent>(handle);
+    *event = EventHandle{hip.new_handle()};
+    hip.events[*event] = {.flags = kInterprocess | kDisableTiming,
+                          .device = hip.call.device,
+                          .shared = std::move(shared)};
   });
 }
 

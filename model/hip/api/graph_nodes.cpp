@@ -4,6 +4,7 @@
 #include "model/hip/api/nodes.hpp"
 #include "model/hip/call.hpp"
 #include "model/hip/work/requests.hpp"
+#include "model/runtime/system.hpp"
 
 namespace wavecheck::hip {
 
@@ -57,14 +58,17 @@ Recipe copy(const Memcpy3D* parameters) {
 
 Recipe copy(Address to, Address from, size_t bytes, Direction direction) {
   return [=](ProcessState& hip) {
+    require(bytes != 0, "the node copies nothing");
     return action_of(checked(hip, linear_copy(to, from, bytes, direction)));
   };
 }
 
 Recipe copy(decltype(checked_to_symbol)* check, Address to, Address from, size_t bytes,
             size_t offset, Direction direction) {
-  return
-      [=](ProcessState& hip) { return action_of(check(hip, to, from, bytes, offset, direction)); };
+  return [=](ProcessState& hip) {
+    require(bytes != 0, "the node copies nothing");
+    return action_of(check(hip, to, from, bytes, offset, direction));
+  };
 }
 
 Recipe fill(const FillNode* parameters) {
@@ -143,7 +147,10 @@ Error set(const char* name, NodeHandle handle, const Recipe& recipe) {
 Error set(const char* name, ExecutableHandle executable, NodeHandle handle, const Recipe& recipe) {
   return call(name, [&](ProcessState& hip) {
     Node& node = hip.graphs.node(executable, handle);
-    change(hip, node, recipe(hip));
+    Action action = recipe(hip);
+    require(!copies_in_other_direction(node.action, action),
+            "the kind of a copy cannot change in an executable graph");
+    change(hip, node, std::move(action));
   });
 }
 
@@ -393,7 +400,11 @@ WAVECHECK_HIP_API Error hipGraphAddMemAllocNode(NodeHandle* result, GraphHandle 
   return add(__func__, {result, graph, after, count}, [=](ProcessState& hip) {
     require(at(parameters).bytes != 0 && parameters->pool.is_valid(),
             "the node's size or pool is not valid");
-    const GraphMemory memory = hip.graphs.new_memory(parameters->bytes);
+    const GraphMemory memory =
+        hip.graphs.new_memory(static_cast<u32>(parameters->pool.location.id), parameters->bytes);
+    // If it names any device that may access it, all may.
+    hip.device().system().memory.set_access(*memory, hip.device().find(*memory)->device,
+                                            parameters->access_count != 0 ? ~u64{0} : 0);
     parameters->address = *memory;
     return Action{.type = NodeType::allocate, .memory = memory};
   });
@@ -403,7 +414,7 @@ WAVECHECK_HIP_API Error hipGraphAddMemFreeNode(NodeHandle* result, GraphHandle g
                                                const NodeHandle* after, size_t count,
                                                Address address) {
   return add(__func__, {result, graph, after, count}, [=](ProcessState& hip) {
-    return Action{.type = NodeType::free, .memory = hip.graphs.memory_at(address)};
+    return Action{.type = NodeType::free, .memory = hip.graphs.memory_to_free(address)};
   });
 }
 

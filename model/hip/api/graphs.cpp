@@ -7,7 +7,13 @@
 
 namespace wavecheck::hip {
 
-enum class UpdateResult : int { success = 0, error = 1, topology_changed = 2, type_changed = 3 };
+enum class UpdateResult : int {
+  success = 0,
+  error = 1,
+  topology_changed = 2,
+  type_changed = 3,
+  parameters_changed = 5
+};
 
 struct InstantiateParameters {
   NodeHandle failed_node;
@@ -44,10 +50,12 @@ Error change_edges(const char* name, GraphHandle handle, const NodeHandle* from,
     Graph& graph = hip.graphs.graph(handle);
     const Nodes sources = nodes_in(from, count), targets = nodes_in(to, count);
     for (size_t i = 0; i < count; ++i) {
-      Node& target =
-          entry_of(graph.nodes, targets[i], Error::invalid_value, "a node is not in the graph");
-      require(graph.nodes.contains(sources[i]), "a node is not in the graph");
+      require(graph.nodes.contains(sources[i]) && graph.nodes.contains(targets[i]),
+              "a node is not in the graph");
       require(sources[i] != targets[i], "a node cannot depend on itself");
+    }
+    for (size_t i = 0; i < count; ++i) {
+      Node& target = graph.nodes.at(targets[i]);
       require(depends_on(target, sources[i]) != adds,
               adds ? "the dependency exists already" : "the dependency does not exist");
       if (adds) {
@@ -69,6 +77,8 @@ UpdateResult compare(const Graph& old, const Graph& updated, NodeHandle& culprit
     culprit = handle;
     const Node& before = old.nodes.at(partners.at(handle));
     if (node.action.type != before.action.type) return UpdateResult::type_changed;
+    if (copies_in_other_direction(before.action, node.action))
+      return UpdateResult::parameters_changed;
     const auto is_kept = [&](NodeHandle own) { return depends_on(before, partners.at(own)); };
     if (node.dependencies.size() != before.dependencies.size() ||
         !std::ranges::all_of(node.dependencies, is_kept))
@@ -102,6 +112,8 @@ WAVECHECK_HIP_API Error hipGraphClone(GraphHandle* clone, GraphHandle original) 
   return call(__func__, [&](ProcessState& hip) {
     const Graph& source = hip.graphs.graph(original);
     require_pointers(clone);
+    require(!source.has_memory_nodes(), Error::not_supported,
+            "a graph that allocates or frees cannot be cloned");
     *clone = hip.graphs.create();
     std::map<NodeHandle, NodeHandle> copies;
     for (const auto& [handle, node] : source.nodes)
@@ -141,8 +153,7 @@ WAVECHECK_HIP_API Error hipGraphRemoveDependencies(GraphHandle graph, const Node
 
 WAVECHECK_HIP_API Error hipGraphGetNodes(GraphHandle graph, NodeHandle* nodes, size_t* count) {
   return call(__func__, [&](ProcessState& hip) {
-    give_nodes(nodes_where(hip.graphs.graph(graph), [](const Node&) { return true; }), nodes,
-               count);
+    give_nodes(hip.graphs.graph(graph).sorted(), nodes, count);
   });
 }
 

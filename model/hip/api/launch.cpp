@@ -69,6 +69,12 @@ void launch(ProcessState& hip, const Kernel& kernel, const Request& request) {
   if (request.stop != EventHandle::none) hip.streams.record(request.stop, request.stream);
 }
 
+// A launch runs on its stream's device, whichever is current.
+void launch_by_address(ProcessState& hip, const void* host_function, const Request& request) {
+  hip.use_device_of(request.stream);
+  launch(hip, hip.kernel(host_function), request);
+}
+
 Request request_of(const LaunchConfig& config, size_t lds_bytes, void** arguments, void** extra) {
   constexpr int kCachePolicy = 1, kCooperative = 2, kClusterSize = 4, kPriority = 8;
   Request request{config.grid, config.workgroup, lds_bytes, config.stream, arguments, extra};
@@ -86,13 +92,14 @@ Request request_of(const LaunchConfig& config, size_t lds_bytes, void** argument
 }
 
 Error launch_by_address(const char* name, const void* host_function, const Request& request) {
-  return call(name, [&](ProcessState& hip) { launch(hip, hip.kernel(host_function), request); });
+  return call(name, [&](ProcessState& hip) { launch_by_address(hip, host_function, request); });
 }
 
 // ROCm has another error for a bad shape here, and a lower limit for a grid's height.
 void launch_function(ProcessState& hip, const Kernel* function, Request request) {
   constexpr u32 kMostAlongYAndZ = 1 << 16;
   const Kernel& kernel = hip.function(function);
+  hip.use_device_of(request.stream);
   try {
     if (request.grid_unit == runtime::LaunchShape::Unit::work_items) {
       // A workgroup that is larger than the grid is checked, and then shrinks.
@@ -156,6 +163,7 @@ WAVECHECK_HIP_API Error hipLaunchByPtr(const void* host_function) {
   return call(__func__, [&](ProcessState& hip) {
     const std::unique_ptr<Pending> top = pop_pending();
     require(top != nullptr, Error::missing_configuration, "no launch has been configured");
+    hip.use_device_of(top->request.stream);
     const Kernel& kernel = hip.kernel(host_function);
     top->argument_bytes.resize(runtime::arguments_in(kernel, top->argument_bytes).size());
     std::vector<void*> arguments;
@@ -223,7 +231,7 @@ WAVECHECK_HIP_API Error hipLaunchKernelExC(const LaunchConfig* config, const voi
                                            void** arguments) {
   return call(__func__, [&](ProcessState& hip) {
     const Request request = request_of(at(config), at(config).lds_bytes, arguments, nullptr);
-    launch(hip, hip.kernel(host_function), request);
+    launch_by_address(hip, host_function, request);
   });
 }
 

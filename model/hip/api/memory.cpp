@@ -56,7 +56,7 @@ void release(ProcessState& hip, Address address) {
 Error free_buffer(const char* name, Address address) {
   return release_call(name, address, [&](ProcessState& hip) {
     if (address == 0) return;
-    hip.synchronize_device();
+    hip.synchronize_device_of(address);
     if (hip.graphs.take_allocated(address) != nullptr) return;
     hip.require_allocated(address);
     release(hip, address);
@@ -145,7 +145,8 @@ WAVECHECK_HIP_API Error hipHostRegister(void* start, size_t bytes, u32 flags) {
     const bool replaces = abi_major() < 7 && is_registered(hip, address);
     if (replaces) release(hip, address);
     hip.device().register_host_memory(start, bytes, hip.next_buffer_name());
-    hip.buffers[address] = {registered, flags, hip.count_buffer()};
+    hip.buffers[address] = {
+        .kind = registered, .flags = flags, .id = hip.count_buffer(), .device = hip.call.device};
     if (!replaces) hip.void_registrations.erase(attempt);
   });
 }
@@ -153,7 +154,8 @@ WAVECHECK_HIP_API Error hipHostRegister(void* start, size_t bytes, u32 flags) {
 WAVECHECK_HIP_API Error hipHostUnregister(Address start) {
   return release_call(__func__, start, [&](ProcessState& hip) {
     require(start != 0, "the pointer is null");
-    hip.synchronize_device();
+    hip.streams.require_no_capture();
+    hip.queue.wait_for_all();
     if (!is_registered(hip, start)) {
       probe(hip.void_registrations.extract(start).empty(), Answer::registration_refused);
       throw Failure{Error::not_registered, "no registered range starts at this pointer"};

@@ -32,7 +32,7 @@ void load(ProcessState& hip, ModuleHandle* result, std::span<const std::byte> im
     throw;
   }
   *result = ModuleHandle{hip.new_handle()};
-  hip.modules[*result] = &module;
+  hip.modules[*result] = {&module, hip.call.device};
 }
 
 Error load_data(const char* name, ModuleHandle* result, const void* image) {

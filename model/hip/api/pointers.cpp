@@ -60,7 +60,11 @@ Buffer buffer_of(const ProcessState& hip, const runtime::Allocation& allocation)
 PointerAttributes attributes_of(ProcessState& hip, Address address) {
   const runtime::Allocation& allocation = allocation_at(hip, address);
   const MemoryType type = type_of(hip, allocation);
+  const u32 device = allocation.device != runtime::Allocation::kOfHost
+                         ? allocation.device
+                         : buffer_of(hip, allocation).device;
   return {.type = number_of(type),
+          .device = static_cast<int>(device),
           .device_pointer = address,
           .host_pointer = type == MemoryType::device ? 0 : address,
           .is_managed = int{type == MemoryType::managed},

@@ -1,4 +1,6 @@
 // What the device says about itself. Clocks, the bus and the cache are nominal: the model has none.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <climits>
 #include <cstdlib>
@@ -13,8 +15,12 @@
 namespace wavecheck::hip {
 namespace {
 
-constexpr std::string_view kUuid = "wavecheck-device";
-constexpr std::string_view kPciBusId = "0000:01:00.0";
+int pci_bus_of(int ordinal) { return ordinal + 1; }
+
+std::string pci_id_of(int ordinal) { return fmt::format("0000:{:02x}:00.0", pci_bus_of(ordinal)); }
+
+// Sixteen characters.
+std::string uuid_of(int ordinal) { return fmt::format("wavecheck-gpu-{:02}", ordinal); }
 
 void copy_text(std::string_view text, char* buffer, size_t capacity) {
   buffer[text.copy(buffer, capacity - 1)] = '\0';
@@ -70,7 +76,7 @@ Properties common_properties(ProcessState& hip, int ordinal) {
   device.counter_khz = 1'000'000;
   device.memory_bus_bits = 4096;
   device.l2_bytes = 4 << 20;
-  device.pci_bus = 1;
+  device.pci_bus = pci_bus_of(ordinal);
 
   // All but the funnel shift (bit 11), __syncthreads_count (13), surfaces (14) and nested launches
   // (16).
@@ -82,7 +88,7 @@ Properties common_properties(ProcessState& hip, int ordinal) {
 
 PropertiesR0600 properties_of(ProcessState& hip, int ordinal) {
   auto device = common_properties<PropertiesR0600>(hip, ordinal);
-  kUuid.copy(device.uuid, sizeof device.uuid);
+  uuid_of(ordinal).copy(device.uuid, sizeof device.uuid);
   device.lds_per_unit_as_cuda = device.lds_per_block_opt_in = device.lds_per_block;
   device.registers_per_unit = device.registers_per_block;
   device.blocks_per_unit = device.threads_per_unit / device.threads_per_block;
@@ -226,16 +232,18 @@ WAVECHECK_HIP_API Error hipDeviceGetName(char* name, int capacity, int ordinal) 
 WAVECHECK_HIP_API Error hipDeviceGetPCIBusId(char* id, int capacity, int ordinal) {
   return call(__func__, [&](ProcessState&) {
     probe_device(ordinal);
-    give_text(kPciBusId, id, capacity);
-    require(std::cmp_greater(capacity, kPciBusId.size()),
-            "the buffer has no room for the whole id");
+    const std::string text = pci_id_of(ordinal);
+    give_text(text, id, capacity);
+    require(std::cmp_greater(capacity, text.size()), "the buffer has no room for the whole id");
   });
 }
 
 WAVECHECK_HIP_API Error hipDeviceGetByPCIBusId(int* ordinal, const char* id) {
   return call(__func__, [&](ProcessState&) {
-    probe(&at(id) == kPciBusId, Answer::no_such_feature);
-    at(ordinal) = 0;
+    int found = 0;
+    while (is_device(found) && &at(id) != pci_id_of(found)) ++found;
+    probe(is_device(found), Answer::no_such_feature);
+    at(ordinal) = found;
   });
 }
 
@@ -252,7 +260,7 @@ WAVECHECK_HIP_API Error hipDeviceGetTexture1DLinearMaxWidth(size_t* width, const
 WAVECHECK_HIP_API Error hipDeviceGetUuid(char* uuid, int ordinal) {
   return call(__func__, [&](ProcessState&) {
     probe_device(ordinal);
-    kUuid.copy(&at(uuid), kUuid.size());
+    std::ranges::copy(uuid_of(ordinal), &at(uuid));
   });
 }
 

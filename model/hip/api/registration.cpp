@@ -15,8 +15,8 @@ WAVECHECK_HIP_API Binary* __hipRegisterFatBinary(const void* wrapper) {
 
 WAVECHECK_HIP_API void __hipUnregisterFatBinary(Binary* binary) {
   run_hook([&](ProcessState& hip) {
-    if (!WorkQueue::in_host_function()) hip.queue.wait_for_all();
-    hip.forget_functions_of(binary->module);
+    hip.queue.wait_before_exit();
+    for (const auto& [device, module] : binary->modules) hip.forget_functions_of(module);
     hip.registry.remove_binary(*binary);
   });
 }

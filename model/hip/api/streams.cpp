@@ -101,7 +101,7 @@ WAVECHECK_HIP_API Error hipStreamGetFlags(StreamHandle stream, u32* flags) {
   return call(__func__, [&](ProcessState& hip) {
     probe(abi_major() >= 7 || hip.streams.resolve(stream) != StreamHandle::null,
           Answer::no_such_feature);
-    at(flags) = hip.streams[stream].timeline.blocking ? 0 : kStreamNonBlocking;
+    at(flags) = hip.streams[stream].timeline.is_blocking() ? 0 : kStreamNonBlocking;
   });
 }
 
@@ -110,14 +110,13 @@ WAVECHECK_HIP_API Error hipStreamGetPriority(StreamHandle stream, int* priority)
 }
 
 WAVECHECK_HIP_API Error hipStreamGetId(StreamHandle stream, u64* id) {
-  return call(__func__, [&](ProcessState& hip) { at(id) = hip.streams[stream].timeline.id; });
+  return call(__func__, [&](ProcessState& hip) { at(id) = hip.streams[stream].timeline.key; });
 }
 
 WAVECHECK_HIP_API Error hipStreamGetDevice(StreamHandle stream, int* device) {
   return call(__func__, [&](ProcessState& hip) {
     require_pointers(device);
-    hip.streams.require_alive(stream);
-    *device = 0;
+    *device = static_cast<int>(hip.streams[stream].timeline.device);
   });
 }
 
@@ -132,10 +131,7 @@ WAVECHECK_HIP_API Error hipStreamSynchronize(StreamHandle stream) {
 }
 
 WAVECHECK_HIP_API Error hipStreamQuery(StreamHandle stream) {
-  return call(__func__, [&](ProcessState& hip) {
-    probe(!hip.queue.is_held(hip.streams.awaited(stream)), Answer::not_ready);
-    hip.synchronize(stream);
-  });
+  return query_call(__func__, [&](ProcessState& hip) { hip.query(hip.streams.awaited(stream)); });
 }
 
 WAVECHECK_HIP_API Error hipStreamAddCallback(StreamHandle stream,

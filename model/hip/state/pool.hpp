@@ -6,6 +6,7 @@
 #include <array>
 
 #include "model/hip/abi.hpp"
+#include "model/hip/failure.hpp"
 
 namespace wavecheck::hip {
 
@@ -20,12 +21,16 @@ struct PoolProperties {
   [[nodiscard]] bool is_valid() const {
     constexpr int kPinned = 1;
     return allocation_type == kPinned && location.type == Location::Type::device &&
-           location.id == 0;
+           is_device(location.id);
   }
 };
 
+constexpr PoolHandle default_pool_of(u32 device) { return PoolHandle{0x200 + device}; }
+
 struct Pool {
+  u32 device = 0;
   u64 largest_size = 0;  // 0: no limit of its own
+  u64 shared_with = 0;   // a bit for each other device that has been given access
   std::array<int, 3> reuse_policies{1, 1, 1};
   u64 release_threshold = 0;
   u64 used = 0, most_used = 0;

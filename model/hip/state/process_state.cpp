@@ -7,6 +7,7 @@
 #include "model/hip/call.hpp"
 #include "model/hip/state/target_choice.hpp"
 #include "model/isa/image.hpp"
+#include "model/runtime/system.hpp"
 #include "model/spool/settings.hpp"
 
 namespace wavecheck::hip {
@@ -31,20 +32,35 @@ std::string ProcessState::target_id() {
 }
 
 runtime::Device& ProcessState::device(std::span<const std::byte> image) {
-  if (device_ != nullptr) {
+  if (has_device()) {
     if (!image.empty()) note_targets_built_for(image);
-    return *device_;
+    return *devices_[call.device];
   }
   recorder_.emplace(spool::Settings::from_environment());
   const std::vector<std::string> target_ids = note_targets_built_for(image);
   const Target& target = choose_target(recorder_->settings(), target_ids);
   runtime::Device::Options options = recorder_->device_options();
   options.features = features_ = choose_features(target, target_ids);
-  device_ = std::make_unique<runtime::Device>(target, std::move(options));
+  runtime::Device& first =
+      *devices_.emplace_back(std::make_unique<runtime::Device>(target, std::move(options)));
+  while (devices_.size() < device_count())
+    devices_.push_back(std::make_unique<runtime::Device>(first.system()));
   recorder_->note_target(target);
-  registry.attach(*device_);
-  watchdog_.start(*recorder_, *device_);
-  return *device_;
+  registry.attach(first);
+  watchdog.start(*recorder_, first);
+  return *devices_[call.device];
+}
+
+runtime::Device& ProcessState::device_at(u32 ordinal) {
+  device();
+  return *devices_[ordinal];
+}
+
+Pool& ProcessState::pool(PoolHandle handle) {
+  const u64 device = static_cast<u64>(handle) - static_cast<u64>(default_pool_of(0));
+  if (device < device_count()) pools.try_emplace(handle, Pool{static_cast<u32>(device)});
+  return entry_of(pools, handle, Error::invalid_value,
+                  "the pool has been destroyed, or was never created");
 }
 
 std::vector<std::string> ProcessState::note_targets_built_for(std::span<const std::byte> module) {
@@ -58,9 +74,7 @@ std::vector<std::string> ProcessState::note_targets_built_for(std::span<const st
   return target_ids;
 }
 
-void ProcessState::synchronize(StreamHandle handle) {
-  synchronize(queue.mark(streams.awaited(handle)));
-}
+void ProcessState::synchronize(StreamHandle handle) { synchronize(streams.awaited(handle)); }
 
 void ProcessState::synchronize(const Ticket& ticket) {
   queue.wait_for(ticket);
@@ -69,7 +83,22 @@ void ProcessState::synchronize(const Ticket& ticket) {
 
 void ProcessState::synchronize_device() {
   streams.require_no_capture();
-  queue.wait_for_all();
+  queue.wait_for_device(call.device);
+  trim_pools();
+}
+
+void ProcessState::synchronize_device_of(Address address) {
+  if (const auto buffer = buffers.find(address); buffer != buffers.end())
+    call.device = buffer->second.device;
+  synchronize_device();
+  if (device_count() == 1) return;
+  if (abi_major() == 5) return queue.wait_for_all();
+  // Later versions do not wait for the other devices, whose work then races with the free.
+  if (buffers.contains(address)) device().system().order.aside([&] { device().end_use(address); });
+}
+
+void ProcessState::query(const Ticket& ticket) {
+  probe(queue.graph().is_ready(ticket), Answer::not_ready);
   trim_pools();
 }
 
@@ -85,7 +114,8 @@ Event& ProcessState::event(EventHandle handle) {
 runtime::Module& ProcessState::module(ModuleHandle handle) const {
   require(handle != ModuleHandle{}, Error::invalid_handle, "the module is null");
   return *entry_of(modules, handle, Error::not_found,
-                   "the module has been unloaded, or was never loaded");
+                   "the module has been unloaded, or was never loaded")
+              .code;
 }
 
 const runtime::Kernel& ProcessState::function(const runtime::Kernel* handle) const {
@@ -99,8 +129,7 @@ void ProcessState::forget_functions_of(const runtime::Module* module) {
 }
 
 const runtime::Kernel& ProcessState::kernel(const void* host_function) {
-  device();
-  const runtime::Kernel* kernel = registry.find_kernel(host_function);
+  const runtime::Kernel* kernel = registry.find_kernel(device(), host_function);
   // HIP takes a module's function too.
   if (const auto* handle = static_cast<const runtime::Kernel*>(host_function);
       kernel == nullptr && functions.contains(handle))
@@ -114,24 +143,21 @@ const runtime::Kernel& ProcessState::kernel(const void* host_function) {
 }
 
 runtime::Global ProcessState::symbol(Address host_variable) {
-  device();
-  const std::optional<runtime::Global> global = registry.find_variable(host_variable);
+  const std::optional<runtime::Global> global = registry.find_variable(device(), host_variable);
   require(global.has_value(), Error::invalid_symbol,
           "the symbol is no __device__ or __constant__ variable of this program");
   return *global;
 }
 
 const runtime::Kernel& ProcessState::probed_kernel(const void* host_function) {
-  device();
-  probe(registry.find_kernel(host_function) != nullptr ||
+  probe(registry.find_kernel(device(), host_function) != nullptr ||
             functions.contains(static_cast<const runtime::Kernel*>(host_function)),
         Answer::no_such_kernel);
   return kernel(host_function);
 }
 
 runtime::Global ProcessState::probed_symbol(Address host_variable) {
-  device();
-  probe(registry.find_variable(host_variable).has_value(), Answer::no_such_variable);
+  probe(registry.find_variable(device(), host_variable).has_value(), Answer::no_such_variable);
   return symbol(host_variable);
 }
 
@@ -142,7 +168,7 @@ std::string ProcessState::next_buffer_name() const {
 Address ProcessState::new_buffer(runtime::MemoryKind kind, size_t bytes, u32 flags) {
   if (bytes == 0) return 0;
   const Address address = device().allocate(kind, bytes, next_buffer_name());
-  buffers[address] = {kind, flags, count_buffer()};
+  buffers[address] = {.kind = kind, .flags = flags, .id = count_buffer(), .device = call.device};
   return address;
 }
 
@@ -167,54 +193,55 @@ void ProcessState::require_allocated(Address address) {
 
 void ProcessState::forget_buffer(Address address) {
   advice.erase(address);
+  shared_memory.end_export(address);
   const auto pool = pools.find(buffers.extract(address).mapped().pool);
-  if (pool != pools.end()) pool->second.used -= device_->find(address)->size;
+  if (pool != pools.end()) pool->second.used -= device().find(address)->size;
 }
 
 void ProcessState::reset() {
   queue.wait_for_all();
-  graphs.clear();
-  pools = {{PoolHandle::standard, {}}};
-  current_pool = PoolHandle::standard;
+  const u32 own = call.device;
+  const auto is_own = [&](const auto& entry) { return entry.second.device == own; };
+  // A graph may hold the work of several devices.
+  if (device_count() == 1) graphs.clear();
   for (const auto& [address, buffer] : buffers) {
-    device_->discard(address);
+    if (buffer.device != own) continue;
+    advice.erase(address);
+    shared_memory.end_export(address);
+    device().discard(address);
     reset_buffers_.insert(address);
   }
   last_reset_handle_ = last_handle_;
-  for (const auto& [handle, module] : modules) device_->unload_module(*module);
-  registry.unload_all();
-  buffers.clear();
-  advice.clear();
-  modules.clear();
-  functions.clear();
-  streams.clear();
-  events.clear();
-  preferences = {};
-  if (has_device()) device_->set_stack_limit(runtime::Device::kDefaultStackLimit);
+  for (const auto& [handle, module] : modules) {
+    if (module.device != own) continue;
+    forget_functions_of(module.code);
+    device().unload_module(*module.code);
+  }
+  std::erase_if(buffers, is_own);
+  std::erase_if(pools, is_own);
+  std::erase_if(modules, is_own);
+  std::erase_if(events, is_own);
+  streams.clear(own);
+  preferences_.erase(own);
+  if (!has_device()) return;
+  for (const runtime::Module* module : registry.modules_on(own)) forget_functions_of(module);
+  registry.unload_all(device());
+  device().system().gpus[own].peers = 0;
+  device().set_stack_limit(runtime::Device::kDefaultStackLimit);
 }
 
 bool ProcessState::was_reset(u64 handle) const {
   return reset_buffers_.contains(handle) || (handle > kFirstHandle && handle <= last_reset_handle_);
 }
 
-void ProcessState::launch(const LaunchRequest& request) {
-  runtime::Device& gpu = device();
-  note_targets_built_for({});
-  const spool::Recorder::Launch counted(*recorder_, *request.kernel);
-  const Watchdog::Watch watch(watchdog_);
-  gpu.launch(*request.kernel, request.shape, request.arguments);
-}
-
-void ProcessState::count_queued(const Work& work, int change) {
-  if (std::holds_alternative<LaunchRequest>(work)) recorder_->writer().page().queued += change;
-}
-
 void ProcessState::save_new_results() {
-  if (has_device()) recorder_->save_news(*device_);
+  // The thread that runs them will.
+  if (has_device() && !queue.are_waves_running()) recorder_->save_news(*devices_[0]);
 }
 
 void ProcessState::finish() {
-  if (has_device()) recorder_->finish(*device_);
+  queue.pause_waves();
+  if (has_device()) recorder_->finish(*devices_[0]);
 }
 
 }  // namespace wavecheck::hip

@@ -1,4 +1,4 @@
-// All that HIP knows of a process: one device, and the objects that the program holds handles to.
+// All that HIP knows of a process: its devices, and the objects that the program holds handles to.
 #pragma once
 
 #include <memory>
@@ -10,10 +10,11 @@
 #include "model/hip/abi.hpp"
 #include "model/hip/state/pool.hpp"
 #include "model/hip/state/registry.hpp"
+#include "model/hip/state/shared_memory.hpp"
 #include "model/hip/state/watchdog.hpp"
 #include "model/hip/work/graph.hpp"
+#include "model/hip/work/queue.hpp"
 #include "model/hip/work/streams.hpp"
-#include "model/hip/work/work_queue.hpp"
 #include "model/runtime/device.hpp"
 #include "model/spool/recorder.hpp"
 
@@ -34,20 +35,27 @@ struct Buffer {
   u64 id = 0;
   PoolHandle pool = PoolHandle::none;
   bool synchronous_copies = false;
+  u32 device = 0;  // that was current, even if the memory is the host's
 };
 
-// Values that the program can set and read back, and that change nothing in the model.
+// What the program can set for a device, and read back.
 struct Preferences {
+  PoolHandle pool = PoolHandle::none;  // none: the default one
   u32 device_flags = 0;
   size_t heap_bytes = size_t{8} << 20;
 };
 
 class ProcessState {
  public:
-  // Made at its first use, which settles the target: the one asked for, or one that `image` or the
-  // registered binaries have code for.
+  // The one that this call is about. All are made at the first use, which settles the target: the
+  // one asked for, or one that `image` or the registered binaries have code for.
   runtime::Device& device(std::span<const std::byte> image = {});
-  [[nodiscard]] bool has_device() const { return device_ != nullptr; }
+  runtime::Device& device_at(u32 ordinal);
+  [[nodiscard]] bool has_device() const { return !devices_.empty(); }
+  // Makes the rest of this call be about that stream's device.
+  void use_device_of(StreamHandle stream) { call.device = streams[stream].timeline.device; }
+  Preferences& preferences() { return preferences_[call.device]; }
+  Pool& pool(PoolHandle handle);
 
   // "gfx942:sramecc+:xnack-"
   std::string target_id();
@@ -56,6 +64,10 @@ class ProcessState {
   void synchronize(StreamHandle handle);
   void synchronize(const Ticket& ticket);
   void synchronize_device();
+  // As before the buffer at this address is freed. It may be none.
+  void synchronize_device_of(Address address);
+  // Answers "not ready", or else the host has waited.
+  void query(const Ticket& ticket);
 
   // These fail with HIP's error for a bad handle.
   Event& event(EventHandle handle);
@@ -82,34 +94,41 @@ class ProcessState {
   void require_allocated(Address address);
   // Drops a buffer from the books; the device has still to free it.
   void forget_buffer(Address address);
-  // Frees all that the program made. What was found stays.
+  // Frees all that the program made on the current device. What was found stays.
   void reset();
   // Whether that has destroyed this buffer, or the object with this handle.
   [[nodiscard]] bool was_reset(u64 handle) const;
 
-  // Runs it to its end, and counts it.
-  void launch(const LaunchRequest& request);
-  // With 1 when work has to wait, and -1 when its turn comes: a launch that never runs fails a run.
-  void count_queued(const Work& work, int change);
+  // Both need the device.
+  spool::Recorder& recorder() { return *recorder_; }
+  // Before a launch, since the program may have got its first code after it got its device.
+  void note_own_code() { note_targets_built_for({}); }
 
   // Brings the spool up to date if there is news; finish does so in any case.
   void save_new_results();
   void finish();
 
-  // The entry point that is running.
+  // The entry point that this thread is in.
   struct Call {
-    const char* name = "";
-    bool null_stream_is_per_thread = false;
-  } call;
+    const char* name;
+    bool null_stream_is_per_thread;
+    u32 device;
+  };
+  static inline thread_local Call call{"", false, 0};
+  static inline thread_local u32 current_device = 0;
   Registry registry;
-  Preferences preferences;
-  WorkQueue queue{*this};
+  Watchdog watchdog;
+  Queue queue{*this};
   Streams streams{*this};
   Graphs graphs{*this};
-  std::unordered_map<PoolHandle, Pool> pools{{PoolHandle::standard, {}}};
-  PoolHandle current_pool = PoolHandle::standard;
+  SharedMemory shared_memory;
+  std::unordered_map<PoolHandle, Pool> pools;  // a default one from its first use
   std::unordered_map<EventHandle, Event> events;
-  std::unordered_map<ModuleHandle, runtime::Module*> modules;
+  struct LoadedModule {
+    runtime::Module* code;
+    u32 device;
+  };
+  std::unordered_map<ModuleHandle, LoadedModule> modules;
   std::unordered_set<const runtime::Kernel*> functions;
   std::unordered_map<Address, Buffer> buffers;
   // Each time that hipHostRegister left no new registration at an address.
@@ -125,8 +144,8 @@ class ProcessState {
 
   std::optional<spool::Recorder> recorder_;
   std::optional<isa::TargetFeatures> features_;
-  std::unique_ptr<runtime::Device> device_;
-  Watchdog watchdog_;
+  std::vector<std::unique_ptr<runtime::Device>> devices_;
+  std::unordered_map<u32, Preferences> preferences_;
   bool knows_own_code_ = false;
   std::unordered_set<u64> reset_buffers_;
   u64 last_reset_handle_ = kFirstHandle;

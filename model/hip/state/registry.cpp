@@ -35,7 +35,7 @@ void Registry::remove_binary(Binary& binary) {
     managed_sizes_.erase(address_of(variable));
     if (device_ != nullptr) device_->discard(address_of(variable));
   }
-  if (binary.module != nullptr) device_->unload_module(*binary.module);
+  for (const auto& [device, module] : binary.modules) device_->unload_module(*module);
   binaries_.erase(std::ranges::find(binaries_, &binary, [](Binary& other) { return &other; }));
 }
 
@@ -75,26 +75,28 @@ void Registry::attach(runtime::Device& device) {
   }
 }
 
-const runtime::Kernel* Registry::find_kernel(const void* host_function) {
+const runtime::Kernel* Registry::find_kernel(runtime::Device& device, const void* host_function) {
   Symbol* const symbol = symbol_at(std::bit_cast<Address>(host_function));
   if (symbol == nullptr) return nullptr;
-  if (symbol->kernel == nullptr)
-    symbol->kernel = device_->find_kernel(load(*symbol->binary), symbol->name);
-  return symbol->kernel;
+  const runtime::Kernel*& kernel = symbol->kernels[device.ordinal()];
+  if (kernel == nullptr) kernel = device.find_kernel(load(device, *symbol->binary), symbol->name);
+  return kernel;
 }
 
-std::optional<runtime::Global> Registry::find_variable(Address host_variable) {
+std::optional<runtime::Global> Registry::find_variable(runtime::Device& device,
+                                                       Address host_variable) {
   if (is_managed_variable(host_variable)) {
     return runtime::Global{host_variable, managed_sizes_.at(host_variable)};
   }
   const Symbol* const symbol = symbol_at(host_variable);
   if (symbol == nullptr) return std::nullopt;
-  return device_->find_global(load(*symbol->binary), symbol->name);
+  return device.find_global(load(device, *symbol->binary), symbol->name);
 }
 
 const void* Registry::host_function_of(const runtime::Kernel& kernel) const {
   for (const auto& [address, symbol] : symbols_)
-    if (symbol.kernel == &kernel) return std::bit_cast<const void*>(address);
+    for (const auto& [device, its] : symbol.kernels)
+      if (its == &kernel) return std::bit_cast<const void*>(address);
   return nullptr;
 }
 
@@ -102,12 +104,18 @@ bool Registry::is_managed_variable(Address address) const {
   return managed_sizes_.contains(address);
 }
 
-void Registry::unload_all() {
-  for (auto& [address, symbol] : symbols_) symbol.kernel = nullptr;
-  for (Binary& binary : binaries_) {
-    if (binary.module != nullptr) device_->unload_module(*binary.module);
-    binary.module = nullptr;
-  }
+std::vector<const runtime::Module*> Registry::modules_on(u32 device) const {
+  std::vector<const runtime::Module*> modules;
+  for (const Binary& binary : binaries_)
+    if (binary.modules.contains(device)) modules.push_back(binary.modules.at(device));
+  return modules;
+}
+
+void Registry::unload_all(runtime::Device& device) {
+  for (auto& [address, symbol] : symbols_) symbol.kernels.erase(device.ordinal());
+  for (Binary& binary : binaries_)
+    if (const auto loaded = binary.modules.extract(device.ordinal()))
+      device.unload_module(*loaded.mapped());
 }
 
 Registry::Symbol* Registry::symbol_at(Address host_address) {
@@ -115,10 +123,12 @@ Registry::Symbol* Registry::symbol_at(Address host_address) {
   return first != end ? &first->second : nullptr;
 }
 
-runtime::Module& Registry::load(Binary& binary) {
-  if (binary.module != nullptr) return *binary.module;
+runtime::Module& Registry::load(runtime::Device& device, Binary& binary) {
+  if (const auto loaded = binary.modules.find(device.ordinal()); loaded != binary.modules.end())
+    return *loaded->second;
+  runtime::Module* module = nullptr;
   try {
-    binary.module = &device_->load_module_at(binary.image);
+    module = &device.load_module_at(binary.image);
   } catch (const runtime::Refused& refusal) {
     // Few programs check each launch, and none could go on without its own code.
     throw std::invalid_argument(runtime::name_of_file_holding(binary.image) + ": " +
@@ -126,9 +136,9 @@ runtime::Module& Registry::load(Binary& binary) {
   }
   // The compiler drops a variable that no kernel uses, so it may be missing.
   for (const ManagedVariable& variable : binary.managed) {
-    device_->bind_managed_variable(*binary.module, variable.name, address_of(variable));
+    device.bind_managed_variable(*module, variable.name, address_of(variable));
   }
-  return *binary.module;
+  return *(binary.modules[device.ordinal()] = module);
 }
 
 void Registry::share_with_device(const ManagedVariable& variable) {

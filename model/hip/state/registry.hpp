@@ -26,7 +26,7 @@ class Registry {
   // Names stay in the program's memory for as long as their binary is registered.
   struct Binary {
     const void* image = nullptr;
-    runtime::Module* module = nullptr;
+    std::map<u32, runtime::Module*> modules;  // each device has variables of its own
     std::vector<Address> symbols;
     std::vector<ManagedVariable> managed;
   };
@@ -42,25 +42,26 @@ class Registry {
   // The latest first, which puts a program's own before those of its libraries.
   [[nodiscard]] std::vector<const void*> images() const;
 
-  // Must come before any of the calls below.
+  // With any one of the devices. Must come before the calls below.
   void attach(runtime::Device& device);
   // Both throw std::invalid_argument if the binary cannot be loaded.
-  const runtime::Kernel* find_kernel(const void* host_function);
-  std::optional<runtime::Global> find_variable(Address host_variable);
+  const runtime::Kernel* find_kernel(runtime::Device& device, const void* host_function);
+  std::optional<runtime::Global> find_variable(runtime::Device& device, Address host_variable);
   // Null for a kernel of a module that the program loaded itself.
   [[nodiscard]] const void* host_function_of(const runtime::Kernel& kernel) const;
   [[nodiscard]] bool is_managed_variable(Address address) const;
-  void unload_all();
+  [[nodiscard]] std::vector<const runtime::Module*> modules_on(u32 device) const;
+  void unload_all(runtime::Device& device);
 
  private:
   struct Symbol {
     Binary* binary;
     const char* name;
-    const runtime::Kernel* kernel = nullptr;
+    std::map<u32, const runtime::Kernel*> kernels;  // by device
   };
 
   Symbol* symbol_at(Address host_address);
-  runtime::Module& load(Binary& binary);
+  static runtime::Module& load(runtime::Device& device, Binary& binary);
   void share_with_device(const ManagedVariable& variable);
 
   runtime::Device* device_ = nullptr;

@@ -18,6 +18,9 @@ class Watchdog {
     Watch(const Watch&) = delete;
     ~Watch();
 
+    // The kernel has been suspended, and may be waiting for a signal handler of the program's.
+    void let_program_go_on();
+
    private:
     Watchdog& watchdog_;
   };
@@ -26,11 +29,13 @@ class Watchdog {
   void start(spool::Recorder& recorder, runtime::Device& device);
 
  private:
+  void stop_deferring(std::unique_lock<std::mutex> held);
   void look_at_launch(spool::Recorder& recorder, runtime::Device& device);
 
   std::mutex lock_;
-  bool is_running_ = false;
-  unsigned age_ = 0;  // of the launch, in looks
+  unsigned launches_ = 0;  // that are under way
+  bool any_was_suspended_ = false;
+  unsigned age_ = 0;  // since there was none, in looks
   unsigned looks_since_signal_ = 0;
   bool defers_signals_ = false;
 };

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "model/hip/call.hpp"
+#include "model/hip/work/shared_event.hpp"
 #include "model/target/unsupported.hpp"
 
 namespace wavecheck::hip {
@@ -20,6 +21,11 @@ Action action_of(Work work) {
                         : std::holds_alternative<HostCall>(work)    ? host
                                                                     : empty;
   return {type, std::move(work)};
+}
+
+bool Graph::has_memory_nodes() const {
+  return std::ranges::any_of(nodes,
+                             [](const auto& node) { return node.second.action.is_of_memory(); });
 }
 
 Nodes Graph::sorted() const {
@@ -47,6 +53,8 @@ GraphHandle Graphs::create() {
 }
 
 void Graphs::destroy(GraphHandle handle) {
+  require(handle == GraphHandle{} || graphs_.contains(handle), Error::illegal_state,
+          "the graph has been destroyed, or was never created");
   for (const auto& [node_handle, node] : graph(handle).nodes) owners_.erase(node_handle);
   graphs_.erase(handle);
 }
@@ -75,15 +83,21 @@ NodeHandle Graphs::add(GraphHandle handle, Action action, Nodes dependencies) {
 
 void Graphs::remove(NodeHandle handle) {
   Graph& owner = owner_of(handle);
+  require(!owner.nodes.at(handle).action.is_of_memory(), Error::not_supported,
+          "a node that allocates or frees cannot be destroyed");
   owner.nodes.erase(handle);
   owners_.erase(handle);
   for (auto& [other, node] : owner.nodes) std::erase(node.dependencies, handle);
 }
 
 ExecutableHandle Graphs::instantiate(GraphHandle handle, u64 flags) {
-  std::ignore = graph(handle).sorted();
+  Graph& source = graph(handle);
+  require(!source.has_been_instantiated || !source.has_memory_nodes(), Error::not_supported,
+          "a graph that allocates or frees can be instantiated only once");
+  std::ignore = source.sorted();
+  source.has_been_instantiated = true;
   const ExecutableHandle made{hip_.new_handle()};
-  executables_[made] = {graph(handle), flags};
+  executables_[made] = {source, flags};
   return made;
 }
 
@@ -137,35 +151,44 @@ class Graphs::Launcher {
   inline static const Action& kNothing = *new Action;  // graphs are launched from destructors too
 
   Timeline new_timeline() {
-    if (lanes_used_ == timelines_.size()) timelines_.push_back({graphs_.hip_.new_handle(), false});
-    return timelines_[lanes_used_++];
+    if (timelines_used_ == timelines_.size())
+      timelines_.push_back({.kind = Timeline::Kind::branch, .key = graphs_.hip_.new_handle()});
+    return timelines_[timelines_used_++];
   }
 
   Ticket submit(const Action& action, Timeline timeline, std::vector<Ticket> after) {
     ProcessState& hip = graphs_.hip_;
-    auto ticket = std::make_shared<Completion>();
-    if (action.type == NodeType::graph) {
-      after = submit(*action.child, hip.queue.mark(timeline, std::move(after)));
-    } else if (action.type == NodeType::allocate) {
+    if (action.type == NodeType::graph)
+      return hip.queue.mark(timeline,
+                            submit(*action.child, hip.queue.mark(timeline, std::move(after))));
+    if (action.type == NodeType::allocate) {
       used_memory.push_back(graphs_.allocated_[*action.memory] = action.memory);
-    } else if (action.type == NodeType::free) {
+      return hip.queue.submit(timeline, Acquire{*action.memory}, std::move(after));
+    }
+    if (action.type == NodeType::free) {
+      if (hip.buffers.contains(*action.memory)) {
+        hip.forget_buffer(*action.memory);
+        return hip.queue.submit(timeline, Release{*action.memory}, std::move(after));
+      }
       used_memory.push_back(action.memory);
       graphs_.allocated_.erase(*action.memory);
-      hip.queue.submit(timeline, Release{*action.memory, true}, std::exchange(after, {}));
-    } else if (const auto event = hip.events.find(action.event); event != hip.events.end()) {
-      if (action.type == NodeType::record_event) {
-        event->second = {event->second.flags, ticket};
-      } else if (event->second.ticket != nullptr) {
-        after.push_back(event->second.ticket);
-      }
+      return hip.queue.submit(timeline, Release{*action.memory, true}, std::move(after));
     }
-    hip.queue.submit(timeline, action.work, std::move(after), ticket);
-    return ticket;
+    const auto event = hip.events.find(action.event);
+    if (event == hip.events.end()) return hip.queue.submit(timeline, action.work, std::move(after));
+    if (action.type == NodeType::record_event) {
+      event->second.frontier = {};
+      const std::shared_ptr<SharedEvent>& shared = event->second.shared;
+      return event->second.ticket = hip.queue.graph().submit(
+                 timeline, shared ? shared->record() : nullptr, std::move(after));
+    }
+    after.push_back(hip.streams.latest_recording(event->second));
+    return hip.queue.mark(timeline, std::move(after));
   }
 
   Graphs& graphs_;
   std::vector<Timeline>& timelines_;
-  size_t lanes_used_ = 0;
+  size_t timelines_used_ = 0;
 };
 
 void Graphs::launch(ExecutableHandle handle, Timeline timeline) {
@@ -176,25 +199,24 @@ void Graphs::launch(ExecutableHandle handle, Timeline timeline) {
       throw Failure{Error::invalid_value, "what the graph's last launch allocated is not freed"};
   }
   // The launches of one graph never overlap.
-  std::vector<Ticket> earlier;
-  if (launched.last_launch != nullptr) earlier.push_back(launched.last_launch);
+  const Ticket start = hip_.queue.mark(timeline, {launched.last_launch});
   Launcher launcher(*this, launched.timelines);
-  std::vector<Ticket> ends = launcher.submit(launched.graph, hip_.queue.mark(timeline, earlier));
-  launched.last_launch = std::make_shared<Completion>();
-  hip_.queue.submit(timeline,
-                    Marker{std::make_shared<std::vector<GraphMemory>>(launcher.used_memory)},
-                    std::move(ends), launched.last_launch);
-  hip_.queue.linger(timeline);
+  std::vector<Ticket> ends = launcher.submit(launched.graph, start);
+  Marker end;
+  if (!launcher.used_memory.empty())
+    end.keeps = std::make_shared<std::vector<GraphMemory>>(launcher.used_memory);
+  launched.last_launch = hip_.queue.submit(timeline, std::move(end), std::move(ends));
 }
 
-GraphMemory Graphs::new_memory(size_t bytes) {
+GraphMemory Graphs::new_memory(u32 device, size_t bytes) {
   const Address address =
-      hip_.device().allocate(runtime::MemoryKind::device, bytes, hip_.next_buffer_name());
+      hip_.device_at(device).allocate(runtime::MemoryKind::device, bytes, hip_.next_buffer_name());
   hip_.count_buffer();
   const GraphMemory memory(new Address(address), [this](const Address* freed) {
     // On a card the memory would be gone already, so this free races with nothing.
     hip_.device().discard(*freed);
     memories_.erase(*freed);
+    with_free_node_.erase(*freed);
     delete freed;
   });
   memories_[address] = memory;
@@ -204,6 +226,12 @@ GraphMemory Graphs::new_memory(size_t bytes) {
 GraphMemory Graphs::memory_at(Address address) {
   return entry_of(memories_, address, Error::invalid_value, "no graph has allocated this memory")
       .lock();
+}
+
+GraphMemory Graphs::memory_to_free(Address address) {
+  GraphMemory memory = memory_at(address);
+  require(with_free_node_.insert(address).second, "the memory has a free node already");
+  return memory;
 }
 
 GraphMemory Graphs::take_allocated(Address address) {

@@ -4,10 +4,11 @@
 #include <map>
 #include <memory>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
+#include "model/hip/work/queue.hpp"
 #include "model/hip/work/work.hpp"
-#include "model/hip/work/work_queue.hpp"
 
 namespace wavecheck::hip {
 
@@ -38,6 +39,8 @@ struct Action {
   std::shared_ptr<const Graph> child;
   EventHandle event{};
   GraphMemory memory;
+
+  [[nodiscard]] bool is_of_memory() const { return memory != nullptr; }
 };
 
 // For work that has a type of node.
@@ -53,7 +56,10 @@ struct Node {
 
 struct Graph {
   std::map<NodeHandle, Node> nodes;  // in the order of their making
+  bool has_been_instantiated = false;
 
+  // Whether it allocates or frees. Its memory then has one address, so it cannot be copied.
+  [[nodiscard]] bool has_memory_nodes() const;
   // Each node after its dependencies. Fails if they form a cycle.
   [[nodiscard]] Nodes sorted() const;
 };
@@ -87,8 +93,10 @@ class Graphs {
   // Branches get timelines of their own, so the race checker sees a missing dependency.
   void launch(ExecutableHandle handle, Timeline timeline);
 
-  GraphMemory new_memory(size_t bytes);
+  GraphMemory new_memory(u32 device, size_t bytes);
   GraphMemory memory_at(Address address);
+  // The same for a new free node, of which an allocation can have only one.
+  GraphMemory memory_to_free(Address address);
   // Ends an allocation that a launch has made and not freed; null if there is none.
   GraphMemory take_allocated(Address address);
 
@@ -103,6 +111,7 @@ class Graphs {
   std::unordered_map<ExecutableHandle, ExecutableGraph> executables_;
   std::unordered_map<Address, std::weak_ptr<const Address>> memories_;
   std::unordered_map<Address, GraphMemory> allocated_;
+  std::unordered_set<Address> with_free_node_;
 };
 
 }  // namespace wavecheck::hip

@@ -104,7 +104,7 @@ void check_launch(ProcessState& hip, const Kernel& kernel, const runtime::Launch
 LaunchRequest checked_launch(ProcessState& hip, const Kernel& kernel,
                              const runtime::LaunchShape& shape, KernelArguments arguments) {
   check_launch(hip, kernel, shape);
-  return {&kernel, kernel.lifetime, shape, bytes_of(kernel, arguments)};
+  return {&kernel, kernel.lifetime, shape, bytes_of(kernel, arguments), hip.call.device};
 }
 
 Copy checked(ProcessState& hip, const Copy& copy) {

@@ -1,16 +1,22 @@
 #include "model/hip/work/streams.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 #include <utility>
 
 #include "model/hip/call.hpp"
+#include "model/hip/work/shared_event.hpp"
 
 namespace wavecheck::hip {
 
 StreamHandle Streams::create(bool blocking, int priority, std::vector<u32> compute_unit_mask) {
   const u64 number = hip_.new_handle();
-  streams_[StreamHandle{number}] = {{number, blocking}, priority, std::move(compute_unit_mask)};
+  streams_[StreamHandle{number}] = {
+      {blocking ? Timeline::Kind::blocking : Timeline::Kind::non_blocking, hip_.call.device,
+       number},
+      priority,
+      std::move(compute_unit_mask)};
   return StreamHandle{number};
 }
 
@@ -24,12 +30,18 @@ void Streams::destroy(StreamHandle handle) {
     std::erase(captures_, capture);
   }
   streams_.erase(handle);
-  if (hip_.has_device()) hip_.queue.wait_for(stream.timeline.alone());
+  if (!hip_.has_device()) return;
+  hip_.queue.wait_for(hip_.queue.graph().last_of(stream.timeline));
+  hip_.queue.graph().forget(stream.timeline);
 }
 
-void Streams::clear() {
-  streams_.clear();
-  captures_.clear();
+void Streams::clear(u32 device) {
+  std::erase_if(streams_,
+                [&](const auto& entry) { return entry.second.timeline.device == device; });
+  std::erase_if(captures_,
+                [&](const auto& capture) { return !streams_.contains(capture->origin); });
+  for (auto& [handle, stream] : streams_)
+    if (!is_capturing(stream.frontier)) stream.frontier = {};
 }
 
 StreamHandle Streams::resolve(StreamHandle handle) {
@@ -37,7 +49,8 @@ StreamHandle Streams::resolve(StreamHandle handle) {
     handle = StreamHandle::per_thread;
   if (handle != StreamHandle::per_thread)
     return handle == StreamHandle::legacy ? StreamHandle::null : handle;
-  thread_local StreamHandle own{};
+  thread_local std::array<StreamHandle, spool::kMaxDevices> of_thread{};
+  StreamHandle& own = of_thread[hip_.call.device];
   if (!streams_.contains(own)) own = create(true, 0);
   return own;
 }
@@ -50,7 +63,10 @@ void Streams::require_alive(StreamHandle handle, Error otherwise) const {
 Stream& Streams::operator[](StreamHandle handle) {
   require_alive(handle);
   handle = resolve(handle);
-  return handle == StreamHandle::null ? null_stream_ : streams_.at(handle);
+  if (handle != StreamHandle::null) return streams_.at(handle);
+  Stream& null = null_streams_[hip_.call.device];
+  null.timeline.device = hip_.call.device;
+  return null;
 }
 
 void Streams::spoil(Capture& capture, Error error, const char* reason) {
@@ -65,25 +81,32 @@ Timeline Streams::uncaptured(StreamHandle handle) {
     spoil(*stream.frontier.capture, Error::capture_unsupported,
           "this cannot be done to a stream that is being captured");
   }
-  if (&stream != &null_stream_) return stream.timeline;
-  for (const auto& capture : captures_) {
-    if (!streams_.at(capture->origin).timeline.blocking) continue;
+  if (Capture* capture = stream.is_null() ? blocking_capture() : nullptr) {
     spoil(*capture, Error::capture_implicit,
           "the null stream would wait for a stream that is being captured");
   }
   return stream.timeline;
 }
 
-Timeline Streams::awaited(StreamHandle handle) {
+Capture* Streams::blocking_capture() const {
+  for (const auto& capture : captures_) {
+    const Timeline& origin = streams_.at(capture->origin).timeline;
+    if (origin.is_blocking() && origin.device == hip_.call.device) return capture.get();
+  }
+  return nullptr;
+}
+
+Ticket Streams::awaited(StreamHandle handle) {
   const Timeline timeline = uncaptured(handle);
-  return abi_major() == 5 ? timeline : timeline.alone();
+  runtime::WorkGraph& graph = hip_.queue.graph();
+  return abi_major() == 5 || timeline.kind == Timeline::Kind::null
+             ? graph.all_before_next_of(timeline)
+             : graph.last_of(timeline);
 }
 
 void Streams::submit(StreamHandle handle, Work work) {
   if ((*this)[handle].is_captured()) return capture(handle, action_of(std::move(work)));
-  const Timeline timeline = uncaptured(handle);
-  hip_.queue.submit(timeline, std::move(work));
-  hip_.queue.linger(timeline);
+  hip_.queue.submit(uncaptured(handle), std::move(work));
 }
 
 void Streams::capture(StreamHandle handle, Action action) {
@@ -94,24 +117,40 @@ void Streams::capture(StreamHandle handle, Action action) {
 
 void Streams::record(EventHandle event, StreamHandle handle) {
   Event& recorded = hip_.event(event);
-  const Frontier& frontier = (*this)[handle].frontier;
-  recorded.ticket = frontier.capture == nullptr ? hip_.queue.mark(uncaptured(handle)) : nullptr;
-  recorded.frontier = frontier;
+  const Stream& stream = (*this)[handle];
+  Ticket ticket;
+  if (!stream.is_captured()) {
+    require(recorded.device == stream.timeline.device, Error::invalid_handle,
+            "the event was created on another device than the stream");
+    ticket = hip_.queue.graph().submit(uncaptured(handle),
+                                       recorded.shared ? recorded.shared->record() : nullptr);
+  }
+  recorded.ticket = std::move(ticket);
+  recorded.frontier = stream.frontier;
+}
+
+Ticket Streams::latest_recording(Event& event) {
+  if (std::unique_ptr<runtime::Task> wait = event.shared ? event.shared->await_others() : nullptr)
+    event.ticket = hip_.queue.graph().submit(
+        {.kind = Timeline::Kind::branch, .key = hip_.new_handle()}, std::move(wait));
+  return event.ticket;
 }
 
 void Streams::wait_for(EventHandle event, StreamHandle handle) {
-  const Event& awaited = hip_.event(event);
+  Event& awaited = hip_.event(event);
+  latest_recording(awaited);
   Stream& stream = (*this)[handle];
   Frontier& own = stream.frontier;
   if (!is_capturing(awaited.frontier)) {
     // Work that has ended is before every launch of a graph anyway.
-    if (awaited.ticket == nullptr || (own.capture != nullptr && awaited.ticket->done)) return;
+    if (awaited.ticket == nullptr || (own.capture != nullptr && awaited.ticket->is_done)) return;
     if (own.capture != nullptr)
       spoil(*own.capture, Error::capture_isolation, "the event is not of this stream's capture");
-    return hip_.queue.submit(uncaptured(handle), Marker{}, {awaited.ticket});
+    hip_.queue.mark(uncaptured(handle), {awaited.ticket});
+    return;
   }
   const std::shared_ptr<Capture>& capture = awaited.frontier.capture;
-  if (&stream == &null_stream_)
+  if (stream.is_null())
     spoil(*capture, Error::capture_implicit, "the null stream cannot join a capture");
   if (own.capture != nullptr && own.capture != capture)
     spoil(*own.capture, Error::capture_merge, "the event is of another capture");
@@ -124,7 +163,7 @@ void Streams::begin_capture(StreamHandle handle, CaptureMode mode, GraphHandle g
                             Nodes dependencies) {
   Stream& stream = (*this)[handle];
   require(mode <= CaptureMode::relaxed, "the mode of capture is unknown");
-  if (&stream == &null_stream_)
+  if (stream.is_null())
     throw Failure{Error::capture_unsupported, "the null stream cannot be captured"};
   require(!stream.is_captured(), Error::illegal_state, "the stream is being captured already");
   const bool owns_graph = graph == GraphHandle{};

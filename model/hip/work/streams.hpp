@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "model/hip/work/graph.hpp"
-#include "model/hip/work/work_queue.hpp"
+#include "model/hip/work/queue.hpp"
 
 namespace wavecheck::hip {
 
@@ -38,13 +38,18 @@ struct Stream {
   std::vector<u32> compute_unit_mask;  // empty: all
   Frontier frontier;
 
+  [[nodiscard]] bool is_null() const { return timeline.kind == Timeline::Kind::null; }
   [[nodiscard]] bool is_captured() const { return frontier.capture != nullptr; }
 };
 
+class SharedEvent;
+
 struct Event {
   u32 flags = 0;
+  u32 device = 0;
   Ticket ticket;  // of its latest recording, unless that was captured
   Frontier frontier;
+  std::shared_ptr<SharedEvent> shared;  // with hipEventInterprocess
 };
 
 class Streams {
@@ -53,7 +58,7 @@ class Streams {
 
   StreamHandle create(bool blocking, int priority, std::vector<u32> compute_unit_mask = {});
   void destroy(StreamHandle handle);
-  void clear();
+  void clear(u32 device);
 
   // The default streams have several names, and this is the one that is the same for all threads.
   StreamHandle resolve(StreamHandle handle);
@@ -66,14 +71,18 @@ class Streams {
   void capture(StreamHandle handle, Action action);
   // The timeline of a stream, for a call that cannot be captured.
   Timeline uncaptured(StreamHandle handle);
-  // The same, for a call that waits for the stream or asks whether it is done.
-  Timeline awaited(StreamHandle handle);
+  // What a call means that waits for the stream, or asks whether it is done.
+  Ticket awaited(StreamHandle handle);
   void record(EventHandle event, StreamHandle handle);
+  // What has to end for the event to have happened, even if another process has recorded it.
+  Ticket latest_recording(Event& event);
   void wait_for(EventHandle event, StreamHandle handle);
 
   void begin_capture(StreamHandle handle, CaptureMode mode, GraphHandle graph, Nodes dependencies);
   GraphHandle end_capture(StreamHandle handle);
   [[nodiscard]] bool is_capturing(const Frontier& frontier) const;
+  // A capture that the current device's null stream would wait for, or null.
+  [[nodiscard]] Capture* blocking_capture() const;
   // Fails, and spoils the captures, if the modes forbid this thread to wait for the whole device.
   void require_no_capture();
   // Fails with this error and a message, and spoils the capture.
@@ -83,7 +92,7 @@ class Streams {
 
  private:
   ProcessState& hip_;
-  Stream null_stream_;
+  std::unordered_map<u32, Stream> null_streams_;  // by device
   std::unordered_map<StreamHandle, Stream> streams_;
   std::vector<std::shared_ptr<Capture>> captures_;
 };

@@ -7,10 +7,9 @@
 
 namespace wavecheck::hip {
 
-// HIP has other rules for its 2D and 3D copies.
-enum class CopyForm { linear, pitched };
+// HIP has other rules for its 2D and 3D copies, and for hipMemcpyPeer.
+enum class CopyForm { linear, pitched, peer };
 
-// These submit checked work, and wait for it if HIP does.
 // Where a copy or fill goes, and whether its call is one of the ...Async ones.
 struct Queueing {
   StreamHandle stream{};
@@ -19,6 +18,7 @@ struct Queueing {
 
 inline Queueing async_in(StreamHandle stream) { return {stream, true}; }
 
+// These submit checked work, and wait for it if HIP does.
 void transfer(ProcessState& hip, const Copy& copy, CopyForm form, Queueing queueing);
 void transfer(ProcessState& hip, const Fill& fill, Queueing queueing);
 

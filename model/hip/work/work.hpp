@@ -21,6 +21,7 @@ struct LaunchRequest {
   std::weak_ptr<const void> loaded;  // expires with the kernel
   runtime::LaunchShape shape;
   std::vector<std::byte> arguments;
+  u32 device = 0;
 };
 
 struct Position {
@@ -50,6 +51,11 @@ struct Fill {
   u32 element_bytes = 1;
 };
 
+// A stream-ordered allocation is there from this point on.
+struct Acquire {
+  Address address = 0;
+};
+
 struct Release {
   Address address = 0;
   bool stays = false;  // a graph's memory, which its next launch uses again
@@ -72,6 +78,7 @@ struct AwaitValue {
   Test test = Test::equal;
 };
 
-using Work = std::variant<Marker, LaunchRequest, Copy, Fill, Release, HostCall, AwaitValue>;
+using Work =
+    std::variant<Marker, LaunchRequest, Copy, Fill, Acquire, Release, HostCall, AwaitValue>;
 
 }  // namespace wavecheck::hip

@@ -36,6 +36,7 @@ Dispatch::Dispatch(const Target& target, const memory::AddressSpace& memory,
     : target_(target),
       launch_(launch),
       grid_(workgroups_of(launch)),
+      is_shared_(threads > 1 && grid_.volume() > 1),
       // Large enough that threads seldom contend for next_, and small enough to balance the load.
       batch_size_(std::clamp<u64>(grid_.volume() / (u64{threads} * 64), 1, 64)),
       full_size_ids_(launch.workgroup_size.volume() + kMaxLanes),

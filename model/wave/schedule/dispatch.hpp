@@ -8,6 +8,7 @@
 #include "model/memory/address_space.hpp"
 #include "model/target/target.hpp"
 #include "model/wave/interface/launch.hpp"
+#include "model/wave/schedule/pace.hpp"
 #include "model/wave/schedule/progress.hpp"
 #include "model/wave/state/worker_state.hpp"
 
@@ -41,27 +42,42 @@ class Dispatch {
   [[nodiscard]] u64 workgroups_not_claimed() const {
     return workgroup_count() - std::min(next_.load(), workgroup_count());
   }
-  // The launch has failed or timed out, so the threads must abandon their workgroups.
-  [[nodiscard]] bool must_end() const {
-    return stopped.load(std::memory_order_relaxed) ||
-           (launch_.time_is_up != nullptr && launch_.time_is_up->load(std::memory_order_relaxed));
+  // Whether several threads may work on it.
+  [[nodiscard]] bool is_shared() const { return is_shared_; }
+
+  // Why the threads must leave their workgroups as they are.
+  enum class Stop { no, failed, stuck, waiting, paused };
+  // The first reason counts.
+  void stop(Stop why) {
+    Stop none = Stop::no;
+    stopped.compare_exchange_strong(none, why);
   }
+  [[nodiscard]] bool time_is_up() const { return is_set(launch_.time_is_up); }
+  [[nodiscard]] bool must_stop() const {
+    return stopped.load(std::memory_order_relaxed) != Stop::no || time_is_up();
+  }
+  [[nodiscard]] bool must_pause() const { return pace.may_suspend && is_set(launch_.must_pause); }
 
   Counters& counters() { return counters_; }
   Progress& progress() { return progress_; }
 
   // How many workgroups the threads hold besides their first.
   std::atomic<u32> extra_residents{0};
-  std::atomic<bool> stopped{false};
-  std::atomic<bool> deadlocked{false};
+  std::atomic<Stop> stopped{Stop::no};
+  Pace pace;
 
  private:
+  static bool is_set(const std::atomic<bool>* flag) {
+    return flag != nullptr && flag->load(std::memory_order_relaxed);
+  }
+
   void fill_user_sgprs(const memory::AddressSpace& memory);
   void work_item_ids(Dim3 size, u32 first_item, u32 count, u32* out) const;
 
   const Target& target_;
   const PreparedLaunch& launch_;
   Dim3 grid_;
+  bool is_shared_;
   u64 batch_size_;
   std::array<u32, 32> user_sgprs_{};
   std::vector<u32> full_size_ids_;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <deque>
 #include <exception>
 #include <mutex>
 #include <system_error>
@@ -35,14 +36,14 @@ void move_off(int processor, pthread_t thread, const cpu_set_t& allowed) {
 class Engine::Pool {
  public:
   Pool(const Target& target, const memory::AddressSpace& memory, Options options)
-      : target_(target), memory_(memory), options_(options) {
+      : memory_(memory), options_(options) {
     options_.threads = std::max(options.threads, 1U);
     sched_getaffinity(0, sizeof allowed_, &allowed_);
     // Build the table of instructions and LLVM's disassembler now, so that their cost does not fall
     // on the first kernel that a program times.
     instruction_set();
     static_cast<void>(isa::Decoder(target));
-    workers_.push_back(std::make_unique<Worker>(memory_, options_, 0));
+    give_back(take_crew());
   }
 
   ~Pool() {
@@ -57,56 +58,61 @@ class Engine::Pool {
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
 
-  void run(const PreparedLaunch& launch) {
-    Dispatch dispatch(target_, memory_, launch, options_.threads);
-    for (Observer* observer : launch.observers) observer->launch_begins(launch);
-    const bool shared = options_.threads > 1 && dispatch.workgroup_count() > 1;
-    if (shared) post(dispatch);
-    work(*workers_[0], dispatch);
-    if (shared) withdraw();
-    for (Observer* observer : launch.observers) observer->launch_ends(launch);
-    if (dispatch.must_end()) give_up(dispatch);
+  [[nodiscard]] u32 threads() const { return options_.threads; }
+
+  // A crew keeps its memory, so that a launch allocates none unless another is suspended.
+  Crew& take_crew() {
+    if (spare_crews_.empty()) {
+      add_worker(crews_.emplace_back());
+      return crews_.back();
+    }
+    Crew& crew = *spare_crews_.back();
+    spare_crews_.pop_back();
+    return crew;
+  }
+
+  void give_back(Crew& crew) { spare_crews_.push_back(&crew); }
+
+  void run(Dispatch& dispatch, Crew& crew) {
+    for (const auto& worker : crew.workers)
+      if (worker->holds_workgroups()) dispatch.progress().expect_member();
+    if (dispatch.is_shared()) post(dispatch, crew);
+    work(*crew.workers[0], dispatch, crew);
+    if (dispatch.is_shared()) withdraw();
   }
 
   [[nodiscard]] std::set<std::string> approximate_instructions() const {
     std::set<std::string> all;
-    for (const auto& worker : workers_)
-      all.insert(worker->approximate().begin(), worker->approximate().end());
+    for (const Crew& crew : crews_)
+      for (const auto& worker : crew.workers)
+        all.insert(worker->approximate().begin(), worker->approximate().end());
     return all;
   }
 
  private:
-  // Ends a stopped launch by throwing its failure, or Hung. It returns only if the time ran out
-  // just as the last workgroup ended.
-  void give_up(const Dispatch& dispatch) {
-    std::vector<Hung::Place> places;
-    u64 not_started = dispatch.workgroups_not_claimed();
-    for (const auto& worker : workers_) {
-      not_started += worker->list_waves(places);
-      worker->drop_workgroups();
-    }
-    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
-    if (places.empty() && not_started == 0) return;
-    if (places.empty()) places.push_back({{}, {dispatch.entry()}});
-    throw Hung(dispatch.deadlocked ? Hung::Cause::spin : Hung::Cause::timeout, std::move(places),
-               not_started);
+  void add_worker(Crew& crew) {
+    crew.workers.push_back(
+        std::make_unique<Worker>(memory_, options_, static_cast<u32>(crew.workers.size())));
   }
 
   // Threads start when a launch first has work for them.
-  void post(Dispatch& dispatch) {
+  void post(Dispatch& dispatch, Crew& crew) {
     const int processor = sched_getcpu();
+    while (crew.workers.size() < std::min<u64>(options_.threads, dispatch.workgroup_count()))
+      add_worker(crew);
     {
       const std::scoped_lock lock(mutex_);
       posted_ = &dispatch;
+      posted_crew_ = &crew;
       posted_from_ = processor;
       ++post_count_;
+      expected_ = std::count_if(crew.workers.begin() + 1, crew.workers.end(),
+                                [](const auto& worker) { return worker->holds_workgroups(); });
     }
     work_posted_.notify_all();
-    while (workers_.size() < std::min<u64>(options_.threads, dispatch.workgroup_count())) {
-      workers_.push_back(
-          std::make_unique<Worker>(memory_, options_, static_cast<u32>(workers_.size())));
+    while (threads_.size() + 1 < std::min<u64>(options_.threads, crew.workers.size())) {
       try {
-        threads_.emplace_back([this, worker = workers_.back().get()] { serve(*worker); });
+        threads_.emplace_back([this, index = threads_.size() + 1] { serve(index); });
       } catch (const std::system_error&) {
         options_.threads = static_cast<u32>(threads_.size() + 1);  // the system allows no more
         return;
@@ -115,15 +121,16 @@ class Engine::Pool {
     }
   }
 
-  // Takes the launch back, and waits for the threads that are working on it. One that has not woken
-  // yet will find nothing to do.
+  // Takes the launch back, and waits for the threads that are working on it or hold workgroups of
+  // it. Any other that has not woken yet will find nothing to do.
   void withdraw() {
     std::unique_lock lock(mutex_);
+    work_done_.wait(lock, [this] { return expected_ == 0 && helping_ == 0; });
     posted_ = nullptr;
-    work_done_.wait(lock, [this] { return helping_ == 0; });
   }
 
-  void serve(Worker& worker) {
+  void serve(std::size_t index) {
+    pthread_setname_np(pthread_self(), kOwnThreadName);
     std::unique_lock lock(mutex_);
     for (u64 seen = 0;;) {
       work_posted_.wait(lock,
@@ -131,51 +138,62 @@ class Engine::Pool {
       if (closing_) return;
       seen = post_count_;
       Dispatch& dispatch = *posted_;
+      Crew& crew = *posted_crew_;
+      if (index >= crew.workers.size()) continue;
+      Worker& worker = *crew.workers[index];
       const int busy = posted_from_;
+      if (worker.holds_workgroups()) --expected_;
       ++helping_;
       lock.unlock();
       if (sched_getcpu() == busy) move_off(busy, pthread_self(), allowed_);
-      work(worker, dispatch);
+      work(worker, dispatch, crew);
       lock.lock();
       if (--helping_ == 0) work_done_.notify_one();
     }
   }
 
-  void work(Worker& worker, Dispatch& dispatch) {
+  void work(Worker& worker, Dispatch& dispatch, Crew& crew) {
     try {
       worker.run(dispatch);
     } catch (...) {
       worker.drop_workgroups();
       const std::scoped_lock lock(mutex_);
-      if (!failure_) failure_ = std::current_exception();
-      dispatch.stopped = true;
+      if (!crew.failure) crew.failure = std::current_exception();
+      dispatch.stop(Dispatch::Stop::failed);
     }
   }
 
-  const Target& target_;
   const memory::AddressSpace& memory_;
   Options options_;
   cpu_set_t allowed_{};
-  std::vector<std::unique_ptr<Worker>> workers_;  // the first is the calling thread's
+  std::deque<Crew> crews_;
+  std::vector<Crew*> spare_crews_;
   std::vector<std::thread> threads_;
 
   std::mutex mutex_;
   std::condition_variable work_posted_;
   std::condition_variable work_done_;
   Dispatch* posted_ = nullptr;
+  Crew* posted_crew_ = nullptr;
   int posted_from_ = -1;  // processor
   u64 post_count_ = 0;
+  std::ptrdiff_t expected_ = 0;  // threads that hold workgroups of it, and have not woken yet
   u32 helping_ = 0;
   bool closing_ = false;
-  std::exception_ptr failure_;
 };
 
 Engine::Engine(const Target& target, const memory::AddressSpace& memory, Options options)
-    : pool_(std::make_unique<Pool>(target, memory, options)) {}
+    : target_(target), memory_(memory), pool_(std::make_unique<Pool>(target, memory, options)) {}
 
 Engine::~Engine() = default;
 
-void Engine::run(const PreparedLaunch& launch) { pool_->run(launch); }
+Engine::Crew& Engine::take_crew() { return pool_->take_crew(); }
+
+void Engine::give_back(Crew& crew) { pool_->give_back(crew); }
+
+u32 Engine::threads() const { return pool_->threads(); }
+
+void Engine::run(Dispatch& dispatch, Crew& crew) { pool_->run(dispatch, crew); }
 
 std::set<std::string> Engine::approximate_instructions() const {
   return pool_->approximate_instructions();

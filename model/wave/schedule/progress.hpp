@@ -8,20 +8,34 @@
 
 namespace wavecheck::wave {
 
-// Tracks whether the worker threads of a launch are all waiting, in two degrees.
+// Tracks whether the worker threads of a launch are all waiting, and in what way.
 //
 // A thread is stalled if a round of its workgroups ended none of them. When all threads are, they
 // start more workgroups. Until then there is no need, since the stalled ones may just be waiting
 // for the thread that still advances.
 //
-// A thread is spinning if its workgroups also keep repeating the same states (see Repetition). When
-// all threads are, the launch is deadlocked.
+// When no more can start, the threads vote on whether the launch should stop: see Pace.
 class Progress {
+  // A question on which all threads must agree. A new epoch makes them start again.
+  struct Tally {
+    u64 epoch = 0;
+    int in_favour = 0;
+
+    void restart() { *this = {epoch + 1}; }
+  };
+  struct Vote {
+    u64 epoch = 0;
+    u64 rounds = 0;
+    bool is_cast = false;
+  };
+
  public:
   // One worker thread, for as long as it works on the launch.
   class Member {
    public:
-    explicit Member(Progress& progress) : progress_(progress) { progress_.restart(1); }
+    Member(Progress& progress, bool was_expected) : progress_(progress) {
+      progress_.restart(was_expected ? 0 : 1);
+    }
     ~Member() { progress_.restart(-1); }
     Member(const Member&) = delete;
     Member& operator=(const Member&) = delete;
@@ -30,31 +44,45 @@ class Progress {
     bool all_stalled() {
       const std::scoped_lock lock(progress_.mutex_);
       progress_.ever_stalled_.store(true, std::memory_order_relaxed);
-      if (stalled_in_ != progress_.period_) ++progress_.stalled_;
-      stalled_in_ = progress_.period_;
-      return progress_.stalled_ == progress_.members_;
+      Tally& tally = progress_.stalled_;
+      if (std::exchange(stalled_in_, tally.epoch) != tally.epoch) ++tally.in_favour;
+      return tally.in_favour == progress_.members_;
     }
 
-    // `own` says whether this thread is spinning. Returns true once every thread has said so
-    // several times since any last made progress. Once is not enough: a thread may not yet have
-    // seen what another has just written.
+    // `own` says whether this thread's workgroups repeat their states (see Repetition). Returns
+    // true once every thread has said so several times since any last said no. Once is not enough:
+    // a thread may not yet have seen what another has just written.
     bool all_in_circles(bool own) {
-      constexpr int kEnough = 4;
-      const std::scoped_lock lock(progress_.mutex_);
-      if (!own) progress_.forget_circles();
-      if (std::exchange(circling_in_, progress_.calm_) != progress_.calm_)
-        circles_ = 0;
-      else if (++circles_ == kEnough)
-        ++progress_.circling_;
-      return progress_.circling_ == progress_.members_;
+      constexpr u64 kEnough = 4;
+      return vote(progress_.circling_, circling_, own, 1, kEnough);
+    }
+    // Likewise, for a round in which polls found nothing new.
+    bool all_quiet(bool own, u64 enough) { return vote(progress_.quiet_, quiet_, own, 1, enough); }
+    // Adds rounds in which this thread has polled. Only the end of a workgroup resets the count.
+    bool all_have_polled(u64 rounds, u64 enough) {
+      return vote(progress_.polling_, polling_, true, rounds, enough);
     }
 
    private:
+    bool vote(Tally& tally, Vote& own, bool agrees, u64 rounds, u64 enough) {
+      const std::scoped_lock lock(progress_.mutex_);
+      if (!agrees) tally.restart();
+      if (own.epoch != tally.epoch) {
+        own = {tally.epoch};
+      } else if (!own.is_cast && (own.rounds += rounds) >= enough) {
+        own.is_cast = true;
+        ++tally.in_favour;
+      }
+      return tally.in_favour == progress_.members_;
+    }
+
     Progress& progress_;
     u64 stalled_in_ = 0;
-    u64 circling_in_ = 0;
-    i64 circles_ = 0;
+    Vote circling_, quiet_, polling_;
   };
+
+  // Counts a thread that holds workgroups of a suspended launch, before it has woken up.
+  void expect_member() { restart(1); }
 
   [[nodiscard]] bool ever_stalled() const { return ever_stalled_.load(std::memory_order_relaxed); }
 
@@ -68,23 +96,13 @@ class Progress {
   void restart(int joining) {
     const std::scoped_lock lock(mutex_);
     members_ += joining;
-    stalled_ = 0;
-    ++period_;
-    forget_circles();
-  }
-
-  void forget_circles() {
-    circling_ = 0;
-    ++calm_;
+    for (Tally* tally : {&stalled_, &circling_, &quiet_, &polling_}) tally->restart();
   }
 
   std::atomic<bool> ever_stalled_{false};
   std::mutex mutex_;
-  u64 period_ = 0;
   int members_ = 0;
-  int stalled_ = 0;
-  u64 calm_ = 0;  // an epoch, which advances whenever any thread makes progress
-  int circling_ = 0;
+  Tally stalled_, circling_, quiet_, polling_;
 };
 
 }  // namespace wavecheck::wave

@@ -43,7 +43,12 @@ void Repetition::note(std::span<Wave* const> waves, u32 vgprs, WorkerState::Reac
   // The clock moves only when it is read, and then a wave may be waiting for a certain time.
   const u64 of_lds = mixed(counters.clock, waves[0]->lds.data, waves[0]->lds.bytes);
   bool is_new = false;
-  for (Wave* wave : waves) is_new |= seen_.insert(hash_of(*wave, vgprs, of_lds)).second;
+  latest_state_ = 0;
+  for (Wave* wave : waves) {
+    const u64 hash = hash_of(*wave, vgprs, of_lds);
+    latest_state_ += hash;
+    is_new |= seen_.insert(hash).second;
+  }
   repeats_ = is_new ? 0 : repeats_ + 1;
   reach_ = is_new ? reach : std::max(reach_, reach);
   // Hash at growing intervals, so that a workgroup that makes progress pays little.

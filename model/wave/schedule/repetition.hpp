@@ -21,6 +21,8 @@ class Repetition {
   [[nodiscard]] bool goes_in_circles() const { return repeats_ >= kEnough; }
   // Who else can change the memory that the workgroup has accessed since it began to repeat.
   [[nodiscard]] WorkerState::Reach reach() const { return reach_; }
+  // A hash of the waves' states when they were last hashed.
+  [[nodiscard]] u64 latest_state() const { return latest_state_; }
 
  private:
   static constexpr u32 kEnough = 3;
@@ -28,6 +30,7 @@ class Repetition {
   std::unordered_set<u64> seen_;
   u64 rounds_ = 0;
   u64 next_look_ = 0;
+  u64 latest_state_ = 0;
   u32 repeats_ = 0;
   WorkerState::Reach reach_ = WorkerState::Reach::workgroup;
 };

@@ -60,13 +60,16 @@ void Worker::retire(Dispatch& dispatch, std::size_t index) {
 
 void Worker::run(Dispatch& dispatch) {
   const DefaultFloatEnvironment environment;
-  const Shuffle shuffle = random_ ? &*random_ : nullptr;
-  state_.begin(dispatch.launch(), dispatch.counters());
-  Progress::Member member(dispatch.progress());
-  batch_ = {};
-  resident_ = 0;
+  const Shuffle shuffle = random_ && dispatch.pace.varies_order ? &*random_ : nullptr;
+  Progress::Member member(dispatch.progress(), holds_workgroups());
+  if (holds_workgroups()) {
+    state_.resume();
+    for (const auto& workgroup : residents()) workgroup->resume();
+  } else {
+    state_.begin(dispatch.launch(), dispatch.counters());
+  }
 
-  for (bool stalled = false; !dispatch.must_end();) {
+  for (bool stalled = false; !dispatch.must_stop();) {
     // When all threads are stalled, take a quarter more workgroups. Taking one at a time would make
     // a grid-wide barrier cost quadratic time.
     const bool all_stalled = stalled && member.all_stalled();
@@ -78,10 +81,11 @@ void Worker::run(Dispatch& dispatch) {
     }
     if (resident_ == 0) break;
     const bool all_wait = all_stalled && resident_ == before;
-    if (stalled && resident_ == before) std::this_thread::yield();
+    if (stalled && resident_ == before && dispatch.is_shared()) std::this_thread::yield();
     if (shuffle != nullptr) std::ranges::shuffle(std::span(workgroups_).first(resident_), *shuffle);
 
     stalled = true;
+    state_.polls = {};
     for (std::size_t i = 0; i < resident_;) {
       if (workgroups_[i]->run(dispatch, shuffle, all_wait) == Workgroup::Outcome::waiting) {
         ++i;
@@ -90,17 +94,50 @@ void Worker::run(Dispatch& dispatch) {
       retire(dispatch, i);
       stalled = false;
     }
-    if (stalled && member.all_in_circles(
-                       all_wait && std::ranges::all_of(std::span(workgroups_).first(resident_),
-                                                       &Workgroup::will_never_end)))
-      dispatch.stopped = dispatch.deadlocked = true;
+    has_moved_ |= !stalled || state_.polls.any_changed;
+    if (dispatch.must_pause())
+      dispatch.stop(Dispatch::Stop::paused);
+    else if (stalled && !dispatch.must_stop())
+      vote(dispatch, member, all_wait);
   }
   if (resident_ == 0 && workgroups_.size() > kMostSpare) workgroups_.resize(kMostSpare);
 }
 
+// After a round that ended no workgroup. Stops the launch if all threads agree that it waits.
+void Worker::vote(Dispatch& dispatch, Progress::Member& member, bool all_wait) const {
+  // A loop that reads several places in turn repeats no poll, and so yields this much later.
+  constexpr u64 kLongRound = 512;
+  using Reach = WorkerState::Reach;
+  const Pace& pace = dispatch.pace;
+  const auto is_stuck = [&](const auto& workgroup) {
+    return workgroup->repetition().goes_in_circles() &&
+           (pace.may_suspend || !workgroup->awaits_host());
+  };
+  if (member.all_in_circles(all_wait && std::ranges::all_of(residents(), is_stuck)))
+    return dispatch.stop(Dispatch::Stop::stuck);
+  if (!pace.may_suspend) return;
+
+  const auto [reach, any_repeated, any_changed] = state_.polls;
+  const bool has_polled = all_wait && reach != Reach::workgroup;
+  if (member.all_quiet(has_polled && !any_changed, pace.quiet_rounds) ||
+      (has_polled && member.all_have_polled(
+                         any_repeated ? 1 : kLongRound,
+                         reach == Reach::host ? pace.host_polling_rounds : pace.polling_rounds)))
+    dispatch.stop(Dispatch::Stop::waiting);
+}
+
+bool Worker::awaits_host() const {
+  return std::ranges::any_of(residents(), &Workgroup::awaits_host);
+}
+
+u64 Worker::hash_of_states() const {
+  u64 hash = 0;
+  for (const auto& workgroup : residents()) hash += workgroup->repetition().latest_state();
+  return hash;
+}
+
 u64 Worker::list_waves(std::vector<Hung::Place>& places) const {
-  for (const auto& workgroup : std::span(workgroups_).first(resident_))
-    workgroup->list_waves(places);
+  for (const auto& workgroup : residents()) workgroup->list_waves(places);
   return batch_.end - batch_.first;
 }
 

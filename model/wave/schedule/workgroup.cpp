@@ -24,6 +24,7 @@ i32 take_turn(Wave& wave, i32 budget) {
   const bool yielded = wave.state == Wave::State::running;
   // A polling loop with a barrier in it stops there each time, and never uses up its budget.
   if (wave.polled) return yielded ? kPatience : kPatience / 256;
+  if (yielded) wave.worker->polls.any_changed = true;  // it is busy, whatever others wait for
   return yielded ? kTurn : 1;
 }
 
@@ -103,6 +104,7 @@ void Workgroup::start(const Dispatch& dispatch, WorkerState& worker, u64 index) 
     dispatch.set_registers(wave, size);
   }
   repetition_.restart();
+  awaits_host_ = false;
   worker.prefetcher.next_workgroup();
   barriers_.start(std::span(waves_).first(wave_count_));
   if (worker.needs.definedness) shadow_.forget_memory(std::span(waves_).first(wave_count_));
@@ -118,14 +120,14 @@ Workgroup::Outcome Workgroup::run(const Dispatch& dispatch, Shuffle shuffle, boo
   for (i32 patience = kPatience;;) {
     if (shuffle != nullptr) std::ranges::shuffle(waves, *shuffle);
     for (Wave* wave : waves)
-      if (wave->state == Wave::State::running && !dispatch.must_end())
+      if (wave->state == Wave::State::running && !dispatch.must_stop())
         patience -=
             take_turn(*wave, shuffle != nullptr ? static_cast<i32>((*shuffle)() % kTurn) : kTurn);
     if (first_in(waves, Wave::State::running) == nullptr) {
       if (first_in(waves, Wave::State::at_barrier) == nullptr) break;
       hang(Hung::Cause::barrier);
     }
-    if (dispatch.must_end()) return Outcome::waiting;
+    if (dispatch.must_stop() || dispatch.must_pause()) return Outcome::waiting;
     if (patience <= 0) {
       step_aside(dispatch, all_wait);
       return Outcome::waiting;
@@ -139,8 +141,9 @@ void Workgroup::step_aside(const Dispatch& dispatch, bool all_wait) {
   constexpr u32 kLargestBlock = 16;
   const u32 vgprs =
       std::min(dispatch.launch().descriptor.vgpr_blocks * kLargestBlock, dispatch.target().vgprs());
-  repetition_.note(std::span(waves_).first(wave_count_), vgprs, waves_[0]->worker->take_reach(),
-                   all_wait);
+  const WorkerState::Reach reach = waves_[0]->worker->take_reach();
+  repetition_.note(std::span(waves_).first(wave_count_), vgprs, reach, all_wait);
+  awaits_host_ = std::max(reach, repetition_.reach()) == WorkerState::Reach::host;
   if (repetition_.goes_in_circles() && repetition_.reach() == WorkerState::Reach::workgroup)
     hang(Hung::Cause::spin);
 }

@@ -28,10 +28,11 @@ class Workgroup {
   // Throws Hung if nothing outside the workgroup could make it go on.
   Outcome run(const Dispatch& dispatch, Shuffle shuffle, bool all_wait);
 
-  // True if the workgroup spins, and only another workgroup's write could end that.
-  [[nodiscard]] bool will_never_end() const {
-    return repetition_.goes_in_circles() && repetition_.reach() != WorkerState::Reach::host;
-  }
+  [[nodiscard]] const Repetition& repetition() const { return repetition_; }
+  // Whether the host could change what it accessed before it last yielded.
+  [[nodiscard]] bool awaits_host() const { return awaits_host_; }
+  // Memory may have changed while the launch was suspended.
+  void resume() { repetition_.restart(); }
 
   // Adds the waves that have not ended.
   void list_waves(std::vector<Hung::Place>& places) const;
@@ -60,6 +61,7 @@ class Workgroup {
   u32 wave_count_ = 0;
   Barriers barriers_;
   Repetition repetition_;
+  bool awaits_host_ = false;
   std::vector<Observer*> observers_;
   std::vector<std::unique_ptr<WorkgroupObserver>> followers_;  // one for each observer, or null
   Buffer lds_;
