@@ -66,6 +66,8 @@ TEST_CASE("extended, cooperative and step-by-step launches run the kernel") {
   REQUIRE_OK(hipEventCreate(&stop));
   REQUIRE_OK(hipExtLaunchKernel(iota_kernel(), 2, 2, arguments, 0, nullptr, start, stop, 0));
   float milliseconds = 0;
+  CHECK(hipEventElapsedTime(&milliseconds, start, stop) == hipErrorNotReady);
+  REQUIRE_OK(hipEventSynchronize(stop));
   REQUIRE_OK(hipEventElapsedTime(&milliseconds, start, stop));
   CHECK(milliseconds > 0);
 

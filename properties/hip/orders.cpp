@@ -25,6 +25,12 @@ Step after_null_stream(hipError_t (*wait)(hipStream_t)) {
   };
 }
 
+hipError_t query_until_ready(hipStream_t stream) {
+  hipError_t answer = hipErrorNotReady;
+  while (answer == hipErrorNotReady) answer = hipStreamQuery(stream);
+  return answer;
+}
+
 // 5,000 slices of three rows, of four words each. The first two words of two rows are filled.
 Step box_and_word(int word) {
   return [word](Bench& b) {
@@ -57,7 +63,7 @@ std::map<std::string_view, Step> steps() {
          return hipMemcpyAsync(b.contested = b.pinned, b.pinned + 1, 4, hipMemcpyDefault, b.first);
        }},
       {"synchronize another", after_null_stream(hipStreamSynchronize)},
-      {"query another", after_null_stream(hipStreamQuery)},
+      {"query another", after_null_stream(query_until_ready)},
       {"destroy another", after_null_stream(hipStreamDestroy)},
       {"box: first word", box_and_word(0)},
       {"box: last word", box_and_word(4999 * 12 + 5)},
