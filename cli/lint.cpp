@@ -126,9 +126,6 @@ class Linter {
     for (const Target* target : targets_) {
       if (std::ranges::none_of(ids, [&](auto& id) { return isa::runs_on(id, *target); })) continue;
       has_code = true;
-      if (!selection_.contains(finding::Kind::missing_wait) && !target->hazards.need_wait_states)
-        throw Unsupported(fmt::format("no hazard of {} is checked, and --check has no missing-wait",
-                                      target->name));
       checked_.insert(target);
       for (const isa::Bytes& object : isa::code_objects_for(image, *target))
         lint::lint(*target, isa::CodeObject(object), selection_, filter_, results_);

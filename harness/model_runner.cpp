@@ -98,7 +98,7 @@ Outcome run_on_model(const Job& job, std::string_view code_object, const Target&
 std::optional<Failure> fault_in(const Outcome& outcome) {
   std::optional<Failure> errors;
   for (const finding::Finding& found : outcome.findings) {
-    if (found.suppressed || finding::is_warning(found.kind)) continue;
+    if (found.suppressed || severity_of(found) == finding::Severity::warning) continue;
     if (!errors) errors = Failure{Failure::Kind::finding, "", found.kind};
     errors->report += finding::to_text(found);
   }

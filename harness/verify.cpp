@@ -70,7 +70,7 @@ void add(Verification& total, const CaseRun& run) {
   total.launches += run.launches;
   total.kernels.insert(run.kernels.begin(), run.kernels.end());
   for (const finding::Finding& found : run.findings) {
-    if (!found.suppressed && !is_warning(found.kind)) continue;
+    if (!found.suppressed && severity_of(found) == finding::Severity::error) continue;
     std::vector<finding::Finding>& list = found.suppressed ? total.suppressed : total.warnings;
     list.push_back(found);
     list = finding::merge_duplicates(list);

@@ -37,7 +37,7 @@ std::vector<Frame> stack_of(const Json& request) {
 
 Json for_python(const Finding& found) {
   return {{"kind", finding::name_of(found.kind)},
-          {"is_warning", finding::is_warning(found.kind)},
+          {"is_warning", severity_of(found) == finding::Severity::warning},
           {"file", found.location.source.file},
           {"line", found.location.source.line},
           {"text", finding::to_text(found)}};

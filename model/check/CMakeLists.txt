@@ -53,10 +53,16 @@ wavecheck_library(check
     undefined/inactive_lane.cpp
     undefined/uninitialized.cpp
     undefined/unwritten_output.cpp
+    waits/alu_hazards.cpp
+    waits/dependency_counters.cpp
     waits/hazard.cpp
     waits/missing_wait.cpp
+    waits/sgpr_hazards.cpp
     waits/static_faults.cpp
+    waits/threat.cpp
+    waits/threat_survey.cpp
     waits/wait_rules.cpp
     waits/wait_states.cpp
+    waits/wave_context.cpp
   PUBLIC wavecheck::finding wavecheck::wave_interface
   PRIVATE fmt::fmt wavecheck::layout)

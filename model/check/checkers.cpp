@@ -40,7 +40,7 @@ std::vector<Row> table() {
       {{Kind::invalid_float}, make_invalid_float_checker},
       {{Kind::unwritten_output}, make_unwritten_output_checker},
       {{Kind::missing_wait}, make_missing_wait_checker},
-      {{Kind::hazard}, make_hazard_checker},
+      {{Kind::hazard, Kind::missing_wait}, make_hazard_checker},
       {{Kind::lds_race, Kind::global_race, Kind::missing_wait, Kind::nondeterministic,
         Kind::same_value_race},
        make_race_checker},

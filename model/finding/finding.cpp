@@ -18,8 +18,10 @@ std::string_view name_of(Symptom symptom) {
 }
 
 Severity severity_of(const Finding& finding) {
-  return finding.symptom == Symptom::some_paths ? Severity::warning
-                                                : info_of(finding.kind).severity;
+  const bool is_uncertain = finding.symptom == Symptom::some_paths ||
+                            finding.symptom == Symptom::precaution ||
+                            finding.symptom == Symptom::disputed;
+  return is_uncertain ? Severity::warning : info_of(finding.kind).severity;
 }
 
 std::string identity_of(const Location& location) {

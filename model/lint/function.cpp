@@ -38,7 +38,7 @@ class Explorer : public wave::Observer {
 
   void survey(std::span<const Operation* const> operations) override {
     result_.instructions += operations.size();
-    std::ranges::move(check::static_faults_in(target_, selection_, operations, start_),
+    std::ranges::move(check::static_faults_in(target_, selection_, operations, start_, inherited_),
                       std::back_inserter(result_.faults));
     for (const Operation* operation : operations) {
       const u64 end = operation->address + operation->instruction.size;
@@ -94,6 +94,7 @@ class Explorer : public wave::Observer {
   std::vector<bool> seen_;  // for each word of the function
   std::vector<u64> open_;
   u64 start_ = 0;  // of the translation that is under way
+  check::Modes inherited_;
   bool has_computed_jump_ = false;
   FunctionFaults result_;
 };

@@ -50,8 +50,9 @@ finding::Finding finding_of(const check::StaticFault& fault, const std::string& 
                          .location = locate(fault.address),
                          .notes = {{locate(fault.other_address), fault.note}},
                          .kernel = kernel};
+  found.symptom = fault.symptom;
   if (fault.is_certain) return found;
-  found.symptom = finding::Symptom::some_paths;
+  if (found.symptom == finding::Symptom::none) found.symptom = finding::Symptom::some_paths;
   found.message = "on some paths, " + found.message;
   return found;
 }

@@ -20,6 +20,8 @@ namespace wavecheck::check {
 class CodeGraph {
  public:
   using Index = u32;
+  // A distance may be in one of three phases, which it counts in multiples of this.
+  static constexpr u32 kPhase = 1U << 24;
 
   explicit CodeGraph(std::span<const wave::Operation* const> operations);
 
@@ -36,31 +38,34 @@ class CodeGraph {
 
   // Calls `visit(index, distance)` for what follows `start`, at first with distance 0. It gives the
   // distance for that instruction's successors, or nothing to end the path. An instruction is
-  // visited again only at a smaller distance. Returns those visited, until the next walk.
+  // visited again only at a smaller distance, or in another phase. Returns those visited, until the
+  // next walk.
   template <class Visit>
   const std::vector<Index>& walk(Index start, Visit visit) {
-    for (const Index at : visited_) nodes_[at].nearest = kNone;
+    for (const Index at : visited_) nodes_[at].nearest = kUnvisited;
     visited_.clear();
     push_successors(start, 0);
     while (!open_.empty()) {
       const auto [at, distance] = open_.back();
       open_.pop_back();
-      u32& nearest = nodes_[at].nearest;
-      if (distance >= nearest) continue;
-      if (nearest == kNone) visited_.push_back(at);
-      nearest = distance;
+      Distances& nearest = nodes_[at].nearest;
+      if (distance >= nearest[distance / kPhase]) continue;
+      if (nearest == kUnvisited) visited_.push_back(at);
+      nearest[distance / kPhase] = distance;
       if (const std::optional<u32> further = visit(at, distance)) push_successors(at, *further);
     }
     return visited_;
   }
 
  private:
+  using Distances = std::array<u32, 3>;  // one for each phase
   static constexpr u32 kNone = ~0U;
+  static constexpr Distances kUnvisited{kNone, kNone, kNone};
 
   struct Node {
     const wave::Operation* operation;
     std::array<Index, 2> successors{kNone, kNone};
-    u32 nearest = kNone;
+    Distances nearest = kUnvisited;
     bool is_exit = false;
   };
 

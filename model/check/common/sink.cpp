@@ -142,7 +142,7 @@ void Sink::add_new(Fates::iterator entry, const Fault& fault, Description descri
   }
   filter_.apply(finding);
   // Only an error that the user sees may stand for others, so that no run passes for it.
-  if (!finding.suppressed && !is_warning(finding.kind)) {
+  if (!finding.suppressed && severity_of(finding) == finding::Severity::error) {
     if (description.wrong_value)
       fate.wrong_lanes = &consequences_.add(*description.wrong_value, is_stray(fault.kind));
     if (fault.kind == finding::Kind::missing_wait && fault.other_address != 0)

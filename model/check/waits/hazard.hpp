@@ -1,4 +1,5 @@
-// Finds instructions that come too soon after another: see wait_states.hpp.
+// Finds instructions that come too soon after another: see threat.hpp. Most are of the kind
+// `hazard`; those that expert scheduling mode or a replay exposes are of the kind `missing-wait`.
 #pragma once
 
 #include <memory>

@@ -6,8 +6,8 @@
 
 #include "model/check/common/code_graph.hpp"
 #include "model/check/common/register_use.hpp"
+#include "model/check/waits/threat_survey.hpp"
 #include "model/check/waits/wait_rules.hpp"
-#include "model/check/waits/wait_states.hpp"
 
 namespace wavecheck::check {
 namespace {
@@ -16,7 +16,7 @@ using wave::Operation;
 using Index = CodeGraph::Index;
 
 // What a rule makes of one instruction on a path from the one that started something. The distance
-// is the rule's own measure: younger operations in a queue, or wait states.
+// is the rule's own measure: younger operations in a queue, or the age of a threat.
 struct Verdict {
   bool is_fault = false;
   std::optional<u32> distance;  // for the successors; nothing if the path is safe from here on
@@ -64,7 +64,6 @@ class Paths {
   // Where paths from `start` become safe, or leave the code, without having met a fault.
   template <class Rule>
   std::vector<Index> escapes_from(Index start, Rule rule) {
-    constexpr wave::RegisterRange kExec{isa::Operand::Kind::scalar, isa::scalar::kExec, 2};
     changed_lanes_ = false;
     std::vector<Index> escapes;
     std::set<std::pair<Index, u32>> seen;
@@ -77,7 +76,7 @@ class Paths {
         const Verdict verdict = rule(at, distance);
         if (verdict.is_fault) return;
         if (!verdict.distance) return escapes.push_back(at);
-        changed_lanes_ |= overlap(code[at].writes, kExec);
+        changed_lanes_ |= overlap(code[at].writes, kExecRange);
         open.emplace_back(at, *verdict.distance);
       });
     }
@@ -169,40 +168,95 @@ class MissingWaits {
   std::map<std::pair<Index, WaitQueue>, Wait> waits_;  // that ought to stand before an instruction
 };
 
-void find_hazards(const Target& target, Paths& paths, std::vector<StaticFault>& faults) {
-  const CodeGraph& code = paths.code;
-  std::vector<u32> padding(code.size());  // the wait states that ought to stand before each
-  std::map<Index, StaticFault> worst;
-  for (Index start = 0; start < code.size(); ++start) {
-    for (const Threat& threat : threats_of(code[start])) {
-      const auto need_at = [&](Index at) {
-        return need_between(target, code[start], threat, code[at]);
-      };
-      const auto rule = [&](Index at, u32 age) -> Verdict {
-        age += padding[at];
-        return {need_at(at).wait_states > age, age_after(code[at], threat, age)};
-      };
-      for (const auto& [at, age, is_certain] : paths.hits_from(start, rule)) {
-        const Need need = need_at(at);
-        padding[at] = need.wait_states - age;
-        worst[at] = {finding::Kind::hazard,    code[at].address,
-                     code[start].address,      hazard_message(threat, need, age, code[at]),
-                     hazard_note(code[start]), is_certain};
+class Threats {
+ public:
+  Threats(const Target& target, Selection selection, Paths& paths, Modes& inherited)
+      : target_(target),
+        paths_(paths),
+        survey_(target, selection, paths.code, inherited),
+        remedies_(paths.code.size()) {}
+
+  void find(std::vector<StaticFault>& faults) {
+    for (Index start = 0; start < paths_.code.size(); ++start) {
+      for (const Threat& threat : survey_.threats_of(start)) {
+        // Warnings have their own walk, so that none of them hides an error further on.
+        bool has_warning = false;
+        find_from(start, threat, true, has_warning);
+        if (has_warning) find_from(start, threat, false, has_warning);
       }
     }
+    for (auto& [place, worst] : worst_) faults.push_back(std::move(worst.found));
   }
-  for (auto& [at, fault] : worst) faults.push_back(std::move(fault));
-}
+
+ private:
+  struct Worst {
+    Fault fault;
+    StaticFault found;
+  };
+
+  void find_from(Index start, const Threat& threat, bool errors, bool& has_warning) {
+    const CodeGraph& code = paths_.code;
+    const auto encounter_at = [&](Index at, const WaveContext& context) {
+      return Encounter{target_, code[start], threat, code[at], context.modes};
+    };
+    const auto rule = [&](Index at, u32 age_before) -> Verdict {
+      const Encounter encounter = encounter_at(at, survey_.possible(at));
+      std::optional<u32> age = age_before;
+      for (const Remedy& remedy : remedies_[at])
+        if (age) age = age_after_remedy(encounter, remedy, *age);
+      if (!age) return {};
+      const std::optional<Fault> fault = fault_in(encounter, *age);
+      has_warning = has_warning || (fault && !fault->is_error());
+      return {fault && fault->is_error() == errors, threat.rule->age_after(encounter, *age)};
+    };
+    for (const auto& [at, age, is_certain] : paths_.hits_from(start, rule)) {
+      // An earlier remedy makes a threat older, so this is the fault that the code has as it is.
+      const std::optional<Fault> fault = fault_in(encounter_at(at, survey_.possible(at)), age);
+      if (!fault) continue;
+      add(at, *fault,
+          {threat.rule->kind, code[at].address, code[start].address, message_of(target_, *fault),
+           threat_note(code[start]),
+           is_certain && survey_.certain(start).allows(threat) &&
+               fault_in(encounter_at(at, survey_.certain(at)), age),
+           fault->symptom});
+    }
+  }
+
+  // One instruction keeps the worst of the faults that one sort of remedy would mend.
+  void add(Index at, const Fault& fault, StaticFault found) {
+    const auto has_same_sort = [&](const Remedy& other) {
+      return other.kind == fault.remedy.kind && other.counter == fault.remedy.counter;
+    };
+    const auto [first, last] = worst_.equal_range(at);
+    const auto known = std::find_if(
+        first, last, [&](const auto& entry) { return has_same_sort(entry.second.fault.remedy); });
+    if (known == last)
+      worst_.emplace(at, Worst{fault, std::move(found)});
+    else if (is_worse(fault, known->second.fault))
+      known->second = {fault, std::move(found)};
+    else
+      return;
+    if (!fault.is_error()) return;
+    std::erase_if(remedies_[at], has_same_sort);
+    remedies_[at].push_back(fault.remedy);
+  }
+
+  const Target& target_;
+  Paths& paths_;
+  ThreatSurvey survey_;
+  std::vector<std::vector<Remedy>> remedies_;  // that ought to stand before each instruction
+  std::multimap<Index, Worst> worst_;
+};
 
 }  // namespace
 
 std::vector<StaticFault> static_faults_in(const Target& target, Selection selection,
-                                          std::span<const Operation* const> operations, u64 entry) {
+                                          std::span<const Operation* const> operations, u64 entry,
+                                          Modes& inherited) {
   Paths paths(operations, entry);
   std::vector<StaticFault> faults;
   if (selection.contains(finding::Kind::missing_wait)) MissingWaits(target, paths).find(faults);
-  if (selection.contains(finding::Kind::hazard) && target.hazards.need_wait_states)
-    find_hazards(target, paths, faults);
+  Threats(target, selection, paths, inherited).find(faults);
   std::ranges::sort(faults, {}, [](const StaticFault& fault) {
     return std::pair(fault.address, fault.other_address);
   });

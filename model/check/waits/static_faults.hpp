@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "model/check/common/selection.hpp"
-#include "model/target/target.hpp"
-#include "model/wave/interface/observer.hpp"
+#include "model/check/waits/threat.hpp"
 
 namespace wavecheck::check {
 
@@ -20,12 +19,13 @@ struct StaticFault {
   // A wave that runs the other instruction must run into a fault, or one that runs this
   // instruction must have. Otherwise it depends on branches, lanes or addresses.
   bool is_certain;
+  finding::Symptom symptom = finding::Symptom::none;  // see Fault
 };
 
 // `operations` are all that the one at `entry` leads to. Transfers to and from LDS are left out,
-// since only their addresses could tell what clashes with them.
+// since only their addresses could tell what clashes with them. For `inherited`, see ThreatSurvey.
 std::vector<StaticFault> static_faults_in(const Target& target, Selection selection,
                                           std::span<const wave::Operation* const> operations,
-                                          u64 entry);
+                                          u64 entry, Modes& inherited);
 
 }  // namespace wavecheck::check

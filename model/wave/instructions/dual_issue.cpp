@@ -14,6 +14,7 @@ bool overlap(const isa::Operand& a, const isa::Operand& b) {
 void lower_both(Lowering& lowering) {
   const auto& parts = lowering.instruction().parts;
   if (parts.size() != 2 || parts[0].operands.empty()) not_modelled("this form");
+  lowering.effects().is_dual = true;
   const auto lower = [&](const isa::Instruction& part, std::optional<Row> diverted) {
     lowering.lower_part(part, instruction_set().meaning_of(part.mnemonic), diverted);
   };

@@ -15,6 +15,8 @@ using Use = Effects::HardwareRegisterUse;
 enum class Register {
   unknown,
   mode,
+  status,
+  flat_scratch,
   memory_bases,
   place_in_engine,
   place_in_processor,
@@ -27,8 +29,11 @@ enum class Register {
 
 Register register_numbered(u32 id, const Target& target) {
   const HardwareRegisters& ids = target.hardware_registers;
-  const std::array<std::pair<u32, Register>, 9> meanings{
+  const std::array<std::pair<u32, Register>, 12> meanings{
       {{ids.mode, Register::mode},
+       {ids.status, Register::status},
+       {ids.flat_scratch_low, Register::flat_scratch},
+       {ids.flat_scratch_high, Register::flat_scratch},
        {ids.place_in_engine, Register::place_in_engine},
        {ids.place_in_processor, Register::place_in_processor},
        {ids.chiplet, Register::chiplet},
@@ -50,6 +55,8 @@ struct HardwareField {
       : id(instruction.bits & 63),
         offset(instruction.bits >> 6 & 31),
         width((instruction.bits >> 11 & 31) + 1) {}
+
+  [[nodiscard]] u32 mask() const { return static_cast<u32>(bit_mask<u64>(width, offset)); }
 };
 
 // Workgroups are dealt to the chiplets in turn, and within one to its compute units.
@@ -85,7 +92,16 @@ u64 tick(const Wave& wave) {
   return wave.worker->counters->clock += kTicksPerReading;
 }
 
+u32 status_register(const Wave& wave) {
+  constexpr u32 kExecIsZero = 1U << 9, kVccIsZero = 1U << 10, kInWorkgroup = 1U << 11,
+                kValid = 1U << 16, kWave64 = 1U << 29;
+  return kValid | (wave.exec() == 0 ? kExecIsZero : 0) | (wave.mask(kVcc) == 0 ? kVccIsZero : 0) |
+         (wave.worker->launch->workgroup_size.volume() > wave.lane_count ? kInWorkgroup : 0) |
+         (wave.lane_count == 64 ? kWave64 : 0);
+}
+
 u32 changing_register(const Wave& wave, Register which, const Target& target) {
+  if (which == Register::status) return status_register(wave);
   if (which == Register::place_in_engine || which == Register::place_in_processor)
     return placement_register(wave, which, target);
   if (which == Register::chiplet) return placement_of(wave, target).chiplet;
@@ -105,7 +121,8 @@ constexpr std::string_view kClockBound = "the clock rises, but does not measure 
 
 void lower_get_register(Lowering& lowering) {
   const HardwareField field(lowering.instruction());
-  lowering.effects().hardware_register = {Use::Kind::reads, static_cast<u8>(field.id)};
+  lowering.effects().hardware_register = {Use::Kind::reads, static_cast<u8>(field.id),
+                                          field.mask()};
   const Register which = register_numbered(field.id, lowering.target());
   const Slot dst = lowering.write_slots(lowering.operand(0), 1);
   const auto constant = [&](u32 value) {
@@ -115,7 +132,11 @@ void lower_get_register(Lowering& lowering) {
     case Register::mode: return constant(lowering.mode().bits);
     case Register::memory_bases: return constant(kLdsAperture | kScratchAperture >> 16);
     case Register::cluster: return constant(0);  // no launch has clusters
+    case Register::status:
+      lowering.approximate("STATUS shows no traps, and no state of the hardware beyond the wave");
+      break;
     case Register::unknown:
+    case Register::flat_scratch:
     case Register::scheduling: not_modelled("reading " + lowering.operand(1).text);
     case Register::place_in_engine:
     case Register::place_in_processor:
@@ -170,12 +191,17 @@ void emit_set_mode(Lowering& lowering, ScalarSource value, u32 mask) {
 
 void lower_set_register(Lowering& lowering) {
   const HardwareField field(lowering.instruction());
-  lowering.effects().hardware_register = {Use::Kind::writes, static_cast<u8>(field.id)};
   const Register which = register_numbered(field.id, lowering.target());
-  if (which == Register::scheduling) return;
-  if (which != Register::mode) not_modelled("writing " + lowering.operand(0).text);
-  emit_set_mode(lowering, lowering.read_scalar(lowering.operand(1), Type::u32),
-                static_cast<u32>(bit_mask<u64>(field.width, field.offset)));
+  const ScalarSource value = lowering.read_scalar(lowering.operand(1), Type::u32);
+  lowering.effects().hardware_register = {
+      Use::Kind::writes, static_cast<u8>(field.id), field.mask(),
+      static_cast<u32>(value.constant << field.offset) & field.mask()};
+  if (which == Register::mode) return emit_set_mode(lowering, value, field.mask());
+  // Each wave sees its scratch at address 0, wherever the kernel says that it lies.
+  if (which == Register::flat_scratch) return;
+  if (which != Register::scheduling) not_modelled("writing " + lowering.operand(0).text);
+  if (value.slot != kZeroSlots)
+    lowering.approximate("a scheduling mode from an SGPR is checked as if it were the normal one");
 }
 
 InstructionSet::Lower mode_field(u32 mask) {
@@ -187,6 +213,7 @@ InstructionSet::Lower mode_field(u32 mask) {
 // The instruction has the destination's bank last, and MODE has it first.
 void lower_set_banks(Lowering& lowering) {
   const auto banks = static_cast<u8>(lowering.instruction().bits);
+  lowering.effects().alu_wait.translations = 0;  // a replay needs the banks that the access had
   emit_set_mode(lowering, {.constant = std::rotl(banks, 2)}, Mode::kVgprBanks);
 }
 
@@ -236,7 +263,10 @@ void add_hardware_registers(InstructionSet& set) {
   set.add("s_set_gpr_idx_mode",
           [](Lowering& lowering) { set_indexed_operands(lowering, lowering.instruction().bits); });
   set.add("s_round_mode", mode_field(0x0f));
-  set.add("s_denorm_mode", mode_field(0xf0));
+  set.add("s_denorm_mode", [](Lowering& lowering) {
+    lowering.effects().hardware_register.kind = Use::Kind::sets_denormals;
+    mode_field(0xf0)(lowering);
+  });
   set.add("s_set_vgpr_msb", lower_set_banks);
   set.add("s_get_shader_cycles_u64", lower_read_clock);
   set.add("s_memtime s_memrealtime", [](Lowering& lowering) {

@@ -6,6 +6,7 @@
 #include "model/wave/alu/wide_function.hpp"
 #include "model/wave/lowering/instruction_set.hpp"
 #include "model/wave/matrix/matrix_unit.hpp"
+#include "model/wave/matrix/wmma_overlap.hpp"
 #include "model/wave/state/wave.hpp"
 #include "model/wave/state/worker_state.hpp"
 
@@ -234,6 +235,9 @@ void lower_matrix(Lowering& lowering, const MatrixModifiers& modifiers) {
     lowering.approximate(fidelity.note);
 
   declare_product(lowering, facts);
+  lowering.effects().overlap =
+      wmma_overlap(lowering.target(), lowering.instruction().mnemonic, modifiers);
+  lowering.effects().is_scaled = lowering.operand_count() == operand_count;
   const isa::Operand& result = lowering.operand(d);
   product.rows[d] = {lowering.write_rows(result, result.count), result.count};
   for (const std::size_t i : {a, b}) product.rows[i] = register_rows(lowering, lowering.operand(i));

@@ -29,6 +29,21 @@ void wait_on(Lowering& lowering, std::string_view counter, i64 count) {
 void wait_for_all(Lowering& lowering) {
   do_nothing(lowering);
   for (std::size_t i = 0; i < kQueues; ++i) declare_wait(lowering, static_cast<WaitQueue>(i), 0);
+  lowering.effects().alu_wait = {0, 0, 0, 0, 0, 0};
+}
+
+// A field that has all its bits set waits for nothing.
+void lower_alu_wait(Lowering& lowering) {
+  do_nothing(lowering);
+  const auto field = [&](u32 offset, u32 all_ones) {
+    const u32 count = immediate_of(lowering) >> offset & all_ones;
+    return count == all_ones ? AluWait::kAnyNumber : static_cast<u8>(count);
+  };
+  lowering.effects().alu_wait = {.vector_results = field(12, 15),
+                                 .vector_sgprs = field(9, 7),
+                                 .vector_vcc = field(1, 1),
+                                 .scalar_sgprs = field(0, 1),
+                                 .memory_sources = field(2, 7)};
 }
 
 // A target with split counters ignores the operand of this older instruction.
@@ -53,10 +68,12 @@ void add_counter_waits(InstructionSet& set) {
       wait_on(lowering, counter, immediate_of(lowering) >> 8);
       wait_on(lowering, "dscnt", immediate_of(lowering));
     });
+  set.add("s_waitcnt_depctr s_wait_alu", lower_alu_wait);
+  set.add("s_wait_xcnt", [](Lowering& lowering) {
+    lowering.effects().alu_wait.translations = immediate_of(lowering) & 0x3f;
+  });
   // No modelled operation joins these counters.
-  set.add("s_waitcnt_expcnt s_waitcnt_depctr " +
-              prefixed("s_wait_", "expcnt samplecnt bvhcnt xcnt alu"),
-          do_nothing);
+  set.add("s_waitcnt_expcnt " + prefixed("s_wait_", "expcnt samplecnt bvhcnt"), do_nothing);
 }
 
 // Other workgroups run on other threads, so the host's memory needs the fence.
@@ -102,10 +119,22 @@ void add_waits(InstructionSet& set) {
   set.add(
       "s_delay_alu s_clause s_setprio s_setprio_inc_wg s_wakeup s_wakeup_barrier s_version "
       "s_incperflevel s_decperflevel s_ttracedata s_ttracedata_imm s_icache_inv "
-      "s_set_inst_prefetch_distance s_prefetch_inst s_prefetch_inst_pc_rel s_prefetch_data "
-      "s_prefetch_data_pc_rel s_buffer_prefetch_data",
+      "s_inst_prefetch s_set_inst_prefetch_distance",
       do_nothing);
-  set.add("v_nop v_clrexcp v_pipeflush", do_nothing, Unit::vector);
+  set.add(
+      "s_prefetch_inst s_prefetch_inst_pc_rel s_prefetch_data s_prefetch_data_pc_rel "
+      "s_buffer_prefetch_data",
+      [](Lowering& lowering) {
+        do_nothing(lowering);
+        declare_counted(lowering, WaitQueue::scalar);
+      });
+  set.add(
+      "v_nop v_clrexcp v_pipeflush",
+      [](Lowering& lowering) {
+        do_nothing(lowering);
+        lowering.effects().vector_kind = VectorKind::nop;
+      },
+      Unit::vector);
   set.add("global_prefetch_b8 flat_prefetch_b8", do_nothing, Unit::memory);
 }
 

@@ -172,6 +172,8 @@ ScalarSource Lowering::read_scalar(const isa::Operand& operand, Type type) {
   if (operand.kind == Kind::integer) return {.constant = integer_constant(operand, type)};
   if (operand.kind == Kind::real) return {.constant = inline_float(operand.real, type)};
   if (operand.text == "null") return {};
+  if (operand.text.starts_with("src_flat_scratch_base_"))
+    effects().reads_scratch_base |= operand.text.ends_with("hi") ? 2 : bits_of(type) == 64 ? 3 : 1;
   if (const auto address = aperture_constant(operand.text, type)) return {.constant = *address};
   return {.slot = read_slots(operand, dwords_of(type))};
 }

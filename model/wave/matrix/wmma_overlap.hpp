@@ -1,0 +1,23 @@
+// How long a WMMA of gfx1250 runs beside the vector instructions that follow it.
+#pragma once
+
+#include "model/layout/matrix/matrix.hpp"
+#include "model/wave/matrix/matrix_unit.hpp"
+
+namespace wavecheck::wave {
+
+// As in Effects. The numbers are those of LLVM's GCNHazardRecognizer after release 22, which pads
+// some forms more than they need.
+inline u8 wmma_overlap(const Target& target, std::string_view mnemonic,
+                       const MatrixModifiers& modifiers) {
+  constexpr u32 kFp4 = 4;  // among the formats that modifiers select
+  if (!target.hazards.in_coexecution) return 0;
+  const layout::MatrixInstruction& product = *layout::find_matrix_instruction(target, mnemonic);
+  if (product.a == number::kFp32) return 0;
+  if (product.d == number::kInt32) return 8;
+  const bool is_short = product.selects_formats ? modifiers.cbsz == kFp4 && modifiers.blgp == kFp4
+                                                : product.a.bits == 8 && product.k == 64;
+  return is_short ? 1 : 4;
+}
+
+}  // namespace wavecheck::wave
