@@ -25,8 +25,8 @@ class Explorer : public wave::Observer {
         variant_(variant),
         seen_(function.size / kWord + 1) {}
 
-  FunctionFaults explore(std::span<const std::byte> text, u64 text_offset) && {
-    wave::Translator translator(target_, text_offset, text);
+  FunctionFaults explore(std::span<const std::byte> text, u64 text_offset, u8 llvm_release) && {
+    wave::Translator translator(target_, text_offset, text, llvm_release);
     translate_from(translator, function_.offset);
     // A computed jump may lead to any instruction that nothing else does.
     const isa::Decoder decoder(target_, variant_.wave_size);
@@ -103,8 +103,8 @@ class Explorer : public wave::Observer {
 
 FunctionFaults lint_function(const Target& target, check::Selection selection,
                              std::span<const std::byte> text, u64 text_offset, isa::Extent function,
-                             wave::Variant variant) {
-  return Explorer(target, selection, function, variant).explore(text, text_offset);
+                             wave::Variant variant, u8 llvm_release) {
+  return Explorer(target, selection, function, variant).explore(text, text_offset, llvm_release);
 }
 
 }  // namespace wavecheck::lint

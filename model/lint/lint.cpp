@@ -64,6 +64,7 @@ void lint(const Target& target, const isa::CodeObject& code, check::Selection se
   const std::vector<isa::KernelInfo> kernels = code.kernels();
   const std::map<u64, Function> functions = functions_of(code, kernels);
   const isa::Extent text = code.text();
+  const u8 llvm_release = code.llvm_release();
   // A function that is no kernel has the waves of its callers.
   wave::Variant variant{.wave_size = kernels.empty() ? target.wave_size : kernels[0].wave_size,
                         .register_ecc = code.target_id().find("sramecc-") == std::string::npos};
@@ -84,7 +85,7 @@ void lint(const Target& target, const isa::CodeObject& code, check::Selection se
     const u64 room = (at == functions.end() ? text.end() : at->first) - entry;
     const u64 size = function.size == 0 ? room : std::min(function.size, text.end() - entry);
     const FunctionFaults found = lint_function(target, selection, code.code_at(text.offset),
-                                               text.offset, {entry, size}, own);
+                                               text.offset, {entry, size}, own, llvm_release);
 
     results.instructions += found.instructions;
     for (const std::string& reason : found.unsupported) ++results.unsupported[reason];

@@ -48,7 +48,8 @@ add_dependencies(test_races
   unoptimised_flags unused_across unused_across_O0 unused_loads)
 
 wavecheck_tests(timing
-  SOURCES hazard_test.cpp missing_wait_test.cpp profiler_test.cpp timing_bench.cpp
+  SOURCES alu_hazard_test.cpp hazard_test.cpp missing_wait_test.cpp profiler_test.cpp
+    timing_bench.cpp
   LIBRARIES fmt::fmt wavecheck::check wavecheck::rig)
 
 wavecheck_tests(values

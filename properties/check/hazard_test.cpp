@@ -87,6 +87,8 @@ TEST_CASE("the other hazards of gfx9 need their wait states") {
   const std::string compare = "v_cmp_ne_u32 vcc, v0, v0";
   const std::string lane = "v_readfirstlane_b32 s4, v0";
   const std::string store = "global_store_dwordx4 v0, v[4:7], s[0:1]";
+  const std::string offset_store =
+      "s_mov_b64 s[4:5], 0; s_mov_b64 s[6:7], 0; buffer_store_dwordx4 v[4:7], v0, s[4:7], s4 offen";
   const std::string dot = "v_dot4_i32_i8 v1, v2, v3, v1";
   check_examples({
       {"gfx90a", write, dpp, 2},
@@ -103,6 +105,15 @@ TEST_CASE("the other hazards of gfx9 need their wait states") {
       {"gfx90a", store, "v_mov_b32 v6, 0", 1},
       {"gfx942", store, "v_mov_b32 v6, 0", 2},
       {"gfx942", "global_store_dwordx2 v0, v[6:7], s[0:1]", "v_mov_b32 v6, 0", 0},
+      {"gfx90a", offset_store, "v_mov_b32 v6, 0", 0},
+      {"gfx942", offset_store, "v_mov_b32 v6, 0", 1},
+      {"gfx950", offset_store, "v_mov_b32 v6, 0", 1},
+      {"gfx942", "v_cvt_sr_fp8_f32 v1, v0, v2 op_sel:[0,0,1,0]", "v_mov_b32 v2, v1", 1},
+      {"gfx942", "v_cvt_sr_fp8_f32 v1, v0, v2", "v_mov_b32 v2, v1", 0},
+      {"gfx950", "v_cvt_scalef32_pk_fp4_f32 v1, v0, v0, 1.0 op_sel:[0,0,1,0]", "v_mov_b32 v2, v1",
+       1},
+      {"gfx950", "v_cvt_scalef32_sr_pk_fp4_f32 v1, v[2:3], v0, 1.0 op_sel:[0,0,1,0]",
+       "v_mov_b32 v2, v1", 1},
       {"gfx942", "s_mov_b32 m0, 4", "global_load_lds_dword v0, s[0:1]", 1},
       {"gfx942", "s_mov_b32 m0, 4", "buffer_load_dword v0, s[4:7], 0 offen lds", 0},
       {"gfx90a", "s_mov_b32 m0, 1", "s_movrels_b32 s4, s5", 1},
@@ -119,6 +130,14 @@ TEST_CASE("the other hazards of gfx9 need their wait states") {
        "s_getreg_b32 s4, hwreg(HW_REG_MODE)", 2},
       {"gfx1100", write, dpp, 0},
   });
+}
+
+TEST_CASE("a wide store with an SGPR for its offset is an error only where that was measured") {
+  const std::string code =
+      "s_mov_b64 s[4:5], 0; s_mov_b64 s[6:7], 0;"
+      "buffer_store_dwordx4 v[4:7], v0, s[4:7], s4 offen; v_mov_b32 v6, 0";
+  CHECK(verdict("gfx950", code).starts_with("hazard: v6 is overwritten"));
+  CHECK(verdict("gfx942", code).starts_with("hazard (precaution): v6 is overwritten"));
 }
 
 TEST_CASE("wait states are counted along the path that a wave takes") {

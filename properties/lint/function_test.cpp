@@ -10,12 +10,12 @@ namespace wavecheck::lint {
 namespace {
 
 // Semicolons separate instructions.
-FunctionFaults lint_of(std::string code, std::string_view name = "gfx942") {
+FunctionFaults lint_of(std::string code, std::string_view name = "gfx942", u8 llvm_release = 0) {
   std::ranges::replace(code, ';', '\n');
   const Target& target = target_named(name);
   const std::vector<std::byte> text = test::assemble(target, code + "\n s_endpgm");
   return lint_function(target, check::Selection::all(), text, 0, {0, text.size()},
-                       {target.wave_size});
+                       {target.wave_size}, llvm_release);
 }
 
 // "!" for each certain fault, and "?" for each other.
@@ -70,6 +70,28 @@ TEST_CASE("lint asks for the most wait states that an instruction lacks") {
   CHECK(verdict(write + "s_nop 4;" + load).empty());
   CHECK(verdict(write + "s_cbranch_scc0 on; s_nop 4; on:" + load) == "?");
   CHECK(verdict(write + load, "gfx1100").empty());
+}
+
+TEST_CASE("a hazard is certain only if every path has set the stage for it") {
+  const std::string read = "v_mov_b32 v1, s4;";
+  CHECK(verdict(read + "s_mov_b32 s4, 1;" + read, "gfx1201") == "!");
+  CHECK(verdict("s_cbranch_scc0 on;" + read + "on: s_mov_b32 s4, 1;" + read, "gfx1201") == "?");
+  const std::string expert = "s_setreg_imm32_b32 hwreg(26, 0, 2), 2;";
+  const std::string reuse = "ds_store_b32 v0, v1; v_mov_b32 v1, 0";
+  CHECK(verdict(expert + reuse, "gfx1250") == "!");
+  CHECK(verdict("s_cbranch_scc0 on;" + expert + "on:" + reuse, "gfx1250") == "?");
+}
+
+TEST_CASE("a hazard is disputed in code whose compiler did not know of it") {
+  const auto symptom = [](const std::string& code, std::string_view target, u8 llvm_release) {
+    return lint_of(code, target, llvm_release).faults.at(0).symptom;
+  };
+  const std::string rewritten = "v_mov_b32 v1, s4; s_mov_b32 s4, 1; v_mov_b32 v1, s4";
+  CHECK(symptom(rewritten, "gfx1201", 19) == finding::Symptom::disputed);
+  CHECK(symptom(rewritten, "gfx1201", 22) == finding::Symptom::none);
+  const std::string dual = "v_exp_f32 v1, v2; v_dual_mov_b32 v2, 0 :: v_dual_mov_b32 v3, 0";
+  CHECK(symptom(dual, "gfx1250", 22) == finding::Symptom::disputed);
+  CHECK(symptom(dual, "gfx1250", 0) == finding::Symptom::none);
 }
 
 TEST_CASE("lint goes on after a call, a computed jump and an instruction that it does not know") {
