@@ -82,8 +82,8 @@ TEST_CASE("vector instructions run beside a WMMA of gfx1250 for as long as its s
            {kWmma, "v_wmma_f32_16x16x32_f16 v[32:39], v[16:23], v[8:15], 0", 5},
            {"v_wmma_i32_16x16x64_iu8 v[16:23], v[0:7], v[8:15], 0;", use, 8},
            {"v_wmma_f32_16x16x64_fp8_fp8 v[16:23], v[0:7], v[8:15], 0;", use, 1},
-           {"v_wmma_f32_16x16x128_fp8_fp8 v[16:23], v[0:15], v[0:15], 0;", use, 4},
-           {mixed + "v[0:15], v[0:15], 0;", use, 4},
+           {"v_wmma_f32_16x16x128_fp8_fp8 v[16:23], v[0:15], v[0:15], 0;", use, 3},
+           {mixed + "v[0:15], v[0:15], 0;", use, 3},
            {mixed + "v[0:7], v[0:7], 0 matrix_a_fmt:MATRIX_FMT_FP4 matrix_b_fmt:MATRIX_FMT_FP4;",
             use, 1},
            {"v_wmma_f32_16x16x4_f32 v[16:23], v[0:1], v[2:3], 0;", use, 0}}) {

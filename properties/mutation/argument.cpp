@@ -4,6 +4,8 @@
 #include <deque>
 #include <limits>
 
+#include "properties/mutation/guards.hpp"
+
 namespace wavecheck::mutation {
 namespace {
 
@@ -53,8 +55,9 @@ class SlowWave {
     for (const Executed& executed : trace.instructions) {
       const auto change = changes.find(executed.offset);
       runs_a_change = runs_a_change || change != changes.end();
-      execute(change != changes.end() ? change->second : listing.at(executed.offset),
-              executed.exec);
+      instructions.push_back(change != changes.end() ? &change->second
+                                                     : &listing.at(executed.offset));
+      execute(*instructions.back(), executed.exec);
       ++now_;
     }
   }
@@ -107,6 +110,7 @@ class SlowWave {
   int passed_ = 0;
 
  public:
+  std::vector<const Instruction*> instructions;
   // For each memory instruction of the trace; the first two count barriers.
   std::vector<int> passed_at_issue;
   std::vector<int> signalled_at_completion;
@@ -136,7 +140,16 @@ Argument argue(const Target& target, const Listing& listing, const Trace& trace,
   for (const auto& [one, other] : trace.conflicts)
     if (!precedes(one, other) && !precedes(other, one)) return Argument::unordered_accesses;
 
+  bool lacks_source = false;
+  for (const SlowWave& wave : waves) {
+    const Lacks lacks = lacks_in(target, wave.instructions);
+    if (lacks.guard) return Argument::lacks_guard;
+    lacks_source = lacks_source || lacks.source_for_replay;
+  }
+  if (lacks_source) return Argument::source_for_replay;
+
   if (std::ranges::none_of(waves, &SlowWave::runs_a_change)) return Argument::never_runs;
+  if (mutant.kind > Mutant::Kind::wait_state) return Argument::covered_otherwise;
   if (mutant.kind == Mutant::Kind::barrier) return Argument::separates_nothing;
   for (std::size_t i = 0; i < waves.size(); ++i)
     if (waves[i].completed_at != SlowWave(target, listing, {}, trace.waves[i]).completed_at)

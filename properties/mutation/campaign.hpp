@@ -10,13 +10,17 @@
 namespace wavecheck::mutation {
 
 struct Tally {
-  std::map<Mutant::Kind, int> reported;
-  std::map<Argument, int> harmless;
+  struct Counts {
+    int reported = 0, disputed = 0, harmless = 0;
+  };
+
+  std::map<Mutant::Kind, Counts> counts;
+  int never_run = 0;
   // Harmful and not reported, or reported and harmless.
   std::vector<std::string> disagreements;
 };
 
-// Takes every `stride`th mutant of the barriers and waits.
+// Takes every `stride`th mutant but those of s_nop.
 void run_mutants(const Subject& subject, const Target& target, std::size_t stride, Tally& tally);
 
 }  // namespace wavecheck::mutation

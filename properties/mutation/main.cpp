@@ -1,6 +1,7 @@
-// mutation [TARGET...]: deletes or weakens each barrier and each wait of the benchmark kernels.
+// mutation [TARGET...]: deletes or weakens each barrier, wait and v_nop of the benchmark kernels.
 #include <fmt/core.h>
 
+#include <array>
 #include <exception>
 
 #include "properties/mutation/campaign.hpp"
@@ -11,13 +12,13 @@ namespace {
 bool mutate_all(const Target& target) {
   Tally tally;
   for (const Subject& subject : benchmark_subjects(target)) run_mutants(subject, target, 1, tally);
-  fmt::print(
-      "{}: reported: {} barriers, {} waits; harmless: {} separate nothing, {} change nothing, {} "
-      "are not needed yet, {} never run; disagreements: {}\n",
-      target.name, tally.reported[Mutant::Kind::barrier], tally.reported[Mutant::Kind::wait],
-      tally.harmless[Argument::separates_nothing], tally.harmless[Argument::changes_nothing],
-      tally.harmless[Argument::not_needed_yet], tally.harmless[Argument::never_runs],
-      tally.disagreements.size());
+  fmt::print("{}: {} disagreements; {} mutants never run\n", target.name,
+             tally.disagreements.size(), tally.never_run);
+  constexpr std::array kNames{"barriers", "waits", "s_nop", "v_nop", "s_wait_alu", "s_wait_xcnt"};
+  for (const auto& [kind, counts] : tally.counts)
+    fmt::print("  {}: {} reported, {} disputed, {} harmless\n",
+               kNames.at(static_cast<std::size_t>(kind)), counts.reported, counts.disputed,
+               counts.harmless);
   for (const std::string& disagreement : tally.disagreements) fmt::print("  {}\n", disagreement);
   return tally.disagreements.empty();
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <stdexcept>
 
@@ -16,12 +17,32 @@ namespace {
 using isa::Instruction;
 using Limits = std::map<std::string, int>;
 
+struct AluField {
+  const char* counter;
+  int offset, all_ones;
+};
+constexpr std::array<AluField, 5> kAluFields{{{"va_vdst", 12, 15},
+                                              {"va_sdst", 9, 7},
+                                              {"vm_vsrc", 2, 7},
+                                              {"va_vcc", 1, 1},
+                                              {"sa_sdst", 0, 1}}};
+
+bool is_alu_wait(const Instruction& instruction) {
+  return instruction.mnemonic == "s_wait_alu" || instruction.mnemonic == "s_waitcnt_depctr";
+}
+
 std::string wait_with(const Instruction& wait, const Limits& limits) {
   const std::string& name = wait.mnemonic;
   if (name == "s_waitcnt") {
     std::string text = name;
     for (const auto& [counter, limit] : limits) text += fmt::format(" {}({})", counter, limit);
     return text;
+  }
+  if (is_alu_wait(wait)) {
+    int immediate = 0xff9f;  // which waits for nothing
+    for (const auto& [counter, offset, all_ones] : kAluFields)
+      if (limits.contains(counter)) immediate ^= (all_ones ^ limits.at(counter)) << offset;
+    return fmt::format("{} {}", name, immediate);
   }
   int immediate = 0;
   for (const auto& [counter, limit] : limits)
@@ -38,6 +59,7 @@ class Mutator {
       const auto& [offset, instruction] = *at;
       if (instruction.mnemonic.starts_with("s_barrier")) mutate_barrier(at);
       if (!limits_of(instruction).empty()) mutate_wait(offset);
+      if (instruction.mnemonic == "v_nop") add(Mutant::Kind::vector_nop, {offset}, kNothing);
       if (instruction.mnemonic == "s_nop" && instruction.operands[0].integer > 0)
         add(Mutant::Kind::wait_state, {offset},
             fmt::format("s_nop {}", instruction.operands[0].integer - 1));
@@ -73,11 +95,17 @@ class Mutator {
 
   void mutate_wait(std::uint64_t offset) {
     const Instruction& wait = listing_.at(offset);
-    add(Mutant::Kind::wait, {offset}, kNothing);
-    for (const auto& [counter, limit] : limits_of(wait)) {
-      Limits weaker = limits_of(wait);
+    const Mutant::Kind kind = is_alu_wait(wait)                ? Mutant::Kind::alu_wait
+                              : wait.mnemonic == "s_wait_xcnt" ? Mutant::Kind::translation_wait
+                                                               : Mutant::Kind::wait;
+    add(kind, {offset}, kNothing);
+    // The next weaker count of a counter of one bit is no wait at all.
+    const Limits limits = limits_of(wait);
+    if (limits.size() == 1 && (limits.contains("va_vcc") || limits.contains("sa_sdst"))) return;
+    for (const auto& [counter, limit] : limits) {
+      Limits weaker = limits;
       weaker[counter] = limit + 1;
-      if (counter != "expcnt") add(Mutant::Kind::wait, {offset}, wait_with(wait, weaker));
+      if (counter != "expcnt") add(kind, {offset}, wait_with(wait, weaker));
     }
   }
 
@@ -105,8 +133,13 @@ Limits limits_of(const Instruction& instruction) {
   if (name == "s_waitcnt")
     for (const isa::Modifier& count : instruction.modifiers)
       limits[count.name] = static_cast<int>(count.values.at(0));
+  if (is_alu_wait(instruction))
+    for (const auto& [counter, offset, all_ones] : kAluFields)
+      if (const int limit = static_cast<int>(instruction.bits >> offset) & all_ones;
+          limit != all_ones)
+        limits[counter] = limit;
   if (!name.starts_with("s_wait")) return limits;
-  for (const char* counter : {"loadcnt", "storecnt", "vscnt", "kmcnt", "dscnt"}) {
+  for (const char* counter : {"loadcnt", "storecnt", "vscnt", "kmcnt", "dscnt", "xcnt"}) {
     const std::size_t place = name.find(counter);
     if (place == std::string::npos) continue;
     const auto immediate = static_cast<int>(instruction.operands.back().integer);

@@ -16,7 +16,7 @@ namespace wavecheck::mutation {
 using Listing = std::map<std::uint64_t, isa::Instruction>;
 
 struct Mutant {
-  enum class Kind { barrier, wait, wait_state };
+  enum class Kind { barrier, wait, wait_state, vector_nop, alu_wait, translation_wait };
 
   Kind kind;
   std::string description;
@@ -25,11 +25,12 @@ struct Mutant {
 
 Listing listing_of(const Target& target, std::span<const std::byte> code_object);
 
-// What a wait for memory asks: how many operations each counter may still have, by its name.
+// What a wait asks: how many operations each counter may still have, by its name.
 std::map<std::string, int> limits_of(const isa::Instruction& instruction);
 
 // Each barrier is deleted, and so is each half of a split one. Each wait is deleted, and each of
-// its counts is raised by one. Each s_nop is shortened by one wait state, unless it has only one.
+// its counts is raised by one. Each v_nop is deleted. Each s_nop is shortened by one wait state,
+// unless it has only one.
 std::vector<Mutant> mutants_of(const Target& target, const Listing& listing);
 
 std::vector<std::byte> mutated(std::span<const std::byte> code_object, const Mutant& mutant);

@@ -13,9 +13,20 @@ TEST_CASE("a sample of the benchmarks' mutants is reported or harmless") {
       run_mutants(subject, target, kStride, tally);
     CAPTURE(tally.disagreements);
     CHECK(tally.disagreements.empty());
-    CHECK(tally.reported[Mutant::Kind::barrier] > 0);
-    CHECK(tally.reported[Mutant::Kind::wait] > 0);
+    CHECK(tally.counts[Mutant::Kind::barrier].reported > 0);
+    CHECK(tally.counts[Mutant::Kind::wait].reported > 0);
   }
+}
+
+TEST_CASE("each guard that clang puts into attention on gfx1250 is missed, or is shown harmless") {
+  const Target& target = target_named("gfx1250");
+  Tally tally;
+  run_mutants(benchmark_subjects(target).back(), target, 1, tally);
+  CAPTURE(tally.disagreements);
+  CHECK(tally.disagreements.empty());
+  for (const Mutant::Kind kind :
+       {Mutant::Kind::vector_nop, Mutant::Kind::alu_wait, Mutant::Kind::translation_wait})
+    CHECK(tally.counts[kind].reported > 0);
 }
 
 TEST_CASE("the wait states that the compiler puts after a matrix instruction are just enough") {

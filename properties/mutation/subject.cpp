@@ -21,6 +21,15 @@ std::vector<Subject> benchmark_subjects(const Target& target) {
                         {{1}, {256}},
                         {words(128 * 48), words(128 * 48), words(128 * 128), 128, 96}});
   for (Subject& subject : subjects) subject.file = WAVECHECK_BENCH_DIR "/" + subject.name + ".O2";
+
+  const auto add_attention = [&](const std::string& name) {
+    subjects.push_back({name,
+                        WAVECHECK_FIXTURES "/" + name + "." + std::string(target.name) + ".hsaco",
+                        {{1}, {32}},
+                        {words(4 * 32 * 8), words(4 * 32 * 8), words(32), 3}});
+  };
+  if (target.major >= 11) add_attention("attention");
+  if (target.major >= 12) add_attention("expert_attention");
   return subjects;
 }
 

@@ -21,13 +21,14 @@ struct Subject {
   std::vector<std::variant<Buffer, int>> arguments;
 };
 
-// The kernels of bench/ that are built for the target. Their branches and addresses depend on the
-// sizes alone, and these sizes give each loop several trips and each tile a ragged edge.
+// The kernels of bench/ that are built for the target, and attention.hip. Their branches and
+// addresses depend on the sizes alone, and these sizes give each loop several trips and each tile a
+// ragged edge.
 std::vector<Subject> benchmark_subjects(const Target& target);
 
 std::vector<std::byte> code_object_of(const Subject& subject, const Target& target);
 
-// Launches each kernel of the code object, and gives the findings that are no warnings.
+// Launches each kernel of the code object, and gives the findings of the kinds that are errors.
 std::vector<finding::Finding> run(const Subject& subject, const Target& target,
                                   std::span<const std::byte> code_object,
                                   runtime::Device::Options options = {});

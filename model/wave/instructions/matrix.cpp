@@ -237,7 +237,7 @@ void lower_matrix(Lowering& lowering, const MatrixModifiers& modifiers) {
   declare_product(lowering, facts);
   lowering.effects().overlap =
       wmma_overlap(lowering.target(), lowering.instruction().mnemonic, modifiers);
-  lowering.effects().is_scaled = lowering.operand_count() == operand_count;
+  lowering.effects().is_scaled = lowering.operand_count() > scale_a;
   const isa::Operand& result = lowering.operand(d);
   product.rows[d] = {lowering.write_rows(result, result.count), result.count};
   for (const std::size_t i : {a, b}) product.rows[i] = register_rows(lowering, lowering.operand(i));
