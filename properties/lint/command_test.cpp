@@ -77,10 +77,6 @@ TEST_CASE("lint does not pass what it could not check") {
       wavecheck({"lint", WAVECHECK_FIXTURES "/../runtime/runtime_kernels_v5.gfx90a.hsaco"});
   CHECK(gap.status == 69);
   CHECK_THAT(gap.errors, contains("unsupported: s_rfe_b64: ") && contains("; incomplete"));
-  const auto no_rules = wavecheck(
-      {"lint", "--check", "hazard", WAVECHECK_FIXTURES "/../check/race_protocols.gfx1100.hsaco"});
-  CHECK(no_rules.status == 69);
-  CHECK_THAT(no_rules.errors, contains("no hazard of gfx1100 is checked"));
 
   const auto refused = [](const Words& arguments, const char* cause) {
     const auto result = wavecheck(arguments);

@@ -39,6 +39,7 @@ extern "C" __attribute__((global, amdgpu_flat_work_group_size(32, 32))) void att
     keys[lane] = tiles[32 * step + lane];
     const Factor value = tiles[32 * step + (lane ^ 1)];
     __hip_atomic_fetch_add(&counts[lane], step, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+    __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "wavefront");
     Sums scores = multiply(query, keys[lane ^ 16], Sums{});
     scores = multiply(as_factor(scores), query, Sums{});
     for (int i = 0; i < 8; ++i)

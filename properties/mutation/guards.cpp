@@ -53,7 +53,7 @@ struct Facts {
     if (name.starts_with("global_")) unit = Unit::memory;
     if (name.starts_with("ds_")) unit = Unit::lds;
     if (name.starts_with("s_load")) unit = Unit::scalar_memory;
-    add_operands(instruction);
+    if (!is_dual) add_operands(instruction);
     for (const Instruction& part : instruction.parts) add_operands(part);
     if (unit == Unit::matrix)
       factors = registers_of(instruction.operands[1]) | registers_of(instruction.operands[2]);
@@ -130,23 +130,28 @@ bool follows_too_closely(const Facts& now, History history, int beside) {
 bool reads_stale_sgpr(const Facts& now, History history, std::size_t sgpr) {
   const Registers pair = Registers(3) << (sgpr & ~std::size_t{1});
   const bool is_vcc = meet(pair, kVcc);
-  bool scalar_done = false, vector_done = !now.is_vector();
-  int later_writes = 0;
-  for (std::size_t i = 0; i < history.size() && later_writes < 10; ++i) {
-    const Facts& past = *history[i];
-    if (past.unit == Unit::scalar_memory) break;
-    if (past.writes[sgpr]) {
-      if (past.is_vector() ? vector_done || later_writes >= 8 : scalar_done) break;
-      return std::ranges::any_of(history.subspan(i), [&](const Facts* earlier) {
-        return earlier->is_vector() && meet(earlier->reads, pair);
-      });
-    }
-    scalar_done = scalar_done || past.leaves_at_most("sa_sdst", 0);
-    vector_done = vector_done || past.leaves_at_most(is_vcc ? "va_vcc" : "va_sdst", later_writes) ||
-                  (past.unit == Unit::scalar && meet(past.reads, is_vcc ? kVcc : kSgprs & ~kVcc));
-    if ((past.writes & ~kVgprs).any() || has_any(past.name, {"s_cmp", "s_bitcmp"})) ++later_writes;
+  const Registers kin = is_vcc ? kVcc : kSgprs & ~kVcc;
+  const auto writer = std::ranges::find_if(history, [&](auto* past) { return past->writes[sgpr]; });
+  if (writer == history.end() || (*writer)->unit == Unit::scalar_memory) return false;
+  const bool by_vector = (*writer)->is_vector();
+  if (by_vector && !now.is_vector()) return false;
+
+  int writes = 0, on_its_counter = 0;
+  const char* counter = !by_vector ? "sa_sdst" : is_vcc ? "va_vcc" : "va_sdst";
+  for (auto at = writer; at != history.begin();) {
+    const Facts& between = **--at;
+    if (between.unit == Unit::scalar_memory || between.leaves_at_most(counter, on_its_counter) ||
+        (by_vector && between.unit == Unit::scalar && meet(between.reads, kin)))
+      return false;
+    if ((between.writes & ~kVgprs).any() || has_any(between.name, {"s_cmp", "s_bitcmp"})) ++writes;
+    if (by_vector && !is_vcc && between.is_vector() && meet(between.writes, kin)) ++on_its_counter;
   }
-  return false;
+  return writes < (by_vector ? 8 : 10) && std::any_of(
+                                              writer, history.end(),
+                                              [&](const Facts* earlier) {
+                                                return earlier->is_vector() &&
+                                                       meet(earlier->reads, pair);
+                                              });
 }
 
 // A memory instruction that may not have read its sources, or had its address translated.

@@ -178,10 +178,21 @@ bool changes_exec(const Operation& operation) {
   return is_scalar_arithmetic(operation) && overlap(operation.writes, kExecRange);
 }
 
+// A source that comes from this result alone.
+std::optional<RegisterRange> source_within(const Operation& operation, RegisterRange result) {
+  for (const RegisterRange& source : operation.reads) {
+    const auto both = shared_halves({&source, 1}, result);
+    if (both && both->count == source.count &&
+        (source.halves == result.halves || result.halves == wave::Halves::both))
+      return both;
+  }
+  return std::nullopt;
+}
+
 std::optional<Fault> after_split_forwarding(const Encounter& at, u32 age) {
   if (age < kAfterPartner || !is_vector(at.second)) return std::nullopt;
-  const auto read = at.read();
-  if (!read || !shared_halves(at.second.reads, at.threat.partner)) return std::nullopt;
+  const auto read = source_within(at.second, at.threat.registers);
+  if (!read || !source_within(at.second, at.threat.partner)) return std::nullopt;
   // A third source may be fresher than the partner, and then be the one that is forwarded.
   if (age > kAfterPartner && std::ranges::count(at.second.reads, false, is_scalar) > 2)
     return std::nullopt;

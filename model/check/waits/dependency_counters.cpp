@@ -223,10 +223,6 @@ std::optional<u32> until_translated(const Encounter& at, u32 age) {
         at.second.effects.alu_wait.translations == 0 || left_by(at.second, WaitQueue::scalar) == 0;
     return is_done ? std::nullopt : std::optional(age);
   }
-  // LLVM counts an asynchronous copy as a load here.
-  if (at.first.effects.memory.is_transfer() &&
-      left_by(at.second, WaitQueue::load) <= Followers(age).all())
-    return std::nullopt;
   return count_followers(at, age, kCapacity);
 }
 
@@ -243,10 +239,10 @@ constexpr Rule kReplayedAtomic{
     Kind::missing_wait,
     [](const Encounter& at, u32) -> std::optional<Fault> {
       if (!is_vector_atomic(at.second) || replaces_a_source(at)) return std::nullopt;
-      return Fault{{},
-                   "an atomic may run twice on a page fault: it is issued",
-                   "an access began to translate its address",
-                   wait_for_translation(0)};
+      return Fault{.use = "an atomic may run twice on a page fault: it is issued",
+                   .cause = "an access began to translate its address",
+                   .remedy = wait_for_translation(0),
+                   .guarded_since = at.first.effects.memory.is_transfer() ? kAfterLlvm22 : u8{0}};
     },
     [](const Encounter& at, u32 age) {
       return is_vector_access(at.second) ? std::nullopt : until_translated(at, age);
@@ -333,7 +329,9 @@ void add_memory_threats(const Target& target, const Operation& first,
   }
   if (!hazards.in_replay) return;
   if (is_vector_access(first) && memory.role != Role::atomic) threats.push_back({&kReplayedAtomic});
-  if (is_vector_access(first) || is_scalar_access(first)) threats.push_back({&kReplayedSources});
+  // Not even clang keeps the sources of an asynchronous copy.
+  if ((is_vector_access(first) && !memory.is_transfer()) || is_scalar_access(first))
+    threats.push_back({&kReplayedSources});
 }
 
 void add_expert_mode_threats(const Operation& first, std::vector<Threat>& threats) {

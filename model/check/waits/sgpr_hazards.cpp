@@ -28,15 +28,21 @@ Remedy wait_for_write(const Encounter& at) {
                                         : &AluWait::vector_sgprs};
 }
 
-// The age counts later writes of scalar registers, which push this one out of the pipeline.
+// The age counts later writes of scalar registers, which push this one out of the pipeline. Its
+// second byte counts those on the same counter, which a wait may leave unfinished.
 std::optional<u32> until_written_back(const Encounter& at, u32 age) {
+  constexpr u32 kOnSameCounter = 1U << 8;
   const Operation& second = at.second;
-  if (second.effects.alu_wait.*wait_for_write(at).counter <= age || at.written())
-    return std::nullopt;
-  if ((is_vector(second) || is_scalar_arithmetic(second)) &&
-      std::ranges::any_of(second.writes, is_scalar))
-    ++age;
-  return age < (is_vector(at.first) ? 8U : 10U) ? std::optional(age) : std::nullopt;
+  const auto counter = wait_for_write(at).counter;
+  if (second.effects.alu_wait.*counter <= age / kOnSameCounter || at.written()) return std::nullopt;
+  if (!is_vector(second) && !is_scalar_arithmetic(second)) return age;
+  if (std::ranges::any_of(second.writes, is_scalar)) ++age;
+  const auto is_sgpr = [](RegisterRange range) { return is_sgpr_or_vcc(range) && !is_vcc(range); };
+  if (counter == &AluWait::vector_sgprs && is_vector(second) &&
+      std::ranges::any_of(second.writes, is_sgpr))
+    age += kOnSameCounter;
+  return age % kOnSameCounter < (is_vector(at.first) ? 8U : 10U) ? std::optional(age)
+                                                                 : std::nullopt;
 }
 
 // A scalar instruction waits by itself for the vector unit's writes of what it reads: for those of
