@@ -95,6 +95,8 @@ TEST_CASE("the other hazards of gfx9 need their wait states") {
       {"gfx942", "v_cmpx_eq_u32 vcc, v0, v0", dpp, 5},
       {"gfx942", "v_cmpx_eq_u32 vcc, v0, v0", store, 0},
       {"gfx90a", "v_mov_b32 v1, s0; s_nop 0; v_readfirstlane_b32 s0, v1", store, 5},
+      {"gfx90a", "v_mov_b32 v1, s0; s_nop 0; v_readfirstlane_b32 s0, v1; s_or_b32 s0, s0, 0", store,
+       0},
       {"gfx90a", compare, "v_div_fmas_f32 v1, v1, v1, v1", 4},
       {"gfx90a", lane, "v_readlane_b32 s5, v1, s4", 4},
       {"gfx90a", lane, "v_mov_b32 v1, s4", 0},

@@ -246,11 +246,21 @@ std::optional<u32> until_next_accumulation(const Encounter& encounter, u32 age) 
   return count_wait_states(encounter, age);
 }
 
+// A scalar instruction that replaces the result has had to wait for it.
+std::optional<u32> until_replaced(const Encounter& encounter, u32 age) {
+  const auto written = encounter.written();
+  if (written && written->count == encounter.threat.registers.count &&
+      is_scalar_arithmetic(encounter.second))
+    return std::nullopt;
+  return count_wait_states(encounter, age);
+}
+
 template <Need (Needs::*After)() const, auto Age = count_wait_states>
 constexpr Rule kRule{finding::Kind::hazard, too_soon<After>, Age};
 
 Threat threat_of_vector_result(const Target& target, const Operation& first, RegisterRange result) {
-  if (is_scalar(result)) return {&kRule<&Needs::after_scalar_result>, result, {}, 5};
+  if (is_scalar(result))
+    return {&kRule<&Needs::after_scalar_result, until_replaced>, result, {}, 5};
   if (result.file == File::agpr && target.hazards.in_separate_agprs)
     return {&kRule<&Needs::after_agpr_write>, result, {}, 3};
   if (first.effects.vector_kind == VectorKind::dot && target.hazards.in_dot_products)
