@@ -126,6 +126,11 @@ CaseRun run_case(const Family& family, const Case& tested, ModelRunner& runner,
   CaseRun run{std::move(outcome.findings), outcome.abort, {}, job.launches.size()};
   for (const Launch& launch : job.launches) run.kernels.insert(launch.kernel);
   if (!run.abort) run.mismatch = compare(job, outcome.buffers, family.expectations(tested, job));
+  // Cases overflow on purpose. A NaN or an infinity that the reference has too is a right result.
+  if (!run.mismatch)
+    std::erase_if(run.findings, [](const finding::Finding& found) {
+      return found.kind == finding::Kind::invalid_float;
+    });
   return run;
 }
 

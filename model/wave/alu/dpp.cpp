@@ -103,8 +103,10 @@ Row Dpp::permute(Row source, u32 dwords) {
 }
 
 void Dpp::finish() {
-  if (saved_exec_) move_scalar(lowering_, kExec, {*saved_exec_}, lowering_.mask_dwords());
-  if (disabling_ != nullptr) track_lanes_left_unwritten(lowering_, *disabling_, enabled_);
+  if (!saved_exec_) return;
+  move_scalar(lowering_, kExec, {*saved_exec_}, lowering_.mask_dwords());
+  if (disabling_ != nullptr || enabled_ != ~LaneMask{0})
+    track_lanes_left_unwritten(lowering_, disabling_, enabled_);
 }
 
 }  // namespace wavecheck::wave

@@ -1,6 +1,7 @@
 #include "model/wave/alu/inactive_lanes.hpp"
 
 #include "model/wave/alu/marks/function_marks.hpp"
+#include "model/wave/state/chain.hpp"
 #include "model/wave/state/lane_operand.hpp"
 #include "model/wave/state/origins.hpp"
 #include "model/wave/state/wave_values.hpp"
@@ -11,8 +12,10 @@ namespace {
 // The destination is `dst`, of `carry` rows. `src[0]` is the other source of an instruction that
 // has two, and the constants are the lanes that DPP's masks enable and the bits that it writes.
 const Step* taint_unwritten(Wave& wave, const Step* step) {
-  if (wave.exec() == wave.all_lanes) return step + 1;
   Shadow& shadow = *wave.shadow;
+  // An active lane that DPP disables keeps its value on purpose.
+  for (u32 i = 0; i < step->carry; ++i) shadow.count_as_written(step->dst + i, wave.exec());
+  if (wave.exec() == wave.all_lanes || step->data == nullptr) return step + 1;
   const TaintedLanes readers =
       readers_of(wave, step, step->payload<LanePattern>(), wave.all_lanes & ~wave.exec());
   for_each_lane(readers.lanes & step->constant[0], [&](u32 lane) {
@@ -44,7 +47,7 @@ TaintedLanes readers_of(Wave& wave, const Step* step, const LanePattern& wanted,
   return {lanes, {~0U, origin}};
 }
 
-void track_lanes_left_unwritten(Lowering& lowering, const LanePattern& pattern, LaneMask enabled) {
+void track_lanes_left_unwritten(Lowering& lowering, const LanePattern* pattern, LaneMask enabled) {
   using Half = isa::Operand::Half;
   const isa::Operand& result = lowering.operand(0);
   if (!lowering.needs().inactive_lanes || !result.is_vector()) return;
@@ -53,12 +56,12 @@ void track_lanes_left_unwritten(Lowering& lowering, const LanePattern& pattern, 
   const u32 bits = result.half == Half::unnamed ? ~0U
                    : result.half == Half::low   ? 0xffffU
                                                 : 0xffff0000U;
-  lowering.track({.run = taint_unwritten,
+  lowering.track({.run = kChained<taint_unwritten>,
                   .dst = row_of(result.kind, result.index),
                   .carry = result.count,
                   .src = {has_other ? row_of(last.kind, last.index) : kZeroRow},
                   .constant = {enabled, bits},
-                  .data = lowering.keep(pattern)});
+                  .data = pattern});
 }
 
 bool take_unchanged(Wave& wave, const Function& function, const Step& step, u32 tainted,

@@ -22,9 +22,9 @@ struct TaintedLanes {
 TaintedLanes readers_of(Wave& wave, const Step* step, const LanePattern& wanted,
                         LaneMask unreadable);
 
-// Emits the tracking of a DPP instruction's destination, for the lanes that `pattern` routes to an
-// inactive lane and that therefore keep their value. EXEC must be the instruction's own again.
-void track_lanes_left_unwritten(Lowering& lowering, const LanePattern& pattern, LaneMask enabled);
+// Emits the tracking of the lanes that DPP has disabled: those outside `enabled`, and with
+// `pattern`, those that it routes to an inactive lane. EXEC must be the instruction's own again.
+void track_lanes_left_unwritten(Lowering& lowering, const LanePattern* pattern, LaneMask enabled);
 
 // Reductions give DPP an identity to fall back on, such as zero for a sum. So a fallback does not
 // count if the step, of two sources, gives the other one as its result. Says whether that is so in

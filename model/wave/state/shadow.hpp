@@ -54,6 +54,7 @@ class Shadow {
 
   // The lanes that the last write to the row reached, and perhaps more. The others are left over.
   [[nodiscard]] LaneMask last_written(u32 row) const { return last_written_[row]; }
+  void count_as_written(u32 row, LaneMask lanes) { last_written_[row] |= lanes; }
 
   [[nodiscard]] Taint taint(u32 row, u32 lane) const {
     if (!has_lane(tainted_[row], lane)) return {};

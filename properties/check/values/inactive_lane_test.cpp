@@ -63,6 +63,10 @@ TEST_CASE("readlane may read an inactive lane that was written for it") {
   CHECK(in_four_lanes("s_or_saveexec_b64 s[6:7], -1; v_mov_b32 v2, v0; s_mov_b64 exec, s[6:7];" +
                       read)
             .empty());
+  CHECK(in_four_lanes("s_mov_b64 exec, -1; v_add_u32_dpp v2, v2, v2 row_bcast:31 row_mask:0xc;"
+                      "s_mov_b64 exec, 1;" +
+                      read)
+            .empty());
   CHECK(in_four_lanes("v_readlane_b32 s4, v3, 9; v_mov_b32 v8, s4").empty());
 }
 
