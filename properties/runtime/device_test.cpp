@@ -34,7 +34,7 @@ TEST_CASE("a copy that overruns is a finding and moves nothing") {
   const std::array<int, 3> host{1, 2, 3};
   CHECK_FALSE(rig.device.copy(address, reinterpret_cast<u64>(host.data()), 12, "hipMemcpy"));
   CHECK_FALSE(rig.device.fill(address, std::as_bytes(std::span(host)), u64{1} << 62, "hipMemset"));
-  CHECK(rig.read<int>(address, 2) == std::vector{0, 0});
+  CHECK(rig.read<int>(address, 2) == std::vector{-1, -1});
   const auto findings = rig.device.take_findings();
   REQUIRE(findings.size() == 2);
   CHECK(to_text(findings[0]) ==

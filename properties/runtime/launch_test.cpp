@@ -56,6 +56,7 @@ TEST_CASE("a kernel sees the shape of its launch") {
 TEST_CASE("a grid of work-items may end in a short workgroup") {
   Rig rig("services");
   const u64 out = rig.buffer(12);
+  rig.device.write(out, std::array<std::byte, 12>{});
   rig.launch("describe_grid", {{100, 6}, {64, 2}, 0, LaunchShape::Unit::work_items}, out);
   CHECK(rig.read<u32>(out, 3) == std::vector<u32>{600, 2, 3});
 }

@@ -221,6 +221,7 @@ TEST_CASE("the dword around the last bytes may be loaded and swapped, as a 16-bi
     rig.observers = {&recorder};
     const memory::Allocation& six = rig.memory().allocate(memory::MemoryKind::device, 6, "six");
     six.data[4] = std::byte{5};
+    six.data[5] = std::byte{0};
     rig.set_pair(0, six.address + 4);
     rig.launch.lds_bytes = 2;
     rig.in.exec = 1;

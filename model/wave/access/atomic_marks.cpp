@@ -27,19 +27,25 @@ Mark where_invalid(Mark mark, u32 value) {
 bool AtomicMarks::begin(const LaneGroup& group) {
   if (!wave_.worker->needs.invalid_floats) return false;
   const memory::MemoryShadow* shadow = ShadowView(wave_, step_, group).shadow();
-  meets_marks_ = wave_.shadow->floats.any() || (shadow != nullptr && shadow->made_floats().any());
-  return meets_marks_ || computes_floats(step_->payload<Atomic>());
+  suspects_ = group.lanes;
+  if (wave_.shadow->floats.any() || (shadow != nullptr && shadow->made_floats().any())) return true;
+  const auto& atomic = step_->payload<Atomic>();
+  if (!computes_floats(atomic)) return false;
+  is_large_ = codes_of(atomic.type).invalid;
+  is_large_.addend *= 2;
+  const u32 top_dword = atomic.bytes / 4 - 1;
+  top_shift_ = 32 * top_dword;
+  suspects_ = lanes_passing(wave_, wave_.row(step_->src[0]) + top_dword * kMaxLanes, is_large_);
+  return true;
 }
 
 // This takes no lock, so another thread's later atomic may have marked the bytes already. Only a
 // mark that fits `old` is read, and only such a one is replaced.
-void AtomicMarks::follow(const LaneGroup& group, u32 lane, u64 old) {
+void AtomicMarks::follow_suspect(const LaneGroup& group, u32 lane, u64 old) {
   const auto& atomic = step_->payload<Atomic>();
   const u32 dwords = atomic.bytes / 4;
   const u64 updated = atomic.update(old, lane_value(wave_, step_->src[0], lane, dwords),
                                     lane_value(wave_, step_->src[1], lane, dwords));
-  if (!meets_marks_ && codes_of(atomic.type).invalid(dword_of(updated, dwords - 1)) == 0) return;
-
   const ShadowView view(wave_, step_, group);
   const u64 offset = wave_.worker->located.offsets[lane];
   const u32 bytes = std::min(group.bytes, 4U);  // a dword may straddle the end of the memory

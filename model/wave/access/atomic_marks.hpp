@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "model/wave/alu/marks/float_codes.hpp"
 #include "model/wave/state/float_marks.hpp"
 #include "model/wave/state/located.hpp"
 #include "model/wave/state/wave.hpp"
@@ -16,19 +17,26 @@ class AtomicMarks {
   // Comes before a group's lanes, and says whether they are to be followed.
   [[nodiscard]] bool begin(const LaneGroup& group);
   // After the lane has done its work, in which it found `old`.
-  void follow(const LaneGroup& group, u32 lane, u64 old);
+  void follow(const LaneGroup& group, u32 lane, u64 old) {
+    if (has_lane(suspects_, lane) || is_large_(static_cast<u32>(old >> top_shift_)) != 0)
+      follow_suspect(group, lane, old);
+  }
   // For a step that returns the old values, after all its lanes.
   void set_returned() const;
 
  private:
   using Marks = std::array<Mark, 2>;  // for each dword
 
+  void follow_suspect(const LaneGroup& group, u32 lane, u64 old);
   [[nodiscard]] Marks after_arithmetic(u32 lane, u64 old, u64 updated, Marks stored) const;
   [[nodiscard]] Marks after_choice(u32 lane, u64 old, u64 updated, Marks stored) const;
 
   Wave& wave_;
   const Step* step_;
-  bool meets_marks_ = false;
+  // A sum is invalid only if a term is, or has the greatest exponent.
+  FloatTest is_large_;
+  u32 top_shift_ = 0;      // gives the dword that it tests
+  LaneMask suspects_ = 0;  // the lanes that may meet a mark, or whose operand is large
   std::array<MarkRow, 2> returned_;
 };
 

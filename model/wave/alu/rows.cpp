@@ -14,9 +14,13 @@ WAVECHECK_INLINE const Step* merge(Wave& wave, const Step* step, u32 rows) {
   for (u32 i = 0; i < rows; ++i) {
     const u32* staged = wave.row(kStagingRows) + i * kMaxLanes;
     u32* dst = wave.row(step->dst) + i * kMaxLanes;
-    for_all_lanes(wave.lane_count, active, [=](std::size_t lane, u32 on) WAVECHECK_INLINE_LAMBDA {
-      dst[lane] = (staged[lane] & on) | (dst[lane] & ~on);
-    });
+    if (active == wave.all_lanes)
+      for_all_lanes(wave.lane_count,
+                    [=](std::size_t lane) WAVECHECK_INLINE_LAMBDA { dst[lane] = staged[lane]; });
+    else
+      for_all_lanes(wave.lane_count, active, [=](std::size_t lane, u32 on) WAVECHECK_INLINE_LAMBDA {
+        dst[lane] = (staged[lane] & on) | (dst[lane] & ~on);
+      });
   }
   return step + 1;
 }
