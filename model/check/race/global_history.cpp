@@ -151,6 +151,11 @@ void GlobalHistory::free(const wave::Site& site, const AccessNote& note,
 // round.
 bool GlobalHistory::touch_whole(const Current& current, AccessEntry*& head, u64 number) {
   constexpr u8 kGenerations = 3;
+  AccessEntry*& entry = current.for_whole_lines;
+  if (head == nullptr && entry != nullptr && entry->stamp.style.generation == 1) {
+    head = entry;
+    return true;
+  }
   Stamp stamp = current.stamp;
   stamp.style.generation = 1;
   if (head != nullptr) {
@@ -171,7 +176,6 @@ bool GlobalHistory::touch_whole(const Current& current, AccessEntry*& head, u64 
     if (line.lanes_differ) stamp.has_lanes = 0;
     stamp.style.generation = (other.style.generation + 1U) & kGenerations;
   }
-  AccessEntry*& entry = current.for_whole_lines;
   if (entry == nullptr ||
       std::bit_cast<u16>(entry->stamp.style) != std::bit_cast<u16>(stamp.style) ||
       entry->stamp.has_lanes != stamp.has_lanes)
@@ -181,9 +185,10 @@ bool GlobalHistory::touch_whole(const Current& current, AccessEntry*& head, u64 
 }
 
 void GlobalHistory::touch(const Current& current, Page& page, u64 number, u64 bytes) {
-  Line line{number, bytes, page.lines[number % kPageLines]};
-  if (line.head == nullptr) return accesses_.insert(line.head, {bytes, nullptr, current.stamp});
+  AccessEntry*& head = page.lines[number % kPageLines];
+  if (head == nullptr) return accesses_.insert(head, {bytes, nullptr, current.stamp});
 
+  Line line{number, bytes, head};
   std::size_t length = 0;
   bool is_written = false;
   for (AccessEntry** link = &line.head; *link != nullptr;) {
@@ -203,7 +208,9 @@ void GlobalHistory::touch(const Current& current, Page& page, u64 number, u64 by
   record(current, line,
          is_written && length < kLongestList && current.stamp.style.is_plain(AccessKind::read) &&
              reporter_.has_pending_global_races());
-  settle(current, page, line);
+  if (line.by_two_workgroups != 0 || (page.settled[0].load(std::memory_order_relaxed) |
+                                      page.settled[1].load(std::memory_order_relaxed)) != 0)
+    settle(current, page, line);
 }
 
 // Takes these bytes from an entry. Returns whether `link` leads to another one now.
@@ -320,6 +327,7 @@ void GlobalHistory::add(const Line& line, Stamp stamp, u64 bytes) {
   if (bytes == 0) return;
   const auto [for_other_workgroups, for_all] = line.taken_over;
   add_piece(line.head, stamp, bytes & ~for_all & ~for_other_workgroups);
+  if ((for_all | for_other_workgroups) == 0) return;
   stamp.style.absorbed = Absorbed::for_other_workgroups;
   add_piece(line.head, stamp, bytes & ~for_all & for_other_workgroups);
   stamp.style.absorbed = Absorbed::for_all;
