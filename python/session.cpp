@@ -113,7 +113,7 @@ void Session::run(const Json& request) {
   // The host has these arrays now. A copy onto itself lets the checker know.
   for (const u64 address : arguments.lent()) {
     const memory::Allocation& array = *device_.find(address);
-    if (array.shadow != nullptr && array.shadow->may_be_reported(0, array.size))
+    if (array.writable || (array.shadow != nullptr && array.shadow->may_be_reported(0, array.size)))
       std::ignore = device_.copy(std::bit_cast<u64>(array.data), address, array.size, "the launch");
   }
 }
