@@ -106,6 +106,7 @@ Registers Rig::run(const std::string& code) {
   const memory::Allocation& frames =
       memory_.allocate(memory::MemoryKind::device, 2 * sizeof(Frame), "frames");
   Frame frame{in.v, in.s, in.vcc, in.exec, buffer_.address, in.scc ? 1U : 0U, 0};
+  std::memset(frames.data, 0, frames.size);  // for the lanes that the wave does not have
   memory_.copy(frames.address, address_of(&frame), sizeof frame);
   launch.kernarg_address = frames.address;
   run_bare(fmt::format(kPrologue,
