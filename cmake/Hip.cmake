@@ -24,28 +24,43 @@ find_program(WAVECHECK_CCACHE ccache)
 # Cached, so that the functions below also work in a project that includes this one.
 set(WAVECHECK_SUPPORT_DIR ${wavecheck_BINARY_DIR}/lib/wavecheck CACHE INTERNAL "")
 
+# Makes MODULE.bc, which defines an __oclc_NAME for each "NAME=TYPE VALUE".
+function(wavecheck_write_constants module)
+  # An earlier build may have copied the libraries' own module here, with its older time.
+  if(EXISTS ${module}.bc AND ${module}.bc IS_NEWER_THAN ${CMAKE_CURRENT_FUNCTION_LIST_FILE})
+    return()
+  endif()
+  list(TRANSFORM ARGN REPLACE "(.+)=(.+)" "@__oclc_\\1 = linkonce_odr hidden addrspace(4) constant \\2\n")
+  file(WRITE ${module}.ll "target triple = \"amdgcn-amd-amdhsa\"\n" ${ARGN})
+  execute_process(COMMAND ${WAVECHECK_HIP_CLANG} --target=amdgcn-amd-amdhsa -nogpulib
+    -emit-llvm -c ${module}.ll -o ${module}.bc COMMAND_ERROR_IS_FATAL ANY)
+  file(REMOVE ${module}.ll)
+endfunction()
+
 # Old device libraries predate our targets; all they lack is one small module for each.
 function(wavecheck_prepare_device_libraries directory)
   file(GLOB libraries ${WAVECHECK_HIP_BITCODE_DIR}/*.bc)
   file(COPY ${libraries} DESTINATION ${directory} FOLLOW_SYMLINK_CHAIN
     REGEX "oclc_isa_version_[^/]*$" EXCLUDE)
   file(GLOB versions ${WAVECHECK_HIP_BITCODE_DIR}/oclc_isa_version_*.bc)
-  set(processors 90a 942 950 1100 1201 1250)
-  set(numbers 9010 9402 9500 11000 12001 12500)
-  foreach(processor number IN ZIP_LISTS processors numbers)
-    list(FILTER versions EXCLUDE REGEX "_${processor}\\.bc$")
-    set(module ${directory}/oclc_isa_version_${processor})
-    if(NOT EXISTS ${module}.bc)
-      # clang no longer links the module that defines __oclc_daz_opt.
-      file(WRITE ${module}.ll "target triple = \"amdgcn-amd-amdhsa\"
-@__oclc_ISA_version = linkonce_odr hidden addrspace(4) constant i32 ${number}
-@__oclc_daz_opt = linkonce_odr hidden addrspace(4) constant i8 0\n")
-      execute_process(COMMAND ${WAVECHECK_HIP_CLANG} --target=amdgcn-amd-amdhsa -nogpulib
-        -emit-llvm -c ${module}.ll -o ${module}.bc COMMAND_ERROR_IS_FATAL ANY)
-      file(REMOVE ${module}.ll)
+  # clang no longer links the module that defines __oclc_daz_opt, so the old processors need a new
+  # module too. Those that are not modelled get one, since a build may name them beside ours.
+  foreach(processor 803 900 902 904 906 908 909 90a 90c 942 950 1010 1011 1012 1013
+      1030 1031 1032 1033 1034 1035 1036 1100 1101 1102 1103 1150 1151 1152 1153 1200 1201 1250 1251
+      9-generic 9-4-generic 10-1-generic 10-3-generic 11-generic 12-generic)
+    # gfx90a is 9010, and gfx10-3-generic is 10300.
+    if(processor MATCHES "^([0-9]+)(-([0-9]))?-generic$")
+      math(EXPR number "${CMAKE_MATCH_1} * 1000 + 0${CMAKE_MATCH_3} * 100")
+    elseif(processor MATCHES "^([0-9]+)([0-9])(.)$")
+      math(EXPR number "${CMAKE_MATCH_1} * 1000 + ${CMAKE_MATCH_2} * 100 + 0x${CMAKE_MATCH_3}")
     endif()
+    list(FILTER versions EXCLUDE REGEX "_${processor}\\.bc$")
+    wavecheck_write_constants(${directory}/oclc_isa_version_${processor}
+      "ISA_version=i32 ${number}" "daz_opt=i8 0")
   endforeach()
   file(COPY ${versions} DESTINATION ${directory})
+  # Generic processors need version 6 of code objects.
+  wavecheck_write_constants(${directory}/oclc_abi_version_600 "ABI_version=i32 600")
 endfunction()
 
 # wavecheck_write_flags(NAME FLAG...) writes NAME.cfg, and keeps the flags in WAVECHECK_NAME_FLAGS.

@@ -118,8 +118,11 @@ std::vector<std::string> implied_by(const std::vector<std::string>& arguments) {
     if (argument.ends_with("wavefrontsize64")) wave64 = argument == "-mwavefrontsize64";
   if (wave64) options.emplace_back("-DWAVECHECK_WAVE64");
   if (has_option(arguments, "-fgpu-rdc")) options.emplace_back("--hip-link");
-  // clang's own default is a target that the model does not have.
-  if (processors_in(arguments).empty() && !has_option(arguments, "@"))
+  const std::vector<std::string> processors = processors_in(arguments);
+  if (std::ranges::any_of(processors, [](const auto& name) { return name.ends_with("-generic"); }))
+    options.emplace_back("-mcode-object-version=6");
+  // clang's own default is gfx906, which lacks most of what tile kernels use.
+  if (processors.empty() && !has_option(arguments, "@"))
     options.push_back("--offload-arch=" + std::string(kDefaultProcessor));
   return options;
 }
