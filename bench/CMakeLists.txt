@@ -15,9 +15,17 @@ function(wavecheck_workload workload level)
   endforeach()
 endfunction()
 
+# Each target costs a compilation, so the rest are left to ci/targets.
+set(targets_O0 gfx90a gfx942 gfx950 gfx1100 gfx1201 gfx1250)
+set(targets_O2 ${targets_O0} gfx908 gfx1030 gfx1151)
+add_test(NAME "bench: the portable workloads pass on every target" CONFIGURATIONS exhaustive
+  COMMAND ${wavecheck_SOURCE_DIR}/ci/targets)
+set_tests_properties("bench: the portable workloads pass on every target"
+  PROPERTIES LABELS exhaustive TIMEOUT 7200 ENVIRONMENT WAVECHECK=$<TARGET_FILE:wavecheck>)
+
 foreach(level O0 O2)
   foreach(workload IN LISTS portable)
-    wavecheck_workload(${workload} ${level} gfx90a gfx942 gfx950 gfx1100 gfx1201 gfx1250)
+    wavecheck_workload(${workload} ${level} ${targets_${level}})
   endforeach()
   wavecheck_workload(mfma_gemm ${level} gfx942)
 endforeach()

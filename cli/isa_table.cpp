@@ -28,16 +28,17 @@ class Table {
  public:
   explicit Table(const Target& target) : target_(target) {}
 
-  void add(const std::string& mnemonic, const isa::Instruction& instruction) {
+  void add(const std::string& mnemonic, const isa::Instruction& instruction,
+           std::uint32_t wave_size) {
     const wave::Fidelity fidelity =
-        instruction.valid ? wave::fidelity_of(target_, instruction)
+        instruction.valid ? wave::fidelity_of(target_, instruction, wave_size)
                           : wave::Fidelity{Level::unsupported, "bytes that are no instruction"};
     ++rows_[{mnemonic, fidelity.level, fidelity.note}];
     if (!fidelity.may_stop.empty()) stops_[fidelity.may_stop].insert(mnemonic);
   }
 
   void add_kernel(const isa::KernelInfo& kernel) {
-    if (kernel.wave_size != target_.wave_size)
+    if (kernel.wave_size != target_.wave_size && !target_.has_both_wave_sizes)
       ++refused_kernels_[fmt::format("waves of {} lanes", kernel.wave_size)];
     else if (std::ranges::max(kernel.cluster_size) > 1)
       ++refused_kernels_["clusters of several workgroups"];
@@ -99,8 +100,10 @@ class Table {
 };
 
 const Target& target_for(const isa::Bytes& image) {
-  if (const Target* best = isa::best_target_for(isa::target_ids_in(image.span))) return *best;
-  throw std::invalid_argument(isa::why_no_code(image.span, "a supported target"));
+  const std::vector<std::string> ids = isa::target_ids_in(image.span);
+  if (const Target* best = isa::best_target_for(ids)) return *best;
+  throw std::invalid_argument(isa::why_no_code(image.span, "a supported target") +
+                              (ids.empty() ? "" : "; " + unknown_target_advice(ids.back())));
 }
 
 Table table_of(const isa::Bytes& image, const Target& target) {
@@ -109,7 +112,10 @@ Table table_of(const isa::Bytes& image, const Target& target) {
   Table table(target);
   for (const isa::Bytes& object : objects) {
     const isa::CodeObject code(object);
-    isa::for_each_instruction(code, target, std::bind_front(&Table::add, &table));
+    const std::uint32_t wave_size = isa::wave_size_of(code, target);
+    isa::for_each_instruction(code, target, [&](const auto& mnemonic, const auto& instruction) {
+      table.add(mnemonic, instruction, wave_size);
+    });
     for (const isa::KernelInfo& kernel : code.kernels()) table.add_kernel(kernel);
   }
   return table;
@@ -121,7 +127,8 @@ bool print_isa_table(const IsaRequest& request) {
   const Target& named = request.arch ? target_named(*request.arch) : isa::default_target();
   if (!request.file) {
     Table table(named);
-    for (const auto& [mnemonic, sample] : wave::repertoire_of(named)) table.add(mnemonic, sample);
+    for (const auto& [mnemonic, sample] : wave::repertoire_of(named))
+      table.add(mnemonic, sample, named.wave_size);
     table.print(false);
     return true;
   }

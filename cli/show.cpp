@@ -155,7 +155,7 @@ Examples:
 
 void add_matrix(CLI::App& parent, int& status) {
   auto& command = Subcommand<show::MatrixRequest>::add(
-      parent, status, "matrix", "The lane and register of each element of an MFMA or WMMA",
+      parent, status, "matrix", "The lane and register of each element of a matrix instruction",
       R"(Examples:
   wavecheck show matrix --arch gfx950
   wavecheck show matrix v_mfma_f32_32x32x8_f16 --operand d --element 21,5)");
@@ -164,13 +164,16 @@ void add_matrix(CLI::App& parent, int& status) {
                                                   "A mnemonic or builtin; without one, lists them");
   command.add_svg()->needs(instruction);
   command.add_arch("The target (default gfx942, or the one that has the instruction)");
-  command.option("--operand", request.operand, "a|b|c|d", "Only this operand")->needs(instruction);
+  command.option("--operand", request.operand, "a|b|c|d|index", "Only this operand")
+      ->needs(instruction);
   command.option("--element", request.element, "[BLOCK,]ROW,COLUMN", "Find one element")
       ->needs(instruction);
   command.option("--lane", request.lane, "N", "List the elements of one lane")->needs(instruction);
   command.option("--formats", request.formats, "A[,B]", "For f8f6f4: fp8, bf8, fp6, bf6 or fp4")
       ->needs(instruction);
-  command.option("--wave-size", request.wave_size, "32|64", "On gfx1100 and gfx1201")
+  command.option("--wave-size", request.wave_size, "32|64", "On RDNA")->needs(instruction);
+  command
+      .option("--index-key", request.index_key, "N", "Of a sparse instruction: abid or index_key")
       ->needs(instruction);
 }
 

@@ -39,12 +39,17 @@ std::vector<harness::Family> chosen_families(const VerifyOptions& options) {
   return families;
 }
 
-std::vector<const Target*> chosen_targets(const std::vector<std::string>& names) {
+std::vector<const Target*> chosen_targets(const VerifyOptions& options) {
   std::vector<const Target*> targets;
-  targets.reserve(names.size());
-  for (const std::string& name : names) targets.push_back(&target_named(name));
-  if (names.empty())
-    for (const Target& target : all_targets()) targets.push_back(&target);
+  for (const std::string& name : options.archs)
+    if (name != "all") targets.push_back(&target_named(name));
+  const bool wants_all = targets.size() != options.archs.size();
+  if (!wants_all && !targets.empty()) return targets;
+  const std::int64_t lanes = options.plan.wave_size;
+  for (const Target& target : wants_all ? all_targets() : representative_targets())
+    if (std::ranges::count(targets, &target) == 0 &&
+        (lanes == 0 || lanes == target.wave_size || target.has_both_wave_sizes))
+      targets.push_back(&target);
   return targets;
 }
 
@@ -80,7 +85,7 @@ void require_each_to_run(const VerifyOptions& options, const std::vector<harness
   for (const std::string& name : options.families)
     if (!paired.contains(name)) throw Unsupported("none of these targets has the family " + name);
   for (const std::string& name : options.archs)
-    if (!paired.contains(target_named(name).name))
+    if (name != "all" && !paired.contains(target_named(name).name))
       throw Unsupported(name + " has none of these families");
 }
 
@@ -107,7 +112,9 @@ int conclude(const finding::Report& total) {
 
 int verify_all(const VerifyOptions& options) {
   const auto families = chosen_families(options);
-  const auto targets = chosen_targets(options.archs);
+  const auto targets = chosen_targets(options);
+  // This refuses a size of wave that a target lacks, before anything runs.
+  for (const Target* target : targets) harness::machine_for(*target, options.plan.wave_size);
   require_each_to_run(options, families, targets);
 
   finding::Report total;
@@ -139,11 +146,12 @@ int verify_all(const VerifyOptions& options) {
 }
 
 int replay_one(const VerifyOptions& options) {
-  if (options.families.size() != 1 || options.archs.size() != 1)
+  if (options.families.size() != 1 || options.archs.size() != 1 || options.archs[0] == "all")
     throw std::invalid_argument("--config needs one FAMILY and one --arch");
-  const harness::Case tested{&harness::machine_for(*chosen_targets(options.archs).front()),
-                             harness::parse_settings(*options.config),
-                             harness::parse_settings(*options.problem), options.plan.seed};
+  const harness::Case tested{
+      &harness::machine_for(*chosen_targets(options).front(), options.plan.wave_size),
+      harness::parse_settings(*options.config), harness::parse_settings(*options.problem),
+      options.plan.seed};
   const harness::Verification result = verify_case(chosen_families(options).front(), tested);
   finding::Report total;
   add(total, *tested.machine->target, result);
@@ -160,9 +168,16 @@ void add_verify_command(CLI::App& app, int& status) {
       "verify", "Check the built-in kernel families against their references, with all checks on");
   command->add_option("FAMILY", options->families, "The families to check (default: all)")
       ->type_name("");
-  command->add_option("--arch", options->archs, "A target; may be repeated (default: all)")
+  command
+      ->add_option("--arch", options->archs,
+                   "A target, or all; may be repeated (default: one of each generation)")
       ->allow_extra_args(false)
       ->type_name("A");
+  command
+      ->add_option("--wave-size", options->plan.wave_size,
+                   "RDNA has both (default: the target's usual one)")
+      ->check(CLI::IsMember({32, 64}).description(""))
+      ->type_name("32|64");
   add_whole_number(*command, "--seed", options->plan.seed, std::uint64_t{0},
                    "Chooses the configs and the cases")
       ->type_name("S");

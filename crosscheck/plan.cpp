@@ -24,7 +24,7 @@ constexpr std::size_t kConfigsPerModule = 8;
 const Target* target_beside(const Machine& card, const Family& family, const Config& config,
                             std::size_t turn) {
   if (card.target != nullptr) return card.target;
-  const std::span<const Target> targets = all_targets();
+  const std::span<const Target> targets = representative_targets();
   for (std::size_t i = 0; i < targets.size(); ++i) {
     const Target& target = targets[(turn + i) % targets.size()];
     if (!family.refusal(config, harness::machine_for(target))) return &target;

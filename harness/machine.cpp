@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <stdexcept>
+#include <string>
 
 #include "model/layout/matrix/matrix.hpp"
 
@@ -14,10 +16,17 @@ bool flushes_inputs(const layout::MatrixInstruction& op) {
          (op.cores.summation == complement && op.a == number::kBf16);
 }
 
-Machine describe(const Target& target) {
+// Whether each lane holds the elements of B that its own indices choose from. In the deepest forms
+// of gfx950, and in gfx1250's, other lanes do.
+bool keeps_factors_together(const layout::MatrixInstruction& op) {
+  if (op.cores.is_mfma()) return layout::fragment(op, layout::Operand::b).registers() <= 4;
+  return op.cores.fragments == MatrixCores::Fragments::wmma_split;
+}
+
+Machine describe(const Target& target, std::int64_t wave_size) {
   Machine machine{.name = target.name,
                   .target = &target,
-                  .wave_size = target.wave_size,
+                  .wave_size = wave_size,
                   .lds_bytes = target.lds_bytes,
                   .fnuz = target.fp8 == Fp8Kind::fnuz,
                   .has_tdm = target.tensor_data_mover};
@@ -25,18 +34,30 @@ Machine describe(const Target& target) {
     if (op.blocks == 1 && op.m == op.n && op.a == op.b && op.d.bits == 32 && !op.selects_formats)
       machine.matrix_shapes.push_back({op.a, op.m, op.k, op.mnemonic, flushes_inputs(op)});
   }
+  for (const layout::MatrixInstruction& op : layout::sparse_matrix_instructions(target))
+    if (op.a == op.b && op.d.bits == 32 && keeps_factors_together(op))
+      machine.sparse_shapes.push_back({op.a, op.m, op.k, op.mnemonic, flushes_inputs(op), true});
   return machine;
 }
 
 }  // namespace
 
-const Machine& machine_for(const Target& target) {
+const Machine& machine_for(const Target& target, std::int64_t wave_size) {
   static const std::vector<Machine> machines = [] {
     std::vector<Machine> all;
-    for (const Target& each : all_targets()) all.push_back(describe(each));
+    for (const Target& each : all_targets()) {
+      all.push_back(describe(each, each.wave_size));
+      if (each.has_both_wave_sizes) all.push_back(describe(each, 64));
+    }
     return all;
   }();
-  return *std::ranges::find(machines, target.name, &Machine::name);
+  const auto found = std::ranges::find_if(machines, [&](const Machine& machine) {
+    return machine.name == target.name && (wave_size == 0 || machine.wave_size == wave_size);
+  });
+  if (found == machines.end())
+    throw std::invalid_argument(std::string(target.name) + " has no waves of " +
+                                std::to_string(wave_size) + " lanes");
+  return *found;
 }
 
 const Machine& nvidia_machine() {

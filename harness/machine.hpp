@@ -18,6 +18,7 @@ struct MatrixShape {
   std::int64_t side, depth;
   std::string_view mnemonic;
   bool flushes_inputs = false;  // it takes a subnormal for zero
+  bool sparse = false;
 };
 
 struct Machine {
@@ -27,9 +28,12 @@ struct Machine {
   bool fnuz = false;  // what a plain fp8 and bf8 mean; otherwise OCP
   bool has_tdm = false;
   std::vector<MatrixShape> matrix_shapes;
+  std::vector<MatrixShape> sparse_shapes;  // those that device/ uses
 };
 
-const Machine& machine_for(const Target& target);
+// With the target's usual waves, unless another size is asked for. Throws std::invalid_argument
+// if the target lacks that.
+const Machine& machine_for(const Target& target, std::int64_t wave_size = 0);
 const Machine& nvidia_machine();  // sm_89 or later
 
 // An element type of the kernels.

@@ -34,16 +34,22 @@ Headers device_headers_in(const std::string& directory) {
 
 std::string compile(const Headers& headers, std::span<const std::string> texts,
                     const Target& target, const std::stop_token& stop, SourceLines lines) {
+  return compile(headers, texts, machine_for(target), stop, lines);
+}
+
+std::string compile(const Headers& headers, std::span<const std::string> texts,
+                    const Machine& machine, const std::stop_token& stop, SourceLines lines) {
   std::string source;
   for (const std::string& text : texts) source += text;
   const char* debug = lines == SourceLines::with ? "-gline-tables-only" : "-g0";
   // Findings then name a header by the path that includes it.
-  return toolchain::compile_code_object(
-      source, {.arch = std::string(target.name),
-               .flags = {"-std=c++20", "-O2", debug, "-ffile-compilation-dir=."},
-               .support = support_for(headers, source),
-               .stop = stop,
-               .headers = headers});
+  std::vector<std::string> flags{"-std=c++20", "-O2", debug, "-ffile-compilation-dir=."};
+  if (machine.wave_size != machine.target->wave_size) flags.emplace_back("-mwavefrontsize64");
+  return toolchain::compile_code_object(source, {.arch = std::string(machine.name),
+                                                 .flags = flags,
+                                                 .support = support_for(headers, source),
+                                                 .stop = stop,
+                                                 .headers = headers});
 }
 
 }  // namespace wavecheck::harness

@@ -5,6 +5,7 @@
 #include <stop_token>
 #include <string>
 
+#include "harness/machine.hpp"
 #include "model/target/target.hpp"
 
 namespace wavecheck::harness {
@@ -25,6 +26,10 @@ enum class SourceLines { with, without };
 // to call from several threads.
 std::string compile(const Headers& headers, std::span<const std::string> texts,
                     const Target& target, const std::stop_token& stop = {},
+                    SourceLines lines = SourceLines::with);
+// The same for the machine's target and size of wave.
+std::string compile(const Headers& headers, std::span<const std::string> texts,
+                    const Machine& machine, const std::stop_token& stop = {},
                     SourceLines lines = SourceLines::with);
 
 }  // namespace wavecheck::harness

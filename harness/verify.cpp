@@ -30,8 +30,7 @@ std::vector<std::string> compile_all(const Family& family, const Machine& machin
   for (std::size_t i = 0; i < configs.size(); ++i)
     groups[i % groups.size()].insert(family.text(configs[i], machine));
   return in_parallel(groups.size(), threads, [&](std::size_t i) {
-    return compile(family.headers, std::vector(groups[i].begin(), groups[i].end()),
-                   *machine.target);
+    return compile(family.headers, std::vector(groups[i].begin(), groups[i].end()), machine);
   });
 }
 
@@ -99,7 +98,7 @@ bool has_family(const Target& target, const Family& family) {
 }
 
 Verification verify(const Family& family, const Target& target, const Plan& plan) {
-  const Machine& machine = machine_for(target);
+  const Machine& machine = machine_for(target, plan.wave_size);
   const std::size_t cases = plan.budget.cases != 0 ? plan.budget.cases : family.budget.cases;
   const std::size_t wanted = plan.budget.configs != 0 ? plan.budget.configs : family.budget.configs;
   if (cases == 0 || wanted == 0)
@@ -154,8 +153,7 @@ Verification verify_case(const Family& family, const Case& tested) {
   const Job job = family.job(tested);
   if (job.launches.empty())
     throw std::invalid_argument("this case has no launch, so nothing would be checked");
-  const CaseRun run =
-      run_case(family, tested, compile(family.headers, {&job.text, 1}, *machine.target));
+  const CaseRun run = run_case(family, tested, compile(family.headers, {&job.text, 1}, machine));
   Verification verification{.configs = 1};
   add(verification, run);
   if (const auto failure = run.failure()) verification.counterexample = {tested, 0, *failure};
@@ -174,9 +172,13 @@ std::string replay_arguments(const Family& family, const Case& tested) {
     const std::int64_t value = tested.problem.integer_or(range.name, range.least);
     if (value != range.least || value > 1) brief.set(range.name, value);
   }
-  return fmt::format("{} --arch {} --seed {} --config '{}' --problem '{}'", family.name,
-                     tested.machine->name, tested.schedule_seed, to_text(tested.config),
-                     to_text(brief));
+  const Machine& machine = *tested.machine;
+  const bool is_unusual =
+      machine.target != nullptr && machine.wave_size != machine.target->wave_size;
+  return fmt::format("{} --arch {}{} --seed {} --config '{}' --problem '{}'", family.name,
+                     machine.name,
+                     is_unusual ? fmt::format(" --wave-size {}", machine.wave_size) : "",
+                     tested.schedule_seed, to_text(tested.config), to_text(brief));
 }
 
 }  // namespace wavecheck::harness

@@ -19,7 +19,8 @@ struct Plan {
   Budget budget;         // what is 0 is the family's own
   unsigned threads = 0;  // 0: one for each core
   std::function<void(std::size_t passed, std::size_t all)>
-      on_progress;  // called on the caller's thread
+      on_progress;             // called on the caller's thread
+  std::int64_t wave_size = 0;  // 0: the target's usual one
 };
 
 struct Counterexample {

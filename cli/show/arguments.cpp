@@ -1,6 +1,7 @@
 #include "cli/show/arguments.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cstdio>
 #include <cstring>
@@ -29,8 +30,10 @@ std::string stem(std::string_view name) {
 }
 
 const layout::MatrixInstruction* match_on(const Target& target, std::string_view name) {
-  for (const layout::MatrixInstruction& each : layout::matrix_instructions(target))
-    if (stem(each.mnemonic) == stem(name)) return &each;
+  for (const std::span list :
+       {layout::matrix_instructions(target), layout::sparse_matrix_instructions(target)})
+    for (const layout::MatrixInstruction& each : list)
+      if (stem(each.mnemonic) == stem(name)) return &each;
   return nullptr;
 }
 
@@ -40,18 +43,21 @@ const Target& target_with(std::string_view name, const CommonOptions& common) {
   if (match_on(preferred, name) != nullptr) return preferred;
   std::vector<const Target*> others;
   std::string names;
-  for (const Target& target : all_targets()) {
+  for (const Target& target : representative_targets()) {
     if (match_on(target, name) == nullptr) continue;
     others.push_back(&target);
     names.append(names.empty() ? "" : " and ").append(target.name);
   }
   if (others.empty())
-    reject(
-        "no dense matrix instruction is called '{}'; `wavecheck show matrix --arch {}` lists them",
-        name, preferred.name);
+    reject("no matrix instruction is called '{}'; `wavecheck show matrix --arch {}` lists them",
+           name, preferred.name);
   if (!common.arch.empty())
     reject("{} does not have {}, which is on {}", preferred.name, name, names);
-  if (others.size() > 1) reject("{} is on {}; choose with --arch", name, names);
+  const auto is_laid_out_otherwise = [&](const Target* other) {
+    return other->matrix_cores.fragments != others.front()->matrix_cores.fragments;
+  };
+  if (std::ranges::any_of(others, is_laid_out_otherwise))
+    reject("{} is on {}; choose with --arch", name, names);
   return *others.front();
 }
 
@@ -71,7 +77,8 @@ std::string read_source(const std::string& path) {
 
 bool names_instruction(std::string_view source) {
   const std::string name = stem(source);
-  return (name.starts_with("mfma") || name.starts_with("wmma")) &&
+  return std::ranges::any_of(std::array{"mfma", "wmma", "smfmac", "swmmac"},
+                             [&](const char* kind) { return name.starts_with(kind); }) &&
          source.find_first_of("./#") == kNone;
 }
 
@@ -141,8 +148,9 @@ TargetInstruction instruction_named(std::string_view name, const CommonOptions& 
 }
 
 layout::Operand operand_named(std::string_view name) {
+  if (name == "index") return layout::Operand::index;
   const std::size_t position = name.size() == 1 ? std::string_view("abcdABCD").find(name) : kNone;
-  if (position == kNone) reject("an operand is a, b, c or d, not '{}'", name);
+  if (position == kNone) reject("an operand is a, b, c, d or index, not '{}'", name);
   return static_cast<layout::Operand>(position % 4);
 }
 

@@ -26,11 +26,11 @@ std::optional<std::string> misfit(const Distribution& distribution, const Common
   if (ps != 1 && ps != 2)
     return fmt::format("a kernel's distribution has 1 or 2 Ps, but this has {}", ps);
   const std::int64_t lanes = distribution.lanes();
-  if (common.arch.empty() ? lanes == 32 || lanes == 64 : lanes == target_of(common).wave_size)
+  const bool takes_both = common.arch.empty() || target_of(common).has_both_wave_sizes;
+  if (takes_both ? lanes == 32 || lanes == 64 : lanes == target_of(common).wave_size)
     return std::nullopt;
-  return fmt::format(
-      "the last P has {} lanes, but a wave has {}", lanes,
-      common.arch.empty() ? "32 or 64" : std::to_string(target_of(common).wave_size));
+  return fmt::format("the last P has {} lanes, but a wave has {}", lanes,
+                     takes_both ? "32 or 64" : std::to_string(target_of(common).wave_size));
 }
 
 void describe(Report& report, const Distribution& distribution) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 
 #include "cli/show/arguments.hpp"
 #include "cli/show/report.hpp"
@@ -10,11 +11,15 @@ namespace {
 
 using namespace layout;
 
-std::string name_of(Operand operand) { return {"ABCD"[static_cast<int>(operand)]}; }
+std::string name_of(Operand operand) {
+  return operand == Operand::index ? "index" : std::string{"ABCD"[static_cast<int>(operand)]};
+}
 
 Table catalogue(const Target& target) {
   Table table{"instructions", {"mnemonic", "m", "n", "k", "blocks", "a", "b", "c", "d"}};
-  for (const MatrixInstruction& each : matrix_instructions(target)) {
+  std::vector all(matrix_instructions(target).begin(), matrix_instructions(target).end());
+  std::ranges::copy(sparse_matrix_instructions(target), std::back_inserter(all));
+  for (const MatrixInstruction& each : all) {
     const auto input = [&](const number::Format& format) {
       return std::string(each.selects_formats ? "f8f6f4" : format.name);
     };
@@ -33,6 +38,9 @@ MatrixInstruction with_modifiers(MatrixInstruction instruction, const MatrixRequ
   if (!request.wave_size.empty())
     instruction = with_wave_size(
         instruction, small_integer(integer("--wave-size", request.wave_size), "--wave-size"));
+  if (!request.index_key.empty())
+    instruction = with_index_key(
+        instruction, small_integer(integer("--index-key", request.index_key), "--index-key"));
   if (request.formats.empty()) return instruction;
   const std::vector<std::string_view> names = split(request.formats, ",");
   if (names.size() > 2) reject("--formats takes A[,B], not '{}'", request.formats);
@@ -86,10 +94,11 @@ void draw(const TargetInstruction& found, const std::vector<Fragment>& parts,
                   "Numbers are lanes."};
   if (found.instruction.blocks > 1) picture.subtitle += " Blocks are stacked.";
   for (const Fragment& part : parts) {
-    const bool is_input = part.operand == Operand::a || part.operand == Operand::b;
-    const std::string axes = !is_input                    ? "m down, n across"
-                             : part.operand == Operand::a ? "m down, k across"
-                                                          : "n down, k across";
+    const bool is_result = part.operand == Operand::c || part.operand == Operand::d;
+    const std::string axes = is_result                    ? "m down, n across"
+                             : part.operand == Operand::b ? "n down, k across"
+                             : found.instruction.sparse   ? "m down, stored k across"
+                                                          : "m down, k across";
     picture.panels.push_back(
         holders_panel(part.distribution, fmt::format("{}: {}", name_of(part.operand), axes)));
   }
@@ -103,6 +112,8 @@ bool show(const MatrixRequest& request, const CommonOptions& common, const Outpu
   Report report(output);
   if (request.instruction.empty()) {
     report.fact("target", std::string(target_of(common).name));
+    if (matrix_instructions(target_of(common)).empty())
+      report.fact("note", std::string("it has no matrix instructions"));
     report.table(catalogue(target_of(common)));
     report.print();
     return true;
@@ -113,13 +124,21 @@ bool show(const MatrixRequest& request, const CommonOptions& common, const Outpu
   report.fact("target", std::string(found.target.name));
   report.fact("mnemonic", instruction.mnemonic);
   report.fact("wave_size", instruction.wave_size);
+  if (instruction.sparse) {
+    report.fact("product",
+                std::string("D[m][n] += sum of A[m][j] * B[4 * (j / 2) + index[m][j]][n]"));
+    report.fact("index_keys", instruction.index_keys());
+  }
 
   std::vector<Fragment> parts;
   if (!request.operand.empty())
     parts.push_back(fragment(instruction, operand_named(request.operand)));
-  for (const Operand operand : {Operand::a, Operand::b, Operand::c, Operand::d}) {
-    const bool repeats_d = operand == Operand::c && instruction.c == instruction.d && !output.json;
-    if (request.operand.empty() && !repeats_d) parts.push_back(fragment(instruction, operand));
+  for (const Operand operand : {Operand::a, Operand::index, Operand::b, Operand::c, Operand::d}) {
+    const bool repeats_d = operand == Operand::c && instruction.c == instruction.d &&
+                           (!output.json || instruction.sparse);
+    const bool exists = operand != Operand::index || instruction.sparse;
+    if (request.operand.empty() && exists && !repeats_d)
+      parts.push_back(fragment(instruction, operand));
   }
 
   // Without --operand, an element is looked for in the operands that are large enough to have it.

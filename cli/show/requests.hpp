@@ -40,7 +40,7 @@ struct GridRequest {
 };
 
 struct MatrixRequest {
-  std::string instruction, operand, element, lane, formats, wave_size;
+  std::string instruction, operand, element, lane, formats, wave_size, index_key;
 };
 
 struct TdmRequest {

@@ -37,6 +37,8 @@ struct ContractionConfig {
   bool persistent = false;  // a workgroup takes tile after tile
   bool split_k = false;     // the sums go to a workspace, and a second kernel finishes them
   Remap remap;
+  // A promise that in each row of A, each four elements along K hold at least two zeros.
+  bool structured_sparsity = false;
 };
 
 struct TensorArgument {

@@ -26,9 +26,13 @@ struct ContractionPipeline {
                 "block_tile_coverage: the warp tiles do not cover the tile evenly");
   static constexpr int kDown = kM.tile / kPieceM, kAcross = kN.tile / kPieceN;
 
+  static_assert(!kConfig.structured_sparsity || (kConfig.matrix_unit && kSame<OnA, PassThrough>),
+                "structured_sparsity: it needs the matrix unit, and A as it is");
+  static constexpr MatrixUnit kUnit = kConfig.structured_sparsity ? MatrixUnit::sparse
+                                      : kConfig.matrix_unit       ? MatrixUnit::hardware
+                                                                  : MatrixUnit::fma;
   using Product =
-      WarpProduct<T, kM.warp_tile, kN.warp_tile, kK.warp_tile,
-                  kConfig.matrix_unit ? MatrixUnit::hardware : MatrixUnit::fma, kM.warps, kN.warps>;
+      WarpProduct<T, kM.warp_tile, kN.warp_tile, kK.warp_tile, kUnit, kM.warps, kN.warps>;
   using Piece = Tile<Accumulator<T>, Product::kC>;
   using Sums = Array<Piece, kDown * kAcross>;
 

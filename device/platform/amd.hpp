@@ -17,7 +17,9 @@
 
 namespace wavecheck::device {
 
-#ifdef __GFX9__
+// No predefined macro reveals -mwavefrontsize64. `wavecheck cc` defines this one; with another
+// compiler, define it yourself.
+#if defined(__GFX9__) || defined(WAVECHECK_WAVE64)
 constexpr int kWaveSize = 64;
 #else
 constexpr int kWaveSize = 32;
@@ -61,8 +63,30 @@ WAVECHECK_DEVICE void barrier() {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
 
+#if defined(__GFX10__) || defined(__GFX11__)
+constexpr bool kPermutesWithinHalves = true;
+#else
+constexpr bool kPermutesWithinHalves = false;
+#endif
+
+// The word of the lane 32 above or below, in a wave of 64.
+WAVECHECK_DEVICE unsigned exchange_halves(unsigned word) {
+#ifdef __GFX11__
+  return __builtin_amdgcn_permlane64(word);
+#else
+  unsigned other = 0;
+#pragma unroll 1
+  for (unsigned lane = 0; lane < kWaveSize; ++lane) {
+    const unsigned sent = __builtin_amdgcn_readlane(word, lane);
+    if ((thread_id() % kWaveSize ^ 32) == lane) other = sent;
+  }
+  return other;
+#endif
+}
+
 // The word of the lane whose number differs from this one's by the bits of `mask`.
 WAVECHECK_DEVICE unsigned exchange_lanes(unsigned word, unsigned mask) {
+  if (kPermutesWithinHalves && (mask & 32) != 0) word = exchange_halves(word);
   const auto byte = static_cast<int>((thread_id() % kWaveSize ^ mask) * 4);
   return __builtin_amdgcn_ds_bpermute(byte, static_cast<int>(word));
 }

@@ -29,8 +29,9 @@ struct Fragments {
 //
 //   static void multiply_add(C& c, const A& a, const B& b, int first);
 //
-// which takes a lane's columns of the tiles a and b from `first` on.
-template <class T, int kSide, int kDepth>
+// which takes a lane's columns of the tiles a and b from `first` on. A sparse one takes the same
+// whole tiles, but each four columns of `a` may hold only two elements that are not zero.
+template <class T, int kSide, int kDepth, bool kSparse = false>
 struct MatrixInstruction {};
 
 }  // namespace wavecheck::device

@@ -12,7 +12,8 @@
 
 namespace wavecheck::device {
 
-enum class MatrixUnit { hardware, fma };
+// With `sparse`, each four columns of A may hold only two elements that are not zero.
+enum class MatrixUnit { hardware, fma, sparse };
 
 // What products of T are summed in.
 template <class T>
@@ -49,21 +50,23 @@ struct FmaInstruction {
 };
 
 // The depth of the deepest instruction that divides kK, or 0.
-template <class T, int kSide, int kK, int kDepth = gcd(kK, 128)>
+template <class T, int kSide, int kK, bool kSparse, int kDepth = gcd(kK, 128)>
 constexpr int instruction_depth() {
-  if constexpr (kDepth == 0 || requires { MatrixInstruction<T, kSide, kDepth>::kFragments; })
+  if constexpr (kDepth == 0 ||
+                requires { MatrixInstruction<T, kSide, kDepth, kSparse>::kFragments; })
     return kDepth;
   else
-    return instruction_depth<T, kSide, kK, kDepth / 2>();
+    return instruction_depth<T, kSide, kK, kSparse, kDepth / 2>();
 }
 
 template <class T, int kM, int kN, int kK, MatrixUnit kUnit, int kWavesM = 1, int kWavesN = 1>
 struct WarpProduct {
-  static constexpr bool kFma = kUnit == MatrixUnit::fma;
-  static constexpr int kDepth = kFma ? 1 : instruction_depth<T, kM, kK>();
+  static constexpr bool kFma = kUnit == MatrixUnit::fma, kSparse = kUnit == MatrixUnit::sparse;
+  static constexpr int kDepth = kFma ? 1 : instruction_depth<T, kM, kK, kSparse>();
   static_assert(kFma || (kM == kN && kDepth > 0),
                 "matrix_shape: the target has no matrix instruction for this type and warp tile");
-  using Instruction = Choose<kFma, FmaInstruction<kM, kN>, MatrixInstruction<T, kM, kDepth>>;
+  using Instruction =
+      Choose<kFma, FmaInstruction<kM, kN>, MatrixInstruction<T, kM, kDepth, kSparse>>;
 
   static constexpr Fragments kLanes = Instruction::kFragments;
   static constexpr int kThreads = kWavesM * kWavesN * kWaveSize;

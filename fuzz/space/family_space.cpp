@@ -16,8 +16,8 @@ using harness::Family;
 using harness::Parameter;
 
 // Traits of tile_engine's products that choose between ways to schedule or to prepare the same one.
-constexpr std::array<std::string_view, 4> kWithoutCounterpart{"scheduler", "k_block_per_cu",
-                                                              "permute_n", "structured_sparsity"};
+constexpr std::array<std::string_view, 3> kWithoutCounterpart{"scheduler", "k_block_per_cu",
+                                                              "permute_n"};
 constexpr std::array kTypeNames{"a whole number", "true or false", "a word"};  // as Value has them
 constexpr std::int64_t kLargestNumber = std::int64_t{1} << 31;
 

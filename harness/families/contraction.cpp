@@ -1,7 +1,9 @@
 // The contraction family: device/contraction against reference/contraction.
 #include "device/host/contraction.hpp"
 
+#include <array>
 #include <numeric>
+#include <random>
 
 #include "harness/families/built_in.hpp"
 #include "harness/families/contraction_bounds.hpp"
@@ -150,6 +152,20 @@ ProblemSpace problems(const Config& config, const Machine& machine) {
   return space;
 }
 
+// Clears two of each four elements along K, in any of the six ways.
+void make_sparse(Buffer& buffer, const Tensor& a, std::int64_t depth, const Problem& problem) {
+  constexpr std::array kKept{0b0011, 0b0101, 0b0110, 0b1001, 0b1010, 0b1100};
+  std::mt19937_64 random(static_cast<std::uint64_t>(read(problem, "data_seed", 0)));
+  Codes codes = read_codes(buffer, a);
+  int kept = 0;
+  for (std::int64_t element = 0; std::uint64_t& code : codes) {
+    const std::int64_t place = element++ % depth % 4;
+    if (place == 0) kept = kKept[random() % kKept.size()];
+    if ((kept >> place & 1) == 0) code = 0;
+  }
+  write_codes(buffer, a, codes);
+}
+
 Job job(const Case& tested) {
   const ContractionInstance instance(tested.config, *tested.machine);
   const Planned planned(instance, tested.problem);
@@ -167,6 +183,8 @@ Job job(const Case& tested) {
                               (buffer - of_first_d) * sizeof(device::TensorArgument),
                           buffer});
   }
+  if (instance.kernel.structured_sparsity)
+    make_sparse(job.buffers[of_a], planned.tensors[of_a], product(planned.k), tested.problem);
   if (instance.kernel.split_k) {
     pointers.push_back({offsetof(ContractionArguments, partial_sums), job.buffers.size()});
     job.buffers.push_back({"workspace", planned.launch.workspace_bytes});

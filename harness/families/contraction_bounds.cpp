@@ -33,6 +33,14 @@ std::vector<Bound> bounds_of_sums(const ContractionInstance& instance,
           ? sums_after([&](double x) { return std::fabs(x) < least_normal ? 0 : x; })
           : sums;
 
+  // A sparse instruction skips most zeros of A, so their products with NaN or infinity may not
+  // count.
+  const Values uncertain =
+      shape != nullptr && shape->sparse
+          ? reference::contract(inputs.size, changed(inputs.a, [](double x) { return x == 0; }),
+                                changed(inputs.b, [](double x) { return !std::isfinite(x); }))
+          : Values(sums.size());
+
   // Padding counts, since gfx1100 loses a little even when it adds zeros. A matrix unit truncates,
   // and may flush twice for each k. The reference's own roundings are those of a double.
   const std::int64_t tile = instance.kernel.k.tile;
@@ -48,7 +56,7 @@ std::vector<Bound> bounds_of_sums(const ContractionInstance& instance,
     const std::array ends{fp32.round(sums[i] - error), fp32.round(sums[i] + error),
                           fp32.round(flushed[i] - error), fp32.round(flushed[i] + error)};
     const bool may_overflow = magnitudes[i] + error > Fp32::max();
-    bounds.push_back(may_overflow ? Bound::anything() : Bound::spanning(ends));
+    bounds.push_back(may_overflow || uncertain[i] != 0 ? Bound::anything() : Bound::spanning(ends));
   }
   return bounds;
 }

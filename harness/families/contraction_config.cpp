@@ -47,6 +47,8 @@ Verdict check_counts(const ContractionInstance& instance) {
   if (instance.in.bytes() == 8 || *instance.in.format == number::kInt32)
     return broken("dtype", "there is no product of {}", instance.in.name);
   if (const char* reason = remap_refusal(kernel.remap)) return broken("remap", "{}", reason);
+  if (kernel.structured_sparsity && (!kernel.matrix_unit || instance.a_adds_one))
+    return broken("structured_sparsity", "it needs matrix_unit, and the a_op PassThrough");
   if (kernel.k.warps != 1) return broken("warp_k", "warp_k is {}, but must be 1", kernel.k.warps);
   return {};
 }
@@ -61,9 +63,9 @@ Verdict check_tiles(const ContractionInstance& instance) {
 
   const std::int64_t across = instance.machine->wave_size / 8;
   if (kernel.matrix_unit && instance.matrix_shape() == nullptr)
-    return broken("matrix_shape", "{} has no matrix instruction for {}x{}x{} of {}",
-                  instance.machine->name, kernel.m.warp_tile, kernel.n.warp_tile,
-                  kernel.k.warp_tile, instance.in.name);
+    return broken("matrix_shape", "{} has no {}matrix instruction for {}x{}x{} of {}",
+                  instance.machine->name, kernel.structured_sparsity ? "usable sparse " : "",
+                  kernel.m.warp_tile, kernel.n.warp_tile, kernel.k.warp_tile, instance.in.name);
   if (!kernel.matrix_unit && (kernel.m.warp_tile % 8 != 0 || kernel.n.warp_tile % across != 0))
     return broken("matrix_shape", "8x{} lanes do not cover a warp tile of {}x{}", across,
                   kernel.m.warp_tile, kernel.n.warp_tile);
@@ -127,12 +129,13 @@ std::string spelled(TensorLayout layout) {
 std::string spelled(const device::ContractionConfig& kernel) {
   return fmt::format(
       "ContractionConfig{{{}, {}, {}, {}, {}, {}, {}, {}, Pipeline::{}, Epilogue::{}, {}, {}, "
-      "Remap{{{}, {}, {}}}}}",
+      "Remap{{{}, {}, {}}}{}}}",
       kernel.g_rank, spelled(kernel.m), spelled(kernel.n), spelled(kernel.k), spelled(kernel.a),
       spelled(kernel.b), spelled(kernel.e), kernel.matrix_unit,
       kernel.pipeline == device::Pipeline::double_buffer ? "double_buffer" : "single_buffer",
       kernel.epilogue == device::Epilogue::shuffled ? "shuffled" : "direct", kernel.persistent,
-      kernel.split_k, kernel.remap.wgm, kernel.remap.chiplets, kernel.remap.chunk);
+      kernel.split_k, kernel.remap.wgm, kernel.remap.chiplets, kernel.remap.chunk,
+      kernel.structured_sparsity ? ", true" : "");
 }
 
 }  // namespace
@@ -166,7 +169,8 @@ ContractionInstance::ContractionInstance(const Config& config, const Machine& on
       .persistent = config.flag_or("persistent", false),
       .split_k = config.flag_or("split_k", false),
       .remap = {number("wgm", device::Remap{}.wgm), number("num_xcds", device::Remap{}.chiplets),
-                number("chunk", device::Remap{}.chunk)}};
+                number("chunk", device::Remap{}.chunk)},
+      .structured_sparsity = config.flag_or("structured_sparsity", false)};
   const int m = kernel.m.tile, n = kernel.n.tile, k = kernel.k.tile;
   kernel.a = layout_of(layout[0] == 'c', number("vector_size_a", 0), in, m, k);
   kernel.b = layout_of(layout[1] == 'r', number("vector_size_b", 0), in, n, k);
@@ -183,7 +187,8 @@ std::int64_t ContractionInstance::staged_elements() const {
 
 const MatrixShape* ContractionInstance::matrix_shape() const {
   if (!kernel.matrix_unit || kernel.m.warp_tile != kernel.n.warp_tile) return nullptr;
-  for (const MatrixShape& shape : machine->matrix_shapes)
+  for (const MatrixShape& shape :
+       kernel.structured_sparsity ? machine->sparse_shapes : machine->matrix_shapes)
     if (shape.side == kernel.m.warp_tile && kernel.k.warp_tile % shape.depth == 0 &&
         shape.input == *in.format)
       return &shape;
@@ -247,7 +252,8 @@ ConfigSpace contraction_space() {
           {"split_k", {false, true}},
           {"wgm", {1, 2}},
           {"num_xcds", {1, 2}},
-          {"chunk", {1, 2}}};
+          {"chunk", {1, 2}},
+          {"structured_sparsity", {false, true}}};
 }
 
 Verdict contraction_refusal(const Config& config, const Machine& machine) {

@@ -20,9 +20,12 @@ Distribution warp_sums(const device::ContractionAxis& m, const device::Contracti
   if (machine.target == nullptr)  // two of mma.sync's 16x8
     return Distribution(
         {.h = {{2, 8}, {2, 4, 2}}, .p = {{{1, 1}, {2, 1}}}, .y = {{1, 0}, {2, 0}, {2, 2}}});
-  // The kernels exchange A and B.
-  const auto& instruction = *layout::find_matrix_instruction(*machine.target, shape->mnemonic);
-  return layout::transposed(layout::fragment(instruction, layout::Operand::d).distribution);
+  const auto instruction =
+      with_wave_size(*layout::find_matrix_instruction(*machine.target, shape->mnemonic),
+                     static_cast<int>(machine.wave_size));
+  const Distribution sums = layout::fragment(instruction, layout::Operand::d).distribution;
+  // The kernels exchange A and B, unless A is sparse.
+  return shape->sparse ? sums : layout::transposed(sums);
 }
 
 }  // namespace

@@ -109,6 +109,12 @@ bool is_padding(const Instruction& instruction) {
   return !instruction.valid || instruction.mnemonic == "s_code_end";
 }
 
+std::uint32_t wave_size_of(const CodeObject& code, const Target& target) {
+  if (!target.has_both_wave_sizes) return target.wave_size;
+  const std::vector<KernelInfo> kernels = code.kernels();
+  return kernels.empty() ? target.wave_size : kernels.front().wave_size;
+}
+
 void for_each_instruction(const CodeObject& code, const Target& target,
                           const VisitInstruction& visit) {
   std::vector<Extent> extents;
@@ -118,7 +124,7 @@ void for_each_instruction(const CodeObject& code, const Target& target,
       std::ranges::any_of(extents, [](Extent extent) { return extent.size == 0; }))
     extents = {code.text()};
 
-  Decoder decoder(target);
+  Decoder decoder(target, wave_size_of(code, target));
   std::uint64_t offset = 0;
   for (const Extent extent : extents) {
     // An alias covers code that has been visited.

@@ -22,6 +22,9 @@ std::map<std::string, std::vector<Instruction>> sample_instructions(const Target
 // Whether it is what fills the room between functions: s_code_end, or no instruction at all.
 bool is_padding(const Instruction& instruction);
 
+// The size of wave to decode its functions for, where no launch says: that of its first kernel.
+std::uint32_t wave_size_of(const CodeObject& code, const Target& target);
+
 // Visits the instructions of every function, without the padding between functions.
 void for_each_instruction(const CodeObject& code, const Target& target,
                           const VisitInstruction& visit);

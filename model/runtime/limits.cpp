@@ -35,7 +35,7 @@ void check_modelled(const Target& target, const Kernel& kernel) {
     throw Unsupported(fmt::format("{} is built for {}, which are not modelled on {}",
                                   finding::shorten_name(kernel.display_name), what, target.name));
   };
-  if (kernel.descriptor.wave_size() != target.wave_size)
+  if (kernel.descriptor.wave_size() != target.wave_size && !target.has_both_wave_sizes)
     stop(fmt::format("waves of {} lanes", kernel.descriptor.wave_size()));
   if (std::ranges::max(kernel.info.cluster_size) > 1) stop("clusters of several workgroups");
 }
@@ -179,7 +179,7 @@ CheckedShape check_shape(const Target& target, const Kernel& kernel, const Launc
                        with_commas(shape.dynamic_lds_bytes), target.name,
                        with_commas(target.lds_bytes)));
 
-  const u32 largest = largest_scratch(target);
+  const u32 largest = target.wave_scratch_bytes / descriptor.wave_size();
   if (descriptor.scratch_bytes > largest)
     refuse(Cause::out_of_resources, kernel,
            fmt::format("each lane needs {} of scratch, but {} allows {}",

@@ -13,6 +13,8 @@
 #include <iterator>
 #include <string_view>
 
+#include "model/isa/listing.hpp"
+
 namespace wavecheck::runtime {
 namespace {
 
@@ -57,7 +59,10 @@ std::string name_of_file_holding(const void* address) {
 }
 
 Locator::Locator(const Target& target, const isa::CodeObject& code)
-    : code_(code), functions_(code.functions()), sources_(code), decoder_(target) {}
+    : code_(code),
+      functions_(code.functions()),
+      sources_(code),
+      decoder_(target, isa::wave_size_of(code, target)) {}
 
 const isa::Symbol* Locator::function_at(std::uint64_t offset) const {
   const auto after = std::ranges::upper_bound(

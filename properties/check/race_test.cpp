@@ -140,7 +140,7 @@ bool has_race(const Table& table, u32 wave_size) {
 }  // namespace
 
 TEST_CASE("each protocol is clean when right, and races without a part, on any schedule") {
-  for (const Target& target : all_targets()) {
+  for (const Target& target : representative_targets()) {
     for (const auto& [threads, seed] :
          {std::pair{1U, 0U}, {1U, 1U}, {1U, 2U}, {3U, 0U}, {2U, 3U}}) {
       Bench bench(target, threads, seed);

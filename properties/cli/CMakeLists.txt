@@ -1,6 +1,6 @@
 wavecheck_hip_program(scenarios SOURCES scenarios.hip ARCHS gfx90a gfx942 FLAGS -O0 -g)
 wavecheck_hip_program(answer_gfx950 SHARED SOURCES answer.hip ARCHS gfx950 FLAGS -O2)
-wavecheck_hip_program(answer_gfx906 SHARED SOURCES answer.hip ARCHS gfx906 FLAGS -O2)
+wavecheck_hip_program(answer_gfx900 SHARED SOURCES answer.hip ARCHS gfx900 FLAGS -O2)
 wavecheck_hip_program(no_launch SOURCES programs/no_launch.hip ARCHS gfx942 FLAGS -O1)
 wavecheck_hip_program(one_wave_block SOURCES programs/one_wave_block.hip
   ARCHS gfx942 gfx1100 FLAGS -O2 -g)
@@ -26,13 +26,13 @@ wavecheck_tests(run
 target_compile_definitions(test_run PRIVATE
   AR="${CMAKE_AR}"
   ASK="$<TARGET_FILE:ask>"
-  GFX906_LIBRARY="$<TARGET_FILE:answer_gfx906>"
+  GFX900_LIBRARY="$<TARGET_FILE:answer_gfx900>"
   GFX950_LIBRARY="$<TARGET_FILE:answer_gfx950>"
   REAL_LIBRARY="${WAVECHECK_HIP_LIBRARY}"
   SCENARIOS="$<TARGET_FILE:scenarios>"
   SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
   WAVECHECK="$<TARGET_FILE:wavecheck>")
-add_dependencies(test_run answer_gfx906 answer_gfx950 ask scenarios wavecheck)
+add_dependencies(test_run answer_gfx900 answer_gfx950 ask scenarios wavecheck)
 foreach(program countdown_loop initialised_library no_launch one_wave_block own_runtime start_bare
     static_initialiser tail)
   string(TOUPPER ${program} macro)

@@ -185,9 +185,10 @@ TEST_CASE("the target is one that the program was built for") {
 
 TEST_CASE("kernels in a library behind dlopen choose the target too") {
   CHECK(wavecheck({"run", ASK, GFX950_LIBRARY, "answer"}).output == "42\n");
-  const Captured foreign = wavecheck({"run", ASK, GFX906_LIBRARY, "answer"});
+  const Captured foreign = wavecheck({"run", ASK, GFX900_LIBRARY, "answer"});
   CHECK(foreign.status == 2);
-  CHECK_THAT(foreign.errors, contains("no supported target") && contains("gfx906"));
+  CHECK_THAT(foreign.errors, contains("no supported target") && contains("gfx900") &&
+                                 contains("the nearest is gfx906"));
 }
 
 TEST_CASE("neither a full path nor a lost LD_LIBRARY_PATH leads to the real runtime") {

@@ -16,7 +16,7 @@ constexpr unsigned kRepeatedLevel = 2;
 constexpr std::size_t kCandidatesAtOnce = 4;
 
 std::string label(std::uint64_t seed, std::size_t index, const Build& build) {
-  return fmt::format("seed {}, kernel {}, {} -O{}", seed, index, build.target->name, build.level);
+  return fmt::format("seed {}, kernel {}, {} -O{}", seed, index, build.name(), build.level);
 }
 
 Batch only(const Batch& batch, std::size_t kernel) {
@@ -84,11 +84,11 @@ Tally compare_seed(std::uint64_t seed, unsigned kernels, std::span<const Build> 
   Tally tally;
   const Batch batch = generate_batch(seed, kernels);
   const HostBuild host(batch);
-  std::map<unsigned, std::vector<Result>> expected;
+  std::map<Lanes, std::vector<Result>> expected;
   for (const Build& build : builds) {
-    const unsigned wave_size = build.target->wave_size;
-    if (!expected.contains(wave_size)) expected[wave_size] = host.run(wave_size);
-    compare_build(seed, batch, expected[wave_size], build, tally);
+    const Lanes lanes = build.lanes();
+    if (!expected.contains(lanes)) expected[lanes] = host.run(lanes);
+    compare_build(seed, batch, expected[lanes], build, tally);
   }
   return tally;
 }
@@ -106,7 +106,7 @@ Difference shrink(Difference difference, unsigned attempts) {
       continue;
     }
     Tally tally;
-    compare_build(difference.seed, batch, HostBuild(batch).run(difference.build.target->wave_size),
+    compare_build(difference.seed, batch, HostBuild(batch).run(difference.build.lanes()),
                   difference.build, tally);
     tried += batch.kernels.size();
     if (tally.differences.empty()) {

@@ -9,7 +9,10 @@ using Kind = Node::Kind;
 // Each target at one level. The levels rotate with the seed, so four seeds cover every pair.
 std::vector<Build> builds_for(unsigned seed) {
   std::vector<Build> builds;
-  for (const Target& target : all_targets()) builds.push_back({&target, seed++ % 4});
+  for (const Target& target : representative_targets()) builds.push_back({&target, seed++ % 4});
+  // RDNA's three generations take turns in waves of 64 lanes.
+  builds.push_back(
+      {&target_named(std::array{"gfx1030", "gfx1151", "gfx1200"}[seed % 3]), seed % 4, {}, 64});
   return builds;
 }
 

@@ -90,25 +90,39 @@ HostBuild::HostBuild(const Batch& batch) : batch_(batch), library_(nullptr, dlcl
   if (!library_) throw std::runtime_error(dlerror());
 }
 
-std::vector<Result> HostBuild::run(unsigned wave_size) const {
-  using Workgroup = void(const char* in, char* out, unsigned group, unsigned wave_size);
+std::vector<Result> HostBuild::run(Lanes lanes) const {
+  using Workgroup = void(const char* in, char* out, unsigned group, unsigned wave_size,
+                         bool across_rows, bool row_share);
   std::vector<Result> results;
   for (const Kernel& kernel : batch_.kernels) {
     auto* workgroup =
         reinterpret_cast<Workgroup*>(dlsym(library_.get(), kernel_name(results.size()).c_str()));
     results.push_back({empty_slots(kernel)});
     for (unsigned group = 0; group < kWorkgroups; ++group)
-      workgroup(batch_.input.data(), results.back().slots.data(), group, wave_size);
+      workgroup(batch_.input.data(), results.back().slots.data(), group, lanes.wave_size,
+                lanes.across_rows, lanes.row_share);
   }
   return results;
+}
+
+Lanes Build::lanes() const {
+  return {wave_size, target->major == 9, target->generation > Generation::cdna1};
+}
+
+std::string Build::name() const {
+  return std::string(target->name) + (wave_size != target->wave_size ? "-wave64" : "");
 }
 
 std::string build_for(const Build& build, const Batch& batch) {
   const Target& target = *build.target;
   const unsigned level = build.level;
+  const Lanes lanes = build.lanes();
   std::vector<std::string> flags = common_flags();
-  flags.insert(flags.end(), {fmt::format("-O{}", level), fmt::format("-DWAVE={}", target.wave_size),
-                             "-fno-crash-diagnostics"});
+  flags.insert(flags.end(),
+               {fmt::format("-O{}", level), fmt::format("-DWAVE={}", lanes.wave_size),
+                fmt::format("-DACROSS_ROWS={}", lanes.across_rows),
+                fmt::format("-DROW_SHARE={}", lanes.row_share), "-fno-crash-diagnostics"});
+  if (lanes.wave_size != target.wave_size) flags.emplace_back("-mwavefrontsize64");
   // Float atomics are then instructions, and otherwise loops. Their operands are small integers.
   if (level % 2 == 1) flags.emplace_back("-munsafe-fp-atomics");
   if (batch.flushing) flags.emplace_back("-fgpu-flush-denormals-to-zero");
@@ -120,7 +134,7 @@ std::string build_for(const Build& build, const Batch& batch) {
   if (build.cache.empty()) return compile();
 
   const std::filesystem::path kept =
-      build.cache / fmt::format("{}-O{}-{:016x}.hsaco", target.name, level,
+      build.cache / fmt::format("{}-O{}-{:016x}.hsaco", build.name(), level,
                                 std::hash<std::string>{}(prelude_text() + source));
   if (!std::filesystem::exists(kept)) {
     const std::string unfinished = fmt::format("{}.{}", kept.string(), getpid());

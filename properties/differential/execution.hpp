@@ -34,12 +34,20 @@ struct Result {
 
 std::string source_of(const Batch& batch);
 
+// What the lanes of a build can exchange, and so what its kernels mean on the host.
+struct Lanes {
+  unsigned wave_size;
+  bool across_rows, row_share;  // the controls of DPP that only some targets have
+
+  auto operator<=>(const Lanes&) const = default;
+};
+
 // The batch as a shared library. Undefined behaviour in it traps.
 class HostBuild {
  public:
   explicit HostBuild(const Batch& batch);
 
-  [[nodiscard]] std::vector<Result> run(unsigned wave_size) const;
+  [[nodiscard]] std::vector<Result> run(Lanes lanes) const;
 
  private:
   const Batch& batch_;
@@ -50,6 +58,11 @@ struct Build {
   const Target* target;
   unsigned level;               // of optimisation
   std::filesystem::path cache;  // keeps code objects between runs, unless empty
+  unsigned wave_size = target->wave_size;
+
+  [[nodiscard]] Lanes lanes() const;
+  // "gfx1100", or "gfx1100-wave64".
+  [[nodiscard]] std::string name() const;
 };
 
 // A code object; throws toolchain::CompileError.

@@ -212,12 +212,12 @@ class Generator {
 
   std::string dpp_control() {
     const unsigned count = 1 + random_.below(15);
-    const unsigned wave64 = random_.pick(std::array{0x130U, 0x134U, 0x138U, 0x13cU});
+    const unsigned across_rows = random_.pick(std::array{0x130U, 0x134U, 0x138U, 0x13cU});
     switch (random_.below(6)) {
       case 0: return fmt::format("{:#x}", random_.below(0x100));
       case 1: return fmt::format("{:#x}", 0x140 + random_.below(2));
-      case 2: return fmt::format("WAVE == 64 ? {:#x} : {:#x}", wave64, 0x160 + count);
-      case 3: return fmt::format("{:#x}", 0x150 + count);
+      case 2: return fmt::format("ACROSS_ROWS ? {:#x} : {:#x}", across_rows, 0x160 + count);
+      case 3: return fmt::format("ROW_SHARE ? {:#x} : {:#x}", 0x150 + count, 0x120 + count);
       default: return fmt::format("{:#x}", 0x100 + 0x10 * random_.below(3) + count);
     }
   }

@@ -185,10 +185,10 @@ constexpr auto kSteps = std::to_array<Form>({
     {integer, 4, EXCHANGE("$(true,$b)", "DPP($u, $d, $(15,$m), $(15,$m), $(true,false))")},
     {integer, 3, EXCHANGE("$(true,$b)", "DPP(0, $d, 15, 15, $(true,false)) $(+,-,&,|,^) $u")},
     {integer, 2, EXCHANGE("true", "$(DPP8($w),DPP8($w) + $u,ROW_PERMUTE($(,x), $($q,$w), $q))")},
-    // row_bcast, for the rows that have a source; wave32 lacks it.
+    // row_bcast, for the rows that have a source; only gfx9 has it.
     {integer, 1,
      EXCHANGE("$(true,$b)",
-              "$(DPP($u, WAVE == 64 ? 0x142 : 0x140, 14, 15, false),DPP($u, WAVE == 64 ? 0x143 : "
+              "$(DPP($u, ACROSS_ROWS ? 0x142 : 0x140, 14, 15, false),DPP($u, ACROSS_ROWS ? 0x143 : "
               "0x141, 12, 15, true))")},
 });
 

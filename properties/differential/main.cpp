@@ -16,18 +16,21 @@ struct Options {
   unsigned shrink = 200;
   std::vector<std::string> targets;
   std::string cache;
+  bool wave64 = false;
   std::vector<unsigned> levels{0, 1, 2, 3};
 };
 
 std::vector<Build> builds_of(const Options& options) {
   std::vector<const Target*> targets;
-  targets.reserve(all_targets().size());
+  targets.reserve(representative_targets().size());
   for (const std::string& name : options.targets) targets.push_back(&target_named(name));
-  for (const Target& target : all_targets())
+  for (const Target& target : representative_targets())
     if (options.targets.empty()) targets.push_back(&target);
   std::vector<Build> builds;
   for (const Target* target : targets)
-    for (const unsigned level : options.levels) builds.push_back({target, level, options.cache});
+    for (const unsigned level : options.levels)
+      if (!options.wave64 || target->has_both_wave_sizes)
+        builds.push_back({target, level, options.cache, options.wave64 ? 64 : target->wave_size});
   return builds;
 }
 
@@ -77,7 +80,8 @@ int main(int argc, char** argv) try {
   app.add_option("--seed", options.seed, "The first seed");
   app.add_option("--seeds", options.seeds, "How many seeds")->check(CLI::Range(1, 1'000'000));
   app.add_option("--kernels", options.kernels, "Kernels for each seed")->check(CLI::Range(1, 1000));
-  app.add_option("--arch", options.targets, "Targets; all if none is given");
+  app.add_option("--arch", options.targets, "Targets; one of each generation if none is given");
+  app.add_flag("--wave64", options.wave64, "RDNA's waves of 64 lanes, and no other targets");
   app.add_option("--cache", options.cache, "A folder that keeps code objects for the next run")
       ->check(CLI::ExistingDirectory);
   app.add_option("--level", options.levels, "Levels of optimisation")->check(CLI::Range(0, 3));

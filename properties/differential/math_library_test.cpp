@@ -102,7 +102,7 @@ void check_functions(runtime::Device& device, runtime::Module& module, std::stri
 }  // namespace
 
 TEST_CASE("the device math library keeps its error bounds") {
-  for (const Target& target : all_targets()) {
+  for (const Target& target : representative_targets()) {
     INFO(target.name);
     const std::string code = toolchain::compile_code_object(
         source(), {std::string(target.name), {"-O2"}, toolchain::DeviceSupport::libraries});

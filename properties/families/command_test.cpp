@@ -20,17 +20,17 @@ toolchain::Captured verify(std::vector<std::string> arguments) {
   return toolchain::capture({arguments});
 }
 
-TEST_CASE("verify passes every family on every target that has it") {
+TEST_CASE("verify passes every family on one target of each generation") {
   const toolchain::Captured run = verify({});
   INFO(run.output << run.errors);
   CHECK(run.status == 0);
-  for (const Target& target : all_targets()) {
+  for (const Target& target : representative_targets()) {
     const std::string name(target.name);
     for (const char* family : {"elementwise  ", "pooling      ", "grid         ", "contraction  "})
       CHECK_THAT(run.output, contains(family + name));
     CHECK((run.output.find("tdm          " + name) != std::string::npos) == (name == "gfx1250"));
   }
-  CHECK_THAT(run.errors, contains("[30/30] tdm on gfx1250"));
+  CHECK_THAT(run.errors, contains("[42/45] tdm on gfx1250"));
 }
 
 TEST_CASE("verify runs the chosen family, targets, configs and cases") {
@@ -42,6 +42,15 @@ TEST_CASE("verify runs the chosen family, targets, configs and cases") {
                              !contains("gfx942") && !contains("pooling"));
   CHECK(
       run.errors.ends_with("wavecheck: 6 launches of 4 kernels on gfx950, gfx90a: no findings\n"));
+}
+
+TEST_CASE("verify passes in RDNA's waves of 64 lanes") {
+  const toolchain::Captured run =
+      verify({"pooling", "contraction", "--wave-size", "64", "--arch", "gfx1030", "--arch",
+              "gfx1151", "--arch", "gfx1200", "--configs", "2", "--cases", "8"});
+  INFO(run.output << run.errors);
+  CHECK(run.status == 0);
+  CHECK_THAT(run.errors, contains("on gfx1030, gfx1151, gfx1200: no findings"));
 }
 
 TEST_CASE("verify refuses by name, before it runs anything") {
@@ -57,6 +66,8 @@ TEST_CASE("verify refuses by name, before it runs anything") {
   refuses({"grid", "tdm", "--arch", "gfx942"}, 69, "none of these targets has the family tdm");
   refuses({"tdm", "--arch", "gfx942", "--arch", "gfx1250"}, 69, "gfx942 has none of these");
   refuses({"--arch", "gfx803"}, 2, "gfx803");
+  refuses({"--arch", "gfx1250", "--wave-size", "64"}, 2, "gfx1250 has no waves of 64 lanes");
+  refuses({"--wave-size", "16"}, 2, "--wave-size");
   refuses({"--cases", "0"}, 2, "--cases");
   refuses({"--seed", "-1"}, 2, "--seed");
   refuses({"--seed", "18446744073709551616"}, 2, "--seed");

@@ -151,8 +151,22 @@ TEST_CASE("a barrier at the head of a loop waits for the reads of the turn befor
   CHECK(kernel.on(settings("M0=64 K0=16")) == "passes");
 }
 
-void check_every_matrix_instruction(const Target& target) {
-  for (const MatrixShape& shape : machine_for(target).matrix_shapes) {
+TEST_CASE("a contraction with structured_sparsity is right for every pattern of zeros") {
+  const auto [arch, lanes] =
+      GENERATE(std::pair("gfx942", 64), std::pair("gfx1201", 32), std::pair("gfx1201", 64));
+  const Kernel kernel(
+      "contraction", arch,
+      settings(
+          kSmall,
+          "structured_sparsity=true warp_tile_k=32 num_dim_k=2 vector_size_a=1 vector_size_b=1"),
+      lanes);
+  // Groups of four go on from one K axis into the next, and the last is cut short.
+  for (const char* data : {"data=0", "data=1", "data=2", "data=4"})
+    CHECK(kernel.on(settings("M0=33 N0=40 K0=7 K1=11", data)) == "passes");
+}
+
+void check_matrix_instructions(const Machine& machine, const std::vector<MatrixShape>& shapes) {
+  for (const MatrixShape& shape : shapes) {
     const std::string_view name = shape.input.name;
     if (name == "xf32" || name == "int4") continue;
     const Config config = settings(kSmall, "warp_m=1 out_dtype=fp32")
@@ -160,16 +174,23 @@ void check_every_matrix_instruction(const Target& target) {
                                      {"tile_k", std::max<std::int64_t>(shape.depth, 16)},
                                      {"warp_tile_m", shape.side},
                                      {"warp_tile_n", shape.side},
-                                     {"warp_tile_k", shape.depth}});
-    INFO(target.name << ": " << shape.mnemonic);
-    const Kernel kernel("contraction", target.name, config);
+                                     {"warp_tile_k", shape.depth},
+                                     {"structured_sparsity", shape.sparse}});
+    INFO(machine.name << ": " << shape.mnemonic << " in " << machine.wave_size << " lanes");
+    const Kernel kernel("contraction", machine.name, config, machine.wave_size);
     for (int data = 0; data <= 6; ++data)
       CHECK(kernel.on(settings("M0=33 N0=36 K0=80").with({{"data", data}})) == "passes");
   }
 }
 
 TEST_CASE("every matrix instruction stays within the bound", "[.exhaustive]") {
-  for (const Target& target : all_targets()) check_every_matrix_instruction(target);
+  for (const Target& target : representative_targets())
+    for (const std::int64_t lanes : {32, 64}) {
+      if (lanes != target.wave_size && !target.has_both_wave_sizes) continue;
+      const Machine& machine = machine_for(target, lanes);
+      check_matrix_instructions(machine, machine.matrix_shapes);
+      check_matrix_instructions(machine, machine.sparse_shapes);
+    }
 }
 
 TEST_CASE("a contraction that wants more than 256 registers is right on gfx1250") {

@@ -15,14 +15,13 @@ inline Settings settings(std::string_view base, std::string_view changes = "") {
 }
 
 struct Kernel {
-  Kernel(std::string_view name, std::string_view arch, Config chosen)
+  Kernel(std::string_view name, std::string_view arch, Config chosen, std::int64_t wave_size = 0)
       : family(family_named(name)),
-        machine(machine_for(target_named(arch))),
+        machine(machine_for(target_named(arch), wave_size)),
         config(std::move(chosen)) {
     const std::optional<Refusal> refusal = family.refusal(config, machine);
     if (refusal) FAIL(refusal->reason);
-    code_object =
-        compile(family.headers, std::vector{family.text(config, machine)}, *machine.target);
+    code_object = compile(family.headers, std::vector{family.text(config, machine)}, machine);
   }
 
   [[nodiscard]] Job job(const Problem& problem) const {

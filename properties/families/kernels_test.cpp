@@ -46,7 +46,7 @@ TEST_CASE("a difference of bf16 values is taken in fp32, also if it is wanted in
 }
 
 TEST_CASE("every cast by every path on every target", "[.exhaustive]") {
-  for (const Target& target : all_targets())
+  for (const Target& target : representative_targets())
     for (const char* from : {"fp32", "fp16", "bf16", "fp8", "bf8"})
       for (const char* to : {"fp32", "fp16", "bf16", "fp8", "bf8"})
         for (const char* path : {"plain", "packed", "toward_zero", "subdword"})

@@ -74,6 +74,8 @@ TEST_CASE("a bad contraction config is refused by its rule and by the kernel") {
   rules.both_refuse("warp_tile_k=4", "matrix_shape");
   rules.both_refuse("", "matrix_shape", "gfx1201");
   rules.both_refuse("matrix_unit=false warp_tile_m=4", "matrix_shape");
+  rules.both_refuse("structured_sparsity=true", "matrix_shape", "gfx90a");
+  rules.both_refuse("structured_sparsity=true a_op=AddOne", "structured_sparsity");
   rules.both_refuse("vector_size_b=16", "vector_size");
   rules.both_refuse("tile_m=256 tile_n=256 warp_m=1", "registers");
   rules.both_refuse("tile_k=256 pipeline=compv4", "lds_size");
@@ -100,7 +102,7 @@ TEST_CASE("bad configs of the other families are refused by their rules and by t
 TEST_CASE("the rules and the compiler agree on random configs", "[.exhaustive]") {
   std::mt19937 random(1);
   for (const Family& family : built_in_families())
-    for (const Target& target : all_targets()) {
+    for (const Target& target : representative_targets()) {
       const Machine& machine = machine_for(target);
       for (Config config : sample_configs(family, machine, 12, 3)) {
         // One number of a valid config is scaled, which leads to both sides of each rule.

@@ -1,4 +1,4 @@
-set(archs gfx90a gfx942 gfx950 gfx1100 gfx1201 gfx1250)
+set(archs gfx90a gfx942 gfx950 gfx1100 gfx1201 gfx1250 gfx908 gfx1030 gfx906)
 wavecheck_hip_code_object(hostile_carrier SOURCE carrier.hip ARCHS ${archs} FLAGS -O2)
 wavecheck_hip_code_object(hostile_kernels SOURCE kernels.hip ARCHS ${archs}
   FLAGS -O2 -gline-tables-only)

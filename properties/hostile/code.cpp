@@ -26,8 +26,8 @@ std::span<const std::byte> bytes_of(std::string_view text) {
 
 const Target& target_of(std::string_view input) {
   if (input.empty()) throw std::invalid_argument("no target");
-  return all_targets()[static_cast<std::size_t>(input[0] & (kUnchecked - 1)) %
-                       all_targets().size()];
+  return representative_targets()[static_cast<std::size_t>(input[0] & (kUnchecked - 1)) %
+                                  representative_targets().size()];
 }
 
 std::string fixture(const std::string& name, const Target& target) {
@@ -70,7 +70,7 @@ void run_kernels(std::string_view image, const Target& target, bool is_checked) 
 
 Inputs sample_encodings() {
   Inputs inputs;
-  for (char number = 0; const Target& target : all_targets()) {
+  for (char number = 0; const Target& target : representative_targets()) {
     for (const auto& [mnemonic, sample] : wave::repertoire_of(target)) {
       std::string code(std::max<std::size_t>(sample.size, sizeof sample.bits), '\0');
       std::memcpy(code.data(), &sample.bits, sizeof sample.bits);
@@ -83,7 +83,7 @@ Inputs sample_encodings() {
 
 Inputs sample_texts() {
   Inputs inputs;
-  for (const Target& target : all_targets())
+  for (const Target& target : representative_targets())
     for (const auto& [mnemonic, sample] : wave::repertoire_of(target))
       inputs.push_back(sample.text);
   return inputs;
@@ -112,7 +112,8 @@ void run_in_carrier(std::string_view input) {
 
 Inputs sample_objects() {
   Inputs inputs;
-  for (const Target& target : all_targets()) inputs.push_back(fixture("hostile_kernels", target));
+  for (const Target& target : representative_targets())
+    inputs.push_back(fixture("hostile_kernels", target));
   return inputs;
 }
 

@@ -36,10 +36,12 @@ TEST_CASE("isa says what can stop a run although every instruction is supported"
   CHECK_THAT(wavecheck({"isa", "--arch", "gfx950"}).output,
              contains("\na run can still stop at ds_read_b64_tr_b16, ") &&
                  contains(" and 1 more if only some lanes are active\n"));
+}
+
+TEST_CASE("isa decodes a code object for the size of its waves") {
   const auto result = wavecheck({"isa", built("../runtime/runtime_wave64.gfx1100.hsaco")});
-  CHECK(result.status == 69);
-  CHECK_THAT(result.output,
-             contains("cannot be launched: waves of 64 lanes") && contains(" 0 unsupported\n"));
+  CHECK(result.status == 0);
+  CHECK_THAT(result.output, !contains("cannot be launched") && contains(" 0 unsupported\n"));
 }
 
 TEST_CASE("isa names what is wrong with its input") {

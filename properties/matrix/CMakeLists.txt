@@ -3,6 +3,9 @@ wavecheck_tests(matrix
     unit_test.cpp wmma_test.cpp
   LIBRARIES wavecheck::matrix)
 
+wavecheck_tests(matrix_execution SOURCES execution.cpp silicon_test.cpp sparse_test.cpp
+  LIBRARIES wavecheck::rig wavecheck::layout wavecheck::number fmt::fmt)
+
 wavecheck_hip_code_object(runtime_builtins SOURCE builtins.hip
   ARCHS gfx950 gfx1100 gfx1201 gfx1250 FLAGS -O2 -std=c++20)
 wavecheck_tests(builtins SOURCES builtins_test.cpp LIBRARIES wavecheck::runtime wavecheck::number)

@@ -109,11 +109,10 @@ TEST_CASE("every matrix kernel gives the bits of its plain model at every CPU le
 
 TEST_CASE("the kernels that align their terms round as their models do at every distance from C") {
   std::mt19937_64 random(2);
-  std::vector<MatrixCase> instructions{{"gfx942", "v_mfma_f32_32x32x8_f16"},
-                                       {"gfx942", "v_mfma_f32_32x32x8_bf16"},
-                                       {"gfx942", "v_mfma_f32_32x32x4_xf32"},
-                                       {"gfx942", "v_mfma_f32_32x32x16_bf8_fp8"},
-                                       {"gfx1201", "v_wmma_f32_16x16x16_bf8_fp8"}};
+  std::vector<MatrixCase> instructions{
+      {"gfx908", "v_mfma_f32_16x16x16f16"},      {"gfx942", "v_mfma_f32_32x32x8_f16"},
+      {"gfx942", "v_mfma_f32_32x32x8_bf16"},     {"gfx942", "v_mfma_f32_32x32x4_xf32"},
+      {"gfx942", "v_mfma_f32_32x32x16_bf8_fp8"}, {"gfx1201", "v_wmma_f32_16x16x16_bf8_fp8"}};
   for (const char* target : {"gfx1100", "gfx1201"})
     for (const char* form :
          {"f32_16x16x16_f16", "f32_16x16x16_bf16", "f16_16x16x16_f16", "bf16_16x16x16_bf16"})
@@ -193,6 +192,8 @@ TEST_CASE("zeros and tiny inputs do not send a matrix instruction to its plain m
     Operands operands(instruction);
     matrix::Staging staging(checker.plan, wave::CpuLevel::baseline);
     CHECK(kernel(checker.plan, staging.widen_c(operands.registers()), staging.result()));
+    // Their exact sums would not fit into a double.
+    if (instruction.shape.cores.summation == Summation::exact) continue;
     fill(operands, {-25, 30, 32}, {-20, 34, 32}, random);
     CHECK(kernel(checker.plan, staging.widen_c(operands.registers()), staging.result()));
   }

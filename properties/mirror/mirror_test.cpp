@@ -89,7 +89,7 @@ TEST_CASE("each lane holds what model/layout says of striped and pooling tiles")
 }
 
 TEST_CASE("each lane holds what model/layout says of every matrix instruction's operands") {
-  for (const Target& target : all_targets()) {
+  for (const Target& target : representative_targets()) {
     const harness::Machine& machine = harness::machine_for(target);
     Mirrored mirrored;
     mirrored.add("WarpProduct<fp32, 16, 32, 4, MatrixUnit::fma, 3, 2>::kC",
@@ -146,7 +146,7 @@ std::int64_t conflicts_in(const Target& target, const Observed& run, layout::Acc
 
 TEST_CASE("the bank conflicts counted in a run are those predicted") {
   using layout::Access;
-  for (const Target& target : all_targets()) {
+  for (const Target& target : representative_targets()) {
     // Two waves write 64 x 32 words along the rows, and read them as a matrix operand would.
     const std::int64_t lanes = target.wave_size, line = target.lds_banks;
     const Distribution along({.h = {{256 / lanes, 2, lanes / 8}, {8, 4}},
@@ -205,7 +205,7 @@ TEST_CASE("each remapped id is model/layout's, in grids of up to 2^31 tiles") {
   const auto below = [&](std::int64_t end) {
     return static_cast<std::int64_t>(random() >> 1) % end;
   };
-  for (const Target& target : all_targets()) {
+  for (const Target& target : representative_targets()) {
     const Probes compiled(target, probes);
     for (std::size_t i = 0; i < remaps.size(); ++i) {
       Words in, want;

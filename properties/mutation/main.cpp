@@ -30,7 +30,7 @@ int main(int argc, char** argv) try {
   using namespace wavecheck;
   std::vector<Target> targets;
   for (int i = 1; i < argc; ++i) targets.push_back(target_named(argv[i]));
-  if (targets.empty()) targets.assign(all_targets().begin(), all_targets().end());
+  if (targets.empty()) targets = mutation::benchmark_targets();
   bool agree = true;
   for (const Target& target : targets) agree = mutation::mutate_all(target) && agree;
   return agree ? 0 : 1;

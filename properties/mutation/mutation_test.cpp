@@ -6,7 +6,7 @@ namespace {
 
 TEST_CASE("a sample of the benchmarks' mutants is reported or harmless") {
   constexpr std::size_t kStride = 11;
-  for (const Target& target : all_targets()) {
+  for (const Target& target : benchmark_targets()) {
     CAPTURE(target.name);
     Tally tally;
     for (const Subject& subject : benchmark_subjects(target))

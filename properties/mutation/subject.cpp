@@ -5,6 +5,14 @@
 
 namespace wavecheck::mutation {
 
+std::vector<Target> benchmark_targets() {
+  const isa::Bytes program = isa::map_file(WAVECHECK_BENCH_DIR "/saxpy.O2");
+  std::vector<Target> targets;
+  for (const std::string& id : isa::target_ids_in(program.span))
+    targets.push_back(target_named(id));
+  return targets;
+}
+
 std::vector<Subject> benchmark_subjects(const Target& target) {
   const auto words = [](std::size_t count) { return Buffer{4 * count}; };
   std::vector<Subject> subjects{

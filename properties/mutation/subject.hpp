@@ -21,6 +21,9 @@ struct Subject {
   std::vector<std::variant<Buffer, int>> arguments;
 };
 
+// Those that the benchmarks are built for.
+std::vector<Target> benchmark_targets();
+
 // The kernels of bench/ that are built for the target, and attention.hip. Their branches and
 // addresses depend on the sizes alone, and these sizes give each loop several trips and each tile a
 // ragged edge.

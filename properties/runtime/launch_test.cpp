@@ -83,8 +83,7 @@ TEST_CASE("what the later targets cannot run, or the model does not, stops by na
                 [&] { rig.launch("plain", {.grid = {1, 65537}}); });
   CHECK_THROWS_WITH(rig.launch("in_pairs", {{2}}),
                     test::contains("clusters of several workgroups"));
-  CHECK_THROWS_WITH(Rig("wave64", "gfx1100").launch("plain", {}),
-                    test::contains("waves of 64 lanes"));
+  CHECK_NOTHROW(Rig("wave64", "gfx1100").launch("plain", {}));
 }
 
 TEST_CASE("occupancy is limited by waves, LDS and registers") {

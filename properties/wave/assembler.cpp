@@ -26,7 +26,8 @@ std::unique_ptr<T> own(T* object) {
   return std::unique_ptr<T>(object);
 }
 
-llvm::SmallString<0> object_file(const Target& processor, const std::string& text) {
+llvm::SmallString<0> object_file(const Target& processor, const std::string& text,
+                                 std::uint32_t wave_size) {
   LLVMInitializeAMDGPUTargetInfo();
   LLVMInitializeAMDGPUTargetMC();
   LLVMInitializeAMDGPUAsmParser();
@@ -37,7 +38,8 @@ llvm::SmallString<0> object_file(const Target& processor, const std::string& tex
   const auto registers = own(target.createMCRegInfo(triple));
   const auto syntax = own(target.createMCAsmInfo(*registers, triple, options));
   const auto subtarget = own(target.createMCSubtargetInfo(
-      triple, processor.name, processor.wave_size == 32 ? "+real-true16" : ""));
+      triple, processor.name,
+      "+wavefrontsize" + std::to_string(wave_size) + (processor.true16 ? ",+real-true16" : "")));
   const auto instructions = own(target.createMCInstrInfo());
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text), {});
@@ -61,8 +63,10 @@ llvm::SmallString<0> object_file(const Target& processor, const std::string& tex
 
 }  // namespace
 
-std::vector<std::byte> assemble(const Target& target, const std::string& text) {
-  const llvm::SmallString<0> bytes = object_file(target, text);
+std::vector<std::byte> assemble(const Target& target, const std::string& text,
+                                std::optional<std::uint32_t> wave_size) {
+  const llvm::SmallString<0> bytes =
+      object_file(target, text, wave_size.value_or(target.wave_size));
   const auto object = llvm::cantFail(llvm::object::ObjectFile::createObjectFile({bytes, "test"}));
   for (const llvm::object::SectionRef& section : object->sections()) {
     if (!section.isText()) continue;

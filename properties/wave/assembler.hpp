@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,7 @@
 namespace wavecheck::test {
 
 // The machine code of this text, by LLVM's assembler. Throws std::invalid_argument on an error.
-std::vector<std::byte> assemble(const Target& target, const std::string& text);
+std::vector<std::byte> assemble(const Target& target, const std::string& text,
+                                std::optional<std::uint32_t> wave_size = {});
 
 }  // namespace wavecheck::test

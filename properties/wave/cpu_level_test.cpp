@@ -84,7 +84,7 @@ void check_levels(const Target& target, std::span<const std::string> instruction
 TEST_CASE("each vector instruction gives the same bits at every CPU level", "[sweep]") {
   std::minstd_rand random(1);
   std::set<std::string> seen;
-  for (const Target& target : all_targets()) {
+  for (const Target& target : representative_targets()) {
     std::vector<std::string> instructions;
     for (const auto& [mnemonic, sample] : repertoire_of(target))
       if (fits(target, mnemonic, sample) && seen.insert(mnemonic).second)

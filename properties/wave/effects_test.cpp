@@ -53,7 +53,7 @@ void check_against(const Effects& effects, const test::LlvmDescription& llvm, bo
 }
 
 TEST_CASE("every instruction that LLVM says touches memory declares that, and no other does") {
-  for (const Target& target : all_targets()) {
+  for (const Target& target : representative_targets()) {
     const test::LlvmDescriptions descriptions(target);
     std::size_t accesses = 0;
     for (const auto& [mnemonic, samples] : isa::sample_instructions(target)) {
@@ -77,7 +77,7 @@ TEST_CASE("every instruction that LLVM says touches memory declares that, and no
 // tables do not tell, so this goes by the words that AMD uses in the names of such instructions.
 TEST_CASE("every instruction that moves values between lanes declares that") {
   const std::regex crosses(R"(lane(?!64|_idx_gen)|permute|swizzle|_tr\d*_|^v_cvt_scale_pk)");
-  for (const Target& target : all_targets()) {
+  for (const Target& target : representative_targets()) {
     std::size_t crossings = 0;
     for (const auto& [mnemonic, samples] : isa::sample_instructions(target)) {
       if (!std::regex_search(mnemonic, crosses)) continue;

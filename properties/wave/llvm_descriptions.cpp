@@ -29,8 +29,10 @@ const llvm::Target& amdgpu(const llvm::Triple& triple) {
 
 struct LlvmDescriptions::Parts {
   explicit Parts(const Target& target)
-      : processor(family.createMCSubtargetInfo(
-            triple, target.name, target.true16 ? "+wavefrontsize32,+real-true16" : "")) {}
+      : processor(family.createMCSubtargetInfo(triple, target.name,
+                                               target.true16 ? "+wavefrontsize32,+real-true16"
+                                               : target.has_both_wave_sizes ? "+wavefrontsize32"
+                                                                            : "")) {}
 
   llvm::Triple triple{"amdgcn-amd-amdhsa"};
   const llvm::Target& family = amdgpu(triple);

@@ -26,7 +26,7 @@ struct Capture {
 };
 
 // Every element of D computes the captured one. k is numbered alike in waves of either size, so
-// what was captured in a wave of 64 lanes on RDNA runs in one of 32.
+// what was captured on RDNA runs in both.
 Codes execute_matrix(Rig& rig, const layout::MatrixInstruction& op, const Capture& capture) {
   using layout::Operand;
   const auto place = [&](Operand which, int first, const Codes& codes) {
@@ -86,15 +86,20 @@ TEST_CASE("matrix and dot instructions give the bits that were captured on silic
                           hex_codes(row.at("c")).at(0), hex_codes(row.at("d")).at(0)};
     const Target& target = target_named(row.at("target"));
     const layout::MatrixInstruction* op = layout::find_matrix_instruction(target, capture.mnemonic);
-    Rig rig(target.name);
-    for (const CpuLevel level : cpu_levels_of_host()) {
-      rig.options.cpu_level = level;
-      u32 got = capture.d;
-      for (const u32 result :
-           op != nullptr ? execute_matrix(rig, *op, capture) : execute_dot(rig, capture))
-        if (result != capture.d) got = result;
-      CAPTURE(target.name, capture.mnemonic, row.at("a"), row.at("b"), row.at("c"), level);
-      CHECK(got == capture.d);
+    for (u32 lanes = target.wave_size;
+         lanes <= (target.has_both_wave_sizes ? 64 : target.wave_size); lanes *= 2) {
+      Rig rig(target, lanes);
+      for (const CpuLevel level : cpu_levels_of_host()) {
+        rig.options.cpu_level = level;
+        u32 got = capture.d;
+        for (const u32 result :
+             op != nullptr
+                 ? execute_matrix(rig, with_wave_size(*op, static_cast<int>(lanes)), capture)
+                 : execute_dot(rig, capture))
+          if (result != capture.d) got = result;
+        CAPTURE(target.name, capture.mnemonic, row.at("a"), row.at("b"), row.at("c"), lanes, level);
+        CHECK(got == capture.d);
+      }
     }
   }
 }

@@ -83,7 +83,7 @@ std::vector<CpuLevel> cpu_levels_of_host() {
   return levels;
 }
 
-Rig::Rig(const Target& target)
+Rig::Rig(const Target& target, u32 wave_size)
     : target_(target),
       buffer_(memory_.allocate(memory::MemoryKind::device, kBufferDwords * sizeof(u32), "buffer")) {
   std::vector<u32> counting(kBufferDwords);
@@ -91,8 +91,8 @@ Rig::Rig(const Target& target)
   memory_.copy(buffer_.address, address_of(counting.data()), buffer_.size);
   launch.descriptor.kernarg_pointer = launch.descriptor.workgroup_id_x = true;
   launch.descriptor.user_sgprs = 2;
-  launch.work_items = launch.workgroup_size = {target_.wave_size};
-  launch.descriptor.wave32 = target_.wave_size == 32;
+  launch.work_items = launch.workgroup_size = {wave_size};
+  launch.descriptor.wave32 = wave_size == 32;
   launch.lds_bytes = 4096;
   launch.scratch_bytes = 256;
   launch.kernarg_address = buffer_.address;
@@ -121,7 +121,12 @@ Registers Rig::run(const std::string& code) {
 
 void Rig::run_bare(const std::string& code) {
   constexpr u64 kCodeAddress = 0x7000'0000'1000;
-  const std::vector<std::byte> bytes = test::assemble(target_, code);
+  // The assembler takes gfx9's name of this instruction on all other targets.
+  const std::string aliases =
+      target_.generation == Generation::rdna2
+          ? ".macro v_add_u32 operands:vararg\n v_add_nc_u32 \\operands\n .endm\n"
+          : "";
+  const std::vector<std::byte> bytes = test::assemble(target_, aliases + code, lane_count());
   Translator program(target_, kCodeAddress, bytes);
   launch.program = &program;
   launch.entry = kCodeAddress;

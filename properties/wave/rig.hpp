@@ -36,7 +36,8 @@ class Rig {
   static constexpr u32 kBufferDwords = 4096;
 
   explicit Rig(std::string_view target = "gfx942") : Rig(target_named(target)) {}
-  explicit Rig(const Target& target);
+  explicit Rig(const Target& target) : Rig(target, target.wave_size) {}
+  Rig(const Target& target, u32 wave_size);
 
   Registers in{.exec = ~u64{0}};
   Engine::Options options;

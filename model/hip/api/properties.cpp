@@ -35,19 +35,6 @@ std::string name_of(const Target& target) {
   return "wavecheck model of " + std::string(target.name);
 }
 
-// That of the product whose sizes the target has; 0 if there is none. Libraries choose kernels by
-// it.
-int pci_chip_id(const Target& target) {
-  constexpr std::pair<std::string_view, int> kProducts[] = {{"gfx90a", 0x740f},
-                                                            {"gfx942", 0x74a1},
-                                                            {"gfx950", 0x75a3},
-                                                            {"gfx1100", 0x744c},
-                                                            {"gfx1201", 0x7550}};
-  for (const auto& [name, id] : kProducts)
-    if (name == target.name) return id;
-  return 0;
-}
-
 // The fields that both layouts have.
 template <class Properties>
 Properties common_properties(ProcessState& hip, int ordinal) {
@@ -83,6 +70,7 @@ Properties common_properties(ProcessState& hip, int ordinal) {
   device.features = 0b0'1001'0111'1111'1111;
   device.concurrent_kernels = device.cooperative_launch = device.can_map_host_memory = 1;
   device.managed_memory = device.concurrent_managed_access = 1;
+  device.integrated = device.direct_managed_access = target.integrated ? 1 : 0;
   return device;
 }
 
@@ -118,8 +106,10 @@ int attribute_of(ProcessState& hip, int ordinal, int attribute) {
     case 10: return device.cooperative_launch;
     case 12: return device.overlap;
 
+    case 13: return device.direct_managed_access;
     case 14: return device.global_l1;
     case 15: return device.host_atomics;
+    case 16: return device.integrated;
     case 19: return device.l2_bytes;
     case 20: return device.local_l1;
     case 23: return device.major;
@@ -164,8 +154,8 @@ int attribute_of(ProcessState& hip, int ordinal, int attribute) {
     case 10017: return kWallClockKhz;
     case 10018: return static_cast<int>(target.chiplets);
     // HIP 7.1 put the number of registers in before the chip's id.
-    case 10019: return abi_major() >= 7 ? static_cast<int>(vgprs) : pci_chip_id(target);
-    case 10020: return pci_chip_id(target);
+    case 10019: return abi_major() >= 7 ? static_cast<int>(vgprs) : target.pci_device_id;
+    case 10020: return target.pci_device_id;
     default: break;
   }
   // The rest of those that exist are features that the model lacks, such as textures, or its NUMA

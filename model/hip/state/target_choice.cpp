@@ -135,8 +135,8 @@ const Target& choose_target(const spool::Settings& settings,
 
   std::string message = "the program was built for no supported target: it has code for";
   for (const std::string& name : built_for) message += " " + name;
-  message += "; build it with --offload-arch set to one of";
-  for (const Target& target : all_targets()) message.append(" ").append(target.name);
+  message +=
+      "; build it for another with --offload-arch: " + unknown_target_advice(*built_for.rbegin());
   throw std::invalid_argument(message);
 }
 

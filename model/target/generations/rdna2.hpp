@@ -18,6 +18,7 @@ constexpr IsaFeatures kRdna2Isa = [] {
   // These two were seen on gfx11 only. Without captures, gfx1030 follows its manual.
   isa.integer_modifiers = false;
   isa.extremes_keep_bits = false;
+  isa.dpp_on_shifted_value = true;
   isa.packed_fmac_repeats_constants = false;
   isa.dot_rounding = DotRounding::once;
   isa.matrix_cores = {};

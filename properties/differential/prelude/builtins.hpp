@@ -15,7 +15,7 @@ FUNCTION f16 fraction(f16 x) { return __builtin_amdgcn_fracth(x); }
 
 // Two dwords through a buffer resource of `size` bytes, whose last word differs by generation.
 FUNCTION u32x2 buffer_words(const char* base, u32 size, u32 offset, u32 scalar_offset) {
-#if WAVE == 64
+#ifdef __GFX9__
   constexpr u32 kFlags = 0x00020000;
 #elif defined(__gfx1250__)
   constexpr u32 kFlags = 0;

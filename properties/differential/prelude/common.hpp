@@ -34,7 +34,7 @@ using i128 = __int128;
 
 #include "builtins.hpp"
 
-// What wave32 has instructions for, the host and wave64 do by shuffling. `x` crosses the rows.
+// What gfx9 has no instructions for, it and the host do by shuffling. `x` crosses the rows.
 #ifndef DPP8
 #define DPP8(choices) SHUFFLE(thread / 8 * 8 + ((choices) >> thread % 8 * 3 & 7))
 #define ROW_PERMUTE(x, low, high)                \

@@ -53,8 +53,32 @@ FUNCTION f16 scale(f16 x, i32 exponent) { return __builtin_ldexpf16(x, exponent)
 FUNCTION f32 scale(f32 x, i32 exponent) { return __builtin_ldexpf(x, exponent); }
 FUNCTION f64 scale(f64 x, i32 exponent) { return __builtin_ldexp(x, exponent); }
 
-#define SHUFFLE(lane) (u32) __builtin_amdgcn_ds_bpermute((lane) % WAVE * 4, sent)
-#define PUSH_XOR(mask) (u32) __builtin_amdgcn_ds_permute((thread ^ (mask)) % WAVE * 4, sent)
+#define PULL(lane, word) (u32) __builtin_amdgcn_ds_bpermute((lane) % WAVE * 4, word)
+#define PUSH(lane, word) (u32) __builtin_amdgcn_ds_permute((lane) % WAVE * 4, word)
+#if WAVE == 64 && (defined(__GFX10__) || defined(__GFX11__))
+// Here those two stay within their half of the wave.
+FUNCTION u32 from_other_half(u32 word, u32 thread) {
+#ifdef __GFX11__
+  return __builtin_amdgcn_permlane64(word);
+#else
+  u32 other = 0;
+  for (u32 lane = 0; lane < WAVE; ++lane) {
+    const u32 sent = __builtin_amdgcn_readlane(word, lane);
+    if ((thread % WAVE ^ 32) == lane) other = sent;
+  }
+  return other;
+#endif
+}
+FUNCTION u32 shuffle(u32 word, u32 thread, u32 lane) {
+  const u32 near = PULL(lane, word), far = PULL(lane, from_other_half(word, thread));
+  return (lane ^ thread) & 32 ? far : near;
+}
+#define SHUFFLE(lane) shuffle(sent, thread, lane)
+#define PUSH_XOR(mask) PUSH(thread ^ (mask), (mask) & 32 ? from_other_half(sent, thread) : sent)
+#else
+#define SHUFFLE(lane) PULL(lane, sent)
+#define PUSH_XOR(mask) PUSH(thread ^ (mask), sent)
+#endif
 #define SWIZZLE(pattern) (u32) __builtin_amdgcn_ds_swizzle(sent, pattern)
 #define READ_LANE(lane) (u32) __builtin_amdgcn_readlane(sent, (lane) % WAVE)
 #define READ_FIRST_LANE (u32) __builtin_amdgcn_readfirstlane(sent)
@@ -68,6 +92,8 @@ FUNCTION f64 scale(f64 x, i32 exponent) { return __builtin_ldexp(x, exponent); }
 #else
 #define BALLOT (u64) __builtin_amdgcn_ballot_w32(sent & 1)
 #define LANES_BELOW(mask) __builtin_amdgcn_mbcnt_lo(mask, 0)
+#endif
+#ifndef __GFX9__
 #define DPP8(choices) (u32) __builtin_amdgcn_mov_dpp8(sent, choices)
 #define ROW_PERMUTE(x, low, high) \
   (u32) __builtin_amdgcn_permlane##x##16(0, sent, low, high, false, false)

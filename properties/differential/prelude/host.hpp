@@ -3,7 +3,10 @@
 
 #define ON_DEVICE
 
-#define KERNEL(name) extern "C" void name(const char* in, char* out, u32 group, u32 WAVE)
+// The last two say which DPP controls the target has.
+#define KERNEL(name)                                                                     \
+  extern "C" void name(const char* in, char* out, u32 group, u32 WAVE, bool ACROSS_ROWS, \
+                       bool ROW_SHARE)
 #define BEGIN
 
 // All threads finish one step before any starts the next, so a barrier has nothing left to do.
