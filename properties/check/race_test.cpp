@@ -65,9 +65,7 @@ Kinds expected_of(const std::string& kernel, const Target& target) {
   // A workgroup of gfx9 has one cache, and its accesses reach that in order.
   if (kernel == "global_tile_without_fence" && target.major == 9) return {};
   // Here the barrier's own fence does all that is needed to reach the whole device.
-  const bool one_l2 =
-      target.name == "gfx90a" || target.name == "gfx1100" || target.name == "gfx1201";
-  const bool fenced_by_barrier = one_l2 && target.major > 9;
+  const bool fenced_by_barrier = !target.several_l2_caches && target.major > 9;
   if (fenced_by_barrier &&
       (kernel == "ticket_without_release" || kernel == "stream_k_without_release"))
     return {};
