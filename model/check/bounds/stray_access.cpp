@@ -24,8 +24,13 @@ constexpr u64 kNullPage = 4096;
 // An access to global memory that no allocation admits.
 class GlobalStray {
  public:
-  GlobalStray(const memory::AddressSpace& memory, wave::AccessKind access, u64 address, u64 bytes)
-      : access_(access), address_(address), bytes_(bytes), nearest_(memory.nearest(address)) {}
+  GlobalStray(const memory::AddressSpace& memory, wave::AccessKind access, u64 address, u64 bytes,
+              const wave::PreparedLaunch* launch = nullptr)
+      : access_(access),
+        address_(address),
+        bytes_(bytes),
+        nearest_(memory.nearest(address)),
+        launch_(launch) {}
 
   [[nodiscard]] Kind kind() const {
     return nearest_.freed && nearest_.allocation->holds(address_, 1) ? Kind::use_after_free
@@ -41,7 +46,7 @@ class GlobalStray {
     const memory::Allocation& allocation = *nearest_.allocation;
     const std::string size = bytes_text(allocation.size);
     const std::string problem = nearest_.freed ? fmt::format("had {} and has been freed", size)
-                                : allocation.holds(address_, bytes_) ? "kernels may only read"
+                                : allocation.holds(address_, bytes_) ? why_forbidden(allocation)
                                                                      : "has " + size;
     return fmt::format("{} at offset {} of {}, which {}", access,
                        offset_text(static_cast<i64>(address_ - allocation.address)),
@@ -49,6 +54,12 @@ class GlobalStray {
   }
 
  private:
+  [[nodiscard]] std::string why_forbidden(const memory::Allocation& allocation) const {
+    if (launch_ == nullptr || launch_->may_access(allocation)) return "kernels may only read";
+    return fmt::format("is on GPU {}; GPU {} has not enabled peer access to it", allocation.device,
+                       launch_->device);
+  }
+
   [[nodiscard]] const char* why_in_no_allocation() const {
     if (address_ < kNullPage) return "through a null pointer";
     if (!memory::is_device_address(address_))
@@ -60,6 +71,7 @@ class GlobalStray {
   u64 address_;
   u64 bytes_;
   memory::AddressSpace::Neighbour nearest_;
+  const wave::PreparedLaunch* launch_;
 };
 
 const char* segment_name(wave::Space space) {
@@ -120,8 +132,13 @@ class StrayAccessChecker : public wave::Observer {
   explicit StrayAccessChecker(const CheckerSetup& setup) : setup_(setup) {}
 
   void launch_begins(const wave::PreparedLaunch& launch) override {
-    dynamic_stack_ = launch.descriptor.dynamic_stack;
+    launch_resumes(launch);
     first_overflow_ = 0;
+  }
+
+  void launch_resumes(const wave::PreparedLaunch& launch) override {
+    launch_ = &launch;
+    dynamic_stack_ = launch.descriptor.dynamic_stack;
   }
 
   void misaligned_access(const wave::Site& site, const wave::StrayAccess& access) override {
@@ -134,7 +151,7 @@ class StrayAccessChecker : public wave::Observer {
 
   void stray_access(const wave::Site& site, const wave::StrayAccess& access) override {
     if (access.space == wave::Space::global) {
-      const GlobalStray stray(setup_.memory, access.kind, access.address, access.bytes);
+      const GlobalStray stray(setup_.memory, access.kind, access.address, access.bytes, launch_);
       report(stray.kind(), site, access, stray.allocation(), Symptom::none,
              [&] { return stray.message(); });
     } else if (setup_.selection.contains(Kind::out_of_bounds)) {
@@ -203,6 +220,7 @@ class StrayAccessChecker : public wave::Observer {
   }
 
   CheckerSetup setup_;
+  const wave::PreparedLaunch* launch_ = nullptr;  // the running one
   bool dynamic_stack_ = false;
   std::atomic<u64> first_overflow_ = 0;  // the address of that instruction, in this launch
 };

@@ -76,7 +76,9 @@ WAVECHECK_HIP_API Error hipIpcOpenMemHandle(Address* result, IpcHandle handle, u
   return call(__func__, [&](ProcessState& hip) {
     constexpr u32 kEnablePeerAccess = 1;
     require_pointers(result);
-    require(flags == kEnablePeerAccess, "the flags must be hipIpcMemLazyEnablePeerAccess");
+    // HIP 5 began with 0 for that flag.
+    require(flags == kEnablePeerAccess || (flags == 0 && abi_major() == 5),
+            "the flags must be hipIpcMemLazyEnablePeerAccess");
     *result = hip.shared_memory.open(hip.device(), handle, hip.next_buffer_name());
     hip.count_buffer();
   });

@@ -17,14 +17,17 @@ void Scheduler::serve_in_background() {
   Clock::duration nap = kShortestNap;
   Clock::time_point last_call = Clock::now();
   for (u64 calls = foreground_turns_; !is_closing_;) {
-    if (ready_.empty() && waiting_.empty()) {
+    if (!has_jobs_to_run()) {
       background_is_needed_.wait(lock_);
       continue;
     }
+    if (!preempted_.empty()) run_preempted_job();
     const bool is_unattended = Clock::now() - last_call >= kLeftAlone;
-    const bool is_needed = !ready_.empty() || std::ranges::any_of(waiting_, [&](const Job* job) {
-      return job->standing.awaits_host || (is_unattended && !job->standing.is_stuck);
-    });
+    const bool is_needed =
+        !ready_.empty() || !preempted_.empty() ||
+        std::ranges::any_of(waiting_, [&](const Job* job) {
+          return job->standing.awaits_host || (is_unattended && !job->standing.is_stuck);
+        });
     background_is_needed_.wait_for(lock_, is_needed ? nap : kBetweenLooks);
     if (std::exchange(calls, foreground_turns_) != foreground_turns_) {
       last_call = Clock::now();
@@ -35,6 +38,17 @@ void Scheduler::serve_in_background() {
       nap = has_moved_ ? kShortestNap : std::min(nap + nap / 4, kLongestNap);
     }
   }
+}
+
+void Scheduler::run_preempted_job() {
+  guard_([&] {
+    const TurnHolder turn(*this, nullptr);
+    is_turn_short_ = true;
+    Job& job = *preempted_.front();
+    preempted_.pop_front();
+    run(job, wave::pace::kBrief);
+    run_jobs(nullptr, nullptr);
+  });
 }
 
 void Scheduler::look_after_jobs(bool is_unattended) {
@@ -57,7 +71,7 @@ void Scheduler::look_after_jobs(bool is_unattended) {
 // The host waits for jobs that are all stuck, and no store of its own could free them.
 bool Scheduler::may_be_deadlocked() const {
   const auto is_last = [](const Sleeper& sleeper) { return sleeper.kind == Wait::last; };
-  return is_calm_ && !turn_is_taken() && !sleepers_.empty() &&
+  return is_calm_ && preempted_.empty() && !turn_is_taken() && !sleepers_.empty() &&
          std::ranges::none_of(sleepers_, [](const Sleeper& each) { return each.job->is_done; }) &&
          (std::ranges::any_of(sleepers_, is_last) ||
           std::ranges::none_of(waiting_, [](const Job* job) { return job->standing.awaits_host; }));

@@ -20,6 +20,7 @@ using State = Standing::State;
 // them. A launch keeps its turn for the second time while another thread has work to run.
 constexpr auto kShortestRun = 1ms;
 constexpr auto kLongestTurn = 250ms;
+constexpr auto kShortTurn = 10ms;  // of a launch that has been preempted before
 // Two kernels may signal each other until the host stops them, so a call does not see that through.
 constexpr int kMostPasses = 16;
 
@@ -90,7 +91,9 @@ Scheduler::TurnHolder::TurnHolder(Scheduler& scheduler, Job::Call call)
   const u64 own = scheduler.turns_asked_++;
   const auto has_come = [&] { return scheduler.turns_ended_ == own; };
   if (!has_come()) trace_if_needed(call_);
-  while (!has_come() && !scheduler.changed_.wait_for(scheduler.lock_, kLongestTurn, has_come)) {
+  while (!has_come() &&
+         !scheduler.changed_.wait_for(
+             scheduler.lock_, scheduler.is_turn_short_ ? kShortTurn : kLongestTurn, has_come)) {
     scheduler.must_end_turn_ = true;
     scheduler.pause_waves();
   }
@@ -101,6 +104,7 @@ Scheduler::TurnHolder::~TurnHolder() {
   scheduler_.system_.submitting_call = nullptr;
   trace_if_needed(call_);
   ++scheduler_.turns_ended_;
+  scheduler_.is_turn_short_ = false;
   if (scheduler_.turn_is_taken() || (!scheduler_.sleepers_.empty() && !scheduler_.is_calm_))
     scheduler_.changed_.notify_all();
 }
@@ -127,7 +131,7 @@ void Scheduler::run_in_foreground(const wave::Pace* first_retry) {
     if (first_retry != nullptr) wake_waiting_jobs();
     run_jobs(turn.call(), first_retry);
   }
-  if (ready_.empty() && waiting_.empty()) return;
+  if (!has_jobs_to_run()) return;
   if (!background_.joinable()) background_ = start_own_thread([this] { serve_in_background(); });
   background_is_needed_.notify_one();
 }
@@ -181,7 +185,7 @@ void Scheduler::run(Job& job, const wave::Pace& pace) {
     job.may_go_on = false;
     if (was_waiting && standing.state != State::waiting) std::erase(waiting_, &job);
     if (!was_waiting && standing.state == State::waiting) waiting_.push_back(&job);
-    if (standing.state == State::paused) ready_.push_back(&job);
+    if (standing.state == State::paused) preempted_.push_back(&job);
     if (standing.state == State::ended) complete(job);
   };
   pace_ = &pace;

@@ -4,7 +4,7 @@
 // wait, as a kernel that polls does, is tried again after each piece of other work, and whenever
 // the host waits or asks. All of that depends on the sequence of calls alone. A background thread
 // does only what cannot: it polls for jobs that await the host's own stores, it goes on with jobs
-// that the program has left alone for a second, and it finds deadlocks.
+// that have been preempted or left alone for a second, and it finds deadlocks.
 #pragma once
 
 #include <sys/types.h>
@@ -82,6 +82,9 @@ class Scheduler final : Turn {
   void unlocked(const std::function<void()>& body) override;
 
   [[nodiscard]] bool turn_is_taken() const { return turns_asked_ != turns_ended_; }
+  [[nodiscard]] bool has_jobs_to_run() const {
+    return !ready_.empty() || !waiting_.empty() || !preempted_.empty();
+  }
   void run_in_foreground(const wave::Pace* first_retry);
   void run_jobs(const Job::Call& own_call, const wave::Pace* first_retry);
   void run(Job& job, const wave::Pace& pace);
@@ -93,6 +96,7 @@ class Scheduler final : Turn {
 
   void serve_in_background();
   void look_after_jobs(bool is_unattended);
+  void run_preempted_job();
   [[nodiscard]] bool may_be_deadlocked() const;
   void end_if_deadlocked();
 
@@ -103,6 +107,9 @@ class Scheduler final : Turn {
   std::map<u64, Ticket> unfinished_;  // by number
   std::deque<Job*> ready_;
   std::vector<Job*> waiting_;
+  // Launches that gave way to another thread. They may never end without it, so the background
+  // thread goes on with them.
+  std::deque<Job*> preempted_;
   Job::Call call_;  // of the jobs that have been added since the last `advance`
   bool has_moved_ = false;
   bool is_calm_ = false;  // all waiting jobs are stuck, and nothing has moved since that was shown
@@ -110,6 +117,7 @@ class Scheduler final : Turn {
   // Threads take turns at running jobs, in the order in which they ask.
   u64 turns_asked_ = 0, turns_ended_ = 0;
   bool must_end_turn_ = false;
+  bool is_turn_short_ = false;
   const Job* entered_ = nullptr;
   const wave::Pace* pace_ = &wave::pace::kBrief;
   std::mutex running_waves_;

@@ -27,8 +27,10 @@ const Step* poll(Wave& wave, const Step* step) {
   WorkerState::Polls& polls = wave.worker->polls;
   if (group.allocation != nullptr)
     polls.reach = std::max(polls.reach, WorkerState::reach_of(*group.allocation));
-  if (std::exchange(wave.last_polls[step->operation->address / 8 % wave.last_polls.size()], seen) ==
-      seen) {
+  // The place has a say in the slot, since one instruction may read several flags in turn.
+  const u64 slot =
+      step->operation->address / 8 + (group.address + located.offsets[first_lane(group.lanes)]) / 4;
+  if (std::exchange(wave.last_polls[slot % wave.last_polls.size()], seen) == seen) {
     constexpr i32 kCost = 64;
     wave.polled = polls.any_repeated = true;
     wave.budget -= kCost;

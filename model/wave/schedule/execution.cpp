@@ -43,7 +43,7 @@ Standing Execution::run(const Pace& pace) {
     standing.has_moved |= worker->take_has_moved();
     if (standing.is_stuck) states += worker->hash_of_states();
   }
-  // A loop that polls several places, or that polls with plain loads, always looks busy.
+  // A loop that polls very many places, or that polls with plain loads, always looks busy.
   if (std::exchange(stuck_states_, states) == states && standing.is_stuck)
     standing.has_moved = false;
   return standing;

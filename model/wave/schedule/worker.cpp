@@ -105,7 +105,7 @@ void Worker::run(Dispatch& dispatch) {
 
 // After a round that ended no workgroup. Stops the launch if all threads agree that it waits.
 void Worker::vote(Dispatch& dispatch, Progress::Member& member, bool all_wait) const {
-  // A loop that reads several places in turn repeats no poll, and so yields this much later.
+  // A loop that reads very many places in turn repeats no poll, and so yields this much later.
   constexpr u64 kLongRound = 512;
   using Reach = WorkerState::Reach;
   const Pace& pace = dispatch.pace;
