@@ -65,3 +65,5 @@ foreach(algorithm reduce scan radix_sort)
   add_test(NAME "hip: rocPRIM's ${algorithm} gives the host's result"
     COMMAND wavecheck run --timeout 120 -- $<TARGET_FILE:rocprim_driver> ${algorithm})
 endforeach()
+
+add_subdirectory(work)

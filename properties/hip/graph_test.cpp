@@ -171,6 +171,64 @@ TEST_CASE("what a graph allocates is there at each launch, and goes with the gra
   CHECK(hipMemPtrGetInfo(scratch, &bytes) == hipErrorInvalidValue);
 }
 
+TEST_CASE("a graph that allocates cannot be copied, or lose its node") {
+  hipStream_t stream = new_stream();
+  void* scratch = nullptr;
+  hipGraph_t graph = capture(stream, [&] { REQUIRE_OK(hipMallocAsync(&scratch, 4, stream)); });
+  hipGraph_t clone = nullptr;
+  hipGraphNode_t node = nullptr;
+  size_t count = 1;
+  REQUIRE_OK(hipGraphGetNodes(graph, &node, &count));
+  CHECK(hipGraphClone(&clone, graph) == hipErrorNotSupported);
+  CHECK(hipGraphDestroyNode(node) == hipErrorNotSupported);
+  hipGraphExec_t executable = instantiate(graph);
+  CHECK(hipGraphInstantiate(&executable, graph, nullptr, nullptr, 0) == hipErrorNotSupported);
+  REQUIRE_OK(hipGraphDestroy(graph));
+  CHECK(hipGraphDestroy(graph) == hipErrorIllegalState);
+}
+
+TEST_CASE("a capture may free a buffer from before it") {
+  hipStream_t stream = new_stream();
+  void* buffer = nullptr;
+  size_t bytes = 0;
+  REQUIRE_OK(hipMallocAsync(&buffer, 4, stream));
+  hipGraph_t graph = capture(stream, [&] {
+    hipStreamCaptureStatus status{};
+    CHECK(hipStreamIsCapturing(nullptr, &status) == hipErrorStreamCaptureImplicit);
+    REQUIRE_OK(hipFreeAsync(buffer, stream));
+  });
+  REQUIRE_OK(hipMemPtrGetInfo(buffer, &bytes));
+  REQUIRE_OK(hipGraphLaunch(instantiate(graph), stream));
+  CHECK(hipMemPtrGetInfo(buffer, &bytes) == hipErrorInvalidValue);
+}
+
+TEST_CASE("a copy node copies something, and keeps its kind once it is executable") {
+  int* values = pinned_zeros(2);
+  hipGraph_t graph = nullptr;
+  hipGraphNode_t copy = nullptr, first = nullptr;
+  REQUIRE_OK(hipGraphCreate(&graph, 0));
+  const auto add = [&](size_t bytes) {
+    return hipGraphAddMemcpyNode1D(&copy, graph, nullptr, 0, values + 1, values, bytes,
+                                   hipMemcpyDefault);
+  };
+  CHECK(add(0) == hipErrorInvalidValue);
+  REQUIRE_OK(add(4));
+  REQUIRE_OK(hipGraphAddEmptyNode(&first, graph, nullptr, 0));
+  REQUIRE_OK(hipGraphAddDependencies(graph, &first, &copy, 1));
+  hipGraphNode_t listed = nullptr;
+  size_t count = 1;
+  REQUIRE_OK(hipGraphGetNodes(graph, &listed, &count));
+  CHECK(listed == first);
+
+  hipGraphExec_t executable = instantiate(graph);
+  CHECK(hipGraphExecMemcpyNodeSetParams1D(executable, copy, values + 1, values, 4,
+                                          hipMemcpyHostToHost) == hipErrorInvalidValue);
+  REQUIRE_OK(hipGraphMemcpyNodeSetParams1D(copy, values + 1, values, 4, hipMemcpyHostToHost));
+  hipGraphExecUpdateResult update{};
+  CHECK(hipGraphExecUpdate(executable, graph, &listed, &update) == hipErrorGraphExecUpdateFailure);
+  CHECK(update == hipGraphExecUpdateErrorParametersChanged);
+}
+
 TEST_CASE("a cooperative node stays so when its parameters are set") {
   hipStream_t stream = new_stream();
   DeviceValues values(Values(4));

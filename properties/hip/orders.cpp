@@ -69,6 +69,11 @@ std::map<std::string_view, Step> steps() {
       {"box: last word", box_and_word(4999 * 12 + 5)},
       {"box: between rows", box_and_word(12 + 2)},
       {"box: between slices", box_and_word(12 + 8)},
+      {"free of no pool",
+       [](Bench& b) {
+         launch_iota(b.device, 1, 1, 1, b.first);
+         return hipFreeAsync(b.spare, b.blocking);
+       }},
       {"callback",
        [](Bench& b) {
          launch_iota(b.device, 1, 1, 1, b.first);

@@ -116,6 +116,10 @@ TEST_CASE("a box of many rows races in each of them, and not between them") {
   CHECK_FALSE(races("box: between slices"));
 }
 
+TEST_CASE("hipFreeAsync of memory that is of no pool waits for the device") {
+  CHECK_FALSE(races("free of no pool"));
+}
+
 TEST_CASE("the host may learn through a callback that work is done") {
   CHECK_FALSE(races("callback"));
 }

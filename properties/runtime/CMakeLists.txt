@@ -17,6 +17,7 @@ wavecheck_tests(runtime
     hostcall_test.cpp
     launch_test.cpp
     printf_test.cpp
+    work_graph_test.cpp
   LIBRARIES wavecheck::runtime)
 target_compile_definitions(test_runtime PRIVATE
   WAVECHECK_FIXTURES="${CMAKE_CURRENT_BINARY_DIR}" WAVECHECK_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}")
