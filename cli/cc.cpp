@@ -35,17 +35,21 @@ bool can_be_repeated(const std::vector<std::string>& arguments) {
 
 }  // namespace
 
-int compile(std::vector<std::string> arguments) {
+int compile(const std::vector<std::string>& arguments) {
   if (arguments.empty())
     throw std::invalid_argument("cc needs arguments; see `wavecheck cc --help`");
   if (std::ranges::count(arguments, toolchain::kExactCode) != 0 || !can_be_repeated(arguments))
     toolchain::execute(toolchain::compiler_command(arguments));
 
   const toolchain::DescendantGuard guard;
-  toolchain::Captured ran = try_compiler(arguments);
+  std::vector<std::string> exact = arguments;
+  exact.insert(exact.begin(), toolchain::kExactCode);
+  // Those who ask for the temporary files want to read the code that they ship.
+  toolchain::Captured ran;
+  if (std::ranges::any_of(arguments, toolchain::saves_temporaries)) ran = try_compiler(exact);
+  if (ran.status == 0) ran = try_compiler(arguments);
   if (ran.status != 0 && toolchain::checks_may_have_caused(ran.errors)) {
-    arguments.insert(arguments.begin(), toolchain::kExactCode);
-    ran = try_compiler(arguments);
+    ran = try_compiler(exact);
     if (ran.status == 0) ran.errors += toolchain::kBuiltWithoutChecks;
   }
   std::fwrite(ran.errors.data(), 1, ran.errors.size(), stderr);

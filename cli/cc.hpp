@@ -6,6 +6,6 @@
 namespace wavecheck::cli {
 
 // Runs the compiler, whose output and status are the user's own.
-int compile(std::vector<std::string> arguments);
+int compile(const std::vector<std::string>& arguments);
 
 }  // namespace wavecheck::cli

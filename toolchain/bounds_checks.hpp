@@ -15,6 +15,12 @@ namespace wavecheck::toolchain {
 // Among the compiler's arguments, this leaves the checks out.
 constexpr const char* kExactCode = "--exact-code";
 
+// With this option only the preprocessor would get the sanitizer's flags, so a build with checks
+// does without it.
+inline bool saves_temporaries(std::string_view argument) {
+  return argument.starts_with("-save-temps") || argument.starts_with("--save-temps");
+}
+
 constexpr const char* kBuiltWithoutChecks =
     "wavecheck: warning: clang cannot add bounds checks to this source, so it is built without "
     "them, as with --exact-code\n";

@@ -204,11 +204,14 @@ Command compiler_command(const std::vector<std::string>& given) {
       all_arguments.size() <= kMostArguments ? all_arguments : given;
   const RocmOptions rocm = rocm_options(all_arguments);
   std::vector<std::string> line{hip_clang(), configuration("program.cfg")};
-  if (std::ranges::count(all_arguments, kExactCode) == 0)
-    line.push_back(configuration("bounds_checks.cfg"));
+  const bool has_checks = std::ranges::count(all_arguments, kExactCode) == 0;
+  if (has_checks) line.push_back(configuration("bounds_checks.cfg"));
   append_quietly(line, rocm.before);
   // Debug information then tells which folders came by -isystem, and so hold library code.
   append_quietly(line, {"-grecord-command-line"});
+  // Code for HIP 7 calls constructors in constexpr functions that older headers do not declare so.
+  // C++23 allows that, unless a constant expression needs the function.
+  append_quietly(line, {"-Wno-error=invalid-constexpr"});
   append_quietly(line, implied_by(all_arguments));
 
   std::string chosen = "none";
@@ -227,7 +230,7 @@ Command compiler_command(const std::vector<std::string>& given) {
       ++argument;
     } else if (*argument == "--genco") {  // hipcc's word
       line.emplace_back("--cuda-device-only");
-    } else if (*argument != kExactCode) {
+    } else if (*argument != kExactCode && !(has_checks && saves_temporaries(*argument))) {
       if (is_input(*argument)) switch_to(language_of(*argument, chosen));
       if (argument->starts_with('@')) switch_to(chosen);
       line.push_back(*argument);

@@ -59,6 +59,19 @@ TEST_CASE("--exact-code leaves the checks out") {
   CHECK(Overruns({"-O2", "--exact-code"}).run("neighbour").status == 0);
 }
 
+TEST_CASE("-save-temps leaves its files, and the output still has the checks") {
+  const toolchain::TemporaryDirectory directory;
+  const std::string here = directory.path() / "";
+  toolchain::write_file(here + "k.hip",
+                        "__attribute__((device)) int at(int i) { int a[2]{}; return a[i]; }\n");
+  REQUIRE(wavecheck({"cc", "-nogpuinc", "-nogpulib", "--cuda-device-only", "-save-temps=obj", "-S",
+                     "-O0", here + "k.hip", "-o", here + "checked.s"})
+              .status == 0);
+  const std::string assembly = toolchain::read_file(here + "checked.s");
+  CHECK(assembly.find("s_trap") != assembly.rfind("s_trap"));  // the first is the handler's own
+  CHECK(std::filesystem::exists(here + "k-hip-amdgcn-amd-amdhsa-gfx942.bc"));
+}
+
 TEST_CASE("a source that clang cannot check is built without checks, with a warning") {
   const toolchain::TemporaryDirectory directory;
   const std::string program = directory.path() / "program";
