@@ -52,8 +52,21 @@ add_library(wavecheck_hip SHARED
   api/streams.cpp
   api/unsupported.cpp
   api/version.cpp
+  api/virtual_memory.cpp
   call.cpp
   failure.cpp
+  host/host_watch.cpp
+  host/machine.cpp
+  host/page_guard.cpp
+  host/signal_hook.cpp
+  host/surroundings.cpp
+  host/system_calls.cpp
+  host/trap_handlers.cpp
+  host/traps.cpp
+  host/unawaited_uses.cpp
+  host/use_recorder.cpp
+  host/verdicts.cpp
+  state/leaks.cpp
   state/process_state.cpp
   state/registry.cpp
   state/shared_memory.cpp

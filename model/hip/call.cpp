@@ -8,6 +8,7 @@
 #include <mutex>
 #include <utility>
 
+#include "model/hip/state/leaks.hpp"
 #include "model/runtime/locator.hpp"
 #include "model/spool/writer.hpp"
 #include "model/target/unsupported.hpp"
@@ -81,14 +82,17 @@ Error attempt(const std::function<void(ProcessState&)>& body) {
 }
 
 Error run_with_lock(const std::function<void(ProcessState&)>& body) {
+  context->host_watch.begin_call();
   const Error error = attempt(body);
   const Error of_work = attempt([](ProcessState& hip) { hip.queue.advance(); });
+  context->host_watch.end_call();
   context->save_new_results();
   return error != Error::success ? error : of_work;
 }
 
 Error run_locked(const char* name, const std::function<void(ProcessState&)>& body,
                  bool is_query = false) {
+  const traps::Pause pause;
   const std::lock_guard guard(lock);
   if (context == nullptr) context = new ProcessState;
   context->call = {name, std::exchange(next_call_is_per_thread, false),
@@ -116,6 +120,7 @@ Error run_locked(const char* name, const std::function<void(ProcessState&)>& bod
   if (is_in_call) return;
   run_hook([](ProcessState& hip) {
     hip.queue.wait_before_exit();
+    report_leaks(hip);
     hip.finish();
   });
 }
@@ -147,6 +152,7 @@ void run_hook(const std::function<void(ProcessState&)>& body) {
 }
 
 void run_in_background(const std::function<void()>& body) {
+  const traps::Pause pause;
   run_with_lock([&](ProcessState&) { body(); });
 }
 

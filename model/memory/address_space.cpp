@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "model/memory/heap.hpp"
+#include "model/memory/host_writes.hpp"
 #include "model/memory/memory_shadow.hpp"
 #include "model/memory/parts.hpp"
 
@@ -75,8 +76,11 @@ Place place_of(const Table& table, const Heap& heap, u64 address) {
     return {.data = reinterpret_cast<std::byte*>(address)};  // NOLINT(performance-no-int-to-ptr)
   const Allocation& allocation = entry->second.allocation;
   const u64 offset = address - allocation.address;
-  return {allocation.data + offset, entry->second.data.get(), &allocation, allocation.shadow,
-          offset};
+  // The pages of a mapping are not the storage's own.
+  const bool is_mapped =
+      allocation.parts != nullptr && allocation.parts->kind == Parts::Kind::mappings;
+  return {allocation.data + offset, is_mapped ? nullptr : entry->second.data.get(), &allocation,
+          allocation.shadow, offset};
 }
 
 }  // namespace
@@ -115,7 +119,9 @@ const Allocation& AddressSpace::allocate(MemoryKind kind, u64 size, std::string 
   Entry entry;
   entry.data = std::make_shared<Storage>(size, at_host_address(kind) ? kHostGuard : 0);
   if (kind == MemoryKind::device) entry.data->poison(size);
-  if (track_definedness_ && kind == MemoryKind::device)
+  const bool has_pattern =
+      track_definedness_ && kind == MemoryKind::managed && size <= kLargestPatterned;
+  if (has_pattern || (track_definedness_ && kind == MemoryKind::device))
     entry.shadow = std::make_shared<MemoryShadow>(size);
   const u64 address = at_host_address(kind) ? reinterpret_cast<u64>(entry.data->data())
                                             : place(kind == MemoryKind::code ? code_ : data_, size);
@@ -126,6 +132,20 @@ const Allocation& AddressSpace::allocate(MemoryKind kind, u64 size, std::string 
                       .data = entry.data->data(),
                       .shadow = entry.shadow.get(),
                       .writable = writable};
+  if (has_pattern) fill_with_pattern(entry.allocation);
+  return insert(std::move(entry));
+}
+
+const Allocation& AddressSpace::allocate_pages(u64 size, u64 alignment, std::string name) {
+  if (std::max(size, alignment) >= kDeviceEnd - kDeviceBegin) throw std::bad_alloc();
+  Entry entry;
+  entry.data = std::make_shared<Storage>(size, kAlignment, Storage::Use::sparse);
+  if (track_definedness_) entry.shadow = std::make_shared<MemoryShadow>(size, Storage::Use::sparse);
+  entry.allocation = {.address = place(data_, size, alignment),
+                      .size = size,
+                      .name = std::move(name),
+                      .data = entry.data->data(),
+                      .shadow = entry.shadow.get()};
   return insert(std::move(entry));
 }
 
@@ -329,9 +349,12 @@ void AddressSpace::copy(u64 destination, u64 source, u64 bytes) {
   if (bytes == 0) return;
   const Place to = place_of(live_, *heap_, destination);
   const Place from = place_of(live_, *heap_, source);
+  const bool keeps_shadow = to.shadow != nullptr && !to.allocation->is_on_host();
+  if (keeps_shadow && from.shadow != nullptr)
+    notice_host_writes(*from.allocation, from.offset, bytes);
   if (to.storage != from.storage) to.will_write(bytes);
   std::memmove(to.data, from.data, bytes);
-  if (to.shadow == nullptr || from.is_plain(bytes)) return to.define(bytes);
+  if (!keeps_shadow || from.is_plain(bytes)) return to.define(bytes);
   // A copy of an output is an output too.
   to.shadow->note_store(from.shadow->writer());
   to.shadow->copy(to.offset, *from.shadow, from.offset, bytes, [&](u64 offset) {

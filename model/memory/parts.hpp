@@ -16,9 +16,9 @@ struct Part {
   bool is_released = false;  // it is kept until its addresses are used again
 
   // Of a mapping.
-  const Allocation* backing = nullptr;  // null once it is released
-  u64 backing_offset = 0;
   u64 readers = 0, writers = 0;  // a bit for each GPU
+  // If it has had another mapping at the same time. Checkers then see accesses as its own.
+  const Allocation* backing = nullptr;
 
   [[nodiscard]] u64 end() const { return address + size; }
   [[nodiscard]] bool holds(u64 first, u64 bytes) const {
@@ -67,6 +67,7 @@ class Parts {
   }
 
   const Kind kind;
+  bool has_aliases = false;  // a part may have a backing
   // Work up to this number was still to be done when the parts last changed, and is not checked.
   u64 unchecked_work = 0;
 

@@ -8,6 +8,7 @@ wavecheck_library(runtime
     grid_barrier.cpp
     hidden_arguments.cpp
     host_protection.cpp
+    host_sanitizer.cpp
     hostcall.cpp
     libraries.cpp
     limits.cpp

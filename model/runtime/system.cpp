@@ -5,6 +5,7 @@
 
 #include "model/check/checkers.hpp"
 #include "model/memory/parts.hpp"
+#include "model/runtime/host_sanitizer.hpp"
 #include "model/runtime/part_names.hpp"
 
 namespace wavecheck::runtime {
@@ -60,7 +61,18 @@ std::vector<wave::Observer*> System::observers_of(const Device::Options& options
 }
 
 void System::announce(const wave::HostAccess& access) const {
-  for (wave::Observer* observer : observers) observer->host_access(access);
+  const auto tell = [&](u64 address, u64 bytes) {
+    for (wave::Observer* observer : observers)
+      observer->host_access({access.kind, address, bytes, access.call});
+  };
+  const Allocation* allocation = memory.find(access.address);
+  if (allocation == nullptr || allocation->parts == nullptr || !allocation->parts->has_aliases)
+    return tell(access.address, access.bytes);
+  allocation->parts->for_each_in(
+      access.address, access.bytes, [&](const memory::Part& mapping, u64 first, u64 bytes) {
+        const u64 start = mapping.backing != nullptr ? mapping.backing->address : mapping.address;
+        tell(start + (first - mapping.address), bytes);
+      });
 }
 
 void System::announce_stray(const wave::HostAccess& access,
@@ -76,7 +88,7 @@ bool System::admits(const wave::HostAccess& access) const {
       (parts == nullptr || order.current()->work.number <= parts->unchecked_work ||
        parts->admit(access.address, access.bytes));
   if (!may) announce_stray(access);
-  return may;
+  return may && host_sanitizer_admits(checking.sink, access);
 }
 
 void System::finish_current_work() {

@@ -12,9 +12,11 @@ set(kinds_that_show
   global-race
   hang
   hazard
+  host-race
   inactive-lane
   invalid-float
   lds-race
+  leak
   misaligned
   missing-wait
   nondeterministic
@@ -30,6 +32,9 @@ function(add_case source archs expectation)
   cmake_path(GET source STEM stem)
   set(name case_${stem}_${expectation})
   wavecheck_hip_program(${name} SOURCES ${source} ARCHS ${archs} FLAGS -g ${ARGN})
+  if(-fsanitize=address IN_LIST ARGN)
+    target_link_options(${name} PRIVATE -fsanitize=address)
+  endif()
   add_test(NAME "cases: ${stem} is ${expectation}"
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/expect
       $<TARGET_FILE:wavecheck> $<TARGET_FILE:${name}> ${source} ${expectation} ${archs})
@@ -49,6 +54,11 @@ foreach(source IN LISTS sources)
     list(APPEND flags ${WAVECHECK_BOUNDS_CHECKS_FLAGS})
   endif()
   list(REMOVE_ITEM flags --exact-code)
+  # The program's own sanitizer needs the same compiler's runtime, and no other sanitizer.
+  if(-fsanitize=address IN_LIST flags AND
+      (WAVECHECK_SANITIZE OR NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang))
+    continue()
+  endif()
   file(STRINGS ${source} faults REGEX "// fault")
   string(REGEX REPLACE ".*/([^/]+)/[^/]+$" "\\1" kind ${source})
   add_case(${source} "${archs}" clean ${flags} -DFIXED)

@@ -23,6 +23,12 @@ const runtime::Allocation* pool_at(ProcessState& hip, Address address) {
   return pool->parts == nullptr || pool->parts->kind == Parts::Kind::blocks ? pool : nullptr;
 }
 
+// Work that has been submitted was meant for the blocks as they were.
+void excuse_unfinished_work(ProcessState& hip, Parts& blocks) {
+  if (hip.queue.graph().scheduler().has_unfinished_jobs())
+    blocks.unchecked_work = hip.device().system().order.latest_number();
+}
+
 // The program's last error stays as it is.
 void annotate(const char* name, const std::function<void(ProcessState&)>& body) {
   const ThreadErrors errors = thread_errors();
@@ -45,6 +51,7 @@ WAVECHECK_HIP_API void wavecheckCarve(Address address, size_t bytes, const char*
                       pool->name, finding::bytes_text(pool->size))};
     if (pool->parts == nullptr)
       system.memory.divide(pool->address, std::make_shared<Parts>(Parts::Kind::blocks));
+    excuse_unfinished_work(hip, *pool->parts);
     pool->parts->add({address, bytes,
                       name != nullptr && *name != '\0'
                           ? finding::printable({name, strnlen(name, kLongestName)})
@@ -55,7 +62,9 @@ WAVECHECK_HIP_API void wavecheckCarve(Address address, size_t bytes, const char*
 WAVECHECK_HIP_API void wavecheckRelease(Address address, size_t, const char*) {
   annotate("wavecheck_release", [&](ProcessState& hip) {
     const runtime::Allocation* pool = pool_at(hip, address);
-    if (pool == nullptr || pool->parts == nullptr || pool->parts->release(address)) return;
+    if (pool == nullptr || pool->parts == nullptr) return;
+    excuse_unfinished_work(hip, *pool->parts);
+    if (pool->parts->release(address)) return;
     // A block that a later one has replaced is no longer known, so only this is surely wrong.
     if (const memory::Part* block = pool->parts->find(address);
         block != nullptr && block->address == address)

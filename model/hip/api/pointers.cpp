@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "model/hip/call.hpp"
+#include "model/memory/mappings.hpp"
 
 namespace wavecheck::hip {
 namespace {
@@ -30,11 +31,20 @@ enum class PointerAttribute : int {
   last = 17,
 };
 
-const runtime::Allocation& allocation_at(ProcessState& hip, Address address,
-                                         Answer otherwise = Answer::foreign_pointer) {
+// As the program sees it: of reserved addresses, each mapping is an allocation.
+runtime::Allocation allocation_at(ProcessState& hip, Address address,
+                                  Answer otherwise = Answer::foreign_pointer) {
   const runtime::Allocation* allocation = hip.device().find(address);
   probe(allocation != nullptr, otherwise);
-  return *allocation;
+  const VirtualMemory& all = hip.virtual_memory;
+  if (!all.reservations.contains(allocation->address)) return *allocation;
+  const memory::Part* mapping = allocation->parts->find_live(address);
+  probe(mapping != nullptr, otherwise);
+  runtime::Allocation mapped =
+      all.physical.at(all.mappings.at(mapping->address)).backing->allocation();
+  mapped.address = mapping->address;
+  mapped.size = mapping->size;
+  return mapped;
 }
 
 MemoryType type_of(const ProcessState& hip, const runtime::Allocation& allocation) {
@@ -58,7 +68,7 @@ Buffer buffer_of(const ProcessState& hip, const runtime::Allocation& allocation)
 }
 
 PointerAttributes attributes_of(ProcessState& hip, Address address) {
-  const runtime::Allocation& allocation = allocation_at(hip, address);
+  const runtime::Allocation allocation = allocation_at(hip, address);
   const MemoryType type = type_of(hip, allocation);
   const u32 device = allocation.device != runtime::Allocation::kOfHost
                          ? allocation.device
@@ -75,7 +85,7 @@ PointerAttributes attributes_of(ProcessState& hip, Address address) {
 void give_attribute(ProcessState& hip, void* result, PointerAttribute attribute, Address address) {
   require_pointers(result);
   const auto give = [&](auto value) { std::memcpy(result, &value, sizeof value); };
-  const runtime::Allocation& allocation = allocation_at(hip, address);
+  const runtime::Allocation allocation = allocation_at(hip, address);
   const PointerAttributes attributes = attributes_of(hip, address);
   switch (attribute) {
     using enum PointerAttribute;
@@ -151,7 +161,7 @@ WAVECHECK_HIP_API Error hipPointerSetAttribute(const int* value, PointerAttribut
 
 WAVECHECK_HIP_API Error hipMemGetAddressRange(Address* start, size_t* bytes, Address address) {
   return call(__func__, [&](ProcessState& hip) {
-    const runtime::Allocation& allocation = allocation_at(hip, address, Answer::foreign_range);
+    const runtime::Allocation allocation = allocation_at(hip, address, Answer::foreign_range);
     store_if_wanted(start, allocation.address);
     store_if_wanted(bytes, allocation.size);
   });

@@ -147,6 +147,7 @@ int attribute_of(ProcessState& hip, int ordinal, int attribute) {
     case 85: return device.unified_addressing;
     case 87: return device.wave_size;
     case 88: return device.memory_pools;
+    case 89: return 1;  // virtual memory
     case 90: return device.host_register;
     case 10000: return device.counter_khz;
     case 10013:            // hipStreamWaitValue

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "model/hip/call.hpp"
+#include "model/hip/state/leaks.hpp"
 #include "model/hip/state/target_choice.hpp"
 #include "model/isa/image.hpp"
 #include "model/runtime/system.hpp"
@@ -41,12 +42,16 @@ runtime::Device& ProcessState::device(std::span<const std::byte> image) {
   const Target& target = choose_target(recorder_->settings(), target_ids);
   runtime::Device::Options options = recorder_->device_options();
   options.features = features_ = choose_features(target, target_ids);
+  options.own_checker = [this](const check::CheckerSetup& setup) {
+    return host_watch.make_checker(setup);
+  };
   runtime::Device& first =
       *devices_.emplace_back(std::make_unique<runtime::Device>(target, std::move(options)));
   while (devices_.size() < device_count())
     devices_.push_back(std::make_unique<runtime::Device>(first.system()));
   recorder_->note_target(target);
   registry.attach(first);
+  host_watch.watch_for_crashes();
   watchdog.start(*recorder_, first);
   return *devices_[call.device];
 }
@@ -168,7 +173,13 @@ std::string ProcessState::next_buffer_name() const {
 Address ProcessState::new_buffer(runtime::MemoryKind kind, size_t bytes, u32 flags) {
   if (bytes == 0) return 0;
   const Address address = device().allocate(kind, bytes, next_buffer_name());
-  buffers[address] = {.kind = kind, .flags = flags, .id = count_buffer(), .device = call.device};
+  buffers[address] = {.kind = kind,
+                      .flags = flags,
+                      .id = count_buffer(),
+                      .device = call.device,
+                      .allocated_at = place_of_allocation(*this)};
+  // Test frameworks put their own handlers in front, for each test.
+  if (kind == runtime::MemoryKind::device) host_watch.watch_for_crashes();
   return address;
 }
 

@@ -8,9 +8,11 @@
 #include <unordered_set>
 
 #include "model/hip/abi.hpp"
+#include "model/hip/host/host_watch.hpp"
 #include "model/hip/state/pool.hpp"
 #include "model/hip/state/registry.hpp"
 #include "model/hip/state/shared_memory.hpp"
+#include "model/hip/state/virtual_memory.hpp"
 #include "model/hip/state/watchdog.hpp"
 #include "model/hip/work/graph.hpp"
 #include "model/hip/work/queue.hpp"
@@ -35,7 +37,8 @@ struct Buffer {
   u64 id = 0;
   PoolHandle pool = PoolHandle::none;
   bool synchronous_copies = false;
-  u32 device = 0;  // that was current, even if the memory is the host's
+  u32 device = 0;                 // that was current, even if the memory is the host's
+  std::vector<u64> allocated_at;  // as place_of_allocation gives it
 };
 
 // What the program can set for a device, and read back.
@@ -122,6 +125,8 @@ class ProcessState {
   Streams streams{*this};
   Graphs graphs{*this};
   SharedMemory shared_memory;
+  VirtualMemory virtual_memory;
+  HostWatch host_watch{*this};
   std::unordered_map<PoolHandle, Pool> pools;  // a default one from its first use
   std::unordered_map<EventHandle, Event> events;
   struct LoadedModule {

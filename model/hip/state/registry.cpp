@@ -47,8 +47,8 @@ void Registry::add_symbol(Binary& binary, Address host_address, const char* name
 // The storage is the host's, because the device is not made before the program uses it.
 void* Registry::add_managed_variable(Binary& binary, const char* name, const void* initial_value,
                                      size_t bytes, size_t alignment) {
-  // The padding keeps a small overrun out of the next variable.
-  alignment = std::max<size_t>(alignment, 256);
+  // Pages of its own keep an overrun out of the next variable, and can be closed to the host.
+  alignment = std::max<size_t>(alignment, 4096);
   void* storage = std::aligned_alloc(alignment, (bytes / alignment + 2) * alignment);
   if (storage == nullptr) throw std::bad_alloc();
   std::memcpy(storage, initial_value, bytes);

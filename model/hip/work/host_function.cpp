@@ -70,6 +70,7 @@ class HostFunctionTask : public runtime::Task {
       // Through the function, the whole program may learn that the work before it is done.
       check::WorkOrder& order = hip_.device().system().order;
       order.host_waits_for(*order.current());
+      hip_.host_watch.let_program_run();
       progress_ = std::make_shared<Progress>();
       std::thread([host = host_, progress = progress_] { run(host, *progress); }).detach();
       turn.unlocked([&] { attend(*progress_); });

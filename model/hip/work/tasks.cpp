@@ -8,6 +8,7 @@
 
 #include "model/hip/state/process_state.hpp"
 #include "model/hip/work/host_function.hpp"
+#include "model/memory/parts.hpp"
 #include "model/runtime/work/running_launch.hpp"
 
 namespace wavecheck::hip {
@@ -123,6 +124,7 @@ class AwaitTask : public runtime::Task {
       throw std::invalid_argument("a stream waits for a value in memory that has been freed");
     const bool awaits_host =
         allocation->is_exported || !memory::is_device_address(awaited_.address);
+    hip_.host_watch.will_touch(awaited_.address, awaited_.bytes);
     if (!has_come(*allocation, awaited_)) return {State::waiting, true, awaits_host};
 
     if (awaits_host) system.order.hear_from_host();
@@ -148,6 +150,22 @@ class AwaitTask : public runtime::Task {
   AwaitValue awaited_;
 };
 
+// A graph's memory keeps its address for the next launch. Until then it is a pool's released block.
+void retire(memory::AddressSpace& memory, Address address) {
+  const runtime::Allocation* allocation = memory.starting_at(address);
+  if (allocation == nullptr) return;
+  memory::Parts& blocks =
+      memory.divide(address, std::make_shared<memory::Parts>(memory::Parts::Kind::blocks));
+  blocks.add({address, allocation->size, allocation->name});
+  blocks.release(address);
+}
+
+void revive(memory::AddressSpace& memory, Address address) {
+  if (const runtime::Allocation* allocation = memory.starting_at(address);
+      allocation != nullptr && allocation->parts != nullptr && !allocation->parts->has_live_parts())
+    allocation->parts->add({address, allocation->size, allocation->name});
+}
+
 // Work that never has to wait once its turn has come.
 class InstantTask : public runtime::Task {
  public:
@@ -168,9 +186,13 @@ class InstantTask : public runtime::Task {
       });
     } else if (const auto* acquire = std::get_if<Acquire>(&work_)) {
       device.begin_use(acquire->address, call_name_);
+      revive(device.system().memory, acquire->address);
     } else if (const auto* release = std::get_if<Release>(&work_)) {
       device.end_use(release->address);
-      if (!release->stays) device.discard(release->address);
+      if (release->stays)
+        retire(device.system().memory, release->address);
+      else
+        device.discard(release->address);
     }
     return {};
   }

@@ -40,6 +40,11 @@ std::stringstream file_of(u64 thread, const char* name) {
   return text;
 }
 
+bool is_own(u64 thread) {
+  std::string name;
+  return std::getline(file_of(thread, "comm"), name) && is_own_thread_name(name);
+}
+
 // A futex that is not private could be woken by another process. pthread_join uses such a one too,
 // and waits for it to differ from the id of a thread.
 bool sleeps_until_woken(u64 thread) {
@@ -60,9 +65,7 @@ std::optional<std::map<u64, std::string>> blocked_threads(std::span<const pid_t>
   std::error_code error;
   for (fs::directory_iterator entry(kThreads, error); entry != end(entry); entry.increment(error)) {
     const u64 thread = std::stoul(entry->path().filename());
-    if (std::ranges::count(except, static_cast<pid_t>(thread)) != 0 ||
-        file_of(thread, "comm").str() == wave::kOwnThreadName + std::string("\n"))
-      continue;
+    if (std::ranges::count(except, static_cast<pid_t>(thread)) != 0 || is_own(thread)) continue;
     if (sleeps_until_woken(thread)) {
       const std::string status = file_of(thread, "status").str();
       switches[thread] = status.substr(std::min(status.find("voluntary_ctxt"), status.size()));
@@ -85,6 +88,21 @@ std::thread start_own_thread(std::function<void()> body) {
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   pthread_setname_np(thread.native_handle(), wave::kOwnThreadName);
   return thread;
+}
+
+bool is_own_thread_name(std::string_view name) { return name == wave::kOwnThreadName; }
+
+std::vector<pid_t> own_threads() {
+  std::vector<pid_t> threads;
+  std::error_code error;
+  for (fs::directory_iterator entry(kThreads, error); entry != end(entry); entry.increment(error))
+    if (const u64 thread = std::stoul(entry->path().filename()); is_own(thread))
+      threads.push_back(static_cast<pid_t>(thread));
+  return threads;
+}
+
+bool is_asleep(pid_t thread) {
+  return !file_of(static_cast<u64>(thread), "syscall").str().starts_with("running");
 }
 
 bool may_be_waiting(pid_t thread) {

@@ -7,6 +7,7 @@
 #include "model/wave/access/declare.hpp"
 #include "model/wave/access/poll.hpp"
 #include "model/wave/access/tracking.hpp"
+#include "model/wave/state/access_on_host.hpp"
 #include "model/wave/state/wave_vectors.hpp"
 
 namespace wavecheck::wave {
@@ -270,11 +271,22 @@ const Step* report_located(Wave& wave, const Step* step) {
         own_offsets[lane] = offsets[lane] - lane * wave.scratch.lane_stride;
       offsets = own_offsets;
     }
-    report_access(wave, step,
-                  {group.space, kind, group.bytes, group.lanes, group.allocation, group.address,
-                   offsets, located.run != nullptr, in_scratch ? nullptr : group.data, stored,
-                   stored != nullptr && group.space == Space::global &&
-                       changes_nothing(wave, step, group, stored)});
+    Access access{group.space,
+                  kind,
+                  group.bytes,
+                  group.lanes,
+                  group.allocation,
+                  group.address,
+                  offsets,
+                  located.run != nullptr,
+                  in_scratch ? nullptr : group.data,
+                  stored};
+    if (group.space == Space::global) {
+      if (group.allocation->is_on_host()) [[unlikely]]
+        report_access_on_host(wave, step, access);
+      access.changes_nothing = stored != nullptr && changes_nothing(wave, step, group, stored);
+    }
+    report_access(wave, step, access);
   }
   return step + 1;
 }

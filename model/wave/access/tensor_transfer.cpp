@@ -6,6 +6,7 @@
 
 #include "model/wave/access/tracking.hpp"
 #include "model/wave/base/lanes.hpp"
+#include "model/wave/state/access_on_host.hpp"
 #include "model/wave/state/worker_state.hpp"
 
 namespace wavecheck::wave {
@@ -101,6 +102,8 @@ class Side {
     if (batch.lanes == 0) return;
     const Access access{space_,           kind_,      batch.bytes,  lane_bit(batch.lanes) - 1,
                         batch.allocation, batch.base, batch.offsets};
+    if (batch.allocation != nullptr && batch.allocation->is_on_host())
+      report_access_on_host(wave_, step_, access);
     report_access(wave_, step_, access);
     batch.lanes = 0;
   }

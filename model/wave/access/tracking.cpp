@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "model/memory/host_writes.hpp"
 #include "model/wave/state/chain.hpp"
 #include "model/wave/state/origins.hpp"
 #include "model/wave/state/worker_state.hpp"
@@ -300,6 +301,12 @@ bool ShadowView::host_can_see() const {
   return shadow_ == nullptr || (space_ == Space::global && allocation_->is_on_host());
 }
 
+bool ShadowView::notice_host_writes(u64 offset, u64 bytes) const {
+  if (shadow_ == nullptr || !host_can_see()) return false;
+  memory::notice_host_writes(*allocation_, start_ + offset, bytes);
+  return true;
+}
+
 Mark ShadowView::mark(u64 offset, u32 bytes) const {
   Mark mark{};
   if (shadow_ == nullptr || !shadow_->made_floats().any()) return mark;
@@ -340,6 +347,7 @@ void ShadowView::copy_from(ShadowView source, u64 bytes) const {
   const u64 end = source.start_ + bytes;
   if (from == nullptr || host_can_see()) define(0, bytes);
   if (from == nullptr) return;
+  source.notice_host_writes(0, bytes);
   if (!host_can_see()) {
     const auto name = [&](u64 at) { return source.origin(at - source.start_, 1); };
     shadow_->copy(start_, *from, source.start_, bytes, std::cref(name));

@@ -23,7 +23,10 @@ class ShadowView {
 
   // Of at most eight bytes.
   [[nodiscard]] u64 undefined_bits(u64 offset, u32 bytes) const {
-    return shadow_ != nullptr ? shadow_->undefined_bits(start_ + offset, bytes) : 0;
+    const u64 bits = shadow_ != nullptr ? shadow_->undefined_bits(start_ + offset, bytes) : 0;
+    return bits != 0 && notice_host_writes(offset, bytes)
+               ? shadow_->undefined_bits(start_ + offset, bytes)
+               : bits;
   }
   // Of those bits, which the step reads.
   memory::Origin origin(u64 offset, u64 undefined);
@@ -41,6 +44,8 @@ class ShadowView {
 
  private:
   [[nodiscard]] bool host_can_see() const;
+  // False unless this is memory that the host may have written unseen.
+  bool notice_host_writes(u64 offset, u64 bytes) const;
 
   Wave& wave_;
   const Step* step_;

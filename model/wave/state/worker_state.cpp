@@ -4,6 +4,9 @@
 #include <utility>
 
 #include "model/memory/heap.hpp"
+#include "model/memory/parts.hpp"
+#include "model/wave/base/lanes.hpp"
+#include "model/wave/state/access_on_host.hpp"
 #include "model/wave/state/program.hpp"
 
 namespace wavecheck::wave {
@@ -66,14 +69,60 @@ void report_stray(const Wave& wave, const Step* step, const StrayAccess& access)
       [&](Observer& observer) { observer.stray_access(site_of(wave, step), access); });
 }
 
+namespace {
+
+void tell_followers(const Wave& wave, const Site& site, const Access& access, bool Note::* wants) {
+  for (const auto& [observer, note] : site.operation.listeners)
+    if ((*note).*wants) wave.worker->followers[observer]->access(site, *note, access);
+}
+
+// Where a backing has several mappings, accesses to them are reported as its own, so that they
+// meet. A lane that runs out of such a mapping is left out.
+void tell_followers_by_backing(const Wave& wave, const Site& site, const Access& access) {
+  const memory::Parts& mappings = *access.allocation->parts;
+  Access rest = access;
+  for (LaneMask left = access.lanes; left != 0;) {
+    const u32 first = first_lane(left);
+    left &= left - 1;
+    const memory::Part* mapping = mappings.find(access.base + access.offsets[first]);
+    if (mapping == nullptr || mapping->backing == nullptr) continue;
+
+    const u64 start = std::max(access.base, mapping->address);
+    std::array<u32, kMaxLanes> offsets{};
+    Access own = access;
+    own.allocation = mapping->backing;
+    own.base = mapping->backing->address + (start - mapping->address);
+    own.data = mapping->backing->data + (start - mapping->address);
+    own.offsets = offsets;
+    own.contiguous = false;
+    own.lanes = 0;
+    for_each_lane(left | lane_bit(first), [&](u32 lane) {
+      const u64 address = access.base + access.offsets[lane];
+      if (!mapping->holds(address, 1)) return;
+      rest.lanes &= ~lane_bit(lane);
+      if (mapping->holds(address, access.bytes)) own.lanes |= lane_bit(lane);
+      offsets[lane] = static_cast<u32>(address - start);
+    });
+    left &= rest.lanes;
+    if (own.lanes != 0) tell_followers(wave, site, own, &Note::accesses);
+  }
+  rest.contiguous &= rest.lanes == access.lanes;
+  if (rest.lanes != 0) tell_followers(wave, site, rest, &Note::accesses);
+}
+
+}  // namespace
+
 void report_access(const Wave& wave, const Step* step, const Access& access) {
   const Site site = site_of(wave, step);
-  const bool has_parts = access.allocation != nullptr && access.allocation->parts != nullptr;
-  const bool is_on_host = access.allocation != nullptr && access.allocation->is_on_host();
-  for (const auto& [observer, note] : site.operation.listeners)
-    if (note->accesses || (has_parts && note->accesses_to_parts) ||
-        (is_on_host && note->accesses_on_host))
-      wave.worker->followers[observer]->access(site, *note, access);
+  if (access.allocation != nullptr && access.allocation->parts != nullptr) [[unlikely]] {
+    tell_followers(wave, site, access, &Note::accesses_to_parts);
+    if (access.allocation->parts->has_aliases) return tell_followers_by_backing(wave, site, access);
+  }
+  tell_followers(wave, site, access, &Note::accesses);
+}
+
+void report_access_on_host(const Wave& wave, const Step* step, const Access& access) {
+  tell_followers(wave, site_of(wave, step), access, &Note::accesses_on_host);
 }
 
 void report_dropped(const Wave& wave, const Step* step, const DroppedAccess& access) {

@@ -1,4 +1,5 @@
 // arch: gfx942
+// flags: --exact-code
 // says: at offset 256 of table, which has 256 bytes; it reaches into other
 // A kernel writes one element past a __device__ array, into the next variable.
 #include <hip/hip_runtime.h>

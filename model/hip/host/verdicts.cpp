@@ -1,0 +1,175 @@
+// The part of the HostWatch that judges the host's accesses, and reports them.
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <gnu/libc-version.h>
+
+#include <bit>
+
+#include "model/check/common/access.hpp"
+#include "model/finding/text.hpp"
+#include "model/hip/call.hpp"
+#include "model/hip/host/host_watch.hpp"
+
+namespace wavecheck::hip {
+namespace {
+
+using finding::with_commas;
+using traps::HostAccess;
+using traps::OldBytes;
+using wave::AccessKind;
+
+bool is_in_c_library(u64 instruction) {
+  dl_find_object own{}, library{};
+  return _dl_find_object(std::bit_cast<void*>(instruction), &own) == 0 &&
+         _dl_find_object(const_cast<char*>(gnu_get_libc_version()), &library) == 0 &&
+         own.dlfo_link_map == library.dlfo_link_map;
+}
+
+std::string advice_on(const Target& target, const Use& use) {
+  std::string advice =
+      "hipStreamSynchronize on its stream, or hipDeviceSynchronize, would order them";
+  if (use.flag == Flag::maybe && use.call.empty() &&
+      target.cache_control == CacheControl::bypass_bits)
+    advice += fmt::format(
+        " (on {} an atomic of system scope is the same instruction: if both accesses are such "
+        "atomics, this is no fault)",
+        target.name);
+  return advice;
+}
+
+}  // namespace
+
+bool HostWatch::conflicts(const HostAccess& access) const {
+  constexpr u64 kWidestLoad = 64;
+  const auto conflict = uses_.find(access.address, access.bytes, access.writes);
+  if (!conflict || access.writes || access.is_system_call ||
+      conflict->touch->use->flag != Flag::no || !is_in_c_library(access.instruction))
+    return conflict.has_value();
+  // strlen and its kin load whole vectors, which may begin before the bytes that they are after.
+  const memory::Allocation& allocation = *setup_->memory.find(access.address);
+  const u64 end = std::min({access.address + kWidestLoad, page_of(access.address) + kPageSize,
+                            allocation.address + allocation.size});
+  return uses_.find(end - 1, 1, false).has_value();
+}
+
+OldBytes HostWatch::settle(const HostAccess& access, std::vector<u64> path) {
+  OldBytes old;
+  run_hook([&](ProcessState&) {
+    const bool is_explained = uses_.find(access.address, access.bytes, access.writes).has_value();
+    // An instruction comes back if it conflicts with more, but a system call has been made.
+    do {
+      old = judge(access, path);
+    } while (access.is_system_call && uses_.find(access.address, access.bytes, access.writes));
+    // It lies past the end of the allocation, and would trap for ever.
+    if (!is_explained) uses_.forget(access.address, 1);
+  });
+  return old;
+}
+
+OldBytes HostWatch::judge(const HostAccess& access, const std::vector<u64>& path) {
+  const auto conflict = uses_.find(access.address, access.bytes, access.writes);
+  if (!conflict) return {};
+  const std::shared_ptr<Use> use = conflict->touch->use;
+  HostAccess first = access;
+  first.address = conflict->address;
+  if (use->flag == Flag::yes || (use->flag == Flag::maybe && access.is_atomic)) {
+    host_has_read_flag(*use);
+  } else if (use->polls && access.writes) {
+    uses_.forget(use);
+  } else if (use->flag == Flag::maybe && !access.writes && !access.is_system_call) {
+    return test_for_polling(*conflict->touch, first, path);
+  } else {
+    report(use, first, path);
+  }
+  return {};
+}
+
+void HostWatch::host_has_read_flag(const Use& use) {
+  suspicion_.reset();
+  setup_->order->host_waits_for(*use.mark);
+}
+
+OldBytes HostWatch::test_for_polling(const Touch& touch, const HostAccess& access,
+                                     const std::vector<u64>& path) {
+  constexpr int kReadsOfPoll = 3;
+  constexpr std::size_t kMostFlags = 1024;
+  const std::shared_ptr<Use> use = touch.use;
+  const u64 offset = access.address % kPageSize;
+  OldBytes old;
+  for (u64 i = 0; i < old.bytes.size() && offset + i < kPageSize; ++i) {
+    if (!touch.bytes().has(offset + i)) break;
+    old.bytes[i] = (*touch.before)[offset + i];
+    if (old.bytes[i] != *std::bit_cast<const std::byte*>(access.address + i))
+      old.mask |= static_cast<u8>(1U << i);
+  }
+  // If the word has not changed, a poll cannot be told from a single read.
+  const bool is_in_doubt = old.mask == 0 && !suspicion_;
+  if (!suspicion_) suspicion_ = {use, access, path};
+  if (is_in_doubt || ++suspicion_->reads[{access.instruction, access.address}] == kReadsOfPoll) {
+    host_has_read_flag(*use);
+    return {};
+  }
+  if (suspicion_->reads.size() > kMostFlags) {
+    conclude_suspicion();
+    return {};
+  }
+  old.mask |= 1;  // so that the instruction is stepped over, even if it sees no difference
+  return old;
+}
+
+void HostWatch::report_suspicion() {
+  run_hook([&](ProcessState&) { conclude_suspicion(); });
+}
+
+void HostWatch::conclude_suspicion() {
+  if (const std::optional<Suspicion> suspicion = std::exchange(suspicion_, std::nullopt))
+    report(suspicion->use, suspicion->access, suspicion->path);
+}
+
+// An empty path says that the access was not seen, but has changed the bytes.
+void HostWatch::report(const std::shared_ptr<Use>& use, const HostAccess& access,
+                       const std::vector<u64>& path) {
+  uses_.forget(use);
+  const memory::Allocation* allocation = setup_->memory.find(access.address);
+  if (allocation == nullptr) return;
+  const auto typed = [&](AccessKind kind) {
+    return check::access_at(kind, wave::Space::global, allocation, access.address, 0);
+  };
+  const std::string work = use->call.empty() ? "a kernel" : use->call;
+  const std::string message = fmt::format(
+      "the host's {} at offset {} of {}{} races with {} by {} that it has not waited for",
+      access.writes ? "write" : "read", with_commas(access.address - allocation->address),
+      allocation->name, path.empty() ? ", some time before this call," : "",
+      use->writes() ? "a write" : "a read", work);
+  const check::Sink::Remark other{
+      .path = use->path,
+      .message = fmt::format("{} here by {}; {}", use->writes() ? "written" : "read", work,
+                             advice_on(setup_->target, *use)),
+      .access = typed(use->kind),
+      .kernel_entry = use->kernel_entry,
+      .call = use->call};
+  setup_->sink.report_host(finding::Kind::host_race, "",
+                           {.message = message,
+                            .remarks = {other},
+                            .access = typed(access.writes ? AccessKind::write : AccessKind::read),
+                            .earlier_path = path});
+}
+
+void HostWatch::crashes_on_device_address(u64 address, std::vector<u64> path) {
+  run_hook([&](ProcessState& hip) {
+    const auto [allocation, is_freed] = setup_->memory.nearest(address);
+    if (allocation == nullptr) return;
+    const auto offset = static_cast<i64>(address - allocation->address);
+    setup_->sink.report_host(
+        finding::Kind::out_of_bounds, "",
+        {.message =
+             fmt::format("the host accesses offset {}{} of {}, which {} device memory; it "
+                         "can reach that only by a copy",
+                         offset < 0 ? "-" : "", with_commas(static_cast<u64>(std::abs(offset))),
+                         allocation->name, is_freed ? "was" : "is"),
+         .earlier_path = path});
+    hip.finish();
+  });
+}
+
+}  // namespace wavecheck::hip
