@@ -96,6 +96,10 @@ def test_the_old_names_of_tensor_types():
     assert isinstance(made, torch.cuda.LongTensor) and not isinstance(made, torch.cuda.IntTensor)
     assert torch.cuda.FloatTensor(2, 3).shape == (2, 3)
     assert torch.ones(2).type(torch.cuda.HalfTensor).type() == "torch.cuda.HalfTensor"
+    torch.set_default_tensor_type("torch.cuda.DoubleTensor")
+    made = torch.ones(1)
+    torch.set_default_tensor_type(torch.FloatTensor)
+    assert (made.type(), torch.ones(1).type()) == ("torch.cuda.DoubleTensor", "torch.FloatTensor")
 
 
 def test_copies_and_files():

@@ -1,5 +1,6 @@
 """`torch.cuda.FloatTensor` and its kin, which a CPU build has but refuses to call."""
 
+import functools
 from typing import Any
 
 import torch
@@ -18,7 +19,15 @@ class _TensorType(type):
         return isinstance(value, torch.Tensor) and value.is_cuda and value.dtype == cls.dtype
 
 
+def _set_default_tensor_type(kind: Any) -> None:
+    if isinstance(kind, str):
+        kind = functools.reduce(getattr, kind.split(".")[1:], torch)
+    torch.set_default_dtype(kind.dtype)
+    torch.set_default_device("cuda" if kind.is_cuda else None)
+
+
 def install() -> None:
+    torch.set_default_tensor_type = _set_default_tensor_type
     for name in (f"{kind}Tensor" for kind in _KINDS):
         # `Tensor.type` reads the full name.
         kind = _TensorType(f"torch.cuda.{name}", (), {"dtype": getattr(torch, name).dtype})
