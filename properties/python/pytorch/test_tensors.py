@@ -262,6 +262,31 @@ def test_an_empty_tensor_holds_no_likely_result(dtype, size):
     assert tensor[1].item() == 0 and torch.empty_like(tensor)[1].item() != 0
 
 
+@triton.jit
+def argmax_of_softmax(x, y, rows):
+    row, column = tl.arange(0, 32), tl.arange(0, 32)
+    mask = (row < rows)[:, None] & (column < 4)
+    scores = tl.load(x + row[:, None] * 4 + column, mask, -float("inf"))
+    shares = tl.exp(scores - tl.max(scores, 1)[:, None])  # NaNs in the rows that are masked
+    tl.store(y + row, tl.argmax(shares, 1), row < rows)
+
+
+@triton.jit
+def count(places, totals, size):
+    mask = tl.arange(0, 256) < size
+    tl.atomic_add(totals + tl.load(places + tl.arange(0, 256), mask), 1, mask)
+
+
+@pytest.mark.filterwarnings("error")
+def test_what_the_compiler_does_between_lanes_is_no_finding():
+    x, y = torch.eye(4, device="cuda").flip(1), gpu(torch.empty, 4).int()
+    argmax_of_softmax[(1,)](x, y, 3)
+    assert y[:3].tolist() == [3, 2, 1]
+    totals = gpu(torch.zeros, 4).int()
+    count[(1,)](torch.tensor([1, 1, 3, 1, 0], device="cuda"), totals, 5)
+    assert totals.tolist() == [1, 3, 0, 1]
+
+
 def test_a_graph_does_nothing_until_it_is_replayed():
     x, total, graph = gpu(torch.ones, 8), gpu(torch.zeros, 8), torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):

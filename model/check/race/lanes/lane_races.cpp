@@ -27,6 +27,7 @@ bool changes_memory(const wave::Access& store, u32 lane) {
 }  // namespace
 
 void LaneRaces::begin(u64 entry, u32 waves, bool has_one_cache) {
+  if (entry != entry_) is_tritons_.reset();
   entry_ = entry;
   has_one_cache_ = has_one_cache;
   in_lds_.clear();
@@ -85,11 +86,19 @@ bool LaneRaces::is_update(const wave::Site& site, const wave::Access& store, u32
                              });
 }
 
+// Triton's compiler lays out LDS, and lanes that share a place there hold copies of one element.
+// Those may differ in rounding or in a NaN, but any of them will do.
+bool LaneRaces::is_tritons(const wave::Site& site) {
+  if (!is_tritons_) is_tritons_ = setup_.sink.location_of(site.path()).source.file.ends_with(".py");
+  return *is_tritons_;
+}
+
 LaneMask LaneRaces::begin_store(const wave::Site& site, Style style, const wave::Access& access) {
   on_earlier_ = disputes_of(access).lanes_of(access);
   in_dispute_ = 0;
   if (access.stored != nullptr && style.declared == Scope::wave) {
     for (const Overlap& overlap : overlaps_.find(access)) {
+      if (access.space == wave::Space::lds && is_tritons(site)) break;
       const u32 lane = overlap.first_lane;
       const Cause cause = overlap.values_differ ? Cause::different_values
                           : is_update(site, access, lane) && changes_memory(access, lane)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "model/check/race/lanes/global_disputes.hpp"
@@ -50,6 +51,7 @@ class LaneRaces {
   void remember_load(const wave::Site& site, const wave::Access& access);
   void check_read(const wave::Site& site, const AccessNote& note, const wave::Access& access);
   bool is_update(const wave::Site& site, const wave::Access& store, u32 lane);
+  bool is_tritons(const wave::Site& site);
   void add_dispute(const wave::Site& site, const wave::Access& store, const Overlap& overlap,
                    Dispute::Cause cause);
 
@@ -60,6 +62,7 @@ class LaneRaces {
   Disputes in_lds_;
   OverlapFinder overlaps_;
   u64 entry_ = 0;
+  std::optional<bool> is_tritons_;  // of the kernel at `entry_`, once that has been asked
   bool has_one_cache_ = false;
   std::vector<Wave> waves_;
   // Of the current store.
