@@ -263,12 +263,12 @@ def test_an_empty_tensor_holds_no_likely_result(dtype, size):
 
 
 @triton.jit
-def argmax_of_softmax(x, y, rows):
-    row, column = tl.arange(0, 32), tl.arange(0, 32)
-    mask = (row < rows)[:, None] & (column < 4)
-    scores = tl.load(x + row[:, None] * 4 + column, mask, -float("inf"))
-    shares = tl.exp(scores - tl.max(scores, 1)[:, None])  # NaNs in the rows that are masked
-    tl.store(y + row, tl.argmax(shares, 1), row < rows)
+def weigh_pairs(x, weights, y):
+    """Each lane of a pair fuses its own product into the sum, so the two round differently."""
+    part, row, column = tl.arange(0, 2)[:, None, None], tl.arange(0, 32)[:, None], tl.arange(0, 64)
+    values = tl.load(x + row * 32 + part * 16 + column, column < 16, 0)
+    terms = values * tl.load(weights + row * 2 + part)
+    tl.store(y + row * 16 + column, tl.sum(terms, 0), column < 16)
 
 
 @triton.jit
@@ -279,9 +279,9 @@ def count(places, totals, size):
 
 @pytest.mark.filterwarnings("error")
 def test_what_the_compiler_does_between_lanes_is_no_finding():
-    x, y = torch.eye(4, device="cuda").flip(1), gpu(torch.empty, 4).int()
-    argmax_of_softmax[(1,)](x, y, 3)
-    assert y[:3].tolist() == [3, 2, 1]
+    x, weights, y = gpu(torch.rand, 32, 2, 16), gpu(torch.rand, 32, 2, 1), gpu(torch.empty, 32, 16)
+    weigh_pairs[(1,)](x, weights, y, num_warps=2)
+    torch.testing.assert_close(y, (x * weights).sum(1))
     totals = gpu(torch.zeros, 4).int()
     count[(1,)](torch.tensor([1, 1, 3, 1, 0], device="cuda"), totals, 5)
     assert totals.tolist() == [1, 3, 0, 1]
