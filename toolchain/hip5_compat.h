@@ -42,13 +42,15 @@ WAVECHECK_COORDINATES(gridDim, __ockl_get_num_groups)
 
 #if HIP_VERSION_MAJOR == 5 && HIP_VERSION_MINOR <= 5
 // __syncthreads and __threadfence call this. It lives in hip.bc, which clang 22 does not link.
+// It is not nodebug: with two such callers, clang 22 would then make invalid debug information.
 #define WAVECHECK_FENCE(order)                                                     \
   (scope == __memory_scope_work_group ? __builtin_amdgcn_fence(order, "workgroup") \
    : scope == __memory_scope_device   ? __builtin_amdgcn_fence(order, "agent")     \
                                       : __builtin_amdgcn_fence(order, ""))
-extern "C" WAVECHECK_INLINE void __atomic_work_item_fence(__cl_mem_fence_flags,
-                                                          __memory_order order,
-                                                          __memory_scope scope) {
+extern "C" __device__
+    __attribute__((always_inline)) inline void __atomic_work_item_fence(__cl_mem_fence_flags,
+                                                                        __memory_order order,
+                                                                        __memory_scope scope) {
   if (order == __memory_order_acquire) {
     WAVECHECK_FENCE(__ATOMIC_ACQUIRE);
   } else if (order == __memory_order_release) {

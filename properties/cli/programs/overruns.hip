@@ -19,6 +19,7 @@ __global__ void act(Deed deed, unsigned one, int* out) {
   if (deed == assertion) assert(first[t * one] < 0);                     // assertion
   if (deed == trap && first[t / one] > 0) __builtin_trap();              // trap
   if (deed == macro) REQUIRE(second[t * one] < 0);                       // macro
+  __threadfence();  // beside __syncthreads, this must not cost the source its checks
 }
 
 int main(int, char** argv) {
