@@ -166,6 +166,8 @@ const Allocation* AddressSpace::allocate_at(u64 address, MemoryKind kind, u64 si
                       .data = entry.data->data(),
                       .shadow = entry.shadow.get(),
                       .writable = writable};
+  // So that nothing comes to lie where a saved launch had a freed buffer, or a gap.
+  if (address >= data_.begin) data_.cursor = std::max(data_.cursor, address + size);
   return &insert(std::move(entry));
 }
 

@@ -52,6 +52,9 @@ class Parts {
   [[nodiscard]] const Part* nearest(u64 address) const;
   [[nodiscard]] bool has_live_parts() const { return live_count_ != 0; }
 
+  // Live and released, by address.
+  [[nodiscard]] const std::map<u64, Part>& all() const { return parts_; }
+
   // Whether the bounds of the parts allow one access to all of this range.
   [[nodiscard]] bool admit(u64 address, u64 bytes) const;
 

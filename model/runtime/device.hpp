@@ -72,6 +72,8 @@ class Device {
     // Makes one more checker, which reports as the others do.
     std::function<std::unique_ptr<wave::Observer>(const check::CheckerSetup&)> own_checker;
     LaunchListener* listener = nullptr;  // must outlive the device
+    // Called before the runtime allocates anything, so that any address is still to be had.
+    std::function<void(memory::AddressSpace&)> prepare_memory;
   };
 
   // The first GPU of a new system.

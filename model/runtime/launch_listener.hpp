@@ -26,7 +26,7 @@ class LaunchListener {
   // Before any observer hears of it.
   virtual void begins(const Launch& launch) = 0;
   // However it ended, and after all its findings have been reported.
-  virtual void ends(const Launch& launch) = 0;
+  virtual void ends(const Launch& launch, bool completed) = 0;
 };
 
 }  // namespace wavecheck::runtime

@@ -54,7 +54,7 @@ void divide_into_variables(const isa::CodeObject& code, memory::AddressSpace& me
 }  // namespace
 
 LoadedCode::LoadedCode(const Target& target, memory::AddressSpace& memory,
-                       std::span<const std::byte> file, const std::string& name)
+                       std::span<const std::byte> file, const std::string& name, u64 address)
     : target_(target), memory_(memory), file_(file.begin(), file.end()), code_({file_}) {
   if (const std::string id = code_.target_id(); !isa::runs_on(id, target))
     throw std::invalid_argument(
@@ -62,11 +62,15 @@ LoadedCode::LoadedCode(const Target& target, memory::AddressSpace& memory,
   if (code_.loaded_size() > target.memory_bytes) throw std::bad_alloc();
 
   const u64 constant_bytes = code_.writable_offset();
-  const Allocation& allocation =
-      memory.allocate(MemoryKind::code, code_.loaded_size() + kPadding,
-                      "the code and constants of " + name, constant_bytes == 0);
-  address_ = allocation.address;
-  loaded_ = {allocation.data, code_.loaded_size()};
+  const u64 size = code_.loaded_size() + kPadding;
+  const std::string whole = "the code and constants of " + name;
+  const Allocation* allocation =
+      address != 0 ? memory.allocate_at(address, MemoryKind::code, size, whole, constant_bytes == 0)
+                   : &memory.allocate(MemoryKind::code, size, whole, constant_bytes == 0);
+  if (allocation == nullptr)
+    throw std::invalid_argument("the code cannot be loaded at the address that it had");
+  address_ = allocation->address;
+  loaded_ = {allocation->data, code_.loaded_size()};
   if (constant_bytes != 0) memory.split(address_, constant_bytes, "the variables of " + name, true);
   try {
     code_.load(loaded_, address_);
@@ -136,7 +140,7 @@ std::optional<Global> LoadedCode::find_global(std::string_view name) {
 }
 
 std::optional<finding::Location> LoadedCode::locate(std::span<const u64> path) {
-  if (path[0] - address_ >= loaded_.size()) return std::nullopt;
+  if (!holds(path[0])) return std::nullopt;
   if (!locator_) locator_.emplace(target_, code_);
   std::vector<u64> offsets;
   for (const u64 address : path) offsets.push_back(address - address_);
@@ -155,14 +159,19 @@ std::vector<isa::LdsVariable> LoadedCode::lds_variables_at(u64 address) {
 
 Module::Module(const Target& target, std::optional<isa::TargetFeatures> features,
                memory::AddressSpace& memory, std::span<const std::byte> image,
-               const std::string& name) {
+               const std::string& name, u64 address) {
   for (const isa::Bytes& file : isa::code_objects_for({image}, target, features))
-    parts_.push_back(std::make_unique<LoadedCode>(target, memory, file.span, name));
+    parts_.push_back(std::make_unique<LoadedCode>(target, memory, file.span, name, address));
   if (!parts_.empty()) return;
   std::string wanted(target.name);
   if (features && !isa::code_objects_for({image}, target).empty()) wanted += features->suffix();
   throw Refused(Refused::Cause::no_code_for_target,
                 "cannot load the module: " + isa::why_no_code(image, wanted));
+}
+
+const isa::CodeObject& Module::code_object_of(const Kernel& kernel) const {
+  const auto has_kernel = [&](const auto& part) { return part->holds(kernel.descriptor_address); };
+  return (*std::ranges::find_if(parts_, has_kernel))->code();
 }
 
 const Kernel* Module::find_kernel(std::string_view name) {

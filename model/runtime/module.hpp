@@ -20,8 +20,11 @@ namespace wavecheck::runtime {
 class LoadedCode {
  public:
   LoadedCode(const Target& target, memory::AddressSpace& memory, std::span<const std::byte> file,
-             const std::string& name);
+             const std::string& name, u64 address);
   ~LoadedCode();
+
+  [[nodiscard]] const isa::CodeObject& code() const { return code_; }
+  [[nodiscard]] bool holds(u64 address) const { return address - address_ < loaded_.size(); }
 
   Kernel* find_kernel(std::string_view name);
   std::optional<Global> find_global(std::string_view name);
@@ -54,9 +57,13 @@ class LoadedCode {
 // translation unit.
 class Module {
  public:
+  // An address is for a saved launch's one code object, and says where that was loaded.
   Module(const Target& target, std::optional<isa::TargetFeatures> features,
-         memory::AddressSpace& memory, std::span<const std::byte> image, const std::string& name);
+         memory::AddressSpace& memory, std::span<const std::byte> image, const std::string& name,
+         u64 address = 0);
 
+  // Of one of its kernels.
+  [[nodiscard]] const isa::CodeObject& code_object_of(const Kernel& kernel) const;
   const Kernel* find_kernel(std::string_view name);
   [[nodiscard]] std::optional<Global> find_global(std::string_view name) const;
   [[nodiscard]] std::vector<std::string> kernel_names() const;

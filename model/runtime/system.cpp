@@ -20,6 +20,11 @@ Hostcall::Print printer(std::function<void(Device::Stream, std::string_view)> on
   };
 }
 
+memory::AddressSpace& prepared(memory::AddressSpace& memory, const Device::Options& options) {
+  if (options.prepare_memory) options.prepare_memory(memory);
+  return memory;
+}
+
 }  // namespace
 
 System::System(const Target& for_target, Device::Options options)
@@ -36,8 +41,9 @@ System::System(const Target& for_target, Device::Options options)
       on_coverage(options.on_coverage),
       line_counter([this](std::span<const u64> path) { return locate(path); }, on_coverage),
       listener(options.listener),
-      dispatcher(target, memory, {std::max(options.threads, 1U), options.seed, options.cpu_level},
-                 checkers, observers_of(options), printer(std::move(options.on_print))) {
+      dispatcher(target, prepared(memory, options),
+                 {std::max(options.threads, 1U), options.seed, options.cpu_level}, checkers,
+                 observers_of(options), printer(std::move(options.on_print))) {
   for (const auto& checker : checkers) observers.push_back(checker.get());
   observers.insert(observers.end(), options.observers.begin(), options.observers.end());
   sink.name_part = [this](auto&&... arguments) { name_part(*this, arguments...); };

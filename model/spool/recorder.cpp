@@ -6,6 +6,8 @@
 #include <functional>
 #include <utility>
 
+#include "model/spool/saving.hpp"
+
 namespace wavecheck::spool {
 namespace {
 
@@ -53,19 +55,22 @@ Recorder::Recorder(Settings settings) : settings_(std::move(settings)) {
 runtime::Device::Options Recorder::device_options() {
   std::function<void(const finding::Coverage&)> on_coverage;
   if (settings_.coverage) on_coverage = std::bind_front(&Recorder::note_coverage, this);
-  return {.threads = settings_.threads != 0 ? settings_.threads : usable_processors(),
-          .seed = settings_.seed,
-          .checks = check::Selection::parse(settings_.checks),
-          .filter = finding::Filter::from_text(settings_.filter),
-          .on_finding =
-              [this](const finding::Finding& found) {
-                Results news;
-                save_finding(found, news);
-                writer_.append(news);
-                has_news_ = true;
-              },
-          .profile = settings_.profile,
-          .on_coverage = std::move(on_coverage)};
+  runtime::Device::Options options{
+      .threads = settings_.threads != 0 ? settings_.threads : usable_processors(),
+      .seed = settings_.seed,
+      .checks = check::Selection::parse(settings_.checks),
+      .filter = finding::Filter::from_text(settings_.filter),
+      .on_finding =
+          [this](const finding::Finding& found) {
+            Results news;
+            save_finding(found, news);
+            writer_.append(news);
+            has_news_ = true;
+          },
+      .profile = settings_.profile,
+      .on_coverage = std::move(on_coverage)};
+  saving_ = save_launches(settings_, writer_, options);
+  return options;
 }
 
 // Counts alone can wait, so that a program of many launches does not write after each.

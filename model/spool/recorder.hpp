@@ -65,6 +65,7 @@ class Recorder {
   unsigned totals_number_ = writer_.new_number();
   std::map<std::string, std::uint64_t> saved_counts_;  // by identity
   finding::Coverage coverage_, unsaved_coverage_;
+  std::shared_ptr<void> saving_;
   Names saved_approximate_instructions_;
   std::unordered_set<std::string> kernels_;
   std::string latest_kernel_;

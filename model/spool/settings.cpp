@@ -20,6 +20,7 @@ constexpr const char* kDeadline = "WAVECHECK_DEADLINE";
 constexpr const char* kConfigs = "WAVECHECK_CONFIGS";
 constexpr const char* kDevices = "WAVECHECK_DEVICES";
 constexpr const char* kCoverage = "WAVECHECK_COVERAGE";
+constexpr const char* kSave = "WAVECHECK_SAVE";
 constexpr const char* kProfile = "WAVECHECK_PROFILE";
 
 std::string text_of(const char* variable, const char* otherwise = "") {
@@ -53,7 +54,8 @@ Settings Settings::from_environment() {
           number_of(kCoverage, 1U) != 0,
           text_of(kFilter),
           number_of<std::uint32_t>(kConfigs),
-          std::max(number_of(kDevices, kMaxDevices), 1U)};
+          std::max(number_of(kDevices, kMaxDevices), 1U),
+          text_of(kSave)};
 }
 
 std::map<std::string, std::string> Settings::to_environment() const {
@@ -67,6 +69,7 @@ std::map<std::string, std::string> Settings::to_environment() const {
           {kDeadline, std::to_string(deadline.time_since_epoch().count())},
           {kConfigs, std::to_string(configs)},
           {kDevices, std::to_string(devices)},
+          {kSave, save},
           {kCoverage, coverage ? "1" : "0"},
           {kProfile, profile ? "1" : "0"}};
 }

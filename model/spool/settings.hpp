@@ -28,6 +28,7 @@ struct Settings {
   std::string filter;         // as finding::Filter::to_text
   std::uint32_t configs = 0;  // the most that a Triton autotuner tries; 0: as many as are cheap
   std::uint32_t devices = 1;
+  std::string save;  // as saved::Quota::to_text
 
   // Throws std::invalid_argument if a variable holds no number where one belongs.
   static Settings from_environment();

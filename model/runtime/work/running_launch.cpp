@@ -56,7 +56,7 @@ void RunningLaunch::finish() {
   } catch (...) {
     failure = std::current_exception();
   }
-  if (system_.listener != nullptr) system_.listener->ends(described_);
+  if (system_.listener != nullptr) system_.listener->ends(described_, !failure);
   if (failure) std::rethrow_exception(failure);
 }
 

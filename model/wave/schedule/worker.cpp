@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "model/wave/schedule/seed.hpp"
+
 namespace wavecheck::wave {
 namespace {
 
@@ -27,12 +29,19 @@ constexpr std::size_t kMostSpare = 16;
 
 }  // namespace
 
-Worker::Worker(const memory::AddressSpace& memory, const Engine::Options& options, u32 index) {
+Worker::Worker(const memory::AddressSpace& memory, const Engine::Options& options, u32 index)
+    : seed_(options.seed), index_(index) {
   state_.memory = &memory;
   state_.level = options.cpu_level;
-  if (options.seed == 0) return;
-  std::seed_seq seeds{static_cast<u32>(options.seed), static_cast<u32>(options.seed >> 32), index};
-  random_.emplace(seeds);
+  if (seed_ != 0) random_.emplace();
+}
+
+void Worker::begin(Dispatch& dispatch) {
+  state_.begin(dispatch.launch(), dispatch.counters());
+  if (!random_) return;
+  const u64 seed = seed_of_launch(seed_, dispatch.launch().dispatch_id);
+  std::seed_seq seeds{static_cast<u32>(seed), static_cast<u32>(seed >> 32), index_};
+  random_->seed(seeds);
 }
 
 // Starts one more workgroup on this thread, if the target has room for it. A thread may always hold
@@ -66,7 +75,7 @@ void Worker::run(Dispatch& dispatch) {
     state_.resume();
     for (const auto& workgroup : residents()) workgroup->resume();
   } else {
-    state_.begin(dispatch.launch(), dispatch.counters());
+    begin(dispatch);
   }
 
   for (bool stalled = false; !dispatch.must_stop();) {

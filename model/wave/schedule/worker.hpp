@@ -42,6 +42,7 @@ class Worker {
   [[nodiscard]] const std::set<std::string>& approximate() const { return state_.approximate; }
 
  private:
+  void begin(Dispatch& dispatch);
   bool admit(Dispatch& dispatch);
   void retire(Dispatch& dispatch, std::size_t index);
   void vote(Dispatch& dispatch, Progress::Member& member, bool all_wait) const;
@@ -50,6 +51,8 @@ class Worker {
   }
 
   WorkerState state_;
+  u64 seed_;
+  u32 index_;
   std::optional<std::minstd_rand> random_;
   Dispatch::Batch batch_;
   std::vector<std::unique_ptr<Workgroup>> workgroups_;  // the resident ones, then spare ones
