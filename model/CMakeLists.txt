@@ -13,6 +13,8 @@ add_subdirectory(wave)
 
 add_subdirectory(check)
 add_subdirectory(runtime)
+add_subdirectory(saved)
+add_subdirectory(trace)
 add_subdirectory(lint)
 add_subdirectory(spool)
 add_subdirectory(hip)

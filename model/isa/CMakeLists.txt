@@ -3,6 +3,7 @@ wavecheck_library(isa
     code_object.cpp
     decoder.cpp
     disassembler.cpp
+    dwarf_variables.cpp
     image.cpp
     instruction.cpp
     kernel_descriptor.cpp

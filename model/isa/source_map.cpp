@@ -19,6 +19,7 @@
 #include <map>
 #include <mutex>
 
+#include "model/isa/dwarf_variables.hpp"
 #include "model/isa/llvm_support.hpp"
 
 namespace wavecheck::isa {
@@ -157,6 +158,12 @@ std::vector<LdsVariable> SourceMap::lds_variables_at(std::uint64_t offset,
     if (!inlining.empty()) variables = lds_variables_of(inlining.back(), lds_bytes);
   };
   return dwarf_->read(find) ? variables : std::vector<LdsVariable>();
+}
+
+std::vector<SourceVariable> SourceMap::variables_at(std::uint64_t offset) {
+  std::vector<SourceVariable> variables;
+  dwarf_->read([&] { variables = variables_in(*dwarf_->context, offset); });
+  return variables;
 }
 
 std::vector<SourceFrame> SourceMap::frames_at(std::uint64_t offset) {

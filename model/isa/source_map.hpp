@@ -8,6 +8,7 @@
 
 #include "model/isa/code_object.hpp"
 #include "model/isa/lds_layout.hpp"
+#include "model/isa/source_variable.hpp"
 
 namespace wavecheck::isa {
 
@@ -40,6 +41,8 @@ class SourceMap {
   // As lds_variables_of, for the kernel that holds this instruction.
   [[nodiscard]] std::vector<LdsVariable> lds_variables_at(std::uint64_t offset,
                                                           std::uint32_t lds_bytes);
+  // Those in scope at this offset, innermost first.
+  [[nodiscard]] std::vector<SourceVariable> variables_at(std::uint64_t offset);
 
  private:
   struct Dwarf;

@@ -3,6 +3,7 @@ wavecheck_library(layout
     base/arithmetic.cpp
     base/expression.cpp
     grid/grid.cpp
+    lds/address_swizzle.cpp
     lds/banks.cpp
     lds/conflicts.cpp
     lds/swizzle.cpp
@@ -15,5 +16,6 @@ wavecheck_library(layout
     tile/distribution.cpp
     tile/encoding_cpp.cpp
     tile/encoding_text.cpp
+    tile/recovery.cpp
   PUBLIC wavecheck::number wavecheck::target
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json)

@@ -6,6 +6,7 @@
 #include "model/layout/tdm/tdm_transfer.hpp"
 #include "model/layout/tile/descriptor.hpp"
 #include "model/layout/tile/encoding_text.hpp"
+#include "model/layout/tile/recovery.hpp"
 #include "properties/support/property.hpp"
 
 namespace wavecheck::layout {
@@ -85,6 +86,22 @@ TEST_CASE("laws of distributions") {
     for (std::int64_t slot = 0; slot < rest.slots(); ++slot)
       after.insert(rest.element({thread, slot}));
     RC_ASSERT(before == after);
+  });
+  rc::prop("a distribution is recovered from who holds each element", [] {
+    const Distribution distribution = draw_distribution(draw(1, 3), 7);
+    // Or only the first copy of each is seen.
+    const auto seen_in = [all = draw(0, 1) == 0](const Distribution& each) {
+      SeenTile seen{each.lengths(), each.waves(), each.lanes()};
+      for (const auto& [element, holders] : holders_by_element(each)) {
+        seen.threads.emplace_back();
+        for (const Holder holder : std::span(holders).first(all ? holders.size() : 1))
+          seen.threads.back().push_back(holder.thread);
+      }
+      return seen;
+    };
+    const std::optional<Distribution> recovered = recover_distribution(seen_in(distribution));
+    RC_ASSERT(recovered.has_value());
+    RC_ASSERT(seen_in(*recovered).threads == seen_in(distribution).threads);
   });
   rc::prop("an encoding survives being written as C++", [] {
     const Encoding encoding = draw_distribution(draw(1, 3), 7).encoding();

@@ -1,0 +1,91 @@
+#include "model/trace/inquiry.hpp"
+
+#include <algorithm>
+
+#include "model/trace/value_text.hpp"
+
+namespace wavecheck::trace {
+namespace {
+
+// Each round is one more replay, in which the workgroups that the last one led to are traced too.
+constexpr int kMostRounds = 3;
+constexpr std::size_t kMostWorkgroups = 16;
+constexpr std::size_t kMostWriters = 8;
+// Enough to get from a store back to the arithmetic before it.
+constexpr std::size_t kValuesForFormat = 64;
+constexpr u64 kWidestElement = 8;
+
+}  // namespace
+
+Inquiry::Inquiry(const saved::Launch& launch, const Question& question)
+    : launch_(launch), question_(question), address_(question.address), format_(question.format) {
+  if (format_ != nullptr) bytes_ = bytes_of(*format_);
+  std::set<Workgroup> workgroups = find_writers();
+  for (int round = 0; round < kMostRounds; ++round) {
+    if (!workgroups.empty()) trace(workgroups);
+    dependence_ = std::make_unique<Dependence>(*replay_, *recording_);
+    if (round == 0 && format_ == nullptr) find_element();
+    slice_ = slice_of(launch_, *recording_, *dependence_, address_, bytes_, word(),
+                      question_.most_values);
+    const std::size_t before = workgroups.size();
+    for (const Workgroup& missing : slice_.missing_workgroups)
+      if (workgroups.size() < kMostWorkgroups) workgroups.insert(missing);
+    if (workgroups.size() == before || slice_.is_cut) break;
+  }
+}
+
+Inquiry::~Inquiry() = default;
+
+u64 Inquiry::word() const {
+  return word_in(std::span(around_).subspan(kWidestElement + address_ - question_.address, bytes_));
+}
+
+// What an atomic leaves comes from those before it too.
+std::set<Workgroup> Inquiry::find_writers() {
+  recording_ = std::make_unique<Recording>(address_, bytes_);
+  replay_ = std::make_unique<saved::Replay>(
+      launch_, saved::Replay::watched_by(*recording_, question_.filter));
+  abort_ = replay_->run();
+  replay_->read(address_ - kWidestElement, around_);
+
+  std::set<Workgroup> writers;
+  for (u32 byte = 0; byte < bytes_; ++byte) {
+    for (Time time = kAtEnd; writers.size() < kMostWriters;) {
+      const auto store = recording_->last_store({wave::Space::global, address_ + byte}, time);
+      if (!store) break;
+      time = store->access->time;
+      writers.insert(workgroup_of(recording_->wave(recording_->event(time).wave).id));
+      if (store->access->kind != wave::AccessKind::atomic) break;
+    }
+  }
+  return writers;
+}
+
+void Inquiry::trace(const std::set<Workgroup>& workgroups) {
+  dependence_.reset();
+  replay_.reset();
+  recording_ = std::make_unique<Recording>(workgroups);
+  replay_ = std::make_unique<saved::Replay>(
+      launch_, saved::Replay::watched_by(*recording_, question_.filter));
+  try {
+    replay_->run();
+  } catch (const Recording::IsComplete&) {  // NOLINT(bugprone-empty-catch)
+    // The rest of the launch cannot change these bytes.
+  }
+}
+
+void Inquiry::find_element() {
+  const Slice first_byte =
+      slice_of(launch_, *recording_, *dependence_, address_, 1, word(), kValuesForFormat);
+  format_ = first_byte.values[first_byte.roots[0]].format;
+  const auto store = recording_->last_store({wave::Space::global, address_}, kAtEnd);
+  const u32 stored = store ? store->access->bytes : 4;
+  if (format_ != nullptr && bytes_of(*format_) > stored) format_ = nullptr;
+  bytes_ = format_ != nullptr ? bytes_of(*format_) : std::min(stored, 4U);
+  address_ -= (address_ - (store ? store->access->address(store->lane) : 0)) % bytes_;
+  const saved::Buffer& buffer = *launch_.buffer_at(question_.address);
+  address_ = std::max(address_, buffer.address);
+  bytes_ = static_cast<u32>(std::min<u64>(bytes_, buffer.address + buffer.size - address_));
+}
+
+}  // namespace wavecheck::trace
