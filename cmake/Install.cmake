@@ -64,9 +64,11 @@ if(fmt_type STREQUAL SHARED_LIBRARY)
 endif()
 
 set_target_properties(wavecheck PROPERTIES INSTALL_RPATH "$ORIGIN/../${support}/bundled")
-set_target_properties(wavecheck_hip wavecheck_python PROPERTIES INSTALL_RPATH "$ORIGIN/bundled")
+set_target_properties(wavecheck_hip wavecheck_python wavecheck_record
+  PROPERTIES INSTALL_RPATH "$ORIGIN/bundled")
 install(TARGETS wavecheck DESTINATION bin)
-install(TARGETS wavecheck_hip wavecheck_hiprtc wavecheck_python wavecheck_redirect DESTINATION ${support})
+install(TARGETS wavecheck_hip wavecheck_hiprtc wavecheck_python wavecheck_record wavecheck_redirect
+  DESTINATION ${support})
 install(DIRECTORY ${WAVECHECK_SUPPORT_DIR}/ DESTINATION ${support} FILES_MATCHING
   REGEX "\\.(bc|cfg|h|so\\.[0-9]+)$" PATTERN python EXCLUDE)
 install(DIRECTORY python/wavecheck DESTINATION ${support}/python PATTERN __pycache__ EXCLUDE)

@@ -1,3 +1,5 @@
+add_subdirectory(card)
+
 # The runner is built on the GPU's machine, so its files are built into the program.
 wavecheck_embed(runner_files.inc
   crosscheck/runner/gpu.hpp crosscheck/runner/json_text.hpp crosscheck/runner/project.cmake
