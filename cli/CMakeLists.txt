@@ -1,3 +1,4 @@
+add_subdirectory(debug)
 add_subdirectory(show)
 
 # Every build asks for the commit. A new one costs this small file, and a link of the program.
@@ -9,6 +10,8 @@ add_custom_target(wavecheck_version BYPRODUCTS ${version_source}
 
 set(fuzz_sources fuzz/fuzz.cpp fuzz/replay.cpp fuzz/space_options.cpp fuzz/subject_options.cpp
   fuzz/supervise.cpp fuzz/validate.cpp)
+set(launch_sources launch/commands.cpp launch/on_card.cpp launch/record.cpp launch/replay.cpp
+  launch/save_options.cpp)
 add_executable(wavecheck
   ${version_source}
   cc.cpp
@@ -18,6 +21,7 @@ add_executable(wavecheck
   ${fuzz_sources}
   isa.cpp
   isa_table.cpp
+  ${launch_sources}
   lint.cpp
   main.cpp
   misspelling.cpp
@@ -39,8 +43,10 @@ set(WAVECHECK_EXECUTABLE ${wavecheck_BINARY_DIR}/bin/wavecheck CACHE INTERNAL ""
 target_link_libraries(wavecheck PRIVATE
   CLI11::CLI11
   fmt::fmt
+  wavecheck::card
   wavecheck::check
   wavecheck::crosscheck
+  wavecheck::debug
   wavecheck::fuzz
   wavecheck::harness
   wavecheck::lint
@@ -48,12 +54,13 @@ target_link_libraries(wavecheck PRIVATE
   wavecheck::show
   wavecheck::target
   wavecheck::toolchain
+  wavecheck::trace
   wavecheck::wave
   wavecheck_llvm
 )
-add_dependencies(wavecheck wavecheck_hip wavecheck_redirect wavecheck_version)
+add_dependencies(wavecheck wavecheck_hip wavecheck_record wavecheck_redirect wavecheck_version)
 # Parsers run once, and are slow to compile when optimised.
 set_source_files_properties(common/check_options.cpp lint.cpp main.cpp misspelling.cpp run/command.cpp
   PROPERTIES COMPILE_OPTIONS -O0)
-set_source_files_properties(crosscheck.cpp ${fuzz_sources} show.cpp
+set_source_files_properties(crosscheck.cpp ${fuzz_sources} ${launch_sources} show.cpp
   PROPERTIES COMPILE_OPTIONS -O0)

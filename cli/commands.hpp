@@ -18,6 +18,9 @@ void add_validate_command(CLI::App& app);
 void add_fuzz_command(CLI::App& app, const std::vector<std::string>& compiler_arguments,
                       int& status);
 void add_replay_command(CLI::App& app, int& status);
+void add_record_command(CLI::App& app, const std::vector<std::string>& passed_on, int& status);
+void add_why_command(CLI::App& app);
+void add_debug_command(CLI::App& app);
 void add_crosscheck_command(CLI::App& app, int& status);
 void add_lint_command(CLI::App& app, int& status);
 void add_isa_command(CLI::App& app, int& status);

@@ -6,6 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/common/outputs.hpp"
+#include "cli/launch/on_card.hpp"
 #include "cli/number_option.hpp"
 #include "cli/progress.hpp"
 #include "crosscheck/folder.hpp"
@@ -27,7 +28,11 @@ struct CrosscheckOptions {
   std::string folder, results;
   bool any_kernels = false;
   unsigned timeout_seconds = 120;
+  LaunchReplayOptions launch;
 
+  [[nodiscard]] bool has_launches() const {
+    return std::ranges::any_of(selection.saved, names_launch);
+  }
   [[nodiscard]] harness::Headers headers() const {
     return kernels ? harness::device_headers_in(*kernels) : harness::device_headers();
   }
@@ -69,6 +74,11 @@ int compare(const CrosscheckOptions& options, const std::string& file) {
 }
 
 int check_here(const CrosscheckOptions& options) {
+  if (options.has_launches()) {
+    LaunchReplayOptions replay = options.launch;
+    replay.timeout = toolchain::Seconds(options.timeout_seconds);
+    return crosscheck_launches(options.selection.saved, options.results, replay);
+  }
   for (const std::string& name : options.selection.families) crosscheck::family_named(name);
   const harness::Headers kernels = options.headers();
   const std::optional<crosscheck::Vendor> vendor = crosscheck::find_gpu();
@@ -92,6 +102,9 @@ int check_here(const CrosscheckOptions& options) {
 }
 
 void export_folder(const CrosscheckOptions& options) {
+  if (options.has_launches())
+    throw std::invalid_argument(
+        "a launch needs no folder: run `wavecheck crosscheck --saved FILE` on the card's machine");
   std::vector<const harness::Machine*> cards;
   for (const std::string& name : options.cards)
     if (const auto* card = &crosscheck::machine_named(name); std::ranges::count(cards, card) == 0)
@@ -150,8 +163,10 @@ void add_selection(CLI::App& command, CrosscheckOptions& options) {
                              ->description("How many for each family (default: the family's own)")
                              ->type_name("N"));
   CLI::Option* saved =
-      command.add_option("--saved", selection.saved, "Just these failures, which fuzz has saved")
-          ->type_name("CASE.json");
+      command
+          .add_option("--saved", selection.saved,
+                      "Just these failures of the fuzzer's, or these *.launch files")
+          ->type_name("FILE");
   for (CLI::Option* option : generating) saved->excludes(option);
   add_kernels(command, options);
 }
@@ -166,6 +181,7 @@ void add_crosscheck_command(CLI::App& app, int& status) {
   add_selection(*command, *options);
   command->add_option("--results", options->results, "Keeps what the GPU gave")->type_name("FILE");
   add_timeout(*command, *options);
+  options->launch.add_to(*command);
   command->footer(
       "Example: wavecheck crosscheck --family pooling --cases 500\n"
       "Without a GPU the status is 77.");

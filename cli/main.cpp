@@ -28,6 +28,9 @@ int run_command(int argc, char** argv) {
   add_validate_command(app);
   add_fuzz_command(app, passed_on, status);
   add_replay_command(app, status);
+  add_why_command(app);
+  add_debug_command(app);
+  add_record_command(app, passed_on, status);
   add_crosscheck_command(app, status);
   add_lint_command(app, status);
   add_isa_command(app, status);
@@ -44,6 +47,11 @@ int run_command(int argc, char** argv) {
     std::rotate(argv + 1, argv + 2, argv + argc);
     argv[argc - 1] = option.data();
   }
+  // CLI11 has no long option with one dash, as gdb's is.
+  std::string execute = "--ex";
+  if (argc > 1 && argv[1] == std::string_view("debug"))
+    std::replace_if(
+        argv + 2, argv + argc, [](std::string_view word) { return word == "-ex"; }, execute.data());
   // `cc` may become the compiler, which a guard would take for its own end.
   std::optional<toolchain::DescendantGuard> guard;
   if (argc > 1 && argv[1] != std::string_view("cc")) guard.emplace();

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cli/commands.hpp"
+#include "cli/show/launch.hpp"
 #include "cli/show/requests.hpp"
 
 namespace wavecheck::cli {
@@ -197,6 +198,37 @@ Examples:
   command.option("--runs", request.runs, "load|store", "List the bytes that the transfer moves");
 }
 
+void add_launch(CLI::App& parent, int& status) {
+  auto& command = Subcommand<show::LaunchRequest>::add(
+      parent, status, "launch",
+      "Who wrote or read each element in a saved launch, or its LDS banks",
+      std::string(kSources) + R"(Without --tile, the tile is what the first workgroup touches.
+
+Examples:
+  wavecheck show launch 0001-gemm.launch arg2 --tile 128x128 --stride 1024 --svg c.svg
+  wavecheck show launch 0001-gemm.launch lds --line gemm.hip:40)");
+  auto& request = command.request;
+  command.option("file", request.file, "", "A *.launch")->required();
+  command.option("buffer", request.buffer, "", "argN, a buffer as findings name it, or lds")
+      ->required();
+  command.add_svg();
+  command.add_definitions();
+  command.option("--tile,--shape", request.tile, "ROWSxCOLUMNS",
+                 "In elements; rows are contiguous");
+  command.option("--stride", request.stride, "N",
+                 "Elements from one row to the next (default: as seen)");
+  command.option("--at", request.at, "ROW,COLUMN", "The tile's first element (default 0,0)");
+  command.option("--dtype", request.dtype, "FORMAT", "The elements (default: as written, or fp32)");
+  command.app->add_flag("--reads", request.reads, "Show who read the elements, not who wrote them");
+  command.option("--same-as", request.same_as, "DISTRIBUTION", "Compare; status 1 if they differ");
+  command.option("--line", request.line, "[FILE:]LINE",
+                 "For lds: whose banks to show (default: the worst)");
+  command.app
+      ->add_option("--library", request.libraries, "For lds: count code there with its callers")
+      ->type_name("DIR")
+      ->allow_extra_args(false);
+}
+
 }  // namespace
 
 void add_show_command(CLI::App& app, int& status) {
@@ -204,13 +236,14 @@ void add_show_command(CLI::App& app, int& status) {
   command.require_subcommand(0, 1);
   command.callback([&command] {
     if (command.get_subcommands().empty())
-      throw CLI::RequiredError("One of distribution, descriptor, swizzle, grid, matrix and tdm");
+      throw CLI::RequiredError(
+          "One of distribution, descriptor, swizzle, grid, matrix, tdm and launch");
   });
   command.footer(
       "Each subcommand's --help has more.\n\n"
       "Example: wavecheck show swizzle 128x64 --read v_mfma_f32_16x16x16_f16:a --search");
   for (const auto add :
-       {add_distribution, add_descriptor, add_swizzle, add_grid, add_matrix, add_tdm})
+       {add_distribution, add_descriptor, add_swizzle, add_grid, add_matrix, add_tdm, add_launch})
     add(command, status);
 }
 

@@ -12,6 +12,7 @@
 #include "cli/number_option.hpp"
 #include "cli/progress.hpp"
 #include "harness/families/built_in.hpp"
+#include "harness/saved_case.hpp"
 #include "model/finding/report.hpp"
 #include "model/finding/text.hpp"
 #include "model/target/unsupported.hpp"
@@ -62,13 +63,24 @@ int status_of(const harness::Failure& failure) {
   return failure.kind == harness::Failure::Kind::finding ? kFindings : kPropertyFailed;
 }
 
+// With the command that asks about a mismatch.
+std::string text_of(const harness::Family& family, const harness::Counterexample& found) {
+  if (found.failure.kind != harness::Failure::Kind::mismatch) return found.failure.report;
+  const harness::Machine& machine = *found.shrunk.machine;
+  const std::string text = family.text(found.shrunk.config, machine);
+  return found.failure.report +
+         point_at_mismatch(
+             family, found.shrunk, harness::compile(family.headers, {&text, 1}, machine),
+             fmt::format("{}/{}-{}", harness::kLaunchFolder, family.name, machine.name));
+}
+
 void report(const VerifyOptions& options, const harness::Family& family,
             const harness::Verification& result) {
   const harness::Counterexample& found = *result.counterexample;
   fmt::print(
       stderr,
       "\n{} fails on {} at case {}, shrunk in {} steps:\n{}replay: wavecheck verify {}{}\n\n",
-      family.name, found.shrunk.machine->name, result.cases, found.shrinks, found.failure.report,
+      family.name, found.shrunk.machine->name, result.cases, found.shrinks, text_of(family, found),
       harness::replay_arguments(family, found.shrunk),
       options.kernels ? " --kernels " + toolchain::shell_word(*options.kernels) : "");
 }
@@ -152,10 +164,11 @@ int replay_one(const VerifyOptions& options) {
       &harness::machine_for(*chosen_targets(options).front(), options.plan.wave_size),
       harness::parse_settings(*options.config), harness::parse_settings(*options.problem),
       options.plan.seed};
-  const harness::Verification result = verify_case(chosen_families(options).front(), tested);
+  const harness::Family family = chosen_families(options).front();
+  const harness::Verification result = verify_case(family, tested);
   finding::Report total;
   add(total, *tested.machine->target, result);
-  if (result.counterexample) fmt::print(stderr, "{}", result.counterexample->failure.report);
+  if (result.counterexample) fmt::print(stderr, "{}", text_of(family, *result.counterexample));
   fmt::print("{}\n", result.counterexample ? "FAILED" : "passed");
   return conclude(total);
 }

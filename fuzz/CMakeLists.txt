@@ -32,7 +32,7 @@ wavecheck_library(fuzz
     subject/source_subject.cpp
     subject/verdict.cpp
   PUBLIC wavecheck::harness wavecheck::toolchain
-  PRIVATE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads wavecheck_llvm)
+  PRIVATE wavecheck::saved fmt::fmt nlohmann_json::nlohmann_json Threads::Threads wavecheck_llvm)
 target_compile_definitions(wavecheck_fuzz PRIVATE WAVECHECK_VERSION="${wavecheck_VERSION}")
 # Only the search of a space runs often. The rest is slow to compile when optimised.
 get_target_property(once_for_each_config wavecheck_fuzz SOURCES)

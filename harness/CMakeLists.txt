@@ -5,7 +5,7 @@ list(FILTER device_headers EXCLUDE REGEX "^device/(host/|platform/runtime)")
 wavecheck_embed(device_headers.inc ${device_headers})
 
 wavecheck_library(harness
-  SOURCES compare.cpp data.cpp generators.cpp machine.cpp model_runner.cpp sampling.cpp settings.cpp
+  SOURCES compare.cpp data.cpp generators.cpp machine.cpp model_runner.cpp sampling.cpp saved_case.cpp settings.cpp
     sources.cpp tensor.cpp verify.cpp device_headers.inc
     families/built_in.cpp
     families/contraction.cpp
@@ -20,7 +20,8 @@ wavecheck_library(harness
     families/tdm.cpp
   PUBLIC rapidcheck wavecheck::finding wavecheck::launch wavecheck::layout wavecheck::number
     wavecheck::target
-  PRIVATE fmt::fmt Threads::Threads wavecheck::reference wavecheck::runtime wavecheck::toolchain)
+  PRIVATE fmt::fmt Threads::Threads wavecheck::reference wavecheck::runtime wavecheck::saved
+    wavecheck::toolchain)
 target_include_directories(wavecheck_harness PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 # Most of this runs once for each case, and is not worth the time that optimising it takes.
 target_compile_options(wavecheck_harness PRIVATE -O1)

@@ -86,20 +86,33 @@ std::string wrong_elements(const Buffer& buffer, const Expectation& expected) {
                      wrong.size(), got.size(), lines);
 }
 
-std::string stray_writes(const Buffer& allowed, const Buffer& after) {
-  std::size_t changed = 0;
-  std::uint64_t first = 0;
+// The offsets of the bytes that differ.
+std::vector<std::uint64_t> changes(const Buffer& allowed, const Buffer& after) {
+  std::vector<std::uint64_t> offsets;
   for (std::size_t i = 0; i < allowed.pieces.size(); ++i) {
     const Buffer::Piece& piece = allowed.pieces[i];
     if (piece.bytes == after.pieces.at(i).bytes) continue;
-    for (std::size_t at = 0; at < piece.bytes.size(); ++at) {
-      if (piece.bytes[at] == after.pieces.at(i).bytes.at(at)) continue;
-      if (changed++ == 0) first = piece.offset + at;
-    }
+    for (std::size_t at = 0; at < piece.bytes.size(); ++at)
+      if (piece.bytes[at] != after.pieces.at(i).bytes.at(at)) offsets.push_back(piece.offset + at);
   }
-  if (changed == 0) return "";
+  return offsets;
+}
+
+std::string stray_writes(const Buffer& allowed, const Buffer& after) {
+  const std::vector<std::uint64_t> changed = changes(allowed, after);
+  if (changed.empty()) return "";
   return fmt::format("{}: {} of the bytes outside the output changed, the first at offset {}\n",
-                     allowed.name, changed, first);
+                     allowed.name, changed.size(), changed.front());
+}
+
+// The job's buffers, with the outputs as the kernels left them.
+std::vector<Buffer> allowed_buffers(const Job& job, std::span<const Buffer> after,
+                                    std::span<const Expectation> expectations) {
+  std::vector<Buffer> allowed = job.buffers;
+  for (const Expectation& expected : expectations)
+    write_codes(allowed[expected.buffer], expected.tensor,
+                read_codes(after[expected.buffer], expected.tensor));
+  return allowed;
 }
 
 }  // namespace
@@ -123,15 +136,28 @@ bool Bound::admits(double value) const {
 std::optional<std::string> compare(const Job& job, std::span<const Buffer> after,
                                    std::span<const Expectation> expectations) {
   std::string report;
-  std::vector<Buffer> allowed = job.buffers;
-  for (const Expectation& expected : expectations) {
-    const Buffer& buffer = after[expected.buffer];
-    report += wrong_elements(buffer, expected);
-    write_codes(allowed[expected.buffer], expected.tensor, read_codes(buffer, expected.tensor));
-  }
+  for (const Expectation& expected : expectations)
+    report += wrong_elements(after[expected.buffer], expected);
+  const std::vector<Buffer> allowed = allowed_buffers(job, after, expectations);
   for (std::size_t i = 0; i < allowed.size(); ++i) report += stray_writes(allowed[i], after[i]);
   if (report.empty()) return std::nullopt;
   return report;
+}
+
+std::optional<WrongElement> first_wrong_element(const Job& job, std::span<const Buffer> after,
+                                                std::span<const Expectation> expectations) {
+  for (const Expectation& expected : expectations) {
+    const std::vector<double> got = read_values(after[expected.buffer], expected.tensor);
+    for (std::size_t element = 0; element < got.size(); ++element)
+      if (!is_right(expected, element, got[element]))
+        return WrongElement{expected.buffer, expected.tensor.byte_offsets()[element],
+                            expected.tensor.format.name};
+  }
+  const std::vector<Buffer> allowed = allowed_buffers(job, after, expectations);
+  for (std::size_t i = 0; i < allowed.size(); ++i)
+    if (const std::vector<std::uint64_t> changed = changes(allowed[i], after[i]); !changed.empty())
+      return WrongElement{i, changed.front()};
+  return std::nullopt;
 }
 
 }  // namespace wavecheck::harness

@@ -46,4 +46,14 @@ struct Expectation {
 std::optional<std::string> compare(const Job& job, std::span<const Buffer> after,
                                    std::span<const Expectation> expectations);
 
+struct WrongElement {
+  std::size_t buffer;       // an index into Job::buffers
+  std::uint64_t offset;     // in bytes
+  std::string_view format;  // empty for a byte outside the outputs
+};
+
+// The first that `compare` names.
+std::optional<WrongElement> first_wrong_element(const Job& job, std::span<const Buffer> after,
+                                                std::span<const Expectation> expectations);
+
 }  // namespace wavecheck::harness

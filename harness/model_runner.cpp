@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "model/runtime/device.hpp"
+#include "model/saved/saver.hpp"
 
 namespace wavecheck::harness {
 namespace {
@@ -50,13 +51,20 @@ void start(runtime::Device& device, runtime::Module& module, const Launch& launc
 
 struct ModelRunner::State {
   State(std::string_view code_object, const Target& target, std::uint64_t seed,
-        const Checks& checks)
-      : device(target, {.threads = 1,
-                        .seed = seed,
-                        .checks = check::Selection::parse(checks.kinds),
-                        .filter = checks.filter,
-                        .observers = {&float_atomics}}),
+        const Checks& checks, saved::Saver* saver)
+      : device(target, options_of(seed, checks, saver)),
         module(device.load_module(std::as_bytes(std::span(code_object)))) {}
+
+  runtime::Device::Options options_of(std::uint64_t seed, const Checks& checks,
+                                      saved::Saver* saver) {
+    runtime::Device::Options options{.threads = 1,
+                                     .seed = seed,
+                                     .checks = check::Selection::parse(checks.kinds),
+                                     .filter = checks.filter,
+                                     .observers = {&float_atomics}};
+    if (saver != nullptr) saver->attach(options);
+    return options;
+  }
 
   FloatAtomics float_atomics;
   runtime::Device device;
@@ -64,8 +72,8 @@ struct ModelRunner::State {
 };
 
 ModelRunner::ModelRunner(std::string_view code_object, const Target& target,
-                         std::uint64_t schedule_seed, const Checks& checks)
-    : state_(std::make_unique<State>(code_object, target, schedule_seed, checks)) {}
+                         std::uint64_t schedule_seed, const Checks& checks, saved::Saver* saver)
+    : state_(std::make_unique<State>(code_object, target, schedule_seed, checks, saver)) {}
 
 ModelRunner::~ModelRunner() = default;
 

@@ -14,6 +14,10 @@
 #include "model/finding/filter.hpp"
 #include "model/finding/finding.hpp"
 
+namespace wavecheck::saved {
+class Saver;
+}
+
 namespace wavecheck::harness {
 
 struct Checks {
@@ -41,7 +45,7 @@ Outcome run_on_model(const Job& job, std::string_view code_object, const Target&
 class ModelRunner {
  public:
   ModelRunner(std::string_view code_object, const Target& target, std::uint64_t schedule_seed,
-              const Checks& checks = {});
+              const Checks& checks = {}, saved::Saver* saver = nullptr);
   ~ModelRunner();
 
   // Once a job has aborted or hung, or this has thrown, the runner is of no more use.

@@ -1,4 +1,6 @@
-// `replay`, which runs one of the fuzzer's failures again.
+// `replay`, which runs one of the fuzzer's failures again. cli/launch has its work on a launch.
+#include "cli/launch/replay.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,6 +10,7 @@
 #include "cli/fuzz/subject_options.hpp"
 #include "fuzz/campaign/report.hpp"
 #include "model/finding/text.hpp"
+#include "model/saved/launch_file.hpp"
 
 namespace wavecheck::cli {
 namespace {
@@ -18,6 +21,7 @@ using Outcome = fuzz::Verdict::Outcome;
 struct ReplayOptions {
   std::string path, source;
   SubjectOptions subject;
+  LaunchReplayOptions launch;
 };
 
 class WorkingIn {
@@ -148,17 +152,37 @@ int replay(ReplayOptions options) {
   return conclude(path, saved, verdict, options.subject.checks);
 }
 
+int replay_saved_launch(ReplayOptions options, bool has_timeout) {
+  options.launch.checks = options.subject.checks;
+  options.launch.checks.begin({options.path});
+  if (has_timeout) options.launch.timeout = options.subject.timeout;
+  return replay_launch(saved::load_launch(options.path), options.path, options.launch);
+}
+
 }  // namespace
 
 void add_replay_command(CLI::App& app, int& status) {
   const auto options = std::make_shared<ReplayOptions>();
-  CLI::App* command = app.add_subcommand("replay", "Run a failure that the fuzzer saved");
-  command->add_option("CASE", options->path, "Its JSON file")->type_name("")->required();
+  CLI::App* command =
+      app.add_subcommand("replay", "Run a saved launch, or a failure that the fuzzer saved");
+  command->add_option("FILE", options->path, "A *.launch, or the failure's JSON file")
+      ->type_name("")
+      ->required();
   command->add_option("--source", options->source, "The program, if it or the case has moved")
       ->type_name("FILE.hip");
   options->subject.add_to(*command);
+  options->launch.add_to(*command);
   command->footer("Example: wavecheck replay wavecheck-failures/gemm_test-gfx942-5c0e1b7a9d.json");
-  command->callback([options, &status] { status = replay(*options); });
+  command->callback([options, command, &status] {
+    const bool is_launch = names_launch(options->path);
+    for (const char* name :
+         is_launch ? std::vector{"--source", "--rocm-path"} : std::vector{"--ulps", "--as"})
+      if (command->count(name) != 0)
+        throw std::invalid_argument(
+            fmt::format("{} is not for a {}", name, is_launch ? "launch" : "case"));
+    status = is_launch ? replay_saved_launch(*options, command->count("--timeout") != 0)
+                       : replay(*options);
+  });
 }
 
 }  // namespace wavecheck::cli

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "cli/commands.hpp"
+#include "cli/launch/save_options.hpp"
 #include "cli/number_option.hpp"
 #include "cli/run/run.hpp"
 
@@ -39,7 +40,8 @@ int count_own_arguments(const CLI::App& app, int argc, char** argv) {
   const std::vector<std::string> words(argv, argv + argc);
   if (argc < 3) return argc;
   if (words[1] == "cc") return argc == 3 && words[2] == "--help" ? 3 : 2;
-  if (words[1] == "fuzz") return static_cast<int>(std::ranges::find(words, "--") - words.begin());
+  if (words[1] == "fuzz" || words[1] == "record")
+    return static_cast<int>(std::ranges::find(words, "--") - words.begin());
   if (words[1] != "run") return argc;
   size_t own = 2;
   while (own < words.size() && words[own].starts_with('-') && words[own] != "--") {
@@ -113,6 +115,11 @@ void add_run_command(CLI::App& app, const std::vector<std::string>& command, int
   run->add_option("--coverage", options->coverage_file,
                   "Write which lines of device code ran, and which did not, in lcov's format")
       ->type_name("FILE");
+  add_save_limits(
+      *run, options->quota,
+      run->add_option("--save", options->save_folder,
+                      "Save the launches that --kernel chooses, for replay, why and debug")
+          ->type_name("DIR"));
   run->callback([options, &command, &status] {
     const bool has_separator = !command.empty() && command.front() == "--";
     options->command.assign(command.begin() + int{has_separator}, command.end());

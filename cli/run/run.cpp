@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "cli/common/outputs.hpp"
+#include "cli/launch/save_options.hpp"
 #include "cli/run/display.hpp"
 #include "cli/run/supervisor.hpp"
 #include "cli/run/verdict.hpp"
@@ -115,6 +116,8 @@ int run_program(RunOptions options) {
   options.settings.checks = options.checking.checks();
   options.settings.coverage = !options.coverage_file.empty();
   options.settings.filter = options.checking.filter().to_text();
+  if (options.save_folder) options.quota.begin(*options.save_folder);
+  options.settings.save = options.quota.to_text();
 
   Display display;
   std::vector<Outcome> passes;
@@ -139,6 +142,7 @@ int run_program(RunOptions options) {
     write_output(options.coverage_file, finding::to_lcov(whole.results.coverage));
     if (report.launches != 0) say("note: " + finding::summary_of(whole.results.coverage));
   }
+  if (options.save_folder) say(saved_launches_text(options.quota));
   options.checking.write_reports(report);
   say(summary_of(report));
   return report.status;

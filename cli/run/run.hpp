@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/common/check_options.hpp"
+#include "model/saved/folder.hpp"
 #include "model/spool/settings.hpp"
 
 namespace wavecheck::cli {
@@ -19,6 +20,8 @@ struct RunOptions {
   spool::Settings settings;  // those that the options above do not decide
   std::optional<double> timeout_seconds;
   std::string coverage_file;
+  std::optional<std::string> save_folder;
+  saved::Quota quota;
   bool allow_empty = false;
   bool allow_unfinished = false;
 };

@@ -7,6 +7,7 @@
 #include "fuzz/campaign/shrink.hpp"
 #include "fuzz/compile/digest.hpp"
 #include "fuzz/space/sequence.hpp"
+#include "harness/saved_case.hpp"
 
 namespace wavecheck::fuzz {
 namespace {
@@ -193,9 +194,18 @@ class Campaign {
     announce(found);
     if (!point) return;
     lock.unlock();
-    const Failure smallest = shrink(found.failure, *point, space_, subject_, search_stop_);
+    Failure smallest = shrink(found.failure, *point, space_, subject_, search_stop_);
+    if (smallest.kind == kWrongResult && !stop_.stop_requested())
+      smallest.report +=
+          subject_.point_at_wrong_result(smallest.trial, launch_stem_of(smallest), {});
     lock.lock();
     announce(failures_.replace(found.failure, smallest, !search_stop_.stop_requested()));
+  }
+
+  // Beside the cases, which people keep as tests, and not among them.
+  [[nodiscard]] fs::path launch_stem_of(const Failure& failure) const {
+    const fs::path file = fs::absolute(failures_.path_of(failure)).lexically_normal();
+    return file.parent_path().parent_path() / harness::kLaunchFolder / file.stem();
   }
 
   void announce(const SavedFailure& saved) {

@@ -8,6 +8,7 @@
 #include "fuzz/subject/alarm.hpp"
 #include "harness/generators.hpp"
 #include "harness/model_runner.hpp"
+#include "harness/saved_case.hpp"
 #include "model/finding/text.hpp"
 #include "model/target/unsupported.hpp"
 #include "toolchain/compiler.hpp"
@@ -71,6 +72,12 @@ class FamilySubject : public Subject {
       return {.outcome = Outcome::invalid, .reason = refusal->reason + '\n'};
     allow_only(trial.problem, family_.problems(trial.config, machine_).ranges, "problem");
     return run_all({trial}, nullptr, stop);
+  }
+
+  std::string point_at_wrong_result(const Trial& trial, const std::filesystem::path& stem,
+                                    const std::stop_token& stop) override {
+    return point_at_mismatch(family_, {&machine_, trial.config, trial.problem, trial.schedule_seed},
+                             cache_.get(family_.text(trial.config, machine_), stop), stem);
   }
 
   [[nodiscard]] std::vector<Problem> smaller_problems(const Trial& trial) const override {

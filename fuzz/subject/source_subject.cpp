@@ -9,6 +9,8 @@
 #include "fuzz/compile/macros.hpp"
 #include "fuzz/compile/program_builder.hpp"
 #include "fuzz/subject/alarm.hpp"
+#include "model/finding/text.hpp"
+#include "model/saved/folder.hpp"
 
 namespace wavecheck::fuzz {
 namespace {
@@ -84,6 +86,22 @@ class SourceSubject : public Subject {
   }
 
   [[nodiscard]] std::optional<std::uint64_t> configs_compiled() const override { return compiled_; }
+
+  // Only the program knows which element is wrong.
+  std::string point_at_wrong_result(const Trial& trial, const std::filesystem::path& stem,
+                                    const std::stop_token& stop) override {
+    Instance& instance = instance_of(trial.config);
+    const std::scoped_lock lock(instance.mutex);
+    if (!instance.build) return "";
+    saved::Quota quota{.folder = stem};
+    for (const std::filesystem::path& old : quota.files()) remove(old);
+    RunOptions run = options_.run;
+    run.check_arguments.insert(run.check_arguments.end(), {"--save", stem});
+    run_program(instance.build->program, options_.recipe.arch, trial, run, stop);
+    if (quota.files().empty()) return "";
+    return "why: wavecheck why " +
+           toolchain::shell_word(finding::display_path(quota.files().back())) + " BUFFER OFFSET\n";
+  }
 
  private:
   // What is known of one config. Threads that shrink a fault pass through the same configs.

@@ -1,6 +1,7 @@
 // What is fuzzed: one of our families, or a user's program.
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <span>
 #include <stop_token>
@@ -32,6 +33,13 @@ class Subject {
   // first, and the test ends when its fault shows.
   virtual Verdict test(const Config& config, const Failure* like, const std::stop_token& stop) = 0;
   virtual Verdict run(const Trial& trial, const std::stop_token& stop) = 0;
+
+  // Runs a trial that gave a wrong result again, and saves launches at a path that starts with
+  // `stem`. Gives the lines that say how to ask about them.
+  virtual std::string point_at_wrong_result(const Trial&, const std::filesystem::path& /*stem*/,
+                                            const std::stop_token&) {
+    return {};
+  }
 
   // Of a user's program: how many configs the cache did not have.
   [[nodiscard]] virtual std::optional<std::uint64_t> configs_compiled() const { return {}; }
