@@ -94,6 +94,12 @@ TEST_CASE("a failure is shrunk, and the command that is printed replays it") {
   CHECK_THAT(run.errors, contains("1 of 1 elements differ") && contains("lane 0") &&
                              contains("dilation_") && !contains("stride_"));
 
+  const std::size_t why = run.errors.find("why: wavecheck ") + sizeof "why: wavecheck";
+  const toolchain::Captured asked = toolchain::capture(
+      {{"sh", "-c", "\"$0\" " + run.errors.substr(why, run.errors.find('\n', why) - why),
+        WAVECHECK}});
+  CHECK_THAT(asked.output, contains("at offset 0 holds") && contains("lane 0 wrote"));
+
   const std::string start = "replay: wavecheck ";
   const std::size_t line = run.errors.find(start);
   REQUIRE(line != std::string::npos);

@@ -3,9 +3,9 @@ wavecheck_hip_code_object(hostile_carrier SOURCE carrier.hip ARCHS ${archs} FLAG
 wavecheck_hip_code_object(hostile_kernels SOURCE kernels.hip ARCHS ${archs}
   FLAGS -O2 -gline-tables-only)
 
-wavecheck_library(hostile SOURCES code.cpp files.cpp subjects.cpp
+wavecheck_library(hostile SOURCES code.cpp files.cpp launches.cpp subjects.cpp
   PUBLIC wavecheck::toolchain
-  PRIVATE wavecheck::crosscheck wavecheck::fuzz wavecheck::runtime)
+  PRIVATE wavecheck::crosscheck wavecheck::fuzz wavecheck::runtime wavecheck::saved)
 target_compile_definitions(wavecheck_hostile PRIVATE
   WAVECHECK_FIXTURES="${CMAKE_CURRENT_BINARY_DIR}" WAVECHECK_SOURCE_DIR="${wavecheck_SOURCE_DIR}")
 target_compile_options(wavecheck_hostile PRIVATE -O0)

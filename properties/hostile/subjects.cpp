@@ -23,7 +23,7 @@ bool Subject::accepts(std::string_view input) const {
 std::span<const Subject> all_subjects() {
   static const std::array subjects{instruction_text(), encodings(),     machine_code(),
                                    code_objects(),     config_spaces(), saved_cases(),
-                                   results()};
+                                   results(),          launch_files()};
   return subjects;
 }
 

@@ -27,6 +27,7 @@ Subject code_objects();
 Subject config_spaces();
 Subject saved_cases();
 Subject results();
+Subject launch_files();
 
 std::span<const Subject> all_subjects();
 
