@@ -40,8 +40,6 @@ class Table {
   void add_kernel(const isa::KernelInfo& kernel) {
     if (kernel.wave_size != target_.wave_size && !target_.has_both_wave_sizes)
       ++refused_kernels_[fmt::format("waves of {} lanes", kernel.wave_size)];
-    else if (std::ranges::max(kernel.cluster_size) > 1)
-      ++refused_kernels_["clusters of several workgroups"];
   }
 
   [[nodiscard]] bool is_supported() const {

@@ -107,7 +107,8 @@ void Session::run(const Json& request) {
                    {.grid = dim3_of(request.at("grid")),
                     .workgroup = dim3_of(request.at("workgroup")),
                     .dynamic_lds_bytes = request.at("lds_bytes"),
-                    .cooperative = request.at("cooperative")},
+                    .cooperative = request.at("cooperative"),
+                    .cluster = {request.at("cluster")}},
                    arguments.packed_for(kernel));
   }
   // The host has these arrays now. A copy onto itself lets the checker know.

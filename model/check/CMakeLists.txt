@@ -23,6 +23,7 @@ wavecheck_library(check
     progress/barrier_divergence.cpp
     progress/hang.cpp
     race/access_note.cpp
+    race/cluster_order.cpp
     race/code_paths.cpp
     race/device_history.cpp
     race/global_conflicts.cpp

@@ -58,6 +58,7 @@ enum class Error : int {
   captured_event = 907,
   capture_wrong_thread = 908,
   graph_update_failure = 910,
+  invalid_cluster_size = 1054,
 };
 
 // "hipErrorInvalidValue"

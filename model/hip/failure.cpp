@@ -58,6 +58,7 @@ Failure failure_of(const runtime::Refused& refusal) {
     case no_code_for_target: return failure_of(Answer::other_target, refusal.what());
     case bad_image: return {Error::invalid_image, refusal.what()};
     case bad_launch_shape: return {Error::invalid_configuration, refusal.what()};
+    case bad_cluster_size: return {Error::invalid_cluster_size, refusal.what()};
     case past_launch_bounds: return {Error::launch_failure, refusal.what()};
     case bad_pointer:
     case bad_arguments:

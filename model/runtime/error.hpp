@@ -15,6 +15,7 @@ class Refused : public std::invalid_argument {
     bad_image,
     no_code_for_target,
     bad_launch_shape,  // the grid or the workgroup
+    bad_cluster_size,
     past_launch_bounds,
     bad_arguments,
     out_of_resources,  // LDS or scratch

@@ -8,6 +8,7 @@
 #include "model/finding/text.hpp"
 #include "model/runtime/error.hpp"
 #include "model/target/unsupported.hpp"
+#include "model/wave/interface/cluster.hpp"
 
 namespace wavecheck::runtime {
 namespace {
@@ -37,7 +38,6 @@ void check_modelled(const Target& target, const Kernel& kernel) {
   };
   if (kernel.descriptor.wave_size() != target.wave_size && !target.has_both_wave_sizes)
     stop(fmt::format("waves of {} lanes", kernel.descriptor.wave_size()));
-  if (std::ranges::max(kernel.info.cluster_size) > 1) stop("clusters of several workgroups");
 }
 
 // Where y and z share a register, a larger id would wrap.
@@ -60,6 +60,13 @@ void check_grid(const Kernel& kernel, Dim3 work_items, Dim3 workgroup) {
     refuse(Cause::bad_launch_shape, kernel,
            fmt::format("the grid {} is past the device's limit of {}", text_of(grid),
                        text_of({kMostInAll, kMostAlongYAndZ, kMostAlongYAndZ})));
+}
+
+void check_whole_clusters(const Kernel& kernel, Dim3 work_items, Dim3 workgroup, Dim3 cluster) {
+  for (const auto axis : {&Dim3::x, &Dim3::y, &Dim3::z})
+    if (divide_up(work_items.*axis, workgroup.*axis) % cluster.*axis != 0)
+      refuse(Cause::bad_launch_shape, kernel,
+             fmt::format("the grid is no whole number of clusters of {}", text_of(cluster)));
 }
 
 void check_workgroup(const Kernel& kernel, Dim3 size) {
@@ -162,6 +169,36 @@ u32 filling_grid(const Target& target, const Kernel& kernel, u32 workgroup_size,
          (target.compute_units / units_spanned(target, kernel));
 }
 
+u32 largest_cluster(const Target& target) {
+  return target.hardware_registers.cluster != 0 ? wave::kLargestCluster : 1;
+}
+
+Dim3 cluster_size_of(const Target& target, const Kernel& kernel, Dim3 asked) {
+  const auto [x, y, z] = kernel.info.cluster_size;
+  const Dim3 required{x, y, z};
+  const Dim3 size = asked == Dim3{} ? required : asked;
+  const auto reject = [&](const std::string& reason, Cause cause = Cause::bad_cluster_size) {
+    refuse(cause, kernel, fmt::format("the cluster {} {}", text_of(size), reason));
+  };
+  const u32 largest = largest_cluster(target);
+  if (is_empty(size)) reject("is empty", Cause::bad_launch_shape);
+  if (std::max({size.x, size.y, size.z}) > largest || size.volume() > largest)
+    reject(largest == 1 ? fmt::format("is not possible: {} has no clusters", target.name)
+                        : fmt::format("has more than {} workgroups", largest));
+  if (required != Dim3{} && required != size)
+    reject(fmt::format("is not the {} that it requires", text_of(required)));
+  return size;
+}
+
+// A cluster lies within a shader engine, which has as many compute units as the largest needs.
+u32 resident_clusters(const Target& target, const Kernel& kernel, const LaunchShape& shape) {
+  const auto size = static_cast<u32>(cluster_size_of(target, kernel, shape.cluster).volume());
+  const u32 per_unit = occupancy_of(target, kernel, static_cast<u32>(shape.workgroup.volume()),
+                                    shape.dynamic_lds_bytes);
+  return std::min(per_unit * wave::kLargestCluster / size, wave::kClustersPerEngine) *
+         (multiprocessors(target) / wave::kLargestCluster);
+}
+
 CheckedShape check_shape(const Target& target, const Kernel& kernel, const LaunchShape& shape,
                          u32 stack_limit) {
   check_modelled(target, kernel);
@@ -169,6 +206,8 @@ CheckedShape check_shape(const Target& target, const Kernel& kernel, const Launc
   const Dim3 work_items = work_items_of(kernel, shape);
   if (target.ids_in_trap_temporaries()) check_workgroup_ids(kernel, work_items, shape.workgroup);
   check_grid(kernel, work_items, shape.workgroup);
+  const Dim3 cluster = cluster_size_of(target, kernel, shape.cluster);
+  check_whole_clusters(kernel, work_items, shape.workgroup, cluster);
 
   const isa::KernelDescriptor& descriptor = kernel.descriptor;
   const u64 lds_bytes = u64{descriptor.lds_bytes} + shape.dynamic_lds_bytes;
@@ -186,8 +225,12 @@ CheckedShape check_shape(const Target& target, const Kernel& kernel, const Launc
                        bytes_text(descriptor.scratch_bytes), target.name, with_commas(largest)));
   const bool dynamic_stack = descriptor.dynamic_stack || kernel.info.dynamic_stack;
   const u32 scratch_bytes = std::max(descriptor.scratch_bytes, dynamic_stack ? stack_limit : 0);
-  return {work_items, shape.workgroup, static_cast<u32>(lds_bytes),
-          std::min(divide_up(scratch_bytes, 4) * 4, largest), shape.cooperative};
+  return {work_items,
+          shape.workgroup,
+          static_cast<u32>(lds_bytes),
+          std::min(divide_up(scratch_bytes, 4) * 4, largest),
+          shape.cooperative,
+          cluster};
 }
 
 }  // namespace wavecheck::runtime

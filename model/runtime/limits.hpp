@@ -25,12 +25,20 @@ u32 occupancy_of(const Target& target, const Kernel& kernel, u32 workgroup_size,
 u32 filling_grid(const Target& target, const Kernel& kernel, u32 workgroup_size,
                  u64 dynamic_lds_bytes);
 
+// The most workgroups that a cluster can have; 1 on a target without clusters.
+u32 largest_cluster(const Target& target);
+// What the launch asks for, or else the kernel. Throws Refused if the target has no such cluster.
+Dim3 cluster_size_of(const Target& target, const Kernel& kernel, Dim3 asked);
+// How many run at once, as ROCm counts them.
+u32 resident_clusters(const Target& target, const Kernel& kernel, const LaunchShape& shape);
+
 struct CheckedShape {
   Dim3 work_items;
   Dim3 workgroup;
   u32 lds_bytes = 0;
   u32 scratch_bytes = 0;
   bool cooperative = false;
+  Dim3 cluster;
 };
 
 // Throws Refused, with the cause, for a launch that a card would refuse.

@@ -75,6 +75,7 @@ wavecheck_library(wave
     schedule/workgroup.cpp
     schedule/workgroup_shadow.cpp
     state/barriers.cpp
+    state/cluster_barriers.cpp
     state/float_marks.cpp
     state/origins.cpp
     state/shadow.cpp

@@ -191,9 +191,36 @@ class Arguments(OnModel):
         layout = gl.SwizzledSharedLayout(1, 1, 1, [1, 0])
         with on_model("gfx1250"):
             move[(1,)](TdmDescriptor.from_tensor(as_tensor(x), [16, 32], layout), y)
-            with self.assertRaisesRegex(Unsupported, "num_ctas"):
-                accumulate[(1,)](count(1), True, num_ctas=2)
         assert_array_equal(y, x[16:])
+
+    def test_a_program_spans_a_cluster(self):
+        @triton.jit
+        def outer_sum(x, y, N: tl.constexpr):
+            rows, columns = tl.program_id(0) * N + tl.arange(0, N), tl.arange(0, N)
+            sums = tl.load(x + rows[:, None]) * 1000 + tl.load(x + columns[None, :])
+            tl.store(y + rows[:, None] * N + columns[None, :], sums + tl.num_programs(0))
+
+        @gluon.jit
+        def repeat(x, y, shared: gl.constexpr, blocked: gl.constexpr):
+            source = tdm.make_tensor_descriptor(x, (16, 32), (32, 1), (16, 32), shared)
+            tile = gl.allocate_shared_memory(source.dtype, source.block_shape, shared)
+            tdm.async_load(source, [0, 0], tile)
+            tdm.async_wait(0)
+            rows = gl.arange(0, 16, gl.SliceLayout(1, blocked))
+            columns = gl.arange(0, 32, gl.SliceLayout(0, blocked))
+            gl.store(y + rows[:, None] * 32 + columns[None, :], tile.load(blocked))
+
+        x, y = count(192, np.float32), np.zeros((192, 64), np.float32)
+        tile, copy = count(512, np.float16), np.zeros(512, np.float16)
+        # Of four workgroups, two and two share half of the rows: a multicast.
+        halves = [[1, 0], [0, 0]]
+        shared = gl.SwizzledSharedLayout(1, 1, 1, [1, 0], halves)
+        blocked = gl.BlockedLayout([1, 1], [1, 32], [4, 1], [1, 0], halves)
+        with on_model("gfx1250"):
+            outer_sum[(3,)](x, y, 64, num_ctas=4)
+            repeat[(1,)](tile, copy, shared, blocked, num_ctas=4)
+        assert_array_equal(y, x[:, None] * 1000 + x[None, :64] + 3)
+        assert_array_equal(copy, tile)
 
     def test_the_autotuner_has_every_config_checked_on_every_target(self):
         @triton.jit

@@ -7,11 +7,12 @@ wavecheck_hip_code_object(runtime_services SOURCE services.hip ARCHS gfx942 gfx1
 wavecheck_hip_code_object(runtime_library_malloc SOURCE services.hip ARCHS gfx942 HIP_RUNTIME
   FLAGS -O2 -DWAVECHECK_LIBRARY_MALLOC)
 wavecheck_hip_code_object(runtime_cluster SOURCE cluster.hip ARCHS gfx1250
-  FLAGS -mcode-object-version=6)
+  FLAGS -O2 -mcode-object-version=6)
 wavecheck_hip_code_object(runtime_wave64 SOURCE cluster.hip ARCHS gfx1100 FLAGS -mwavefrontsize64)
 
 wavecheck_tests(runtime
   SOURCES
+    cluster_test.cpp
     device_test.cpp
     heap_test.cpp
     hostcall_test.cpp

@@ -81,8 +81,6 @@ TEST_CASE("what the later targets cannot run, or the model does not, stops by na
   Rig rig("cluster", "gfx1250");
   check_refused(bad_launch_shape, "more than 65,536 workgroups along y or z",
                 [&] { rig.launch("plain", {.grid = {1, 65537}}); });
-  CHECK_THROWS_WITH(rig.launch("in_pairs", {{2}}),
-                    test::contains("clusters of several workgroups"));
   CHECK_NOTHROW(Rig("wave64", "gfx1100").launch("plain", {}));
 }
 

@@ -94,13 +94,10 @@ TEST_CASE("an LDS address that the offset brings back into range masks nothing")
   CHECK(out.v[8][0] >> 24 == 9);
 }
 
-TEST_CASE("a cluster load serves its own workgroup, and a multicast stops the wave") {
+TEST_CASE("outside a cluster, a cluster load is a global load whatever its mask") {
   CopyRig rig;
   const std::string load = "\n cluster_load_b64 v[12:13], v0, s[42:43] offset:4";
-  CHECK(rig.run("s_mov_b32 m0, 0x10001" + load).v[13][2] == 10);
-  CHECK_THROWS_WITH(rig.run("s_mov_b32 m0, 3" + load), test::contains("multicast"));
-  CHECK_THROWS_WITH(rig.run("s_mov_b32 m0, 2\n cluster_load_async_to_lds_b32 v1, v0, s[42:43]"),
-                    test::contains("multicast"));
+  CHECK(rig.run("s_mov_b32 m0, 0x10006" + load).v[13][2] == 10);
 }
 
 TEST_CASE("each lane arrives on an LDS barrier, whose phase steps down when all have come") {

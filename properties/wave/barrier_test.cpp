@@ -63,7 +63,7 @@ TEST_CASE("a named barrier holds only the waves that joined it") {
   done:)") == Values{3, 9, 9, 100});
 }
 
-TEST_CASE("a cluster's barrier holds nobody, as a cluster is one workgroup") {
+TEST_CASE("a cluster's barrier holds nobody in a launch without clusters") {
   CHECK(four_waves("s_barrier_signal -3\n s_barrier_wait -3\n v_mov_b32 v8, 7") == Values(4, 7));
 }
 

@@ -101,7 +101,7 @@ std::unique_ptr<AccessNote> note_of(const CheckerSetup& setup, const wave::Opera
   const bool selects = is_worth_following && !memory.is_access();
   const bool jumps = control == wave::Control::call || control == wave::Control::jump;
   if (memory.role == Role::none && barrier != waits_for_workgroup && barrier != waits_for_named &&
-      !selects && !jumps)
+      barrier != waits_for_cluster && !selects && !jumps)
     return nullptr;
   auto note = std::make_unique<AccessNote>();
   note->memory = memory;
@@ -109,7 +109,7 @@ std::unique_ptr<AccessNote> note_of(const CheckerSetup& setup, const wave::Opera
   note->before = true;
   note->selects = selects;
   note->jumps = jumps;
-  note->acquires_globally = barrier == waits_for_grid;
+  note->acquires_globally = barrier == waits_for_grid || barrier == waits_for_cluster;
   note->accesses = memory.is_access();
   if (!memory.is_access() || (memory.addressing == Addressing::scratch && !memory.is_transfer()))
     return note;
@@ -147,7 +147,9 @@ FlagUse flag_use_of(const wave::Operation& entry) {
     if (const AccessNote* note = note_on(*operation)) {
       use.in_lds |= note->acquires_in_lds;
       use.global |= note->acquires_globally;
-      use.plain |= note->acquires_globally && note->style.reach < Scope::device;
+      use.plain |= note->acquires_globally &&
+                   note->barrier != wave::BarrierUse::waits_for_cluster &&
+                   note->style.reach < Scope::device;
       const MemoryEffect& memory = note->memory;
       if (memory.role == Role::store) use.of_stores = std::max(use.of_stores, note->style.declared);
       if (memory.writes_back) use.of_write_backs = std::max(use.of_write_backs, memory.scope);

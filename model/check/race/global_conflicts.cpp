@@ -35,7 +35,7 @@ GlobalHistory::Fate GlobalHistory::meet(const Current& current, Line& line,
   const Fate if_ordered = replaces(style, other.style) ? Fate::replaced : Fate::stays;
   if (within && other.wave == wave) return if_ordered;
 
-  const Scope scope = order_.scope_with(other);
+  const Scope scope = order_.scope_with(other, current.note.memory);
   const Conflict conflict = conflict_of(style, other.style, scope);
   // Between two reads the order only decides whether the old entry can go, so that search of the
   // links may give up.

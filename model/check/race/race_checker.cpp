@@ -57,7 +57,8 @@ struct Shared {
   Outlet outlet;
   StoresInFlight stores;
   GlobalDisputes disputes;
-  std::map<std::pair<u32, u64>, PendingRaces> pending;  // of the launches that are under way
+  std::map<std::pair<u32, u64>, PendingRaces> pending;      // of the launches that are under way
+  std::map<std::pair<u32, u64>, ClusterReleases> clusters;  // likewise, if they have clusters
   std::mutex freed_mutex;
   std::vector<u64> freed_blocks;  // since a launch last ended
 };
@@ -100,7 +101,7 @@ class Follower : public wave::WorkgroupObserver {
         running.first_workgroup + (id.z * running.grid.y + id.y) * running.grid.x + id.x;
     const bool is_split = descriptor.workgroup_processor_mode ||
                           (descriptor.splits_workgroups && target_.can_split_workgroups);
-    order_.begin(workgroup, waves, !is_split);
+    order_.begin(workgroup, waves, !is_split, enter_cluster(launch, id));
     reporter_.begin(workgroup, waves);
     lanes_.begin(launch.entry, waves, order_.has_one_cache());
     lds_.begin(launch.lds_bytes, flags_.in_lds);
@@ -109,11 +110,16 @@ class Follower : public wave::WorkgroupObserver {
     has_several_waves_ = waves > 1;
   }
 
-  void ends() override { reporter_.end(); }
+  void ends() override {
+    reporter_.end();
+    if (const auto& cluster = order_.cluster()) clusters_->workgroup_ended(*cluster);
+  }
+
   void wave_ends(const wave::Site& site) override { order_.end_wave(site.wave.wave); }
 
   void barrier_signalled(const wave::Site& site, u32 barrier) override {
     const u32 wave = site.wave.wave;
+    if (barrier == wave::kClusterBarrier) return signal_cluster(wave);
     if (barrier < wave::kFirstGridBarrier) return order_.signal(wave, barrier);
     const std::scoped_lock lock(device_.grid_mutex);
     const Link*& released = device_.grid_barriers()[barrier];
@@ -126,6 +132,7 @@ class Follower : public wave::WorkgroupObserver {
   }
 
   void barrier_passed(const wave::Site& site, u32 barrier) override {
+    if (barrier == wave::kClusterBarrier) return pass_cluster_barrier(site.wave.wave);
     if (barrier < wave::kFirstGridBarrier) {
       order_.pass(site.wave.wave, barrier);
       return retire_what_all_know();
@@ -171,6 +178,26 @@ class Follower : public wave::WorkgroupObserver {
   static bool can_race(const memory::Allocation& allocation) {
     return allocation.kind == memory::MemoryKind::registered ||
            (allocation.writable && allocation.kind != memory::MemoryKind::runtime);
+  }
+
+  std::optional<Cluster> enter_cluster(const wave::PreparedLaunch& launch, wave::Dim3 id) {
+    if (!has_clusters(launch)) return std::nullopt;
+    clusters_ = &shared_.clusters.at(Shared::key_of(launch));
+    const PastLaunch& running = device_.running();
+    const wave::ClusterPlace place = place_in_cluster(launch, id);
+    return Cluster{running.first_workgroup, running.grid, launch.cluster_size,
+                   place.cluster,           place.number, flags_.of_write_backs >= Scope::device};
+  }
+
+  // Without flags_.global, no wave waits for that barrier.
+  void signal_cluster(u32 wave) {
+    if (const auto& cluster = order_.cluster(); cluster && flags_.global)
+      clusters_->signal(*cluster, order_.links(), order_.release_globally(wave, channel::kLds));
+  }
+
+  void pass_cluster_barrier(u32 wave) {
+    if (const auto& cluster = order_.cluster())
+      order_.acquire(wave, clusters_->completed(*cluster));
   }
 
   // Returns the lanes that store only to disputed bytes.
@@ -233,6 +260,7 @@ class Follower : public wave::WorkgroupObserver {
   LdsHistory lds_;
   GlobalHistory global_;
   std::vector<std::pair<u32, u64>> locks_;  // waves and addresses
+  ClusterReleases* clusters_ = nullptr;
   u32 launch_number_ = 0;
   FlagUse flags_;
   bool has_several_waves_ = false;
@@ -252,6 +280,7 @@ class Checker : public wave::Observer {
     const PastLaunch& running = device_.running();
     shared_.pending.try_emplace(Shared::key_of(launch), running.first_workgroup,
                                 running.grid.volume());
+    if (has_clusters(launch)) shared_.clusters.try_emplace(Shared::key_of(launch));
   }
 
   void launch_resumes(const wave::PreparedLaunch& launch) override {
@@ -262,6 +291,7 @@ class Checker : public wave::Observer {
     auto pending = shared_.pending.extract(Shared::key_of(launch));
     for (const auto& [workgroup, its] : pending.mapped().take_rest())
       for (const auto& [key, race] : its.races) shared_.outlet.settle(race, its.activity.get());
+    shared_.clusters.erase(Shared::key_of(launch));
     shared_.disputes.launch_ends();
     // The device library may have used the address of a small block again.
     for (const u64 address : std::exchange(shared_.freed_blocks, {}))

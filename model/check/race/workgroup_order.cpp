@@ -18,8 +18,10 @@ constexpr std::size_t side_of(u32 barrier) { return barrier == wave::kWorkgroupB
 WorkgroupOrder::WorkgroupOrder(const Target& target, LinkStore& links)
     : target_(target), idle_tracker_(target), queues_(queues_of_channels(target)), links_(links) {}
 
-void WorkgroupOrder::begin(u32 workgroup, u32 waves, bool in_one_compute_unit) {
+void WorkgroupOrder::begin(u32 workgroup, u32 waves, bool in_one_compute_unit,
+                           const std::optional<Cluster>& cluster) {
   workgroup_ = workgroup;
+  cluster_ = cluster;
   in_order_ = in_one_compute_unit && target_.compute_unit_keeps_order;
   one_cache_ = in_one_compute_unit || target_.one_cache_per_workgroup;
   others_need_wait_ = in_order_ && !target_.order_reaches_device;
@@ -116,7 +118,7 @@ void WorkgroupOrder::operate_on_caches(u32 index, const MemoryEffect& instructio
   if (!instruction.invalidates || instruction.scope == Scope::wave) return;
   if (target_.invalidates_one_level)
     return invalidate_one_level(wave, instruction.scope >= Scope::device);
-  if (instruction.scope >= Scope::device) wave.known.acquired = wave.known.ordered;
+  if (instruction.scope >= Scope::device || cluster_) wave.known.acquired = wave.known.ordered;
   if (!one_cache_) wave.cached = wave.known;
 }
 
@@ -226,7 +228,9 @@ bool WorkgroupOrder::knows(const Knowledge& knowledge, const Link* link, const S
   if (stamp.workgroup == workgroup_)
     return knowledge.clock->knows(stamp) ||
            links_.knows(knowledge.ordered, {stamp, true, false, may_give_up});
-  return links_.knows(link, {stamp, false, needs_write_back(target_, stamp), may_give_up});
+  const bool is_in_cache =
+      needs_write_back(target_, stamp) && !(cluster_ && cluster_->excuses_write_back(stamp));
+  return links_.knows(link, {stamp, false, is_in_cache, may_give_up});
 }
 
 bool WorkgroupOrder::comes_after(u32 wave, const Stamp& stamp, bool may_give_up) {
@@ -238,7 +242,7 @@ bool WorkgroupOrder::comes_after(u32 wave, const Stamp& stamp, bool may_give_up)
 bool WorkgroupOrder::sees(u32 wave, const Stamp& write, Scope reach) {
   const bool within = write.workgroup == workgroup_;
   if (within ? one_cache_ || reach >= Scope::workgroup || write.wave == wave
-             : reach >= Scope::device)
+             : reach >= (in_cluster(write) ? Scope::workgroup : Scope::device))
     return comes_after(wave, write);
   const Knowledge& known = one_cache_ ? waves_[wave].known : waves_[wave].cached;
   return knows(known, known.acquired, write, false);

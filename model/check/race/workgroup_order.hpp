@@ -2,9 +2,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "model/check/common/wait_tracker.hpp"
+#include "model/check/race/cluster_order.hpp"
 #include "model/check/race/release.hpp"
 
 namespace wavecheck::check::race {
@@ -38,7 +40,8 @@ class WorkgroupOrder {
  public:
   WorkgroupOrder(const Target& target, LinkStore& links);
 
-  void begin(u32 workgroup, u32 waves, bool in_one_compute_unit);
+  void begin(u32 workgroup, u32 waves, bool in_one_compute_unit,
+             const std::optional<Cluster>& cluster);
   // Each instruction that has a note, before its accesses.
   void execute(u32 wave, const AccessNote& note);
   void end_wave(u32 wave);
@@ -63,9 +66,13 @@ class WorkgroupOrder {
   [[nodiscard]] const Knowledge& knowledge(u32 wave) const { return waves_[wave].known; }
   // Whether its waves share their first cache.
   [[nodiscard]] bool has_one_cache() const { return one_cache_; }
-  // The narrowest scope that holds both this workgroup and the wave of that access.
-  [[nodiscard]] Scope scope_with(const Stamp& stamp) const {
-    return stamp.workgroup == workgroup_ ? Scope::workgroup : Scope::device;
+  [[nodiscard]] const std::optional<Cluster>& cluster() const { return cluster_; }
+  // The narrowest scope that holds both this workgroup and the wave of that access. The cluster's
+  // scope has the workgroup's place in Scope, and only `instruction` tells the two apart.
+  [[nodiscard]] Scope scope_with(const Stamp& stamp, const MemoryEffect& instruction) const {
+    const bool is_near =
+        stamp.workgroup == workgroup_ || (instruction.reaches_cluster && in_cluster(stamp));
+    return is_near ? Scope::workgroup : Scope::device;
   }
   // Whether any of its waves has written what may be a flag for other workgroups.
   [[nodiscard]] bool has_released_globally() const { return has_released_globally_; }
@@ -109,6 +116,9 @@ class WorkgroupOrder {
   };
   static constexpr u32 kBarriers = 17;
 
+  [[nodiscard]] bool in_cluster(const Stamp& stamp) const {
+    return cluster_ && cluster_->holds(stamp);
+  }
   [[nodiscard]] Row issued(const Wave& wave) const;
   [[nodiscard]] Row retired(const Wave& wave) const;
   [[nodiscard]] Row shown_to_workgroup(const Wave& wave) const;
@@ -126,6 +136,7 @@ class WorkgroupOrder {
   Links links_;
 
   u32 workgroup_ = 0;
+  std::optional<Cluster> cluster_;
   bool in_order_ = false;   // the waves' global accesses take effect in the order of their issue
   bool one_cache_ = false;  // the waves share their first cache
   bool others_need_wait_ = false;  // as in Release

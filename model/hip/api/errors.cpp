@@ -91,6 +91,7 @@ constexpr Name kNames[] = {
     {999, "hipErrorUnknown"},
     {1052, "hipErrorRuntimeMemory"},
     {1053, "hipErrorRuntimeOther"},
+    {1054, "hipErrorInvalidClusterSize"},
 };
 constexpr int kUnknown = 999;
 

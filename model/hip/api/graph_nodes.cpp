@@ -127,11 +127,11 @@ Error add(const char* name, const Place& place, const Recipe& recipe) {
 
 void change(ProcessState& hip, Node& node, Action action) {
   require(node.action.type == action.type, "the node is of another type");
-  // That is an attribute of the node, and none of its parameters.
-  if (const auto* old = std::get_if<LaunchRequest>(&node.action.work);
-      old != nullptr && old->shape.cooperative) {
+  // These are attributes of the node, and none of its parameters.
+  if (const auto* old = std::get_if<LaunchRequest>(&node.action.work)) {
     auto& launch = std::get<LaunchRequest>(action.work);
-    launch.shape.cooperative = true;
+    launch.shape.cooperative = old->shape.cooperative;
+    launch.shape.cluster = old->shape.cluster;
     check_launch(hip, *launch.kernel, launch.shape);
   }
   node.action = std::move(action);

@@ -9,6 +9,7 @@
 #include "model/hip/call.hpp"
 #include "model/hip/work/requests.hpp"
 #include "model/runtime/arguments.hpp"
+#include "model/runtime/limits.hpp"
 #include "model/target/unsupported.hpp"
 
 namespace wavecheck::hip {
@@ -40,6 +41,7 @@ struct Request {
   EventHandle start{}, stop{};
   bool cooperative = false;
   runtime::LaunchShape::Unit grid_unit = runtime::LaunchShape::Unit::workgroups;
+  Dim3 cluster{};
 };
 
 // The <<<...>>> of a launch whose arguments are being evaluated. Those may launch kernels too.
@@ -57,12 +59,15 @@ std::unique_ptr<Pending> pop_pending() {
   return top;
 }
 
-void launch(ProcessState& hip, const Kernel& kernel, const Request& request) {
+runtime::LaunchShape shape_of(const Request& request) {
   const auto lds_bytes = static_cast<u32>(std::min<size_t>(request.dynamic_lds_bytes, UINT32_MAX));
-  LaunchRequest work = checked_launch(
-      hip, kernel,
-      {request.grid, request.workgroup, lds_bytes, request.grid_unit, request.cooperative},
-      {request.arguments, request.extra});
+  return {request.grid,      request.workgroup,   lds_bytes,
+          request.grid_unit, request.cooperative, request.cluster};
+}
+
+void launch(ProcessState& hip, const Kernel& kernel, const Request& request) {
+  LaunchRequest work =
+      checked_launch(hip, kernel, shape_of(request), {request.arguments, request.extra});
   if (request.stop != EventHandle::none) hip.event(request.stop);
   if (request.start != EventHandle::none) hip.streams.record(request.start, request.stream);
   hip.streams.submit(request.stream, std::move(work));
@@ -83,8 +88,9 @@ Request request_of(const LaunchConfig& config, size_t lds_bytes, void** argument
   for (const auto& [id, value] : std::span(config.attributes, config.attribute_count)) {
     if (id == kCooperative) {
       request.cooperative = value[0] != 0;
-    } else if (id != kCachePolicy && id != kPriority &&
-               (id != kClusterSize || std::max({value[0], value[1], value[2]}) > 1)) {
+    } else if (id == kClusterSize) {
+      request.cluster = {value[0], value[1], value[2]};
+    } else if (id != kCachePolicy && id != kPriority) {
       throw Unsupported("the launch attribute " + std::to_string(id) + " is not modelled");
     }
   }
@@ -121,7 +127,38 @@ Error launch_by_handle(const char* name, const Kernel* function, const Request& 
   return call(name, [&](ProcessState& hip) { launch_function(hip, function, request); });
 }
 
+// `count` takes the target, the kernel and the shape.
+template <class Count>
+Error ask_about_clusters(const char* name, int* answer, const void* host_function,
+                         const LaunchConfig* config, Count count) {
+  return call(name, [&](ProcessState& hip) {
+    require(answer != nullptr && config != nullptr, "a pointer is null");
+    const Kernel& kernel = hip.kernel(host_function);
+    const Target& target = hip.device().target();
+    if (runtime::largest_cluster(target) == 1)
+      throw Failure{Error::invalid_cluster_size, "the device has no clusters", false};
+    require(config->workgroup.volume() <= runtime::kMaxWorkgroupSize, "the workgroup is too large");
+    *answer = static_cast<int>(
+        count(target, kernel, shape_of(request_of(*config, config->lds_bytes, nullptr, nullptr))));
+  });
+}
+
 }  // namespace
+
+WAVECHECK_HIP_API Error hipOccupancyMaxActiveClusters(int* clusters, const void* host_function,
+                                                      const LaunchConfig* config) {
+  return ask_about_clusters(__func__, clusters, host_function, config, runtime::resident_clusters);
+}
+
+WAVECHECK_HIP_API Error hipOccupancyMaxPotentialClusterSize(int* size, const void* host_function,
+                                                            const LaunchConfig* config) {
+  return ask_about_clusters(
+      __func__, size, host_function, config,
+      [](const Target& target, const Kernel& kernel, const runtime::LaunchShape& shape) {
+        const u64 lds_bytes = u64{kernel.descriptor.lds_bytes} + shape.dynamic_lds_bytes;
+        return lds_bytes <= target.lds_bytes ? runtime::largest_cluster(target) : 0;
+      });
+}
 
 WAVECHECK_HIP_API Error hipConfigureCall(Dim3 grid, Dim3 workgroup, size_t lds_bytes,
                                          StreamHandle stream) {

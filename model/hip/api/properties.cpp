@@ -84,6 +84,7 @@ PropertiesR0600 properties_of(ProcessState& hip, int ordinal) {
   device.overlap = device.copy_engines = device.unified_addressing = device.stream_priorities = 1;
   device.global_l1 = device.local_l1 = device.host_atomics = 1;
   device.registered_keeps_address = device.host_register = device.memory_pools = 1;
+  device.cluster_launch = runtime::largest_cluster(hip.device().target()) > 1 ? 1 : 0;
   return device;
 }
 

@@ -48,7 +48,8 @@ struct PropertiesR0600 {
   size_t lds_per_block_opt_in;
   int host_page_tables, direct_managed_access, blocks_per_unit, access_policy_window;
   size_t reserved_lds;
-  int host_register, sparse_read_only_timeline[3], memory_pools, rdma_ipc_cluster[8], reserved[95];
+  int host_register, sparse_read_only_timeline[3], memory_pools, rdma_and_ipc[6];
+  int cluster_launch, unified_function_pointers, reserved[95];
   char arch_name[256];
   size_t lds_per_unit;
   int counter_khz;

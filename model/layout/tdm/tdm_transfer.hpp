@@ -50,7 +50,7 @@ struct TdmTransfer {
   std::optional<TdmIteration> iteration;
   std::optional<TdmGather> gather;
   std::optional<std::uint64_t> barrier_address;  // a multiple of 8
-  std::uint64_t workgroup_mask = 0;              // the host model serves one workgroup
+  std::uint64_t workgroup_mask = 0;              // who else in the cluster loads this tile
   bool early_timeout = false;
 
   std::size_t rank() const;

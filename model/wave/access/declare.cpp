@@ -68,6 +68,7 @@ Scope vector_scope(const Target& target, MemoryRole role, const CacheBits& bits)
 
 void describe_vector_access(const Target& target, const CacheBits& bits, MemoryEffect& memory) {
   memory.scope = vector_scope(target, memory.role, bits);
+  memory.reaches_cluster = bits.scope != nullptr && memory.scope != Scope::wave;
   memory.non_temporal = bits.streams || bits.hints("_NT");
   const bool loads = memory.role == MemoryRole::load || memory.returns;
   join_only(memory, loads ? WaitQueue::load : store_queue(target));

@@ -7,6 +7,7 @@
 #include "model/wave/access/data_format.hpp"
 #include "model/wave/access/declare.hpp"
 #include "model/wave/access/mover.hpp"
+#include "model/wave/interface/cluster.hpp"
 #include "model/wave/lowering/instruction_set.hpp"
 #include "model/wave/state/shadow.hpp"
 #include "model/wave/state/worker_state.hpp"
@@ -54,25 +55,26 @@ void lower_store_from_lds(Lowering& lowering, Element element) {
   declare_queue(lowering, WaitQueue::async_store);
 }
 
-// The low half of M0 names the workgroups of the cluster that share the load.
-const Step* refuse_multicast(Wave& wave, const Step* step) {
-  if (wave.exec() == 0) return step + 1;
+// The low half of M0 names the workgroups of the cluster that ask for the same data. Each gets it
+// only by its own request, so the load is an ordinary one. Outside a cluster the mask is ignored.
+const Step* check_multicast(Wave& wave, const Step* step) {
+  const PreparedLaunch& launch = *wave.worker->launch;
+  if (wave.exec() == 0 || !has_clusters(launch)) return step + 1;
   if (wave.shadow != nullptr && static_cast<u16>(wave.shadow->slots[kM0]) != 0)
     report_undefined(wave, step, {UndefinedUse::Kind::address, wave.exec()});
-  if (static_cast<u16>(wave.slots[kM0]) > 1)
-    stop_wave(wave, step, WaveStopped::Cause::unsupported,
-              "a multicast to other workgroups is not modelled");
+  else if (!multicast_serves(launch, wave.id.workgroup, static_cast<u16>(wave.slots[kM0])))
+    stop_wave(wave, step, WaveStopped::Cause::unsupported, kMulticastWithoutSelf);
   return step + 1;
 }
 
-void within_own_workgroup(Lowering& lowering) {
+void declare_multicast(Lowering& lowering) {
   lowering.read_slots(kM0, 1);
-  lowering.may_stop_at("it multicasts to other workgroups");
-  lowering.emit({.run = refuse_multicast});
+  lowering.may_stop_at(kMulticastWithoutSelf);
+  lowering.emit({.run = check_multicast});
 }
 
 void lower_cluster_load(Lowering& lowering, Element element) {
-  within_own_workgroup(lowering);
+  declare_multicast(lowering);
   locate_operand(lowering, Space::global, 1, {AccessKind::read, element.bytes});
   emit_load(lowering, lowering.write_rows(lowering.operand(0), element.dwords()), element);
 }
@@ -101,7 +103,7 @@ void add_asynchronous_memory(InstructionSet& set) {
     set.add(fmt::format("global_store_async_from_lds_b{}", bits),
             [=](Lowering& lowering) { lower_store_from_lds(lowering, element); });
     set.add(fmt::format("cluster_load_async_to_lds_b{}", bits), [=](Lowering& lowering) {
-      within_own_workgroup(lowering);
+      declare_multicast(lowering);
       lower_load_to_lds(lowering, element);
     });
     if (bits > 8)

@@ -1,9 +1,10 @@
-// The workgroup's barrier, whole or split; gfx1250's named barriers; and the one of a whole grid.
+// The workgroup's barrier, whole or split; gfx1250's named barriers; a cluster's; and a grid's.
 #include "model/wave/state/barriers.hpp"
 
 #include "model/wave/access/declare.hpp"
 #include "model/wave/alu/scalar_function.hpp"
 #include "model/wave/lowering/instruction_set.hpp"
+#include "model/wave/state/cluster_barriers.hpp"
 #include "model/wave/state/shadow.hpp"
 #include "model/wave/state/worker_state.hpp"
 
@@ -11,12 +12,14 @@ namespace wavecheck::wave {
 namespace {
 
 constexpr i32 kWorkgroupId = -1;
+constexpr i32 kClusterId = -3;
 
 // What an instruction's source says. A constant is an id; M0 holds a named barrier's id in bits
 // 4:0 and its number of members in bits 22:16.
 struct Choice {
   std::optional<u32> barrier;  // none for id 0, and for a trap handler's or a cluster's barrier
   u32 members = 0;
+  ClusterBarriers* clusters = nullptr;  // if it names the cluster's, and the launch has clusters
 };
 
 Choice choice_of(const Wave& wave, const Step* step) {
@@ -26,6 +29,7 @@ Choice choice_of(const Wave& wave, const Step* step) {
   if (id > static_cast<i32>(Barriers::kNamed))
     stop_wave(wave, step, WaveStopped::Cause::bad_code, "there is no such barrier");
   if (id == kWorkgroupId) return {Barriers::kWorkgroup};
+  if (id == kClusterId) return {.clusters = wave.worker->counters->clusters.get()};
   if (id <= 0) return {};
   return {static_cast<u32>(id), in_m0 ? source >> 16 & 127 : 0};
 }
@@ -47,14 +51,23 @@ void set_result(Wave& wave, const Step* step, u32 value) {
   return step + 1;
 }
 
+Barriers::Counts counts_of(const Wave& wave, const Choice& choice) {
+  if (choice.clusters != nullptr) return choice.clusters->counts(wave.id.workgroup);
+  return choice.barrier ? wave.barriers->counts(*choice.barrier) : Barriers::Counts{};
+}
+
 // The result says whether this is the first signal.
 const Step* signal_barrier(Wave& wave, const Step* step) {
-  const auto [barrier, members] = choice_of(wave, step);
-  set_result(wave, step, !barrier || wave.barriers->counts(*barrier).signals == 0 ? 1 : 0);
-  if (!barrier) return step + 1;
-  report_signal(wave, step, *barrier);
-  if (members != 0) wave.barriers->expect(*barrier, members);
-  wave.barriers->signal(*barrier);
+  const Choice choice = choice_of(wave, step);
+  set_result(wave, step, counts_of(wave, choice).signals == 0 ? 1 : 0);
+  if (choice.clusters != nullptr) {
+    report_signal(wave, step, kClusterBarrier);
+    choice.clusters->signal(wave.id.workgroup);
+  } else if (choice.barrier) {
+    report_signal(wave, step, *choice.barrier);
+    if (choice.members != 0) wave.barriers->expect(*choice.barrier, choice.members);
+    wave.barriers->signal(*choice.barrier);
+  }
   return step + 1;
 }
 
@@ -77,9 +90,22 @@ const Step* wait_at_barrier(Wave& wave, const Step* step) {
   WAVECHECK_GO_ON(wave, step + 1);
 }
 
+// Outside a cluster it does nothing. The wave polls, as only its own workgroup could wake it.
+const Step* wait_at_cluster_barrier(Wave& wave, const Step* step) {
+  const auto& clusters = wave.worker->counters->clusters;
+  if (!clusters) return step + 1;
+  if (!clusters->pass(wave.id)) {
+    wave.polled = true;
+    return yield(wave, step);
+  }
+  wave.worker->polls.any_changed = true;
+  return pass(wave, step, kClusterBarrier);
+}
+
 const Step* initialise_barrier(Wave& wave, const Step* step) {
-  const auto [barrier, members] = choice_of(wave, step);
-  if (barrier && *barrier != Barriers::kWorkgroup) wave.barriers->initialise(*barrier, members);
+  const Choice choice = choice_of(wave, step);
+  if (choice.barrier && *choice.barrier != Barriers::kWorkgroup)
+    wave.barriers->initialise(*choice.barrier, choice.members);
   return step + 1;
 }
 
@@ -94,9 +120,10 @@ const Step* leave_barrier(Wave& wave, const Step* step) {
 }
 
 const Step* read_barrier(Wave& wave, const Step* step) {
-  const std::optional<u32> barrier = choice_of(wave, step).barrier;
-  const auto [members, signals] = barrier ? wave.barriers->counts(*barrier) : Barriers::Counts{};
-  set_result(wave, step, signals << 16 | members << 4 | (barrier ? 1 : 0));
+  const Choice choice = choice_of(wave, step);
+  const auto [members, signals] = counts_of(wave, choice);
+  const bool exists = choice.barrier || choice.clusters != nullptr;
+  set_result(wave, step, signals << 16 | members << 4 | (exists ? 1 : 0));
   return step + 1;
 }
 
@@ -117,6 +144,10 @@ void lower_whole_barrier(Lowering& lowering) {
 void lower_wait(Lowering& lowering) {
   const auto id = static_cast<i16>(lowering.operand(0).integer);
   declare_wait(lowering, WaitQueue::message, 0);  // for the answer of s_barrier_signal_isfirst
+  if (id == kClusterId) {
+    lowering.effects().barrier = BarrierUse::waits_for_cluster;
+    return lowering.emit({.run = wait_at_cluster_barrier});
+  }
   lowering.effects().barrier = id < kWorkgroupId    ? BarrierUse::other
                                : id == kWorkgroupId ? BarrierUse::waits_for_workgroup
                                                     : BarrierUse::waits_for_named;

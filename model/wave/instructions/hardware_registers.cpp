@@ -2,6 +2,7 @@
 #include "model/wave/access/declare.hpp"
 #include "model/wave/alu/integers.hpp"
 #include "model/wave/alu/scalar_function.hpp"
+#include "model/wave/interface/cluster.hpp"
 #include "model/wave/lowering/instruction_set.hpp"
 #include "model/wave/state/shadow.hpp"
 #include "model/wave/state/vector_skip.hpp"
@@ -100,10 +101,18 @@ u32 status_register(const Wave& wave) {
          (wave.lane_count == 64 ? kWave64 : 0);
 }
 
+// IB_STS2: which of a shader engine's 15 clusters holds the wave, or 0, and the workgroup's rank.
+u32 cluster_register(const Wave& wave) {
+  if (!has_clusters(*wave.worker->launch)) return 0;
+  const ClusterPlace place = place_in_cluster(*wave.worker->launch, wave.id.workgroup);
+  return static_cast<u32>(1 + place.number % kClustersPerEngine) << 6 | place.rank << 21;
+}
+
 u32 changing_register(const Wave& wave, Register which, const Target& target) {
   if (which == Register::status) return status_register(wave);
   if (which == Register::place_in_engine || which == Register::place_in_processor)
     return placement_register(wave, which, target);
+  if (which == Register::cluster) return cluster_register(wave);
   if (which == Register::chiplet) return placement_of(wave, target).chiplet;
   return static_cast<u32>(which == Register::clock_high ? tick(wave) >> 32 : tick(wave));
 }
@@ -131,7 +140,7 @@ void lower_get_register(Lowering& lowering) {
   switch (which) {
     case Register::mode: return constant(lowering.mode().bits);
     case Register::memory_bases: return constant(kLdsAperture | kScratchAperture >> 16);
-    case Register::cluster: return constant(0);  // no launch has clusters
+    case Register::cluster: break;
     case Register::status:
       lowering.approximate("STATUS shows no traps, and no state of the hardware beyond the wave");
       break;

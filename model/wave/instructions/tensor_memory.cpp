@@ -6,6 +6,7 @@
 #include "model/target/unsupported.hpp"
 #include "model/wave/access/declare.hpp"
 #include "model/wave/access/tensor_transfer.hpp"
+#include "model/wave/interface/cluster.hpp"
 #include "model/wave/lowering/instruction_set.hpp"
 #include "model/wave/state/shadow.hpp"
 #include "model/wave/state/worker_state.hpp"
@@ -61,14 +62,22 @@ const Step* check_descriptor(Wave& wave, const Step* step) {
   return step + 1;
 }
 
+// Each workgroup of a multicast gets the tile by its own instruction, as from an ordinary load.
+void check_multicast(const Wave& wave, u64 mask) {
+  const PreparedLaunch& launch = *wave.worker->launch;
+  if (mask > 1 && !has_clusters(launch))
+    throw std::invalid_argument("it asks for a multicast, but the launch has no clusters");
+  if (!multicast_serves(launch, wave.id.workgroup, mask))
+    throw std::invalid_argument(kMulticastWithoutSelf);
+}
+
 template <TdmDirection Direction>
 const Step* move_tensor(Wave& wave, const Step* step) {
   // Far beyond any LDS. A stray descriptor could otherwise keep the host busy for hours.
   constexpr u64 kMostBytes = u64{16} << 20;
   try {
     const TdmTransfer transfer = decode(layout::TdmDescriptor(descriptor_in(wave.slots, step)));
-    if (Direction == TdmDirection::load && transfer.workgroup_mask > 1)
-      not_modelled("a multicast to other workgroups");
+    if (Direction == TdmDirection::load) check_multicast(wave, transfer.workgroup_mask);
     if (lds_end(transfer, Direction) > transfer.lds_address + kMostBytes)
       not_modelled("a tile that spans more than 16 MiB of LDS");
     transfer_tensor(wave, step, transfer, Direction);
@@ -91,7 +100,7 @@ void lower_tensor(Lowering& lowering) {
   for (std::size_t group = 0; group < std::min(kGroups, lowering.operand_count()); ++group)
     if (const isa::Operand& operand = lowering.operand(group); operand.text != "null")
       groups[group] = lowering.read_slots(operand, dwords_of_group(group));
-  lowering.may_stop_at("a tensor descriptor is invalid, multicasts, or spans over 16 MiB of LDS");
+  lowering.may_stop_at("a tensor descriptor is invalid, or spans over 16 MiB of LDS");
   lowering.track({.run = check_descriptor, .src = groups});
   lowering.emit({.run = move_tensor<Direction>, .src = groups});
 }

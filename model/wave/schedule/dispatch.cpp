@@ -4,6 +4,7 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "model/wave/state/cluster_barriers.hpp"
 #include "model/wave/state/shadow.hpp"
 
 namespace wavecheck::wave {
@@ -12,11 +13,23 @@ namespace {
 constexpr Slot kFirstIdSlot = isa::scalar::kTtmp + 6;
 constexpr u32 kIdSlots = 4;
 
-// ttmp6 to ttmp9. The first describes a cluster, which here is always one workgroup.
-void set_trap_temporaries(Wave& wave) {
+// Four bits each: the workgroup's place in its cluster, the last place, and the last rank.
+u32 cluster_word(Dim3 within, Dim3 size) {
+  return within.x | within.y << 4 | within.z << 8 | (size.x - 1) << 12 | (size.y - 1) << 16 |
+         (size.z - 1) << 20 | static_cast<u32>(size.volume() - 1) << 24;
+}
+
+// ttmp6 to ttmp9. With clusters, the ids are the cluster's.
+void set_trap_temporaries(const PreparedLaunch& launch, Wave& wave) {
   constexpr u32 kHasYAndZ = 1U << 30;
-  const Dim3 id = wave.id.workgroup;
-  const std::array<u32, kIdSlots> ids{0, (id.y & 0xffff) | id.z << 16,
+  Dim3 id = wave.id.workgroup;
+  u32 in_cluster = 0;
+  if (has_clusters(launch)) {
+    const ClusterPlace place = place_in_cluster(launch, id);
+    id = place.cluster;
+    in_cluster = cluster_word(place.within, launch.cluster_size);
+  }
+  const std::array<u32, kIdSlots> ids{in_cluster, (id.y & 0xffff) | id.z << 16,
                                       kHasYAndZ | wave.id.wave << 25, id.x};
   std::ranges::copy(ids, &wave.slots[kFirstIdSlot]);
 }
@@ -41,6 +54,7 @@ Dispatch::Dispatch(const Target& target, const memory::AddressSpace& memory,
       batch_size_(std::clamp<u64>(grid_.volume() / (u64{threads} * 64), 1, 64)),
       full_size_ids_(launch.workgroup_size.volume() + kMaxLanes),
       counters_{.clock = launch.dispatch_id << 36} {
+  if (has_clusters(launch)) counters_.clusters = std::make_shared<ClusterBarriers>(launch);
   fill_user_sgprs(memory);
   work_item_ids(launch.workgroup_size, 0, static_cast<u32>(full_size_ids_.size()),
                 full_size_ids_.data());
@@ -55,15 +69,19 @@ u64 Dispatch::entry() const {
 Dispatch::Batch Dispatch::claim() {
   const u64 count = workgroup_count();
   if (next_.load(std::memory_order_relaxed) >= count) return {};
-  const u64 size = progress_.ever_stalled() ? 1 : batch_size_;
+  const u64 size = progress_.ever_stalled() || has_clusters(launch_) ? launch_.cluster_size.volume()
+                                                                     : batch_size_;
   const u64 first = std::min(next_.fetch_add(size, std::memory_order_relaxed), count);
   return {first, std::min(first + size, count)};
 }
 
 Dim3 Dispatch::workgroup_id(u64 index) const {
-  const u64 row = index / grid_.x;
-  return {static_cast<u32>(index % grid_.x), static_cast<u32>(row % grid_.y),
-          static_cast<u32>(row / grid_.y)};
+  if (!has_clusters(launch_)) return id_at(index, grid_);
+  const Dim3 size = launch_.cluster_size;
+  const Dim3 cluster = id_at(index / size.volume(), divided(grid_, size));
+  const Dim3 within = id_at(index % size.volume(), size);
+  return {cluster.x * size.x + within.x, cluster.y * size.y + within.y,
+          cluster.z * size.z + within.z};
 }
 
 Dim3 Dispatch::size_of(Dim3 workgroup) const {
@@ -127,7 +145,7 @@ void Dispatch::set_registers(Wave& wave, Dim3 size) const {
   std::memcpy(wave.slots.data(), user_sgprs_.data(), sizeof user_sgprs_);
   u32 next = std::min(kernel.user_sgprs, static_cast<u32>(user_sgprs_.size()));
   if (target_.ids_in_trap_temporaries()) {
-    set_trap_temporaries(wave);
+    set_trap_temporaries(launch_, wave);
   } else {
     if (kernel.workgroup_id_x) wave.slots[next++] = wave.id.workgroup.x;
     if (kernel.workgroup_id_y) wave.slots[next++] = wave.id.workgroup.y;

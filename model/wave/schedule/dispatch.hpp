@@ -26,7 +26,8 @@ class Dispatch {
   [[nodiscard]] u64 entry() const;
 
   // Workgroups are numbered with x fastest, and threads claim them in that order. They claim
-  // several at a time, or one at a time once any workgroup has had to wait for another.
+  // several at a time, or one at a time once any workgroup has had to wait for another. With
+  // clusters, they are numbered and claimed cluster by cluster.
   struct Batch {
     u64 first = 0;
     u64 end = 0;

@@ -32,7 +32,8 @@ void Repetition::restart() {
 void Repetition::note(std::span<Wave* const> waves, u32 vgprs, WorkerState::Reach reach,
                       bool all_wait) {
   const Counters& counters = *waves[0]->worker->counters;
-  if (std::ranges::any_of(counters.grid_arrivals, [](const auto& count) { return count != 0; }))
+  if (counters.clusters ||
+      std::ranges::any_of(counters.grid_arrivals, [](const auto& count) { return count != 0; }))
     reach = std::max(reach, WorkerState::Reach::device);
   if (reach != WorkerState::Reach::workgroup && !all_wait) return restart();
   ++rounds_;

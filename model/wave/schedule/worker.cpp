@@ -26,6 +26,9 @@ class DefaultFloatEnvironment {
 
 constexpr std::size_t kMostShuffled = 8;
 constexpr std::size_t kMostSpare = 16;
+// The workgroups of a cluster yield to each other at each of its barriers. For so many rounds that
+// counts as progress, and starts no more clusters.
+constexpr u32 kClusterRounds = 4096;
 
 }  // namespace
 
@@ -44,9 +47,9 @@ void Worker::begin(Dispatch& dispatch) {
   random_->seed(seeds);
 }
 
-// Starts one more workgroup on this thread, if the target has room for it. A thread may always hold
-// one workgroup, and start those that it has already claimed. Otherwise later workgroups could fill
-// the device and keep out an earlier one that they are waiting for.
+// Starts one more workgroup, or a whole cluster, on this thread, if the target has room for it. A
+// thread may always hold one workgroup, and start those that it has already claimed. Otherwise
+// later workgroups could fill the device and keep out an earlier one that they are waiting for.
 bool Worker::admit(Dispatch& dispatch) {
   if (batch_.first == batch_.end) {
     if (resident_ != 0 && dispatch.extra_residents + 1 >= dispatch.launch().resident_workgroups)
@@ -54,9 +57,11 @@ bool Worker::admit(Dispatch& dispatch) {
     batch_ = dispatch.claim();
     if (batch_.first == batch_.end) return false;
   }
-  if (resident_ != 0) ++dispatch.extra_residents;
-  if (resident_ == workgroups_.size()) workgroups_.push_back(std::make_unique<Workgroup>());
-  workgroups_[resident_++]->start(dispatch, state_, batch_.first++);
+  for (u64 left = dispatch.launch().cluster_size.volume(); left != 0; --left) {
+    if (resident_ != 0) ++dispatch.extra_residents;
+    if (resident_ == workgroups_.size()) workgroups_.push_back(std::make_unique<Workgroup>());
+    workgroups_[resident_++]->start(dispatch, state_, batch_.first++);
+  }
   return true;
 }
 
@@ -78,6 +83,7 @@ void Worker::run(Dispatch& dispatch) {
     begin(dispatch);
   }
 
+  u32 patience = kClusterRounds;
   for (bool stalled = false; !dispatch.must_stop();) {
     // When all threads are stalled, take a quarter more workgroups. Taking one at a time would make
     // a grid-wide barrier cost quadratic time.
@@ -101,6 +107,11 @@ void Worker::run(Dispatch& dispatch) {
         continue;
       }
       retire(dispatch, i);
+      stalled = false;
+      patience = kClusterRounds;
+    }
+    if (dispatch.counters().clusters && state_.polls.any_changed && patience != 0) {
+      --patience;
       stalled = false;
     }
     has_moved_ |= !stalled || state_.polls.any_changed;

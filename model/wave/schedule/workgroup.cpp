@@ -6,6 +6,7 @@
 #include "model/wave/alu/rows.hpp"
 #include "model/wave/interface/polling.hpp"
 #include "model/wave/state/chain.hpp"
+#include "model/wave/state/cluster_barriers.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -134,6 +135,8 @@ Workgroup::Outcome Workgroup::run(const Dispatch& dispatch, Shuffle shuffle, boo
     }
   }
   worker.tell_followers([](WorkgroupObserver& follower) { follower.ends(); });
+  if (const auto& clusters = worker.counters->clusters)
+    clusters->workgroup_ended(waves[0]->id.workgroup);
   return Outcome::ended;
 }
 

@@ -73,9 +73,9 @@ class Launcher:
         is_ours = triton.runtime.driver.active.launcher_cls is Launcher
         if not is_ours or model.arch != metadata.target.arch:
             raise ValueError(f"{metadata.name} runs only within on_model({metadata.target.arch!r})")
-        if metadata.num_ctas > 1 or metadata.profile_scratch_size > 0:
-            raise Unsupported("num_ctas above 1, and Proton's instrumentation")
-        if not all(0 <= size < 2**31 for size in (x, y, z)):
+        if metadata.profile_scratch_size > 0:
+            raise Unsupported("Proton's instrumentation")
+        if not all(0 <= size < 2**31 for size in (x * metadata.num_ctas, y, z)):
             raise ValueError(f"{metadata.name} cannot have the grid {x, y, z}")
 
         if len(values) != len(self.signature):
@@ -94,7 +94,8 @@ class Launcher:
         memory = LaunchMemory(arguments, model)
         request = memory.request | {
             "config": self.config,
-            "grid": [int(x), int(y), int(z)],
+            "grid": [int(x) * metadata.num_ctas, int(y), int(z)],
+            "cluster": metadata.num_ctas,
             "workgroup": [metadata.num_warps * metadata.warp_size, 1, 1],
             "lds_bytes": metadata.shared,
             "cooperative": bool(metadata.launch_cooperative_grid),
