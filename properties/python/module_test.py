@@ -22,7 +22,7 @@ from triton.experimental.gluon.amd.gfx1250 import TensorDescriptor as TdmDescrip
 from triton.experimental.gluon.language.amd.gfx1250 import tdm
 from triton.tools.tensor_descriptor import TensorDescriptor
 
-from wavecheck.triton import KernelError, Unsupported, as_tensor, on_model, undefined
+from wavecheck.triton import KernelError, as_tensor, on_model, undefined
 
 ARCH = os.environ["ARCH"]
 
