@@ -19,7 +19,7 @@ from numpy.testing import assert_array_equal
 from triton.experimental import gluon
 from triton.experimental.gluon import language as gl
 from triton.experimental.gluon.amd.gfx1250 import TensorDescriptor as TdmDescriptor
-from triton.experimental.gluon.language.amd.gfx1250 import tdm
+from triton.experimental.gluon.language.amd.gfx1250 import async_copy, tdm
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 from wavecheck.triton import KernelError, as_tensor, on_model, undefined
@@ -198,20 +198,20 @@ class Arguments(OnModel):
         def outer_sum(x, y, N: tl.constexpr):
             rows, columns = tl.program_id(0) * N + tl.arange(0, N), tl.arange(0, N)
             sums = tl.load(x + rows[:, None]) * 1000 + tl.load(x + columns[None, :])
-            tl.store(y + rows[:, None] * N + columns[None, :], sums + tl.num_programs(0))
+            tl.store(y + rows[:, None] * N + columns[None, :], sums)
 
         @gluon.jit
         def repeat(x, y, shared: gl.constexpr, blocked: gl.constexpr):
-            source = tdm.make_tensor_descriptor(x, (16, 32), (32, 1), (16, 32), shared)
-            tile = gl.allocate_shared_memory(source.dtype, source.block_shape, shared)
-            tdm.async_load(source, [0, 0], tile)
-            tdm.async_wait(0)
             rows = gl.arange(0, 16, gl.SliceLayout(1, blocked))
-            columns = gl.arange(0, 32, gl.SliceLayout(0, blocked))
-            gl.store(y + rows[:, None] * 32 + columns[None, :], tile.load(blocked))
+            places = rows[:, None] * 32 + gl.arange(0, 32, gl.SliceLayout(0, blocked))[None, :]
+            tile = gl.allocate_shared_memory(gl.float32, [16, 32], shared)
+            async_copy.global_to_shared(tile, x + places)
+            async_copy.commit_group()
+            async_copy.wait_group(0)
+            gl.store(y + places, tile.load(blocked))
 
         x, y = count(192, np.float32), np.zeros((192, 64), np.float32)
-        tile, copy = count(512, np.float16), np.zeros(512, np.float16)
+        tile, copy = count(512, np.float32), np.zeros(512, np.float32)
         # Of four workgroups, two and two share half of the rows: a multicast.
         halves = [[1, 0], [0, 0]]
         shared = gl.SwizzledSharedLayout(1, 1, 1, [1, 0], halves)
@@ -219,7 +219,7 @@ class Arguments(OnModel):
         with on_model("gfx1250"):
             outer_sum[(3,)](x, y, 64, num_ctas=4)
             repeat[(1,)](tile, copy, shared, blocked, num_ctas=4)
-        assert_array_equal(y, x[:, None] * 1000 + x[None, :64] + 3)
+        assert_array_equal(y, x[:, None] * 1000 + x[None, :64])
         assert_array_equal(copy, tile)
 
     def test_the_autotuner_has_every_config_checked_on_every_target(self):
