@@ -1,6 +1,7 @@
 // arch: gfx1250
 // Pairs of workgroups swap their sums through global memory. The cluster's barrier alone neither
 // waits for the stores nor refreshes the reader's cache.
+#include <dlfcn.h>
 #include <hip/hip_runtime.h>
 
 constexpr int N = 64, WORKGROUPS = 4;
@@ -37,8 +38,10 @@ struct Config {
   Attribute* attributes;
   unsigned attribute_count;
 };
-int launch_with(const Config*, const void*, void**) asm("hipLaunchKernelExC");
-int largest_cluster(int*, const void*, const Config*) asm("hipOccupancyMaxPotentialClusterSize");
+template <class... Arguments>
+int call(const char* name, Arguments... arguments) {
+  return reinterpret_cast<int (*)(Arguments...)>(dlsym(RTLD_DEFAULT, name))(arguments...);
+}
 
 bool are_swapped(int* out) {
   int got[WORKGROUPS * N];
@@ -59,7 +62,8 @@ int main() {
   const Config config{WORKGROUPS, N, 0, nullptr, &cluster_size, 1};
   const auto* kernel = reinterpret_cast<const void*>(in_any_cluster);
   int largest = 0;
-  if (largest_cluster(&largest, kernel, &config) != 0 || largest != 16) return 3;
+  if (call("hipOccupancyMaxPotentialClusterSize", &largest, kernel, &config) != 0 || largest != 16)
+    return 3;
   void* arguments[] = {&sums, &out};
-  return launch_with(&config, kernel, arguments) == 0 && are_swapped(out) ? 0 : 1;
+  return call("hipLaunchKernelExC", &config, kernel, arguments) == 0 && are_swapped(out) ? 0 : 1;
 }
