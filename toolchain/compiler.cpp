@@ -119,7 +119,10 @@ std::vector<std::string> implied_by(const std::vector<std::string>& arguments) {
   if (wave64) options.emplace_back("-DWAVECHECK_WAVE64");
   if (has_option(arguments, "-fgpu-rdc")) options.emplace_back("--hip-link");
   const std::vector<std::string> processors = processors_in(arguments);
-  if (std::ranges::any_of(processors, [](const auto& name) { return name.ends_with("-generic"); }))
+  // Earlier versions have no generic processors, and lose a kernel's cluster_dims without a word.
+  if (std::ranges::any_of(processors, [](const auto& name) {
+        return name.ends_with("-generic") || name.starts_with("gfx125");
+      }))
     options.emplace_back("-mcode-object-version=6");
   // clang's own default is gfx906, which lacks most of what tile kernels use.
   if (processors.empty() && !has_option(arguments, "@"))

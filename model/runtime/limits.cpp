@@ -32,12 +32,10 @@ bool is_empty(Dim3 size) { return size.x == 0 || size.y == 0 || size.z == 0; }
 }
 
 void check_modelled(const Target& target, const Kernel& kernel) {
-  const auto stop = [&](const std::string& what) {
-    throw Unsupported(fmt::format("{} is built for {}, which are not modelled on {}",
-                                  finding::shorten_name(kernel.display_name), what, target.name));
-  };
   if (kernel.descriptor.wave_size() != target.wave_size && !target.has_both_wave_sizes)
-    stop(fmt::format("waves of {} lanes", kernel.descriptor.wave_size()));
+    throw Unsupported(fmt::format("{} is built for waves of {} lanes, which are not modelled on {}",
+                                  finding::shorten_name(kernel.display_name),
+                                  kernel.descriptor.wave_size(), target.name));
 }
 
 // Where y and z share a register, a larger id would wrap.

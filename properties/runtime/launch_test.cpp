@@ -77,7 +77,7 @@ TEST_CASE("a launch that a card would refuse is refused with the cause") {
           {.dynamic_lds_bytes = 49153});
 }
 
-TEST_CASE("what the later targets cannot run, or the model does not, stops by name") {
+TEST_CASE("the later targets have limits and a wave size of their own") {
   Rig rig("cluster", "gfx1250");
   check_refused(bad_launch_shape, "more than 65,536 workgroups along y or z",
                 [&] { rig.launch("plain", {.grid = {1, 65537}}); });

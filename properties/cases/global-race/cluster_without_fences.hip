@@ -1,4 +1,5 @@
 // arch: gfx1250
+// flags: -mcode-object-version=6
 // Pairs of workgroups swap their sums through global memory. The cluster's barrier alone neither
 // waits for the stores nor refreshes the reader's cache.
 #include <dlfcn.h>
