@@ -4,19 +4,19 @@ wavecheck_library(runtime
     device.cpp
     device_code.cpp
     device_memory.cpp
-    dispatcher.cpp
-    grid_barrier.cpp
-    hidden_arguments.cpp
+    dispatch/dispatcher.cpp
+    dispatch/grid_barrier.cpp
+    dispatch/hidden_arguments.cpp
+    dispatch/hostcall.cpp
+    dispatch/memory_service.cpp
+    dispatch/printf.cpp
     host_protection.cpp
     host_sanitizer.cpp
-    hostcall.cpp
     libraries.cpp
     limits.cpp
     locator.cpp
-    memory_service.cpp
     module.cpp
     part_names.cpp
-    printf.cpp
     source_lines.cpp
     system.cpp
     work/background.cpp

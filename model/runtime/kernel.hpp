@@ -6,7 +6,7 @@
 
 #include "model/isa/kernel_descriptor.hpp"
 #include "model/isa/kernel_info.hpp"
-#include "model/runtime/hidden_arguments.hpp"
+#include "model/runtime/dispatch/hidden_arguments.hpp"
 #include "model/wave/base/types.hpp"
 
 namespace wavecheck::wave {

@@ -11,7 +11,7 @@
 #include "model/check/profile/line_counter.hpp"
 #include "model/check/profile/profiler.hpp"
 #include "model/runtime/device.hpp"
-#include "model/runtime/dispatcher.hpp"
+#include "model/runtime/dispatch/dispatcher.hpp"
 #include "model/runtime/locator.hpp"
 #include "model/runtime/module.hpp"
 

@@ -1,4 +1,4 @@
-#include "model/runtime/dispatcher.hpp"
+#include "model/runtime/dispatch/dispatcher.hpp"
 
 #include <algorithm>
 #include <array>

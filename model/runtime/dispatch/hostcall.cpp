@@ -1,4 +1,4 @@
-#include "model/runtime/hostcall.hpp"
+#include "model/runtime/dispatch/hostcall.hpp"
 
 #include <fmt/core.h>
 
@@ -8,8 +8,8 @@
 #include <bit>
 
 #include "model/memory/heap.hpp"
+#include "model/runtime/dispatch/printf.hpp"
 #include "model/runtime/error.hpp"
-#include "model/runtime/printf.hpp"
 #include "model/target/unsupported.hpp"
 
 namespace wavecheck::runtime {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "model/memory/address_space.hpp"
-#include "model/runtime/memory_service.hpp"
+#include "model/runtime/dispatch/memory_service.hpp"
 #include "model/wave/interface/heap_requests.hpp"
 
 namespace wavecheck::runtime {

@@ -1,4 +1,4 @@
-#include "model/runtime/memory_service.hpp"
+#include "model/runtime/dispatch/memory_service.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "model/runtime/printf.hpp"
+#include "model/runtime/dispatch/printf.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "model/runtime/hidden_arguments.hpp"
+#include "model/runtime/dispatch/hidden_arguments.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "model/runtime/grid_barrier.hpp"
+#include "model/runtime/dispatch/grid_barrier.hpp"
 
 #include <bit>
 #include <cstddef>

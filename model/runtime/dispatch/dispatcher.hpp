@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "model/runtime/grid_barrier.hpp"
-#include "model/runtime/hostcall.hpp"
+#include "model/runtime/dispatch/grid_barrier.hpp"
+#include "model/runtime/dispatch/hostcall.hpp"
 #include "model/runtime/kernel.hpp"
 #include "model/runtime/limits.hpp"
 #include "model/wave/schedule/engine.hpp"
