@@ -265,9 +265,10 @@ def test_an_empty_tensor_holds_no_likely_result(dtype, size):
 @triton.jit
 def weigh_pairs(x, weights, y):
     """Each lane of a pair fuses its own product into the sum, so the two round differently."""
-    part, row, column = tl.arange(0, 2)[:, None, None], tl.arange(0, 32)[:, None], tl.arange(0, 64)
-    values = tl.load(x + row * 32 + part * 16 + column, column < 16, 0)
-    terms = values * tl.load(weights + row * 2 + part)
+    row, column = tl.arange(0, 32)[:, None], tl.arange(0, 64)[None, :]
+    pair = 2 * row[None, :, :] + tl.arange(0, 2)[:, None, None]
+    values = tl.load(x + 16 * pair + column[None, :, :], column[None, :, :] < 16, 0)
+    terms = values * tl.load(weights + pair)
     tl.store(y + row * 16 + column, tl.sum(terms, 0), column < 16)
 
 
