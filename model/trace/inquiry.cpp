@@ -74,18 +74,26 @@ void Inquiry::trace(const std::set<Workgroup>& workgroups) {
   }
 }
 
+// Tries the sizes from the usual one down, until the bytes turn out to be one instruction's result.
 void Inquiry::find_element() {
-  const Slice first_byte =
-      slice_of(launch_, *recording_, *dependence_, address_, 1, word(), kValuesForFormat);
-  format_ = first_byte.values[first_byte.roots[0]].format;
   const auto store = recording_->last_store({wave::Space::global, address_}, kAtEnd);
-  const u32 stored = store ? store->access->bytes : 4;
-  if (format_ != nullptr && bytes_of(*format_) > stored) format_ = nullptr;
-  bytes_ = format_ != nullptr ? bytes_of(*format_) : std::min(stored, 4U);
-  address_ -= (address_ - (store ? store->access->address(store->lane) : 0)) % bytes_;
   const saved::Buffer& buffer = *launch_.buffer_at(question_.address);
-  address_ = std::max(address_, buffer.address);
-  bytes_ = static_cast<u32>(std::min<u64>(bytes_, buffer.address + buffer.size - address_));
+  const u64 start = store ? store->access->address(store->lane) : buffer.address;
+  const u32 stored = store ? store->access->bytes : 4;
+  const auto take = [&](u32 size) {
+    address_ = question_.address - (question_.address - start) % size;
+    bytes_ = static_cast<u32>(std::min<u64>(size, buffer.address + buffer.size - address_));
+  };
+  for (u32 size = std::min(stored, 4U); size != 0; size /= 2) {
+    take(size);
+    const Slice start_of_trail =
+        slice_of(launch_, *recording_, *dependence_, address_, bytes_, word(), kValuesForFormat);
+    format_ = start_of_trail.values[start_of_trail.roots[0]].format;
+    const u32 widest = size == 4 ? stored : size;
+    if (format_ != nullptr && bytes_of(*format_) <= widest) return take(bytes_of(*format_));
+  }
+  format_ = nullptr;
+  take(std::min(stored, 4U));
 }
 
 }  // namespace wavecheck::trace

@@ -15,7 +15,7 @@ struct Question {
   u64 address = 0;
   // Without one, it is that of the instruction which made the first byte.
   const number::Format* format = nullptr;
-  std::size_t most_values = 20'000;
+  std::size_t most_values = 12'000;
   finding::Filter filter;  // for its libraries
 };
 

@@ -104,7 +104,7 @@ class Slicer {
         recording_.event(write.time).operation->effects.memory.is_access())
       return false;
     const std::vector<Piece> sources = dependence_.sources_of(write.time, piece);
-    return sources.size() == 1 && sources[0].first == piece.first && sources[0].lane == piece.lane;
+    return sources == std::vector{piece};
   }
 
   // `passed_over` gets the last time at which the register was written while the lane was off.

@@ -86,6 +86,15 @@ extern "C" __global__ void transpose(const float* from, float* to) {
     to[row * 64 + blockIdx.x * 32 + threadIdx.x] = tile[threadIdx.x][row];  // column
 }
 
+// A store of several narrow elements.
+template <class Narrow>
+__global__ void narrow(const float* from, Narrow* to) {
+  using Four = Narrow __attribute__((ext_vector_type(4)));
+  const float x = from[threadIdx.x];
+  reinterpret_cast<Four*>(to)[threadIdx.x] =
+      Four{Narrow(x), Narrow(x * 3), Narrow(x * 5), Narrow(x * 7)};
+}
+
 // Its result is the order in which the waves ran.
 extern "C" __global__ void tickets(int* counter, int* to) {
   if (threadIdx.x % 32 == 0)
@@ -101,6 +110,10 @@ int main(int, char** argv) {
     if (name == "sum_of_eight") sum_of_eight<<<1, 32>>>(from, counting<float>(32));
   }
   if (name == "accumulate") accumulate<<<3, 32>>>(counting<double>(3), counting<double>(1));
+  if (name == "fp16")
+    narrow<<<1, 32>>>(counting<float>(32), reinterpret_cast<_Float16*>(counting<double>(32)));
+  if (name == "bf16")
+    narrow<<<1, 32>>>(counting<float>(32), reinterpret_cast<__bf16*>(counting<double>(32)));
   if (name == "overrun") overrun<<<1, 32>>>(counting<int>(31));
   if (name == "aborts") aborts<<<1, 32>>>(counting<int>(1));
   if (name == "transpose")

@@ -38,6 +38,13 @@ TEST_CASE("why follows shuffles back to exactly the inputs of a sum") {
                                 std::to_string(4 * lane) + ","));
 }
 
+TEST_CASE("why finds the format of an element in a wide store") {
+  const std::string format = GENERATE("fp16", "bf16");
+  const Saved saved(format, {"--arch", GENERATE("gfx942", "gfx1201")});
+  CHECK_THAT(wavecheck({"why", saved.file(), "arg1", "18"}).output,
+             contains("at offset 18 holds 9 (" + format) && contains("read 3 from arg0 + 8"));
+}
+
 TEST_CASE("why follows atomics through the workgroups") {
   const Saved saved("accumulate");
   const std::string answer = wavecheck({"why", saved.file(), "arg1", "0"}).output;
