@@ -71,16 +71,19 @@ TEST_CASE("the cache does not remember that a header was missing") {
 TEST_CASE("a program is built with bounds checks, unless its arguments ask for the exact code") {
   const Project project(R"(
     __global__ void fill(int n) {
-      __shared__ int tile[SIZE], next[64];
-      tile[threadIdx.x] = next[threadIdx.x] = n;
+      __shared__ int tile[SIZE], next[8];
+      tile[threadIdx.x] = n;
+      __syncthreads();
+      if (threadIdx.x < 8) next[threadIdx.x] = n;
       __syncthreads();
       if (tile[n] + next[n] < 0) __builtin_trap();
     }
-    int main() { fill<<<1, 8>>>(0); return hipDeviceSynchronize(); })",
-                        R"({"SIZE": [4, 8]})");
-  CHECK_THAT(project.fuzz().output,
-             contains("out-of-bounds with SIZE=4") && contains("(1 passed, 1 failed)"));
-  CHECK_THAT(project.fuzz({"--", "--exact-code"}).output, !contains("bounds check"));
+    int main() { fill<<<1, 64>>>(0); return hipDeviceSynchronize(); })",
+                        R"({"SIZE": [60, 64]})");
+  CHECK(project.fuzz({"--", "--exact-code"}).status == 0);
+  const auto checked = project.fuzz();
+  CHECK(checked.status == 66);
+  CHECK_THAT(checked.errors, contains("out-of-bounds with SIZE=60"));
 }
 
 TEST_CASE("the preamble ends at the first code, and leaves out the parameters' defaults") {
