@@ -28,13 +28,20 @@ class PageBytes {
   constexpr PageBytes(u64 begin, u64 end) { add(begin, end); }
 
   constexpr void add(u64 begin, u64 end) {
-    for (; begin < end; begin = (begin | 63) + 1) words_[begin / 64] |= bits_from(begin, end);
+    for (; begin < end; begin = (begin | 63) + 1) {
+      words_[begin / 64] |= bits_from(begin, end);
+      used_words_ |= u64{1} << begin / 64;
+    }
   }
   void add(const PageBytes& other) {
-    for (std::size_t i = 0; i < kWords; ++i) words_[i] |= other.words_[i];
+    for (u64 left = other.used_words_; left != 0; left &= left - 1)
+      words_[lowest(left)] |= other.words_[lowest(left)];
+    used_words_ |= other.used_words_;
   }
   void remove(const PageBytes& other) {
-    for (std::size_t i = 0; i < kWords; ++i) words_[i] &= ~other.words_[i];
+    for (u64 left = used_words_ & other.used_words_; left != 0; left &= left - 1)
+      if ((words_[lowest(left)] &= ~other.words_[lowest(left)]) == 0)
+        used_words_ &= ~(u64{1} << lowest(left));
   }
 
   [[nodiscard]] bool has(u64 offset) const { return (words_[offset / 64] >> offset % 64 & 1) != 0; }
@@ -42,17 +49,24 @@ class PageBytes {
   [[nodiscard]] u64 first_in(u64 begin, u64 end) const {
     for (; begin < end; begin = (begin | 63) + 1)
       if (const u64 found = words_[begin / 64] & bits_from(begin, end); found != 0)
-        return begin / 64 * 64 + static_cast<u64>(std::countr_zero(found));
+        return begin / 64 * 64 + lowest(found);
     return end;
   }
-  [[nodiscard]] bool is_empty() const { return first_in(0, kPageSize) == kPageSize; }
+  [[nodiscard]] bool is_empty() const { return used_words_ == 0; }
+  [[nodiscard]] bool may_overlap(const PageBytes& other) const {
+    return (used_words_ & other.used_words_) != 0;
+  }
+  [[nodiscard]] bool is_full() const {
+    return used_words_ == ~u64{0} &&
+           std::ranges::all_of(words_, [](u64 word) { return word == ~u64{0}; });
+  }
   [[nodiscard]] bool includes(PageBytes other) const {
     other.remove(*this);
     return other.is_empty();
   }
 
  private:
-  static constexpr std::size_t kWords = kPageSize / 64;
+  static u64 lowest(u64 bits) { return static_cast<u64>(std::countr_zero(bits)); }
 
   // Of the word that holds `begin`.
   static constexpr u64 bits_from(u64 begin, u64 end) {
@@ -60,7 +74,8 @@ class PageBytes {
     return ~u64{0} >> (64 - count) << begin % 64;
   }
 
-  std::array<u64, kWords> words_{};
+  u64 used_words_ = 0;  // a bit for each that is not zero
+  std::array<u64, kPageSize / 64> words_{};
 };
 
 }  // namespace wavecheck::hip

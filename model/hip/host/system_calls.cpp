@@ -15,9 +15,17 @@ namespace wavecheck::hip {
 bool SystemCall::needs_own_context() const {
   switch (number) {
     case SYS_futex: return (arguments[1] & ~u64{FUTEX_PRIVATE_FLAG}) != FUTEX_WAKE;
+    case SYS_sigaltstack: return arguments[0] != 0;
     case SYS_rt_sigaction:
+    case SYS_rt_sigprocmask:
     case SYS_rt_sigreturn:
-    case SYS_sigaltstack:
+    case SYS_exit:
+    case SYS_exit_group:
+    case SYS_execve:
+    case SYS_execveat:
+    case SYS_kill:
+    case SYS_tkill:
+    case SYS_tgkill:
     case SYS_clone:
     case SYS_clone3:
     case SYS_fork:
@@ -31,16 +39,11 @@ bool SystemCall::needs_own_context() const {
     case SYS_io_submit:
     case SYS_io_uring_enter: return true;
     // Nothing is known of the calls that later kernels have added.
-    default: return may_end_program() || number > SYS_epoll_pwait2;
+    default: return number > SYS_epoll_pwait2;
   }
 }
 
-// abort() begins by unblocking its signal.
-bool SystemCall::may_end_program() const {
-  constexpr std::array<i64, 8> kCalls{SYS_exit,   SYS_exit_group, SYS_execve, SYS_execveat,
-                                      SYS_tgkill, SYS_tkill,      SYS_kill,   SYS_rt_sigprocmask};
-  return std::ranges::count(kCalls, number) != 0;
-}
+bool SystemCall::waits_with_timeout() const { return number == SYS_futex && arguments[3] != 0; }
 
 bool SystemCall::replaces_fault_handler() const {
   return number == SYS_rt_sigaction && arguments[0] == SIGSEGV;

@@ -14,7 +14,7 @@ struct SystemCall {
   // Whether it would do something else if a signal handler made it for the program, or may start
   // another thread running.
   [[nodiscard]] bool needs_own_context() const;
-  [[nodiscard]] bool may_end_program() const;
+  [[nodiscard]] bool waits_with_timeout() const;
   [[nodiscard]] bool replaces_fault_handler() const;
   [[nodiscard]] bool has_woken_thread(i64 result) const;
   // Calls `visit(address, bytes, is_written)` for the data that read, write or their kin moved.

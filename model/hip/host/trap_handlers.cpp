@@ -73,7 +73,7 @@ void step_over(ucontext_t& context, u64 address, const OldBytes& old) {
   constexpr u64 kAllButFaults = ~u64{1 << (SIGSEGV - 1) | 1 << (SIGBUS - 1) | 1 << (SIGTRAP - 1) |
                                      1 << (SIGILL - 1) | 1 << (SIGFPE - 1)};
   Step& step = state.step;
-  if (!state.spend(1) || step.page_count == step.pages.size()) {
+  if ((old.mask == 0 && !state.spend(1)) || step.page_count == step.pages.size()) {
     end_step(context);
     return state.end_close_watch(Tier::whole);
   }
@@ -171,7 +171,9 @@ void on_step(int, siginfo_t* info, void* raw_context) {
 // The program makes the call again, and this time it is not trapped.
 void leave_to_program(Lock& lock, const SystemCall& call, ucontext_t& context, Tier level) {
   constexpr greg_t kInstructionBytes = 2;
-  if (state.watched == this_thread() && call.may_end_program() && state.listener->has_suspicion())
+  // A loop that polls would make no other such call.
+  if (state.watched == this_thread() && call.needs_own_context() && !call.waits_with_timeout() &&
+      state.listener->has_suspicion())
     call_listener(lock, context, [] { state.listener->report_suspicion(); });
   state.end_close_watch(level);
   context.uc_mcontext.gregs[REG_RIP] -= kInstructionBytes;

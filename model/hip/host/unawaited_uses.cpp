@@ -8,6 +8,7 @@ namespace {
 // The oldest contents are kept, so that a poll for any of the later values would go on.
 void inherit_contents(Touch& later, const Touch& earlier, bool only_where_both_are) {
   if (!later.before || !earlier.before) return;
+  if (only_where_both_are && !later.bytes().may_overlap(earlier.bytes())) return;
   const PageBytes& bytes = earlier.bytes();
   for (u64 at = 0; (at = bytes.first_in(at, kPageSize)) != kPageSize; ++at)
     if (!only_where_both_are || later.bytes().has(at)) (*later.before)[at] = (*earlier.before)[at];
@@ -56,7 +57,7 @@ void UnawaitedUses::add(u64 page, Touch touch) {
   for (Touch& earlier : touches)
     if (supersede(earlier, touch)) earlier.use = nullptr;
   std::erase_if(touches, [](const Touch& earlier) { return !earlier.use; });
-  if (touch.some && touch.some->includes({0, kPageSize})) touch.some = nullptr;
+  if (touch.some && touch.some->is_full()) touch.some = nullptr;
   touches.push_back(std::move(touch));
   changed_.push_back(page);
 }
