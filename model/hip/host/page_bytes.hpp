@@ -39,9 +39,11 @@ class PageBytes {
     used_words_ |= other.used_words_;
   }
   void remove(const PageBytes& other) {
-    for (u64 left = used_words_ & other.used_words_; left != 0; left &= left - 1)
-      if ((words_[lowest(left)] &= ~other.words_[lowest(left)]) == 0)
-        used_words_ &= ~(u64{1} << lowest(left));
+    for (u64 left = used_words_ & other.used_words_; left != 0; left &= left - 1) {
+      const u64 index = lowest(left);
+      words_[index] &= ~other.words_[index];
+      if (words_[index] == 0) used_words_ &= ~(u64{1} << index);
+    }
   }
 
   [[nodiscard]] bool has(u64 offset) const { return (words_[offset / 64] >> offset % 64 & 1) != 0; }
