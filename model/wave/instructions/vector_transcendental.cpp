@@ -36,30 +36,35 @@ double cosine(double turns) {
   return sine_near_zero(0.25 - std::abs(turns - std::nearbyint(turns)));
 }
 
-// `Body` need not care for NaN. 32-bit forms drop denormals if `Flushes`; 16-bit ones follow MODE.
+// `Body` need not care for NaN. A result that will be rounded again, to 16 bits, is rounded to odd.
+template <class Body, bool ToOdd = false>
+WAVECHECK_INLINE float evaluate(float x) {
+  const auto exact = Body{}(x);
+  const float result = ToOdd ? narrow_to_odd(exact) : static_cast<float>(exact);
+  return is_nan(x) ? quieted(x) : is_nan(exact) ? invalid<float>() : result;
+}
+
+// 32-bit forms drop denormals if `Flushes`; 16-bit ones follow MODE.
 template <bool Flushes, class Body>
 void add_function(const Lanewise& lanewise, const std::string& name, Body, std::string_view bound) {
-  constexpr auto evaluate = [](float x) WAVECHECK_INLINE_LAMBDA {
-    const auto result = static_cast<float>(Body{}(x));
-    return is_nan(x) ? quieted(x) : is_nan(result) ? invalid<float>() : result;
-  };
-  using Evaluate = decltype(evaluate);
   const VectorTraits traits{
       .bound = bound, .own_rounding = true, .kind = VectorKind::transcendental};
   // MODE.FP16_OVFL keeps even a pole finite.
   lanewise(name + "_f16",
            [](Half x, Constants k) {
-             return kept_finite<Half>(Evaluate{}(x),
+             return kept_finite<Half>(evaluate<Body, true>(x),
                                       Setting(k).mode.saturates_small_floats() && !is_infinite(x));
            },
            {.bound = bound,
             .own_rounding = true,
             .sees_setting = true,
             .kind = VectorKind::transcendental});
-  lanewise(name + "_bf16", [](Bfloat x) { return nearest_bfloat(Evaluate{}(x)); }, traits);
+  lanewise(
+      name + "_bf16", [](Bfloat x) { return nearest_bfloat(evaluate<Body, true>(x)); }, traits);
   lanewise(
       name + "_f32 " + name + (name == "v_rcp" ? "_iflag_f32" : "_legacy_f32"),
-      [](float x) { return Flushes ? flushed(Evaluate{}(flushed(x))) : Evaluate{}(x); }, traits);
+      [](float x) { return Flushes ? flushed(evaluate<Body>(flushed(x))) : evaluate<Body>(x); },
+      traits);
 }
 
 // The first 1184 bits of 2/pi: cards have no more, though the manuals say 1201.
