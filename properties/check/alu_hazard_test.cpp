@@ -60,6 +60,9 @@ TEST_CASE("a WMMA of RDNA cannot take the last one's result as a factor at once"
       {"gfx1201", narrow + "; s_nop 9", "v_wmma_f32_16x16x16_f16 v[24:31], v[20:23], v[8:11], 0",
        "v_nop"},
       {"gfx1201", narrow, "v_add_f32 v1, v16, v16", ""},
+      {"gfx1151", wide, "v_wmma_f32_16x16x16_f16 v[24:31], v[4:11], v[16:23], 0", "v_nop"},
+      {"gfx1200", narrow, "v_swmmac_f32_16x16x32_f16 v[24:31], v[4:7], v[8:15], v16", "v_nop"},
+      {"gfx1200", narrow, "v_swmmac_f32_16x16x32_f16 v[16:23], v[4:7], v[8:15], v1", ""},
   });
 }
 
@@ -73,6 +76,7 @@ TEST_CASE("vector instructions run beside a WMMA of gfx1250 for as long as its s
   for (const auto& [first, second, nops] : std::initializer_list<Row>{
            {kWmma, use, 4},
            {kWmma, "v_exp_f32 v40, v23", 4},
+           {"v_swmmac_f32_16x16x64_f16 v[16:23], v[0:7], v[24:39], v8;", use, 2},
            {kWmma, "v_mov_b32 v17, 0", 4},
            {kWmma, "v_dual_mov_b32 v40, 0 :: v_dual_mov_b32 v9, 0", 4},
            {kWmma, "v_mov_b32 v24, 0", 4},
@@ -106,6 +110,7 @@ TEST_CASE("a transcendental is not interlocked on gfx1100 and gfx1250") {
   check_examples({
       {"gfx1100", root + times(5, kOther), use, wait},
       {"gfx1100", root + times(6, kOther), use, ""},
+      {"gfx1151", root, use, ""},
       {"gfx1100", root + "v_exp_f32 v4, v2", "v_exp_f32 v5, v1", wait},
       {"gfx1100", root + times(2, "v_exp_f32 v4, v2"), use, ""},
       {"gfx1100", root + "ds_store_b32 v0, v0", use, ""},
@@ -125,7 +130,7 @@ TEST_CASE("a wave of 64 lanes on gfx11 forwards nothing across EXEC, and no new 
            times(after, kOther);
   };
   const std::string both = "v_add_f32 v3, v1, v2";
-  const std::string masked = "v_cndmask_b32 v1, 0, 1, s4;";  // s[4:5] in such a wave
+  const std::string masked = "v_cndmask_b32 v1, 0, 1, s[4:5];";
   const std::string rewritten = masked + "s_mov_b64 s[4:5], 0";
   check_examples({
       {"gfx1100", across(2, 4), both, wait, "hazard", 64},
@@ -137,10 +142,10 @@ TEST_CASE("a wave of 64 lanes on gfx11 forwards nothing across EXEC, and no new 
       {"gfx1201", across(0, 0), both, "", "hazard", 64},
       {"gfx1100", rewritten, "s_mov_b32 s6, s5", "s_waitcnt_depctr depctr_sa_sdst(0)", "hazard",
        64},
-      {"gfx1100", masked + "v_cmp_eq_u32 s4, v0, v0", masked, "s_waitcnt_depctr depctr_va_sdst(0)",
-       "hazard", 64},
+      {"gfx1100", masked + "v_cmp_eq_u32 s[4:5], v0, v0", masked,
+       "s_waitcnt_depctr depctr_va_sdst(0)", "hazard", 64},
       {"gfx1100", "v_mov_b32 v1, s4; s_mov_b32 s4, 0", "s_mov_b32 s6, s4", "", "hazard", 64},
-      {"gfx1100", rewritten, "s_mov_b32 s6, s4", ""},
+      {"gfx1100", "v_cndmask_b32 v1, 0, 1, s4; s_mov_b32 s4, 0", "s_mov_b32 s6, s4", ""},
   });
 }
 

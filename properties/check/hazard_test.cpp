@@ -81,6 +81,50 @@ TEST_CASE("a matrix instruction needs wait states by its passes") {
   });
 }
 
+TEST_CASE("a sparse product accumulates in its result, and its indices are a factor") {
+  const std::string sparse = "v_smfmac_f32_16x16x32_f16 v[4:7], v[0:1], v[8:11], v12";
+  check_examples({
+      {"gfx942", sparse, kUse, 7},
+      {"gfx942", sparse, sparse, 0},
+      {"gfx942", "v_mov_b32 v12, 0", sparse, 2},
+      {"gfx942", sparse, "v_smfmac_f32_16x16x32_f16 v[16:19], v[0:1], v[8:11], v5", 7},
+      {"gfx942", "v_smfmac_f32_32x32x16_f16 v[4:19], v[0:1], v[20:23], v2", kUse, 11},
+  });
+}
+
+TEST_CASE("gfx908 has rules of its own for MFMA and the AGPRs") {
+  const std::string product = "v_mfma_f32_16x16x16f16 a[0:3], v[0:1], v[2:3], a[4:7]";
+  const std::string read = "v_accvgpr_read_b32 v1, a0";
+  const std::string write = "v_accvgpr_write_b32 a0, v1";
+  check_examples({
+      {"gfx908", product, read, 10},
+      {"gfx908", product, write, 7},
+      {"gfx908", product, "v_accvgpr_write_b32 a4, v1", 5},
+      {"gfx908", product, "v_mfma_f32_16x16x16f16 a[8:11], a[0:1], v[2:3], a[8:11]", 4},
+      {"gfx908", product, "v_mfma_f32_16x16x16f16 a[0:3], v[0:1], v[2:3], a[0:3]", 0},
+      {"gfx908", product, "v_mfma_f32_16x16x16f16 a[8:11], v[0:1], v[2:3], a[2:5]", 2},
+      {"gfx908", write, read, 3},
+      {"gfx908", "v_accvgpr_write_b32 a4, v1", product, 1},
+      {"gfx908", "v_mov_b32 v1, 0", write, 2},
+      {"gfx908", read, "global_store_dword v0, v1, s[0:1]", 2},
+      {"gfx90a", write, read, 0},
+  });
+}
+
+TEST_CASE("gfx906 has the hazards that are older than MFMA, and gfx1030 has one of its own") {
+  const std::string write = "v_mov_b32 v1, v0";
+  const std::string dpp = "v_mov_b32_dpp v2, v1 row_shr:1";
+  const std::string atomic = "global_atomic_fmax v0, v1, s[0:1]";
+  check_examples({
+      {"gfx906", write, dpp, 2},
+      {"gfx906", "global_store_dwordx4 v0, v[4:7], s[0:1]", "v_mov_b32 v6, 0", 1},
+      {"gfx906", "v_dot4_i32_i8 v1, v2, v3, v1", "v_mov_b32 v2, v1", 0},
+      {"gfx1030", write, dpp, 0},
+      {"gfx1030", atomic, "s_denorm_mode 15", 3},
+      {"gfx1030", atomic + ";" + write, "s_denorm_mode 15", 0},
+  });
+}
+
 TEST_CASE("the other hazards of gfx9 need their wait states") {
   const std::string write = "v_mov_b32 v1, v0";
   const std::string dpp = "v_mov_b32_dpp v2, v1 row_shr:1";

@@ -24,7 +24,7 @@ add_test(NAME "mutation: every mutant of the benchmarks is reported or harmless"
 set_tests_properties("mutation: every mutant of the benchmarks is reported or harmless"
   PROPERTIES LABELS exhaustive TIMEOUT 900)
 
-wavecheck_hip_code_object(matrix_chains SOURCE matrix_chains.hip ARCHS gfx90a gfx942 gfx950
+wavecheck_hip_code_object(matrix_chains SOURCE matrix_chains.hip ARCHS gfx908 gfx90a gfx942 gfx950
   FLAGS ${strict})
 wavecheck_tests(mutation SOURCES mutation_test.cpp LIBRARIES wavecheck::mutation)
 target_compile_definitions(test_mutation PRIVATE

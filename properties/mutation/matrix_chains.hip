@@ -33,6 +33,10 @@ DEVICE void chains(char* out, Multiply multiply) {
   chains<Factor, Sum>(                    \
       out, [](Factor a, Sum c) { return __builtin_amdgcn_mfma_##builtin(a, a, c, __VA_ARGS__); })
 #define PLAIN(builtin, Factor, Sum) CHAINS(builtin, Factor, Sum, 0, 0, 0)
+#define SPARSE(builtin, Sum)                                                   \
+  chains<H8, Sum>(out, [](H8 b, Sum c) {                                       \
+    return __builtin_amdgcn_smfmac_##builtin(b.lo, b, c, opaque<int>(), 0, 0); \
+  })
 
 using F4 = Vector<float, 4>;
 using F16 = Vector<float, 16>;
@@ -58,16 +62,20 @@ extern "C" __attribute__((global, amdgpu_flat_work_group_size(64, 64))) void mat
   PLAIN(f32_32x32x4f16, H4, F32);
   PLAIN(f32_16x16x16f16, H4, F4);
   PLAIN(f32_32x32x8f16, H4, F16);
-  PLAIN(f32_16x16x16bf16_1k, B4, F4);
   PLAIN(i32_16x16x4i8, int, I16);
+#ifndef __gfx908__
+  PLAIN(f32_16x16x16bf16_1k, B4, F4);
   PLAIN(f64_4x4x4f64, double, double);
   PLAIN(f64_16x16x4f64, double, D4);
-#ifdef __gfx90a__
+#endif
+#if defined(__gfx908__) || defined(__gfx90a__)
   PLAIN(f32_32x32x4bf16, B2, F16);
   PLAIN(i32_16x16x16i8, int, I4);
 #else
   PLAIN(i32_16x16x32_i8, long, I4);
   PLAIN(f32_32x32x16_fp8_bf8, long, F16);
+  SPARSE(f32_16x16x32_f16, F4);
+  SPARSE(f32_32x32x16_f16, F16);
 #endif
 #ifdef __gfx942__
   PLAIN(f32_16x16x8_xf32, F2, F4);

@@ -30,7 +30,7 @@ TEST_CASE("each guard that clang puts into attention on gfx1250 is missed, or is
 }
 
 TEST_CASE("the wait states that the compiler puts after a matrix instruction are just enough") {
-  const Target& target = target_named(GENERATE("gfx90a", "gfx942", "gfx950"));
+  const Target& target = target_named(GENERATE("gfx908", "gfx90a", "gfx942", "gfx950"));
   const Subject subject{"matrix_chains",
                         WAVECHECK_CHAINS_PREFIX + std::string(target.name) + ".hsaco",
                         {{1}, {64}},
@@ -46,9 +46,12 @@ TEST_CASE("the wait states that the compiler puts after a matrix instruction are
   int tried = 0;
   for (const Mutant& mutant : mutants_of(target, listing)) {
     if (mutant.kind != Mutant::Kind::wait_state) continue;
-    // After a store the compiler pads for the empty asm statements, which could be anything.
-    const auto before = std::prev(listing.find(mutant.changes.begin()->first));
-    if (before->second.mnemonic.starts_with("global_store")) continue;
+    // The compiler also pads for the empty asm statements, which could be anything: after a store,
+    // and on gfx908 before their results move to the AGPRs.
+    const auto nop = listing.find(mutant.changes.begin()->first);
+    if (std::prev(nop)->second.mnemonic.starts_with("global_store") ||
+        std::next(nop)->second.mnemonic.starts_with("v_accvgpr_write"))
+      continue;
     CAPTURE(mutant.description);
     CHECK(hazards(mutated(code, mutant)) > 0);
     ++tried;

@@ -94,6 +94,10 @@ TEST_CASE("each target's features are LLVM's") {
     CHECK(target.tensor_data_mover == gfx1250);
     CHECK(target.split_barriers == gfx12);
     CHECK(target.hazards.need_wait_states == !llvm.has("no-data-dep-hazard"));
+    CHECK(target.hazards.in_separate_agprs == (llvm.has("mai-insts") && !llvm.has("gfx90a-insts")));
+    CHECK(target.hazards.exec_before_permlane == llvm.has("vcmpx-permlane-hazard"));
+    CHECK(target.hazards.transcendental_use == llvm.has("valu-trans-use-hazard"));
+    CHECK(target.hazards.in_replay == llvm.has("wait-xcnt"));
     CHECK(target.hazards.in_forwarding == llvm.has("gfx940-insts"));
 
     CHECK((target.wait_counters == WaitCounters::shared) == !llvm.has("vscnt"));
