@@ -138,6 +138,7 @@ TEST_CASE("a wave of 64 lanes on gfx11 forwards nothing across EXEC, and no new 
       {"gfx1100", across(0, 5), both, "", "hazard", 64},
       {"gfx1100", across(0, 0), "v_add_f32 v3, v2, v2", "", "hazard", 64},
       {"gfx1100", across(0, 0), "v_cvt_f32_f64 v3, v[1:2]", "", "hazard", 64},
+      {"gfx1151", across(0, 0), "v_mov_b16 v1.h, v2.h", "", "hazard", 64},
       {"gfx1100", across(0, 0), both, ""},
       {"gfx1201", across(0, 0), both, "", "hazard", 64},
       {"gfx1100", rewritten, "s_mov_b32 s6, s5", "s_waitcnt_depctr depctr_sa_sdst(0)", "hazard",

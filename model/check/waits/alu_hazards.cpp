@@ -181,6 +181,9 @@ bool changes_exec(const Operation& operation) {
 // A source that comes from this result alone.
 std::optional<RegisterRange> source_within(const Operation& operation, RegisterRange result) {
   for (const RegisterRange& source : operation.reads) {
+    // A 16-bit result is among the reads, since it is merged into its register.
+    if (source.halves != wave::Halves::both && std::ranges::count(operation.writes, source) != 0)
+      continue;
     const auto both = shared_halves({&source, 1}, result);
     if (both && both->count == source.count &&
         (source.halves == result.halves || result.halves == wave::Halves::both))
