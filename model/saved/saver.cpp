@@ -4,6 +4,7 @@
 #include <set>
 
 #include "model/memory/heap.hpp"
+#include "model/memory/host_writes.hpp"
 #include "model/memory/memory_shadow.hpp"
 #include "model/memory/parts.hpp"
 #include "model/runtime/system.hpp"
@@ -24,6 +25,7 @@ Block block_of(const Allocation& allocation, u64 index) {
 
 std::optional<Block> undefined_bits_of(const Allocation& allocation, u64 index) {
   const u64 first = index * kBlockBytes, size = size_of_block(index, allocation.size);
+  memory::notice_host_writes(allocation, first, size);
   const memory::MemoryShadow* shadow = allocation.shadow;
   if (shadow == nullptr || shadow->find_undefined(first, first + size) == first + size) return {};
   Bytes bits(size);
