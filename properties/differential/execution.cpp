@@ -56,9 +56,10 @@ Result run_kernel(runtime::Device& device, const runtime::Kernel& code, const Ke
   }
   device.read(bytes, arguments[1]);
   device.free(arguments[1]);
-  // The kernels are correct, so any finding is a false alarm or the compiler's fault.
+  // The kernels are correct, so any finding is a false alarm or the compiler's fault. They do make
+  // NaNs and infinities, as their twins on the host do.
   for (const finding::Finding& found : device.take_findings())
-    result.fault += finding::to_text(found);
+    if (found.kind != finding::Kind::invalid_float) result.fault += finding::to_text(found);
   return result;
 }
 
