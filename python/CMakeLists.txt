@@ -5,7 +5,7 @@ wavecheck_configure(wavecheck_python)
 # These run once a launch, and their JSON is slow to optimise.
 set_source_files_properties(bridge.cpp launch_memory.cpp session.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_link_libraries(wavecheck_python PRIVATE
-  nlohmann_json::nlohmann_json wavecheck::spool wavecheck::runtime)
+  nlohmann_json::nlohmann_json wavecheck::saved wavecheck::spool wavecheck::runtime)
 # Its copies of the standard library's templates must not stand in for those of Python's modules.
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: wavecheck_*; local: *; };\n")
 target_link_options(wavecheck_python PRIVATE

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "model/runtime/limits.hpp"
+#include "model/saved/folder.hpp"
 #include "model/target/unsupported.hpp"
 #include "python/runtime_news.hpp"
 #include "python/session.hpp"
@@ -17,6 +18,10 @@ spool::Settings settings_for(const Json& request) {
   settings.checks = request.value("check", settings.checks);
   settings.seed = request.value("seed", settings.seed);
   settings.threads = request.value("threads", settings.threads);
+  if (request.contains("repeat_into")) {
+    settings.save = saved::Quota{request.at("repeat_into").get<std::string>()}.to_text();
+    settings.profile = settings.coverage = false;
+  }
   return settings;
 }
 
@@ -97,6 +102,7 @@ Json dispatch(std::string_view name, const Json& request, const std::atomic<Stop
     offer_targets(request);
   } else if (name == "open") {
     session = new Session(settings_for(request));
+    session->is_repeat = request.contains("repeat_into");
   } else if (name == "close") {
     return std::unique_ptr<Session>(std::exchange(session, nullptr))->answer(name, request);
   } else {

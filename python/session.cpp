@@ -102,7 +102,8 @@ void Session::run(const Json& request) {
   latest_launches_[kernel.display_name] = {request.at("config"), stack_of(request),
                                            arguments.operands()};
   {
-    const spool::Recorder::Launch counted(recorder_, kernel);
+    std::optional<spool::Recorder::Launch> counted;
+    if (!is_repeat) counted.emplace(recorder_, kernel);
     device_.launch(kernel,
                    {.grid = dim3_of(request.at("grid")),
                     .workgroup = dim3_of(request.at("workgroup")),
@@ -277,7 +278,7 @@ void Session::publish(std::vector<Finding> findings, const Json& request, Json& 
     if (found.kind == finding::Kind::hang) found.suppressed = false;
     if (!found.suppressed) reply["findings"].push_back(for_python(found));
   }
-  recorder_.writer().append({.findings = std::move(findings)});
+  if (!is_repeat) recorder_.writer().append({.findings = std::move(findings)});
 }
 
 }  // namespace wavecheck::python

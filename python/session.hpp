@@ -33,6 +33,9 @@ class Session {
   // The other requests: about suspect values (see storages.hpp), and a `config-mismatch`.
   Json answer(std::string_view name, const Json& request);
 
+  // A test is running again, for its launches to be saved. The run has heard of them already.
+  bool is_repeat = false;
+
  private:
   // What a finding says of the launch that it comes from.
   struct Context {

@@ -46,7 +46,13 @@ void converse(Navigator& navigator) {
   navigator.print_position();
   for (std::string last;;) {
     std::fflush(stdout);
+    Navigator::is_interrupted = false;
     const std::unique_ptr<char, void (*)(void*)> line(readline("(wavecheck) "), std::free);
+    // Ctrl-C drops what has been typed; only Ctrl-D leaves.
+    if (!line && Navigator::is_interrupted) {
+      fmt::print("\nQuit\n");
+      continue;
+    }
     if (!line) return fmt::print("\n");
     if (*line != '\0') add_history((last = line.get()).c_str());
     try {

@@ -5,6 +5,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <fstream>
 #include <future>
 
 #include "cli/common/terminal.hpp"
@@ -65,7 +66,14 @@ void LaunchReplayOptions::add_to(CLI::App& command) {
       ->type_name("FORMAT");
 }
 
-bool names_launch(const std::string& path) { return path.ends_with(saved::kExtension); }
+bool names_launch(const std::string& path) {
+  if (path.ends_with(saved::kExtension)) return true;
+  // An attachment is often renamed. No other file of wavecheck's is a Zstandard frame.
+  std::string start(4, '\0');
+  if (std::error_code error; std::filesystem::is_regular_file(path, error))
+    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == "\x28\xb5\x2f\xfd";
+}
 
 int replay_launch(const saved::Launch& launch, const std::string& path,
                   const LaunchReplayOptions& options) {

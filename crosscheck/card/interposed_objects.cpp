@@ -38,6 +38,14 @@ int load(const char* name, void** module, const void* image, Others... others) {
                  module, image, others...);
 }
 
+// ROCm may give registered memory another address on the card, which is the one that kernels get.
+u64 on_card(u64 registered_address) {
+  u64 address = 0;
+  return real_runtime().answers("hipHostGetDevicePointer", &address, registered_address, 0U)
+             ? address
+             : registered_address;
+}
+
 template <class Result, class... Arguments>
 Result call_hook(const char* name, Arguments... arguments) {
   return reinterpret_cast<Result (*)(Arguments...)>(real_runtime().find(name))(arguments...);
@@ -95,7 +103,7 @@ WAVECHECK_INTERPOSED int hipMalloc3D(PitchedPointer* pointer, Extent extent) {
 
 WAVECHECK_INTERPOSED int hipHostRegister(u64 address, size_t bytes, u32 flags) {
   const auto add = [&](Recorder& recorder) {
-    recorder.allocations.add("hipHostRegister", registered, address, bytes);
+    recorder.allocations.add("hipHostRegister", registered, on_card(address), bytes);
   };
   return pass_on(add, __func__, address, bytes, flags);
 }
@@ -117,7 +125,10 @@ WAVECHECK_INTERPOSED int hipFreeAsync(u64 address, void* stream) {
 }
 WAVECHECK_INTERPOSED int hipFreeHost(u64 address) { return release(__func__, address); }
 WAVECHECK_INTERPOSED int hipHostFree(u64 address) { return release(__func__, address); }
-WAVECHECK_INTERPOSED int hipHostUnregister(u64 address) { return release(__func__, address); }
+WAVECHECK_INTERPOSED int hipHostUnregister(u64 address) {
+  with_recorder([&](Recorder& recorder) { recorder.allocations.remove(on_card(address)); });
+  return real_runtime().call(__func__, address);
+}
 
 WAVECHECK_INTERPOSED int hipModuleLoad(void** module, const char* path) {
   return pass_on([&](Recorder& recorder) { recorder.kernels.add_module_file(*module, path); },

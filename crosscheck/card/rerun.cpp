@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <stdexcept>
+#include <utility>
 
 #include "model/isa/code_object.hpp"
 #include "model/isa/source_map.hpp"
 #include "model/saved/pointers.hpp"
+#include "model/saved/replay.hpp"
 
 namespace wavecheck::card {
 namespace {
@@ -43,6 +46,46 @@ class Relocation {
   std::map<u64, std::pair<u64, u64>> ranges_;
 };
 
+// Data may look like a pointer: two 32-bit indices side by side often do. So the model runs the
+// launch with its buffers moved, and only the arguments adjusted, to see if it needs more.
+bool follows_stored_pointers(const saved::Launch& launch) {
+  // The model's buffers are 16 GiB apart, so none comes to lie where another was.
+  constexpr u64 kShift = (u64{1} << 40) + (u64{8} << 30);
+  struct Watcher : wave::Observer {
+    struct Strays {};
+    void stray_access(const wave::Site&, const wave::StrayAccess& access) override {
+      if (access.space == wave::Space::global && original->buffer_at(access.address) != nullptr)
+        throw Strays{};
+    }
+    const saved::Launch* original = nullptr;
+  } watcher;
+  watcher.original = &launch;
+
+  bool has_candidate = false;
+  const auto consider = [&](u64, u64 word) { has_candidate |= launch.buffer_at(word) != nullptr; };
+  for (const Buffer& buffer : launch.buffers) {
+    for (const auto& [index, block] : buffer.before) {
+      saved::for_each_word(block.bytes, consider);
+      consider(0, block.word);
+    }
+  }
+  if (!has_candidate) return false;
+
+  saved::Launch moved = launch;
+  Relocation shift;
+  if (moved.code_address != 0) moved.code_address += kShift;
+  for (Buffer& buffer : moved.buffers) {
+    shift.add(buffer.address, buffer.size, buffer.address + kShift);
+    buffer.address += kShift;
+  }
+  shift.apply(moved.arguments);
+  try {
+    return saved::Replay(moved, saved::Replay::watched_by(watcher)).run().has_value();
+  } catch (const Watcher::Strays&) {
+    return true;
+  }
+}
+
 class Rerun {
  public:
   Rerun(const Runtime& runtime, saved::Launch& launch) : runtime_(runtime), launch_(launch) {}
@@ -58,6 +101,7 @@ class Rerun {
     if (!target_id.starts_with(launch_.target))
       throw std::invalid_argument(
           fmt::format("the launch is for {}, and the card is {}", launch_.target, target_id));
+    moves_stored_pointers_ = follows_stored_pointers(launch_);
     launch_.card = card.empty() ? target_id : card;
     runtime_.require("hipModuleLoadData", &module_, launch_.code_object.data());
     place_buffers();
@@ -87,8 +131,11 @@ class Rerun {
         continue;
       for (u64 index = 0; index < saved::blocks_in(variable.size); ++index) {
         Bytes bytes(saved::size_of_block(index, variable.size));
-        overlay(part.before, variable.address - part.address + index * saved::kBlockBytes, bytes);
+        const u64 offset = variable.address - part.address + index * saved::kBlockBytes;
+        overlay(part.before, offset, bytes);
         variable.before[index] = Block::of(bytes);
+        overlay(part.after, offset, bytes);
+        variable.after[index] = Block::of(bytes);
       }
       place(variable, address);
       variables.push_back(std::move(variable));
@@ -124,17 +171,24 @@ class Rerun {
     for (const auto& [index, block] : buffer.before) {
       Bytes bytes(saved::size_of_block(index, buffer.size));
       block.copy_to(bytes);
-      to_card_.apply(bytes);
+      if (moves_stored_pointers_) to_card_.apply(bytes);
       runtime_.write(on_card(buffer, index), bytes);
     }
   }
 
   void download(Buffer& buffer) const {
-    buffer.after.clear();
+    const saved::SparseBytes of_model = std::exchange(buffer.after, {});
     for (const auto& [index, block] : buffer.before) {
-      Bytes bytes(saved::size_of_block(index, buffer.size));
+      Bytes bytes(saved::size_of_block(index, buffer.size)), expected = bytes;
       runtime_.read(on_card(buffer, index), bytes);
-      from_card_.apply(bytes);
+      block.copy_to(expected);
+      overlay(of_model, index * saved::kBlockBytes, expected);
+      // A word is taken for a pointer only if the model has that pointer there.
+      saved::for_each_word(bytes, [&](u64 offset, u64 word) {
+        const u64 pointer = from_card_.of(word);
+        if (pointer != word && std::memcmp(&pointer, &expected[offset], sizeof pointer) == 0)
+          std::memcpy(&bytes[offset], &pointer, sizeof pointer);
+      });
       if (Block now = Block::of(bytes); now != block) buffer.after.emplace(index, std::move(now));
     }
   }
@@ -174,6 +228,7 @@ class Rerun {
   void* module_ = nullptr;
   std::vector<u64> allocated_;
   Relocation to_card_, from_card_;
+  bool moves_stored_pointers_ = false;
 };
 
 }  // namespace

@@ -157,7 +157,8 @@ const Allocation* AddressSpace::allocate_at(u64 address, MemoryKind kind, u64 si
     return nullptr;
   Entry entry;
   entry.data = std::make_shared<Storage>(size, at_host_address(kind) ? kHostGuard : 0);
-  if (track_definedness_ && kind == MemoryKind::device)
+  if (track_definedness_ &&
+      (kind == MemoryKind::device || (kind == MemoryKind::managed && size <= kLargestPatterned)))
     entry.shadow = std::make_shared<MemoryShadow>(size);
   entry.allocation = {.address = address,
                       .size = size,

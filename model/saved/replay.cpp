@@ -9,6 +9,7 @@
 #include "model/memory/memory_shadow.hpp"
 #include "model/memory/parts.hpp"
 #include "model/runtime/system.hpp"
+#include "model/saved/pointers.hpp"
 
 namespace wavecheck::saved {
 namespace {
@@ -51,6 +52,30 @@ std::shared_ptr<memory::Parts> pool_of(const Buffer& buffer) {
     if (block.released) parts->release(buffer.address + block.offset);
   }
   return parts;
+}
+
+// A program may keep many arrays in one buffer, with gaps between them that nothing writes.
+bool is_one_array(const Launch& launch, const Buffer& buffer) {
+  bool is_one = buffer.pool.empty();
+  for_each_word(launch.arguments,
+                [&](u64, u64 word) { is_one &= word == buffer.address || !buffer.holds(word); });
+  return is_one;
+}
+
+// Visits the offset and size of each run of bytes in the range that something has written.
+template <class Visit>
+void for_each_written_run(const memory::MemoryShadow& shadow, u64 offset, u64 end, Visit visit) {
+  const auto is_unwritten = [&](u64 at) {
+    const u64 bits = shadow.undefined_bits(at, 1);
+    return bits != 0 && shadow.origin(at, bits) == memory::kOwnMemory;
+  };
+  if (!shadow.may_be_reported(offset, end)) return;
+  while (offset < end) {
+    const u64 first = offset;
+    while ((offset = shadow.find_undefined(offset, end)) < end && !is_unwritten(offset)) ++offset;
+    if (offset != first) visit(first, offset - first);
+    while (offset < end && is_unwritten(offset)) ++offset;
+  }
 }
 
 }  // namespace
@@ -128,19 +153,38 @@ std::optional<std::string> Replay::run() {
 
 void Replay::hand_results_to_host() const {
   constexpr u64 kLargestCopy = u64{64} << 20;
+  // Not plain memory of this process, whose address may lie in a buffer that another process saved.
+  const Allocation* host = nullptr;
+  for (u64 address = u64{1} << 32; host == nullptr; address += u64{1} << 32)
+    host = memory_->allocate_at(address, memory::MemoryKind::registered, kLargestCopy, "the host");
   for (const Buffer& buffer : launch_.buffers) {
-    if (buffer.kind != memory::MemoryKind::device || buffer.after.empty()) continue;
-    const auto copy = [&](u64 offset, u64 size) {
-      Bytes bytes(size);
-      static_cast<void>(device_->copy(reinterpret_cast<u64>(bytes.data()), buffer.address + offset,
-                                      size, "the end of the replay"));
+    const Allocation* allocation = memory_->starting_at(buffer.address);
+    if (buffer.kind != memory::MemoryKind::device || allocation == nullptr) continue;
+    // A value that comes from unwritten memory often has the bits that were there before.
+    const memory::MemoryShadow* shadow = allocation->shadow;
+    if (shadow == nullptr || (buffer.after.empty() && shadow->widest_store() == 0)) continue;
+    const auto copy = [&](u64 address, u64 size) {
+      static_cast<void>(device_->copy(host->address, address, size, "the end of the replay"));
     };
-    if (buffer.size <= kLargestCopy)
-      copy(0, buffer.size);
-    else
-      for (const auto& [index, block] : buffer.after)
-        copy(index * kBlockBytes, size_of_block(index, buffer.size));
+    // One copy may not leave a block of a pool.
+    const auto copy_run = [&](u64 offset, u64 size) {
+      const memory::Parts* pool = allocation->parts;
+      if (pool == nullptr || !pool->has_live_parts()) return copy(buffer.address + offset, size);
+      pool->for_each_in(buffer.address + offset, size,
+                        [&](const memory::Part&, u64 first, u64 bytes) { copy(first, bytes); });
+    };
+    if (buffer.size > kLargestCopy) {
+      for (const auto& [index, block] : buffer.before) {
+        const u64 first = index * kBlockBytes;
+        for_each_written_run(*shadow, first, first + size_of_block(index, buffer.size), copy_run);
+      }
+    } else if (is_one_array(launch_, buffer)) {
+      copy(buffer.address, buffer.size);
+    } else {
+      for_each_written_run(*shadow, 0, buffer.size, copy_run);
+    }
   }
+  memory_->free(host->address);
 }
 
 u64 Replay::code_address() const {

@@ -13,8 +13,8 @@
 
 namespace wavecheck::saved {
 
-// It keeps the buffers that the
-// arguments point to, the module's variables, and each buffer that the kernel comes to touch.
+// It keeps the buffers that the arguments point to, the module's variables, and each buffer that
+// the kernel comes to touch.
 class Saver : public runtime::LaunchListener, public wave::Observer {
  public:
   using Request = runtime::LaunchListener::Launch;
@@ -25,9 +25,9 @@ class Saver : public runtime::LaunchListener, public wave::Observer {
   struct Client {
     std::function<bool(const runtime::Kernel&)> wants;
     std::function<void(saved::Launch)> takes;
-    // In place of `takes`, with the mangled name of the kernel.
+    // In place of `takes`, with the mangled name of the kernel. Either may be empty.
     std::function<void(const std::string&)> is_too_large;
-    std::function<void(const std::string&)> uses_old_heap;
+    std::function<void(const std::string&, const std::string& reason)> cannot_replay;
     u64 most_bytes = ~u64{0};
   };
 

@@ -17,10 +17,7 @@ class Saving {
         saver({.wants = std::bind_front(&Saving::wants, this),
                .takes = std::bind_front(&Saving::add, this),
                .is_too_large = std::bind_front(&saved::Folder::leave_out_for_size, &folder_),
-               .uses_old_heap =
-                   [this](const std::string& kernel) {
-                     folder_.leave_out(kernel, "it uses blocks that an earlier kernel allocated");
-                   },
+               .cannot_replay = std::bind_front(&saved::Folder::leave_out, &folder_),
                .most_bytes = folder_.most_bytes()}) {}
 
  private:

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <limits>
+#include <list>
 
 #include "model/finding/text.hpp"
 #include "model/memory/memory_shadow.hpp"
@@ -21,6 +24,11 @@ using saved::Buffer;
 
 constexpr u64 kFar = ~u64{0};
 constexpr std::size_t kMostElementsShown = 4;
+constexpr std::size_t kMostForMedian = 1 << 20;
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+// A few orders of the waves show only part of what all orders can do to a sum.
+constexpr u64 kOtherOrders = 3;
+constexpr double kMarginOfOrder = 8;
 
 // Neighbouring values of the format are one apart.
 u64 ulps_between(const Format& format, u64 one, u64 other) {
@@ -37,29 +45,62 @@ std::string distance_text(u64 ulps) {
   return ulps == kFar ? "only one is a NaN" : counted(ulps, "ulp") + " apart";
 }
 
+// The launch again, with its waves in other orders. It runs when it is first needed.
+class OtherOrders {
+ public:
+  explicit OtherOrders(const saved::Launch& launch) : original_(launch) {}
+
+  const std::list<saved::Replay>& replays() {
+    if (launch_) return replays_;
+    launch_ = original_;
+    for (u64 order = 1; order <= kOtherOrders; ++order) {
+      launch_->seed = original_.seed + order;
+      if (replays_.emplace_back(*launch_, saved::Replay::watched_by(nobody_)).run())
+        replays_.pop_back();
+    }
+    return replays_;
+  }
+
+ private:
+  const saved::Launch& original_;
+  std::optional<saved::Launch> launch_;
+  wave::Observer nobody_;
+  std::list<saved::Replay> replays_;
+};
+
+// Gives bytes of a buffer, from an offset on.
+using Reader = std::function<void(u64, std::span<std::byte>)>;
+
+// How a buffer divides into elements.
+struct Elements {
+  u64 start = 0;  // the offset of the one with the index 0
+  u32 bytes = 1;
+  const Format* floats = nullptr;  // their format, if they have ulps
+
+  [[nodiscard]] double apart(u64 one, u64 other) const {
+    if (floats == nullptr) return kInfinity;
+    const u64 ulps = ulps_between(*floats, one, other);
+    if (ulps == 0 || ulps == kFar) return ulps == 0 ? 0 : kInfinity;
+    return std::abs(number::decode(*floats, one) - number::decode(*floats, other));
+  }
+};
+
 class BufferComparison {
  public:
   BufferComparison(const saved::Replay& replay, const Buffer& buffer)
       : replay_(replay), launch_(replay.launch()), buffer_(buffer) {}
 
-  // Calls `visit` with the offset of each byte that differs, for as long as it returns true.
-  template <class Visit>
-  void for_each_difference(Visit visit) const {
-    for (const auto& [index, before] : buffer_.before) {
-      const u64 first = index * saved::kBlockBytes;
-      saved::Bytes expected(saved::size_of_block(index, buffer_.size));
-      read_saved(first, expected);
-      saved::Bytes got = expected;
-      replay_.read(buffer_.address + first, got);
-      if (got == expected) continue;
-      for (u64 i = 0; i < got.size(); ++i)
-        if (((got[i] ^ expected[i]) & defined_bits(first + i)) != std::byte{0} && !visit(first + i))
-          return;
-    }
+  [[nodiscard]] std::optional<u64> first_difference() const {
+    std::optional<u64> first;
+    for_each_byte(saved_, [&](u64 offset) {
+      first = offset;
+      return false;
+    });
+    return first;
   }
 
-  Difference describe(u64 first_offset, const OrderedAtomics& atomics,
-                      const Tolerance& tolerance) const {
+  Difference describe(u64 first_offset, const OrderedAtomics& atomics, const Tolerance& tolerance,
+                      OtherOrders& orders) const {
     const Inquiry inquiry(launch_, {.address = buffer_.address + first_offset});
     const Format* format = tolerance.format != nullptr ? tolerance.format : inquiry.format();
     const u32 bytes = format != nullptr ? bytes_of(*format) : inquiry.bytes();
@@ -67,66 +108,145 @@ class BufferComparison {
     const std::vector<saved::Anchor> anchors = anchors_of(launch_);
     const saved::Anchor& anchor = *anchor_for(anchors, buffer_.address + first_offset);
     const u64 start = anchor.address - buffer_.address;
+    const Elements elements{start, bytes, has_ulps ? format : nullptr};
 
-    std::string elements;
-    u64 count = 0, farthest = 0, next = 0;
-    for_each_difference([&](u64 offset) {
-      if (offset < next) return true;
-      offset -= (offset - start) % bytes;
-      next = offset + bytes;
-      saved::Bytes expected(std::min<u64>(bytes, buffer_.size - offset)), got = expected;
-      read_saved(offset, expected);
-      replay_.read(buffer_.address + offset, got);
-      const u64 ulps = has_ulps ? ulps_between(*format, word_in(got), word_in(expected)) : kFar;
+    std::string examples;
+    u64 count = 0, farthest = 0;
+    double widest = 0;
+    for_each_element(saved_, elements, [&](u64 offset, u64 expected, u64 got) {
+      const u64 ulps = has_ulps ? ulps_between(*format, got, expected) : kFar;
       farthest = std::max(farthest, ulps);
+      widest = std::max(widest, elements.apart(got, expected));
       if (count++ < kMostElementsShown)
-        elements += fmt::format("  element {}, at offset {}: {} gave {}, {} {}{}\n",
-                                (offset - start) / bytes, offset - start,
-                                launch_.card.empty() ? "the saved run" : "the card",
-                                value_text(word_in(expected), 8 * bytes, format),
-                                launch_.card.empty() ? "this replay" : "the model",
-                                value_text(word_in(got), 8 * bytes, format),
-                                has_ulps ? " (" + distance_text(ulps) + ")" : "");
-      return true;
+        examples += fmt::format(
+            "  element {}, at offset {}: {} gave {}, {} {}{}\n", (offset - start) / bytes,
+            offset - start, launch_.card.empty() ? "the saved run" : "the card",
+            value_text(expected, 8 * bytes, format),
+            launch_.card.empty() ? "this replay" : "the model", value_text(got, 8 * bytes, format),
+            has_ulps ? " (" + distance_text(ulps) + ")" : "");
     });
 
-    const std::string causes = causes_in(inquiry, atomics);
-    Difference difference{.is_tolerated = !causes.empty() && has_ulps && farthest <= tolerance.ulps,
+    std::string causes = causes_in(inquiry, atomics);
+    bool is_tolerated = !causes.empty() && has_ulps && farthest <= tolerance.ulps;
+    if (!is_tolerated && !causes.empty() && has_ulps && is_near_at_median(elements, tolerance)) {
+      is_tolerated = true;
+      causes += "  the small ones are near in ulps of the median, as where a sum cancels\n";
+    }
+    if (!is_tolerated && order_may_differ(atomics) && tolerance.ulps != 0) {
+      const double spread = spread_between_orders(elements, orders);
+      is_tolerated = spread > 0 && widest <= kMarginOfOrder * spread;
+      if (is_tolerated) causes += "  the model's own results differ as much between orders\n";
+    }
+    Difference difference{.is_tolerated = is_tolerated,
                           .buffer = anchor.name,
                           .offset = first_offset - (first_offset - start) % bytes - start};
     difference.text = fmt::format(
-        "{}: {} differs in {} of {}{}\n{}{}", difference.is_tolerated ? "note" : "disagreement",
-        anchor.text(), counted(count, "element"),
+        "{}: {} differs in {} of {}{}\n{}{}", is_tolerated ? "note" : "disagreement", anchor.text(),
+        counted(count, "element"),
         format != nullptr ? std::string(format->name) : finding::bytes_text(bytes),
-        has_ulps && farthest != kFar ? ", by at most " + counted(farthest, "ulp") : "", elements,
+        has_ulps && farthest != kFar ? ", by at most " + counted(farthest, "ulp") : "", examples,
         causes.empty() ? "  the bits should be equal: no instruction that led to the first is "
                          "approximate, and the order of the waves plays no part\n"
                        : causes);
-    if (!causes.empty() && has_ulps && !difference.is_tolerated)
+    if (!causes.empty() && has_ulps && !is_tolerated)
       difference.text += fmt::format("  but --ulps allows only {}\n", tolerance.ulps);
     return difference;
   }
 
  private:
-  void read_saved(u64 offset, std::span<std::byte> bytes) const {
-    overlay(buffer_.before, offset, bytes);
-    overlay(buffer_.after, offset, bytes);
+  // Calls `visit` with the offset of each byte at which the replay differs from `other`, for as
+  // long as it returns true.
+  template <class Visit>
+  void for_each_byte(const Reader& other, Visit visit) const {
+    for (const auto& [index, before] : buffer_.before) {
+      const u64 first = index * saved::kBlockBytes;
+      saved::Bytes expected(saved::size_of_block(index, buffer_.size));
+      other(first, expected);
+      saved::Bytes got = expected;
+      replay_.read(buffer_.address + first, got);
+      if (got == expected) continue;
+      for (u64 i = 0; i < got.size(); ++i)
+        if (got[i] != expected[i] &&
+            ((got[i] ^ expected[i]) & known_bits(first + i)) != std::byte{0} && !visit(first + i))
+          return;
+    }
+  }
+
+  // The same for elements, with the other's value and the replay's.
+  void for_each_element(const Reader& other, const Elements& elements,
+                        const std::function<void(u64, u64, u64)>& visit) const {
+    u64 next = 0;
+    for_each_byte(other, [&](u64 offset) {
+      if (offset < next) return true;
+      offset -= std::min(offset, (offset - elements.start) % elements.bytes);
+      next = offset + elements.bytes;
+      const u64 size = std::min<u64>(elements.bytes, buffer_.size - offset);
+      std::array<std::byte, sizeof(u64)> expected{}, got{};
+      other(offset, std::span(expected).first(size));
+      replay_.read(buffer_.address + offset, std::span(got).first(size));
+      visit(offset, word_in(expected), word_in(got));
+      return true;
+    });
+  }
+
+  // A sum that cancels keeps the errors of its terms, which are many ulps of the small result. So
+  // an element may also be as far off as the median of those that differ may be.
+  [[nodiscard]] bool is_near_at_median(const Elements& elements, const Tolerance& tolerance) const {
+    const Format& format = *elements.floats;
+    std::vector<u64> magnitudes;
+    for_each_element(saved_, elements, [&](u64, u64, u64 got) {
+      if (magnitudes.size() < kMostForMedian)
+        magnitudes.push_back(got & ((u64{1} << (format.bits - 1)) - 1));
+    });
+    const auto median = magnitudes.begin() + (std::ssize(magnitudes) - 1) / 2;
+    std::ranges::nth_element(magnitudes, median);
+    const double allowed = static_cast<double>(tolerance.ulps) *
+                           elements.apart(*median, *median + (u64{1} << format.ignored_bits));
+    bool is_near = std::isfinite(allowed);
+    for_each_element(saved_, elements, [&](u64, u64 expected, u64 got) {
+      is_near &= elements.apart(got, expected) <= allowed ||
+                 ulps_between(format, got, expected) <= tolerance.ulps;
+    });
+    return is_near;
+  }
+
+  // The most that an element changes with the order of the waves. Integers have no bound.
+  double spread_between_orders(const Elements& elements, OtherOrders& orders) const {
+    double spread = 0;
+    for (const saved::Replay& other : orders.replays())
+      for_each_element(
+          [&](u64 offset, std::span<std::byte> bytes) {
+            other.read(buffer_.address + offset, bytes);
+          },
+          elements,
+          [&](u64, u64 one, u64 another) {
+            spread = std::max(spread, elements.apart(one, another));
+          });
+    return spread;
   }
 
   // What a kernel copied from unwritten LDS or registers, such as a struct's padding, may differ.
-  [[nodiscard]] std::byte defined_bits(u64 offset) const {
-    const u64 address = buffer_.address + offset;
-    const memory::Allocation* allocation = replay_.memory().find(address);
+  // A byte that the model has not written at all must stay as it was.
+  [[nodiscard]] std::byte known_bits(u64 offset) const {
+    const memory::Allocation* allocation = replay_.memory().find(buffer_.address + offset);
     if (allocation == nullptr || allocation->shadow == nullptr) return std::byte{0xff};
-    return ~static_cast<std::byte>(
-        allocation->shadow->undefined_bits(address - allocation->address, 1));
+    const u64 within = buffer_.address + offset - allocation->address;
+    const u64 undefined = allocation->shadow->undefined_bits(within, 1);
+    if (undefined == 0 || allocation->shadow->origin(within, undefined) == memory::kOwnMemory)
+      return std::byte{0xff};
+    return ~static_cast<std::byte>(undefined);
+  }
+
+  [[nodiscard]] bool order_may_differ(const OrderedAtomics& atomics) const {
+    return !atomics.mnemonics.empty() &&
+           (!launch_.card.empty() || launch_.threads > 1 || launch_.seed != 0);
   }
 
   // A line for each thing that may explain a difference.
   [[nodiscard]] std::string causes_in(const Inquiry& inquiry, const OrderedAtomics& atomics) const {
     std::set<std::string> causes;
     const bool is_card = !launch_.card.empty();
-    if (!atomics.mnemonics.empty() && (is_card || launch_.threads > 1 || launch_.seed != 0))
+    if (order_may_differ(atomics))
       causes.insert(
           fmt::format("the order of the waves, through {}", fmt::join(atomics.mnemonics, ", ")));
     const std::set<std::string> approximate = replay_.device().approximate_instructions();
@@ -151,6 +271,10 @@ class BufferComparison {
   const saved::Replay& replay_;
   const saved::Launch& launch_;
   const Buffer& buffer_;
+  const Reader saved_ = [this](u64 offset, std::span<std::byte> bytes) {
+    overlay(buffer_.before, offset, bytes);
+    overlay(buffer_.after, offset, bytes);
+  };
 };
 
 }  // namespace
@@ -165,15 +289,14 @@ std::unique_ptr<const wave::Note> OrderedAtomics::study(const wave::Operation& o
 Comparison compare(const saved::Replay& replay, const OrderedAtomics& atomics,
                    const Tolerance& tolerance) {
   Comparison comparison;
+  OtherOrders orders(replay.launch());
   for (const Buffer& buffer : replay.launch().buffers) {
     if (!buffer.writable) continue;
     for (const auto& [index, block] : buffer.before)
       comparison.bytes_compared += saved::size_of_block(index, buffer.size);
     const BufferComparison buffers(replay, buffer);
-    buffers.for_each_difference([&](u64 offset) {
-      comparison.differences.push_back(buffers.describe(offset, atomics, tolerance));
-      return false;
-    });
+    if (const std::optional<u64> offset = buffers.first_difference())
+      comparison.differences.push_back(buffers.describe(*offset, atomics, tolerance, orders));
   }
   return comparison;
 }

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "include/wavecheck/annotate.h"
+
 namespace {
 
 void check(hipError_t error) {
@@ -24,6 +26,25 @@ Number* counting(std::size_t count) {
   check(hipMalloc(&buffer, count * sizeof(Number)));
   check(hipMemcpy(buffer, values.data(), count * sizeof(Number), hipMemcpyHostToDevice));
   return buffer;
+}
+
+// Three pages of addresses, of which the first two are mapped: to one backing, or to two.
+int* mapped_pages(bool are_aliases) {
+  constexpr std::size_t kPage = 4096;
+  hipMemAllocationProp properties{};
+  properties.type = hipMemAllocationTypePinned;
+  properties.location = {hipMemLocationTypeDevice, 0};
+  void* start = nullptr;
+  check(hipMemAddressReserve(&start, 3 * kPage, 0, nullptr, 0));
+  hipMemGenericAllocationHandle_t backing{};
+  for (std::size_t page = 0; page < 2; ++page) {
+    if (page == 0 || !are_aliases) check(hipMemCreate(&backing, kPage, &properties, 0));
+    check(hipMemMap(static_cast<char*>(start) + page * kPage, kPage, 0, backing, 0));
+  }
+  const hipMemAccessDesc access{properties.location, hipMemAccessFlagsProtReadWrite};
+  check(hipMemSetAccess(start, 2 * kPage, &access, 1));
+  check(hipMemset(start, 0, 2 * kPage));
+  return static_cast<int*>(start);
 }
 
 }  // namespace
@@ -49,6 +70,11 @@ extern "C" __global__ void accumulate(const double* from, double* total) {
 
 extern "C" __global__ void exponentials(float* values) {
   values[threadIdx.x] = __expf(values[threadIdx.x] / 64);  // exponential
+}
+
+// The first difference nearly cancels.
+extern "C" __global__ void differences(float* values) {
+  values[threadIdx.x] = __expf(values[threadIdx.x] / 64) - 1.0157F;
 }
 
 extern "C" __global__ void overrun(int* to) {
@@ -138,6 +164,33 @@ int main(int, char** argv) {
     check(hipMemcpyToSymbol(bias, &hundred, sizeof hundred));
     counting<int>(8);  // which the kernel cannot reach
     gather<<<1, 32>>>({3, table, counting<int>(32)});
+  }
+  if (name == "mapped") overrun<<<1, 32>>>(mapped_pages(false) + 1008);
+  if (name == "unmapped") overrun<<<1, 32>>>(mapped_pages(false) + 2032);
+  if (name == "aliased") overrun<<<1, 32>>>(mapped_pages(true));
+  if (name == "managed" || name == "managed_unwritten") {
+    float* from = nullptr;
+    check(hipMallocManaged(&from, 32 * sizeof(float)));
+    std::iota(from, from + (name == "managed" ? 32 : 31), 1.0F);
+    sum_of_eight<<<1, 32>>>(from, counting<float>(32));
+  }
+  if (name == "pooled" || name == "partly_written") {
+    int* pool = nullptr;
+    check(hipMalloc(&pool, 1024));
+    if (name == "pooled") wavecheck_carve(pool + 64, 32 * sizeof(int), "block");
+    overrun<<<1, 32>>>(pool + 64);
+  }
+  if (name == "unwritten_to_unwritten") {
+    float* values = nullptr;
+    check(hipMalloc(&values, 64 * sizeof(float)));
+    sum_of_eight<<<1, 32>>>(values, values + 32);
+  }
+  if (name == "differences") differences<<<1, 32>>>(counting<float>(32));
+  if (name == "like_a_pointer") {
+    auto* data = counting<unsigned long long>(64);
+    const auto* inside = data + 1;
+    check(hipMemcpy(data, static_cast<const void*>(&inside), sizeof(void*), hipMemcpyHostToDevice));
+    sum_of_eight<<<1, 32>>>(reinterpret_cast<float*>(data), counting<float>(32));
   }
   if (name == "far_apart") {
     char* bytes = nullptr;

@@ -1,6 +1,9 @@
 // `run --save`, `replay`, and with our own runtime standing in for a card, `record` and
 // `crosscheck`.
 
+#include <array>
+#include <cstring>
+
 #include "model/saved/launch_file.hpp"
 #include "model/saved/pointers.hpp"
 #include "properties/saved/saving.hpp"
@@ -30,7 +33,8 @@ void change_result(const std::string& path, const std::string& buffer, u64 offse
 }
 
 TEST_CASE("a saved launch replays to the same bits") {
-  const Saved saved(GENERATE("first_lanes", "sum_of_eight", "accumulate", "gather", "transpose"),
+  const Saved saved(GENERATE("first_lanes", "sum_of_eight", "accumulate", "gather", "transpose",
+                             "mapped", "managed", "pooled", "partly_written"),
                     {"--arch", GENERATE("gfx942", "gfx1201")});
   CHECK(saved.run.status == 0);
   CHECK_THAT(saved.run.errors, contains("saved 1 launch: "));
@@ -38,11 +42,15 @@ TEST_CASE("a saved launch replays to the same bits") {
   INFO(replayed.errors);
   CHECK(replayed.status == 0);
   CHECK_THAT(replayed.output, contains("the same bits as the saved run"));
+  CHECK_THAT(replayed.errors, contains("no findings"));
 }
 
 TEST_CASE("a replay has the findings of its launch") {
   const auto [scenario, message] = GENERATE(table<std::string, std::string>({
       {"overrun", "out-of-bounds: write of 4 bytes at offset 124 of hipMalloc #1"},
+      {"unmapped", "out-of-bounds: write of 4 bytes"},
+      {"managed_unwritten", "uninitialized: a value computed from bytes of hipMallocManaged #1"},
+      {"unwritten_to_unwritten", "uninitialized: a value computed from bytes of hipMalloc #1"},
       {"freed", "use-after-free"},
       {"unwritten", "uninitialized: a value computed from bytes of hipMalloc #1"},
   }));
@@ -52,6 +60,62 @@ TEST_CASE("a replay has the findings of its launch") {
   CHECK(replayed.status == 66);
   CHECK_THAT(replayed.errors, contains(message) && contains("launches.hip:"));
   CHECK_THAT(toolchain::read_file(report), contains(message.substr(0, message.find(':'))));
+}
+
+TEST_CASE("a launch on memory with two addresses is left out, with a note") {
+  const Saved saved("aliased");
+  CHECK(saved.names().empty());
+  CHECK_THAT(saved.run.errors, contains("not saved: it uses memory that is mapped at several"));
+}
+
+TEST_CASE("a result that the file has and the model never wrote is a disagreement") {
+  const Saved saved("partly_written");
+  change_result(saved.file(), "hipMalloc #1", 8, std::byte{1});
+  const auto replayed = wavecheck({"replay", saved.file()});
+  CHECK(replayed.status == 1);
+  CHECK_THAT(replayed.errors, contains("disagreement: hipMalloc #1 differs in 1 element"));
+}
+
+TEST_CASE("results that depend on the order of the waves may differ from a card's") {
+  const Saved saved("many", {"--kernel", "tickets", "--threads", "1", "--seed", "5"});
+  saved::Launch launch = saved::load_launch(saved.file());
+  launch.card = "a card";
+  launch.seed = 0;
+  save_launch(launch, saved.file());
+  const auto replayed = wavecheck({"replay", saved.file()});
+  CHECK(replayed.status == 0);
+  CHECK_THAT(replayed.errors, contains("differ as much between orders"));
+  CHECK(wavecheck({"replay", saved.file(), "--ulps", "0"}).status == 1);
+
+  // No order changes the counter's last value.
+  launch.buffers.at(launch.buffers.size() - 2).after.at(0).bytes.at(0) ^= std::byte{1};
+  save_launch(launch, saved.file());
+  CHECK(wavecheck({"replay", saved.file()}).status == 1);
+}
+
+TEST_CASE("a result that cancels may be as far off as its neighbours") {
+  const Saved saved("differences");
+  const auto status_with_errors = [&](float of_first, float of_others) {
+    saved::Launch launch = saved::load_launch(saved.file());
+    launch.card = "a card";
+    saved::Bytes& bytes = launch.buffers.back().after.at(0).bytes;
+    std::array<float, 32> values{};
+    std::memcpy(values.data(), bytes.data(), sizeof values);
+    for (float& value : values) value += &value == values.data() ? of_first : of_others;
+    std::memcpy(bytes.data(), values.data(), sizeof values);
+    const std::string file = saved.path("card.launch");
+    save_launch(launch, file);
+    return wavecheck({"replay", file}).status;
+  };
+  CHECK(status_with_errors(0x1p-23F, 0x1p-24F) == 0);
+  CHECK(status_with_errors(0x1p-18F, 0x1p-24F) == 1);
+  CHECK(status_with_errors(0x1p-23F, 0) == 1);
+}
+
+TEST_CASE("a launch replays under any name") {
+  const Saved saved("first_lanes");
+  std::filesystem::rename(saved.file(), saved.path("attachment.bin"));
+  CHECK(wavecheck({"replay", saved.file()}).status == 0);
 }
 
 TEST_CASE("a launch that traps is saved too") {
@@ -159,6 +223,14 @@ TEST_CASE("crosscheck takes a saved launch to a card, pointers and all") {
   CHECK_THAT(checked.output, contains("the same bits"));
   CHECK_THAT(wavecheck({"why", results, "arg0+16", "20"}).output, contains("holds 118"));
   CHECK(wavecheck({"crosscheck", "export", saved.path("folder"), "--saved", file}).status == 2);
+}
+
+TEST_CASE("crosscheck leaves data alone that only looks like a pointer") {
+  const Saved saved("like_a_pointer");
+  const auto checked = wavecheck({"run", "--arch", "gfx942", "--check", "none", "--", WAVECHECK,
+                                  "crosscheck", "--saved", saved.file()});
+  INFO(checked.errors);
+  CHECK_THAT(checked.output, contains("the same bits"));
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ from .bridge import Message
 
 _lock = threading.RLock()
 _settings: Message | None = None  # of the open device
+_repeat: Message = {}  # what is added to them
 
 
 def close() -> None:
@@ -37,10 +38,22 @@ def request(settings: Message, *, or_any_open: bool = False) -> Iterator[Message
     with _lock:
         if _settings is None or (settings != _settings and not or_any_open):
             close()
-            bridge.call("open", settings)
+            bridge.call("open", settings | _repeat)
             _settings = settings
         changes, _kept_alive = memory.take_changes()
         yield {"memory": changes}
+
+
+@contextmanager
+def repeating_into(folder: str) -> Iterator[None]:
+    """Launches are saved there, and the run hears neither of them nor of their findings."""
+    close()
+    _repeat["repeat_into"] = folder
+    try:
+        yield
+    finally:
+        close()
+        _repeat.clear()
 
 
 def _leave_to_parent() -> None:

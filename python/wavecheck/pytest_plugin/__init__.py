@@ -14,6 +14,7 @@ from .budget import Budget
 from .selection import Selection
 from .summary import Summary
 from .verdicts import Verdicts
+from .why import Why
 
 Number = TypeVar("Number", int, float)
 
@@ -67,6 +68,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="the parameters that are sizes (default: all integers from 8 up)",
     )
     add(
+        "--wavecheck-why",
+        type=int,
+        default=10,
+        metavar="N",
+        help="run the first N tests with a wrong result again, to save the launch (default: 10)",
+    )
+    add(
         "--wavecheck-seed",
         type=int,
         metavar="S",
@@ -95,5 +103,7 @@ def pytest_configure(config: pytest.Config) -> None:
         from .fuzzing import Fuzzing
 
         register(Fuzzing(options.wavecheck_fuzz, options.wavecheck_vary, seed))
+    elif options.wavecheck_why > 0:
+        register(Why(options.wavecheck_why))
     if options.wavecheck_budget:
         register(Budget(options.wavecheck_budget))

@@ -10,7 +10,7 @@ import triton
 from triton.backends.amd.driver import HIPUtils
 
 from .. import _versions
-from .._model import Unsupported, bridge, capture, target
+from .._model import Unsupported, bridge, capture, events, target
 from .._model.bridge import SUPPORT_DIRECTORY
 from ._arrays import for_triton
 from ._memory import Argument, LaunchMemory
@@ -105,7 +105,11 @@ class Launcher:
         if on_enter is not None:
             on_enter(details)
         if 0 not in (x, y, z):
+            for listener in events.listeners:
+                listener.passing(arguments)
             model._launch(metadata.name, code, request)
+            for listener in events.listeners:
+                listener.launched()
             memory.require_read_only_unchanged()
         if on_exit is not None:
             on_exit(details)
