@@ -213,6 +213,13 @@ TEST_CASE("record sees a program that opens the runtime itself, and says when it
   CHECK(wavecheck({"record", folder.path()}).status == 2);
 }
 
+TEST_CASE("record leaves the choice of libstdc++ to the program") {
+  if (SANITIZED) return skip(kNoPreloading);
+  const toolchain::TemporaryDirectory folder;
+  const auto recorded = wavecheck({"record", folder.path(), "--", "cat", "/proc/self/maps"});
+  CHECK_THAT(recorded.output, contains("libwavecheck_record.so") && !contains("libstdc++"));
+}
+
 TEST_CASE("crosscheck takes a saved launch to a card, pointers and all") {
   const Saved saved("gather");
   const std::string file = saved.file(), results = saved.path("card.launch");
