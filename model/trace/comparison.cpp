@@ -45,6 +45,19 @@ std::string distance_text(u64 ulps) {
   return ulps == kFar ? "only one is a NaN" : counted(ulps, "ulp") + " apart";
 }
 
+// That of the element's arithmetic, which may be done by the atomic that wrote it last.
+const Format* format_of(const Inquiry& inquiry) {
+  const Recording& recording = inquiry.recording();
+  const auto store = recording.last_store({wave::Space::global, inquiry.address()}, kAtEnd);
+  if (inquiry.format() != nullptr || !store) return inquiry.format();
+  const wave::Operation& operation = *recording.event(store->access->time).operation;
+  if (!operation.effects.memory.on_floats) return nullptr;
+  // Only the name tells a pair of halves from one float.
+  const std::string& name = operation.instruction.mnemonic;
+  if (name.ends_with("f16")) return name.ends_with("bf16") ? &number::kBf16 : &number::kFp16;
+  return store->access->bytes == sizeof(double) ? &number::kFp64 : &number::kFp32;
+}
+
 // The launch again, with its waves in other orders. It runs when it is first needed.
 class OtherOrders {
  public:
@@ -102,7 +115,7 @@ class BufferComparison {
   Difference describe(u64 first_offset, const OrderedAtomics& atomics, const Tolerance& tolerance,
                       OtherOrders& orders) const {
     const Inquiry inquiry(launch_, {.address = buffer_.address + first_offset});
-    const Format* format = tolerance.format != nullptr ? tolerance.format : inquiry.format();
+    const Format* format = tolerance.format != nullptr ? tolerance.format : format_of(inquiry);
     const u32 bytes = format != nullptr ? bytes_of(*format) : inquiry.bytes();
     const bool has_ulps = format != nullptr && !format->is_integer() && format->bits >= 8;
     const std::vector<saved::Anchor> anchors = anchors_of(launch_);

@@ -26,9 +26,11 @@ toolchain::Captured record(const std::string& folder, const Words& options, cons
 void change_result(const std::string& path, const std::string& buffer, u64 offset, std::byte bits) {
   saved::Launch launch = saved::load_launch(path);
   const u64 address = anchor_named(anchors_of(launch), buffer).address;
-  std::ranges::find(launch.buffers, address, &saved::Buffer::address)
-      ->after.at(0)
-      .bytes.at(offset) ^= bits;
+  saved::Buffer& buffer = *std::ranges::find(launch.buffers, address, &saved::Buffer::address);
+  saved::Bytes bytes(saved::size_of_block(0, buffer.size));
+  buffer.after.at(0).copy_to(bytes);
+  bytes.at(offset) ^= bits;
+  buffer.after.at(0) = saved::Block::of(bytes);
   save_launch(launch, path);
 }
 
@@ -110,6 +112,14 @@ TEST_CASE("a result that cancels may be as far off as its neighbours") {
   CHECK(status_with_errors(0x1p-23F, 0x1p-24F) == 0);
   CHECK(status_with_errors(0x1p-18F, 0x1p-24F) == 1);
   CHECK(status_with_errors(0x1p-23F, 0) == 1);
+}
+
+TEST_CASE("the order of float atomics explains only what it can change") {
+  const Saved saved("accumulate", {"--arch", "gfx942", "--threads", "2"});
+  change_result(saved.file(), "arg1", 6, std::byte{1});
+  const auto replayed = wavecheck({"replay", saved.file()});
+  CHECK(replayed.status == 1);
+  CHECK_THAT(replayed.errors, contains("differs in 1 element of fp64"));
 }
 
 TEST_CASE("a launch replays under any name") {
