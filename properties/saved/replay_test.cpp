@@ -26,11 +26,11 @@ toolchain::Captured record(const std::string& folder, const Words& options, cons
 void change_result(const std::string& path, const std::string& buffer, u64 offset, std::byte bits) {
   saved::Launch launch = saved::load_launch(path);
   const u64 address = anchor_named(anchors_of(launch), buffer).address;
-  saved::Buffer& buffer = *std::ranges::find(launch.buffers, address, &saved::Buffer::address);
-  saved::Bytes bytes(saved::size_of_block(0, buffer.size));
-  buffer.after.at(0).copy_to(bytes);
+  saved::Buffer& found = *std::ranges::find(launch.buffers, address, &saved::Buffer::address);
+  saved::Bytes bytes(saved::size_of_block(0, found.size));
+  found.after.at(0).copy_to(bytes);
   bytes.at(offset) ^= bits;
-  buffer.after.at(0) = saved::Block::of(bytes);
+  found.after.at(0) = saved::Block::of(bytes);
   save_launch(launch, path);
 }
 
