@@ -33,7 +33,9 @@ class GapSorter {
 
   void add(u64 begin, u64 end) {
     const u64 alignment = std::bit_ceil(end - begin + 1);
-    const bool is_aligned = begin != copy_.begin && end % alignment == 0;
+    // One gap at the end of an array is the tail that a loop over vectors has left out.
+    const bool is_tail = all_.count == 0 && end == copy_.end && begin - copy_.begin > kSmallStruct;
+    const bool is_aligned = begin != copy_.begin && end % alignment == 0 && !is_tail;
     all_.add(begin, end);
     if (!is_aligned || alignment > copy_.shadow.widest_store()) misshapen_.add(begin, end);
     if (all_.count == 1) period_ = end - copy_.begin;
@@ -49,7 +51,7 @@ class GapSorter {
   }
 
  private:
-  static constexpr u64 kLargestStruct = 1024;
+  static constexpr u64 kSmallStruct = 64, kLargestStruct = 1024;
 
   // Small structs that `alignas` pads to a vector or to a cache line. If half of each is written,
   // it is more likely that every other element was skipped.

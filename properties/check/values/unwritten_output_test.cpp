@@ -46,6 +46,7 @@ TEST_CASE("results that nobody wrote are reported, however few") {
   CHECK(missing_in(kHole + repeated(kFloat, 63), 16, is_copied) == "4 from 0");
   CHECK(missing_in(repeated(kFloat, 1000) + kHole + kHole, 16, is_copied) == "8 from 4000");
   CHECK(missing_in(repeated(kFloat, 1023) + kHole, 16, is_copied) == "4 from 4092");
+  CHECK(missing_in(repeated(kFloat, 63) + kHole, 16, is_copied) == "4 from 252");
   CHECK(missing_in(repeated(kFloat + kHole, 32), 4, is_copied) == "128 from 4");
   CHECK(missing_in(repeated(repeated(kFloat, 15) + kHole, 8), 4, is_copied) == "32 from 60");
   CHECK(missing_in(repeated("ww", 99) + "..", 2, is_copied) == "2 from 198");
@@ -55,6 +56,7 @@ TEST_CASE("the padding of structs is not reported, but a missing struct is") {
   const bool is_copied = GENERATE(false, true);
   const std::string padded = "w.ww....wwwwwwww";
   CHECK(missing_in(padded, 8, is_copied).empty());
+  CHECK(missing_in(repeated(kFloat, 3) + kHole, 8, is_copied).empty());
   CHECK(missing_in(repeated(padded, 100), 8, is_copied).empty());
   CHECK(missing_in(repeated("w.......wwwwwwwww.......", 10), 8, is_copied).empty());
   CHECK(missing_in(repeated(repeated(kFloat, 41) + kHole, 3), 8, is_copied).empty());
