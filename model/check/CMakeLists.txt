@@ -29,6 +29,7 @@ wavecheck_library(check
     race/global_conflicts.cpp
     race/global_flags.cpp
     race/global_history.cpp
+    race/lanes/copies.cpp
     race/lanes/disputes.cpp
     race/lanes/global_disputes.cpp
     race/lanes/lane_races.cpp
@@ -45,6 +46,7 @@ wavecheck_library(check
     race/streams/transfers.cpp
     race/uses/activity.cpp
     race/uses/branches.cpp
+    race/uses/constant_stores.cpp
     race/uses/dependence.cpp
     race/uses/loads.cpp
     race/uses/pending_races.cpp

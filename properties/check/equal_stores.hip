@@ -50,7 +50,7 @@ KERNEL racy_read_before_its_own_equal_store_in_lds(int*, int* out) {
 }
 
 KERNEL racy_although_the_data_is_constant(int* data, int* out) {
-  data[256 * block() + thread()] = kept(0);
+  data[256 * block() + thread()] = data[2048 + thread()];
   put_out(out, data[kept(256 * block() + 255 - thread())]);
 }
 
@@ -118,3 +118,39 @@ KERNEL ok_rewritten_with_the_same_values(int* data, int* out) {
   rewrite_beside_reads(data, out, 0);
 }
 KERNEL racy_rewritten_with_other_values(int* data, int* out) { rewrite_beside_reads(data, out, 1); }
+
+KERNEL ok_zeros_are_cleared_again(int* data, int* out) {
+  data[256 * block() + thread()] = 0;
+  put_out(out, data[kept(256 * block() + 255 - thread())]);
+}
+
+// Each round lacks its second barrier.
+template <class Value>
+DEVICE void refill_lds(int* out, Value value) {
+  SHARED int tile[256];
+  int sum = 0;
+  for (int round = 0; round < kept(3); ++round) {
+    tile[thread()] = value(round);
+    sync();
+    sum += kept(tile[255 - thread()]);
+  }
+  put_out(out, sum);
+}
+
+KERNEL ok_lds_is_filled_with_the_same_table(int*, int* out) {
+  refill_lds(out, [](int) { return thread() * thread(); });
+}
+
+KERNEL racy_lds_is_filled_with_another_table(int*, int* out) {
+  refill_lds(out, [](int round) { return thread() * round; });
+}
+
+KERNEL racy_although_the_tiles_repeat(int* data, int* out) {
+  refill_lds(out, [=](int round) { return data[256 * round + thread()] + thread(); });
+}
+
+KERNEL racy_first_of_two_equal_stores_to_lds(int*, int* out) {
+  SHARED int tile[256];
+  for (int round = 0; round < kept(2); ++round) tile[kept(thread())] = 0;
+  put_out(out, tile[kept(255 - thread())]);
+}

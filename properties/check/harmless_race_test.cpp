@@ -43,6 +43,20 @@ TEST_CASE("lanes that store to one place race only if the value that won is used
   check_kernels(GENERATE("racing_lanes", "racing_lanes_O0"), GENERATE("gfx942", "gfx1100"), 2);
 }
 
+TEST_CASE("in pinned memory, a dummy buffer is told by the store that also reaches another") {
+  runtime::Device device(target_named("gfx942"), {.checks = Selection::parse("global-race")});
+  runtime::Module& module = device.load_module(test::fixture("racing_lanes.gfx942.hsaco").span);
+  const auto findings_of = [&](const std::string& kernel) {
+    std::array<u64, 2> buffers{};
+    for (u64& buffer : buffers) buffer = device.allocate(memory::MemoryKind::pinned, 4096, "data");
+    device.launch(*device.find_kernel(module, kernel), {{2}, {256}},
+                  std::as_bytes(std::span(buffers)));
+    return device.take_findings().size();
+  };
+  CHECK(findings_of("ok_dummy_slot") == 0);
+  CHECK(findings_of("racy_values_reach_the_host") == 1);
+}
+
 TEST_CASE("a value that several waves store may be read back by each") {
   check_kernels("equal_stores", GENERATE("gfx942", "gfx1100"), 6);
 }

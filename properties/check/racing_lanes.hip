@@ -87,3 +87,56 @@ KERNEL ok_dummy_slot_that_is_updated(int*, int* out) {
   sync();
   out[item()] = sums[thread()];
 }
+
+DEVICE float from_lane(int lane, float value) {
+  return __builtin_bit_cast(float,
+                            __builtin_amdgcn_ds_bpermute(4 * lane, __builtin_bit_cast(int, value)));
+}
+
+// The sum of each 8 lanes. Each starts from another one, so the copies differ in rounding.
+DEVICE float sum_of_eight() {
+  const float own = 1.0F / float(3 + kept(thread()));
+  float sum = 0;
+  for (int i = 0; i < 8; ++i) sum += from_lane((thread() & ~7) | ((thread() + i) & 7), own);
+  return sum;
+}
+
+KERNEL ok_all_lanes_store_their_sum(int*, float* out) { out[item() / 8] = sum_of_eight(); }
+
+KERNEL ok_all_lanes_add_their_sum(int*, float* out) {
+  out[kept(item() / 8)] += from_lane(thread() & ~7, float(thread() + 1));
+}
+
+KERNEL racy_lanes_store_two_sums(int*, float* out) { out[item() / 16] = sum_of_eight(); }
+
+KERNEL racy_updates_after_a_sum(int*, float* out) {
+  const float sum = from_lane(0, float(thread() + 1));
+  if (in_first_lanes()) out[kept(thread() % 3)] += sum;
+}
+
+KERNEL ok_update_of_a_snapshot(int*, int* out) {
+  SHARED int total;
+  if (thread() == 0) total = 5;
+  sync();
+  const int scaled = 3 * total + 1;
+  sync();
+  total = scaled;
+  sync();
+  out[item()] = total;
+}
+
+using Vector __attribute__((ext_vector_type(4))) = int;
+
+DEVICE void read_of_shared_vector(int* out, int element) {
+  SHARED Vector shared;
+  if (thread() < 32) shared = Vector{kept(1), kept(2), thread(), kept(4)};
+  sync();
+  out[item()] = ((int*)&shared)[kept(element)];
+}
+
+KERNEL ok_element_on_which_lanes_agree(int*, int* out) { read_of_shared_vector(out, 1); }
+KERNEL racy_element_on_which_lanes_differ(int*, int* out) { read_of_shared_vector(out, 2); }
+
+KERNEL ok_dummy_vector(Vector* data, Vector* out) {
+  *(is_masked() ? data : out + item()) = Vector{item(), kept(0), kept(block()), 1};
+}

@@ -155,3 +155,14 @@ KERNEL racy_used_unless_overwritten(int* data, int* out) {
   if (kept(thread()) % 2 == 0) value = kept(out[256 + thread()]);
   out[thread()] = value;
 }
+
+DEVICE void store_if_both(int* data, int* out, int user) {
+  const int copy = copy_of(data);
+  owner_stores(data, 1);
+  if ((kept(thread()) == user) & (copy > 100)) out[0] = 1;
+}
+
+KERNEL ok_decides_a_store_that_is_masked_anyway(int* data, int* out) {
+  store_if_both(data, out, 0);
+}
+KERNEL racy_decides_a_store_of_one_lane(int* data, int* out) { store_if_both(data, out, 200); }

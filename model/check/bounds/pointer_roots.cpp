@@ -158,7 +158,8 @@ class Analysis {
     Sources sources;
     for (const RegisterRange range : ranges) {
       if (range == kScc || range == effects.lane_mask || overlap(range, kExec) ||
-          std::ranges::count(effects.selects, range, &wave::Select::mask) != 0)
+          (effects.unit == wave::Unit::vector &&
+           std::ranges::count(effects.selects, range, &wave::Select::mask) != 0))
         continue;
       for (const State::Register& held : registers_of(state, range))
         sources |= effects.ignores_exec() ? held.active | held.hidden : held.active;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "model/check/race/lanes/copies.hpp"
 #include "model/wave/interface/polling.hpp"
 
 namespace wavecheck::check::race {
@@ -92,7 +93,7 @@ bool hides_atomic(const Target& target, AccessKind kind, bool in_one_cache) {
 }
 
 std::unique_ptr<AccessNote> note_of(const CheckerSetup& setup, const wave::Operation& operation,
-                                    bool is_worth_following) {
+                                    bool is_worth_following, bool stores_constants) {
   using enum wave::BarrierUse;
   const Target& target = setup.target;
   const MemoryEffect& memory = operation.effects.memory;
@@ -109,6 +110,8 @@ std::unique_ptr<AccessNote> note_of(const CheckerSetup& setup, const wave::Opera
   note->before = true;
   note->selects = selects;
   note->jumps = jumps;
+  note->exchanges = exchanges_lanes(operation);
+  note->stores_constants = stores_constants;
   note->acquires_globally = barrier == waits_for_grid || barrier == waits_for_cluster;
   note->accesses = memory.is_access();
   if (!memory.is_access() || (memory.addressing == Addressing::scratch && !memory.is_transfer()))

@@ -80,13 +80,15 @@ struct AccessNote : wave::Note {
   bool selects = false;           // the wave's Activity records what it chooses
   bool jumps = false;             // likewise, where it goes
   bool may_begin_update = false;  // a load whose value may be stored back: see LaneRaces
+  bool exchanges = false;         // values between lanes, as a shuffle does
+  bool stores_constants = false;  // see uses/constant_stores.hpp
   // Of a load from global memory, once it has run: how much each lane reads.
   mutable std::atomic<u8> lane_bytes = 0;
 };
 
 // Null if the instruction does not matter. `is_worth_following` is as in uses/loads.hpp.
 std::unique_ptr<AccessNote> note_of(const CheckerSetup& setup, const wave::Operation& operation,
-                                    bool is_worth_following);
+                                    bool is_worth_following, bool stores_constants);
 // The one that an instruction has been given, if any.
 const AccessNote* note_on(const wave::Operation& operation);
 

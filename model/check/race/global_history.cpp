@@ -10,8 +10,8 @@ namespace {
 constexpr u64 kWholeLine = ~u64{0};
 constexpr std::size_t kLongestList = 48;  // up to which a line may keep all its reads
 
-// Test data is often constant, and then stores change nothing by mere chance. That is taken to be
-// so if all lanes store one value, unless they store it to one place and it is not zero.
+// Test data is often constant, and then a store of loaded data changes nothing by mere chance. That
+// is taken to be so if all lanes store one value, unless it goes to one place and is not zero.
 bool looks_constant(const wave::Access& store) {
   const u32 first = wave::first_lane(store.lanes);
   const u32 used = store.bytes < 4 ? (1U << 8 * store.bytes) - 1 : ~0U;
@@ -80,8 +80,8 @@ void GlobalHistory::access(const wave::Site& site, const AccessNote& note, Style
                            const wave::Access& access) {
   if (turn_ != device_.turn()) catch_up();
   const memory::Allocation& allocation = *access.allocation;
-  style.rewrites =
-      access.changes_nothing && style.is_plain(AccessKind::write) && !looks_constant(access);
+  style.rewrites = access.changes_nothing && style.is_plain(AccessKind::write) &&
+                   (note.stores_constants || !looks_constant(access));
   Current current{site, note, access, stamp_of(site, note, style),
                   access.base - allocation.address};
   if (flags_.are_read()) flags_.access(site, note, access, current.stamp);

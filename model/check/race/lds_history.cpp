@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "model/check/race/access_lines.hpp"
+#include "model/check/race/lds_words.hpp"
 
 namespace wavecheck::check::race {
 namespace {
@@ -32,51 +33,6 @@ constexpr std::array<u8, 32> kMarks = [] {
 
 constexpr u64 repeated(u8 byte) { return byte * (~u64{0} / 0xff); }
 
-// Most often the lanes are a range, and a counted loop over them is much the faster.
-template <class Visit>
-void for_each_lane(LaneMask lanes, Visit visit) {
-  if ((lanes & (lanes + 1)) != 0) return wave::for_each_lane(lanes, visit);
-  for (u32 lane = 0, end = static_cast<u32>(std::countr_one(lanes)); lane < end; ++lane)
-    visit(lane);
-}
-
-template <class Word>
-Word word_at(const u8* place) {
-  Word word;
-  std::memcpy(&word, place, sizeof word);
-  return word;
-}
-
-template <class Word, class Visit>
-void for_each_word_of_lanes(const Record& record, Visit visit) {
-  if (record.bytes == sizeof(Word))
-    return for_each_lane(record.lanes, [&](u32 lane) { visit(record.offsets[lane], Word{}); });
-  for_each_lane(record.lanes, [&](u32 lane) {
-    for (u32 at = 0; at < record.bytes; at += sizeof(Word))
-      visit(record.offsets[lane] + at, Word{});
-  });
-}
-
-// Calls visit(offset, Word{}) for words that together are the bytes of the access.
-template <class Visit>
-void for_each_word(const Record& record, Visit visit) {
-  const u32 first = wave::first_lane(record.lanes);
-  const LaneMask run = record.lanes >> first;
-  const u32 run_bytes = static_cast<u32>(std::popcount(run)) * record.bytes;
-  if (record.contiguous && (run & (run + 1)) == 0 && run_bytes % 8 == 0) {
-    const u32 start = record.offsets[first];
-    for (std::size_t at = start; at < std::size_t{start} + run_bytes; at += 8) visit(at, u64{});
-  } else if (record.bytes % 8 == 0) {
-    for_each_word_of_lanes<u64>(record, visit);
-  } else if (record.bytes % 4 == 0) {
-    for_each_word_of_lanes<u32>(record, visit);
-  } else if (record.bytes % 2 == 0) {
-    for_each_word_of_lanes<u16>(record, visit);
-  } else {
-    for_each_word_of_lanes<u8>(record, visit);
-  }
-}
-
 // Says whether a byte of the access has a bit outside `mark`.
 bool meets_others(const Record& record, const u8* map, u8 mark) {
   u64 found = 0;
@@ -93,7 +49,7 @@ void set_bounds(Record& record) {
   if (record.contiguous) {
     high = record.offsets[static_cast<u32>(std::bit_width(record.lanes) - 1)];
   } else {
-    for_each_lane(record.lanes, [&](u32 lane) {
+    visit_lanes(record.lanes, [&](u32 lane) {
       low = std::min(low, record.offsets[lane]);
       high = std::max(high, record.offsets[lane]);
     });
@@ -170,6 +126,7 @@ void LdsHistory::begin(u32 lds_bytes, bool has_flags) {
   has_dropped_lanes_ = false;
   has_flags_ = has_flags;
   bytes_ = lds_bytes;
+  had_constant_.clear();
   for (List& list : lists_) {
     list.unmark_all();
     list.count = list.waves = 0;
@@ -191,7 +148,8 @@ void LdsHistory::tidy(List& list) {
       [&](const Record& record) { return record.release || !order_.all_know(record.stamp); });
   const std::span records = std::span(list.records).first(list.count);
   const auto source_of = [&](std::size_t i) {
-    return std::tuple(u32{records[i].stamp.wave}, records[i].stamp.code, records[i].bytes);
+    return std::tuple(u32{records[i].stamp.wave}, records[i].stamp.code, records[i].bytes,
+                      bool{records[i].stamp.style.rewrites});
   };
   std::vector<std::size_t> newest_first(records.size());
   std::iota(newest_first.begin(), newest_first.end(), 0);
@@ -203,7 +161,7 @@ void LdsHistory::tidy(List& list) {
   for (std::size_t at = 0; at < newest_first.size(); ++at) {
     if (at == 0 || source_of(newest_first[at]) != source_of(newest_first[at - 1])) ++source;
     Record& record = records[newest_first[at]];
-    for_each_lane(record.lanes, [&](u32 lane) {
+    visit_lanes(record.lanes, [&](u32 lane) {
       if (std::exchange(touched_by[record.offsets[lane]], source) == source)
         record.lanes &= ~wave::lane_bit(lane);
     });
@@ -216,9 +174,28 @@ void LdsHistory::tidy(List& list) {
   list.tidy_at = 2 * list.count + kFirstTidying;
 }
 
+// Whether the store only puts back constants that were stored before. Loaded data does not count,
+// since the tiles of a test's input often repeat, and that must not hide a missing barrier.
+bool LdsHistory::repeats_constants(const wave::Access& store) {
+  had_constant_.resize(bytes_);
+  bool repeats = true;
+  visit_lanes(store.lanes, [&](u32 lane) {
+    const u32 offset = store.offsets[lane];
+    for (u32 i = 0; repeats && i < store.bytes; ++i)
+      repeats = had_constant_[offset + i] != 0 &&
+                store.data[offset + i] == stored_byte(store.stored, lane, i);
+  });
+  if (!repeats)
+    visit_lanes(store.lanes, [&](u32 lane) {
+      std::memset(&had_constant_[store.offsets[lane]], 1, store.bytes);
+    });
+  return repeats;
+}
+
 void LdsHistory::access(const wave::Site& site, const AccessNote& note, Style style,
                         const wave::Access& access) {
   const u32 wave = site.wave.wave;
+  style.rewrites = note.stores_constants && access.stored != nullptr && repeats_constants(access);
   List& own = lists_[static_cast<std::size_t>(access.kind)];
   if (own.count >= own.tidy_at) tidy(own);
   if (own.count == own.records.size()) own.records.emplace_back();
@@ -264,7 +241,7 @@ bool LdsHistory::mark_lanes(const Record& mine) {
     read_back_.resize(bytes_);
   }
   bool overlap = false;
-  for_each_lane(mine.lanes, [&](u32 lane) {
+  visit_lanes(mine.lanes, [&](u32 lane) {
     u8* const first = &scratch_[mine.offsets[lane]];
     overlap = overlap || first[0] != 0 || first[mine.bytes - 1] != 0;
     std::memset(first, static_cast<int>(lane + 1), mine.bytes);
@@ -277,7 +254,7 @@ bool LdsHistory::mark_lanes(const Record& mine) {
 template <class Counts>
 void LdsHistory::find_lanes(Race& race, const Record& other, Counts counts) const {
   LaneMask other_lanes = 0;
-  for_each_lane(other.lanes, [&](u32 other_lane) {
+  visit_lanes(other.lanes, [&](u32 other_lane) {
     for (u32 offset = other.offsets[other_lane]; offset < other.offsets[other_lane] + other.bytes;
          ++offset) {
       const u32 lane = scratch_[offset] - 1U;
@@ -296,7 +273,7 @@ void LdsHistory::find_lanes(Race& race, const Record& other, Counts counts) cons
 // These lanes, and those that they cover in the scratch map.
 LaneMask LdsHistory::lanes_beside(const Record& mine, LaneMask lanes) const {
   LaneMask found = 0;
-  for_each_lane(mine.lanes, [&](u32 lane) {
+  visit_lanes(mine.lanes, [&](u32 lane) {
     for (u32 i = 0; i < mine.bytes; ++i)
       if (wave::has_lane(lanes, scratch_[mine.offsets[lane] + i] - 1U))
         found |= wave::lane_bit(lane);
@@ -329,6 +306,8 @@ void LdsHistory::search(const List& list, const wave::Site& site, const AccessNo
     const bool races = conflict != Conflict::none && !order_.comes_after(wave, other.stamp);
     if (races && !mine.stored.empty() && !other.stored.empty()) {
       partners.add(compare_stores(site, mine, other));
+    } else if (races && is_read_and_rewrite(mine, other)) {
+      report_same_value(site, mine, other);
     } else if (races) {
       const bool was_read_back =
           kind == AccessKind::write && other.stamp.style.kind == AccessKind::read;
@@ -348,8 +327,8 @@ void LdsHistory::search(const List& list, const wave::Site& site, const AccessNo
     if (acquires) order_.acquire(wave, other.stamp.wave, *other.release);
   }
   if (reads_back) mark_stores_before(mine, kAnyWave, 0);
-  for_each_lane(mine.lanes,
-                [&](u32 lane) { std::memset(&scratch_[mine.offsets[lane]], 0, mine.bytes); });
+  visit_lanes(mine.lanes,
+              [&](u32 lane) { std::memset(&scratch_[mine.offsets[lane]], 0, mine.bytes); });
 }
 
 // Where several waves store one value, each may read it back after its own store: whichever store
@@ -363,10 +342,23 @@ void LdsHistory::mark_stores_before(const Record& read, u32 storing_wave, u8 mar
         (storing_wave == kAnyWave ? order_.any_other_knows(store.stamp)
                                   : order_.comes_after(storing_wave, store.stamp)))
       continue;
-    for_each_lane(store.lanes, [&](u32 lane) {
+    visit_lanes(store.lanes, [&](u32 lane) {
       std::memset(&read_back_[store.offsets[lane]], mark, store.bytes);
     });
   }
+}
+
+// Whether one is a read, and the other a store of the value that it got. That is not so if the
+// bytes were given this value only after the read.
+bool LdsHistory::is_read_and_rewrite(const Record& mine, const Record& other) {
+  if (mine.stamp.style.kind == AccessKind::read) return other.stamp.style.rewrites;
+  if (!mine.stamp.style.rewrites || other.stamp.style.kind != AccessKind::read) return false;
+  writes().mark_all();
+  return std::ranges::none_of(
+      std::span(writes().records).first(writes().count), [&](const Record& store) {
+        return !store.stamp.style.rewrites && store.position > other.position &&
+               store.low < mine.high && store.high > mine.low;
+      });
 }
 
 Race LdsHistory::race_between(const Record& mine, const Record& other) const {
@@ -394,12 +386,22 @@ LaneMask LdsHistory::compare_stores(const wave::Site& site, const Record& mine,
     return stored_byte(mine.stored.data(), lane, offset - mine.offsets[lane]) !=
            stored_byte(other.stored.data(), other_lane, offset - other.offsets[other_lane]);
   });
-  if (race.lanes == 0 && reporter_.wants_same_values()) {
-    race.conflict = Conflict::race_unless_same_value;
-    find_lanes(race, other, [](u32, u32, u32) { return true; });
-  }
-  if (race.lanes != 0) reporter_.report(site, race);
+  if (race.lanes != 0)
+    reporter_.report(site, race);
+  else
+    report_same_value(site, mine, other);
   return compared;
+}
+
+void LdsHistory::report_same_value(const wave::Site& site, const Record& mine,
+                                   const Record& other) {
+  if (!reporter_.wants_same_values()) return;
+  Race race = race_between(mine, other);
+  race.conflict = Conflict::race_unless_same_value;
+  find_lanes(race, other, [](u32, u32, u32) { return true; });
+  if (mine.stamp.style.kind == AccessKind::read)
+    race.reading_lanes = lanes_beside(mine, race.lanes);
+  if (race.lanes != 0) reporter_.report(site, race);
 }
 
 }  // namespace wavecheck::check::race

@@ -59,6 +59,9 @@ class LdsHistory {
   bool mark_lanes(const Record& mine);
   [[nodiscard]] LaneMask lanes_beside(const Record& mine, LaneMask lanes) const;
   LaneMask compare_stores(const wave::Site& site, const Record& mine, const Record& other);
+  void report_same_value(const wave::Site& site, const Record& mine, const Record& other);
+  bool is_read_and_rewrite(const Record& mine, const Record& other);
+  bool repeats_constants(const wave::Access& store);
   [[nodiscard]] Race race_between(const Record& mine, const Record& other) const;
   template <class Counts>
   void find_lanes(Race& race, const Record& other, Counts counts) const;
@@ -70,9 +73,10 @@ class LdsHistory {
   bool has_flags_ = false;
   bool has_dropped_lanes_ = false;  // see tidy
   std::size_t bytes_ = 0;
-  std::array<List, 3> lists_;  // by AccessKind
-  std::vector<u8> scratch_;    // the current access's lanes, by byte of LDS; otherwise zeros
-  std::vector<u8> read_back_;  // by byte too: see mark_stores_before
+  std::array<List, 3> lists_;     // by AccessKind
+  std::vector<u8> scratch_;       // the current access's lanes, by byte of LDS; otherwise zeros
+  std::vector<u8> read_back_;     // by byte too: see mark_stores_before
+  std::vector<u8> had_constant_;  // likewise: see repeats_constants
 };
 
 }  // namespace wavecheck::check::race

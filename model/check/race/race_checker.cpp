@@ -8,6 +8,7 @@
 #include "model/check/race/global_history.hpp"
 #include "model/check/race/lanes/lane_races.hpp"
 #include "model/check/race/lds_history.hpp"
+#include "model/check/race/uses/constant_stores.hpp"
 #include "model/wave/interface/launch.hpp"
 
 namespace wavecheck::check {
@@ -132,6 +133,7 @@ class Follower : public wave::WorkgroupObserver {
   }
 
   void barrier_passed(const wave::Site& site, u32 barrier) override {
+    lanes_.note_barrier(site);
     if (barrier == wave::kClusterBarrier) return pass_cluster_barrier(site.wave.wave);
     if (barrier < wave::kFirstGridBarrier) {
       order_.pass(site.wave.wave, barrier);
@@ -143,6 +145,7 @@ class Follower : public wave::WorkgroupObserver {
 
   void instruction(const wave::Site& site, const wave::Note& note, LaneMask exec) override {
     const auto& own_note = static_cast<const AccessNote&>(note);
+    if (own_note.exchanges) lanes_.note_exchange(site);
     if (own_note.selects)
       reporter_.activity_of(site).add_selects(site, exec);
     else if (own_note.jumps)
@@ -212,7 +215,7 @@ class Follower : public wave::WorkgroupObserver {
       global_.access(site, note, style, access);
     else if (has_several_waves_)
       lds_.access(site, note, style, access);
-    return stores ? lanes_.end_store(access, reporter_.take_contested()) : 0;
+    return stores ? lanes_.end_store(site, access, reporter_.take_contested()) : 0;
   }
 
   Style style_of(const wave::Site& site, const AccessNote& note, const wave::Access& access) {
@@ -277,6 +280,7 @@ class Checker : public wave::Observer {
 
   void launch_begins(const wave::PreparedLaunch& launch) override {
     device_.begin_launch(launch);
+    shared_.disputes.launch_begins();
     const PastLaunch& running = device_.running();
     shared_.pending.try_emplace(Shared::key_of(launch), running.first_workgroup,
                                 running.grid.volume());
@@ -302,11 +306,13 @@ class Checker : public wave::Observer {
   void survey(std::span<const wave::Operation* const> operations) override {
     shared_.loads.add(operations);
     worth_following_ = worth_following(operations);
+    stores_of_constants_ = stores_of_constants(operations);
   }
 
   std::unique_ptr<const wave::Note> study(const wave::Operation& operation) override {
     shared_.kernels.add(operation);
-    return note_of(setup_, operation, worth_following_.contains(&operation));
+    return note_of(setup_, operation, worth_following_.contains(&operation),
+                   stores_of_constants_.contains(&operation));
   }
 
   std::unique_ptr<wave::WorkgroupObserver> follow_workgroups() override {
@@ -337,7 +343,8 @@ class Checker : public wave::Observer {
   WorkOrder one_stream_;
   DeviceHistory device_;
   Shared shared_;
-  std::unordered_set<const wave::Operation*> worth_following_;  // of the latest survey
+  // Of the latest survey.
+  std::unordered_set<const wave::Operation*> worth_following_, stores_of_constants_;
 };
 
 }  // namespace

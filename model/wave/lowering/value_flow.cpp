@@ -32,6 +32,17 @@ Select select_of(const isa::Instruction& part, u32 mask_dwords) {
   return {range_of(operands[0]), range_of(operands[1]), range_of(operands[2]), mask};
 }
 
+// In `s_and` of two lane masks, each one selects between the other and zero.
+std::array<Select, 2> selects_of_conjunction(const isa::Instruction& instruction) {
+  const RegisterRange result = range_of(instruction.operands[0]);
+  const RegisterRange a = range_of(instruction.operands[1]), b = range_of(instruction.operands[2]);
+  const auto is_condition = [](RegisterRange range) {
+    return range.file == isa::Operand::Kind::scalar && range.first != isa::scalar::kExec;
+  };
+  if (!is_condition(result) || !is_condition(a) || !is_condition(b)) return {};
+  return {{{result, {}, b, a}, {result, {}, a, b}}};
+}
+
 }  // namespace
 
 void declare_value_flow(const isa::Instruction& instruction, u32 mask_dwords, Effects& effects) {
@@ -41,6 +52,8 @@ void declare_value_flow(const isa::Instruction& instruction, u32 mask_dwords, Ef
     effects.accumulation = std::max(effects.accumulation, accumulation_of(parts[i].mnemonic));
     effects.selects[i] = select_of(parts[i], mask_dwords);
   }
+  if (instruction.mnemonic == (mask_dwords == 1 ? "s_and_b32" : "s_and_b64"))
+    effects.selects = selects_of_conjunction(instruction);
 }
 
 }  // namespace wavecheck::wave

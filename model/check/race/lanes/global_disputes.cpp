@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <set>
 #include <utility>
 
@@ -13,6 +14,9 @@ void GlobalDisputes::host_copy(const wave::HostAccess& source,
                                const wave::HostAccess& destination) {
   std::vector<Range> ranges = within(source.address, source.address + source.bytes);
   if (ranges.empty()) return;
+  // Python's arrays are handed back by a copy onto themselves, which does not say what is read.
+  if (setup_.memory.find(source.address)->data == std::bit_cast<std::byte*>(destination.address))
+    return report_unseen(ranges);
   const memory::Allocation* to = setup_.memory.find(destination.address);
   if (to != nullptr && !to->is_on_host()) {
     for (Range& range : ranges) {
@@ -41,14 +45,29 @@ void GlobalDisputes::host_access(const wave::HostAccess& access) {
   for (const Range& range : std::exchange(arriving_, {})) add(range);
 }
 
+void GlobalDisputes::add_diverting_store(u64 address) {
+  const std::scoped_lock lock(diverting_mutex_);
+  diverting_stores_.insert(address);
+}
+
 void GlobalDisputes::launch_ends() {
   if (!has_some_on_host.exchange(false)) return;
+  std::vector<Range> ranges = within(0, ~u64{0});
+  std::erase_if(ranges, [](const Range& range) { return !range.dispute->is_on_host; });
+  for (const Range& range : ranges) erase(range.begin, range.end);
+  report_unseen(ranges);
+}
+
+void GlobalDisputes::report_unseen(std::span<const Range> ranges) const {
   std::set<std::vector<u64>> reported;
-  for (const auto& [begin, end, dispute] : within(0, ~u64{0})) {
-    if (!dispute->is_on_host) continue;
-    erase(begin, end);
-    if (reported.insert(dispute->path).second)
-      setup_.sink.report_host(finding::Kind::global_race, {}, dispute->description());
+  for (const auto& [begin, end, dispute] : ranges) {
+    if (diverting_stores_.contains(dispute->path[0]) || !reported.insert(dispute->path).second)
+      continue;
+    Sink::Description description = dispute->description();
+    description.message +=
+        " (the host's reads of this memory cannot be seen: if that place is never read, this is no "
+        "fault)";
+    setup_.sink.report_host(finding::Kind::global_race, {}, description);
   }
 }
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "model/check/common/access.hpp"
 #include "model/check/race/access_lines.hpp"
+#include "model/check/race/lanes/copies.hpp"
 
 namespace wavecheck::check::race {
 namespace {
@@ -32,7 +34,11 @@ void LaneRaces::begin(u64 entry, u32 waves, bool has_one_cache) {
   has_one_cache_ = has_one_cache;
   in_lds_.clear();
   waves_.resize(waves);
-  for (Wave& wave : waves_) wave.count = 0;
+  for (Wave& wave : waves_) {
+    wave.count = 0;
+    wave.has_exchanged = false;
+  }
+  last_store_ = {};
 }
 
 void LaneRaces::remember_load(const wave::Site& site, const wave::Access& access) {
@@ -93,31 +99,75 @@ bool LaneRaces::is_tritons(const wave::Site& site) {
   return *is_tritons_;
 }
 
+// The lanes of one execution come as one access for each allocation.
+void LaneRaces::notice_dummy_buffer(const wave::Site& site, const wave::Access& store) {
+  const RecentStore last =
+      std::exchange(last_store_, {&site.operation, store.allocation, store.lanes});
+  if (last.operation == &site.operation && last.allocation != store.allocation &&
+      (last.lanes & store.lanes) == 0)
+    global_.add_diverting_store(site.operation.address);
+}
+
+void LaneRaces::judge(const wave::Site& site, const wave::Access& store, const Overlap& overlap) {
+  const bool are_copies = waves_[site.wave.wave].has_exchanged && form_a_group(overlap.lanes);
+  const bool is_whole = overlap.bytes == store.bytes;
+  const u32 all_words = (1U << (store.bytes + 3) / 4) - 1;
+  const u32 words = !overlap.values_differ ? 0
+                    : is_whole             ? differing_words(store, overlap, are_copies)
+                                           : all_words;
+  const u32 lane = overlap.first_lane;
+  if (words == 0 && (are_copies || !is_update(site, store, lane) || !changes_memory(store, lane)))
+    return add_dispute(site, store, overlap, Cause::same_value);
+
+  on_earlier_.touching &= ~overlap.lanes;
+  if (words == 0 || words == all_words || (on_earlier_.inside & overlap.lanes) != 0) {
+    add_dispute(site, store, overlap, words == 0 ? Cause::lost_update : Cause::different_values);
+    if (is_whole) in_dispute_ |= overlap.lanes;
+    return;
+  }
+  // Of a vector, the elements on which the lanes agree are in no doubt.
+  partly_disputed_.emplace_back(overlap, words);
+  wave::for_each_lane(words, [&](u32 word) {
+    Overlap part = overlap;
+    part.offset += 4 * word;
+    part.bytes = 4;
+    add_dispute(site, store, part, Cause::different_values);
+  });
+}
+
 LaneMask LaneRaces::begin_store(const wave::Site& site, Style style, const wave::Access& access) {
   on_earlier_ = disputes_of(access).lanes_of(access);
   in_dispute_ = 0;
+  partly_disputed_.clear();
+  if (access.allocation != nullptr) notice_dummy_buffer(site, access);
   if (access.stored != nullptr && style.declared == Scope::wave) {
     for (const Overlap& overlap : overlaps_.find(access)) {
       if (access.space == wave::Space::lds && is_tritons(site)) break;
-      const u32 lane = overlap.first_lane;
-      const Cause cause = overlap.values_differ ? Cause::different_values
-                          : is_update(site, access, lane) && changes_memory(access, lane)
-                              ? Cause::lost_update
-                              : Cause::same_value;
-      add_dispute(site, access, overlap, cause);
-      if (cause == Cause::same_value) continue;
-      on_earlier_.touching &= ~overlap.lanes;
-      if (overlap.bytes == access.bytes) in_dispute_ |= overlap.lanes;
+      judge(site, access, overlap);
     }
   }
   // An update of a disputed value is as much in doubt.
   wave::for_each_lane(on_earlier_.inside & ~in_dispute_, [&](u32 lane) {
     if (is_update(site, access, lane)) in_dispute_ |= wave::lane_bit(lane);
   });
-  return in_dispute_ | on_earlier_.inside;
+  LaneMask excused = in_dispute_ | on_earlier_.inside;
+  for (const auto& [overlap, words] : partly_disputed_) excused |= overlap.lanes;
+  return excused;
 }
 
-LaneMask LaneRaces::end_store(const wave::Access& access, LaneMask contested) {
+LaneMask LaneRaces::end_store(const wave::Site& site, const wave::Access& access,
+                              LaneMask contested) {
+  for (const auto& [overlap, words] : partly_disputed_) {
+    if ((contested & overlap.lanes) != 0) {
+      add_dispute(site, access, overlap, Cause::different_values);
+      in_dispute_ |= overlap.lanes;
+      continue;
+    }
+    const u64 begin = access.base + overlap.offset;
+    for (u64 word = 0; 4 * word < access.bytes; ++word)
+      if ((words >> word & 1) == 0)
+        disputes_of(access).erase(begin + 4 * word, begin + 4 * word + 4);
+  }
   if (on_earlier_.touching == 0) return in_dispute_;
   // Lanes at one place share their fate, but a race names only one of them.
   wave::for_each_lane(contested & ~in_dispute_, [&](u32 racing) {

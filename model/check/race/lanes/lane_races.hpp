@@ -20,6 +20,11 @@ class LaneRaces {
 
   void begin(u64 entry, u32 waves, bool has_one_cache);
 
+  void note_exchange(const wave::Site& site) { waves_[site.wave.wave].has_exchanged = true; }
+  // What all lanes loaded before a barrier is a snapshot, and they may all store what they make of
+  // it.
+  void note_barrier(const wave::Site& site) { waves_[site.wave.wave].count = 0; }
+
   // For a load or an atomic.
   void read(const wave::Site& site, const AccessNote& note, const wave::Access& access) {
     if (note.may_begin_update) remember_load(site, access);
@@ -30,7 +35,7 @@ class LaneRaces {
   LaneMask begin_store(const wave::Site& site, Style style, const wave::Access& access);
   // `contested` are those of them that did race in that way. Returns the lanes whose bytes stay
   // disputed, and whose data is thus not used yet.
-  LaneMask end_store(const wave::Access& access, LaneMask contested);
+  LaneMask end_store(const wave::Site& site, const wave::Access& access, LaneMask contested);
 
  private:
   // The ends of a load tell well enough whether a later store goes to the same places.
@@ -42,7 +47,14 @@ class LaneRaces {
   };
   struct Wave {
     std::array<RecentLoad, 8> loads;
-    std::size_t count = 0;  // ever; the latest are kept
+    std::size_t count = 0;       // since a barrier; the latest are kept
+    bool has_exchanged = false;  // values between its lanes: see copies.hpp
+  };
+
+  struct RecentStore {
+    const wave::Operation* operation = nullptr;
+    const memory::Allocation* allocation = nullptr;
+    LaneMask lanes = 0;
   };
 
   Disputes& disputes_of(const wave::Access& access) {
@@ -52,6 +64,8 @@ class LaneRaces {
   void check_read(const wave::Site& site, const AccessNote& note, const wave::Access& access);
   bool is_update(const wave::Site& site, const wave::Access& store, u32 lane);
   bool is_tritons(const wave::Site& site);
+  void notice_dummy_buffer(const wave::Site& site, const wave::Access& store);
+  void judge(const wave::Site& site, const wave::Access& store, const Overlap& overlap);
   void add_dispute(const wave::Site& site, const wave::Access& store, const Overlap& overlap,
                    Dispute::Cause cause);
 
@@ -65,9 +79,11 @@ class LaneRaces {
   std::optional<bool> is_tritons_;  // of the kernel at `entry_`, once that has been asked
   bool has_one_cache_ = false;
   std::vector<Wave> waves_;
+  RecentStore last_store_;  // to global memory
   // Of the current store.
   Disputes::Lanes on_earlier_;
   LaneMask in_dispute_ = 0;
+  std::vector<std::pair<Overlap, u32>> partly_disputed_;  // with the words that differ
 };
 
 }  // namespace wavecheck::check::race

@@ -51,6 +51,7 @@ void Activity::add_scratch_access(const wave::Site& site, const wave::Access& ac
 }
 
 void Activity::add_selects(const wave::Site& site, LaneMask exec) {
+  if (site.operation.effects.unit == wave::Unit::scalar) exec = ~LaneMask{0};
   const auto& selects = site.operation.effects.selects;
   for (std::size_t part = 0; part < selects.size(); ++part) {
     if (selects[part].result.count == 0) continue;

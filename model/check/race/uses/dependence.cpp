@@ -12,7 +12,6 @@ using wave::RegisterRange;
 using File = isa::Operand::Kind;
 using Entry = std::pair<Dependence::Place, Taint>;
 
-constexpr u32 kFileSize = 1024;
 constexpr RegisterRange kExec{File::scalar, isa::scalar::kExec, 2};
 
 template <class Places>
@@ -27,7 +26,7 @@ Dependence::Place Dependence::place_of(RegisterRange range, u32 index) {
 }
 
 Dependence::Place Dependence::place_in_scratch(u64 offset) {
-  return static_cast<u32>(3 * kFileSize + offset / 4);
+  return static_cast<u32>(kRegisters + offset / 4);
 }
 
 Taint Dependence::at(Place place) const {

@@ -35,6 +35,8 @@ class Dependence {
  public:
   // A register, or a word of scratch.
   using Place = u32;
+  static constexpr u32 kFileSize = 1024;
+  static constexpr u32 kRegisters = 3 * kFileSize;  // the places below this
   static Place place_of(wave::RegisterRange range, u32 index);
   static Place place_in_scratch(u64 offset);
 

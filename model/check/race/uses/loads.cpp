@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "model/check/common/access.hpp"
+#include "model/check/race/lanes/copies.hpp"
 #include "model/check/race/uses/dependence.hpp"
 
 namespace wavecheck::check::race {
@@ -42,7 +43,7 @@ class Sources {
   }
 
  private:
-  std::vector<u64> by_register_ = std::vector<u64>(Dependence::place_in_scratch(0));
+  std::vector<u64> by_register_ = std::vector<u64>(Dependence::kRegisters);
   std::array<const Operation*, 64> loads_{};
   std::size_t count_ = 0;
 };
@@ -94,6 +95,7 @@ bool Loads::is_updated_by(CodePlace load, const wave::Site& store, const Activit
 std::unordered_set<const Operation*> worth_following(std::span<const Operation* const> operations) {
   std::unordered_set<const Operation*> worth;
   Sources sources;
+  const Operation* exchange = nullptr;  // the latest that has no event anyway
   for (const Operation* operation : operations) {
     const wave::Effects& effects = operation->effects;
     // A value that decides the select is used whichever way that goes.
@@ -105,6 +107,8 @@ std::unordered_set<const Operation*> worth_following(std::span<const Operation* 
       for (u64 loads = sources.of(std::span(operation->reads).subspan(effects.address_reads));
            loads != 0; loads &= loads - 1)
         worth.insert(&sources.load(loads));
+    if (exchanges_lanes(*operation) && effects.memory.role == Role::none) exchange = operation;
+    if (effects.memory.role == Role::store && exchange != nullptr) worth.insert(exchange);
     sources.follow(*operation);
   }
   return worth;

@@ -48,8 +48,8 @@ class Loads {
 };
 
 // The instructions that are worth following at run time, by a quick pass over the code in the order
-// of its addresses: the selects that may drop a loaded value, and the loads of LDS that may be the
-// first half of an update.
+// of its addresses: the selects that may drop a loaded value, the loads of LDS that may be the
+// first half of an update, and the last exchange between lanes before each store.
 std::unordered_set<const wave::Operation*> worth_following(
     std::span<const wave::Operation* const> operations);
 

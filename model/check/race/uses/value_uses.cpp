@@ -37,6 +37,11 @@ bool mixes_lanes(const Operation& operation) {
          operation.effects.unit == wave::Unit::matrix;
 }
 
+bool is_conjunction(const Operation& operation) {
+  return operation.effects.unit == wave::Unit::scalar &&
+         operation.effects.selects[0].result.count != 0;
+}
+
 // Of what the instruction reads in these registers.
 Taint taint_of(const Dependence& state, const Operation& operation,
                std::span<const RegisterRange> ranges) {
@@ -200,7 +205,9 @@ class UseFinder {
       };
       const auto part = std::ranges::find_if(parts, is_its);
       const auto index = static_cast<std::size_t>(part == parts.end() ? 0 : part - parts.begin());
-      if (operation.effects.selects[index].result == range)
+      if (is_conjunction(operation))
+        results.emplace_back(range, conjoined(node, state));
+      else if (operation.effects.selects[index].result == range)
         results.emplace_back(range, selected(node, state, index));
       else if (part != parts.end())
         results.emplace_back(range, taint_of(state, operation, reads_of(operation, *part)));
@@ -236,6 +243,20 @@ class UseFinder {
     taint.join(taint_of(state, operation, {&select.if_clear, 1}).in(took_first));
     taint.join(taint_of(state, operation, {&select.if_set, 1}).in(took_second));
     return taint;
+  }
+
+  // Of two conditions, one that depends on the load counts only in the lanes where the other held,
+  // as in `if (thread == 0 && value > 3)`.
+  [[nodiscard]] Taint conjoined(const Node& node, const Dependence& state) const {
+    const Operation& operation = *node.operation;
+    for (const Facet facet : {Facet::select, Facet::second_select}) {
+      const wave::Select& select = operation.effects.selects[facet == Facet::select ? 0 : 1];
+      if (note_on(operation) == nullptr || taint_of(state, operation, {&select.mask, 1}).lanes != 0)
+        continue;
+      const Activity::Entry* entry = entry_of(node, facet);
+      return taint_of(state, operation, {&select.if_set, 1}).in(entry != nullptr ? entry->ever : 0);
+    }
+    return taint_of(state, operation, operation.reads);
   }
 
   void follow_store(const Node& node, const Taint& input) {
