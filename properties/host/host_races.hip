@@ -1,6 +1,8 @@
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -43,6 +45,16 @@ __global__ void serve(volatile int* request, volatile int* reply, int* data, int
     __threadfence_system();
     *reply = round;
   }
+}
+
+__global__ void set_twice(int* flag, int* same_flag, int* other) {
+  *flag = 1;
+  *other = 2;
+  *same_flag = 1;
+}
+
+__global__ void set_to(int* word, int value) {
+  *word = value;  // loop_until_done
 }
 
 int* pinned(size_t bytes = 4096) {
@@ -162,6 +174,50 @@ SCENE(abort_on_old_value) {
   if (*sum != kCount) std::abort();  // abort_on_old_value
 }
 
+SCENE(loop_until_done) {
+  int* steps = pinned();
+  for (int step = 1;; ++step) {
+    set_to<<<1, 1>>>(steps, step);
+    if (*steps >= 3) break;  // loop_until_done
+  }
+}
+
+SCENE(after_unchanged_word) {
+  int *data = pinned(kBytes), *error = pinned();
+  OK(hipMemcpyAsync(data, on_device(), kBytes, hipMemcpyDefault));  // after_unchanged_word
+  set_to<<<1, 1>>>(error, 0);
+  if (*error == 0) sink = data[0];  // after_unchanged_word
+}
+
+SCENE(short_memcpy) {
+  int *host = pinned(), *from = on_device(), copy[8];
+  OK(hipMemcpyAsync(host, from, sizeof copy, hipMemcpyDefault));  // short_memcpy
+  sink = sizeof copy;
+  std::memcpy(copy, host, sink);  // short_memcpy
+  sink = copy[0];
+}
+
+// As a thread of OpenMP's pool is.
+SCENE(woken_thread) {
+  int *host = pinned(kBytes), *from = on_device();
+  sem_t start, end;
+  sem_init(&start, 0, 0);
+  sem_init(&end, 0, 0);
+  std::thread([&] {
+    while (sem_wait(&start) == 0) {
+      sink = host[0];  // woken_thread
+      sem_post(&end);
+    }
+  }).detach();
+  for (int i = 0; i < 20; ++i) {
+    usleep(1000);
+    OK(hipMemcpyAsync(host, from, kBytes, hipMemcpyDefault));  // woken_thread
+    sem_post(&start);
+    sem_wait(&end);
+  }
+  std::exit(0);  // while the semaphores live
+}
+
 SCENE(flag_ignored) {
   int *data = pinned(kBytes), *flag = pinned();
   produce<<<1, kCount>>>(data, flag, Way::release);
@@ -197,6 +253,39 @@ SCENE(ok_polls) {
     while (__atomic_load_n(flag, __ATOMIC_ACQUIRE) == 0) usleep(1);
     EXPECT(data[kCount - 1] == 7);
     OK(hipDeviceSynchronize());
+  }
+}
+
+SCENE(ok_polls_for_either_stream) {
+  int* count = pinned();
+  for (int i = 0; i < 2; ++i) total<<<1, 1, 0, new_stream()>>>(count);
+  while (__atomic_load_n(count, __ATOMIC_ACQUIRE) == 0) {
+  }
+}
+
+SCENE(ok_polls_word_with_two_writers) {
+  int *data = pinned(kBytes), *flag = pinned(), *other = on_device();
+  fill<<<1, kCount>>>(data);
+  set_twice<<<1, 1>>>(flag, flag, other);
+  while (__atomic_load_n(flag, __ATOMIC_ACQUIRE) == 0) {
+  }
+  EXPECT(data[0] == 7);
+}
+
+SCENE(ok_keeps_four_launches_queued) {
+  int* ended = pinned();
+  for (int launched = 0; launched < 22; ++launched) {
+    while (launched - __atomic_load_n(ended, __ATOMIC_ACQUIRE) >= 4) {
+    }
+    total<<<1, 1>>>(ended);
+  }
+}
+
+SCENE(ok_unchanged_error_word) {
+  int* error = pinned();
+  for (int i = 0; i < 100; ++i) {
+    set_to<<<1, 1>>>(error, 0);
+    EXPECT(__atomic_load_n(error, __ATOMIC_RELAXED) == 0);
   }
 }
 
@@ -294,6 +383,31 @@ SCENE(ok_own_handlers) {
       if (!blocks_all) usleep(500);
     }
   }
+}
+
+// Its signals also arrive while pages are being opened and closed.
+SCENE(ok_fast_timer) {
+  static volatile int* ticks;
+  int *host = pinned(), *from = on_device();
+  ticks = host + kCount;
+  signal(SIGALRM, [](int) { *ticks = *ticks + 1; });
+  const itimerval often{{0, 300}, {0, 300}}, never{};
+  setitimer(ITIMER_REAL, &often, nullptr);
+  for (int round = 0; round < 400; ++round) {
+    OK(hipMemcpyAsync(host, from, kBytes, hipMemcpyDefault));
+    ticks[1] = getppid();
+    OK(hipDeviceSynchronize());
+  }
+  setitimer(ITIMER_REAL, &never, nullptr);
+}
+
+SCENE(ok_registered_thread_local) {
+  thread_local int values[kCount];
+  OK(hipHostRegister(values, kBytes, 0));
+  fill<<<1, kCount>>>(values);
+  usleep(1);
+  OK(hipHostUnregister(values));
+  EXPECT(values[0] == 7);
 }
 
 SCENE(ok_registered_among_other_data) {

@@ -56,15 +56,17 @@ const Program kRaces{HOST_RACES, "host_races.hip"}, kMemory{HOST_MEMORY, "host_m
 // There is no close watch under ThreadSanitizer.
 #ifndef __SANITIZE_THREAD__
 TEST_CASE("a race with the host names both lines") {
-  for (const char* scene : {"kernel_result", "beside_free_bytes", "write_call", "registered_heap",
-                            "other_thread", "parked_thread", "after_event"})
+  for (const char* scene :
+       {"kernel_result", "beside_free_bytes", "write_call", "registered_heap", "other_thread",
+        "parked_thread", "woken_thread", "after_event", "short_memcpy"})
     kRaces.check_fault(scene, "host-race: the host's read at offset");
   kRaces.check_fault("registered_stack", "some time before this call, races with a read");
 }
 
 TEST_CASE("a result that is read once is no flag, and a flag that is not read orders nothing") {
   for (const char* target : {"gfx90a", "gfx942", "gfx1100", "gfx1201"})
-    for (const char* scene : {"atomic_sum", "abort_on_old_value", "flag_ignored"})
+    for (const char* scene : {"atomic_sum", "abort_on_old_value", "loop_until_done",
+                              "after_unchanged_word", "flag_ignored"})
       kRaces.check_fault(scene, "hipDeviceSynchronize, would order them", target);
 }
 

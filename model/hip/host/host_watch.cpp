@@ -156,6 +156,8 @@ void HostWatch::host_has_waited() {
 }
 
 void HostWatch::memory_ends(const memory::Allocation& allocation) {
+  polled_words_.erase(polled_words_.lower_bound(allocation.address),
+                      polled_words_.lower_bound(allocation.address + allocation.size));
   if (is_idle()) return;
   recorder_->flush();
   uses_.forget(allocation.address, allocation.size);

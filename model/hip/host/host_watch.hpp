@@ -12,6 +12,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "model/hip/host/traps.hpp"
@@ -46,10 +47,18 @@ class HostWatch final : UseRecorder::Listener, traps::Listener {
   // The host has read a word that may be a flag. It is shown the old value, as it might be on a
   // card. If it then reads the word again and again, it is polling.
   struct Suspicion {
+    struct Reads {
+      u64 work = 0;   // the number of the word's latest writer
+      int count = 0;  // since that has written it
+    };
+
+    // The first read that missed a change, or else the first of all.
     std::shared_ptr<Use> use;
     traps::HostAccess access;
     std::vector<u64> path;
-    std::map<std::pair<u64, u64>, int> reads;  // by instruction and address
+    bool has_missed_change = false;
+    std::map<std::pair<u64, u64>, Reads> reads;  // by instruction and address
+    int rewrites = 0;                            // by new work, between two of those reads
   };
 
   void will_write_flag(const Use& use) override;
@@ -84,6 +93,7 @@ class HostWatch final : UseRecorder::Listener, traps::Listener {
   std::atomic<pid_t> caller_ = 0;             // the thread of the latest
   std::atomic<bool> may_miss_flags_ = false;  // during these calls
   std::optional<Suspicion> suspicion_;
+  std::set<u64> polled_words_;  // addresses that have turned out to be flags
 
   std::mutex mutex_;  // for the rest, while waves run
   std::map<check::StreamId, Announcement> announcements_;

@@ -80,7 +80,7 @@ bool Surroundings::is_alone(pid_t thread) {
   return others == own_threads_ || runtime::all_threads_are_blocked({&thread, 1});
 }
 
-bool Surroundings::is_on_stack(PageRange range) {
+bool Surroundings::is_needed_for_signals(PageRange range) {
   thread_local const stack_t own = [] {
     stack_t found{};
     pthread_attr_t attributes;
@@ -95,6 +95,7 @@ bool Surroundings::is_on_stack(PageRange range) {
   constexpr u64 kAroundFrame = u64{64} << 10;
   const auto frame = std::bit_cast<u64>(__builtin_frame_address(0));
   return overlaps(range, own.ss_sp, own.ss_size) ||
+         overlaps(range, __builtin_thread_pointer(), kPageSize) ||
          overlaps(range, alternate.ss_sp, alternate.ss_size) ||
          overlaps(range, std::bit_cast<const void*>(frame - kAroundFrame), 2 * kAroundFrame);
 }

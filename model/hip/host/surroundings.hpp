@@ -15,8 +15,9 @@ class Surroundings {
   bool allow_close_watch();
   // Just the first of those conditions, for any thread.
   bool is_alone(pid_t thread);
-  // Whether the kernel would write a signal's frame there, for this thread.
-  static bool is_on_stack(PageRange range);
+  // Whether the range has this thread's stack or its control block. To deliver a signal, the kernel
+  // writes to both.
+  static bool is_needed_for_signals(PageRange range);
   // The model's threads sleep on futexes in the heap, which must be open when they go to sleep.
   // False if they take too long.
   static bool wait_for_own_threads();

@@ -49,7 +49,7 @@ bool SystemCall::replaces_fault_handler() const {
   return number == SYS_rt_sigaction && arguments[0] == SIGSEGV;
 }
 
-bool SystemCall::has_woken_thread(i64 result) const { return number == SYS_futex && result > 0; }
+bool SystemCall::may_wake_thread() const { return number == SYS_futex; }
 
 void SystemCall::for_each_buffer(i64 result,
                                  const std::function<void(u64, u64, bool)>& visit) const {

@@ -16,7 +16,7 @@ struct SystemCall {
   [[nodiscard]] bool needs_own_context() const;
   [[nodiscard]] bool waits_with_timeout() const;
   [[nodiscard]] bool replaces_fault_handler() const;
-  [[nodiscard]] bool has_woken_thread(i64 result) const;
+  [[nodiscard]] bool may_wake_thread() const;
   // Calls `visit(address, bytes, is_written)` for the data that read, write or their kin moved.
   void for_each_buffer(i64 result, const std::function<void(u64, u64, bool)>& visit) const;
 };

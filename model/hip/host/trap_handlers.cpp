@@ -131,11 +131,15 @@ void pass_on(Lock& lock, SignalHook& hook, const siginfo_t& info, ucontext_t& co
 
 void on_fault(int signal, siginfo_t* info, void* raw_context) {
   ucontext_t& context = *static_cast<ucontext_t*>(raw_context);
+  const auto address = std::bit_cast<u64>(info->si_addr);
+  const bool is_protected = signal == SIGSEGV && info->si_code == SEGV_ACCERR;
   state.allow_system_calls();
+  // A handler of the program's has interrupted a change to the guard, which cannot be consulted.
+  if (is_protected && state.lock.is_held_by_this_thread())
+    return PageGuard::open_page(page_of(address));
   Lock lock(state.lock);
   const Tier level = state.disengage();
-  const auto address = std::bit_cast<u64>(info->si_addr);
-  if (signal == SIGSEGV && info->si_code == SEGV_ACCERR) {
+  if (is_protected) {
     if (const Tier tier = state.guard.tier_of(address); tier != Tier::none && tier <= level) {
       on_guarded_page(lock, context, address);
       return state.engage();
@@ -183,8 +187,14 @@ void on_system_call(int, siginfo_t* info, void* raw_context) {
   constexpr int kUserDispatch = 2;  // SYS_USER_DISPATCH
   ucontext_t& context = *static_cast<ucontext_t*>(raw_context);
   state.allow_system_calls();
-  Lock lock(state.lock);
-  state.disengage();
+  Lock lock(state.lock, std::defer_lock);
+  // A handler of the program's that runs before the lock is taken may turn the traps on again.
+  const auto take_lock = [&] {
+    lock.lock();
+    state.allow_system_calls();
+    state.disengage();
+  };
+  take_lock();
   if (info->si_code != kUserDispatch) return pass_on(lock, system_call_hook, *info, context);
 
   const auto in = [&](int name) { return register_of(context, name); };
@@ -196,14 +206,14 @@ void on_system_call(int, siginfo_t* info, void* raw_context) {
     return leave_to_program(lock, call, context, Tier::none);
   if (call.needs_own_context()) return leave_to_program(lock, call, context, Tier::whole);
 
-  state.guard.lower_to(Tier::none);
+  // A thread that this wakes is watched from afar.
+  state.guard.lower_to(call.may_wake_thread() && !state.has_flags ? Tier::whole : Tier::none);
   lock.unlock();
   const i64 result = system_call(call.number, call.arguments);
   context.uc_mcontext.gregs[REG_RAX] = result;
   state.allow_system_calls();  // a signal handler may have called HIP meanwhile
-  lock.lock();
-  state.disengage();
-  if (call.has_woken_thread(result)) return state.end_close_watch(Tier::whole);
+  take_lock();
+  if (call.may_wake_thread() && result > 0) return state.end_close_watch(Tier::whole);
   const auto check = [&](u64 address, u64 bytes, bool is_written) {
     const HostAccess access{address, bytes, is_written, false, true};
     if (state.watched == this_thread() && state.listener->conflicts(access))

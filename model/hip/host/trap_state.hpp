@@ -32,6 +32,7 @@ class SpinLock {
   void unlock() {
     if (--depth_ == 0) owner_ = nullptr;
   }
+  [[nodiscard]] bool is_held_by_this_thread() const { return owner_ == this_thread(); }
 
  private:
   std::atomic<Thread> owner_ = nullptr;

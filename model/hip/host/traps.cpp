@@ -160,7 +160,7 @@ void choose_shared_pages() {
   if (state.guard.has(Tier::shared)) {
     const bool all_sleep = Surroundings::wait_for_own_threads();
     state.guard.choose_shared_pages(
-        [&](PageRange range) { return all_sleep && !Surroundings::is_on_stack(range); });
+        [&](PageRange range) { return all_sleep && !Surroundings::is_needed_for_signals(range); });
   }
   // A flag may be on a page that stays open.
   if (state.has_flags && state.guard.has_left_out_pages()) state.end_close_watch(Tier::none);

@@ -25,6 +25,28 @@ bool is_in_c_library(u64 instruction) {
          own.dlfo_link_map == library.dlfo_link_map;
 }
 
+// strlen and its kin load whole vectors. Near the end of a page or of a cache line, those may begin
+// before the bytes that they are after.
+bool may_begin_early(const HostAccess& access) {
+  constexpr u64 kWidestStep = 256, kLine = 64, kNarrowestVector = 16;
+  const u64 offset = access.address % kPageSize;
+  return (offset >= kPageSize - kWidestStep || offset % kLine == kLine - kNarrowestVector) &&
+         is_in_c_library(access.instruction);
+}
+
+// The mask has those that differ from what is there now.
+OldBytes old_bytes_of(const Touch& touch, u64 address) {
+  const u64 offset = address % kPageSize;
+  OldBytes old;
+  for (u64 i = 0; i < old.bytes.size() && offset + i < kPageSize; ++i) {
+    if (!touch.bytes().has(offset + i)) break;
+    old.bytes[i] = (*touch.before)[offset + i];
+    if (old.bytes[i] != *std::bit_cast<const std::byte*>(address + i))
+      old.mask |= static_cast<u8>(1U << i);
+  }
+  return old;
+}
+
 std::string advice_on(const Target& target, const Use& use) {
   std::string advice =
       "hipStreamSynchronize on its stream, or hipDeviceSynchronize, would order them";
@@ -43,9 +65,8 @@ bool HostWatch::conflicts(const HostAccess& access) const {
   constexpr u64 kWidestLoad = 64;
   const auto conflict = uses_.find(access.address, access.bytes, access.writes);
   if (!conflict || access.writes || access.is_system_call ||
-      conflict->touch->use->flag != Flag::no || !is_in_c_library(access.instruction))
+      conflict->touch->use->flag != Flag::no || !may_begin_early(access))
     return conflict.has_value();
-  // strlen and its kin load whole vectors, which may begin before the bytes that they are after.
   const memory::Allocation& allocation = *setup_->memory.find(access.address);
   const u64 end = std::min({access.address + kWidestLoad, page_of(access.address) + kPageSize,
                             allocation.address + allocation.size});
@@ -72,7 +93,9 @@ OldBytes HostWatch::judge(const HostAccess& access, const std::vector<u64>& path
   const std::shared_ptr<Use> use = conflict->touch->use;
   HostAccess first = access;
   first.address = conflict->address;
-  if (use->flag == Flag::yes || (use->flag == Flag::maybe && access.is_atomic)) {
+  const bool is_poll =
+      access.is_atomic || (!access.writes && polled_words_.contains(first.address));
+  if (use->flag == Flag::yes || (use->flag == Flag::maybe && is_poll)) {
     host_has_read_flag(*use);
   } else if (use->polls && access.writes) {
     uses_.forget(use);
@@ -91,28 +114,37 @@ void HostWatch::host_has_read_flag(const Use& use) {
 
 OldBytes HostWatch::test_for_polling(const Touch& touch, const HostAccess& access,
                                      const std::vector<u64>& path) {
-  constexpr int kReadsOfPoll = 3;
+  constexpr int kReadsOfPoll = 3, kMostRewrites = 64;
   constexpr std::size_t kMostFlags = 1024;
   const std::shared_ptr<Use> use = touch.use;
-  const u64 offset = access.address % kPageSize;
-  OldBytes old;
-  for (u64 i = 0; i < old.bytes.size() && offset + i < kPageSize; ++i) {
-    if (!touch.bytes().has(offset + i)) break;
-    old.bytes[i] = (*touch.before)[offset + i];
-    if (old.bytes[i] != *std::bit_cast<const std::byte*>(access.address + i))
-      old.mask |= static_cast<u8>(1U << i);
-  }
-  // If the word has not changed, a poll cannot be told from a single read.
-  const bool is_in_doubt = old.mask == 0 && !suspicion_;
+  OldBytes old = old_bytes_of(touch, access.address);
+  // Of several instructions that write the same value, only the first has changed the word.
+  for (const Touch& other : uses_.touches_in(page_of(access.address)))
+    if (old.mask == 0 && other.before) old = old_bytes_of(other, access.address);
   if (!suspicion_) suspicion_ = {use, access, path};
-  if (is_in_doubt || ++suspicion_->reads[{access.instruction, access.address}] == kReadsOfPoll) {
+  Suspicion& suspicion = *suspicion_;
+  if (old.mask != 0 && !std::exchange(suspicion.has_missed_change, true)) {
+    suspicion.use = use;
+    suspicion.access = access;
+    suspicion.path = path;
+  }
+  // A loop that submits the word's writer anew before each read is not waiting for it.
+  Suspicion::Reads& reads = suspicion.reads[{access.instruction, access.address}];
+  if (const u64 work = use->mark->work.number; reads.work != work) {
+    if (reads.count != 0) ++suspicion.rewrites;
+    reads = {work, 0};
+  }
+  if (++reads.count == kReadsOfPoll) {
+    polled_words_.insert(access.address);
     host_has_read_flag(*use);
     return {};
   }
-  if (suspicion_->reads.size() > kMostFlags) {
+  if (suspicion.reads.size() > kMostFlags || suspicion.rewrites > kMostRewrites) {
     conclude_suspicion();
+    uses_.forget(use);
     return {};
   }
+  if ((old.mask & 1) == 0) old.bytes[0] = *std::bit_cast<const std::byte*>(access.address);
   old.mask |= 1;  // so that the instruction is stepped over, even if it sees no difference
   return old;
 }
@@ -122,7 +154,9 @@ void HostWatch::report_suspicion() {
 }
 
 void HostWatch::conclude_suspicion() {
-  if (const std::optional<Suspicion> suspicion = std::exchange(suspicion_, std::nullopt))
+  // A word that the work has left as it was, such as an error flag, is the same in either order.
+  if (const std::optional<Suspicion> suspicion = std::exchange(suspicion_, std::nullopt);
+      suspicion && suspicion->has_missed_change)
     report(suspicion->use, suspicion->access, suspicion->path);
 }
 

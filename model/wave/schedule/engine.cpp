@@ -117,6 +117,8 @@ class Engine::Pool {
         options_.threads = static_cast<u32>(threads_.size() + 1);  // the system allows no more
         return;
       }
+      // The launch may end before the thread first runs, and it must not pass for the program's.
+      pthread_setname_np(threads_.back().native_handle(), kOwnThreadName);
       move_off(processor, threads_.back().native_handle(), allowed_);
     }
   }
@@ -130,7 +132,6 @@ class Engine::Pool {
   }
 
   void serve(std::size_t index) {
-    pthread_setname_np(pthread_self(), kOwnThreadName);
     std::unique_lock lock(mutex_);
     for (u64 seen = 0;;) {
       work_posted_.wait(lock,
