@@ -15,7 +15,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # What cc, verify and fuzz compile with. clang-tools-22 holds the offload bundler, which runs the
 # llvm-objcopy of llvm-22.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-22, clang-tools-22, libamdhip64-dev, lld-22, llvm-22")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS librapidcheck-dev)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libedit2, librapidcheck-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, python3")
 
 include(CPack)
