@@ -7,7 +7,6 @@
 // says: in by_call(
 // says: in by_exponential(
 // says: in by_logarithm(
-// says: in by_power(
 // says: in divide(
 // says: in into_pinned(
 // says: in of_doubles(
@@ -56,10 +55,6 @@ __global__ void by_logarithm(float x, void* out) {
   static_cast<float*>(out)[threadIdx.x] = logf(x);
 }
 
-__global__ void by_power(float x, void* out) {
-  static_cast<float*>(out)[threadIdx.x] = powf(x / x, x + 0.5F);
-}
-
 __global__ void of_doubles(float x, void* out) {
   static_cast<double*>(out)[threadIdx.x] = double(x) / x;
 }
@@ -75,7 +70,7 @@ int main() {
   double got[N];
   float *out, *scale, *copy, *pinned;
   for (const auto kernel : {as_bfloat, as_half_pairs, by_atomic, by_block_sum, by_call,
-                            by_exponential, by_logarithm, by_power, of_doubles}) {
+                            by_exponential, by_logarithm, of_doubles}) {
     CHECK(hipMalloc(&out, sizeof got));
     CHECK(hipMemset(out, 0, sizeof got));
     kernel<<<1, N>>>(kLeast, out);

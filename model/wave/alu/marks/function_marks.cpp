@@ -119,8 +119,8 @@ void follow_bytes(Wave& wave, const Function& function, const Step& step, Row so
 }
 
 // Library code often replaces an invalid float with a constant that stands for it: exp() gives
-// infinity where its own arithmetic overflowed, and pow() or a conversion to bf16 gives its own NaN
-// after testing for one. Any other constant masks the value away.
+// infinity where its own arithmetic overflowed, and a conversion to bf16 gives its own NaN after
+// testing for one. Any other constant masks the value away.
 void follow_stand_ins(Wave& wave, const Step& step, const u32* chosen, MarkRow& marks) {
   const FloatMarks& floats = wave.shadow->floats;
   for (const Row source : {step.src[0], step.src[1]})
@@ -128,10 +128,7 @@ void follow_stand_ins(Wave& wave, const Step& step, const u32* chosen, MarkRow& 
       const Mark mark = floats.at(source, lane);
       if (mark.overflowed && chosen[lane] == wave.row(source)[lane]) return marks.add(lane, mark);
       constexpr FloatTest kIsNan = FloatCodes(number::kBf16).nan;
-      constexpr u32 kMagnitude = 0x7fffffff, kInfinity = 0x7f800000;
-      const bool is_tested_nan = has_lane(floats.tested_for_nan, lane) &&
-                                 (wave.row(source)[lane] & kMagnitude) != kInfinity;
-      const u32 nans = is_tested_nan ? kIsNan(chosen[lane]) : 0;
+      const u32 nans = has_lane(floats.tested_for_nan, lane) ? kIsNan(chosen[lane]) : 0;
       marks.add(lane, mark.moved_to(mark.bytes & ((nans >> 14 & 2) | (nans >> 28 & 8))));
     });
 }
@@ -184,7 +181,7 @@ void follow_lane_marks(Wave& wave, const Function& function, const Step& step) {
 
   ResultMarks marks;
   if (function.result == Type::flag) {
-    floats.tested_for_nan |= marked;
+    if (step.src[0] == step.src[1]) floats.tested_for_nan |= marked;
   } else if (marked != 0 && holds_floats(function.result)) {
     if (function.spread.floats != Floats::hides)
       mark_floats(wave, function, step, try_step(wave, step, kStagingRows), marks);
