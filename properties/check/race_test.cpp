@@ -64,8 +64,12 @@ Kinds expected_of(const std::string& kernel, const Target& target) {
   if (kernel.find("_without_") == std::string::npos) return {};
   // A workgroup of gfx9 has one cache, and its accesses reach that in order.
   if (kernel == "global_tile_without_fence" && target.major == 9) return {};
+  // Before gfx90a, a wait is all of a release, and the compiler puts one before every barrier.
+  const bool waits_at_barrier = target.name == "gfx906" || target.name == "gfx908";
+  if (waits_at_barrier && kernel == "lds_tile_without_wait") return {};
   // Here the barrier's own fence does all that is needed to reach the whole device.
-  const bool fenced_by_barrier = !target.several_l2_caches && target.major > 9;
+  const bool fenced_by_barrier =
+      waits_at_barrier || (!target.several_l2_caches && target.major > 9);
   if (fenced_by_barrier &&
       (kernel == "ticket_without_release" || kernel == "stream_k_without_release"))
     return {};

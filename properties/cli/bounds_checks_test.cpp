@@ -55,11 +55,11 @@ TEST_CASE("the sanitizer's own trap is known by its place in the source") {
   program.check_that_other_traps_stay_traps();
 }
 
-TEST_CASE("--exact-code leaves the checks out") {
+TEST_CASE("the checks are left out with --exact-code") {
   CHECK(Overruns({"-O2", "--exact-code"}).run("neighbour").status == 0);
 }
 
-TEST_CASE("-save-temps leaves its files, and the output still has the checks") {
+TEST_CASE("the files of -save-temps are left, and the output still has the checks") {
   const toolchain::TemporaryDirectory directory;
   const std::string here = directory.path() / "";
   toolchain::write_file(here + "k.hip",

@@ -167,7 +167,7 @@ TEST_CASE("what is not modelled is named, and outranks findings and the program'
   CHECK(share.status == 69);
   CHECK(share.output.empty());
   CHECK_THAT(share.errors,
-             contains("unsupported: hipIpcGetMemHandle") && contains("out-of-bounds"));
+             contains("unsupported: hipImportExternalMemory") && contains("out-of-bounds"));
   const Captured forked = wavecheck({"run", SCENARIOS, "target", "fork-and-use"});
   CHECK(forked.status == 69);
   CHECK_THAT(forked.errors, contains("forked"));

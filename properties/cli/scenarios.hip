@@ -94,8 +94,9 @@ void copy_past_variable() {
 }
 
 void share_memory() {
-  hipIpcMemHandle_t handle{};
-  std::ignore = hipIpcGetMemHandle(&handle, zeroed<int>(1));
+  hipExternalMemory_t memory{};
+  const hipExternalMemoryHandleDesc handle{};
+  std::ignore = hipImportExternalMemory(&memory, &handle);
 }
 
 // The child ends as a program does, with its exit handlers.

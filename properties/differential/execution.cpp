@@ -59,7 +59,8 @@ Result run_kernel(runtime::Device& device, const runtime::Kernel& code, const Ke
   // The kernels are correct, so any finding is a false alarm or the compiler's fault. They do make
   // NaNs and infinities, as their twins on the host do.
   for (const finding::Finding& found : device.take_findings())
-    if (found.kind != finding::Kind::invalid_float) result.fault += finding::to_text(found);
+    if (!found.suppressed && found.kind != finding::Kind::invalid_float)
+      result.fault += finding::to_text(found);
   return result;
 }
 

@@ -112,7 +112,7 @@ TEST_CASE("the device math library keeps its error bounds") {
     check_functions<double, std::uint64_t>(device, module, "f64");
     // Some arguments are outside their function's domain.
     for (const finding::Finding& found : device.findings())
-      CHECK(found.kind == finding::Kind::invalid_float);
+      CHECK((found.suppressed || found.kind == finding::Kind::invalid_float));
   }
 }
 

@@ -14,10 +14,21 @@ namespace fs = std::filesystem;
 using test::contains;
 using test::Faulty;
 
-// From a folder that holds no kernel sources.
+// It holds no kernel sources, and takes the launches that a failure saves.
+toolchain::Captured in_own_folder(std::vector<std::string> command) {
+  static const toolchain::TemporaryDirectory folder;
+  command.insert(command.begin(), {"env", "-C", folder.path().string()});
+  return toolchain::capture({command});
+}
+
 toolchain::Captured verify(std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), {"env", "-C", "/", WAVECHECK, "verify"});
-  return toolchain::capture({arguments});
+  arguments.insert(arguments.begin(), {WAVECHECK, "verify"});
+  return in_own_folder(std::move(arguments));
+}
+
+// Runs the rest of a printed line that began with "wavecheck".
+toolchain::Captured type_in(const std::string& rest) {
+  return in_own_folder({"sh", "-c", "\"$0\" " + rest.substr(0, rest.find('\n')), WAVECHECK});
 }
 
 TEST_CASE("verify passes every family on one target of each generation") {
@@ -95,17 +106,13 @@ TEST_CASE("a failure is shrunk, and the command that is printed replays it") {
                              contains("dilation_") && !contains("stride_"));
 
   const std::size_t why = run.errors.find("why: wavecheck ") + sizeof "why: wavecheck";
-  const toolchain::Captured asked = toolchain::capture(
-      {{"sh", "-c", "\"$0\" " + run.errors.substr(why, run.errors.find('\n', why) - why),
-        WAVECHECK}});
+  const toolchain::Captured asked = type_in(run.errors.substr(why));
   CHECK_THAT(asked.output, contains("at offset 0 holds") && contains("lane 0 wrote"));
 
   const std::string start = "replay: wavecheck ";
   const std::size_t line = run.errors.find(start);
   REQUIRE(line != std::string::npos);
-  const std::string rest = run.errors.substr(line + start.size());
-  const toolchain::Captured again =
-      toolchain::capture({{"sh", "-c", "\"$0\" " + rest.substr(0, rest.find('\n')), WAVECHECK}});
+  const toolchain::Captured again = type_in(run.errors.substr(line + start.size()));
   CHECK(again.status == run.status);
   CHECK_THAT(
       run.errors,

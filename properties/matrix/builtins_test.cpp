@@ -91,7 +91,9 @@ void check_conversions(const char* target, std::vector<Builtin> builtins) {
     INFO(target << " " << builtin.name);
     CHECK(right == lanes);
   }
-  CHECK(rig.device.findings().empty());
+  // Some of the random values overflow the narrow format.
+  for (const finding::Finding& found : rig.device.findings())
+    CHECK((found.suppressed || found.kind == finding::Kind::invalid_float));
 }
 
 TEST_CASE("the builtins for conversions agree with the host") {

@@ -149,7 +149,7 @@ TEST_CASE("a launch holds what it reaches, and no more") {
              contains("lane 5 wrote 7"));
 }
 
-TEST_CASE("--kernel and the limits choose the launches to save") {
+TEST_CASE("the launches to save are chosen by --kernel and the limits") {
   CHECK(Saved("many", {"--kernel", "tickets"}).names() ==
         Words{"0001-tickets.launch", "0002-tickets.launch", "0003-tickets.launch"});
   const Saved few("many", {"--save-skip", "1", "--save-count", "2"});

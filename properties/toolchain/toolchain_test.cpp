@@ -18,7 +18,8 @@ constexpr std::string_view kKernel =
 // Without the compiler and the options that it always gets.
 Words rewritten(const Words& arguments) {
   const Words line = compiler_command(arguments).arguments;
-  auto first = line.begin() + 2;
+  auto first = line.begin() + 1;
+  while (first->starts_with("--config=")) ++first;
   while (*first == "--start-no-unused-arguments")
     first = std::find(first, line.end(), "--end-no-unused-arguments") + 1;
   return {first, std::find(first, line.end(), "--start-no-unused-arguments")};

@@ -125,6 +125,16 @@ void lower_relative_jump(Lowering& lowering) {
   emit_jump(lowering, target);
 }
 
+// A function saves and restores v40-v47, v56-v63 and so on under the caller's EXEC. Their other
+// lanes still hold what the caller put there, such as its spilled scalars.
+const Step* keep_callers_lanes(Wave& wave, const Step* step) {
+  if (wave.exec() == wave.all_lanes) return step + 1;
+  for (u32 first = 40; first < 256; first += 16)
+    for (u32 saved = first; saved < first + 8; ++saved)
+      wave.shadow->count_as_written(kVgprRows + saved, wave.all_lanes);
+  return step + 1;
+}
+
 void lower_indirect_jump(Lowering& lowering) {
   const bool calls = lowering.operand_count() == 2;
   const Slot target = lowering.temporary_slots();
@@ -132,6 +142,8 @@ void lower_indirect_jump(Lowering& lowering) {
               2);
   lowering.effects().control = Control::jump;
   if (calls) begin_call(lowering);
+  if (!calls && lowering.needs().inactive_lanes)
+    lowering.track({.run = kChained<keep_callers_lanes>});
   emit_jump(lowering, target);
 }
 

@@ -24,8 +24,8 @@ constexpr int POLICY = 0;  // fault
 __global__ void add_shares(const float* shares, float* out) {
   const int t = threadIdx.x;
   const auto resource = __builtin_amdgcn_make_buffer_rsrc(out, 0, N * 4, 0);
-  __builtin_amdgcn_raw_ptr_buffer_atomic_fadd_f32(shares[blockIdx.x * N + t], resource, t * 4, 0,
-                                                  POLICY);  // fault
+  const float share = shares[blockIdx.x * N + t];
+  __builtin_amdgcn_raw_ptr_buffer_atomic_fadd_f32(share, resource, t * 4, 0, POLICY);  // fault
 }
 
 int main() {

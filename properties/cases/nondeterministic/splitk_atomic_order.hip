@@ -24,8 +24,8 @@ __global__ void reduce(const float* shares, float* out) {
   if (blockIdx.x == 0)
     for (int split = 0; split < SPLITS; ++split) out[t] += shares[split * N + t];
 #else
-  __hip_atomic_fetch_add(out + t, shares[blockIdx.x * N + t], __ATOMIC_RELAXED,
-                         __HIP_MEMORY_SCOPE_AGENT);  // fault
+  const float share = shares[blockIdx.x * N + t];
+  __hip_atomic_fetch_add(out + t, share, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);  // fault
 #endif
 }
 

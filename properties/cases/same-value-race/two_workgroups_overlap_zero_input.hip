@@ -8,8 +8,8 @@
   if ((e) != hipSuccess) return 1
 
 __global__ void k(const int* in, int* out, int stride) {
-  out[blockIdx.x * stride + threadIdx.x] = 2 * in[blockIdx.x * 64 + threadIdx.x];
-}  // fault
+  out[blockIdx.x * stride + threadIdx.x] = 2 * in[blockIdx.x * 64 + threadIdx.x];  // fault
+}
 int main() {
   int *in, *out;
   CHECK(hipMalloc(&in, 512));

@@ -70,6 +70,16 @@ TEST_CASE("readlane may read an inactive lane that was written for it") {
   CHECK(in_four_lanes("v_readlane_b32 s4, v3, 9; v_mov_b32 v8, s4").empty());
 }
 
+TEST_CASE("a lane of a preserved register outlasts a call") {
+  const auto spilled_to = [](const std::string& name) {
+    return in_four_lanes("v_writelane_b32 " + name + ", s0, 9; s_call_b64 s[30:31], 1f;" +
+                         "s_branch 2f; 1: v_mov_b32 " + name + ", v2; s_setpc_b64 s[30:31];" +
+                         "2: v_readlane_b32 s4, " + name + ", 9; v_mov_b32 v8, s4");
+  };
+  CHECK(spilled_to("v42").empty());
+  CHECK(spilled_to("v39") == from_lane(9));
+}
+
 TEST_CASE("an undefined value stays an error when it meets one from an inactive lane") {
   CHECK(in_four_lanes(kShuffleDown + "v_add_u32 v8, v4, v50") ==
         "a value computed from a register that was never set reaches the host in buffer");
