@@ -273,7 +273,7 @@ class Faults(OnModel):
                         update[grid](x, y, step, spread)
 
     def test_a_race_through_aliases(self):
-        x = count(257)
+        x = 3 * count(257)  # a store of the value that is there already would be no race
         with self.assertRaisesRegex(KernelError, "global-race.*x and y"):
             launch_add_one(x[:-1], x[1:])
 
