@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <fstream>
+#include <random>
 #include <stdexcept>
 #include <system_error>
 
@@ -13,16 +14,6 @@ namespace wavecheck::toolchain {
 namespace {
 
 namespace fs = std::filesystem;
-
-// std::random_device would need glibc 2.36 wherever the C++ library is linked statically.
-std::string random_letters() {
-  std::array<unsigned char, 10> bytes{};
-  if (getentropy(bytes.data(), bytes.size()) != 0)
-    throw std::system_error(errno, std::generic_category(), "getentropy");
-  std::string letters;
-  for (const unsigned char byte : bytes) letters += static_cast<char>('a' + byte % 26);
-  return letters;
-}
 
 [[noreturn]] void fail(std::string_view action, const fs::path& path) {
   const std::string cause = std::generic_category().message(errno);
@@ -60,7 +51,7 @@ void write_file(const fs::path& path, std::string_view bytes) {
 
 void replace_file(const fs::path& path, std::string_view bytes) {
   // Another machine may share the folder.
-  const fs::path unfinished = path.string() + ".part" + random_letters();
+  const fs::path unfinished = path.string() + ".part" + std::to_string(std::random_device{}());
   std::ofstream file(unfinished, std::ios::binary);
   file << bytes;
   file.close();
@@ -79,7 +70,12 @@ void make_folder(const fs::path& path) {
 }
 
 const std::string& process_tag() {
-  static const std::string tag = random_letters();
+  static const std::string tag = [] {
+    std::random_device random;
+    std::string letters(10, 'a');
+    for (char& letter : letters) letter = static_cast<char>('a' + random() % 26);
+    return letters;
+  }();
   return tag;
 }
 

@@ -9,6 +9,7 @@ add_library(wavecheck_record MODULE
   interposed_objects.cpp
   interposer.cpp
   kernels.cpp
+  own_arc4random.cpp
   own_fmt.cpp
   recorder.cpp)
 wavecheck_configure(wavecheck_record)
