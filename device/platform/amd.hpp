@@ -77,7 +77,8 @@ WAVECHECK_DEVICE unsigned exchange_halves(unsigned word) {
   unsigned other = 0;
 #pragma unroll 1
   for (unsigned lane = 0; lane < kWaveSize; ++lane) {
-    const unsigned sent = __builtin_amdgcn_readlane(word, lane);
+    const auto sent = static_cast<unsigned>(
+        __builtin_amdgcn_readlane(static_cast<int>(word), static_cast<int>(lane)));
     if ((thread_id() % kWaveSize ^ 32) == lane) other = sent;
   }
   return other;

@@ -187,7 +187,8 @@ class Reader {
     const u64 first = number_in<u32>(run.at(0)), count = number_in<u32>(run.at(1));
     if (first + count > blocks_in(buffer.size) || buffer.freed)
       refuse_as_damaged(buffer.name + " has contents outside itself");
-    if ((blocks_read_ += count) > kMostBlocks)
+    blocks_read_ += count;
+    if (blocks_read_ > kMostBlocks)
       throw std::invalid_argument(fmt::format("it holds more than {} GiB, which is the limit",
                                               kMostBlocks * kBlockBytes >> 30));
     for (u64 index = first; index < first + count; ++index)

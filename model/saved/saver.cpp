@@ -164,9 +164,9 @@ class Saver::Capture {
   // runtime's own, and blocks from malloc.
   Kept* keep(const Allocation& allocation, u64 address, bool freed = false) {
     if (allocation.kind != MemoryKind::code && !is_programs(allocation)) return nullptr;
-    if (auto next = kept_.upper_bound(address);
-        next != kept_.begin() && (--next)->second.buffer.holds(address))
-      return &next->second;
+    if (const auto next = kept_.upper_bound(address);
+        next != kept_.begin() && std::prev(next)->second.buffer.holds(address))
+      return &std::prev(next)->second;
     std::optional<Buffer> described = describe(allocation, address, freed);
     if (!described) return nullptr;
     const auto [entry, is_new] = kept_.try_emplace(described->address, Kept{std::move(*described)});

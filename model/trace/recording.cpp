@@ -117,7 +117,8 @@ std::unique_ptr<wave::WorkgroupObserver> Recording::follow_workgroups() {
 }
 
 void Recording::charge(u64 bytes) {
-  if ((bytes_ += bytes) > kMostBytes)
+  bytes_ += bytes;
+  if (bytes_ > kMostBytes)
     throw Unsupported(fmt::format("tracing this launch takes more than {} GiB; save a smaller one",
                                   kMostBytes >> 30));
 }

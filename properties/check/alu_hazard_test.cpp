@@ -92,10 +92,12 @@ TEST_CASE("vector instructions run beside a WMMA of gfx1250 for as long as its s
             use, 1},
            {"v_wmma_f32_16x16x4_f32 v[16:23], v[0:1], v[2:3], 0;", use, 0}}) {
     CAPTURE(first, second);
-    const std::string start = kOther + ";" + first + "s_nop 15;";
-    CHECK(agreed_verdict_of("gfx1250", start + times(nops, "v_nop") + second).empty());
+    const std::string start = fmt::format("{};{}s_nop 15;", kOther, first);
+    CHECK(agreed_verdict_of("gfx1250", fmt::format("{}{}{}", start, times(nops, "v_nop"), second))
+              .empty());
     if (nops > 0)
-      CHECK_THAT(agreed_verdict_of("gfx1250", start + times(nops - 1, kOther) + second),
+      CHECK_THAT(agreed_verdict_of("gfx1250",
+                                   fmt::format("{}{}{}", start, times(nops - 1, kOther), second)),
                  test::contains(fmt::format("but needs {}; `v_nop` before it would do", nops)));
   }
   CHECK(agreed_verdict_of("gfx1250", kWmma + "v_nop;" + use + "; v_mov_b32 v41, v17") ==

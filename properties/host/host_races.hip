@@ -347,7 +347,7 @@ SCENE(ok_thread_that_blocks_signals) {
 
 SCENE(ok_children) {
   int* host = half_in_use();
-  EXPECT(std::system("true") == 0);
+  EXPECT(std::system("true") == 0);  // NOLINT(bugprone-command-processor): it is what is tested
   host = half_in_use();
   if (fork() == 0) _exit(host[kCount]);
   int status = -1;
