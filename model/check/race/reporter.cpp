@@ -110,6 +110,7 @@ void Reporter::end() {
   PendingRaces::OfWorkgroup own = pending_->end(workgroup_, last_kept_);
   // In the order in which they were met, so that a finding is about its first occurrence.
   std::vector<PendingRaces::Pending*> races;
+  races.reserve(own.races.size());
   for (auto& [key, pending] : own.races) races.push_back(&pending);
   std::ranges::sort(races, {}, &PendingRaces::Pending::position);
   for (PendingRaces::Pending* pending : races) {

@@ -69,9 +69,10 @@ class Progress {
       if (!agrees) tally.restart();
       if (own.epoch != tally.epoch) {
         own = {tally.epoch};
-      } else if (!own.is_cast && (own.rounds += rounds) >= enough) {
-        own.is_cast = true;
-        ++tally.in_favour;
+      } else if (!own.is_cast) {
+        own.rounds += rounds;
+        own.is_cast = own.rounds >= enough;
+        if (own.is_cast) ++tally.in_favour;
       }
       return tally.in_favour == progress_.members_;
     }
