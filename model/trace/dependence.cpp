@@ -1,6 +1,7 @@
 #include "model/trace/dependence.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <numeric>
 
@@ -41,6 +42,24 @@ bool needs_launch(const wave::Effects& effects) {
          effects.hardware_register.kind != wave::Effects::HardwareRegisterUse::Kind::none ||
          (effects.memory.role != wave::MemoryEffect::Role::none &&
           effects.crossing == wave::LaneCrossing::none);
+}
+
+std::array<wave::RegisterRange, 3> matrices_of(const wave::Operation& product) {
+  return {product.effects.factors[0], product.effects.factors[1], product.effects.accumulator};
+}
+
+// It has no modifiers, and reads nothing but matrices that lie apart.
+bool is_plain_product(const wave::Operation& product) {
+  return product.instruction.modifiers.empty() &&
+         std::ranges::all_of(registers_in(product.reads), [&](Register each) {
+           const auto holds_it = [&](wave::RegisterRange matrix) { return each.is_in(matrix); };
+           return is_exec(each) || std::ranges::count_if(matrices_of(product), holds_it) == 1;
+         });
+}
+
+Piece moved(Piece piece, wave::RegisterRange from, wave::RegisterRange to) {
+  piece.first = Register{to.file, to.first}.plus(u32{piece.first.index} - from.first);
+  return piece;
 }
 
 }  // namespace
@@ -243,6 +262,13 @@ std::vector<Piece> Dependence::sources_of(Time time, const Piece& result) {
   Form& form = form_of(operation);
   if (const auto known = form.known.find(result); known != form.known.end()) return known->second;
 
+  if (form.matrix != nullptr && is_plain_product(operation)) {
+    const auto kind = std::pair(form.matrix, operation.effects.accumulator.count);
+    const Time first = first_products_.try_emplace(kind, time).first->second;
+    if (recording_.event(first).operation != &operation)
+      return sources_as_at(first, operation, result);
+  }
+
   std::vector<Piece> sources;
   const bool takes_doubles = std::ranges::count(form.takes, &number::kFp64) != 0 ||
                              (form.matrix != nullptr && form.matrix->a == number::kFp64);
@@ -256,6 +282,20 @@ std::vector<Piece> Dependence::sources_of(Time time, const Piece& result) {
       sources.push_back(piece);
   }
   if (form.matrix != nullptr) form.known[result] = sources;
+  return sources;
+}
+
+std::vector<Piece> Dependence::sources_as_at(Time time, const wave::Operation& product,
+                                             const Piece& result) {
+  const wave::Operation& other = *recording_.event(time).operation;
+  const std::array from = matrices_of(other), to = matrices_of(product);
+  std::vector<Piece> sources = sources_of(time, moved(result, product.writes[0], other.writes[0]));
+  for (Piece& source : sources)
+    for (std::size_t i = 0; i < from.size(); ++i)
+      if (source.first.is_in(from[i])) {
+        source = moved(source, from[i], to[i]);
+        break;
+      }
   return sources;
 }
 

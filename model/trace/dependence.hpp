@@ -7,8 +7,10 @@
 
 #include <map>
 #include <memory>
+#include <utility>
 #include <vector>
 
+#include "model/layout/matrix/matrix.hpp"
 #include "model/number/format.hpp"
 #include "model/saved/replay.hpp"
 #include "model/trace/recording.hpp"
@@ -32,11 +34,15 @@ class Dependence {
   struct Form;
 
   Form& form_of(const wave::Operation& operation);
+  // Searching a product is slow, and unrolled code has many that differ only in their registers.
+  std::vector<Piece> sources_as_at(Time time, const wave::Operation& product, const Piece& result);
 
   const saved::Replay& replay_;
   const Recording& recording_;
   std::unique_ptr<Bench> bench_;
   std::map<const wave::Operation*, std::unique_ptr<Form>> forms_;
+  // By the instruction, and the registers of its accumulator.
+  std::map<std::pair<const layout::MatrixInstruction*, u16>, Time> first_products_;
 };
 
 }  // namespace wavecheck::trace

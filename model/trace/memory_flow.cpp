@@ -40,7 +40,8 @@ class Instruction {
           {{access->space, access->address(lane) + offset, wave_, lane},
            here,
            word_in(std::span(access->data).subspan(lane * access->bytes + offset, here))});
-      if ((bytes -= here) == 0) return;
+      bytes -= here;
+      if (bytes == 0) return;
       offset = 0;
     }
   }
