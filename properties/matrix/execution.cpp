@@ -109,7 +109,8 @@ int Execution::wrong_elements(std::mt19937_64& random, const std::string& modifi
   const layout::MatrixInstruction& op = instruction_;
   const int side = std::max({op.m, op.n, op.k});
   const auto place = [side](int block, int row, int column) {
-    return static_cast<std::size_t>((block * side + row) * side + column);
+    const int index = (block * side + row) * side + column;
+    return static_cast<std::size_t>(index);
   };
   // All copies of an element get the same value.
   const auto filled = [&](Operand operand, u64 limit) {
