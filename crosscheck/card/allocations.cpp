@@ -27,7 +27,9 @@ void Allocations::remove(u64 address, u64 size) {
 
 std::optional<Buffer> Allocations::buffer_at(u64 address) const {
   auto entry = entries_.upper_bound(address);
-  if (entry == entries_.begin() || !(--entry)->second.buffer.holds(address)) return std::nullopt;
+  if (entry == entries_.begin()) return std::nullopt;
+  --entry;
+  if (!entry->second.buffer.holds(address)) return std::nullopt;
   const auto joins_next = [&](auto first) {
     const auto next = std::next(first);
     return next != entries_.end() && first->second.is_mapping && next->second.is_mapping &&
@@ -58,8 +60,9 @@ bool Allocations::read_reachable(const Runtime& runtime, saved::Launch& launch,
   u64 bytes = 0, blocks = 0;
   for (; !unread.empty(); unread.pop_front()) {
     Buffer& buffer = *unread.front();
+    blocks += saved::blocks_in(buffer.size);
     // A file holds each block twice at the most.
-    if ((blocks += saved::blocks_in(buffer.size)) > saved::kMostBlocks / 2) return false;
+    if (blocks > saved::kMostBlocks / 2) return false;
     runtime.read_blocks(buffer.address, buffer.size,
                         [&](u64 index, std::span<const std::byte> data) {
                           const saved::Block& block = buffer.before[index] = saved::Block::of(data);

@@ -75,8 +75,8 @@ TEST_CASE("the files of -save-temps are left, and the output still has the check
 TEST_CASE("a source that clang cannot check is built without checks, with a warning") {
   const toolchain::TemporaryDirectory directory;
   const std::string program = directory.path() / "program";
-  const toolchain::Captured compiler =
-      wavecheck({"cc", "-O2", SOURCE_DIR "/programs/either_space.hip", "-o", program});
+  const std::string source = SOURCE_DIR "/programs/either_space.hip";
+  const toolchain::Captured compiler = wavecheck({"cc", "-O2", source, "-o", program});
   CHECK(compiler.errors.starts_with("wavecheck: warning: clang cannot add bounds checks"));
   CHECK(compiler.status == 0);
   CHECK(wavecheck({"run", program}).status == 0);

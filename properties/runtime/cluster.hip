@@ -9,9 +9,9 @@ using Shared = __attribute__((address_space(3))) int*;
 
 DEVICE unsigned thread() { return __builtin_amdgcn_workitem_id_x(); }
 DEVICE unsigned workgroup() { return __builtin_amdgcn_workgroup_id_x(); }
-DEVICE unsigned own() { return workgroup() * 64 + thread(); }
+DEVICE int own() { return static_cast<int>(workgroup() * 64 + thread()); }
 // In the other wave of the other workgroup of a pair.
-DEVICE unsigned partner() { return own() ^ 96; }
+DEVICE int partner() { return own() ^ 96; }
 
 DEVICE void fenced_barrier() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "cluster");
