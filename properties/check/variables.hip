@@ -13,7 +13,7 @@ __attribute__((constant)) int taps[8] = {1};
 __attribute__((constant)) int weights[8] = {2};
 
 // Every kernel takes two pointers and a number.
-#define PARAMETERS int *a, int *b, int n
+#define PARAMETERS [[maybe_unused]] int *a, [[maybe_unused]] int *b, [[maybe_unused]] int n
 
 KERNEL put(PARAMETERS) { histogram[n] = n; }
 KERNEL fill_low(PARAMETERS) { low[LANE + n] = 1; }

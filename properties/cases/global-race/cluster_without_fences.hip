@@ -54,7 +54,7 @@ bool are_swapped(int* out) {
 
 int main() {
   int *sums, *out;
-  for (int** buffer : {&sums, &out})
+  for (int** buffer : {static_cast<void*>(&sums), static_cast<void*>(&out)})
     if (hipMalloc(buffer, WORKGROUPS * N * sizeof(int)) != hipSuccess) return 3;
   in_pairs<<<WORKGROUPS, N>>>(sums, out);
   if (!are_swapped(out)) return 1;

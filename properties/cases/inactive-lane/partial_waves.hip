@@ -6,9 +6,11 @@
 
 constexpr int ON = 20;
 
+// NOLINTBEGIN(bugprone-reserved-identifier): the device library's names
 extern "C" __device__ int __ockl_wfred_add_i32(int);
 extern "C" __device__ int __ockl_wfred_min_i32(int);
 extern "C" __device__ double __ockl_wfred_add_f64(double);
+// NOLINTEND(bugprone-reserved-identifier)
 
 // A call under a partial EXEC spills scalar registers to lanes that are off.
 __device__ __noinline__ int digit_sum(int n) { return n == 0 ? 0 : n % 10 + digit_sum(n / 10); }

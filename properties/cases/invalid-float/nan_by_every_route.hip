@@ -22,6 +22,7 @@ constexpr float kLeast = 0, kLargest = 40'000;
 #endif
 
 __global__ void as_bfloat(float x, void* out) {
+  // NOLINTNEXTLINE(misc-redundant-expression): it is 0 / 0
   static_cast<__bf16*>(out)[threadIdx.x] = __bf16(x / x);  // fault
 }
 
