@@ -54,7 +54,7 @@ bool are_swapped(int* out) {
 
 int main() {
   int *sums, *out;
-  for (int** buffer : {static_cast<void*>(&sums), static_cast<void*>(&out)})
+  for (int** buffer : {&sums, &out})
     if (hipMalloc(buffer, WORKGROUPS * N * sizeof(int)) != hipSuccess) return 3;
   in_pairs<<<WORKGROUPS, N>>>(sums, out);
   if (!are_swapped(out)) return 1;
@@ -65,6 +65,6 @@ int main() {
   int largest = 0;
   if (call("hipOccupancyMaxPotentialClusterSize", &largest, kernel, &config) != 0 || largest != 16)
     return 3;
-  void* arguments[] = {&sums, &out};
+  void* arguments[] = {static_cast<void*>(&sums), static_cast<void*>(&out)};
   return call("hipLaunchKernelExC", &config, kernel, arguments) == 0 && are_swapped(out) ? 0 : 1;
 }
