@@ -39,6 +39,14 @@ std::string empty_slots(const Kernel& kernel) {
   return slots;
 }
 
+// The kernels make NaNs and infinities, and let DPP meet lanes that are off, as their twins on the
+// host do.
+bool is_meant(const finding::Finding& found) {
+  return found.kind == finding::Kind::invalid_float ||
+         (found.kind == finding::Kind::inactive_lane &&
+          found.location.instruction.find("_dpp") != std::string::npos);
+}
+
 Result run_kernel(runtime::Device& device, const runtime::Kernel& code, const Kernel& kernel,
                   std::uint64_t input) {
   Result result{empty_slots(kernel)};
@@ -56,11 +64,9 @@ Result run_kernel(runtime::Device& device, const runtime::Kernel& code, const Ke
   }
   device.read(bytes, arguments[1]);
   device.free(arguments[1]);
-  // The kernels are correct, so any finding is a false alarm or the compiler's fault. They do make
-  // NaNs and infinities, as their twins on the host do.
+  // The kernels are correct, so any other finding is a false alarm or the compiler's fault.
   for (const finding::Finding& found : device.take_findings())
-    if (!found.suppressed && found.kind != finding::Kind::invalid_float)
-      result.fault += finding::to_text(found);
+    if (!found.suppressed && !is_meant(found)) result.fault += finding::to_text(found);
   return result;
 }
 
