@@ -25,7 +25,7 @@ std::optional<u64> first_outside(const std::vector<Footprint>& views, u64 addres
 
 }  // namespace
 
-class ViewChecker::Follower : public wave::WorkgroupObserver {
+class ViewChecker::Follower : public wave::InstructionObserver {
  public:
   explicit Follower(const ViewChecker& owner) : owner_(owner) {}
 

@@ -74,6 +74,7 @@ wavecheck_library(wave
     schedule/worker.cpp
     schedule/workgroup.cpp
     schedule/workgroup_shadow.cpp
+    state/audience.cpp
     state/barriers.cpp
     state/cluster_barriers.cpp
     state/float_marks.cpp

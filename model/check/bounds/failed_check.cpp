@@ -84,7 +84,7 @@ Sink::Description description_of(const Operation* guarded) {
   return description;
 }
 
-class Follower : public wave::WorkgroupObserver {
+class Follower : public wave::InstructionObserver {
  public:
   explicit Follower(Sink& sink) : sink_(sink) {}
 

@@ -134,6 +134,8 @@ class Follower : public wave::WorkgroupObserver {
   Follower(const CheckerSetup& setup, Reach& reach, const u64& work)
       : setup_(setup), reach_(reach), work_(work) {}
 
+  Events events_in(const wave::PreparedLaunch&) override { return {.begins_and_ends = true}; }
+
   void begins(const wave::PreparedLaunch& launch, wave::Dim3, u32) override {
     launch_ = &launch;
     added_.clear();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <optional>
 
 #include "model/finding/text.hpp"
@@ -28,7 +29,13 @@ struct Arrival {
 
 class Follower : public wave::WorkgroupObserver {
  public:
-  explicit Follower(Sink& sink) : sink_(sink) {}
+  Follower(Sink& sink, const std::atomic<bool>& may_meet_barrier)
+      : sink_(sink), may_meet_barrier_(may_meet_barrier) {}
+
+  Events events_in(const wave::PreparedLaunch&) override {
+    const bool wanted = may_meet_barrier_.load(std::memory_order_relaxed);
+    return {.begins_and_ends = wanted, .wave_ends = wanted, .barrier_signalled = wanted};
+  }
 
   void begins(const wave::PreparedLaunch&, wave::Dim3 workgroup, u32 waves) override {
     workgroup_ = workgroup;
@@ -90,6 +97,7 @@ class Follower : public wave::WorkgroupObserver {
   }
 
   Sink& sink_;
+  const std::atomic<bool>& may_meet_barrier_;
   wave::Dim3 workgroup_;
   std::vector<u64> counts_;  // of each wave
   u64 latest_ = 0;
@@ -103,12 +111,22 @@ class Checker : public wave::Observer {
  public:
   explicit Checker(Sink& sink) : sink_(sink) {}
 
+  // What a call or a computed jump leads to is studied only once the launch is under way.
+  std::unique_ptr<const wave::Note> study(const wave::Operation& operation) override {
+    const wave::Effects& effects = operation.effects;
+    if (effects.barrier != wave::BarrierUse::none || effects.control == wave::Control::call ||
+        effects.control == wave::Control::jump)
+      may_meet_barrier_ = true;
+    return nullptr;
+  }
+
   std::unique_ptr<wave::WorkgroupObserver> follow_workgroups() override {
-    return std::make_unique<Follower>(sink_);
+    return std::make_unique<Follower>(sink_, may_meet_barrier_);
   }
 
  private:
   Sink& sink_;
+  std::atomic<bool> may_meet_barrier_ = false;
 };
 
 }  // namespace

@@ -28,7 +28,7 @@ Sink::Description description_of(const memory::History& history, Symptom symptom
           .earlier_kernel_entry = history.read_kernel_entry};
 }
 
-class MatrixFollower : public wave::WorkgroupObserver {
+class MatrixFollower : public wave::InstructionObserver {
  public:
   explicit MatrixFollower(Sink& sink) : sink_(sink) {}
 

@@ -24,6 +24,8 @@ class Follower : public wave::WorkgroupObserver {
  public:
   explicit Follower(const CheckerSetup& setup) : setup_(setup) {}
 
+  Events events_in(const wave::PreparedLaunch&) override { return {.begins_and_ends = true}; }
+
   void begins(const wave::PreparedLaunch&, wave::Dim3, u32 waves) override {
     if (waves_.size() < waves) waves_.resize(waves);
     if (!std::exchange(heard_, false)) return;

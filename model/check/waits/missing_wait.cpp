@@ -36,6 +36,12 @@ class Follower : public wave::WorkgroupObserver {
  public:
   explicit Follower(const CheckerSetup& setup) : setup_(setup) {}
 
+  // Without split barriers, no wave can signal twice.
+  Events events_in(const wave::PreparedLaunch&) override {
+    const bool splits = setup_.target.split_barriers;
+    return {.begins_and_ends = true, .barrier_signalled = splits, .barrier_completed = splits};
+  }
+
   void begins(const wave::PreparedLaunch&, wave::Dim3, u32 waves) override {
     if (waves_.size() < waves) waves_.resize(waves, Wave{WaitTracker(setup_.target)});
     if (std::exchange(heard_, false))

@@ -97,7 +97,7 @@ struct UseRecorder::Log {
   bool is_listed = false;
 };
 
-class UseRecorder::Follower : public wave::WorkgroupObserver {
+class UseRecorder::Follower : public wave::InstructionObserver {
  public:
   explicit Follower(UseRecorder& owner) : owner_(owner) {}
 

@@ -263,6 +263,8 @@ const Step* report_located(Wave& wave, const Step* step) {
   const auto kind = static_cast<AccessKind>(step->constant[0]);
   const u32* stored = kind == AccessKind::write ? wave.row(step->src[0]) : nullptr;
   for (const LaneGroup& group : located.groups()) {
+    if (group.allocation != nullptr && !step->operation->may_be_watched_in(*group.allocation))
+      continue;
     const bool in_scratch = group.space == Space::scratch;
     std::span<const u32, kMaxLanes> offsets = located.offsets;
     std::array<u32, kMaxLanes> own_offsets;

@@ -40,14 +40,15 @@ void set_result(Wave& wave, const Step* step, u32 value) {
 }
 
 [[gnu::noinline]] void report_signal(const Wave& wave, const Step* step, u32 barrier) {
-  wave.worker->tell_followers([&](WorkgroupObserver& follower) {
-    follower.barrier_signalled(site_of(wave, step), barrier);
-  });
+  const Site site = site_of(wave, step);
+  for (WorkgroupObserver* follower : wave.worker->audience.barrier_signalled)
+    follower->barrier_signalled(site, barrier);
 }
 
 [[gnu::noinline]] const Step* pass(const Wave& wave, const Step* step, u32 barrier) {
-  wave.worker->tell_followers(
-      [&](WorkgroupObserver& follower) { follower.barrier_passed(site_of(wave, step), barrier); });
+  const Site site = site_of(wave, step);
+  for (WorkgroupObserver* follower : wave.worker->audience.barrier_passed)
+    follower->barrier_passed(site, barrier);
   return step + 1;
 }
 
@@ -72,7 +73,8 @@ const Step* signal_barrier(Wave& wave, const Step* step) {
 }
 
 const Step* signal_workgroup(Wave& wave, const Step* step) {
-  if (!wave.worker->followers.empty()) report_signal(wave, step, Barriers::kWorkgroup);
+  if (!wave.worker->audience.barrier_signalled.empty())
+    report_signal(wave, step, Barriers::kWorkgroup);
   wave.barriers->signal(Barriers::kWorkgroup);
   WAVECHECK_GO_ON(wave, step + 1);
 }
@@ -86,7 +88,7 @@ const Step* wait_at_barrier(Wave& wave, const Step* step) {
     wave.state = Wave::State::at_barrier;
     return yield(wave, step);
   }
-  if (!wave.worker->followers.empty()) return pass(wave, step, barrier);
+  if (!wave.worker->audience.barrier_passed.empty()) return pass(wave, step, barrier);
   WAVECHECK_GO_ON(wave, step + 1);
 }
 
@@ -197,11 +199,10 @@ void lower_grid_barrier(Lowering& lowering) {
 void add_barriers(InstructionSet& set) {
   set.add("s_barrier", lower_whole_barrier);
   set.add("s_barrier_signal", [](Lowering& lowering) {
-    lowering.effects().barrier = BarrierUse::other;
-    if (lowering.operand(0).integer == kWorkgroupId)
-      lowering.emit({.run = signal_workgroup});
-    else
-      emit_on_barrier(lowering, signal_barrier, lowering.temporary_slots());
+    if (lowering.operand(0).integer != kWorkgroupId)
+      return emit_on_barrier(lowering, signal_barrier, lowering.temporary_slots());
+    lowering.effects().barrier = BarrierUse::signals_workgroup;
+    lowering.emit({.run = signal_workgroup});
   });
   set.add("s_barrier_signal_isfirst", [](Lowering& lowering) {
     declare_counted(lowering, WaitQueue::message);

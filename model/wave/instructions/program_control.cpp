@@ -149,8 +149,8 @@ void lower_indirect_jump(Lowering& lowering) {
 
 const Step* end_wave(Wave& wave, const Step* step) {
   report_straddling_load(wave);
-  wave.worker->tell_followers(
-      [&](WorkgroupObserver& follower) { follower.wave_ends(site_of(wave, step)); });
+  for (WorkgroupObserver* follower : wave.worker->audience.wave_ends)
+    follower->wave_ends(site_of(wave, step));
   wave.state = Wave::State::ended;
   wave.barriers->wave_ended();
   return nullptr;

@@ -50,8 +50,9 @@ enum class BarrierUse : u8 {
   waits_for_named,
   waits_for_cluster,
   waits_for_grid,
-  arrives_in_lds,  // an atomic on a barrier in LDS
-  other,           // signals, sets up, joins, leaves or reads one
+  arrives_in_lds,     // an atomic on a barrier in LDS
+  signals_workgroup,  // and does nothing else
+  other,              // signals, sets up, joins, leaves or reads one
 };
 
 // How values move between lanes.

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "model/isa/instruction.hpp"
@@ -29,6 +30,8 @@ struct Note {
   // As `accesses`, but only those to an allocation that has parts, or that is on the host.
   bool accesses_to_parts = false;
   bool accesses_on_host = false;
+  // Makes `accesses` leave out those to the runtime's own memory, such as a kernel's arguments.
+  bool ignores_runtime = false;
   bool after = false;   // WorkgroupObserver::instruction_done; not for a jump or a wave's end
   bool copies = false;  // WorkgroupObserver::tensor_copy, given Needs::accesses
 
@@ -52,7 +55,19 @@ struct Operation {
     std::shared_ptr<const Note> note;
   };
   std::vector<Listener> listeners;
+  // Those of them that want all its accesses, for the path that runs most often.
+  std::vector<std::pair<u32, const Note*>> access_listeners;
+  bool any_wants_runtime = false;  // see Note::ignores_runtime
 
+  void add_listener(u32 observer, std::shared_ptr<const Note> note) {
+    if (note->accesses) access_listeners.emplace_back(observer, note.get());
+    any_wants_runtime |= note->accesses && !note->ignores_runtime;
+    listeners.push_back({observer, std::move(note)});
+  }
+  // If not, an access to the allocation need not be reported.
+  [[nodiscard]] bool may_be_watched_in(const memory::Allocation& allocation) const {
+    return any_wants_runtime || allocation.kind != memory::MemoryKind::runtime;
+  }
   [[nodiscard]] std::span<const RegisterRange> address_inputs() const {
     return std::span(reads).first(effects.address_reads);
   }
@@ -143,7 +158,21 @@ constexpr u32 kFirstGridBarrier = 32;
 // launch. All its events come in order, from one thread. If the launch stops, it is destroyed.
 class WorkgroupObserver {
  public:
+  // Each stands for the calls below that it names.
+  struct Events {
+    bool begins_and_ends = false;
+    bool wave_ends = false;
+    bool barrier_signalled = false;
+    bool barrier_completed = false;
+    bool barrier_passed = false;
+  };
+
   virtual ~WorkgroupObserver() = default;
+
+  // Asked before its first workgroup of each launch, when the kernel's entry has been studied.
+  [[nodiscard]] virtual Events events_in(const PreparedLaunch&) {
+    return {true, true, true, true, true};
+  }
 
   // The waves are numbered from 0, as in Site::wave.
   virtual void begins(const PreparedLaunch&, Dim3 /*workgroup*/, u32 /*waves*/) {}
@@ -166,6 +195,12 @@ class WorkgroupObserver {
   // With the accesses of the atomic by which this lane frees a block of the kernels' heap.
   virtual void block_freed(const Site&, const Note&, const memory::Allocation&, u32 /*lane*/) {}
   virtual void instruction_done(const Site&, const Note&) {}
+};
+
+// One that hears only what its notes ask for.
+class InstructionObserver : public WorkgroupObserver {
+ public:
+  [[nodiscard]] Events events_in(const PreparedLaunch&) override { return {}; }
 };
 
 // Follows launches. A Program keeps its notes, so it is always launched with the same observers.

@@ -85,6 +85,7 @@ void Workgroup::prepare(const Dispatch& dispatch, WorkerState& worker) {
   for (std::size_t i = 0; i < followers_.size(); ++i)
     if (!followers_[i]) followers_[i] = observers_[i]->follow_workgroups();
   while (!followers_.empty() && !followers_.back()) followers_.pop_back();
+  audience_ = audience_in(launch, followers_, audience_members_);
   if (worker.needs.definedness) shadow_.attach(waves_);
   prepared_for_ = worker.launch_number;
 }
@@ -109,15 +110,15 @@ void Workgroup::start(const Dispatch& dispatch, WorkerState& worker, u64 index) 
   worker.prefetcher.next_workgroup();
   barriers_.start(std::span(waves_).first(wave_count_));
   if (worker.needs.definedness) shadow_.forget_memory(std::span(waves_).first(wave_count_));
-  worker.followers = followers_;
-  worker.tell_followers(
-      [&](WorkgroupObserver& follower) { follower.begins(dispatch.launch(), id, wave_count_); });
+  for (WorkgroupObserver* follower : audience_.begins_and_ends)
+    follower->begins(dispatch.launch(), id, wave_count_);
 }
 
 Workgroup::Outcome Workgroup::run(const Dispatch& dispatch, Shuffle shuffle, bool all_wait) {
   const std::span waves = std::span(waves_).first(wave_count_);
   WorkerState& worker = *waves[0]->worker;
   worker.followers = followers_;
+  worker.audience = audience_;
   for (i32 patience = kPatience;;) {
     if (shuffle != nullptr) std::ranges::shuffle(waves, *shuffle);
     for (Wave* wave : waves)
@@ -134,7 +135,7 @@ Workgroup::Outcome Workgroup::run(const Dispatch& dispatch, Shuffle shuffle, boo
       return Outcome::waiting;
     }
   }
-  worker.tell_followers([](WorkgroupObserver& follower) { follower.ends(); });
+  for (WorkgroupObserver* follower : audience_.begins_and_ends) follower->ends();
   if (const auto& clusters = worker.counters->clusters)
     clusters->workgroup_ended(waves[0]->id.workgroup);
   return Outcome::ended;

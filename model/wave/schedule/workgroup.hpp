@@ -64,6 +64,8 @@ class Workgroup {
   bool awaits_host_ = false;
   std::vector<Observer*> observers_;
   std::vector<std::unique_ptr<WorkgroupObserver>> followers_;  // one for each observer, or null
+  Audience audience_;
+  std::vector<WorkgroupObserver*> audience_members_;
   Buffer lds_;
   WorkgroupShadow shadow_;
   u64 prepared_for_ = 0;  // WorkerState::launch_number

@@ -42,8 +42,8 @@ void Barriers::complete_if_full(u32 barrier) {
     if (wave->state == Wave::State::at_barrier) wave->state = Wave::State::running;
   }
   completed_[named ? 1 : 0] |= released;
-  waves_[0]->worker->tell_followers(
-      [&](WorkgroupObserver& follower) { follower.barrier_completed(barrier, released); });
+  for (WorkgroupObserver* follower : waves_[0]->worker->audience.barrier_completed)
+    follower->barrier_completed(barrier, released);
 }
 
 }  // namespace wavecheck::wave

@@ -112,12 +112,9 @@ void tell_followers_by_backing(const Wave& wave, const Site& site, const Access&
 
 }  // namespace
 
-void report_access(const Wave& wave, const Step* step, const Access& access) {
-  const Site site = site_of(wave, step);
-  if (access.allocation != nullptr && access.allocation->parts != nullptr) [[unlikely]] {
-    tell_followers(wave, site, access, &Note::accesses_to_parts);
-    if (access.allocation->parts->has_aliases) return tell_followers_by_backing(wave, site, access);
-  }
+void report_access_to_parts(const Wave& wave, const Site& site, const Access& access) {
+  tell_followers(wave, site, access, &Note::accesses_to_parts);
+  if (access.allocation->parts->has_aliases) return tell_followers_by_backing(wave, site, access);
   tell_followers(wave, site, access, &Note::accesses);
 }
 

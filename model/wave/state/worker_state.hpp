@@ -9,6 +9,7 @@
 #include "model/memory/address_space.hpp"
 #include "model/wave/base/cpu_level.hpp"
 #include "model/wave/interface/launch.hpp"
+#include "model/wave/state/audience.hpp"
 #include "model/wave/state/located.hpp"
 #include "model/wave/state/mode.hpp"
 #include "model/wave/state/prefetcher.hpp"
@@ -37,6 +38,7 @@ struct WorkerState {
   // The observers of the running workgroup: one, or null, for each of the launch's observers.
   // Trailing nulls are left out.
   std::span<const std::unique_ptr<WorkgroupObserver>> followers;
+  Audience audience;
 
   Prefetcher prefetcher;
   Located located{};
@@ -80,12 +82,6 @@ struct WorkerState {
     for (Observer* observer : launch->observers) event(*observer);
   }
 
-  template <class Event>
-  void tell_followers(Event event) const {
-    for (const auto& follower : followers)
-      if (follower) event(*follower);
-  }
-
  private:
   static constexpr u64 kPage = u64{1} << 24;
   static constexpr u64 kAllocationSlots = 61;  // a prime, as allocations lie 2^n bytes apart
@@ -114,7 +110,15 @@ inline Site site_of(const Wave& wave, const Step* step) {
 void report_stray(const Wave& wave, const Step* step, const StrayAccess& access);
 void report_dropped(const Wave& wave, const Step* step, const DroppedAccess& access);
 void report_misaligned(const Wave& wave, const Step* step, const StrayAccess& access);
-void report_access(const Wave& wave, const Step* step, const Access& access);
 void report_undefined(const Wave& wave, const Step* step, UndefinedUse use);
+void report_access_to_parts(const Wave& wave, const Site& site, const Access& access);
+
+inline void report_access(const Wave& wave, const Step* step, const Access& access) {
+  const Site site = site_of(wave, step);
+  if (access.allocation != nullptr && access.allocation->parts != nullptr) [[unlikely]]
+    return report_access_to_parts(wave, site, access);
+  for (const auto& [observer, note] : site.operation.access_listeners)
+    wave.worker->followers[observer]->access(site, *note, access);
+}
 
 }  // namespace wavecheck::wave

@@ -176,8 +176,7 @@ void Translator::study(const Batch& batch, Listing& listing,
     for (Observer* observer : observers) observer->survey({fresh.data(), fresh.size()});
   for (Operation* operation : fresh)
     for (u32 i = 0; i < observers.size(); ++i)
-      if (auto note = observers[i]->study(*operation))
-        operation->listeners.push_back({i, std::move(note)});
+      if (auto note = observers[i]->study(*operation)) operation->add_listener(i, std::move(note));
 }
 
 }  // namespace wavecheck::wave
