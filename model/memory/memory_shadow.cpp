@@ -46,6 +46,13 @@ MemoryShadow::MemoryShadow(u64 size, Storage::Use use)
       origins_(size * sizeof(Origin), 0, Storage::Use::sparse),
       made_floats_(size) {}
 
+void MemoryShadow::look_ahead() {
+  constexpr u64 kMostBytes = 4096;
+  const u64 first = defined_below();
+  defined_below_.store(find_undefined(first, std::min(first + kMostBytes, size_)),
+                       std::memory_order_relaxed);
+}
+
 Origin MemoryShadow::origin(u64 offset, u64 undefined) const {
   Origin greatest = kOwnMemory;
   if (!has_origins_) return greatest;

@@ -38,13 +38,7 @@ class MemoryShadow {
   // No byte before this offset is undefined, so their marks need be neither read nor written.
   [[nodiscard]] u64 defined_below() const { return defined_below_.load(std::memory_order_relaxed); }
   // Advances defined_below() by a little, if it can. Only for memory that one thread has to itself.
-  void look_ahead() {
-    constexpr u64 kStride = 8, kMostBytes = 512;
-    u64 offset = defined_below();
-    for (const u64 end = offset + kMostBytes; offset < end && offset < size_; offset += kStride)
-      if (undefined_bits(offset, std::min(kStride, size_ - offset)) != 0) break;
-    defined_below_.store(std::min(offset, size_), std::memory_order_relaxed);
-  }
+  void look_ahead();
 
   // The undefined bits of at most eight bytes.
   [[nodiscard]] u64 undefined_bits(u64 offset, u64 bytes) const {
