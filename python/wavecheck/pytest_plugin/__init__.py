@@ -46,7 +46,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--wavecheck-cheapest",
         type=_positive(int),
         metavar="N",
-        help="keep the N cases of each test whose integer parameters have the smallest product",
+        help="keep the N cases of each test that look smallest by their integer parameters",
     )
     add(
         "--wavecheck-sample",

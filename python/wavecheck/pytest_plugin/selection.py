@@ -2,33 +2,46 @@
 
 import math
 import random
+import re
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any
 
 import pytest
 from _pytest.skipping import evaluate_skip_marks
 
+# Names of parameters that choose data or a schedule, and leave the amount of work as it is.
+_NO_SIZE = re.compile(r"(^|_)(seed|num_warps|num_stages|waves_per_eu|(block|tile)(_size)?_[mnk])$")
+# Names of lists with the length of each sequence of a batch.
+_LENGTHS = re.compile(r"(lens|lengths|ctx)(_|$)")
 
-def _sizes_in(value: Any) -> Iterator[int]:
-    if isinstance(value, int) and not isinstance(value, bool):
-        yield max(value, 1)
-    elif isinstance(value, dict):
-        yield from _sizes_in(list(value.values()))
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from _sizes_in(item)
-    elif hasattr(value, "__dataclass_fields__") and not isinstance(value, type):
-        yield from _sizes_in([getattr(value, name, 1) for name in value.__dataclass_fields__])
+
+def _cost(name: str, value: Any) -> int:
+    if isinstance(value, bool) or _NO_SIZE.search(name):
+        return 1
+    if isinstance(value, int):
+        return max(value, 1)
+    if isinstance(value, dict):
+        return cost_of(value)
+    if hasattr(value, "__dataclass_fields__") and not isinstance(value, type):
+        return cost_of({field: getattr(value, field, 1) for field in value.__dataclass_fields__})
+    if not isinstance(value, list | tuple):
+        return 1
+    costs = [_cost(name, item) for item in value]
+    if value and all(isinstance(item, int) for item in value):
+        if value[0] == 0 and sorted(value) == list(value):
+            return costs[-1]  # where each sequence starts, and the last one ends
+        if _LENGTHS.search(name):
+            return sum(costs)
+    return math.prod(costs)
 
 
 def parameters_of(item: pytest.Item) -> dict[str, Any]:
     return dict(item.callspec.params) if hasattr(item, "callspec") else {}
 
 
-def cost_of(parameters: dict[str, Any]) -> int:
+def cost_of(parameters: dict[Any, Any]) -> int:
     """A guess, made without running the case."""
-    return math.prod(_sizes_in(parameters))
+    return math.prod(_cost(str(name).lower(), value) for name, value in parameters.items())
 
 
 def _will_run(item: pytest.Item) -> bool:
