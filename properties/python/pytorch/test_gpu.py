@@ -3,6 +3,8 @@
 import copy
 import gc
 import io
+import multiprocessing
+import resource
 import threading
 
 import pytest
@@ -79,6 +81,46 @@ def test_memory_is_counted_and_freed():
     assert torch.cuda.memory_allocated() == before
     with pytest.raises(torch.OutOfMemoryError):
         torch.empty(1 << 40, device="cuda")
+
+
+def test_freed_memory_serves_again_but_shows_nothing_old():
+    def faults_of_a_round():
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+        for _ in range(64):
+            torch.ones(1 << 16, device="cuda")
+        return resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before
+
+    # Fresh pages would take 64 faults for each tensor.
+    assert min(faults_of_a_round() for _ in range(3)) < 64 * 8
+    assert torch.empty(1 << 16, device="cuda").isnan().all()
+    assert torch.UntypedStorage(1 << 18, device="cuda")[3] == 0xA5
+
+
+def double_what_comes(connection):
+    for _ in range(2):
+        rows, nothing = connection.recv()
+        rows *= 2
+        connection.send((rows + 1, nothing))
+    connection.recv()  # as on a card, a process must outlive the sending of its tensors
+
+
+def test_another_process_shares_a_tensor_that_is_sent_to_it():
+    ours, theirs = multiprocessing.Pipe()
+    child = multiprocessing.get_context("fork").Process(target=double_what_comes, args=(theirs,))
+    child.start()
+    theirs.close()
+    matrix = ramp(2, 3)
+    try:
+        for _ in range(2):
+            ours.send((matrix[1], ramp(0)))
+            answer, nothing = ours.recv()
+    finally:
+        ours.send("done")
+        child.join()
+    assert matrix.tolist() == [[0, 1, 2], [12, 16, 20]]
+    assert answer.device == nothing.device == GPU and answer.tolist() == [13, 17, 21]
+    del matrix
+    assert ramp(2, 3).tolist() == [[0, 1, 2], [3, 4, 5]] and answer.tolist() == [13, 17, 21]
 
 
 def test_the_allocator_has_all_its_figures():
@@ -193,6 +235,14 @@ def test_small_floats_are_summed_in_float32():
     F.layer_norm(rows, (2,), torch.ones_like(bias), bias).backward(rows)
     assert bias.grad.tolist() == [4096, 4096] and bias.grad.dtype == torch.bfloat16
     assert rows[:, 0].cumsum(0)[-1] == 4096
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_a_few_rows_times_a_large_matrix_are_rounded_once(dtype):
+    torch.manual_seed(0)
+    rows, weights = (torch.randint(16, (size, 500), device="cuda") for size in (3, 1111))
+    for right in weights.T, weights.T.contiguous():
+        assert torch.equal(rows.to(dtype) @ right.to(dtype), (rows @ right).to(dtype))
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])

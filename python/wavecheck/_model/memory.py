@@ -4,49 +4,25 @@ A block is the host's memory, at the same address for PyTorch's CPU kernels and 
 model learns of new, written and freed blocks with the next request that it gets.
 """
 
-import ctypes
-import functools
-import mmap
-import os
 import weakref
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from .bridge import Message
+from .pages import Pages
 from .view import View
 
-# Unused addresses on either side, at least, so that an overrun lands in no other block.
-_GUARD_BYTES = 1 << 20
-_MAP_FIXED, _MAP_NORESERVE = 0x10, 0x4000
-_MFD_CLOEXEC = 1
-_HUGE_PAGE_BYTES = 2 << 20
-_FILLER_BYTES = 32 << 20
 # After more separate writes than this between two launches, a block counts as wholly written.
 _MOST_WRITES = 4096
 
 # The kinds of suspect values, as python/storages.hpp names them.
 GARBAGE, UNWRITTEN, INVALID = "garbage", "unwritten", "invalid"
 
-_libc = ctypes.CDLL(None)
-
-
-@functools.cache
-def _filler(byte: int) -> int:
-    """The descriptor of a file in memory that holds only this byte."""
-    file = int(_libc.memfd_create(b"wavecheck", _MFD_CLOEXEC))
-    for _ in range(_FILLER_BYTES >> 20):
-        os.write(file, bytes([byte]) * (1 << 20))
-    return file
-
 
 class Block:
     def __init__(self, size: int, *, is_undefined: bool) -> None:
-        guard = -(-max(_GUARD_BYTES, size) // mmap.PAGESIZE) * mmap.PAGESIZE
-        flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_NORESERVE
-        self._pages = mmap.mmap(-1, size + 2 * guard, flags)
-        self.address = ctypes.addressof(ctypes.c_char.from_buffer(self._pages)) + guard
-        self.size, self._guard = size, guard
+        self.pages = Pages.take(size)
+        self.address, self.size = self.pages.address, size
         # Until a device has it, and apart from `writes`: (offset, bytes, whether that is garbage).
         self.undefined: list[tuple[int, int, bool]] = [(0, size, False)] if is_undefined else []
         self.writes: list[View] = []  # the host's, that no device knows of yet
@@ -66,32 +42,16 @@ class Block:
             usage.bytes.add(-self.size)
             usage.blocks.add(-1)
             (_changed.add if self.address in _mapped else _changed.discard)(self.address)
+            self.pages.release()
 
     @property
     def whole(self) -> View:
         return View(self.address, (self.size,), (1,), 1)
 
-    def expect_dense_writes(self) -> None:
-        """Huge pages spare most of the page faults, which cost more than the writes."""
-        if self.size >= _HUGE_PAGE_BYTES:
-            with suppress(OSError):  # the kernel has no huge pages
-                self._pages.madvise(mmap.MADV_HUGEPAGE, self._guard, self.size)
-
-    def fill(self, byte: int) -> None:
-        """A large block gets private mappings of one file, which cost nothing until touched."""
-        done = 0
-        while self.size - done >= _FILLER_BYTES:
-            place, flags = ctypes.c_void_p(self.address + done), mmap.MAP_PRIVATE | _MAP_FIXED
-            size, access = ctypes.c_size_t(_FILLER_BYTES), mmap.PROT_READ | mmap.PROT_WRITE
-            if _libc.mmap(place, size, access, flags | _MAP_NORESERVE, _filler(byte), 0) == -1:
-                raise MemoryError(f"cannot map the {self.size} bytes of a tensor")
-            done += _FILLER_BYTES
-        if done == 0:
-            self.expect_dense_writes()
-        ctypes.memset(self.address + done, byte, self.size - done)
-
     def note_write(self, view: View) -> None:
         """The host has written these elements, which are defined from now on."""
+        if not self.marks and not self.undefined and self.address not in _mapped:
+            return
         is_whole = view.end - view.begin == self.size and not view.has_gaps
         if is_whole:
             self.marks = {}

@@ -59,6 +59,11 @@ class Target:
             raise KernelError("".join(finding.text for finding in errors).rstrip(), errors)
         return reply
 
+    def _suspects_in(self, address: int) -> set[str]:
+        """The kinds that launches have left in the block there."""
+        with session.request(self._settings, or_any_open=True) as request:
+            return set(bridge.call("examine", request | {"address": address})["kinds"])
+
     def _left_out_config(self) -> None:
         _note_left_out_configs()
         for listener in events.listeners:

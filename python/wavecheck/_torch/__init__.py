@@ -23,15 +23,27 @@ def install() -> None:
         torch.cuda._lazy_init = lambda: _versions.refuse(problem)
         return
 
-    from . import compiler, cuda_api, generators, hip_libraries, native, operators, storages
+    from .._model import pages
+    from . import (
+        compiler,
+        cuda_api,
+        generators,
+        hip_libraries,
+        native,
+        operators,
+        sharing,
+        storages,
+    )
 
     # The CPU's kernels spend much of their time on the page faults of large temporaries.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    pages.keep_freed_heap()
     native.install()
     cuda_api.install()
     generators.install()
     operators.install()
     storages.install()
+    sharing.install()
     hip_libraries.install()
     compiler.install()
     is_installed = True

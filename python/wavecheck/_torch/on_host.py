@@ -1,7 +1,6 @@
 """Runs an operator on "cuda" tensors with PyTorch's CPU kernel."""
 
-from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -40,6 +39,7 @@ class OnHost:
         __tracebackhide__ = True  # for pytest
         hip_libraries.wait()
         originals: dict[int, Tensor] = {}  # by the id of their alias
+        aliases: list[Tensor] = []
 
         def to_host(tensor: Tensor) -> Tensor:
             if not tensor.is_cuda:
@@ -47,6 +47,7 @@ class OnHost:
                 return tensor
             alias = tensors.host_alias(tensor)
             originals[id(alias)] = tensor
+            aliases.append(alias)
             return alias
 
         device = options.get("device")
@@ -54,12 +55,16 @@ class OnHost:
         if device is not None and stays:
             tensors.require_device(device)
             options = options | {"device": CPU}
-        arguments, options = map_tensors(to_host, (arguments, options))
-        written = list(self.written_in(arguments, options))
+        arguments = map_tensors(to_host, arguments)
+        options = options and map_tensors(to_host, options)
+        written = self.written_in(arguments, options)
 
-        with generators.drawing(arguments, options) if self.is_random else nullcontext() as call:
-            traces = trace.traces(self, *(call or (arguments, options)))
-            result = self._compute(*(call or (arguments, options)))
+        if self.is_random:
+            with generators.drawing(arguments, options) as call:
+                traces, result = trace.traces(self, aliases, *call), self._compute(*call)
+        else:
+            traces = trace.traces(self, aliases, arguments, options)
+            result = self._compute(arguments, options)
         for alias in written:
             if id(alias) in originals:
                 _note_write(originals[id(alias)], alias)
@@ -67,7 +72,7 @@ class OnHost:
         def to_device(tensor: Tensor) -> Tensor:
             if id(tensor) in originals:
                 return originals[id(tensor)]
-            is_argument = any(tensor is other for other in written)
+            is_argument = id(tensor) in map(id, written)
             return tensors.device_copy(tensor) if stays and not is_argument else tensor
 
         outcome = map_tensors(to_device, result)
@@ -75,14 +80,16 @@ class OnHost:
             each.follow((result, written), (outcome, map_tensors(to_device, written)))
         return outcome
 
-    def written_in(self, arguments: Arguments, options: Options) -> Iterator[Tensor]:
+    def written_in(self, arguments: Arguments, options: Options) -> list[Tensor]:
+        if not self.written:
+            return []
         given: dict[Any, Any] = dict(enumerate(arguments)) | options
         return leaves([given.get(key) for key in self.written])
 
     def _compute(self, arguments: Arguments, options: Options) -> Any:
         """An alias cannot grow, so an `out` that is too small gets storage of the CPU's."""
         __tracebackhide__ = True  # for pytest
-        outs = list(leaves([options.get(name) for name in self.outs]))
+        outs = leaves([options.get(name) for name in self.outs]) if self.outs else []
         for out in outs:
             if out.numel() == 0 and not out.untyped_storage().resizable():
                 tensors.set_storage(out, torch.UntypedStorage(), 0, out.shape, out.stride())

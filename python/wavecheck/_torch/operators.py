@@ -46,7 +46,7 @@ def _run_on_host(name: str, /, *arguments: Any, **options: Any) -> Any:
 
 def _captured(call: OnHost, arguments: Any, options: Any) -> Any:
     """The operator runs now too, for the shapes of its results, but must change no argument."""
-    written = list(call.written_in(arguments, options))
+    written = call.written_in(arguments, options)
     before = [tensors.host_alias(tensor).clone() for tensor in written if tensor.is_cuda]
     result = call(arguments, options)
     if isinstance(result, bool | int | float | complex):

@@ -20,6 +20,9 @@ _SUMMING: dict[str, tuple[int, ...]] = dict.fromkeys(
 _SCALING = frozenset(
     "add addcdiv addcmul lerp native_dropout native_dropout_backward rsub sub".split()
 )
+_NUMBERS = frozenset((int, float))
+# Elements whose float32 copy stays in the CPU's cache; and rows that take less time than the copy.
+_PIECE, _FEW_ROWS = 1 << 18, 64
 
 
 def _is_small(dtype: Any) -> bool:
@@ -54,6 +57,22 @@ def _in_float32(operator: Any, wide: tuple[int, ...], arguments: Any, options: A
     return tuple(part if place in wide else narrow(part) for place, part in enumerate(result))
 
 
+def _is_few_rows_by_large_matrix(left: Tensor, right: Tensor) -> bool:
+    is_valid = left.dim() == right.dim() == 2 and left.shape[1] == right.shape[0]
+    is_alike = left.dtype == right.dtype
+    return is_valid and is_alike and left.shape[0] <= _FEW_ROWS and right.numel() > _PIECE
+
+
+def _product_in_pieces(left: Tensor, right: Tensor) -> Tensor:
+    """As in each step of decoding, where widening all the weights would take most of the time."""
+    rows, width = left.float(), max(_PIECE // right.shape[0], 16)
+    result = rows.new_empty(left.shape[0], right.shape[1])
+    wide = torch.empty_like(right[:, :width], dtype=torch.float32)
+    for piece, out in zip(right.split(width, 1), result.split(width, 1), strict=True):
+        torch.mm(rows, wide[:, : piece.shape[1]].copy_(piece), out=out)
+    return result.to(left.dtype)
+
+
 def as_on_a_card(operator: Any, name: str) -> Callable[..., Any]:
     def summing(*arguments: Any, **options: Any) -> Any:
         __tracebackhide__ = True  # for pytest
@@ -63,6 +82,8 @@ def as_on_a_card(operator: Any, name: str) -> Callable[..., Any]:
         # Operands of different types are an error, except in a backward pass.
         is_valid = len(floats) == 1 or "backward" in name
         if is_valid and any(map(_is_small, (*floats, *arguments))):
+            if name == "mm" and not options and _is_few_rows_by_large_matrix(*arguments):
+                return _product_in_pieces(*arguments)
             return _in_float32(operator, _SUMMING[name], arguments, options)
         return operator(*arguments, **options)
 
@@ -79,7 +100,7 @@ def as_on_a_card(operator: Any, name: str) -> Callable[..., Any]:
 
     def scaling(*arguments: Any, **options: Any) -> Any:
         __tracebackhide__ = True  # for pytest
-        if any(type(value) in (int, float) for value in (*arguments, *options.values())):
+        if not _NUMBERS.isdisjoint(map(type, (*arguments, *options.values()))):
             floats = {t.dtype for t in leaves((arguments, options)) if t.is_floating_point()}
             if floats in ({torch.float16}, {torch.bfloat16}):
                 return _in_float32(operator, (), arguments, options)

@@ -42,7 +42,7 @@ def _poison_for(dtype: torch.dtype) -> int:
 def _fresh_storage(size: int, dtype: torch.dtype) -> Any:
     storage = tensors.new_storage(size, is_undefined=True)
     if size > 0:
-        storage.block.fill(_poison_for(dtype))
+        storage.block.pages.fill(_poison_for(dtype), size)
     return storage
 
 
@@ -111,17 +111,12 @@ def _new_untyped_storage(kind: type, *arguments: Any, **options: Any) -> Any:
         return torch._C.StorageBase.__new__(kind, *arguments, **options)
     tensors.require_device(torch.device(device))
     if not arguments or isinstance(arguments[0], int):
-        return tensors.new_storage(sum(arguments), is_undefined=True)
+        return _fresh_storage(sum(arguments), torch.uint8)
     host = torch.UntypedStorage(*arguments)
     return tensors.new_storage(host.nbytes(), is_undefined=True).copy_(host)
 
 
-def _refuse_sharing(_storage: Any) -> None:
-    raise NotImplementedError("wavecheck cannot share a tensor on the GPU with another process")
-
-
 def install() -> None:
-    torch.UntypedStorage._share_cuda_ = _refuse_sharing
     torch.UntypedStorage.__new__ = _new_untyped_storage
     # Inductor's code allocates through this shortcut.
     torch._C._dynamo.guards._empty_strided_cuda = lambda shape, strides, dtype: _empty_strided(

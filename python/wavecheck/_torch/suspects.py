@@ -61,8 +61,8 @@ def kinds_in(tensor: Tensor) -> set[str]:
     if (block := _block_of(tensor)) is None:
         return set()
     if block.examined_after != memory.launches:
-        reply = target.current()._ask("examine", {"address": block.address})
-        block.suspects, block.examined_after = set(reply["kinds"]), memory.launches
+        block.suspects = target.current()._suspects_in(block.address)
+        block.examined_after = memory.launches
     return block.suspects | block.marks.keys()
 
 

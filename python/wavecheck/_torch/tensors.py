@@ -2,7 +2,7 @@
 
 import ctypes
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -15,6 +15,8 @@ CPU, GPU = torch.device("cpu"), torch.device("cuda", 0)
 HOST_KERNEL = torch._C.DispatchKey.CPU
 
 _DLPACK_CUDA, _DLPACK_DEVICE_AT = 2, 8
+# Most arguments that are no tensors; one look-up spares each a row of `isinstance`.
+_PLAIN_TYPES = frozenset((int, float, bool, str, type(None), torch.dtype, torch.device))
 # The CPU's kernel only records its arguments, so it serves any device.
 set_storage = functools.partial(
     torch.ops.aten.set_.source_Storage_storage_offset._op_dk, HOST_KERNEL
@@ -22,22 +24,22 @@ set_storage = functools.partial(
 _storage_at = torch._C._construct_storage_from_data_pointer
 
 
-def leaves(value: Any) -> Iterator[torch.Tensor]:
+def leaves(value: Any) -> list[torch.Tensor]:
     """The tensors among an operator's arguments or results."""
-    if isinstance(value, torch.Tensor):
-        yield value
-    elif isinstance(value, list | tuple | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from leaves(item)
+    found: list[torch.Tensor] = []
+    map_tensors(found.append, value)
+    return found
 
 
 def map_tensors(change: Callable[[torch.Tensor], Any], value: Any) -> Any:
+    if type(value) in _PLAIN_TYPES:
+        return value
     if isinstance(value, torch.Tensor):
         return change(value)
-    if isinstance(value, list):
-        return [map_tensors(change, item) for item in value]
     if isinstance(value, tuple):
         return tuple([map_tensors(change, item) for item in value])
+    if isinstance(value, list):
+        return [map_tensors(change, item) for item in value]
     if isinstance(value, dict):
         return {key: map_tensors(change, item) for key, item in value.items()}
     return value
@@ -87,21 +89,25 @@ def new_storage(size: int, *, is_undefined: bool) -> Any:
             f"HIP out of memory. Tried to allocate {size} bytes, with {usage.bytes.current} of "
             f"{capacity} in use"
         )
-    block = Block(size, is_undefined=is_undefined)
-    storage = _storage_at(block.address, GPU, size)
+    return part_of(Block(size, is_undefined=is_undefined), 0, size)
+
+
+def part_of(block: Block, offset: int, size: int) -> Any:
+    storage = _storage_at(block.address + offset, GPU, size)
     storage.block = block
     return storage
 
 
-def _block_under(storage: Any) -> Block | None:
-    if hasattr(storage, "block") or storage.device != GPU or storage.nbytes() == 0:
-        return getattr(storage, "block", None)
+def block_under(storage: Any) -> Block | None:
+    block: Block | None = getattr(storage, "block", None)
+    if block is not None or storage.device != GPU or storage.nbytes() == 0:
+        return block
     return block_around(storage.data_ptr())  # DLPack makes a second storage on the same memory
 
 
 def block_of(tensor: torch.Tensor) -> Block | None:
     """None for an empty storage."""
-    return _block_under(tensor.untyped_storage())
+    return block_under(tensor.untyped_storage())
 
 
 def view_of(tensor: torch.Tensor) -> View:
@@ -110,9 +116,11 @@ def view_of(tensor: torch.Tensor) -> View:
     return View(torch._C.TensorBase.data_ptr(tensor), tuple(tensor.shape), strides, size)
 
 
-def host_storage(storage: Any) -> Any:
-    host = _storage_at(storage.data_ptr(), CPU, storage.nbytes())
-    host.block = _block_under(storage)
+def _host_storage(storage: Any) -> Any:
+    host = getattr(storage, "host", None)
+    if host is None:
+        host = storage.host = _storage_at(storage.data_ptr(), CPU, storage.nbytes())
+        host.block = block_under(storage)
     return host
 
 
@@ -128,7 +136,7 @@ def laid_out_as(tensor: torch.Tensor, storage: Any) -> torch.Tensor:
 
 
 def host_alias(tensor: torch.Tensor) -> torch.Tensor:
-    return laid_out_as(tensor, host_storage(tensor.untyped_storage()))
+    return laid_out_as(tensor, _host_storage(tensor.untyped_storage()))
 
 
 def device_copy(tensor: torch.Tensor) -> torch.Tensor:
@@ -138,6 +146,6 @@ def device_copy(tensor: torch.Tensor) -> torch.Tensor:
     source = tensor.untyped_storage()
     storage = new_storage(source.nbytes(), is_undefined=False)
     if source.nbytes() > 0:
-        storage.block.expect_dense_writes()
+        storage.block.pages.expect_dense_writes()
         ctypes.memmove(storage.data_ptr(), source.data_ptr(), source.nbytes())
     return laid_out_as(tensor, storage)

@@ -54,17 +54,19 @@ def _is_among(tensor: Tensor, others: list[Tensor]) -> bool:
     return any(tensor is other for other in others)
 
 
-def traces(call: "OnHost", arguments: Any, options: Any) -> list["Trace"]:
+def traces(call: "OnHost", aliases: list[Tensor], arguments: Any, options: Any) -> list["Trace"]:
     """One for each kind of suspect that an operator is about to read, through the CPU's aliases."""
     __tracebackhide__ = True  # for pytest
     # Other random operators may draw more or fewer numbers for other values.
     if call.is_random and call.name != "native_dropout":
         return []
     overwrites = call.outs or call.name in ("copy_", "fill_", "zero_")
-    unread = list(call.written_in(arguments, options)) if overwrites else []
+    unread = call.written_in(arguments, options) if overwrites else []
     read: dict[str, dict[int, Suspects]] = {}
-    for tensor in leaves((arguments, options)):
-        for kind in () if _is_among(tensor, unread) else sorted(suspects.kinds_in(tensor)):
+    for tensor in aliases:
+        if unread and _is_among(tensor, unread):
+            continue
+        for kind in sorted(suspects.kinds_in(tensor)):
             if found := suspects.find(tensor, kind):
                 read.setdefault(kind, {})[id(tensor)] = found
     return [Trace(call, (arguments, options), found) for found in read.values()]
@@ -95,7 +97,7 @@ class Trace:
             if self.name in _COMPARISONS or any(repr(value) != repr(o[0]) for o in self.others):
                 suspects.report(self.first, self.name)
             return
-        others = [list(leaves(other)) for other in self.others]
+        others = [leaves(other) for other in self.others]
         pairs = zip(leaves(results), leaves(outcomes), strict=True)
         for place, (result, outcome) in enumerate(pairs):
             if any(other[place].shape != result.shape for other in others):
@@ -120,7 +122,7 @@ class Trace:
 
     def _run_with(self, given: Any, byte: int | None) -> bool:
         """False if the operator refuses those values. It writes only to copies."""
-        written = list(self.call.written_in(*given))
+        written = self.call.written_in(*given)
 
         def changed(tensor: Tensor) -> Tensor:
             if found := self.read.get(id(tensor)):
@@ -133,7 +135,7 @@ class Trace:
                 result = self.call.compute(*arguments, **options)
         except (RuntimeError, IndexError, ValueError):
             return False
-        self.others.append((result, list(self.call.written_in(arguments, options))))
+        self.others.append((result, self.call.written_in(arguments, options)))
         return True
 
     def _report_use_as_size(self) -> None:
