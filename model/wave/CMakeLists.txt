@@ -22,6 +22,7 @@ wavecheck_library(wave
     alu/marks/float_element.cpp
     alu/marks/function_marks.cpp
     alu/marks/product_marks.cpp
+    alu/marks/stand_ins.cpp
     alu/marks/unfused.cpp
     alu/packed.cpp
     alu/permute.cpp

@@ -6,7 +6,7 @@ namespace wavecheck::wave {
 
 void FloatMarks::begin() {
   if (std::exchange(any_, true)) return;
-  tested_for_nan = 0;
+  nan_tests_ = std::make_unique<std::vector<NanTest>>();
   slots_.fill({});
   lanes_.fill(0);
 }

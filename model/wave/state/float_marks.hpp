@@ -3,12 +3,16 @@
 #pragma once
 
 #include <array>
+#include <memory>
+#include <vector>
 
 #include "model/memory/made_floats.hpp"
 #include "model/wave/base/lanes.hpp"
 #include "model/wave/state/registers.hpp"
 
 namespace wavecheck::wave {
+
+struct Operation;
 
 // Of one dword. If it holds several such floats, they are all put down to one birth.
 struct Mark {
@@ -45,6 +49,13 @@ class MarkRow {
   std::array<Mark, kMaxLanes> marks_;
 };
 
+// A comparison that has met NaNs which a kernel made.
+struct NanTest {
+  const Operation* comparison;
+  u32 quiet_nan;  // of the operands' format; the high dword, for doubles
+  MarkRow nans;
+};
+
 // Most waves never have a mark. Their steps only ask any(), and the tables stay untouched.
 class FloatMarks {
  public:
@@ -73,11 +84,13 @@ class FloatMarks {
     if (any_) slots_[slot] = mark;
   }
 
-  LaneMask tested_for_nan;  // the lanes that have compared a marked value with itself, if any()
+  // The wave's latest, oldest first. Only if any().
+  [[nodiscard]] std::vector<NanTest>& nan_tests() { return *nan_tests_; }
 
  private:
   void begin();
 
+  std::unique_ptr<std::vector<NanTest>> nan_tests_;
   bool any_ = false;
   std::array<Mark, kSlots> slots_;
   std::array<LaneMask, kRows> lanes_;

@@ -7,6 +7,9 @@
 // says: in by_call(
 // says: in by_exponential(
 // says: in by_logarithm(
+// says: in by_power(
+// says: in by_sine(
+// says: in by_sine_of_double(
 // says: in divide(
 // says: in into_pinned(
 // says: in of_doubles(
@@ -56,6 +59,18 @@ __global__ void by_logarithm(float x, void* out) {
   static_cast<float*>(out)[threadIdx.x] = logf(x);
 }
 
+__global__ void by_power(float x, void* out) {
+  static_cast<float*>(out)[threadIdx.x] = powf(x * rsqrtf(x), x + 0.5F);
+}
+
+__global__ void by_sine(float x, void* out) {
+  static_cast<float*>(out)[threadIdx.x] = sinf(x * rsqrtf(x));
+}
+
+__global__ void by_sine_of_double(float x, void* out) {
+  static_cast<double*>(out)[threadIdx.x] = sin(double(x * rsqrtf(x)));
+}
+
 __global__ void of_doubles(float x, void* out) {
   static_cast<double*>(out)[threadIdx.x] = double(x) / x;
 }
@@ -70,8 +85,9 @@ __global__ void apply(const float* __restrict__ scale, float* __restrict__ out) 
 int main() {
   double got[N];
   float *out, *scale, *copy, *pinned;
-  for (const auto kernel : {as_bfloat, as_half_pairs, by_atomic, by_block_sum, by_call,
-                            by_exponential, by_logarithm, of_doubles}) {
+  for (const auto kernel :
+       {as_bfloat, as_half_pairs, by_atomic, by_block_sum, by_call, by_exponential, by_logarithm,
+        by_power, by_sine, by_sine_of_double, of_doubles}) {
     CHECK(hipMalloc(&out, sizeof got));
     CHECK(hipMemset(out, 0, sizeof got));
     kernel<<<1, N>>>(kLeast, out);

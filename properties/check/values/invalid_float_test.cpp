@@ -106,6 +106,17 @@ TEST_CASE("a made NaN keeps its birth on its way to the host") {
            {to_bf16 +
                 "v_mov_b32 v7, 0x7fff0000; v_cmp_o_f32 vcc, v9, v9; v_cndmask_b32 v8, v7, v6, vcc",
             kMade},
+           {"s_movk_i32 s6, 0x1f8; v_cmp_class_f32 vcc, v9, s6; v_cndmask_b32 v8, v5, v4, vcc",
+            kMade},
+           {"v_cmp_o_f32 s[6:7], v4, v9; v_cmp_eq_f32 vcc, 0, v4; s_and_b64 vcc, vcc, s[6:7];"
+            "v_cndmask_b32 v8, v5, v4, vcc",
+            kMade},
+           {"v_cvt_f64_f32 v[6:7], v9; v_mov_b32 v10, 0x7ff80000; v_cmp_lt_f64 vcc, 0, v[6:7];"
+            "v_cndmask_b32 v8, v10, v4, vcc",
+            kMade},
+           {"v_cvt_f16_f32 v6, v9; v_mov_b32 v10, 0x7e00; v_cmp_o_f16 vcc, v6, v6;"
+            "v_cndmask_b32 v8, v10, v4, vcc",
+            kMade},
            {"v_mfma_f32_4x4x1_16b_f32 v[12:15], v9, v4, 0;"
             "v_mfma_f32_4x4x1_16b_f32 v[12:15], v4, v4, v[12:15]; v_mov_b32 v8, v14",
             kMade},
@@ -127,6 +138,12 @@ TEST_CASE("a NaN or an infinity that is masked, given or only passing is no find
            "v_cmp_eq_u32 vcc, v0, v0; v_cndmask_b32 v8, v9, v5, vcc",
            "v_cmp_u_f32 vcc, v9, v9; v_cndmask_b32 v8, v9, v2, vcc",
            "v_log_f32 v6, v4; v_cmp_eq_u32 vcc, v0, v0; v_cndmask_b32_e64 v8, v6, -v2, vcc",
+           "v_cmp_u_f32 vcc, v9, v9; v_cmp_eq_u32 vcc, v0, v0; v_cndmask_b32 v8, v9, v5, vcc",
+           "v_cmp_u_f32 s[6:7], v9, v9; v_cmp_eq_u32 vcc, v0, v0; v_cndmask_b32 v8, v4, v5, vcc",
+           "v_cmp_u_f32 vcc, v9, v9; v_cndmask_b32_e64 v8, v0, -1, vcc",
+           // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): the high word of an infinite double
+           "v_cvt_f64_f32 v[6:7], v9; v_mov_b32 v10, 0x7ff00000; v_cmp_o_f64 vcc, v[6:7], v[6:7];"
+           "v_cndmask_b32 v8, v10, v7, vcc",
            "v_log_f32 v6, v4; v_add_f32 v8, 0xff800000, v6",
            "v_rcp_f32 v6, v4; v_rcp_f32 v8, v6",
            "v_add_f32 v8, 1.0, v5",

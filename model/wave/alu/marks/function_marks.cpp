@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/wave/alu/marks/float_element.hpp"
+#include "model/wave/alu/marks/stand_ins.hpp"
 #include "model/wave/state/chain.hpp"
 #include "model/wave/state/shadow.hpp"
 
@@ -81,6 +82,10 @@ bool moves_bytes(const Function& function) {
           spread.floats == Floats::passes);
 }
 
+bool selects(const Function& function) {
+  return function.sources[2] == Type::flag && function.spread.rule == Rule::bitwise;
+}
+
 // The bytes of a result that are the byte `top` but for the sign, and that changed with it.
 u32 bytes_copying(u8 top, u32 result, u32 probed) {
   u32 bytes = 0;
@@ -116,21 +121,6 @@ void follow_bytes(Wave& wave, const Function& function, const Step& step, Row so
                                                        probed[i * kMaxLanes + lane])));
     });
   });
-}
-
-// Library code often replaces an invalid float with a constant that stands for it: exp() gives
-// infinity where its own arithmetic overflowed, and a conversion to bf16 gives its own NaN after
-// testing for one. Any other constant masks the value away.
-void follow_stand_ins(Wave& wave, const Step& step, const u32* chosen, MarkRow& marks) {
-  const FloatMarks& floats = wave.shadow->floats;
-  for (const Row source : {step.src[0], step.src[1]})
-    for_each_lane(floats.lanes(source) & wave.exec() & ~marks.lanes(), [&](u32 lane) {
-      const Mark mark = floats.at(source, lane);
-      if (mark.overflowed && chosen[lane] == wave.row(source)[lane]) return marks.add(lane, mark);
-      constexpr FloatTest kIsNan = FloatCodes(number::kBf16).nan;
-      const u32 nans = has_lane(floats.tested_for_nan, lane) ? kIsNan(chosen[lane]) : 0;
-      marks.add(lane, mark.moved_to(mark.bytes & ((nans >> 14 & 2) | (nans >> 28 & 8))));
-    });
 }
 
 }  // namespace
@@ -181,17 +171,17 @@ void follow_lane_marks(Wave& wave, const Function& function, const Step& step) {
 
   ResultMarks marks;
   if (function.result == Type::flag) {
-    if (step.src[0] == step.src[1]) floats.tested_for_nan |= marked;
+    note_nan_test(wave, function, step);
   } else if (marked != 0 && holds_floats(function.result)) {
     if (function.spread.floats != Floats::hides)
       mark_floats(wave, function, step, try_step(wave, step, kStagingRows), marks);
-  } else if (marked != 0 && moves_bytes(function)) {
+  } else if (moves_bytes(function) &&
+             (marked != 0 || (selects(function) && !floats.nan_tests().empty()))) {
     const u32* const results = try_step(wave, step, kStagingRows);
     for (u32 i = 0; i < function.source_count() && function.sources[i] != Type::flag; ++i)
       for (u32 dword = 0; dword < dwords_of(function.sources[i]); ++dword)
         follow_bytes(wave, function, step, static_cast<Row>(step.src[i] + dword), results, marks);
-    if (function.sources[2] == Type::flag && function.spread.rule == Rule::bitwise)
-      follow_stand_ins(wave, step, results, marks[0]);
+    if (selects(function)) follow_stand_ins(wave, step, results, marks[0]);
   }
   set_marks(wave, function, step, marks);
 }
@@ -218,6 +208,10 @@ void follow_scalar_marks(Wave& wave, const Function& function, const Step& step)
           marks[dword].add(floats.scalar(slot).moved_to(
               bytes_copying(static_cast<u8>(value >> 8 * byte), result[dword], probed[dword])));
       });
+  if (selects(function) && !floats.nan_tests().empty()) {
+    const u32 top = dwords_of(function.result) - 1;
+    marks[top].add(scalar_stand_in(wave, step, top, evaluate()[top]));
+  }
   for (u32 dword = 0; dword < dwords_of(function.result); ++dword)
     floats.set_scalar(step.dst + dword, marks[dword]);
 }
