@@ -59,6 +59,7 @@ wavecheck_library(check
     waits/alu_hazards.cpp
     waits/dependency_counters.cpp
     waits/hazard.cpp
+    waits/inline_assembly.cpp
     waits/missing_wait.cpp
     waits/sgpr_hazards.cpp
     waits/static_faults.cpp

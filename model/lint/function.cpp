@@ -18,11 +18,12 @@ using wave::Operation;
 class Explorer : public wave::Observer {
  public:
   Explorer(const Target& target, check::Selection selection, isa::Extent function,
-           wave::Variant variant)
+           wave::Variant variant, const check::IsInlineAssembly& is_inline_assembly)
       : target_(target),
         selection_(selection),
         function_(function),
         variant_(variant),
+        is_inline_assembly_(is_inline_assembly),
         seen_(function.size / kWord + 1) {}
 
   FunctionFaults explore(std::span<const std::byte> text, u64 text_offset, u8 llvm_release) && {
@@ -38,7 +39,8 @@ class Explorer : public wave::Observer {
 
   void survey(std::span<const Operation* const> operations) override {
     result_.instructions += operations.size();
-    std::ranges::move(check::static_faults_in(target_, selection_, operations, start_, inherited_),
+    std::ranges::move(check::static_faults_in(target_, selection_, operations, start_, inherited_,
+                                              is_inline_assembly_),
                       std::back_inserter(result_.faults));
     for (const Operation* operation : operations) {
       const u64 end = operation->address + operation->instruction.size;
@@ -91,6 +93,7 @@ class Explorer : public wave::Observer {
   check::Selection selection_;
   isa::Extent function_;
   wave::Variant variant_;
+  const check::IsInlineAssembly& is_inline_assembly_;
   std::vector<bool> seen_;  // for each word of the function
   std::vector<u64> open_;
   u64 start_ = 0;  // of the translation that is under way
@@ -103,8 +106,10 @@ class Explorer : public wave::Observer {
 
 FunctionFaults lint_function(const Target& target, check::Selection selection,
                              std::span<const std::byte> text, u64 text_offset, isa::Extent function,
-                             wave::Variant variant, u8 llvm_release) {
-  return Explorer(target, selection, function, variant).explore(text, text_offset, llvm_release);
+                             wave::Variant variant, u8 llvm_release,
+                             const check::IsInlineAssembly& is_inline_assembly) {
+  return Explorer(target, selection, function, variant, is_inline_assembly)
+      .explore(text, text_offset, llvm_release);
 }
 
 }  // namespace wavecheck::lint

@@ -23,6 +23,7 @@ struct FunctionFaults {
 // with the entry. The faults' addresses are such offsets.
 FunctionFaults lint_function(const Target& target, check::Selection selection,
                              std::span<const std::byte> text, u64 text_offset, isa::Extent function,
-                             wave::Variant variant, u8 llvm_release = 0);
+                             wave::Variant variant, u8 llvm_release = 0,
+                             const check::IsInlineAssembly& is_inline_assembly = {});
 
 }  // namespace wavecheck::lint

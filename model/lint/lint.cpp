@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "model/check/waits/inline_assembly.hpp"
 #include "model/isa/kernel_descriptor.hpp"
 #include "model/lint/function.hpp"
 #include "model/runtime/locator.hpp"
@@ -70,6 +71,13 @@ void lint(const Target& target, const isa::CodeObject& code, check::Selection se
                         .register_ecc = code.target_id().find("sramecc-") == std::string::npos};
   std::optional<runtime::Locator> locator;
   runtime::Libraries libraries(filter.libraries());
+  std::map<u64, bool> in_assembly;
+  const check::IsInlineAssembly is_inline_assembly = [&](const wave::Operation& operation) {
+    if (!locator) locator.emplace(target, code);
+    const auto [known, is_new] = in_assembly.try_emplace(operation.address);
+    if (is_new) known->second = check::is_inline_assembly(locator->locate({&operation.address, 1}));
+    return known->second;
+  };
 
   for (auto at = functions.begin(); at != functions.end();) {
     const auto& [entry, function] = *at++;
@@ -84,8 +92,9 @@ void lint(const Target& target, const isa::CodeObject& code, check::Selection se
     }
     const u64 room = (at == functions.end() ? text.end() : at->first) - entry;
     const u64 size = function.size == 0 ? room : std::min(function.size, text.end() - entry);
-    const FunctionFaults found = lint_function(target, selection, code.code_at(text.offset),
-                                               text.offset, {entry, size}, own, llvm_release);
+    const FunctionFaults found =
+        lint_function(target, selection, code.code_at(text.offset), text.offset, {entry, size}, own,
+                      llvm_release, is_inline_assembly);
 
     results.instructions += found.instructions;
     for (const std::string& reason : found.unsupported) ++results.unsupported[reason];

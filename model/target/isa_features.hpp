@@ -96,6 +96,9 @@ struct Hazards {
   bool in_coexecution;  // WMMA and transcendentals run beside later instructions, unchecked
   bool in_wave_state;   // around MODE, STATUS, the scratch base and asynchronous operations
   bool in_replay;       // a page fault makes memory instructions run again: "wait-xcnt"
+
+  // On gfx90a, a 64-bit MFMA hides the result before it from the memory instruction after it.
+  bool across_double_matrix;
 };
 
 struct IsaFeatures {

@@ -46,9 +46,11 @@ TEST_CASE("v_permlane needs a real vector instruction after v_cmpx") {
   const std::string compare = "v_cmpx_eq_u32 v0, v0";
   const std::string permlane = "v_permlanex16_b32 v1, v2, s2, s3";
   for (const char* target : {"gfx1100", "gfx1201", "gfx1250"})
-    check_examples({{target, compare, permlane, "v_mov_b32 v0, v0"},
-                    {target, compare + "; v_nop; s_nop 9", permlane, "v_mov_b32 v0, v0"},
-                    {target, "s_mov_b32 exec_lo, -1", permlane, ""}});
+    check_examples(
+        {{target, compare, permlane, "v_mov_b32 v0, v0"},
+         {target, compare + "; s_nop 9", permlane, "v_mov_b32 v0, v0"},
+         {target, compare + "; v_nop", permlane, "v_mov_b32 v0, v0", "hazard (precaution)"},
+         {target, "s_mov_b32 exec_lo, -1", permlane, ""}});
 }
 
 TEST_CASE("a WMMA of RDNA cannot take the last one's result as a factor at once") {
@@ -199,6 +201,9 @@ TEST_CASE("gfx1250 does not interlock the state of a wave") {
       {"gfx1250", kOther + "; v_nop", "s_setreg_imm32_b32 hwreg(1, 0, 4), 1", "v_nop",
        "hazard (disputed)"},
       {"gfx1250", kOther, kLateReplay, ""},
+      {"gfx1250", kLateReplay, "s_set_vgpr_msb 0", "s_nop 0"},
+      {"gfx1250", kLateReplay + "s_mov_b32 s4, 0", "s_set_vgpr_msb 0", ""},
+      {"gfx1250", "s_setreg_imm32_b32 hwreg(26, 0, 2), 0", "s_set_vgpr_msb 0", ""},
       {"gfx1250", kOther, "s_getreg_b32 s4, hwreg(HW_REG_WAVE_STATUS)", "s_wait_alu 0"},
       {"gfx1201", kOther, "s_getreg_b32 s4, hwreg(2)", ""},
       {"gfx1250", "s_mov_b32 s103, 0", base, "s_wait_alu depctr_sa_sdst(0)"},
@@ -208,6 +213,15 @@ TEST_CASE("gfx1250 does not interlock the state of a wave") {
       {"gfx1250", kOther + "; ds_store_b32 v0, v0", arrive, sources},
       {"gfx1250", kOther + "; ds_store_b32 v0, v0; s_wait_dscnt 0", arrive, ""},
       {"gfx1250", kOther + ";" + arrive, "ds_store_b32 v0, v0", sources},
+  });
+}
+
+TEST_CASE("v_perm_pk16 is followed by a quick vector instruction, as a precaution") {
+  const std::string lookup = "v_perm_pk16_b4_u4 v[2:3], v0, v0, v[4:5];";
+  check_examples({
+      {"gfx1250", lookup, "s_mov_b32 s4, 0", "v_nop", "hazard (precaution)"},
+      {"gfx1250", lookup, lookup + kOther, "v_nop", "hazard (precaution)"},
+      {"gfx1250", lookup, kOther, ""},
   });
 }
 
@@ -276,6 +290,9 @@ TEST_CASE("an atomic of gfx1250 waits until earlier accesses can no longer be re
       {"gfx1250", kLateReplay + load + "s_load_b32 s4, s[0:1], 0", atomic, ""},
       {"gfx1250", kLateReplay + load, "ds_add_u32 v0, v2", ""},
       {"gfx1201", load, atomic, ""},
+      {"gfx1250", load, "global_store_b32 v0, v3, s[0:1] scope:SCOPE_DEV", "s_wait_xcnt 0",
+       "missing-wait (precaution)"},
+      {"gfx1250", load, store, ""},
   });
 }
 

@@ -199,5 +199,16 @@ TEST_CASE("wait states are counted along the path that a wave takes") {
   CHECK_FALSE(is_watched("gfx942", "hazard", kMfma + "; s_nop 6;" + kUse));
 }
 
+TEST_CASE("a 64-bit MFMA of gfx90a hides a result from the memory instruction after it") {
+  const std::string write = "v_mov_b32 v20, 0;";
+  const std::string dgemm = "v_mfma_f64_16x16x4f64 v[4:11], v[0:1], v[2:3], 0;";
+  const std::string store = "ds_write_b32 v0, v20";
+  CHECK_THAT(verdict("gfx90a", write + dgemm + store),
+             test::contains("across a 64-bit MFMA, 1 wait state after"));
+  CHECK(verdict("gfx90a", write + dgemm + "s_nop 0;" + store).empty());
+  CHECK(verdict("gfx90a", write + store).empty());
+  CHECK(verdict("gfx942", write + dgemm + store).empty());
+}
+
 }  // namespace
 }  // namespace wavecheck::check

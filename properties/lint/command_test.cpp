@@ -25,6 +25,13 @@ TEST_CASE("lint names the line of a missing wait, and warns of one that depends 
   CHECK(report["findings"][1]["symptom"] == "some-paths");
 }
 
+TEST_CASE("a hazard that the compiler does not know is an error in inline assembly") {
+  const auto result = wavecheck({"lint", WAVECHECK_FIXTURES "/lint_old_rules.gfx1250.hsaco"});
+  CHECK(result.status == 66);
+  CHECK_THAT(result.errors, contains("old_rules.hip:6:3: error: hazard: v2 is overwritten") &&
+                                contains("1 error, 1 suppressed\n"));
+}
+
 TEST_CASE("lint takes the options of run") {
   CHECK(wavecheck({"lint", "--kernel", "always*", kernels}).status == 0);
   CHECK(wavecheck({"lint", "--kernel", "waits_if*", kernels}).status == 0);

@@ -49,20 +49,55 @@ std::optional<u32> count_vector_instructions(const Encounter& at, u32 age) {
   return age;
 }
 
-// v_cmpx, and then v_permlane. The sequencer drops a v_nop, so that does not separate them.
-constexpr Rule kExecBeforePermlane{Kind::hazard,
-                                   [](const Encounter& at, u32) -> std::optional<Fault> {
-                                     if (at.second.effects.vector_kind != VectorKind::permlane)
-                                       return std::nullopt;
-                                     return Fault{kExecRange,
-                                                  "used by v_permlane",
-                                                  "a vector instruction wrote it",
-                                                  {Remedy::Kind::vector_move, 1}};
-                                   },
-                                   [](const Encounter& at, u32 age) {
-                                     return is_real_vector(at.second) ? std::nullopt
-                                                                      : std::optional(age);
-                                   }};
+// v_cmpx, and then v_permlane. AMD's manuals let a v_nop separate them, but LLVM says that the
+// sequencer drops it. The age is 1 after one.
+constexpr Rule kExecBeforePermlane{
+    Kind::hazard,
+    [](const Encounter& at, u32 age) -> std::optional<Fault> {
+      if (at.second.effects.vector_kind != VectorKind::permlane) return std::nullopt;
+      return Fault{.registers = kExecRange,
+                   .use = "used by v_permlane",
+                   .cause = "a vector instruction wrote it",
+                   .remedy = {Remedy::Kind::vector_move, 1},
+                   .symptom = age == 0 ? finding::Symptom::none : finding::Symptom::precaution};
+    },
+    [](const Encounter& at, u32 age) -> std::optional<u32> {
+      if (is_real_vector(at.second)) return std::nullopt;
+      return is_vector(at.second) ? 1 : age;
+    }};
+
+// For a threat that concerns only the next instruction.
+std::optional<u32> is_over(const Encounter&, u32) { return std::nullopt; }
+
+// LLVM has a vector instruction of one cycle follow v_perm_pk16. Only some of the slower ones are
+// known here.
+constexpr Rule kAfterLookup{
+    Kind::hazard,
+    [](const Encounter& at, u32) -> std::optional<Fault> {
+      const wave::Effects& second = at.second.effects;
+      if (is_vector(at.second) && second.vector_kind != VectorKind::lookup &&
+          second.vector_kind != VectorKind::double_fma &&
+          second.crossing != wave::LaneCrossing::dpp)
+        return std::nullopt;
+      return Fault{.use = "an instruction that may not follow v_perm_pk16 is issued",
+                   .cause = "it",
+                   .remedy = {Remedy::Kind::vector_nops, 1},
+                   .guarded_since = kAfterLlvm22,
+                   .symptom = finding::Symptom::precaution};
+    },
+    is_over};
+
+// The write of MODE may undo the choice of banks.
+constexpr Rule kModeBeforeBanks{
+    Kind::hazard,
+    [](const Encounter& at, u32) -> std::optional<Fault> {
+      if (at.second.effects.hardware_register.kind != RegisterUse::sets_banks) return std::nullopt;
+      return Fault{.use = "the banks of VGPRs are chosen",
+                   .cause = "s_setreg wrote MODE",
+                   .remedy = {Remedy::Kind::wait_states, 1},
+                   .guarded_since = kAfterLlvm22};
+    },
+    is_over};
 
 // A, B and a sparse product's index. The hardware itself waits for an accumulator.
 std::span<const RegisterRange> unchecked_factors(const Operation& product) {
@@ -276,8 +311,13 @@ constexpr Rule kBeforeWaveState{Kind::hazard, before_wave_state,
 
 void add_alu_threats(const Target& target, const Operation& first, std::vector<Threat>& threats) {
   add_sgpr_threats(target, first, threats);
-  if (!is_real_vector(first)) return;
   const Hazards& hazards = target.hazards;
+  const auto& use = first.effects.hardware_register;
+  if (hazards.in_wave_state && use.kind == RegisterUse::writes &&
+      use.id == target.hardware_registers.mode)
+    threats.push_back({&kModeBeforeBanks});
+  if (!is_real_vector(first)) return;
+  if (first.effects.vector_kind == VectorKind::lookup) threats.push_back({&kAfterLookup});
   if (first.effects.unit == Unit::matrix) add_wmma_threats(first, threats);
   if (hazards.exec_before_permlane && overlap(first.writes, kExecRange))
     threats.push_back({&kExecBeforePermlane});

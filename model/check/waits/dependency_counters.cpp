@@ -234,15 +234,29 @@ bool is_vector_atomic(const Operation& operation) {
   return is_vector_access(operation) && operation.effects.memory.role == Role::atomic;
 }
 
+// Only an atomic or a volatile store has such a scope in compiled code. A buffer's store may have
+// it as a mere policy for the caches.
+bool may_be_atomic_store(const Operation& operation) {
+  const MemoryEffect& memory = operation.effects.memory;
+  return memory.role == Role::store && memory.scope >= wave::Scope::device &&
+         (memory.addressing == wave::Addressing::global ||
+          memory.addressing == wave::Addressing::flat);
+}
+
 // A replay repeats all that followed the access too. Only a run of atomics is protected from that.
 constexpr Rule kReplayedAtomic{
     Kind::missing_wait,
     [](const Encounter& at, u32) -> std::optional<Fault> {
-      if (!is_vector_atomic(at.second) || replaces_a_source(at)) return std::nullopt;
-      return Fault{.use = "an atomic may run twice on a page fault: it is issued",
+      const bool is_atomic = is_vector_atomic(at.second);
+      if ((!is_atomic && !may_be_atomic_store(at.second)) || replaces_a_source(at))
+        return std::nullopt;
+      return Fault{.use = is_atomic ? "an atomic may run twice on a page fault: it is issued"
+                                    : "a store that may be atomic or volatile may run twice on a "
+                                      "page fault: it is issued",
                    .cause = "an access began to translate its address",
                    .remedy = wait_for_translation(0),
-                   .guarded_since = at.first.effects.memory.is_transfer() ? kAfterLlvm22 : u8{0}};
+                   .guarded_since = at.first.effects.memory.is_transfer() ? kAfterLlvm22 : u8{0},
+                   .symptom = is_atomic ? Symptom::none : Symptom::precaution};
     },
     [](const Encounter& at, u32 age) {
       return is_vector_access(at.second) ? std::nullopt : until_translated(at, age);

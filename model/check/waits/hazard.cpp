@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <mutex>
 #include <utility>
 
+#include "model/check/waits/inline_assembly.hpp"
 #include "model/check/waits/threat_survey.hpp"
 
 namespace wavecheck::check {
@@ -18,6 +20,17 @@ struct HazardNote : wave::Note {
   std::vector<Threat> threats;  // those that some path runs into
   // A disputed fault is hidden by default and may be in a hot loop, so it is reported only once.
   mutable std::atomic<bool> was_disputed{false};
+
+  // The source is read once.
+  [[nodiscard]] bool is_in_assembly(Sink& sink, const Operation& own) const {
+    std::call_once(examined_,
+                   [&] { is_assembly_ = is_inline_assembly(sink.location_of({own.address})); });
+    return is_assembly_;
+  }
+
+ private:
+  mutable std::once_flag examined_;
+  mutable bool is_assembly_ = false;
 };
 
 class Follower : public wave::WorkgroupObserver {
@@ -51,7 +64,7 @@ class Follower : public wave::WorkgroupObserver {
       return encounter.threat.rule->age_after(encounter, age);
     });
     for (const Threat& threat : note.threats)
-      if (wave.context.allows(threat)) wave.live.push_back({&operation, &threat, 0});
+      if (wave.context.allows(threat)) wave.live.push_back({&operation, &note, &threat, 0});
     if (note.changes_context) wave.context.execute(setup_.target, operation);
     if (!note.is_exit) return;
     wave.live.clear();
@@ -61,6 +74,7 @@ class Follower : public wave::WorkgroupObserver {
  private:
   struct Live {
     const Operation* first;
+    const HazardNote* note;  // on the first
     const Threat* threat;
     u32 age;
   };
@@ -81,7 +95,7 @@ class Follower : public wave::WorkgroupObserver {
     std::size_t kept = 0;
     for (const Live& live : wave.live)
       if (const std::optional<u32> age = new_age(encounter(wave, live, second), live.age))
-        wave.live[kept++] = {live.first, live.threat, *age};
+        wave.live[kept++] = {live.first, live.note, live.threat, *age};
     wave.live.resize(kept);
   }
 
@@ -91,7 +105,11 @@ class Follower : public wave::WorkgroupObserver {
     std::optional<Fault> worst;
     auto culprit = wave.live.end();
     for (auto live = wave.live.begin(); live != wave.live.end(); ++live) {
-      const auto fault = fault_in(encounter(wave, *live, site.operation), live->age);
+      const auto is_assembly = [&](const Operation& one) {
+        return (&one == live->first ? *live->note : note).is_in_assembly(setup_.sink, one);
+      };
+      const auto fault =
+          fault_in(encounter(wave, *live, site.operation), live->age, std::cref(is_assembly));
       if (!fault || (worst && !is_worse(*fault, *worst))) continue;
       worst = fault;
       culprit = live;

@@ -170,8 +170,10 @@ class MissingWaits {
 
 class Threats {
  public:
-  Threats(const Target& target, Selection selection, Paths& paths, Modes& inherited)
+  Threats(const Target& target, Selection selection, Paths& paths, Modes& inherited,
+          const IsInlineAssembly& is_inline_assembly)
       : target_(target),
+        is_inline_assembly_(is_inline_assembly),
         paths_(paths),
         survey_(target, selection, paths.code, inherited),
         remedies_(paths.code.size()) {}
@@ -205,19 +207,20 @@ class Threats {
       for (const Remedy& remedy : remedies_[at])
         if (age) age = age_after_remedy(encounter, remedy, *age);
       if (!age) return {};
-      const std::optional<Fault> fault = fault_in(encounter, *age);
+      const std::optional<Fault> fault = fault_in(encounter, *age, is_inline_assembly_);
       has_warning = has_warning || (fault && !fault->is_error());
       return {fault && fault->is_error() == errors, threat.rule->age_after(encounter, *age)};
     };
     for (const auto& [at, age, is_certain] : paths_.hits_from(start, rule)) {
       // An earlier remedy makes a threat older, so this is the fault that the code has as it is.
-      const std::optional<Fault> fault = fault_in(encounter_at(at, survey_.possible(at)), age);
+      const std::optional<Fault> fault =
+          fault_in(encounter_at(at, survey_.possible(at)), age, is_inline_assembly_);
       if (!fault) continue;
       add(at, *fault,
           {threat.rule->kind, code[at].address, code[start].address, message_of(target_, *fault),
            threat_note(code[start]),
            is_certain && survey_.certain(start).allows(threat) &&
-               fault_in(encounter_at(at, survey_.certain(at)), age),
+               fault_in(encounter_at(at, survey_.certain(at)), age, is_inline_assembly_),
            fault->symptom});
     }
   }
@@ -242,6 +245,7 @@ class Threats {
   }
 
   const Target& target_;
+  const IsInlineAssembly& is_inline_assembly_;
   Paths& paths_;
   ThreatSurvey survey_;
   std::vector<std::vector<Remedy>> remedies_;  // that ought to stand before each instruction
@@ -252,11 +256,12 @@ class Threats {
 
 std::vector<StaticFault> static_faults_in(const Target& target, Selection selection,
                                           std::span<const Operation* const> operations, u64 entry,
-                                          Modes& inherited) {
+                                          Modes& inherited,
+                                          const IsInlineAssembly& is_inline_assembly) {
   Paths paths(operations, entry);
   std::vector<StaticFault> faults;
   if (selection.contains(finding::Kind::missing_wait)) MissingWaits(target, paths).find(faults);
-  Threats(target, selection, paths, inherited).find(faults);
+  Threats(target, selection, paths, inherited, is_inline_assembly).find(faults);
   std::ranges::sort(faults, {}, [](const StaticFault& fault) {
     return std::pair(fault.address, fault.other_address);
   });

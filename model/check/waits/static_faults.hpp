@@ -26,6 +26,7 @@ struct StaticFault {
 // since only their addresses could tell what clashes with them. For `inherited`, see ThreatSurvey.
 std::vector<StaticFault> static_faults_in(const Target& target, Selection selection,
                                           std::span<const wave::Operation* const> operations,
-                                          u64 entry, Modes& inherited);
+                                          u64 entry, Modes& inherited,
+                                          const IsInlineAssembly& is_inline_assembly = {});
 
 }  // namespace wavecheck::check

@@ -91,10 +91,14 @@ std::optional<RegisterRange> Encounter::written() const {
   return shared_halves(second.writes, threat.registers);
 }
 
-std::optional<Fault> fault_in(const Encounter& encounter, u32 age) {
+std::optional<Fault> fault_in(const Encounter& encounter, u32 age,
+                              const IsInlineAssembly& is_inline_assembly) {
   std::optional<Fault> fault = encounter.threat.rule->fault(encounter, age);
   const u8 release = encounter.second.llvm_release;
-  if (fault && release != 0 && release < fault->guarded_since) fault->symptom = Symptom::disputed;
+  if (!fault || release == 0 || release >= fault->guarded_since) return fault;
+  if (!is_inline_assembly ||
+      (!is_inline_assembly(encounter.first) && !is_inline_assembly(encounter.second)))
+    fault->symptom = Symptom::disputed;
   return fault;
 }
 

@@ -11,6 +11,7 @@
 // wave and `wavecheck lint` both apply these rules.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -51,7 +52,7 @@ struct Fault {
   Remedy remedy;
   u32 distance = 0;  // how many of the remedy's units the code already has
   // The first release of LLVM that guards against it. In code from an older one it is `disputed`,
-  // since no change to the source would mend it.
+  // since no change to the source would mend it, unless that source is inline assembly.
   u8 guarded_since = 0;
   finding::Symptom symptom = finding::Symptom::none;
 
@@ -94,8 +95,12 @@ struct Rule {
   std::optional<u32> (*age_after)(const Encounter&, u32 age);
 };
 
+// Asked only about a fault that would otherwise be disputed. If it is empty, no instruction is.
+using IsInlineAssembly = std::function<bool(const wave::Operation&)>;
+
 // As Rule::fault, but with the symptom that the code's compiler calls for.
-std::optional<Fault> fault_in(const Encounter& encounter, u32 age);
+std::optional<Fault> fault_in(const Encounter& encounter, u32 age,
+                              const IsInlineAssembly& is_inline_assembly);
 
 // The threat's age if the remedy had stood before the second instruction.
 std::optional<u32> age_after_remedy(const Encounter& encounter, const Remedy& remedy, u32 age);

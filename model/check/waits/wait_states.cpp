@@ -66,7 +66,13 @@ class Needs {
     if (!reads_) return {};
     if (target_.hazards.in_separate_agprs)
       if (const Need need = around_agpr_moves(); need.wait_states != 0) return need;
-    if (second_is_memory_) return {};
+    if (second_is_memory_) {
+      const wave::Effects& next = encounter_.first.next->effects;
+      const bool is_hidden = target_.hazards.across_double_matrix && next.unit == Unit::matrix &&
+                             next.pipeline == Pipeline::dgemm;
+      return is_hidden ? Need{2, "read by a memory instruction, across a 64-bit MFMA,", kCause}
+                       : Need{};
+    }
     if (second_.unit == Unit::matrix) return {2, "read by a matrix instruction", kCause};
     if (second_.crossing == LaneCrossing::dpp) return {2, "read by a DPP instruction", kCause};
     if (!target_.hazards.in_forwarding) return {};

@@ -78,7 +78,8 @@ constexpr IsaFeatures kCdna2Isa{
                 .rewritten_sgprs = false,
                 .in_coexecution = false,
                 .in_wave_state = false,
-                .in_replay = false},
+                .in_replay = false,
+                .across_double_matrix = true},
 };
 
 constexpr MemoryModel kCdna2Memory{
@@ -168,7 +169,8 @@ constexpr IsaFeatures kCdna3Isa{
                 .rewritten_sgprs = false,
                 .in_coexecution = false,
                 .in_wave_state = false,
-                .in_replay = false},
+                .in_replay = false,
+                .across_double_matrix = false},
 };
 
 constexpr MemoryModel kCdna3Memory{
@@ -260,7 +262,8 @@ constexpr IsaFeatures kCdna4Isa{
                 .rewritten_sgprs = false,
                 .in_coexecution = false,
                 .in_wave_state = false,
-                .in_replay = false},
+                .in_replay = false,
+                .across_double_matrix = false},
 };
 
 constexpr MemoryModel kCdna4Memory{

@@ -15,6 +15,7 @@ constexpr IsaFeatures kCdna1Isa = [] {
   isa.matrix_cores.f64_passes = 0;
   isa.hazards.in_dot_products = false;
   isa.hazards.in_separate_agprs = true;
+  isa.hazards.across_double_matrix = false;
   return isa;
 }();
 

@@ -79,7 +79,8 @@ constexpr IsaFeatures kGfx1250Isa{
                 .rewritten_sgprs = false,
                 .in_coexecution = true,
                 .in_wave_state = true,
-                .in_replay = true},
+                .in_replay = true,
+                .across_double_matrix = false},
 };
 
 constexpr MemoryModel kGfx1250Memory{

@@ -78,7 +78,8 @@ constexpr IsaFeatures kRdna3Isa{
                 .rewritten_sgprs = false,
                 .in_coexecution = false,
                 .in_wave_state = false,
-                .in_replay = false},
+                .in_replay = false,
+                .across_double_matrix = false},
 };
 
 constexpr MemoryModel kRdna3Memory{
@@ -168,7 +169,8 @@ constexpr IsaFeatures kRdna4Isa{
                 .rewritten_sgprs = true,
                 .in_coexecution = false,
                 .in_wave_state = false,
-                .in_replay = false},
+                .in_replay = false,
+                .across_double_matrix = false},
 };
 
 constexpr MemoryModel kRdna4Memory{

@@ -222,6 +222,7 @@ InstructionSet::Lower mode_field(u32 mask) {
 // The instruction has the destination's bank last, and MODE has it first.
 void lower_set_banks(Lowering& lowering) {
   const auto banks = static_cast<u8>(lowering.instruction().bits);
+  lowering.effects().hardware_register.kind = Use::Kind::sets_banks;
   lowering.effects().alu_wait.translations = 0;  // a replay needs the banks that the access had
   emit_set_mode(lowering, {.constant = std::rotl(banks, 2)}, Mode::kVgprBanks);
 }

@@ -58,6 +58,7 @@ class Lookup final : public WideFunction {
 };
 
 void lower_lookup(Lowering& lowering, u32 bits) {
+  lowering.effects().vector_kind = VectorKind::lookup;
   const auto lookup = std::make_shared<Lookup>(bits);
   const auto source = [&](InputIndex index, u32 rows) {
     return RowRange{

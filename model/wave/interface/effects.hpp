@@ -77,7 +77,16 @@ struct Select {
 };
 
 // The vector instructions that have hazards of their own.
-enum class VectorKind : u8 { plain, transcendental, dot, double_fma, division_fma, permlane, nop };
+enum class VectorKind : u8 {
+  plain,
+  transcendental,
+  dot,
+  double_fma,
+  division_fma,
+  permlane,
+  nop,
+  lookup
+};
 
 // For 64-bit floats, for 32-bit ones if the target has MatrixCores::f32_pipeline, and for the rest.
 enum class MatrixPipeline : u8 { dgemm, sgemm, xdl };
@@ -97,7 +106,8 @@ struct AluWait {
 struct Effects {
   // By s_getreg or s_setreg.
   struct HardwareRegisterUse {
-    enum class Kind : u8 { none, reads, writes, sets_denormals };  // the last by s_denorm_mode
+    // The last two by s_denorm_mode and s_set_vgpr_msb.
+    enum class Kind : u8 { none, reads, writes, sets_denormals, sets_banks };
 
     Kind kind = Kind::none;
     u8 id = 0;
