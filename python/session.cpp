@@ -112,11 +112,11 @@ void Session::run(const Json& request) {
                     .cluster = {request.at("cluster")}},
                    arguments.packed_for(kernel));
   }
-  // The host has these arrays now. A copy onto itself lets the checker know.
+  // The host has these arrays now, and the checkers hear of that.
   for (const u64 address : arguments.lent()) {
     const memory::Allocation& array = *device_.find(address);
     if (array.writable || (array.shadow != nullptr && array.shadow->may_be_reported(0, array.size)))
-      std::ignore = device_.copy(std::bit_cast<u64>(array.data), address, array.size, "the launch");
+      device_.hand_back(std::bit_cast<u64>(array.data), address, array.size, "the launch");
   }
 }
 

@@ -18,9 +18,9 @@ std::string_view name_of(Symptom symptom) {
 }
 
 Severity severity_of(const Finding& finding) {
-  const bool is_uncertain = finding.symptom == Symptom::some_paths ||
-                            finding.symptom == Symptom::precaution ||
-                            finding.symptom == Symptom::disputed;
+  const bool is_uncertain =
+      finding.symptom == Symptom::some_paths || finding.symptom == Symptom::precaution ||
+      finding.symptom == Symptom::disputed || finding.symptom == Symptom::use_unknown;
   return is_uncertain ? Severity::warning : info_of(finding.kind).severity;
 }
 
@@ -49,7 +49,10 @@ std::string identity_of(const Finding& finding) {
   for (const Note& note : finding.notes) places.push_back(identity_of(note.location));
   std::ranges::sort(places);
   std::string identity = fmt::format("{} {}", name_of(finding.kind), finding.error);
-  if (finding.symptom == Symptom::some_paths) identity += " on some paths";
+  if (finding.symptom == Symptom::some_paths)
+    identity += " on some paths";
+  else if (severity_of(finding) != info_of(finding.kind).severity)
+    identity += " in doubt";
   if (finding.suppressed) identity += " suppressed by " + finding.suppressed_by;
   for (const std::string& place : places) identity.append(1, '\0').append(place);
   return identity;

@@ -76,6 +76,7 @@ enum class Symptom {
   some_paths,    // `lint` found it, and cannot tell whether any wave takes that path
   precaution,    // LLVM guards against it, but no manual or measurement shows that a card fails
   disputed,      // AMD's own compilers and libraries disagree on whether it needs a guard
+  use_unknown,   // a race does harm only if its value is used, and that cannot be seen
 };
 
 // Where an undefined value came from.
@@ -125,8 +126,9 @@ struct Finding {
 // The names of these in reports and suppression files, in the order of their enumerations.
 constexpr std::array<std::string_view, 3> kAccessKindNames{"read", "write", "atomic"};
 constexpr std::array<std::string_view, 4> kSpaceNames{"global", "lds", "scratch", "registers"};
-constexpr std::array<std::string_view, 8> kSymptomNames{
-    "none", "branch", "address", "result", "masked-store", "some-paths", "precaution", "disputed"};
+constexpr std::array<std::string_view, 9> kSymptomNames{
+    "none",       "branch",     "address",  "result",     "masked-store",
+    "some-paths", "precaution", "disputed", "use-unknown"};
 std::string_view name_of(AccessKind kind);
 std::string_view name_of(Space space);
 std::string_view name_of(Symptom symptom);
@@ -136,7 +138,8 @@ Severity severity_of(const Finding& finding);
 
 // The call sites in the user's own code that lead to a place; all frames, if none is the user's.
 std::string identity_of(const Location& location);
-// Equal for two findings of one kind whose parties have the same call sites. They are one fault.
+// Equal for two findings of one kind and severity whose parties have the same call sites. They are
+// one fault.
 std::string identity_of(const Finding& finding);
 
 // The first finding of each fault, in order, with the sum of their counts.

@@ -191,13 +191,101 @@ class Gatherer {
   std::uint64_t offset_;
 };
 
+// Looks at the types that a kernel's parameters let it write to.
+class OutputTypes {
+ public:
+  void add_pointers_in(DWARFDie type, int depth) {
+    type = unqualified(type).type;
+    if (!type || may_be_padded_) return;
+    if (depth == kDeepestType) {
+      may_be_padded_ = true;
+      return;
+    }
+    if (type.getTag() == DW_TAG_pointer_type || type.getTag() == DW_TAG_reference_type) {
+      if (const auto [element, is_const] = unqualified(type_of(type)); !is_const) {
+        // Anything may lie behind a pointer to void or to bytes.
+        const std::uint64_t bytes = size_of(element);
+        may_be_padded_ = bytes <= 1 || !is_dense(element, depth);
+        if (smallest_ == 0 || bytes < smallest_) smallest_ = bytes;
+      }
+    }
+    add_pointers_in(type_of(type), depth + 1);
+    for (const DWARFDie& member : members_of(type)) add_pointers_in(type_of(member), depth + 1);
+  }
+
+  [[nodiscard]] std::uint64_t element_bytes() const { return may_be_padded_ ? 0 : smallest_; }
+
+ private:
+  struct Unqualified {
+    DWARFDie type;
+    bool is_const = false;
+  };
+
+  static Unqualified unqualified(DWARFDie type) {
+    constexpr std::array kWrappers{DW_TAG_const_type, DW_TAG_volatile_type, DW_TAG_restrict_type,
+                                   DW_TAG_atomic_type, DW_TAG_typedef};
+    bool is_const = false;
+    for (; type && std::ranges::count(kWrappers, type.getTag()) != 0; type = type_of(type))
+      is_const = is_const || type.getTag() == DW_TAG_const_type;
+    return {type, is_const};
+  }
+
+  static std::uint64_t size_of(DWARFDie type) {
+    return type ? type.getTypeSize(kPointerBytes).value_or(0) : 0;
+  }
+
+  // With base classes that have any, and without static members.
+  static std::vector<DWARFDie> members_of(const DWARFDie& type) {
+    std::vector<DWARFDie> members;
+    for (const DWARFDie& child : type.children())
+      if (child.getTag() == DW_TAG_inheritance
+              ? !members_of(unqualified(type_of(child)).type).empty()
+              : child.getTag() == DW_TAG_member && !child.find(DW_AT_declaration))
+        members.push_back(child);
+    return members;
+  }
+
+  // Whether each of its bytes holds a value.
+  static bool is_dense(DWARFDie type, int depth) {
+    type = unqualified(type).type;
+    if (!type || depth == kDeepestType) return false;
+    const std::uint64_t bytes = size_of(type);
+    if (type.getTag() == DW_TAG_array_type) {  // a vector of three has the size of four
+      std::uint64_t used = size_of(type_of(type));
+      for (const DWARFDie& range : type.children()) used *= toUnsigned(range.find(DW_AT_count), 0);
+      return used == bytes && is_dense(type_of(type), depth + 1);
+    }
+    const bool is_union = type.getTag() == DW_TAG_union_type;
+    if (!is_union && type.getTag() != DW_TAG_structure_type && type.getTag() != DW_TAG_class_type)
+      return true;
+    std::uint64_t used = 0;
+    for (const DWARFDie& member : members_of(type)) {
+      const std::uint64_t its = size_of(type_of(member));
+      if (member.find(DW_AT_bit_size) || !is_dense(type_of(member), depth + 1) ||
+          (is_union && its != bytes))
+        return false;
+      used = is_union ? its : used + its;
+    }
+    return used == bytes;
+  }
+
+  std::uint64_t smallest_ = 0;
+  bool may_be_padded_ = false;
+};
+
+// Not one that is inlined there.
+DWARFDie function_at(llvm::DWARFUnit& unit, std::uint64_t offset) {
+  DWARFDie function = unit.getSubroutineForAddress(offset);
+  while (function && function.getTag() != DW_TAG_subprogram) function = function.getParent();
+  return function;
+}
+
 }  // namespace
 
 std::vector<SourceVariable> variables_in(llvm::DWARFContext& context, std::uint64_t offset) {
   llvm::DWARFUnit* unit = context.getCompileUnitForCodeAddress(offset);
   if (unit == nullptr) return {};
-  DWARFDie function = unit->getSubroutineForAddress(offset);
-  while (function && function.getTag() != DW_TAG_subprogram) function = function.getParent();
+  const DWARFDie function = function_at(*unit, offset);
   Gatherer gatherer(offset);
   if (function) {
     const std::vector<VariablePart> base = location_of(function, DW_AT_frame_base, offset, 4);
@@ -207,6 +295,16 @@ std::vector<SourceVariable> variables_in(llvm::DWARFContext& context, std::uint6
   }
   gatherer.add_own(unit->getUnitDIE(false), 0, true);
   return std::move(gatherer.variables);
+}
+
+std::uint64_t output_element_bytes(llvm::DWARFContext& context, std::uint64_t offset) {
+  llvm::DWARFUnit* unit = context.getCompileUnitForCodeAddress(offset);
+  const DWARFDie kernel = unit != nullptr ? function_at(*unit, offset) : DWARFDie();
+  if (!kernel) return 0;
+  OutputTypes outputs;
+  for (const DWARFDie& child : kernel.children())
+    if (child.getTag() == DW_TAG_formal_parameter) outputs.add_pointers_in(type_of(child), 0);
+  return outputs.element_bytes();
 }
 
 }  // namespace wavecheck::isa

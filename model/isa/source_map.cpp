@@ -166,6 +166,12 @@ std::vector<SourceVariable> SourceMap::variables_at(std::uint64_t offset) {
   return variables;
 }
 
+std::uint64_t SourceMap::output_element_bytes(std::uint64_t offset) {
+  std::uint64_t bytes = 0;
+  dwarf_->read([&] { bytes = isa::output_element_bytes(*dwarf_->context, offset); });
+  return bytes;
+}
+
 std::vector<SourceFrame> SourceMap::frames_at(std::uint64_t offset) {
   using Specifier = llvm::DILineInfoSpecifier;
   llvm::DIInliningInfo inlining;

@@ -43,6 +43,9 @@ class SourceMap {
                                                           std::uint32_t lds_bytes);
   // Those in scope at this offset, innermost first.
   [[nodiscard]] std::vector<SourceVariable> variables_at(std::uint64_t offset);
+  // The size of the smallest type that the parameters of the kernel at this offset let it write to.
+  // 0 if that is not known, or if one of those types may have padding.
+  [[nodiscard]] std::uint64_t output_element_bytes(std::uint64_t offset);
 
  private:
   struct Dwarf;

@@ -114,6 +114,9 @@ class Device {
   // Either side may be any allocation, or plain memory of the host. A range that leaves its
   // allocation is a finding at `call`: nothing is moved then, and the result is false.
   [[nodiscard]] bool copy(u64 destination, u64 source, u64 bytes, std::string_view call = "copy");
+  // The same for a copy that the program did not ask for, such as that of a Python array after a
+  // launch.
+  void hand_back(u64 destination, u64 source, u64 bytes, std::string_view call);
   // Writes `count` copies of `pattern`, with the same check.
   [[nodiscard]] bool fill(u64 destination, std::span<const std::byte> pattern, u64 count,
                           std::string_view call = "fill");

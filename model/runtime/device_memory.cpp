@@ -106,14 +106,11 @@ u64 Device::free_bytes() const {
 }
 
 bool Device::copy(u64 destination, u64 source, u64 bytes, std::string_view call) {
-  const wave::HostAccess from{AccessKind::read, source, bytes, call};
-  const wave::HostAccess to{AccessKind::write, destination, bytes, call};
-  if (!system_->admits(from) || !system_->admits(to)) return false;
-  for (wave::Observer* observer : system_->observers) observer->host_copy(from, to);
-  system_->announce(from);
-  system_->announce(to);
-  system_->memory.copy(destination, source, bytes);
-  return true;
+  return system_->copy({AccessKind::read, source, bytes, call}, destination);
+}
+
+void Device::hand_back(u64 destination, u64 source, u64 bytes, std::string_view call) {
+  system_->copy({AccessKind::read, source, bytes, call, true}, destination);
 }
 
 bool Device::fill(u64 destination, std::span<const std::byte> pattern, u64 count,

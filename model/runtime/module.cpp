@@ -157,6 +157,12 @@ std::vector<isa::LdsVariable> LoadedCode::lds_variables_at(u64 address) {
                                               kernel->second.descriptor.lds_bytes);
 }
 
+u64 LoadedCode::output_element_bytes(u64 entry) {
+  if (entry - address_ >= loaded_.size()) return 0;
+  if (!locator_) locator_.emplace(target_, code_);
+  return locator_->sources().output_element_bytes(entry - address_);
+}
+
 Module::Module(const Target& target, std::optional<isa::TargetFeatures> features,
                memory::AddressSpace& memory, std::span<const std::byte> image,
                const std::string& name, u64 address) {
@@ -214,6 +220,12 @@ std::vector<isa::LdsVariable> Module::lds_variables_at(u64 address) const {
   for (const auto& part : parts_)
     if (auto variables = part->lds_variables_at(address); !variables.empty()) return variables;
   return {};
+}
+
+u64 Module::output_element_bytes(u64 entry) const {
+  for (const auto& part : parts_)
+    if (const u64 bytes = part->output_element_bytes(entry); bytes != 0) return bytes;
+  return 0;
 }
 
 }  // namespace wavecheck::runtime

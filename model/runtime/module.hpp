@@ -34,6 +34,8 @@ class LoadedCode {
   std::optional<finding::Location> locate(std::span<const u64> path);
   // Of the kernel that holds this instruction, by rising offset. Empty if they are not known.
   std::vector<isa::LdsVariable> lds_variables_at(u64 address);
+  // As isa::SourceMap::output_element_bytes. 0 for another's kernel.
+  u64 output_element_bytes(u64 entry);
 
  private:
   Kernel make_kernel(const isa::KernelInfo& info);
@@ -70,6 +72,7 @@ class Module {
   [[nodiscard]] std::vector<std::string> variable_names() const;
   [[nodiscard]] std::optional<finding::Location> locate(std::span<const u64> path) const;
   [[nodiscard]] std::vector<isa::LdsVariable> lds_variables_at(u64 address) const;
+  [[nodiscard]] u64 output_element_bytes(u64 entry) const;
 
   // The storage of its __managed__ variables, if that goes with the module.
   std::map<std::string, Global, std::less<>> managed;

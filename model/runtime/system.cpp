@@ -47,6 +47,13 @@ System::System(const Target& for_target, Device::Options options)
   for (const auto& checker : checkers) observers.push_back(checker.get());
   observers.insert(observers.end(), options.observers.begin(), options.observers.end());
   sink.name_part = [this](auto&&... arguments) { name_part(*this, arguments...); };
+  sink.output_element_bytes = [this](u64 entry) {
+    const std::scoped_lock lock(locating);
+    u64 bytes = 0;
+    for (const Module& module : modules)
+      bytes = std::max(bytes, module.output_element_bytes(entry));
+    return bytes;
+  };
   order.on_host_wait = [this] {
     for (wave::Observer* observer : observers) observer->host_has_waited();
   };
@@ -95,6 +102,16 @@ bool System::admits(const wave::HostAccess& access) const {
        parts->admit(access.address, access.bytes));
   if (!may) announce_stray(access);
   return may && host_sanitizer_admits(checking.sink, access);
+}
+
+bool System::copy(const wave::HostAccess& from, u64 destination) {
+  const wave::HostAccess to{wave::AccessKind::write, destination, from.bytes, from.call};
+  if (!admits(from) || !admits(to)) return false;
+  for (wave::Observer* observer : observers) observer->host_copy(from, to);
+  announce(from);
+  announce(to);
+  memory.copy(destination, from.address, from.bytes);
+  return true;
 }
 
 void System::finish_current_work() {

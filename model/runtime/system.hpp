@@ -31,6 +31,8 @@ struct System {
   void announce_stray(const wave::HostAccess& access, std::optional<u64> variable_bytes = {}) const;
   // If the host may not make this access, the observers hear of that.
   [[nodiscard]] bool admits(const wave::HostAccess& access) const;
+  // As Device::copy.
+  bool copy(const wave::HostAccess& from, u64 destination);
   // The host waits for what has just been done.
   void finish_current_work();
 

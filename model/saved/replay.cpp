@@ -164,7 +164,7 @@ void Replay::hand_results_to_host() const {
     const memory::MemoryShadow* shadow = allocation->shadow;
     if (shadow == nullptr || (buffer.after.empty() && shadow->widest_store() == 0)) continue;
     const auto copy = [&](u64 address, u64 size) {
-      static_cast<void>(device_->copy(host->address, address, size, "the end of the replay"));
+      device_->hand_back(host->address, address, size, "the end of the replay");
     };
     // One copy may not leave a block of a pool.
     const auto copy_run = [&](u64 offset, u64 size) {

@@ -69,6 +69,10 @@ KERNEL ok_overwritten_before_any_use(int*, int* out) {
 
 KERNEL ok_dummy_slot(int* data, int* out) { *(is_masked() ? data : out + item()) = item(); }
 
+KERNEL ok_dummy_slot_behind_the_results(int* data, int*) {
+  data[kept(is_masked() ? 512 : item())] = item();
+}
+
 KERNEL ok_dummy_slot_in_lds(int*, int* out) {
   SHARED int tile[257];
   const int place = is_masked() ? 256 : thread();

@@ -1,5 +1,6 @@
 // Racing loads whose values go through selects, scratch and calls, or to other workgroups. Only the
-// racy_* kernels use them. Each runs as 4 workgroups of 256, with and without optimisation.
+// racy_* and unsure_* kernels use them. Each runs as 4 workgroups of 256, with and without
+// optimisation.
 #include "kernel_basics.hpp"
 
 constexpr int kDevice = __HIP_MEMORY_SCOPE_AGENT;
@@ -60,7 +61,7 @@ KERNEL ok_spare_waves_under_a_lock(int* data, int* out) { add_under_a_lock(data,
 KERNEL racy_spare_wave_under_a_lock(int* data, int* out) { add_under_a_lock(data, out, 700); }
 
 // The history keeps the reads of two workgroups, and then those are not the ones that matter.
-KERNEL racy_used_by_the_third_workgroup(int* data, int* out) {
+KERNEL unsure_used_by_the_third_workgroup(int* data, int* out) {
   if (thread() >= 32) return;
   if (block() == 3) {
     data[thread()] = 1;
@@ -70,9 +71,24 @@ KERNEL racy_used_by_the_third_workgroup(int* data, int* out) {
   if (block() == 2) out[thread()] = value;
 }
 
-KERNEL racy_used_by_the_third_wave_of_another_workgroup(int* data, int* out) {
+KERNEL unsure_used_by_the_third_wave_of_another_workgroup(int* data, int* out) {
   if (block() == 3 && thread() < 32) data[thread()] = 1;
   if (block() != 0) return;
   const int value = kept(data[thread() % 32]);
   if (thread() >= 224) out[thread()] = value;
+}
+
+DEVICE void read_in_three_workgroups(int* data, int* out, int users) {
+  if (thread() >= 32) return;
+  if (block() == 3) {
+    data[thread()] = 1;
+    return;
+  }
+  const int value = kept(data[thread()]);
+  if (block() < kept(users)) out[item()] = value;
+}
+
+KERNEL unused_by_three_workgroups(int* data, int* out) { read_in_three_workgroups(data, out, 0); }
+KERNEL racy_used_by_three_workgroups(int* data, int* out) {
+  read_in_three_workgroups(data, out, 3);
 }

@@ -71,7 +71,9 @@ void Sink::release(Held& held) {
 }
 
 bool Sink::is_reported_otherwise(const Finding& finding) const {
-  const auto known = by_identity_.find(identity_of(finding));
+  Finding certain = finding;
+  certain.symptom = finding::Symptom::none;
+  const auto known = by_identity_.find(identity_of(certain));
   return known != by_identity_.end() && findings_[known->second].message != finding.message;
 }
 
@@ -244,7 +246,8 @@ Finding Sink::finding_of(finding::Kind kind, const std::vector<u64>& path, std::
 
 std::vector<Sink::Crowd*> Sink::crowds_of(const Finding& finding) {
   const auto crowd_at = [&](const finding::Location& location) {
-    return &by_place_[fmt::format("{} {} {} {}", name_of(finding.kind), finding.error,
+    return &by_place_[fmt::format("{} {} {} {} {}", name_of(finding.kind),
+                                  name_of(severity_of(finding)), finding.error,
                                   finding.suppressed_by, identity_of(location))];
   };
   std::vector<Crowd*> crowds{crowd_at(finding.location)};

@@ -80,6 +80,8 @@ class Sink {
   // If set, it is given each access of a new finding, with its party's path and message. It may add
   // the name of the array, variable or block that the access falls into.
   std::function<void(std::span<const u64>, finding::Access&, std::string&)> name_part;
+  // If set, it answers as isa::SourceMap::output_element_bytes, for the kernel with this entry.
+  std::function<u64(u64)> output_element_bytes;
 
   // The name outlives the launch.
   void begin_launch(std::string_view kernel);

@@ -51,8 +51,8 @@ struct Race {
   std::shared_ptr<const Dispute> dispute;  // if this reads what the lanes of a store raced for
   bool races_with_absorbed = false;        // the values are the same, but see Absorbed
 
-  // If one of the two is a read: its lanes that may have seen the other's value. Without any, the
-  // race is reported even if that value is never used.
+  // If one of the two is a read: its lanes that may have seen the other's value. None if the read
+  // also stands for others, of which nothing is known.
   LaneMask reading_lanes = kAnyLane;
   bool is_on_flag = false;  // all lanes touch one word, as they do a flag or a lock
 };

@@ -79,15 +79,37 @@ bool Outlet::send(const wave::Site& site, const Race& race) const {
       std::cref(describe));
 }
 
+bool Outlet::send_if_in_doubt(const wave::Site& site, const Race& race) const {
+  if (race.reading_lanes != 0) return false;
+  const auto describe = [&] {
+    Sink::Description description = description_of(setup.target, device, race);
+    description.remarks[0].message +=
+        " (that value is not used, but these bytes had other reads: if none of those is used, this "
+        "is no fault)";
+    description.symptom = finding::Symptom::use_unknown;
+    description.yields_to_others = true;
+    return description;
+  };
+  setup.sink.report({.kind = kind_of(race),
+                     .site = site,
+                     .lanes = race.lanes,
+                     .variety = ~variety_of(race, device.launch_of(race.other).entry)},
+                    std::cref(describe));
+  return true;
+}
+
 bool Outlet::is_used(const Reader& reader, const WorkgroupActivity* activity) const {
   return activity == nullptr || activity->empty() ||
          (loads.used_lanes(reader.load, &(*activity)[reader.wave]) & reader.lanes) != 0;
 }
 
 bool Outlet::settle(const PendingRaces::Pending& pending, const WorkgroupActivity* activity) const {
-  if (!is_used(pending.reader, activity)) return false;
-  for (u64 i = 0; i < pending.times; ++i)
-    send({pending.wave, *pending.operation, pending.calls}, pending.race);
+  const wave::Site site{pending.wave, *pending.operation, pending.calls};
+  if (!is_used(pending.reader, activity)) {
+    send_if_in_doubt(site, pending.race);
+    return false;
+  }
+  for (u64 i = 0; i < pending.times; ++i) send(site, pending.race);
   return true;
 }
 
@@ -132,13 +154,13 @@ LaneMask Reporter::lanes_of(const Stamp& read, u64 line, u64 bytes) const {
 
 // Empty unless one of the two is a read whose use can be followed.
 std::optional<Reader> Reporter::reader_of(const wave::Site& site, const Race& race) {
-  if (race.reading_lanes == 0 || race.transfer != nullptr || is_between_streams(race.gap))
-    return std::nullopt;
+  if (race.transfer != nullptr || is_between_streams(race.gap)) return std::nullopt;
+  const LaneMask lanes = race.reading_lanes != 0 ? race.reading_lanes : Race::kAnyLane;
   if (race.kind == AccessKind::read || race.dispute)
-    return Reader{workgroup_, site.wave.wave, {entry_, code_of(site)}, race.reading_lanes};
+    return Reader{workgroup_, site.wave.wave, {entry_, code_of(site)}, lanes};
   const Stamp& other = race.other;
   if (other.style.kind != AccessKind::read) return std::nullopt;
-  return Reader{other.workgroup, other.wave, {entry_, other.code}, race.reading_lanes};
+  return Reader{other.workgroup, other.wave, {entry_, other.code}, lanes};
 }
 
 Reporter::Verdict Reporter::report(const wave::Site& site, const Race& race) {
@@ -165,7 +187,7 @@ Reporter::Verdict Reporter::report_if_used(const wave::Site& site, const Race& r
   const auto add = [&](PendingRaces::OfWorkgroup& its) {
     if (reader.workgroup == workgroup_) its.activity = activity_;
     PendingRaces::Pending& pending =
-        its.races[check::variety_of({pair, reader.wave, race.lanes, reader.lanes})];
+        its.races[check::variety_of({pair, reader.wave, race.lanes, race.reading_lanes})];
     if (pending.times++ != 0) return;
     pending = {reader,
                race,
@@ -179,7 +201,7 @@ Reporter::Verdict Reporter::report_if_used(const wave::Site& site, const Race& r
   };
   if (pending_->add(reader.workgroup, std::cref(add))) return Verdict::pending;
   if (!outlet_.is_used(reader, pending_->activity_of_ended(reader.workgroup)))
-    return Verdict::load_is_unused;
+    return outlet_.send_if_in_doubt(site, race) ? Verdict::pending : Verdict::load_is_unused;
   harmful_.insert(pair);
   return send(site, race);
 }

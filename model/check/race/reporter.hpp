@@ -19,6 +19,9 @@ struct Outlet {
   [[nodiscard]] finding::Kind kind_of(const Race& race) const;
   // Returns whether the user sees it.
   bool send(const wave::Site& site, const Race& race) const;
+  // For a race whose read was not used. That is a warning if the read stands for others, which the
+  // history has dropped. Returns whether it does.
+  bool send_if_in_doubt(const wave::Site& site, const Race& race) const;
   // Sends it if its load was used, and returns whether it was. An activity may be null or empty.
   bool settle(const PendingRaces::Pending& pending, const WorkgroupActivity* activity) const;
   [[nodiscard]] bool is_used(const Reader& reader, const WorkgroupActivity* activity) const;

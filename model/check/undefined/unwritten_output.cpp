@@ -37,12 +37,20 @@ class GapSorter {
     const bool is_tail = all_.count == 0 && end == copy_.end && begin - copy_.begin > kSmallStruct;
     const bool is_aligned = begin != copy_.begin && end % alignment == 0 && !is_tail;
     all_.add(begin, end);
+    edges_ |= (begin - copy_.begin) | (end - copy_.begin);
     if (!is_aligned || alignment > copy_.shadow.widest_store()) misshapen_.add(begin, end);
     if (all_.count == 1) period_ = end - copy_.begin;
     are_regular_ &=
         end - copy_.begin == all_.count * period_ && all_.bytes == all_.count * (end - begin);
   }
 
+  [[nodiscard]] const Gaps& all() const { return all_; }
+  // Whether each gap consists of whole numbers, in an array whose elements have this size.
+  [[nodiscard]] bool hold_numbers_of(u64 element_bytes) const {
+    return element_bytes != 0 && edges_ % (element_bytes % 4 == 0 ? 4 : 2) == 0;
+  }
+
+  // Those that do not have the shape of padding.
   [[nodiscard]] Gaps missing() const {
     if (are_over_aligned_structs()) return {};
     const u64 bytes = copy_.end - copy_.begin;
@@ -53,21 +61,22 @@ class GapSorter {
  private:
   static constexpr u64 kSmallStruct = 64, kLargestStruct = 1024;
 
-  // Small structs that `alignas` pads to a vector or to a cache line. If half of each is written,
-  // it is more likely that every other element was skipped.
+  // Small structs that `alignas` pads to a vector or to a cache line. One number in each short
+  // period is more likely a wrong stride, since only a counter is padded alone, and to a line.
   [[nodiscard]] bool are_over_aligned_structs() const {
-    constexpr u64 kVector = 16, kCacheLine = 128;
+    constexpr u64 kVector = 16, kShortLine = 64, kCacheLine = 128;
     if (!are_regular_ || all_.count < 2 || all_.count * period_ != copy_.end - copy_.begin)
       return false;
     const u64 written = period_ - all_.bytes / all_.count;
     return std::has_single_bit(period_) && period_ >= kVector && period_ <= kCacheLine &&
-           written <= kVector && 2 * written != period_;
+           written <= kVector && (period_ >= kShortLine || !std::has_single_bit(written));
   }
 
   const CopyToHost& copy_;
   Gaps all_, misshapen_;
   bool are_regular_ = true;  // each `period_` bytes so far end with a gap, all of one length
   u64 period_ = 0;
+  u64 edges_ = 0;  // the bits of the offsets at which gaps begin and end
 };
 
 class UnwrittenOutputChecker : public wave::Observer {
@@ -110,7 +119,16 @@ class UnwrittenOutputChecker : public wave::Observer {
       if (end != at) gaps.add(at, end);
       at = std::max(end, at + 1);
     }
-    return gaps.missing();
+    const Gaps missing = gaps.missing();
+    if (missing.count == gaps.all().count) return missing;
+    return gaps.hold_numbers_of(element_bytes_of(shadow.writer().kernel_entry)) ? gaps.all()
+                                                                                : missing;
+  }
+
+  // Padding has no place in the output of a kernel whose parameters point to types without any.
+  [[nodiscard]] u64 element_bytes_of(u64 kernel_entry) const {
+    const auto& ask = setup_.sink.output_element_bytes;
+    return ask ? ask(kernel_entry) : 0;
   }
 
   // A byte that a kernel has stored is written, whatever its value. A copy of the host's only takes

@@ -146,6 +146,8 @@ struct HostAccess {
   u64 address;
   u64 bytes;
   std::string_view call;  // "hipMemcpy"
+  // The source of a copy that the program did not ask for. Which bytes it then reads is unknown.
+  bool is_handed_back = false;
 };
 
 // Barriers are numbered: the workgroup's, the named ones from 1 to 16, the cluster's, and those of

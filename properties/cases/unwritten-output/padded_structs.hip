@@ -25,7 +25,29 @@ __global__ void trace(const int* seed, Hit* hits, Point* points, float* workspac
   workspace[t] = t;
 }
 
+using Vector3 = float __attribute__((ext_vector_type(3)));
+
+template <class T, class Parameter>
+__global__ void place(Parameter* out) {
+  T& point = reinterpret_cast<T*>(out)[threadIdx.x];
+  point.x = point.y = point.z = threadIdx.x;
+}
+
+// The type of a parameter shows the padding, or does not rule it out.
+template <class T, class Parameter>
+int check_padding() {
+  T points[N], *d_points;
+  CHECK(hipMalloc(&d_points, sizeof points));
+  place<T><<<1, N>>>(reinterpret_cast<Parameter*>(d_points));
+  CHECK(hipMemcpy(points, d_points, sizeof points, hipMemcpyDeviceToHost));
+  return points[9].z != 9;
+}
+
 int main() {
+  if (check_padding<Point, Point>() + check_padding<Point, void>() + check_padding<Point, char>() +
+          check_padding<Vector3, Vector3>() !=
+      0)
+    return 1;
   int seeds[N] = {7}, *d_seeds;
   Hit hits[N], *d_hits;
   Point points[N], *d_points;

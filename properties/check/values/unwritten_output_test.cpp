@@ -50,6 +50,9 @@ TEST_CASE("results that nobody wrote are reported, however few") {
   CHECK(missing_in(repeated(kFloat + kHole, 32), 4, is_copied) == "128 from 4");
   CHECK(missing_in(repeated(repeated(kFloat, 15) + kHole, 8), 4, is_copied) == "32 from 60");
   CHECK(missing_in(repeated("ww", 99) + "..", 2, is_copied) == "2 from 198");
+  CHECK(missing_in(repeated(kFloat + repeated(kHole, 3), 8), 4, is_copied) == "96 from 4");
+  CHECK(missing_in(repeated(kFloat + kFloat + repeated(kHole, 6), 8), 8, is_copied) ==
+        "192 from 8");
 }
 
 TEST_CASE("the padding of structs is not reported, but a missing struct is") {

@@ -45,6 +45,13 @@ Sink::Description Dispute::description() const {
           .earlier_kernel_entry = kernel_entry};
 }
 
+Sink::Description Dispute::description_in_doubt(std::string_view reason) const {
+  Sink::Description doubtful = description();
+  doubtful.message += fmt::format(" ({}: if that place is never read, this is no fault)", reason);
+  doubtful.symptom = finding::Symptom::use_unknown;
+  return doubtful;
+}
+
 void Disputes::cut_out(u64 begin, u64 end) {
   for (auto at = ranges_.upper_bound(begin); at != ranges_.end() && at->second.begin < end;) {
     Range& range = at->second;

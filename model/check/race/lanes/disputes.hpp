@@ -6,7 +6,7 @@
 #include <map>
 #include <memory>
 #include <shared_mutex>
-#include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/check/common/sink.hpp"
@@ -28,6 +28,8 @@ struct Dispute {
 
   // Located at the store.
   [[nodiscard]] Sink::Description description() const;
+  // The same as a warning, with the reason why a use of the value could not be looked for.
+  [[nodiscard]] Sink::Description description_in_doubt(std::string_view reason) const;
 };
 
 // Of global memory by address, or of one workgroup's LDS by offset. Any thread may use it.

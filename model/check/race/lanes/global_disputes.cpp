@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <bit>
 #include <set>
 #include <utility>
 
@@ -14,9 +13,7 @@ void GlobalDisputes::host_copy(const wave::HostAccess& source,
                                const wave::HostAccess& destination) {
   std::vector<Range> ranges = within(source.address, source.address + source.bytes);
   if (ranges.empty()) return;
-  // Python's arrays are handed back by a copy onto themselves, which does not say what is read.
-  if (setup_.memory.find(source.address)->data == std::bit_cast<std::byte*>(destination.address))
-    return report_unseen(ranges);
+  if (source.is_handed_back) return report_unseen(ranges);
   const memory::Allocation* to = setup_.memory.find(destination.address);
   if (to != nullptr && !to->is_on_host()) {
     for (Range& range : ranges) {
@@ -63,11 +60,9 @@ void GlobalDisputes::report_unseen(std::span<const Range> ranges) const {
   for (const auto& [begin, end, dispute] : ranges) {
     if (diverting_stores_.contains(dispute->path[0]) || !reported.insert(dispute->path).second)
       continue;
-    Sink::Description description = dispute->description();
-    description.message +=
-        " (the host's reads of this memory cannot be seen: if that place is never read, this is no "
-        "fault)";
-    setup_.sink.report_host(finding::Kind::global_race, {}, description);
+    setup_.sink.report_host(
+        finding::Kind::global_race, {},
+        dispute->description_in_doubt("the host's reads of this memory cannot be seen"));
   }
 }
 

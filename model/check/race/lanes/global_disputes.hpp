@@ -1,5 +1,5 @@
 // Follows the disputed bytes of global memory through the host's calls, and reports those that the
-// host receives.
+// host receives. Where its reads cannot be seen, they may be a dummy slot, and give a warning.
 #pragma once
 
 #include <mutex>

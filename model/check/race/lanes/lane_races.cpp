@@ -210,7 +210,10 @@ void LaneRaces::add_dispute(const wave::Site& site, const wave::Access& store,
     return;
   }
   setup_.sink.report({.kind = kind, .site = site, .lanes = overlap.lanes}, [&] {
-    Sink::Description description = dispute->description();
+    Sink::Description description =
+        cause == Cause::same_value
+            ? dispute->description()
+            : dispute->description_in_doubt("there are too many such places to follow");
     description.earlier_path.clear();
     return description;
   });
