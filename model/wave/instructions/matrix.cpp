@@ -27,19 +27,26 @@ struct Product {
         at(a),      at(b), at(c), at(d), at(scale_a), at(scale_b), wave.row(rows[indices].first),
         at(indices)};
   }
+  [[nodiscard]] MatrixRegisters registers(Wave& wave) const {
+    return registers(wave, [&](std::size_t i) { return wave.row(rows[i].first); });
+  }
 };
 
 const Step* multiply(Wave& wave, const Step* step) {
   const auto& product = step->payload<Product>();
-  product.unit->multiply(
-      product.registers(wave, [&](std::size_t i) { return wave.row(product.rows[i].first); }));
+  product.unit->multiply(product.registers(wave));
   return step + 1;
 }
 
-// The result is staged, since its marks depend on the sources that it may overwrite.
 const Step* multiply_and_mark(Wave& wave, const Step* step) {
   const auto& product = step->payload<Product>();
   const RowRange result = product.rows[d];
+  if (product.unit->multiply_if_moderate(product.registers(wave))) {
+    wave.shadow->floats.clear(result.first, result.count, wave.all_lanes);
+    return step + 1;
+  }
+
+  // The result is staged, since its marks depend on the sources that it may overwrite.
   u32* const dst = wave.row(result.first);
   alignas(64) u32 staged[kMostWideRows * kMaxLanes];
   if (product.unit->facts().keeps_half) std::copy_n(dst, result.count * kMaxLanes, staged);

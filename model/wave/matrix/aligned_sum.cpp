@@ -194,7 +194,7 @@ struct AlignedSum {
 }  // namespace
 
 const Arithmetic kAlignedSum4 = kArithmeticOf<AlignedSum<4, 1>>;
-const Arithmetic kAlignedSum8 = kArithmeticOf<AlignedSum<8, 1>>;
+const Arithmetic kAlignedSum8 = kArithmeticOf<AlignedSum<8, 1>, &kModerateAlignedSum8>;
 const Arithmetic kAlignedSumEvenOdd16 = kArithmeticOf<AlignedSum<16, 2>>;
 
 }  // namespace wavecheck::wave::matrix

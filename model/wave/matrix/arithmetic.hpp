@@ -6,6 +6,7 @@
 #include "model/wave/base/cpu_level.hpp"
 #include "model/wave/matrix/dot_product.hpp"
 #include "model/wave/matrix/matrix_unit.hpp"
+#include "model/wave/matrix/moderate/kernels.hpp"
 #include "model/wave/matrix/plan.hpp"
 
 namespace wavecheck::wave::matrix {
@@ -17,6 +18,7 @@ using Kernel = bool(const Plan& plan, const MatrixRegisters& registers, u32* res
 struct Arithmetic {
   DotProduct* model;
   PerLevel<Kernel> kernel;
+  const PerLevel<ModerateKernel>* moderate;  // may be null
 };
 
 // Each is described with its model in dot_product.hpp. A number is how many k make a step.

@@ -30,7 +30,7 @@ WAVECHECK_INLINE bool none(const Ints& flags) {
   return any == 0;
 }
 
-template <class Sum>
-constexpr Arithmetic kArithmeticOf{Sum::model, kPerLevel<Sum::multiply>};
+template <class Sum, const PerLevel<ModerateKernel>* Moderate = nullptr>
+constexpr Arithmetic kArithmeticOf{Sum::model, kPerLevel<Sum::multiply>, Moderate};
 
 }  // namespace wavecheck::wave::matrix

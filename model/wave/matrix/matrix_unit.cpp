@@ -52,9 +52,16 @@ class PlannedUnit final : public MatrixUnit {
                .passes = passes_of(instruction, plan_)},
         fidelity_(matrix::matrix_fidelity(instruction, modifiers)) {
     if (instruction.sparse) sparse_.emplace(instruction, modifiers, plan_);
+    if (arithmetic_.moderate != nullptr && !plan_.quad_words.empty())
+      moderate_ = (*arithmetic_.moderate)[level];
+  }
+
+  [[nodiscard]] bool multiply_if_moderate(const MatrixRegisters& registers) const override {
+    return moderate_ != nullptr && moderate_(plan_, registers);
   }
 
   void multiply(const MatrixRegisters& registers) const override {
+    if (multiply_if_moderate(registers)) return;
     matrix::Staging staging(plan_, level_);
     u32* const result = staging.result();
     for_each_dense_part(staging.widen_c(staging.change_signs(registers)), Contents::values,
@@ -93,6 +100,7 @@ class PlannedUnit final : public MatrixUnit {
   matrix::Plan plan_;
   std::optional<matrix::SparseRows> sparse_;
   const matrix::Arithmetic& arithmetic_;
+  matrix::ModerateKernel* moderate_ = nullptr;
   CpuLevel level_;
   Facts facts_;
   Fidelity fidelity_;

@@ -63,6 +63,10 @@ class MatrixUnit {
   // Thread-safe, and allocates nothing. The host must round to nearest and keep subnormals.
   virtual void multiply(const MatrixRegisters& registers) const = 0;
 
+  // The quick way that `multiply` tries first, for common shapes and numbers of moderate size. If
+  // this returns true, it has written D, and all of D is finite. Otherwise it has written nothing.
+  [[nodiscard]] virtual bool multiply_if_moderate(const MatrixRegisters& registers) const = 0;
+
   // The rows hold shadows, in which a set bit is undefined. An element of D is undefined if any bit
   // of its row of A, its column of B, their scales or its C is. In a sparse product the indices
   // of the row count too, and only the elements of B that they choose.

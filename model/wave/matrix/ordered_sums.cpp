@@ -228,8 +228,8 @@ const Arithmetic kFmaChainF32 = kArithmeticOf<Ordered<FmaChain<Floats, fma_chain
 const Arithmetic kFmaChainF64 = kArithmeticOf<Ordered<FmaChain<Doubles, fma_chain_f64>>>;
 const Arithmetic kExactSum2 = kArithmeticOf<Ordered<ExactSum<2>>>;
 const Arithmetic kExactSum4 = kArithmeticOf<Ordered<ExactSum<4>>>;
-const Arithmetic kFlushingSum2 = kArithmeticOf<Ordered<FlushingSum<2>>>;
-const Arithmetic kFlushingSum4 = kArithmeticOf<Ordered<FlushingSum<4>>>;
+const Arithmetic kFlushingSum2 = kArithmeticOf<Ordered<FlushingSum<2>>, &kModerateFlushingSum2>;
+const Arithmetic kFlushingSum4 = kArithmeticOf<Ordered<FlushingSum<4>>, &kModerateFlushingSum4>;
 const Arithmetic kWideSum = kArithmeticOf<Ordered<WideSum>>;
 
 }  // namespace wavecheck::wave::matrix

@@ -176,6 +176,18 @@ std::vector<Strip> plan_strips(const MatrixInstruction& op, const layout::Fragme
   return strips;
 }
 
+std::vector<u32> plan_quads(const MatrixInstruction& op, const Plan& plan) {
+  if (op.blocks != 1 || op.m != op.n || op.sparse || op.has_copies() ||
+      plan.c.format != number::kFp32 || plan.d.format != number::kFp32 || plan.a.signs ||
+      plan.b.signs || plan.c_signs)
+    return {};
+  std::vector<u32> words(to_u32(op.m) / kQuadRows);
+  for (const Strip& strip : plan.strips)
+    if (strip.b_line == 0 && strip.a_line % kQuadRows == 0)
+      words[strip.a_line / kQuadRows] = strip.word;
+  return words;
+}
+
 }  // namespace
 
 Operand operand_of(const number::Format& format, u32 depth) {
@@ -203,6 +215,7 @@ Plan make_plan(const MatrixInstruction& instruction, const MatrixModifiers& modi
   plan.strips = plan_strips(op, accumulators, plan.a, op.selects_formats ? 0 : modifiers.cbsz,
                             modifiers.abid);
   if (!op.selects_formats) apply_lane_group_pattern(plan.b, modifiers.blgp);
+  plan.quad_words = plan_quads(op, plan);
   return plan;
 }
 

@@ -18,6 +18,8 @@ constexpr u32 kNarrowStrip = 4;
 constexpr u32 kMaxOperandRuns = 256;  // of A or of B
 constexpr u32 kMaxResultWords = 32 * kMaxLanes;
 constexpr u32 kMaxStrips = kMaxResultWords / kRunLanes;
+constexpr std::size_t kQuadRows = 4;
+constexpr std::size_t kMostLines = 32;  // of A or of B, in a plan with quads
 
 // By ScaleModifiers::format.
 constexpr std::array kScaleFormats{number::kE8m0, number::kE5m3, number::kFp8};
@@ -73,6 +75,13 @@ struct Plan {
   number::Format result;      // of an accumulator; the high half of 64 bits is in the next register
   u32 result_rows, lanes;     // of all accumulators
   std::vector<Strip> strips;  // by b_line; equally many share each
+
+  // A "quad" is four rows of C and D, in consecutive registers and with their columns in
+  // consecutive lanes. This has the first word of each, if the instruction is one dense, square
+  // product into f32 with no sign modifier. Otherwise it is empty.
+  std::vector<u32> quad_words;
+
+  [[nodiscard]] std::size_t lines() const { return kQuadRows * quad_words.size(); }
 };
 
 // Where in the rows of its operand an element lies.
