@@ -9,6 +9,7 @@ wavecheck_library(wave
     access/locate_buffer.cpp
     access/locate_scalar.cpp
     access/poll.cpp
+    access/report.cpp
     access/resolve.cpp
     access/tensor_transfer.cpp
     access/tracking.cpp

@@ -1,6 +1,13 @@
 // What each atomic leaves in memory. LDS has nearly all of them, and memory shares their functions.
+#include "model/wave/access/atomic.hpp"
+
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cstring>
+#include <random>
+
+#include "model/wave/base/lanes.hpp"
 #include "properties/wave/examples.hpp"
 
 namespace wavecheck::wave {
@@ -76,6 +83,59 @@ TEST_CASE("float atomics of each type") {
                  {"max_num_f32", kQuietNan, {f(2)}, f(2)},
                  {"max_num_f64", d(-2), {d(-1)}, d(-1)}},
                 "gfx1201");
+}
+
+TEST_CASE("a sum of floats flushes denormals where the target does, whatever its size") {
+  constexpr u32 kLargestDenormal = 0x007f'ffff, kMinus = 0x8000'0000;
+  const std::vector<std::array<u32, 3>> sums{
+      {f(0x1p-103F), kLargestDenormal, f(0x1p-103F)},
+      {f(0x1p-102F), kMinus | kLargestDenormal, f(0x1p-102F)},
+      {kMinus | kLargestDenormal, f(0x1p-100F), f(0x1p-100F)},
+      {f(0x1.8p-126F), f(-0x1p-126F), 0},
+      {kLargestDenormal, kLargestDenormal, 0},
+      {f(1), f(2), f(3)}};
+  Rig rig("gfx90a");
+  for (std::size_t lane = 0; lane < sums.size(); ++lane) {
+    rig.buffer()[lane] = sums[lane][0];
+    rig.in.v[1][lane] = sums[lane][1];
+  }
+  rig.run("v_lshlrev_b32 v0, 2, v40\n global_atomic_add_f32 v0, v1, s[42:43]");
+  for (std::size_t lane = 0; lane < sums.size(); ++lane) CHECK(rig.buffer()[lane] == sums[lane][2]);
+}
+
+TEST_CASE("each atomic's loop over lanes does what single lanes would") {
+  std::mt19937_64 random(23);
+  // Small values make comparisons succeed.
+  const auto word = [&] { return static_cast<u32>(random() % 2 != 0 ? random() : random() % 2); };
+  for (const Atomic& atomic : all_atomics())
+    for (const bool is_shared : {false, true}) {
+      const u32 dwords = atomic.bytes / 4;
+      alignas(8) std::array<u32, 32> memory;
+      std::array<u32, 2 * kMaxLanes> first, second, old{}, expected_old{};
+      std::ranges::generate(memory, word);
+      std::ranges::generate(first, word);
+      std::ranges::generate(second, word);
+      const Lanes offsets = lanes_of([&](u32) { return random() % 16 * atomic.bytes; });
+      const LaneMask lanes = random();
+
+      auto expected = memory;
+      for_each_lane(lanes, [&](u32 lane) {
+        const auto operand = [&](const auto& rows) {
+          return rows[lane] | (dwords == 2 ? u64{rows[kMaxLanes + lane]} << 32 : 0);
+        };
+        u32* const cell = &expected[offsets[lane] / 4];
+        u64 value = 0;
+        std::memcpy(&value, cell, atomic.bytes);
+        for (u32 i = 0; i < dwords; ++i) expected_old[i * kMaxLanes + lane] = cell[i];
+        value = atomic.update(value, operand(first), operand(second));
+        std::memcpy(cell, &value, atomic.bytes);
+      });
+      atomic.update_all({lanes, reinterpret_cast<std::byte*>(memory.data()), offsets.data(),
+                         first.data(), second.data(), old.data(), is_shared});
+      CAPTURE(atomic.lds_names, is_shared);
+      CHECK(memory == expected);
+      CHECK(old == expected_old);
+    }
 }
 
 TEST_CASE("an exchange of two elements returns both") {

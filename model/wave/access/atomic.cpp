@@ -1,13 +1,13 @@
 #include "model/wave/access/atomic.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <cstring>
+#include <cmath>
 #include <mutex>
 
 #include "model/number/rounding.hpp"
 #include "model/wave/access/atomic_marks.hpp"
 #include "model/wave/access/atomic_tracker.hpp"
+#include "model/wave/access/short_paths/atomic_lanes.hpp"
 #include "model/wave/alu/floats.hpp"
 #include "model/wave/alu/integers.hpp"
 #include "model/wave/interface/heap_requests.hpp"
@@ -38,25 +38,36 @@ consteval Rule rule_of() {
     return Rule::any;
 }
 
+// Gives the atomic both forms of the update.
+template <class T, class Update>
+consteval Atomic updating(Atomic atomic, Update update) {
+  atomic.update = update;
+  atomic.update_all = update_all<std::conditional_t<sizeof(T) == 8, u64, u32>, Update>;
+  return atomic;
+}
+
 template <class T, class Update>
 consteval Atomic binary(std::string_view names, std::string_view lds_names, Update) {
-  const auto update = [](u64 old, u64 data, u64) -> u64 {
-    return to_bits<T>(Update{}(from_bits<T>(old), from_bits<T>(data)));
-  };
-  return {names,     lds_names, sizeof(T), update, 1, rule_of<Update>(), !std::is_integral_v<T>,
-          kTypeOf<T>};
+  return updating<T>({names, lds_names, sizeof(T), nullptr, 1, rule_of<Update>(),
+                      !std::is_integral_v<T>, kTypeOf<T>},
+                     [](u64 old, u64 data, u64) -> u64 {
+                       return to_bits<T>(Update{}(from_bits<T>(old), from_bits<T>(data)));
+                     });
 }
 
 template <class T, class Update>
 consteval Atomic ternary(std::string_view names, std::string_view lds_names, Update) {
-  const auto update = [](u64 old, u64 first, u64 second) -> u64 {
-    return to_bits<T>(Update{}(from_bits<T>(old), from_bits<T>(first), from_bits<T>(second)));
-  };
-  return {names, lds_names, sizeof(T), update, 2, rule_of<Update>(), !std::is_integral_v<T>};
+  return updating<T>(
+      {names, lds_names, sizeof(T), nullptr, 2, rule_of<Update>(), !std::is_integral_v<T>},
+      [](u64 old, u64 first, u64 second) -> u64 {
+        return to_bits<T>(Update{}(from_bits<T>(old), from_bits<T>(first), from_bits<T>(second)));
+      });
 }
 
-consteval Atomic swap(std::string_view names, std::string_view lds_names, u32 bytes) {
-  return {names, lds_names, bytes, [](u64, u64 data, u64) { return data; }, 1, Rule::replaces};
+template <class T>
+consteval Atomic swap(std::string_view names, std::string_view lds_names) {
+  return updating<T>({names, lds_names, sizeof(T), nullptr, 1, Rule::replaces},
+                     [](u64, u64 data, u64) { return data; });
 }
 
 constexpr auto kAdd = ruled<Rule::sum>([](auto old, auto x) { return old + x; });
@@ -103,8 +114,8 @@ constexpr auto kAddBfloats = [](Pair<Bfloat> old, Pair<Bfloat> x) {
 };
 
 constexpr std::array kAtomics{
-    swap("swap swap_b32", "wrxchg_b32 storexchg_b32", 4),
-    swap("swap_x2 swap_b64", "wrxchg_b64 storexchg_b64", 8),
+    swap<u32>("swap swap_b32", "wrxchg_b32 storexchg_b32"),
+    swap<u64>("swap_x2 swap_b64", "wrxchg_b64 storexchg_b64"),
     binary<u32>("add add_u32", "add_u32", kAdd),
     binary<u64>("add_x2 add_u64", "add_u64", kAdd),
     binary<u32>("sub sub_u32", "sub_u32", kSubtract),
@@ -161,13 +172,17 @@ constexpr std::array kAtomics{
         [](u32 old, u32 step, u32 refill) { return old >= step ? old - step : old + refill; }),
 };
 
-template <class T, class Update>
-T update_plainly(std::byte* at, Update update) {
-  T old;
-  std::memcpy(&old, at, sizeof old);
-  const T updated = update(old);
-  std::memcpy(at, &updated, sizeof updated);
-  return old;
+// Stands for add_f32 where denormals are flushed.
+constexpr Atomic kFlushingAdd = binary<float>("", "", [](float old, float x) {
+  // No denormal can change how a sum of this size is rounded.
+  if (const float sum = old + x; std::fabs(sum) >= 0x1p-100F) [[likely]]
+    return sum;
+  return flushed(add(flushed(old), flushed(x)));
+});
+
+// The step's constants say whether denormals are flushed in LDS, and in global memory.
+const Atomic& arithmetic_of(const Step* step, Space space) {
+  return step->constant[space == Space::lds ? 0 : 1] != 0 ? kFlushingAdd : step->payload<Atomic>();
 }
 
 template <class T, class Update>
@@ -179,11 +194,7 @@ T update_memory(std::byte* at, Space space, Update update) {
     const std::scoped_lock lock(misaligned);
     return update_plainly<T>(at, update);
   }
-  const std::atomic_ref<T> cell(*reinterpret_cast<T*>(at));
-  T old = cell.load(std::memory_order_relaxed);
-  while (!cell.compare_exchange_weak(old, update(old))) {
-  }
-  return old;
+  return update_atomically<T>(at, update);
 }
 
 // What compilers build 8- and 16-bit atomics from.
@@ -218,21 +229,23 @@ u32 update_straddling(Wave& wave, const Step* step, const LaneGroup& group, u32 
   return strays ? 0 : old & inside;
 }
 
-// The constants say whether denormals are flushed in LDS, and in global memory.
 template <class T>
 T update_lane(Wave& wave, const Step* step, const LaneGroup& group, u32 lane) {
   const auto& atomic = step->payload<Atomic>();
   const u64 first = lane_value(wave, step->src[0], lane, sizeof(T) / 4);
   const u64 second = atomic.operands == 2 ? lane_value(wave, step->src[1], lane, sizeof(T) / 4) : 0;
   if (group.bytes < sizeof(T)) return update_straddling(wave, step, group, lane, first, second);
-  const bool flushes = step->constant[group.space == Space::lds ? 0 : 1] != 0;
-  const auto prepared = [flushes](u64 bits) {
-    return flushes ? to_bits(flushed(from_bits<float>(bits))) : bits;
-  };
-  return update_memory<T>(
-      group.data + wave.worker->located.offsets[lane], group.space, [&](T value) {
-        return static_cast<T>(prepared(atomic.update(prepared(value), prepared(first), second)));
-      });
+  const auto update = arithmetic_of(step, group.space).update;
+  return update_memory<T>(group.data + wave.worker->located.offsets[lane], group.space,
+                          [&](T value) { return static_cast<T>(update(value, first, second)); });
+}
+
+// True if all lanes are aligned, for the device and for the host. False may mean unknown.
+bool are_all_aligned(const Wave& wave, const LaneGroup& group, u32 bytes) {
+  const u32* offsets = wave.worker->located.offsets.data();
+  u32 bits = 0;
+  for_all_lanes(wave.lane_count, [&](std::size_t lane) { bits |= offsets[lane]; });
+  return ((bits | group.address | reinterpret_cast<std::uintptr_t>(group.data)) & (bytes - 1)) == 0;
 }
 
 // Loads and stores may have any address; only atomics must be aligned to their size.
@@ -272,15 +285,24 @@ const Step* update_lanes(Wave& wave, const Step* step) {
   const Located& located = wave.worker->located;
   constexpr u32 kDwords = sizeof(T) / 4;
   u32* staged = wave.row(kStagingRows);
-  if (step->masked && !located.whole) std::fill_n(staged, kDwords * kMaxLanes, 0);
+  if (step->masked && !(located.whole && located.storage[0].lanes == wave.exec()))
+    std::fill_n(staged, kDwords * kMaxLanes, 0);
   AtomicTracker tracker(wave, step);
   AtomicMarks marks(wave, step);
   for (const LaneGroup& group : located.groups()) {
-    check_alignment(wave, step, group, sizeof(T));
+    const bool is_aligned = are_all_aligned(wave, group, sizeof(T));
+    if (!is_aligned) check_alignment(wave, step, group, sizeof(T));
     if (group.allocation != nullptr && group.allocation->kind == memory::MemoryKind::runtime)
       report_frees(wave, step, group, kDwords);
     const bool tracks = tracker.begin(group);
     const bool follows_floats = marks.begin(group);
+    if (const auto all = arithmetic_of(step, group.space).update_all;
+        all != nullptr && is_aligned && !tracks && group.bytes == sizeof(T)) {
+      all({group.lanes, group.data, located.offsets.data(), wave.row(step->src[0]),
+           wave.row(step->src[1]), staged, group.space == Space::global});
+      if (follows_floats) marks.follow_all(group);
+      continue;
+    }
     for_each_lane(group.lanes, [&](u32 lane) {
       const auto update = [&] { return u64{update_lane<T>(wave, step, group, lane)}; };
       const u64 old = tracks ? tracker.track(group, lane, std::cref(update)) : update();

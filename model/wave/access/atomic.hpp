@@ -1,6 +1,7 @@
 // Read-modify-write operations on the memory that the step before has located.
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -8,6 +9,17 @@
 #include "model/wave/lowering/lowering.hpp"
 
 namespace wavecheck::wave {
+
+// Lanes of one atomic that are aligned, in one piece of memory, and meet no undefined bit.
+struct AtomicLanes {
+  LaneMask lanes;
+  std::byte* data;
+  const u32* offsets;
+  const u32* first;  // the rows of the operands, and those for the old values
+  const u32* second;
+  u32* old;
+  bool is_shared;  // another thread or process may be using the memory
+};
 
 struct Atomic {
   // How undefined bits spread.
@@ -20,7 +32,8 @@ struct Atomic {
   u32 operands = 1;
   Rule rule = Rule::any;
   bool on_floats = false;
-  Type type = Type::none;  // of one that has a single operand
+  Type type = Type::none;                     // of one that has a single operand
+  void (*update_all)(AtomicLanes) = nullptr;  // as `update` for each lane in turn, but quicker
 };
 
 std::span<const Atomic> all_atomics();

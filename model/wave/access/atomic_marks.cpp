@@ -33,10 +33,21 @@ bool AtomicMarks::begin(const LaneGroup& group) {
   if (!computes_floats(atomic)) return false;
   is_large_ = codes_of(atomic.type).invalid;
   is_large_.addend *= 2;
-  const u32 top_dword = atomic.bytes / 4 - 1;
-  top_shift_ = 32 * top_dword;
-  suspects_ = lanes_passing(wave_, wave_.row(step_->src[0]) + top_dword * kMaxLanes, is_large_);
+  top_shift_ = 8 * atomic.bytes - 32;
+  suspects_ = large_lanes(step_->src[0]);
   return true;
+}
+
+LaneMask AtomicMarks::large_lanes(Row rows) const {
+  const u32* tops = wave_.row(rows) + top_shift_ / 32 * kMaxLanes;
+  return may_any_pass(wave_, tops, 1, is_large_) ? lanes_passing(wave_, tops, is_large_) : 0;
+}
+
+void AtomicMarks::follow_all(const LaneGroup& group) {
+  const u32 dwords = step_->payload<Atomic>().bytes / 4;
+  for_each_lane((suspects_ | large_lanes(kStagingRows)) & group.lanes, [&](u32 lane) {
+    follow_suspect(group, lane, lane_value(wave_, kStagingRows, lane, dwords));
+  });
 }
 
 // This takes no lock, so another thread's later atomic may have marked the bytes already. Only a

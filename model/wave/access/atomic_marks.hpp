@@ -21,12 +21,15 @@ class AtomicMarks {
     if (has_lane(suspects_, lane) || is_large_(static_cast<u32>(old >> top_shift_)) != 0)
       follow_suspect(group, lane, old);
   }
+  // The same after all lanes, whose old values are in the staging rows.
+  void follow_all(const LaneGroup& group);
   // For a step that returns the old values, after all its lanes.
   void set_returned() const;
 
  private:
   using Marks = std::array<Mark, 2>;  // for each dword
 
+  [[nodiscard]] LaneMask large_lanes(Row rows) const;
   void follow_suspect(const LaneGroup& group, u32 lane, u64 old);
   [[nodiscard]] Marks after_arithmetic(u32 lane, u64 old, u64 updated, Marks stored) const;
   [[nodiscard]] Marks after_choice(u32 lane, u64 old, u64 updated, Marks stored) const;

@@ -54,8 +54,9 @@ bool AtomicTracker::begin(const LaneGroup& group) const {
         wave_.shadow->tainted(step_->src[1], dwords)) &
        group.lanes) != 0)
     return true;
-  if (view.shadow() == nullptr || view.shadow()->defined_below() == view.shadow()->size())
-    return false;
+  memory::MemoryShadow* const shadow = view.shadow();
+  if (shadow == nullptr || shadow->defined_below() == shadow->size()) return false;
+  if (group.space == Space::lds) shadow->look_ahead();
   u64 undefined = 0;
   for_each_lane(group.lanes, [&](u32 lane) {
     undefined |= view.undefined_bits(wave_.worker->located.offsets[lane], group.bytes);

@@ -28,7 +28,7 @@ class BufferResource {
   u32 element_bytes = 0;    // 0 if swizzling is off
   u32 index_stride = 0;
 
-  BufferResource(const u32* words, BufferLayout layout) : words_(words) {
+  [[gnu::always_inline]] BufferResource(const u32* words, BufferLayout layout) : words_(words) {
     switch (layout) {
       case BufferLayout::check_by_instruction: read_check_by_instruction(); break;
       case BufferLayout::check_by_field: read_check_by_field(); break;
@@ -61,7 +61,7 @@ class BufferResource {
   }
 
   // A dword passes the range check if it ends within this many bytes of where its record starts.
-  [[nodiscard]] u64 limit(u32 index, bool indexed, u32 scalar_offset) const {
+  [[nodiscard, gnu::always_inline]] u64 limit(u32 index, bool indexed, u32 scalar_offset) const {
     const auto after = [](u64 bytes, u64 used) { return bytes - std::min(bytes, used); };
     const u64 if_indexed = index < records ? kNoLimit : 0;
     const u64 of_total = after(records, u64{index} * stride + scalar_offset);

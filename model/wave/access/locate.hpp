@@ -52,5 +52,7 @@ struct ScalarAddress {
 };
 
 void emit_locate(Lowering& lowering, const ScalarAddress& address, AccessShape shape);
+// Locates and loads, in one step. The slots are filled up with zeros.
+void emit_scalar_load(Lowering& lowering, const ScalarAddress& address, Slot dst, u32 bytes);
 
 }  // namespace wavecheck::wave

@@ -2,7 +2,10 @@
 #include <algorithm>
 
 #include "model/wave/access/buffer_resource.hpp"
-#include "model/wave/access/resolve.hpp"
+#include "model/wave/access/declare.hpp"
+#include "model/wave/access/short_paths/locating.hpp"
+#include "model/wave/access/short_paths/short_path.hpp"
+#include "model/wave/access/tracking.hpp"
 #include "model/wave/alu/scalar_function.hpp"
 
 namespace wavecheck::wave {
@@ -20,11 +23,13 @@ struct BufferAccess {
 LaneMask lanes_within(const u32* offsets, u32 lane_count, u64 limit, u32 bytes) {
   if (limit < bytes) return 0;
   const auto last = static_cast<u32>(std::min<u64>(limit - bytes, ~0U));
-  u32 beyond = 0;
-  for_all_lanes(lane_count, [&](std::size_t lane) { beyond |= offsets[lane] > last ? 1U : 0U; });
-  if (beyond == 0) return ~LaneMask{0};
   LaneMask lanes = 0;
-  for (u32 lane = 0; lane < lane_count; ++lane) lanes |= LaneMask{offsets[lane] <= last} << lane;
+  for (u32 first = 0; first < lane_count; first += kLaneBlock) {
+    u32 block = 0;
+    for (std::size_t lane = 0; lane < kLaneBlock; ++lane)
+      block |= kLaneBits[lane] & (offsets[first + lane] <= last ? ~0U : 0U);
+    lanes |= LaneMask{block} << first;
+  }
   return lanes;
 }
 
@@ -41,7 +46,7 @@ void locate_passing(Wave& wave, const Step* step, const BufferResource& resource
   report_dropped(wave, step,
                  {kind, bytes, wave.exec() & ~passed, resource.base, resource.records, is_raw,
                   addresses.base, addresses.low, addresses.high});
-  if (kind == AccessKind::atomic) return;
+  if (kind == AccessKind::atomic || bytes <= 4 || (wave.exec() & ~passed & within(4)) == 0) return;
   for (u32 part = bytes / 4 * 4; part > 4;) {
     part -= 4;
     const LaneMask cut = wave.exec() & ~passed & within(part);
@@ -77,7 +82,38 @@ std::string_view cause_of_stop(const BufferAccess& access) {
   return {};
 }
 
-const Step* locate_buffer(Wave& wave, const Step* step) {
+// For a resource that is addressed by a byte offset alone, if its range check passes all lanes.
+template <bool IsObserved>
+struct ByOffset {
+  static constexpr AccessTraits kTraits{Form::global, false, IsObserved};
+
+  WAVECHECK_INLINE static bool find(Wave& wave, const Step* step, PlainAccess& plain) {
+    const auto& access = step->payload<BufferAccess>();
+    const BufferAddresses& parts = access.addresses;
+    const BufferResource resource(&wave.slots[parts.resource], access.layout);
+    if (!resource.bound || resource.adds_lane || resource.element_bytes != 0) return false;
+    const u32 scalar_offset = read_scalar<u32>(wave, step, 0);
+    // Below 2^32, a lane's offset and the instruction's cannot wrap.
+    const u64 limit = std::min(resource.limit(0, false, scalar_offset), u64{1} << 32);
+    plain = {{resource.base + scalar_offset + parts.offset, wave.row(parts.offset_row), nullptr},
+             access.shape,
+             limit - parts.offset};
+    return parts.offset <= limit;
+  }
+
+  WAVECHECK_INLINE static LaneMask undefined_lanes(const Wave& wave, const Step* step) {
+    const BufferAddresses& parts = step->payload<BufferAccess>().addresses;
+    const Shadow& shadow = *wave.shadow;
+    return undefined_addresses(wave, parts.offset_row, parts.index.value_or(kZeroRow),
+                               shadow.scalar_bits(parts.resource, 2) |
+                                   shadow.scalar_bits(static_cast<Slot>(parts.resource + 2), 2) |
+                                   shadow.slots[parts.scalar_offset.slot]);
+  }
+};
+
+[[gnu::noinline]] const Step* locate_buffer(Wave& wave, const Step* step) {
+  if (wave.shadow != nullptr)
+    report_undefined_addresses(wave, step, ByOffset<true>::undefined_lanes(wave, step));
   const auto& access = step->payload<BufferAccess>();
   const BufferAddresses& parts = access.addresses;
   const BufferResource resource(&wave.slots[parts.resource], access.layout);
@@ -93,7 +129,7 @@ const Step* locate_buffer(Wave& wave, const Step* step) {
     return step + 1;
   }
   if (!resource.bound) {
-    forget_located(wave.worker->located);
+    wave.worker->located.clear();
     return step + 1;
   }
 
@@ -135,6 +171,10 @@ const Step* locate_buffer(Wave& wave, const Step* step) {
   return step + 1;
 }
 
+template <bool IsObserved>
+constexpr PerShape<Step::Run> kLocateByOffset =
+    kWithShortPaths<locate_buffer, LocateRun<ByOffset<IsObserved>>, LocateTogether<ByOffset<true>>>;
+
 }  // namespace
 
 void emit_locate(Lowering& lowering, const BufferAddresses& addresses, AccessShape shape) {
@@ -142,15 +182,14 @@ void emit_locate(Lowering& lowering, const BufferAddresses& addresses, AccessSha
                             resolver_for(Form::global, lowering),
                             resolver_for(Form::scratch, lowering)};
   lowering.may_stop_at(cause_of_stop(access));
+  declare_access(lowering, Addressing::buffer, shape.kind, addresses.offset);
+  const auto& by_offset =
+      is_observed(lowering, shape.kind) ? kLocateByOffset<true> : kLocateByOffset<false>;
   emit_locating_step(lowering,
-                     {.run = locate_buffer,
+                     {.run = addresses.index ? locate_buffer : for_shape(lowering, by_offset),
                       .src = {addresses.scalar_offset.slot},
                       .constant = {addresses.scalar_offset.constant},
                       .data = lowering.keep(access)},
-                     {Addressing::buffer,
-                      addresses.offset,
-                      {addresses.offset_row, addresses.index.value_or(kZeroRow)},
-                      {{addresses.resource, 4}, {addresses.scalar_offset.slot, 1}}},
                      shape.kind);
   lowering.effects().memory.offset_in_sgpr = addresses.scalar_offset.slot != kZeroSlots;
 }

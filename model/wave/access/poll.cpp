@@ -11,10 +11,8 @@
 #include "model/wave/state/worker_state.hpp"
 
 namespace wavecheck::wave {
-namespace {
-
 // A wave is taken to wait when it finds the same value in the same place as the last time.
-const Step* poll(Wave& wave, const Step* step) {
+const Step* watch_poll(Wave& wave, const Step* step) {
   // The host may move a load before an earlier store; the waits of a fence forbid that.
   std::atomic_thread_fence(std::memory_order_seq_cst);
   const Located& located = wave.worker->located;
@@ -40,10 +38,8 @@ const Step* poll(Wave& wave, const Step* step) {
   return step + 1;
 }
 
-}  // namespace
-
 void watch_if_polling(Lowering& lowering) {
-  if (may_poll(lowering.effects().memory)) lowering.emit({.run = poll});
+  if (may_poll(lowering.effects().memory)) lowering.emit({.run = watch_poll});
 }
 
 }  // namespace wavecheck::wave

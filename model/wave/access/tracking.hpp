@@ -56,14 +56,19 @@ class ShadowView {
   memory::Origin unwritten_ = memory::kOwnMemory;
 };
 
-// Observers hear of an undefined bit in these parts of an address: at most two rows, and eight
-// slots as ranges of a first and a count. Without rows it is a scalar address.
-void track_address(Lowering& lowering, std::span<const Row> rows,
-                   std::span<const std::pair<Slot, u32>> scalars);
+// The active lanes whose address has an undefined bit: in one of two rows, or in its scalar parts.
+WAVECHECK_INLINE LaneMask undefined_addresses(const Wave& wave, Row first, Row second,
+                                              u64 scalar_bits) {
+  const LaneMask lanes = wave.shadow->tainted(first) | wave.shadow->tainted(second);
+  return wave.exec() & (scalar_bits != 0 ? ~LaneMask{0} : lanes);
+}
+// Observers hear of these, if there are any.
+void report_undefined_addresses(const Wave& wave, const Step* step, LaneMask lanes);
 
 // These emit nothing unless definedness is tracked. They use what the step before has located.
 void track_load(Lowering& lowering, Row dst, Element element);
 void track_store(Lowering& lowering, Row source, Element element);
-void track_scalar_load(Lowering& lowering, Slot dst, u32 bytes);
+// For the step of a scalar load, once it has located.
+void load_scalar_taints(Wave& wave, const Step* step, u32 dwords);
 
 }  // namespace wavecheck::wave

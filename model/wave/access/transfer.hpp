@@ -15,6 +15,5 @@ struct Element {
 
 void emit_load(Lowering& lowering, Row dst, Element element);
 void emit_store(Lowering& lowering, Row source, Element element);
-void emit_scalar_load(Lowering& lowering, Slot dst, u32 bytes);  // fills up with zeros
 
 }  // namespace wavecheck::wave

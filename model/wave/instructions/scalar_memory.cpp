@@ -10,7 +10,7 @@
 namespace wavecheck::wave {
 namespace {
 
-void locate(Lowering& lowering, AccessShape shape) {
+ScalarAddress address_of(Lowering& lowering, u32 bytes) {
   const bool is_resource = lowering.instruction().mnemonic.starts_with("s_buffer");
   ScalarAddress address{.base = lowering.read_slots(lowering.operand(1), is_resource ? 4 : 2),
                         .is_resource = is_resource,
@@ -19,8 +19,12 @@ void locate(Lowering& lowering, AccessShape shape) {
     address.offset += offset.integer;
   else if (offset.text != "null")
     address.scalar_offset = lowering.read_slots(offset, 1);
-  if (lowering.flag("scale_offset")) address.scale = shape.bytes;
-  emit_locate(lowering, address, shape);
+  if (lowering.flag("scale_offset")) address.scale = bytes;
+  return address;
+}
+
+void locate(Lowering& lowering, AccessShape shape) {
+  emit_locate(lowering, address_of(lowering, shape.bytes), shape);
 }
 
 u32 data_dwords(const Lowering& lowering) {
@@ -31,17 +35,16 @@ u32 data_dwords(const Lowering& lowering) {
 
 void lower_load(Lowering& lowering) {
   const u32 dwords = data_dwords(lowering);
-  locate(lowering, {AccessKind::read, 4 * dwords});
-  emit_scalar_load(lowering, lowering.write_slots(lowering.operand(0), dwords), 4 * dwords);
+  const Slot dst = lowering.write_slots(lowering.operand(0), dwords);
+  emit_scalar_load(lowering, address_of(lowering, 4 * dwords), dst, 4 * dwords);
 }
 
 template <class T>
 void lower_narrow_load(Lowering& lowering) {
   static constexpr Function kExtend =
       scalar_function([](u32 a) { return i32{static_cast<T>(a)}; }, bitwise());
-  locate(lowering, {AccessKind::read, sizeof(T)});
   const Slot dst = lowering.write_slots(lowering.operand(0), 1);
-  emit_scalar_load(lowering, dst, sizeof(T));
+  emit_scalar_load(lowering, address_of(lowering, sizeof(T)), dst, sizeof(T));
   compute_scalar(lowering, kExtend, dst, std::array{ScalarSource{dst}});
 }
 

@@ -86,7 +86,8 @@ void add_cache_operations(InstructionSet& set) {
   const auto vector = [&](std::string_view names, CacheOperation operation) {
     set.add(names, [operation](Lowering& lowering) {
       declare_vector_cache(lowering, operation);
-      lowering.emit({.run = fence});
+      // One thread runs a whole workgroup, and a whole cluster.
+      if (lowering.effects().memory.scope > Scope::workgroup) lowering.emit({.run = fence});
     });
   };
   // gfx90a's L1 holds nothing dirty, whatever buffer_wbinvl1 is called.

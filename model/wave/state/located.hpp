@@ -21,12 +21,19 @@ struct LaneGroup {
 struct Located {
   alignas(64) std::array<u32, kMaxLanes> offsets;
   u32 group_count;
-  bool whole;  // one group has all active lanes, uncut; inactive lanes' offsets are safe to read
-  // If not null, lane i is at run + i * bytes, and that is safe to read for inactive lanes too.
+  bool whole;  // there is one group, it is uncut, and the offsets of other lanes are safe to read
+  // If not null, it is whole and lane i is at run + i * bytes, which is safe to read for any lane.
+  // In code that nothing observes, only this and the group's lanes are then set.
   std::byte* run;
   std::array<LaneGroup, kMaxLanes> storage;
 
   [[nodiscard]] std::span<const LaneGroup> groups() const { return {storage.data(), group_count}; }
+
+  void clear() {
+    group_count = 0;
+    whole = false;
+    run = nullptr;
+  }
 
   void set_whole(const LaneGroup& group) {
     storage[0] = group;

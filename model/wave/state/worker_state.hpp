@@ -43,7 +43,6 @@ struct WorkerState {
 
   Prefetcher prefetcher;
   Located located{};
-  alignas(64) std::array<u32, kMaxLanes * 4> packed{};  // lanes' data in memory order
 
   // Starts a launch, and clears what was cached for the last one.
   void begin(const PreparedLaunch& next, Counters& shared);

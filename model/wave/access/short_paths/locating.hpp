@@ -1,0 +1,205 @@
+// Locates all lanes of a wave at once. Each function fails, with nothing located, unless they all
+// fall into one segment, or into the step's usual allocation.
+#pragma once
+
+#include <algorithm>
+
+#include "model/wave/access/resolve.hpp"
+#include "model/wave/state/wave_vectors.hpp"
+
+namespace wavecheck::wave {
+
+// What is known of an access when its step is compiled.
+struct AccessTraits {
+  Form form;
+  bool has_high;  // the lanes' addresses have a high word
+  // Something besides the moving step looks at what is located: an observer, a tracker, an atomic.
+  bool is_observed = true;
+};
+
+// A buffer's range check, as a bound on each lane's low word plus its size.
+constexpr u64 kNoRangeCheck = u64{1} << 33;
+
+template <AccessTraits Traits>
+WAVECHECK_INLINE Window usual_window(Wave& wave, const Step* step, u64 address, AccessKind kind) {
+  return window_at(wave, Traits.form, address, kind,
+                   [&] { return wave.worker->usual_allocation(step); });
+}
+
+template <AccessTraits Traits>
+WAVECHECK_INLINE u64 address_of(LaneAddresses addresses, u32 lane) {
+  return Traits.has_high ? addresses.of(lane) : addresses.base + addresses.low[lane];
+}
+
+// A first look at whether the addresses of all lanes, active or not, follow one another.
+template <class V>
+WAVECHECK_INLINE bool may_be_run(const u32* low, u32 bytes) {
+  return low[V::kLanes - 1] == u64{low[0]} + (V::kLanes - 1) * bytes;
+}
+
+// For addresses that have passed may_be_run. `lanes` is not empty.
+template <AccessTraits Traits, class V>
+WAVECHECK_INLINE bool locate_run(Wave& wave, const Step* step, LaneAddresses addresses,
+                                 LaneMask lanes, AccessShape shape, u64 range = kNoRangeCheck) {
+  const u32 low = addresses.low[0], run_bytes = V::kLanes * shape.bytes;
+  const u64 sum = address_of<Traits>(addresses, 0);
+  const u64 address = is_narrow(Traits.form) ? static_cast<u32>(sum) : sum;
+  const Window window = usual_window<Traits>(wave, step, address, shape.kind);
+  const u64 first = static_cast<u32>(address - window.address);
+  if (first + run_bytes > window.size || window.space == Space::scratch ||
+      (range != kNoRangeCheck && u64{low} + run_bytes > range))
+    return false;
+
+  Located& located = wave.worker->located;
+  const u32 high = Traits.has_high ? addresses.high[0] : 0, stride = V::kWidth * shape.bytes;
+  const u32 to_offset = static_cast<u32>(first) - low;
+  auto expected = V::numbers() * shape.bytes + low;
+  typename V::Vector astray{};
+  V::for_each([&](std::size_t lane) WAVECHECK_INLINE_LAMBDA {
+    astray |= V::load(addresses.low + lane) ^ expected;
+    if constexpr (Traits.has_high) astray |= V::load(addresses.high + lane) ^ high;
+    if constexpr (Traits.is_observed) V::store(&located.offsets[lane], expected + to_offset);
+    expected += stride;
+  });
+  if (V::any(astray)) return false;
+
+  if constexpr (Traits.is_observed)
+    located.set_whole(window.group(lanes, shape.bytes));
+  else
+    located.storage[0].lanes = lanes;
+  located.run = window.data + first;
+  if (window.space == Space::global)
+    wave.worker->prefetcher.see_run(wave, step, window.data + first, run_bytes);
+  return true;
+}
+
+// The low words that fit a window: those that are at most `span` above `least`, modulo 2^32.
+struct LowWords {
+  u32 least;
+  u32 span;
+  u32 first_offset;  // of `least` in the window
+  bool is_empty = false;
+};
+
+// `shift` turns a lane's address into its offset, and `last` is the greatest offset that fits.
+template <AccessTraits Traits>
+WAVECHECK_INLINE LowWords low_words_in(u64 shift, u32 last, u32 bytes, u64 range) {
+  // Here the sum wraps, or its carry is checked with the high words.
+  if constexpr (is_narrow(Traits.form) || Traits.has_high)
+    return {0 - static_cast<u32>(shift), last, 0};
+  const auto distance = static_cast<i64>(shift);
+  const i64 least = std::max<i64>(-distance, 0);
+  const i64 most = std::min({last - distance, static_cast<i64>(range) - bytes, i64{~0U}});
+  return {static_cast<u32>(least), static_cast<u32>(most - least),
+          static_cast<u32>(least + distance), most < least};
+}
+
+// For any addresses. `lanes` is not empty.
+template <AccessTraits Traits, class V>
+WAVECHECK_INLINE bool locate_together(Wave& wave, const Step* step, LaneAddresses addresses,
+                                      LaneMask lanes, AccessShape shape,
+                                      u64 range = kNoRangeCheck) {
+  using Vector = typename V::Vector;
+  const u32 leader = first_lane(lanes);
+  const Window window =
+      usual_window<Traits>(wave, step, address_of<Traits>(addresses, leader), shape.kind);
+  if (window.size < shape.bytes) return false;
+  const u32 last = window.size - shape.bytes;
+  const u64 shift = addresses.base - window.address;
+  const LowWords fit = low_words_in<Traits>(shift, last, shape.bytes, range);
+  if (fit.is_empty) return false;
+
+  // 64-bit sums in two words, which keeps sixteen lanes to a vector rather than eight.
+  const auto shift_low = static_cast<u32>(shift);
+  const Vector uncarried = Vector{} - static_cast<u32>(shift >> 32);  // the high word that fits
+  const Vector carried = uncarried - 1;
+  const u32 stride =
+      Traits.form == Form::global || Traits.form == Form::lds ? 0 : window.lane_stride;
+  Located& located = wave.worker->located;
+  Vector highs{}, furthest{};
+  // Returns how far the lanes lie above the least low word. The others lie at it.
+  const auto place = [&](std::size_t lane, Vector on) WAVECHECK_INLINE_LAMBDA {
+    const Vector low = V::load(addresses.low + lane) - fit.least;
+    if constexpr (Traits.has_high)
+      highs |= (V::load(addresses.high + lane) ^ (low < shift_low ? carried : uncarried)) & on;
+    const Vector above = low & on;
+    furthest = furthest < above ? above : furthest;
+    V::store(&located.offsets[lane],
+             above + fit.first_offset + (V::numbers() + static_cast<u32>(lane)) * stride);
+    return above;
+  };
+
+  // Inactive lanes may hide a run from may_be_run.
+  const u32 start = addresses.low[leader] - fit.least - leader * shape.bytes;
+  bool is_run = false;
+  if (lanes == V::kAll) {
+    V::for_each([&](std::size_t lane) WAVECHECK_INLINE_LAMBDA { place(lane, ~Vector{}); });
+  } else {
+    Vector expected = V::numbers() * shape.bytes + start, astray{};
+    V::for_each([&](std::size_t lane) WAVECHECK_INLINE_LAMBDA {
+      const Vector on = V::spread(lanes, lane);
+      astray |= (place(lane, on) ^ expected) & on;
+      expected += V::kWidth * shape.bytes;
+    });
+    is_run = stride == 0 && !V::any(astray);
+  }
+  if (V::top_bits(Vector((furthest > fit.span) | (highs != 0))) != 0) return false;
+
+  located.set_whole(window.group(lanes, shape.bytes));
+  if (const u32 first = start + fit.first_offset;
+      is_run && u64{first} + (V::kLanes - 1) * shape.bytes <= last)
+    located.run = window.data + first;
+  if (window.space == Space::global)
+    wave.worker->prefetcher.see<V::kLanes>(wave, step, window.data, located.offsets.data(), leader,
+                                           shape.bytes);
+  return true;
+}
+
+// The two short paths of a locating step. `Mode` says how it finds its addresses:
+//   kTraits
+//   static bool find(Wave&, const Step*, PlainAccess&): false if they need the general way
+//   static LaneMask undefined_lanes(const Wave&, const Step*): those with an undefined address
+struct PlainAccess {
+  LaneAddresses addresses;
+  AccessShape shape;
+  u64 range = kNoRangeCheck;
+};
+
+template <class Mode>
+WAVECHECK_INLINE bool has_defined_address(const Wave& wave, const Step* step) {
+  return !Mode::kTraits.is_observed || wave.shadow == nullptr ||
+         Mode::undefined_lanes(wave, step) == 0;
+}
+
+template <class Mode>
+struct LocateRun {
+  template <class V>
+  WAVECHECK_INLINE static bool attempt(Wave& wave, const Step* step) {
+    const LaneMask lanes = V::exec(wave);
+    PlainAccess access;
+    return Mode::find(wave, step, access) &&
+           may_be_run<V>(access.addresses.low, access.shape.bytes) && lanes != 0 &&
+           has_defined_address<Mode>(wave, step) &&
+           locate_run<Mode::kTraits, V>(wave, step, access.addresses, lanes, access.shape,
+                                        access.range);
+  }
+};
+
+template <class Mode>
+struct LocateTogether {
+  template <class V>
+  WAVECHECK_INLINE static bool attempt(Wave& wave, const Step* step) {
+    const LaneMask lanes = V::exec(wave);
+    PlainAccess access;
+    if (!Mode::find(wave, step, access)) return false;
+    if (lanes == 0) {
+      wave.worker->located.clear();
+      return true;
+    }
+    return has_defined_address<Mode>(wave, step) &&
+           locate_together<Mode::kTraits, V>(wave, step, access.addresses, lanes, access.shape,
+                                             access.range);
+  }
+};
+
+}  // namespace wavecheck::wave
