@@ -47,6 +47,25 @@ KERNEL multicast(int* in, int* out, int mask) {
       tile[thread()] + __builtin_amdgcn_cluster_load_b32((Global)(in + 64 + thread()), 0, mask);
 }
 
+KERNEL tensor_multicast(int* in, int* out, int mask) {
+  using Group0 = int __attribute__((ext_vector_type(4)));
+  using Group1 = int __attribute__((ext_vector_type(8)));
+  __attribute__((shared)) int tile[64];
+  const auto address = __builtin_bit_cast(unsigned long, in);
+  const Group0 where{1, __builtin_bit_cast(int, (Shared)tile), static_cast<int>(address),
+                     static_cast<int>(address >> 32 | 2U << 30)};
+  // Elements of 4 bytes; the tensor and the tile are both one row of 64.
+  const Group1 shape{2 << 16 | mask, 64 << 16, 1 << 16, 64 << 16, 1, 64, 0, 0};
+  if (__builtin_amdgcn_readfirstlane(thread()) == 0) {
+    __builtin_amdgcn_tensor_load_to_lds_d2(where, shape, 0);
+    __builtin_amdgcn_s_wait_tensorcnt(0);
+  }
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+  out[own()] = tile[63 - thread()];
+}
+
 KERNEL waits_without_signal() { __builtin_amdgcn_s_barrier_wait(-3); }
 
 // The rest run in pairs of workgroups of 64 threads, on zeros. Only those named ok_* have no race.
@@ -83,6 +102,32 @@ KERNEL ok_release_for_the_cluster(int* data, int* out) {
   if (workgroup() != 2) return;
   while (__scoped_atomic_load_n(flag, __ATOMIC_ACQUIRE, __MEMORY_SCOPE_DEVICE) == 0) {
   }
+  out[own()] = data[64 + thread()];
+}
+
+// The reader acquires only from its own cluster.
+KERNEL acquires_from_the_cluster(int* data, int* out) {
+  int* flag = data + 1024;
+  data[own()] = own() + 1;
+  fenced_barrier();
+  if (own() == 0) __scoped_atomic_store_n(flag, 1, __ATOMIC_RELEASE, __MEMORY_SCOPE_DEVICE);
+  if (workgroup() != 2) return;
+  while (__scoped_atomic_load_n(flag, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE) == 0) {
+  }
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "cluster");
+  out[own()] = data[64 + thread()];
+}
+
+// Only the reader's cluster writes its cache back.
+KERNEL releases_to_the_cluster(int* data, int* out) {
+  int* flag = data + 1024;
+  data[own()] = own() + 1;
+  fenced_barrier();
+  if (own() == 0) __scoped_atomic_store_n(flag, 1, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+  if (workgroup() != 2) return;
+  while (__scoped_atomic_load_n(flag, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE) == 0) {
+  }
+  __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "agent");
   out[own()] = data[64 + thread()];
 }
 

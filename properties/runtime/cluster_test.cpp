@@ -91,12 +91,29 @@ TEST_CASE("each workgroup of a multicast gets the data") {
   CHECK_THROWS_WITH(rig.launch("multicast", kPairs, in, out, 1), contains("leaves out"));
 }
 
+TEST_CASE("each workgroup of a TDM multicast gets the tile") {
+  Rig rig = rig_in_any_order();
+  std::vector<u32> numbers(64), expected(kThreads);
+  std::iota(numbers.begin(), numbers.end(), 100);
+  for (u32 i = 0; i < kThreads; ++i) expected[i] = 163 - i % 64;
+  const u64 in = zeros(rig);
+  const u64 out = zeros(rig);
+  rig.device.write(in, std::as_bytes(std::span(numbers)));
+  rig.launch("tensor_multicast", kPairs, in, out, 3);
+  CHECK(rig.read<u32>(out, kThreads) == expected);
+  CHECK(rig.device.take_findings().empty());
+  CHECK_THROWS_WITH(rig.launch("tensor_multicast", kPairs, in, out, 2), contains("leaves out"));
+  CHECK_THROWS_WITH(rig.launch("tensor_multicast", {.workgroup = {64}}, in, out, 3),
+                    contains("has no clusters"));
+}
+
 TEST_CASE("a cluster's barrier and its scope order that cluster, and no other") {
   Rig rig = rig_in_any_order();
   for (const std::string kernel :
        {"ok_exchange", "ok_partner_ends_early", "ok_atomics_of_the_cluster",
         "ok_release_for_the_cluster", "no_barrier_after_the_read", "no_release", "no_acquire",
-        "reads_another_cluster", "atomics_of_the_workgroup", "atomics_beyond_the_cluster"}) {
+        "reads_another_cluster", "atomics_of_the_workgroup", "atomics_beyond_the_cluster",
+        "acquires_from_the_cluster", "releases_to_the_cluster"}) {
     rig.launch(kernel, kPairs, zeros(rig), zeros(rig));
     const auto findings = rig.device.take_findings();
     INFO(kernel);

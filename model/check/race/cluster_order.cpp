@@ -2,6 +2,13 @@
 
 namespace wavecheck::check::race {
 
+bool Cluster::can_read_from_l2(Links& links, const Stamp& store) const {
+  if (!is_of_launch(store)) return false;
+  const u64 writer = number_of(store);
+  return writer == number ||
+         links.knows(releases->written_back(writer), {store, false, false, false});
+}
+
 void ClusterReleases::Barrier::complete_if_full() {
   if (signals < members) return;
   signals = 0;
@@ -32,6 +39,19 @@ void ClusterReleases::workgroup_ended(const Cluster& cluster) {
 const Link* ClusterReleases::completed(const Cluster& cluster) {
   const std::scoped_lock lock(mutex_);
   return barrier_of(cluster).completed;
+}
+
+void ClusterReleases::write_back(const Cluster& cluster, Links& links, const Link* known) {
+  if (known == nullptr) return;
+  const std::scoped_lock lock(mutex_);
+  const Link*& kept = written_back_[cluster.number];
+  kept = links.join(kept, known);
+}
+
+const Link* ClusterReleases::written_back(u64 number) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = written_back_.find(number);
+  return found == written_back_.end() ? nullptr : found->second;
 }
 
 }  // namespace wavecheck::check::race

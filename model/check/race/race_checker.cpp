@@ -188,8 +188,8 @@ class Follower : public wave::WorkgroupObserver {
     clusters_ = &shared_.clusters.at(Shared::key_of(launch));
     const PastLaunch& running = device_.running();
     const wave::ClusterPlace place = place_in_cluster(launch, id);
-    return Cluster{running.first_workgroup, running.grid, launch.cluster_size,
-                   place.cluster,           place.number, flags_.of_write_backs >= Scope::device};
+    return Cluster{running.first_workgroup, running.grid, launch.cluster_size, place.number,
+                   clusters_};
   }
 
   // Without flags_.global, no wave waits for that barrier.

@@ -92,7 +92,8 @@ std::shared_ptr<Clock> WorkgroupOrder::joined(Knowledge& known, const Knowledge&
   std::shared_ptr<Clock> clock = copy_of(*known.clock);
   for (std::size_t i = 0; i < waves_.size(); ++i) clock->rows[i].join(news.clock->rows[i]);
   known = {clock, links_.join(news.ordered, known.ordered),
-           links_.join(news.acquired, known.acquired)};
+           links_.join(news.acquired, known.acquired),
+           links_.join(news.acquired_in_cluster, known.acquired_in_cluster)};
   return clock;
 }
 
@@ -114,11 +115,13 @@ void WorkgroupOrder::operate_on_caches(u32 index, const MemoryEffect& instructio
         clock->rows[i].times[stores + Row::kWrittenBack] =
             (i == index ? wave.last_fence : clock->rows[i]).times[stores];
     wave.known.clock = clock;
+    if (cluster_) cluster_->releases->write_back(*cluster_, links_, wave.known.ordered);
   }
   if (!instruction.invalidates || instruction.scope == Scope::wave) return;
   if (target_.invalidates_one_level)
     return invalidate_one_level(wave, instruction.scope >= Scope::device);
-  if (instruction.scope >= Scope::device || cluster_) wave.known.acquired = wave.known.ordered;
+  if (instruction.scope >= Scope::device) wave.known.acquired = wave.known.ordered;
+  if (cluster_) wave.known.acquired_in_cluster = wave.known.ordered;
   if (!one_cache_) wave.cached = wave.known;
 }
 
@@ -154,6 +157,9 @@ void WorkgroupOrder::gather(Barrier& barrier, u32 wave, const Row& own) {
     barrier.ordered = links_.join(known.ordered, barrier.ordered);
   if (known.acquired != barrier.completed.acquired)
     barrier.acquired = links_.join(known.acquired, barrier.acquired);
+  if (known.acquired_in_cluster != barrier.completed.acquired_in_cluster)
+    barrier.acquired_in_cluster =
+        links_.join(known.acquired_in_cluster, barrier.acquired_in_cluster);
 }
 
 // A wave that ends counts as signalling the barrier, with all its accesses complete.
@@ -180,7 +186,8 @@ void WorkgroupOrder::signal(u32 index, u32 barrier) {
 
 void WorkgroupOrder::complete(u32 id, u32 waves) {
   Barrier& barrier = barriers_[id];
-  barrier.completed = {std::move(barrier.gathering), barrier.ordered, barrier.acquired};
+  barrier.completed = {std::move(barrier.gathering), barrier.ordered, barrier.acquired,
+                       barrier.acquired_in_cluster};
   may_learn_[side_of(id)] |= waves;
   has_common_clock_ |= id == wave::kWorkgroupBarrier;
   // A waiting wave does nothing before it passes, so it can take the clock now. The sooner all have
@@ -229,7 +236,7 @@ bool WorkgroupOrder::knows(const Knowledge& knowledge, const Link* link, const S
     return knowledge.clock->knows(stamp) ||
            links_.knows(knowledge.ordered, {stamp, true, false, may_give_up});
   const bool is_in_cache =
-      needs_write_back(target_, stamp) && !(cluster_ && cluster_->excuses_write_back(stamp));
+      needs_write_back(target_, stamp) && !(cluster_ && cluster_->can_read_from_l2(links_, stamp));
   return links_.knows(link, {stamp, false, is_in_cache, may_give_up});
 }
 
@@ -245,7 +252,7 @@ bool WorkgroupOrder::sees(u32 wave, const Stamp& write, Scope reach) {
              : reach >= (in_cluster(write) ? Scope::workgroup : Scope::device))
     return comes_after(wave, write);
   const Knowledge& known = one_cache_ ? waves_[wave].known : waves_[wave].cached;
-  return knows(known, known.acquired, write, false);
+  return knows(known, in_cluster(write) ? known.acquired_in_cluster : known.acquired, write, false);
 }
 
 // A wave's LDS accesses keep their order, as do its transfers and the arrival that follows them.

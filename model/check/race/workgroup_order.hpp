@@ -26,6 +26,7 @@ struct Knowledge {
   std::shared_ptr<const Clock> clock;
   const Link* ordered = nullptr;   // all flags in global memory that have been read
   const Link* acquired = nullptr;  // those of them that came before an invalidation of the caches
+  const Link* acquired_in_cluster = nullptr;  // the same for the caches within its cluster
 
   bool operator==(const Knowledge&) const = default;
 };
@@ -113,6 +114,7 @@ class WorkgroupOrder {
     std::shared_ptr<Clock> gathering;  // null before the first signal
     const Link* ordered = nullptr;
     const Link* acquired = nullptr;
+    const Link* acquired_in_cluster = nullptr;
   };
   static constexpr u32 kBarriers = 17;
 
