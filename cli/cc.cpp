@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <stdexcept>
 
+#include "model/target/target.hpp"
 #include "toolchain/bounds_checks.hpp"
 #include "toolchain/compiler.hpp"
 #include "toolchain/descendants.hpp"
@@ -33,6 +34,16 @@ bool can_be_repeated(const std::vector<std::string>& arguments) {
   return true;
 }
 
+// A line to add if clang knows no such processor.
+std::string advice_on_target(const std::string& errors) {
+  constexpr std::string_view kRefusal = "unsupported HIP gpu architecture: ";
+  const std::size_t at = errors.find(kRefusal);
+  if (at == std::string::npos) return "";
+  const std::size_t start = at + kRefusal.size();
+  const std::string name = errors.substr(start, errors.find_first_of("\n\x1b", start) - start);
+  return "wavecheck: note: " + unknown_target_advice(name) + "\n";
+}
+
 }  // namespace
 
 int compile(const std::vector<std::string>& arguments) {
@@ -52,6 +63,7 @@ int compile(const std::vector<std::string>& arguments) {
     ran = try_compiler(exact);
     if (ran.status == 0) ran.errors += toolchain::kBuiltWithoutChecks;
   }
+  if (ran.status != 0) ran.errors += advice_on_target(ran.errors);
   std::fwrite(ran.errors.data(), 1, ran.errors.size(), stderr);
   return ran.status;
 }

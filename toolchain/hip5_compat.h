@@ -8,6 +8,14 @@
 #define __llvm_amdgcn_rcp_2f16(x) \
   (_Float16_2{__builtin_amdgcn_rcph(_Float16_2(x)[0]), __builtin_amdgcn_rcph(_Float16_2(x)[1])})
 
+// The oldest headers take gfx1030 by its name for a target with waves of 32 lanes, and refuse any
+// other size. HIP 7 accepts 64, so the name is hidden from them.
+#if defined(__gfx1030__) && defined(WAVECHECK_WAVE64) && HIP_VERSION < 50600000
+#define WAVECHECK_HIDES_GFX1030
+#pragma push_macro("__gfx1030__")
+#undef __gfx1030__
+#endif
+
 // In these headers threadIdx.x is an object, which neither printf nor std::min takes. They are
 // renamed out of the way, but for the API's structs, and defined anew as plain unsigned values.
 #ifndef __HIPCC_RTC__
@@ -71,5 +79,11 @@ WAVECHECK_INLINE unsigned wavecheck_atomic_dec(unsigned* address, unsigned limit
 }
 #define atomicInc wavecheck_atomic_inc
 #define atomicDec wavecheck_atomic_dec
+
+#ifdef WAVECHECK_HIDES_GFX1030
+#include <hip/amd_detail/hip_cooperative_groups_helper.h>  // the other header that tests the name
+#pragma pop_macro("__gfx1030__")
+#undef WAVECHECK_HIDES_GFX1030
+#endif
 
 #endif  // WAVECHECK_INLINE

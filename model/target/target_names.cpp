@@ -35,7 +35,7 @@ long long number_of(std::string_view name) {
 }
 
 // A product's name gives its target. Otherwise the nearest shares the most leading digits of the
-// version, and among those has the closest number.
+// version, and among those has the closest number. If none shares two, digits may be transposed.
 const Target* nearest_target(std::string_view given) {
   const std::string name = plain(given.substr(0, given.find(':')));
   const std::string_view version = version_in(name);
@@ -43,10 +43,16 @@ const Target* nearest_target(std::string_view given) {
   for (const Target& target : all_targets())
     if (name.size() > 3 && plain(target.product).find(name) != std::string::npos) return &target;
   if (!name.starts_with('g') && version != name) return nullptr;
-  return &*std::ranges::min_element(all_targets(), {}, [&](const Target& target) {
-    const auto unlike = std::ranges::mismatch(version, version_in(target.name)).in1;
-    return std::pair(version.end() - unlike, std::abs(number_of(target.name) - number_of(name)));
+  const auto shared_digits = [&](const Target& target) {
+    return std::ranges::mismatch(version, version_in(target.name)).in1 - version.begin();
+  };
+  const Target& nearest = *std::ranges::min_element(all_targets(), {}, [&](const Target& target) {
+    return std::pair(-shared_digits(target), std::abs(number_of(target.name) - number_of(name)));
   });
+  if (shared_digits(nearest) >= 2) return &nearest;
+  for (const Target& target : all_targets())
+    if (std::ranges::is_permutation(version, version_in(target.name))) return &target;
+  return &nearest;
 }
 
 }  // namespace

@@ -35,6 +35,27 @@ TEST_CASE("cc forces no header on a source that is built without HIP's") {
   compile_silently({"-nogpuinc", "-nogpulib", "--cuda-device-only", "-fsyntax-only", source});
 }
 
+TEST_CASE("cc suggests a target in place of a misspelt one") {
+  const toolchain::Captured compiler =
+      wavecheck({"cc", "--offload-arch=gfx1511", "-fsyntax-only", kAnswer});
+  CHECK(compiler.status == 1);
+  CHECK_THAT(compiler.errors, contains("the nearest is gfx1151"));
+}
+
+TEST_CASE("cc builds for gfx1030 in waves of 64 lanes, which the oldest headers refuse") {
+  const toolchain::TemporaryDirectory directory;
+  const std::string source = directory.path() / "tile.hip";
+  toolchain::write_file(source, R"(
+    #include <hip/hip_runtime.h>
+    #include <hip/hip_cooperative_groups.h>
+    static_assert(__gfx1030__ && sizeof(lane_mask) == 8);
+    __global__ void tile() {
+      cooperative_groups::tiled_partition<64>(cooperative_groups::this_thread_block()).sync();
+    })");
+  compile_silently({"--offload-arch=gfx1030", "-mwavefrontsize64", "--cuda-device-only",
+                    "-fsyntax-only", source});
+}
+
 TEST_CASE("cc gives device assembly, and the user's own warnings and errors") {
   const toolchain::TemporaryDirectory directory;
   const std::string source = directory.path() / "kernel.cpp";

@@ -30,6 +30,8 @@ TEST_CASE("an unknown target gets the nearest one suggested") {
                                       {"gfx1031", "gfx1030"},
                                       {"gfx940:xnack-", "gfx942"},
                                       {"gfx803", "gfx906"},
+                                      {"gfx1511", "gfx1151"},
+                                      {"gfx1010", "gfx1030"},
                                       {"gfx94", "gfx942"},
                                       {"GFX90A", "gfx90a"},
                                       {"1201", "gfx1201"},
