@@ -32,6 +32,20 @@ void fill_unused_fields(std::span<std::uint8_t, 20> bytes) {
   std::memcpy(bytes.data(), words.data(), sizeof words);
 }
 
+// A card ignores the result register of an LDS instruction that returns nothing, where LLVM insists
+// on zero. Gives 0 for any other instruction.
+std::size_t print_without_result(Disassembler& disassembler, std::span<const std::uint8_t> code,
+                                 std::string& text) {
+  constexpr std::uint8_t kDataShare = 0x36, kAnyRegister = 4;
+  std::array<std::uint8_t, 8> bytes{};
+  if (code.size() < bytes.size() || code[3] >> 2 != kDataShare) return 0;
+  std::copy_n(code.begin(), bytes.size(), bytes.begin());
+  bytes.back() = kAnyRegister;
+  if (disassembler.print(bytes, text) != 0) return 0;  // it has a result
+  bytes.back() = 0;
+  return disassembler.print(bytes, text);
+}
+
 Instruction undecoded(std::uint64_t bits) {
   return {.text = fmt::format(".long {:#010x}", static_cast<std::uint32_t>(bits)),
           .mnemonic = ".long",
@@ -73,6 +87,7 @@ Instruction Decoder::decode(std::span<const std::byte> code) const {
   std::string text;
   const auto encoding = std::span(bytes).first(available);
   std::size_t size = llvm_->disassembler.print(encoding, text);
+  if (size == 0) size = print_without_result(llvm_->disassembler, encoding, text);
   std::uint64_t hidden = 0;
   for (const std::uint64_t plainer : plainer_encodings(bits)) {
     if (size != 0 || plainer == bits || !llvm_->has_unprinted_modifiers) continue;

@@ -118,6 +118,18 @@ TEST_CASE("ds_condxchg32 writes the dwords whose top bit is set") {
         std::array{1U, 2U, 1U, 4U});
 }
 
+TEST_CASE("an LDS atomic that returns nothing ignores a result register in its encoding") {
+  Rig rig("gfx1100");
+  rig.in.exec = 1;
+  rig.in.v[1].fill(5);
+  rig.in.v[8].fill(77);
+  // The second is ds_add_u32 v0, v1, with v8 in that field.
+  const Registers out =
+      rig.run("ds_store_b32 v0, v1\n .long 0xd8000000, 0x08000100\n ds_load_b32 v9, v0");
+  CHECK(out.v[8][0] == 77);
+  CHECK(out.v[9][0] == 10);
+}
+
 TEST_CASE("scalar stores and atomics go through a buffer resource, and keep to its range") {
   Rig rig("gfx906");
   rig.set_pair(0, rig.buffer_address());
