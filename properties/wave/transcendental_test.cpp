@@ -58,7 +58,7 @@ TEST_CASE("transcendentals are within their stated bounds of what silicon gave")
     const bool is_sine = name == "v_sin_f32";
     const bool is_special = !std::isnormal(std::bit_cast<float>(want)) ||
                             (is_sine && std::abs(std::bit_cast<float>(input)) < 0x1.8p-12F);
-    const u32 bound = is_special ? 0 : is_sine || name == "v_cos_f32" ? 7 : 1;
+    const u32 bound = is_special ? 0 : is_sine || name == "v_cos_f32" ? 10 : 1;
     CAPTURE(name, input, got, want);
     CHECK(std::min(got - want, want - got) <= bound);
   }

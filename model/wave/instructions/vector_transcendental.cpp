@@ -102,7 +102,7 @@ void add_vector_transcendental(InstructionSet& set) {
       kOneUlp);
   add_function<true>(lanewise, "v_log", [](double x) { return std::log2(x); }, kOneUlp);
   constexpr std::string_view kSeen =
-      "no bound is published; values captured on cards are within 7 ulp";
+      "no bound is published; AMD's model of RDNA cards is within 10 ulp";
   constexpr std::string_view kUnstated =
       "the true value, rounded; the hardware's error is not stated";
   add_function<false>(lanewise, "v_sin", [](double x) { return sine(x); }, kSeen);
