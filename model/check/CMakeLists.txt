@@ -25,22 +25,30 @@ wavecheck_library(check
     race/access_note.cpp
     race/cluster_order.cpp
     race/code_paths.cpp
+    race/deferred/access_log.cpp
+    race/deferred/flag_log.cpp
+    race/deferred/log_writer.cpp
+    race/deferred/own_accesses.cpp
+    race/deferred/touch_map.cpp
+    race/deferred/transcription.cpp
     race/device_history.cpp
-    race/global_conflicts.cpp
-    race/global_flags.cpp
-    race/global_history.cpp
+    race/global/global_conflicts.cpp
+    race/global/global_flags.cpp
+    race/global/global_history.cpp
+    race/global/left_out.cpp
+    race/global/stores_in_flight.cpp
     race/lanes/copies.cpp
     race/lanes/disputes.cpp
     race/lanes/global_disputes.cpp
     race/lanes/lane_races.cpp
     race/lanes/overlaps.cpp
-    race/lds_history.cpp
-    race/left_out.cpp
+    race/lds/lds_history.cpp
+    race/lockstep.cpp
     race/race.cpp
     race/race_checker.cpp
     race/release.cpp
     race/reporter.cpp
-    race/stores_in_flight.cpp
+    race/shapes.cpp
     race/streams/crowded_lines.cpp
     race/streams/other_work.cpp
     race/streams/transfers.cpp

@@ -2,6 +2,8 @@ wavecheck_tests(check SOURCES selection_test.cpp stray_access_test.cpp LIBRARIES
 
 wavecheck_hip_code_object(race_protocols SOURCE protocols.hip
   ARCHS gfx90a gfx942 gfx950 gfx1100 gfx1201 gfx1250 gfx908 gfx1030 gfx906 FLAGS -O2 -g -std=c++20)
+wavecheck_hip_code_object(tiled_accesses SOURCE tiled_accesses.hip
+  ARCHS gfx942 gfx1100 gfx1201 FLAGS -O2)
 wavecheck_hip_code_object(check_variables SOURCE variables.hip
   ARCHS gfx90a gfx942 gfx1100 gfx1250 FLAGS -O2 -g)
 wavecheck_hip_code_object(unused_loads SOURCE unused_loads.hip
@@ -36,7 +38,7 @@ add_blame(isystem -O2 -gline-tables-only -grecord-command-line -isystem ${librar
 
 wavecheck_tests(races
   SOURCES blame_test.cpp dropped_access_test.cpp harmless_race_test.cpp race_test.cpp
-    scope_test.cpp variables_test.cpp
+    scope_test.cpp tiled_race_test.cpp variables_test.cpp
   LIBRARIES wavecheck::runtime)
 set_source_files_properties(blame_test.cpp PROPERTIES
   COMPILE_DEFINITIONS WAVECHECK_RACING_LINES=${racing_lines})
@@ -45,7 +47,7 @@ target_compile_definitions(test_races PRIVATE
 add_dependencies(test_races
   blame_O0 blame_O2 blame_isystem blame_no_lines buffers check_variables
   equal_stores race_protocols racing_lanes racing_lanes_O0 scopes scopes_cu_mode scopes_split
-  unoptimised_flags unused_across unused_across_O0 unused_loads)
+  tiled_accesses unoptimised_flags unused_across unused_across_O0 unused_loads)
 
 wavecheck_tests(timing
   SOURCES alu_hazard_test.cpp hazard_test.cpp missing_wait_test.cpp profiler_test.cpp

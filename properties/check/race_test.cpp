@@ -1,63 +1,19 @@
 #include <map>
 #include <random>
-#include <set>
 
-#include "model/runtime/arguments.hpp"
-#include "model/runtime/system.hpp"
-#include "properties/isa/fixtures.hpp"
-#include "properties/support/catch.hpp"
+#include "properties/check/race_bench.hpp"
 
 namespace wavecheck::check {
 namespace {
 
 using finding::Kind;
-using runtime::Device;
-using Kinds = std::set<Kind>;
 
 constexpr u32 kWorkgroups = 8, kThreads = 128;
-constexpr u64 kBufferBytes = 64 << 10;
 
-// A device with protocols.hip loaded.
-class Bench {
+class Bench : public RaceBench {
  public:
   Bench(const Target& target, u32 threads, u64 seed)
-      : device(target, {.threads = threads,
-                        .seed = seed,
-                        .checks = Selection::parse("lds-race,global-race,missing-wait")}),
-        module_(device.load_module(
-            test::fixture("race_protocols." + std::string(target.name) + ".hsaco").span)) {}
-
-  u64 zeros() {
-    const u64 address = device.allocate(memory::MemoryKind::device, kBufferBytes, "a buffer");
-    device.write(address, std::vector<std::byte>(kBufferBytes));
-    return address;
-  }
-
-  template <class... Arguments>
-  void launch(const std::string& name, u32 workgroups, const Arguments&... arguments) {
-    const std::array<const void*, sizeof...(Arguments)> pointers{&arguments...};
-    const runtime::Kernel& launched = *device.find_kernel(module_, name);
-    device.launch(launched, {{workgroups}, {kThreads}},
-                  runtime::arguments_at(launched, pointers.data()));
-  }
-
-  Kinds take_kinds() {
-    Kinds kinds;
-    for (const finding::Finding& finding : device.take_findings()) {
-      UNSCOPED_INFO(to_text(finding));
-      kinds.insert(finding.kind);
-    }
-    return kinds;
-  }
-
-  [[nodiscard]] std::vector<std::string> kernel_names() const {
-    return device.kernel_names(module_);
-  }
-
-  Device device;
-
- private:
-  runtime::Module& module_;
+      : RaceBench("race_protocols", target, threads, seed) {}
 };
 
 Kinds expected_of(const std::string& kernel, const Target& target) {
@@ -150,7 +106,7 @@ TEST_CASE("each protocol is clean when right, and races without a part, on any s
         if (kernel == "follow_table") continue;
         INFO(kernel << " on " << target.name << ", " << threads << " threads, seed " << seed);
         const std::array buffers{bench.zeros(), bench.zeros(), bench.zeros()};
-        bench.launch(kernel, kWorkgroups, buffers[0], buffers[1], buffers[2]);
+        bench.launch(kernel, {kWorkgroups, kThreads}, buffers[0], buffers[1], buffers[2]);
         CHECK(bench.take_kinds() == expected_of(kernel, target));
         for (const u64 buffer : buffers) bench.device.free(buffer);
       }
@@ -170,8 +126,8 @@ TEST_CASE("random accesses race if, and only if, a comparison of all pairs says 
   for (int i = 0; i < kTables; ++i) {
     const Table table = random_table(random, in_lds);
     bench.device.write(orders, std::as_bytes(std::span(table.orders)));
-    bench.launch("follow_table", table.workgroups, orders, table.steps, table.steps_per_barrier,
-                 memory, out);
+    bench.launch("follow_table", {table.workgroups, kThreads}, orders, table.steps,
+                 table.steps_per_barrier, memory, out);
     const bool expected = has_race(table, target.wave_size);
     racy += expected ? 1 : 0;
     INFO("table " << i << " on " << target.name << ", seed " << seed);
@@ -187,7 +143,7 @@ TEST_CASE("work in two streams races until something orders it") {
   const u64 data = bench.zeros(), flags = bench.zeros(), out = bench.zeros();
   const std::array<std::byte, 1> one{std::byte{1}};
   const std::map<std::string, std::function<void()>> works{
-      {"kernel", [&] { bench.launch("lds_bytes", kWorkgroups, data, flags, out); }},
+      {"kernel", [&] { bench.launch("lds_bytes", {kWorkgroups, kThreads}, data, flags, out); }},
       {"fill", [&] { REQUIRE(bench.device.fill(out + 100, one, 1)); }}};
   const std::string first = GENERATE("kernel", "fill"), second = GENERATE("kernel", "fill");
   const auto enter_new_stream = [&](const std::vector<const Mark*>& after) {

@@ -30,24 +30,30 @@ inline LaneMask following_lanes(const wave::Access& access) {
   return following & neighbours;
 }
 
+// Calls visit(begin, end) with the offsets of each group of lanes that follow one another.
+template <class Visit>
+void for_each_run(const wave::Access& access, Visit visit) {
+  const LaneMask following = following_lanes(access);
+  LaneMask firsts = access.lanes & ~following, lasts = access.lanes & ~(following >> 1);
+  for (; firsts != 0; firsts &= firsts - 1, lasts &= lasts - 1) {
+    const u32 first = wave::first_lane(firsts);
+    const u32 begin = access.offsets[first];
+    visit(begin, begin + (wave::first_lane(lasts) - first + 1) * access.bytes);
+  }
+}
+
 // Calls visit(line, bytes) with a mask of the bytes that the access touches in that line. A line
 // may come more than once. `start` is the offset of the access's base in its allocation.
 template <class Visit>
 void for_each_line(const wave::Access& access, u64 start, Visit visit) {
-  const LaneMask following = following_lanes(access);
-  LaneMask firsts = access.lanes & ~following, lasts = access.lanes & ~(following >> 1);
-  u64 line = (start + access.offsets[wave::first_lane(firsts)]) / kLineBytes;
+  u64 line = (start + access.offsets[wave::first_lane(access.lanes)]) / kLineBytes;
   u64 bytes = 0;
-  for (; firsts != 0; firsts &= firsts - 1, lasts &= lasts - 1) {
-    const u32 first = wave::first_lane(firsts);
-    u64 at = start + access.offsets[first];
-    const u64 end = at + u64{wave::first_lane(lasts) - first + 1} * access.bytes;
-    for (; at < end; at += kLineBytes - at % kLineBytes) {
-      if (at / kLineBytes != line)
-        visit(std::exchange(line, at / kLineBytes), std::exchange(bytes, 0));
-      bytes |= bytes_in_line(at, end - at);
-    }
-  }
+  for_each_run(access, [&](u32 run_begin, u32 run_end) {
+    for_each_line_in(start + run_begin, start + run_end, [&](u64 next, u64 more) {
+      if (next != line) visit(std::exchange(line, next), std::exchange(bytes, 0));
+      bytes |= more;
+    });
+  });
   visit(line, bytes);
 }
 

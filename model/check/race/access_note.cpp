@@ -93,25 +93,27 @@ bool hides_atomic(const Target& target, AccessKind kind, bool in_one_cache) {
 }
 
 std::unique_ptr<AccessNote> note_of(const CheckerSetup& setup, const wave::Operation& operation,
-                                    bool is_worth_following, bool stores_constants) {
+                                    Surroundings surroundings) {
   using enum wave::BarrierUse;
   const Target& target = setup.target;
   const MemoryEffect& memory = operation.effects.memory;
   const wave::BarrierUse barrier = operation.effects.barrier;
-  const wave::Control control = operation.effects.control;
+  const auto [is_worth_following, stores_constants, in_lockstep] = surroundings;
   const bool selects = is_worth_following && !memory.is_access();
-  const bool jumps = control == wave::Control::call || control == wave::Control::jump;
+  const bool jumps = leads_to_unknown_code(operation);
   if (memory.role == Role::none && barrier != waits_for_workgroup && barrier != waits_for_named &&
       barrier != waits_for_cluster && !selects && !jumps)
     return nullptr;
   auto note = std::make_unique<AccessNote>();
   note->memory = memory;
   note->barrier = barrier;
-  note->before = true;
   note->selects = selects;
   note->jumps = jumps;
   note->exchanges = exchanges_lanes(operation);
   note->stores_constants = stores_constants;
+  note->in_lockstep = in_lockstep;
+  note->before = !in_lockstep || selects || note->exchanges || memory.invalidates;
+  note->ignores_runtime = memory.role == Role::load && memory.addressing == Addressing::scalar;
   note->acquires_globally = barrier == waits_for_grid || barrier == waits_for_cluster;
   note->accesses = memory.is_access();
   if (!memory.is_access() || (memory.addressing == Addressing::scratch && !memory.is_transfer()))
@@ -137,6 +139,19 @@ const AccessNote* note_on(const wave::Operation& operation) {
   return nullptr;
 }
 
+void FlagUse::add(const AccessNote& note) {
+  in_lds |= note.acquires_in_lds;
+  global |= note.acquires_globally;
+  plain |= note.acquires_globally && note.barrier != wave::BarrierUse::waits_for_cluster &&
+           note.style.reach < Scope::device;
+  const MemoryEffect& memory = note.memory;
+  awaits |= note.acquires_globally && (memory.role != Role::atomic || note.style.polls);
+  if (memory.role == Role::store) of_stores = std::max(of_stores, note.style.declared);
+  if (memory.writes_back) of_write_backs = std::max(of_write_backs, memory.scope);
+  if (memory.invalidates) of_invalidations = std::max(of_invalidations, memory.scope);
+  has_code_in_lockstep |= note.in_lockstep;
+}
+
 FlagUse flag_use_of(const wave::Operation& entry) {
   FlagUse use;
   std::unordered_set<const wave::Operation*> seen;
@@ -144,20 +159,8 @@ FlagUse flag_use_of(const wave::Operation& entry) {
     const wave::Operation* operation = pending.back();
     pending.pop_back();
     if (operation == nullptr || !seen.insert(operation).second) continue;
-    const wave::Control control = operation->effects.control;
-    // There is no telling where these lead.
-    if (control == wave::Control::call || control == wave::Control::jump) return {true, true, true};
-    if (const AccessNote* note = note_on(*operation)) {
-      use.in_lds |= note->acquires_in_lds;
-      use.global |= note->acquires_globally;
-      use.plain |= note->acquires_globally &&
-                   note->barrier != wave::BarrierUse::waits_for_cluster &&
-                   note->style.reach < Scope::device;
-      const MemoryEffect& memory = note->memory;
-      if (memory.role == Role::store) use.of_stores = std::max(use.of_stores, note->style.declared);
-      if (memory.writes_back) use.of_write_backs = std::max(use.of_write_backs, memory.scope);
-      if (memory.invalidates) use.of_invalidations = std::max(use.of_invalidations, memory.scope);
-    }
+    if (leads_to_unknown_code(*operation)) return FlagUse::of_unknown_code();
+    if (const AccessNote* note = note_on(*operation)) use.add(*note);
     pending.insert(pending.end(), {operation->next, operation->target});
   }
   return use;

@@ -1,6 +1,7 @@
 // What an instruction means for races, under the memory model of LLVM's AMDGPUUsage.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstring>
@@ -82,13 +83,21 @@ struct AccessNote : wave::Note {
   bool may_begin_update = false;  // a load whose value may be stored back: see LaneRaces
   bool exchanges = false;         // values between lanes, as a shuffle does
   bool stores_constants = false;  // see uses/constant_stores.hpp
+  bool in_lockstep = false;       // so the waits around it have no notes
   // Of a load from global memory, once it has run: how much each lane reads.
   mutable std::atomic<u8> lane_bytes = 0;
 };
 
-// Null if the instruction does not matter. `is_worth_following` is as in uses/loads.hpp.
+// What a look at the code around an instruction has shown.
+struct Surroundings {
+  bool is_worth_following = false;  // see uses/loads.hpp
+  bool stores_constants = false;
+  bool in_lockstep = false;  // see lockstep.hpp
+};
+
+// Null if the instruction does not matter.
 std::unique_ptr<AccessNote> note_of(const CheckerSetup& setup, const wave::Operation& operation,
-                                    bool is_worth_following, bool stores_constants);
+                                    Surroundings surroundings);
 // The one that an instruction has been given, if any.
 const AccessNote* note_on(const wave::Operation& operation);
 
@@ -96,13 +105,26 @@ const AccessNote* note_on(const wave::Operation& operation);
 struct FlagUse {
   bool in_lds = false;
   bool global = false;
-  bool plain = false;  // a global one, with a load that shows no scope
+  bool plain = false;   // a global one, with a load that shows no scope
+  bool awaits = false;  // a global one, rather than only draw tickets with atomics
 
   // The widest scopes that its code has, for kernels in other streams.
   Scope of_stores = Scope::wave;
   Scope of_write_backs = Scope::wave;
   Scope of_invalidations = Scope::wave;
+  bool has_code_in_lockstep = false;
+
+  static FlagUse of_unknown_code() { return {true, true, true, true}; }
+  void add(const AccessNote& note);
+  [[nodiscard]] bool may_signal_other_streams() const {
+    return std::max(of_stores, of_write_backs) >= Scope::device;
+  }
 };
+
+inline bool leads_to_unknown_code(const wave::Operation& operation) {
+  return operation.effects.control == wave::Control::call ||
+         operation.effects.control == wave::Control::jump;
+}
 
 // Of all code that `entry` leads to, whose notes must be complete.
 FlagUse flag_use_of(const wave::Operation& entry);

@@ -38,12 +38,14 @@ void DeviceHistory::begin_turn() {
   }
   erase_while(frontier_, [&](Work work) { return order_.order_of(work) == Order::before; });
   has_concurrent_work_ = !frontier_.empty();
+  if (has_concurrent_work_) log.transcribe_all();
   const Work own = order_.current()->work;
   frontier_[own.stream] = std::max(frontier_[own.stream], own.number);
 }
 
 void DeviceHistory::clear() {
   drop_links();
+  log.clear();
   accesses.clear();
   crowded_lines.clear();
   transfers.clear();
@@ -56,6 +58,7 @@ void DeviceHistory::drop_links() {
   for (const PastLaunch* launch : with_links_) launch->is_heard_as_whole = true;
   with_links_.clear();
   acquirers_.clear();
+  flag_log.clear();
   flags.clear();
   links.clear();
 }
@@ -63,6 +66,7 @@ void DeviceHistory::drop_links() {
 // A program that never waits would otherwise keep a record of every launch.
 void DeviceHistory::drop_launches_without_accesses() {
   drop_links();
+  log.transcribe_all();
   std::unordered_set<const PastLaunch*> used;
   std::size_t entries = 0;
   const PastLaunch* latest = nullptr;
@@ -103,6 +107,10 @@ void DeviceHistory::begin_launch(const wave::PreparedLaunch& launch) {
   links.add_launch(added.first_workgroup, grid.volume());
   running_ = &under_way_[launch.dispatch_id];
   running_->launch = &added;
+  if (!has_concurrent_work_ && under_way_.size() == 1) {
+    log.open(added);
+    flag_log.open();
+  }
 }
 
 void DeviceHistory::resume_launch(const wave::PreparedLaunch& launch) {
@@ -115,6 +123,7 @@ void DeviceHistory::end_launch(const wave::PreparedLaunch& launch) {
   const auto ended = under_way_.find(launch.dispatch_id);
   PastLaunch& own = *ended->second.launch;
   own.is_under_way = false;
+  log.close();
   if (!ended->second.acquired.empty()) {
     own_links_.begin(own.first_workgroup);
     for (const Link* link : ended->second.acquired | std::views::values)
@@ -266,6 +275,8 @@ void DeviceHistory::check_against_kernels(const memory::Allocation& allocation,
 void DeviceHistory::value_awaited(u64 address, u64 bytes) {
   const memory::Allocation* allocation = setup_.memory.find(address);
   if (allocation == nullptr) return;
+  ++turn_;
+  log.transcribe_all();
   transfers.close();
   transfers.find(AccessKind::read, address, bytes, [&](const Transfer& writer) {
     if (is_concurrent(writer)) hear_from(writer);
@@ -279,7 +290,9 @@ void DeviceHistory::value_awaited(u64 address, u64 bytes) {
 
 void DeviceHistory::forget(u64 allocation_address) {
   ++turn_;
+  log.forget(allocation_address);
   accesses.forget(allocation_address);
+  flag_log.forget(allocation_address);
   flags.forget(allocation_address);
   const memory::Allocation* allocation = setup_.memory.starting_at(allocation_address);
   if (allocation == nullptr) return;

@@ -9,19 +9,14 @@
 
 #include "model/check/common/setup.hpp"
 #include "model/check/race/code_paths.hpp"
+#include "model/check/race/deferred/access_log.hpp"
+#include "model/check/race/deferred/flag_log.hpp"
 #include "model/check/race/line_table.hpp"
 #include "model/check/race/streams/crowded_lines.hpp"
 #include "model/check/race/streams/past_launch.hpp"
 #include "model/check/race/streams/transfers.hpp"
 
 namespace wavecheck::check::race {
-
-// What the writers of a flag in these bytes have released.
-struct FlagEntry {
-  u64 bytes;
-  FlagEntry* next;
-  const Link* link;
-};
 
 // The history is dropped only when the host has waited for all of it.
 class DeviceHistory {
@@ -72,10 +67,12 @@ class DeviceHistory {
   std::map<u32, const Link*>& grid_barriers() { return running_->grid_barriers; }
 
   LineTable<AccessEntry> accesses;
+  AccessLog log{accesses};  // empty while there is concurrent work
   CrowdedLines crowded_lines;
   Transfers transfers;
   LineTable<FlagEntry> flags;
   LinkStore links;
+  FlagLog flag_log{links, flags};
   CodePaths code_paths;
   std::mutex grid_mutex;
 

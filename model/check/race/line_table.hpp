@@ -5,11 +5,11 @@
 #include <array>
 #include <map>
 #include <span>
-#include <thread>
 #include <utility>
 #include <vector>
 
 #include "model/check/race/arena.hpp"
+#include "model/check/race/spin_lock.hpp"
 #include "model/memory/address_space.hpp"
 
 namespace wavecheck::check::race {
@@ -22,24 +22,23 @@ constexpr u64 bytes_in_line(u64 first, u64 count) {
   return (count >= kLineBytes ? ~u64{0} : (u64{1} << count) - 1) << first % kLineBytes;
 }
 
+// Calls visit(line, bytes) for each line of the range.
+template <class Visit>
+void for_each_line_in(u64 begin, u64 end, Visit visit) {
+  for (u64 at = begin; at < end; at += kLineBytes - at % kLineBytes)
+    visit(at / kLineBytes, bytes_in_line(at, end - at));
+}
+
 template <class Entry>
 class LineTable {
  public:
-  struct Page {
-    std::atomic<bool> busy{false};
+  struct Page : SpinLock {
     // A line is settled once three workgroups have read all of it: further plain reads would add
     // nothing, and skip it without the lock. settled[0] has a bit for each such line, and
     // settled[1] the same for atomics. Both hold only in the launch of this number.
     std::atomic<u32> launch{0};
     std::array<std::atomic<u64>, 2> settled{};
     std::array<Entry*, kPageLines> lines{};
-
-    void lock() {
-      while (busy.exchange(true, std::memory_order_acquire))
-        for (int spins = 0; busy.load(std::memory_order_relaxed); ++spins)
-          if (spins > 1000) std::this_thread::yield();
-    }
-    void unlock() { busy.store(false, std::memory_order_release); }
   };
   using Slot = std::atomic<Page*>;
 

@@ -3,46 +3,19 @@
 #include <algorithm>
 #include <map>
 #include <optional>
-#include <unordered_map>
+#include <unordered_set>
 
-#include "model/check/race/global_history.hpp"
+#include "model/check/race/global/global_history.hpp"
+#include "model/check/race/kernels.hpp"
 #include "model/check/race/lanes/lane_races.hpp"
-#include "model/check/race/lds_history.hpp"
+#include "model/check/race/lds/lds_history.hpp"
+#include "model/check/race/lockstep.hpp"
 #include "model/check/race/uses/constant_stores.hpp"
 #include "model/wave/interface/launch.hpp"
 
 namespace wavecheck::check {
 namespace race {
 namespace {
-
-// Which flags each kernel reads.
-class Kernels {
- public:
-  void add(const wave::Operation& operation) {
-    constexpr u64 kEntryAlignment = 256;
-    if (operation.address % kEntryAlignment != 0) return;
-    const std::scoped_lock lock(mutex_);
-    by_entry_[operation.address] = {&operation};
-  }
-
-  FlagUse flags_of(u64 entry) {
-    const std::scoped_lock lock(mutex_);
-    const auto found = by_entry_.find(entry);
-    if (found == by_entry_.end()) return {true, true, true};
-    auto& [operation, flags] = found->second;
-    if (!flags) flags = flag_use_of(*operation);
-    return *flags;
-  }
-
- private:
-  struct Entry {
-    const wave::Operation* operation = nullptr;
-    std::optional<FlagUse> flags;
-  };
-
-  std::mutex mutex_;
-  std::unordered_map<u64, Entry> by_entry_;
-};
 
 // What all workgroups share.
 struct Shared {
@@ -83,26 +56,22 @@ class Follower : public wave::WorkgroupObserver {
         global_(device_, order_, reporter_, shared.stores,
                 checks_global_memory(shared.outlet.setup.selection)) {}
 
+  Events events_in(const wave::PreparedLaunch& launch) override {
+    begin_launch(launch);
+    const bool of_waves = !order_.is_in_lockstep();
+    return {.begins_and_ends = true,
+            .wave_ends = of_waves,
+            .barrier_signalled = of_waves,
+            .barrier_completed = true,
+            .barrier_passed = of_waves};
+  }
+
   void begins(const wave::PreparedLaunch& launch, wave::Dim3 id, u32 waves) override {
     const PastLaunch& running = device_.running();
-    const isa::KernelDescriptor& descriptor = launch.descriptor;
-    if (std::exchange(launch_number_, device_.launch_number()) != device_.launch_number()) {
-      flags_ = shared_.kernels.flags_of(
-          launch.entry + (descriptor.preload_dwords != 0 ? target_.preload_header_bytes : 0));
-      // A kernel in another stream may come to read its flags.
-      flags_.global |= running.mark->work.stream != 0 &&
-                       std::max(flags_.of_stores, flags_.of_write_backs) >= Scope::device;
-      if (flags_.global) device_.links.prepare(running.first_workgroup);
-      running.makes_links = flags_.global;
-      running.write_back_scope = flags_.of_write_backs;
-      global_.begin_launch(flags_);
-      reporter_.begin_launch(shared_.pending.at(Shared::key_of(launch)), launch.entry);
-    }
     const u32 workgroup =
         running.first_workgroup + (id.z * running.grid.y + id.y) * running.grid.x + id.x;
-    const bool is_split = descriptor.workgroup_processor_mode ||
-                          (descriptor.splits_workgroups && target_.can_split_workgroups);
-    order_.begin(workgroup, waves, !is_split, enter_cluster(launch, id));
+    order_.begin(workgroup, waves, enter_cluster(launch, id));
+    shapes_.begin_workgroup();
     reporter_.begin(workgroup, waves);
     lanes_.begin(launch.entry, waves, order_.has_one_cache());
     lds_.begin(launch.lds_bytes, flags_.in_lds);
@@ -129,7 +98,9 @@ class Follower : public wave::WorkgroupObserver {
 
   void barrier_completed(u32 barrier, u32 waves) override {
     order_.complete(barrier, waves);
-    retire_what_all_know();
+    if (!order_.is_in_lockstep()) return retire_what_all_know();
+    lanes_.note_barrier_of_all();
+    lds_.retire_all();
   }
 
   void barrier_passed(const wave::Site& site, u32 barrier) override {
@@ -176,6 +147,19 @@ class Follower : public wave::WorkgroupObserver {
   }
 
  private:
+  void begin_launch(const wave::PreparedLaunch& launch) {
+    const PastLaunch& running = device_.running();
+    const auto [flags, in_lockstep] = shared_.kernels.at(first_instruction_of(target_, launch));
+    flags_ = flags;
+    flags_.global |= running.mark->work.stream != 0 && flags.may_signal_other_streams();
+    if (flags_.global) device_.links.prepare(running.first_workgroup);
+    running.makes_links = flags_.global;
+    running.write_back_scope = flags_.of_write_backs;
+    order_.begin_launch(is_in_one_compute_unit(target_, launch.descriptor), in_lockstep);
+    global_.begin_launch(flags_);
+    reporter_.begin_launch(shared_.pending.at(Shared::key_of(launch)), launch.entry);
+  }
+
   // The host shares the runtime's own buffers, and that cannot be seen. Nor do printf and malloc
   // promise any order to the waves that call them.
   static bool can_race(const memory::Allocation& allocation) {
@@ -207,15 +191,18 @@ class Follower : public wave::WorkgroupObserver {
   LaneMask check(const wave::Site& site, const AccessNote& note, const wave::Access& access) {
     const Style style = style_of(site, note, access);
     const bool stores = access.kind == AccessKind::write;
-    if (stores)
-      reporter_.excuse(lanes_.begin_store(site, style, access));
-    else
-      lanes_.read(site, note, access);
-    if (access.space == wave::Space::global)
-      global_.access(site, note, style, access);
+    const bool is_global = access.space == wave::Space::global;
+    const bool needs_extent = stores || (is_global ? global_.wants_extents() : has_several_waves_);
+    const Extent extent = needs_extent ? shapes_.extent_of(access) : Extent{};
+    const bool may_be_disputed =
+        stores && !(extent.has_lanes_apart() && lanes_.passes_store(site, access));
+    if (may_be_disputed) reporter_.excuse(lanes_.begin_store(site, style, access));
+    if (!stores) lanes_.read(site, note, access);
+    if (is_global)
+      global_.access(site, note, style, access, extent);
     else if (has_several_waves_)
-      lds_.access(site, note, style, access);
-    return stores ? lanes_.end_store(site, access, reporter_.take_contested()) : 0;
+      lds_.access(site, note, style, access, extent);
+    return may_be_disputed ? lanes_.end_store(site, access, reporter_.take_contested()) : 0;
   }
 
   Style style_of(const wave::Site& site, const AccessNote& note, const wave::Access& access) {
@@ -259,12 +246,12 @@ class Follower : public wave::WorkgroupObserver {
   DeviceHistory& device_;
   WorkgroupOrder order_;
   Reporter reporter_;
+  Shapes shapes_;
   LaneRaces lanes_;
   LdsHistory lds_;
   GlobalHistory global_;
   std::vector<std::pair<u32, u64>> locks_;  // waves and addresses
   ClusterReleases* clusters_ = nullptr;
-  u32 launch_number_ = 0;
   FlagUse flags_;
   bool has_several_waves_ = false;
 };
@@ -279,6 +266,7 @@ class Checker : public wave::Observer {
   [[nodiscard]] Needs needs() const override { return {.accesses = true}; }
 
   void launch_begins(const wave::PreparedLaunch& launch) override {
+    note_running(launch);
     device_.begin_launch(launch);
     shared_.disputes.launch_begins();
     const PastLaunch& running = device_.running();
@@ -288,6 +276,7 @@ class Checker : public wave::Observer {
   }
 
   void launch_resumes(const wave::PreparedLaunch& launch) override {
+    note_running(launch);
     device_.resume_launch(launch);
   }
 
@@ -307,12 +296,16 @@ class Checker : public wave::Observer {
     shared_.loads.add(operations);
     worth_following_ = worth_following(operations);
     stores_of_constants_ = stores_of_constants(operations);
+    in_lockstep_ = Kernels::may_be_entry(running_entry_) &&
+                   std::ranges::count(operations, running_entry_, &wave::Operation::address) != 0 &&
+                   runs_in_lockstep(setup_, operations, running_keeps_order_);
   }
 
   std::unique_ptr<const wave::Note> study(const wave::Operation& operation) override {
-    shared_.kernels.add(operation);
-    return note_of(setup_, operation, worth_following_.contains(&operation),
-                   stores_of_constants_.contains(&operation));
+    shared_.kernels.add(operation, in_lockstep_);
+    return note_of(setup_, operation,
+                   {worth_following_.contains(&operation),
+                    stores_of_constants_.contains(&operation), in_lockstep_});
   }
 
   std::unique_ptr<wave::WorkgroupObserver> follow_workgroups() override {
@@ -339,11 +332,21 @@ class Checker : public wave::Observer {
   }
 
  private:
+  void note_running(const wave::PreparedLaunch& launch) {
+    const Target& target = setup_.target;
+    running_entry_ = first_instruction_of(target, launch);
+    running_keeps_order_ =
+        target.compute_unit_keeps_order && is_in_one_compute_unit(target, launch.descriptor);
+  }
+
   CheckerSetup setup_;
   WorkOrder one_stream_;
   DeviceHistory device_;
   Shared shared_;
+  u64 running_entry_ = 0;
+  bool running_keeps_order_ = false;
   // Of the latest survey.
+  bool in_lockstep_ = false;
   std::unordered_set<const wave::Operation*> worth_following_, stores_of_constants_;
 };
 

@@ -172,7 +172,9 @@ bool Links::find_witnesses(const Question& question) {
 }
 
 bool Links::knows(const Link* root, const Question& question) {
-  if (root == nullptr || !find_witnesses(question)) return false;
+  if (root == nullptr) return false;
+  store_.fill_blanks();
+  if (!find_witnesses(question)) return false;
   Search& search = search_from(root);
   const auto has_passed_witness = [&] {
     return std::ranges::any_of(witnesses_, [&](const Link* witness) {

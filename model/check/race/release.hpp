@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
@@ -112,6 +113,8 @@ class LinkStore {
   std::atomic<const Link*>* newest_of(u32 workgroup);
 
   Arena arena;
+  // Comes before each search: see FlagLog.
+  std::function<void()> fill_blanks;
 
  private:
   struct Launch {
@@ -147,6 +150,8 @@ class Links {
   // Joins a release to a flag's link, which may be null. If the flag's bytes are split, only one
   // part may continue its chain.
   const Link* append(const Link* release, const Link* flag, bool continues);
+  // A link that knows nothing, until it is given a shortcut.
+  const Link* blank() { return is_full() ? &kKnowsEverything : make({}); }
   const Link* join(const Link* a, const Link* b);
 
   bool knows(const Link* root, const Question& question);

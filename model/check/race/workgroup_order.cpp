@@ -13,21 +13,40 @@ constexpr std::size_t kMostSpareClocks = 8;
 
 constexpr std::size_t side_of(u32 barrier) { return barrier == wave::kWorkgroupBarrier ? 0 : 1; }
 
+bool invalidates_first_cache(const Target& target, const MemoryEffect& instruction) {
+  return instruction.invalidates && instruction.queue != WaitQueue::scalar &&
+         instruction.scope != Scope::wave &&
+         (!target.invalidates_one_level || instruction.scope < Scope::device);
+}
+
 }  // namespace
 
 WorkgroupOrder::WorkgroupOrder(const Target& target, LinkStore& links)
     : target_(target), idle_tracker_(target), queues_(queues_of_channels(target)), links_(links) {}
 
-void WorkgroupOrder::begin(u32 workgroup, u32 waves, bool in_one_compute_unit,
-                           const std::optional<Cluster>& cluster) {
+void WorkgroupOrder::begin_launch(bool in_one_compute_unit, bool in_lockstep) {
+  in_one_compute_unit_ = in_one_compute_unit;
+  in_lockstep_ = in_lockstep;
+  are_clocks_zero_ = false;
+  in_order_ = in_one_compute_unit && target_.compute_unit_keeps_order;
+  others_need_wait_ = in_order_ && !target_.order_reaches_device;
+}
+
+void WorkgroupOrder::begin(u32 workgroup, u32 waves, const std::optional<Cluster>& cluster) {
   workgroup_ = workgroup;
   cluster_ = cluster;
-  in_order_ = in_one_compute_unit && target_.compute_unit_keeps_order;
-  one_cache_ = in_one_compute_unit || target_.one_cache_per_workgroup;
-  others_need_wait_ = in_order_ && !target_.order_reaches_device;
+  one_cache_ = in_one_compute_unit_ || target_.one_cache_per_workgroup;
   has_released_globally_ = false;
-  if (links_.begin(workgroup) || waves != waves_.size())
+  if (links_.begin(workgroup) || waves != waves_.size()) {
     zero_ = std::make_shared<Clock>(Clock{std::vector<Row>(waves)});
+    are_clocks_zero_ = false;
+  }
+  if (!std::exchange(are_clocks_zero_, in_lockstep_)) reset_clocks(waves);
+  if (std::exchange(rounds_, 0) != 0)
+    for (Wave& wave : waves_) wave.cached_rounds = 0;
+}
+
+void WorkgroupOrder::reset_clocks(u32 waves) {
   if (waves != waves_.size()) waves_.resize(waves, {idle_tracker_});
   const Knowledge nothing{zero_};
   for (Wave& wave : waves_) {
@@ -98,6 +117,10 @@ std::shared_ptr<Clock> WorkgroupOrder::joined(Knowledge& known, const Knowledge&
 }
 
 void WorkgroupOrder::execute(u32 wave, const AccessNote& note) {
+  if (in_lockstep_) {
+    if (invalidates_first_cache(target_, note.memory)) waves_[wave].cached_rounds = rounds_;
+    return;
+  }
   if (note.memory.role != Role::none) waves_[wave].tracker.execute(note.memory);
   if (note.memory.role == Role::cache) operate_on_caches(wave, note.memory);
   if (note.barrier == wave::BarrierUse::waits_for_workgroup) waiting_[0] |= 1U << wave;
@@ -185,6 +208,10 @@ void WorkgroupOrder::signal(u32 index, u32 barrier) {
 }
 
 void WorkgroupOrder::complete(u32 id, u32 waves) {
+  if (in_lockstep_) {
+    ++rounds_;
+    return;
+  }
   Barrier& barrier = barriers_[id];
   barrier.completed = {std::move(barrier.gathering), barrier.ordered, barrier.acquired,
                        barrier.acquired_in_cluster};
@@ -242,6 +269,7 @@ bool WorkgroupOrder::knows(const Knowledge& knowledge, const Link* link, const S
 
 bool WorkgroupOrder::comes_after(u32 wave, const Stamp& stamp, bool may_give_up) {
   if (stamp.workgroup == workgroup_ && stamp.wave == wave) return true;
+  if (in_lockstep_) return stamp.workgroup == workgroup_ && stamp.time <= rounds_;
   const Knowledge& known = waves_[wave].known;
   return knows(known, known.ordered, stamp, may_give_up);
 }
@@ -251,6 +279,7 @@ bool WorkgroupOrder::sees(u32 wave, const Stamp& write, Scope reach) {
   if (within ? one_cache_ || reach >= Scope::workgroup || write.wave == wave
              : reach >= (in_cluster(write) ? Scope::workgroup : Scope::device))
     return comes_after(wave, write);
+  if (in_lockstep_) return within && write.time <= waves_[wave].cached_rounds;
   const Knowledge& known = one_cache_ ? waves_[wave].known : waves_[wave].cached;
   return knows(known, in_cluster(write) ? known.acquired_in_cluster : known.acquired, write, false);
 }

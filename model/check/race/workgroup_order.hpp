@@ -41,8 +41,10 @@ class WorkgroupOrder {
  public:
   WorkgroupOrder(const Target& target, LinkStore& links);
 
-  void begin(u32 workgroup, u32 waves, bool in_one_compute_unit,
-             const std::optional<Cluster>& cluster);
+  // If the kernel runs `in_lockstep`, `execute` is needed only for invalidations of the caches, and
+  // `complete` is the only other event.
+  void begin_launch(bool in_one_compute_unit, bool in_lockstep);
+  void begin(u32 workgroup, u32 waves, const std::optional<Cluster>& cluster);
   // Each instruction that has a note, before its accesses.
   void execute(u32 wave, const AccessNote& note);
   void end_wave(u32 wave);
@@ -59,8 +61,10 @@ class WorkgroupOrder {
   // Whether any other wave may do so, even one that has ended.
   [[nodiscard]] bool any_other_knows(const Stamp& stamp) const;
 
+  [[nodiscard]] bool is_in_lockstep() const { return in_lockstep_; }
   [[nodiscard]] u32 workgroup() const { return workgroup_; }
   [[nodiscard]] u32 time(u32 wave, u8 channel) const {
+    if (in_lockstep_) return rounds_ + 1;
     return static_cast<u32>(waves_[wave].tracker.latest(queues_[channel]).number);
   }
   [[nodiscard]] u32 barriers_signalled(u32 wave) const { return waves_[wave].barriers; }
@@ -79,6 +83,7 @@ class WorkgroupOrder {
   [[nodiscard]] bool has_released_globally() const { return has_released_globally_; }
   // Whether the wave has fenced or signalled since this access of its own.
   [[nodiscard]] bool may_have_released(const Stamp& stamp) const {
+    if (in_lockstep_) return rounds_ >= stamp.time;
     return waves_[stamp.wave].last_fence.times[stamp.channel] >= stamp.time;
   }
 
@@ -104,6 +109,7 @@ class WorkgroupOrder {
     Knowledge signalled;  // what it knew at its last signal, if that was to the workgroup's barrier
     Row last_fence;
     u32 barriers = 0;
+    u32 cached_rounds = 0;  // in lockstep, it stands for `cached`
     // With one cache, and MemoryModel::invalidates_one_level: the flags that it had read when it
     // last invalidated L0, and L1.
     const Link* before_inner = nullptr;
@@ -121,6 +127,7 @@ class WorkgroupOrder {
   [[nodiscard]] bool in_cluster(const Stamp& stamp) const {
     return cluster_ && cluster_->holds(stamp);
   }
+  void reset_clocks(u32 waves);
   [[nodiscard]] Row issued(const Wave& wave) const;
   [[nodiscard]] Row retired(const Wave& wave) const;
   [[nodiscard]] Row shown_to_workgroup(const Wave& wave) const;
@@ -139,6 +146,10 @@ class WorkgroupOrder {
 
   u32 workgroup_ = 0;
   std::optional<Cluster> cluster_;
+  bool in_one_compute_unit_ = false;
+  bool in_lockstep_ = false;  // then the clocks stay zero
+  u32 rounds_ = 0;            // in lockstep: how often the barrier has completed
+  bool are_clocks_zero_ = false;
   bool in_order_ = false;   // the waves' global accesses take effect in the order of their issue
   bool one_cache_ = false;  // the waves share their first cache
   bool others_need_wait_ = false;  // as in Release

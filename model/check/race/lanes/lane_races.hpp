@@ -24,11 +24,20 @@ class LaneRaces {
   // What all lanes loaded before a barrier is a snapshot, and they may all store what they make of
   // it.
   void note_barrier(const wave::Site& site) { waves_[site.wave.wave].count = 0; }
+  void note_barrier_of_all() {
+    for (Wave& wave : waves_) wave.count = 0;
+  }
 
   // For a load or an atomic.
   void read(const wave::Site& site, const AccessNote& note, const wave::Access& access) {
     if (note.may_begin_update) remember_load(site, access);
     if (!disputes_of(access).is_empty()) check_read(site, note, access);
+  }
+  // For a store whose lanes share no byte. If this returns true, the next two are not needed.
+  bool passes_store(const wave::Site& site, const wave::Access& access) {
+    if (!disputes_of(access).is_empty()) return false;
+    if (access.allocation != nullptr) notice_dummy_buffer(site, access);
+    return true;
   }
   // Returns the lanes that store to disputed bytes. Their races with other waves' stores change
   // nothing, since those bytes are in doubt anyway.

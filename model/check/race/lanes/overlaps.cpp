@@ -25,30 +25,29 @@ bool have_same_values(const wave::Access& store, u32 lane, u32 other) {
 std::span<const Overlap> OverlapFinder::find_among_scattered(const wave::Access& store) {
   const u32* offsets = store.offsets.data();
   const u32 first = offsets[wave::first_lane(store.lanes)];
-  const u32 last = offsets[std::bit_width(store.lanes) - 1];
-  Pattern& known = without_overlap_[((last - first + store.bytes) * kSpread) >> 29];
   const u32 lane_count = store.lanes >> wave::kLaneBlock != 0 ? kMaxLanes : u32{wave::kLaneBlock};
-  if (known.lanes == store.lanes && known.bytes == store.bytes) {
-    u32 differences = 0;
-    wave::for_all_lanes(lane_count, store.lanes, [&](std::size_t lane, u32 on) {
-      differences |= ((offsets[lane] - first) ^ known.distances[lane]) & on;
-    });
-    if (differences == 0) return {};
-  }
-
   u32 all_bits = 0;
   wave::for_all_lanes(lane_count, store.lanes,
                       [&](std::size_t lane, u32 on) { all_bits |= (offsets[lane] - first) & on; });
   found_.clear();
-  if (all_bits % std::bit_ceil(store.bytes) == 0)
-    find_equal_offsets(store);
-  else
+  if (all_bits % std::bit_ceil(store.bytes) != 0)
     find_by_sorting(store);
-  if (!found_.empty()) return found_;
-  known.lanes = store.lanes;
-  known.bytes = store.bytes;
-  for (u32 lane = 0; lane < kMaxLanes; ++lane) known.distances[lane] = offsets[lane] - first;
-  return {};
+  else if (may_have_equal_offsets(store))
+    find_equal_offsets(store);
+  return found_;
+}
+
+// Each lane claims the slot of its offset. If each then still has its own, no two are equal.
+bool OverlapFinder::may_have_equal_offsets(const wave::Access& store) {
+  const auto shift = std::bit_width(store.bytes - 1);
+  const u32* offsets = store.offsets.data();
+  u8* const claims = claims_.data();
+  const auto slot_of = [&](u32 lane) { return (offsets[lane] >> shift) % claims_.size(); };
+  wave::for_each_lane(store.lanes,
+                      [&](u32 lane) { claims[slot_of(lane)] = static_cast<u8>(lane); });
+  u32 lost = 0;
+  wave::for_each_lane(store.lanes, [&](u32 lane) { lost |= claims[slot_of(lane)] ^ lane; });
+  return lost != 0;
 }
 
 // For aligned lanes, which overlap wholly or not at all.

@@ -26,18 +26,12 @@ class OverlapFinder {
   }
 
  private:
-  // Offsets from the first lane's. A tile's stores repeat a few of these.
-  struct Pattern {
-    std::array<u32, wave::kMaxLanes> distances{};
-    wave::LaneMask lanes = 0;
-    u32 bytes = 0;
-  };
-
   std::span<const Overlap> find_among_scattered(const wave::Access& store);
+  bool may_have_equal_offsets(const wave::Access& store);
   void find_equal_offsets(const wave::Access& store);
   void find_by_sorting(const wave::Access& store);
 
-  std::array<Pattern, 8> without_overlap_;
+  std::array<u8, 16384> claims_{};
   std::vector<Overlap> found_;
 };
 

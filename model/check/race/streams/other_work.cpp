@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/check/race/global_history.hpp"
+#include "model/check/race/global/global_history.hpp"
 #include "model/wave/base/lanes.hpp"
 
 namespace wavecheck::check::race {
@@ -28,9 +28,8 @@ bool GlobalHistory::needs_system_scope(const Current& current, const PastLaunch&
 GlobalHistory::Fate GlobalHistory::meet_other_launch(const Current& current, Line& line,
                                                      const Stamp& other, u64 bytes) {
   const Style style = current.stamp.style;
-  const Fate if_ordered = style.is_like(other.style) || style.is_plain(AccessKind::write)
-                              ? Fate::replaced
-                              : Fate::stays;
+  const Fate if_ordered =
+      replaces_in_other_launch(style, other.style) ? Fate::replaced : Fate::stays;
   if (!device_.has_concurrent_work()) return if_ordered;
   const PastLaunch& launch = device_.launch_of(other);
   const Order order = device_.order_of(launch);
@@ -89,7 +88,7 @@ void GlobalHistory::set_crowd_aside(const Current& current, const Line& line) {
     }
     device_.crowded_lines.add(current.line_address(line.number), entry,
                               device_.launch_of(entry.stamp).mark->work);
-    remove(*link, ~u64{0});
+    remove_bytes(accesses_, *link, kWholeLine);
   }
 }
 

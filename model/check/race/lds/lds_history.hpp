@@ -2,13 +2,18 @@
 //
 // They are only listed, until a wave does something that could conflict with another wave's. Then
 // they are marked in maps of which waves touched each byte, and only a hit there leads to a search
-// of the list. So reads between two barriers with no write among them cost a copy each.
+// of the list. So reads between two barriers with no write among them cost little.
+//
+// Each workgroup, and each round of a loop, makes much the same accesses. So an access that has
+// found no hit is remembered, with a hash of the list at the time, and need not be marked again.
 #pragma once
 
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "model/check/race/reporter.hpp"
+#include "model/check/race/shapes.hpp"
 #include "model/check/race/workgroup_order.hpp"
 
 namespace wavecheck::check::race {
@@ -19,12 +24,14 @@ class LdsHistory {
 
   void begin(u32 lds_bytes, bool has_flags);
   void access(const wave::Site& site, const AccessNote& note, Style style,
-              const wave::Access& access);
+              const wave::Access& access, const Extent& extent);
   // Drops the accesses that this clock covers. All waves have it, so they can race with nothing.
   void retire(const Clock& common);
+  void retire_all();
 
   struct Record {
-    std::array<u32, wave::kMaxLanes> offsets;
+    Extent extent;  // until `offsets` are filled in from it
+    u64 key;        // a hash of its wave, its kind and its bytes
     LaneMask lanes;
     u32 bytes;
     bool contiguous;
@@ -34,6 +41,11 @@ class LdsHistory {
     u64 position;   // among all accesses of the workgroup
     std::unique_ptr<const LdsRelease> release;
     std::vector<u32> stored;  // as in wave::Access; empty if unknown
+    std::array<u32, wave::kMaxLanes> offsets;
+
+    void fill_offsets() {
+      if (extent.is_known()) std::exchange(extent, {}).fill(offsets, lanes, bytes);
+    }
   };
 
  private:
@@ -44,6 +56,7 @@ class LdsHistory {
     std::size_t marked = 0;
     std::size_t tidy_at = 0;
     u32 waves = 0;  // a bit for each that has a record
+    u64 keys = 0;   // their sum
     std::vector<u8> map;
     u32 low = ~0U, high = 0;  // the map is clear outside
 
@@ -51,8 +64,11 @@ class LdsHistory {
     void unmark_all();
     template <class Keep>
     void keep_if(Keep keep);
+    template <class Keep>
+    void compact(Keep keep);  // likewise, but it leaves the map alone
   };
 
+  void check(const wave::Site& site, const AccessNote& note, Record& mine, u32 lists);
   void search(const List& list, const wave::Site& site, const AccessNote& note, Record& mine);
   List& writes() { return lists_[static_cast<std::size_t>(AccessKind::write)]; }
   void mark_stores_before(const Record& read, u32 storing_wave, u8 mark);
@@ -70,6 +86,8 @@ class LdsHistory {
   WorkgroupOrder& order_;
   Reporter& reporter_;
   u64 accesses_ = 0;
+  bool has_exact_keys_ = true;    // each record's key stands for its bytes
+  std::vector<u64> without_hit_;  // a cache of hashes: see `check`
   bool has_flags_ = false;
   bool has_dropped_lanes_ = false;  // see tidy
   std::size_t bytes_ = 0;
@@ -77,6 +95,8 @@ class LdsHistory {
   std::vector<u8> scratch_;       // the current access's lanes, by byte of LDS; otherwise zeros
   std::vector<u8> read_back_;     // by byte too: see mark_stores_before
   std::vector<u8> had_constant_;  // likewise: see repeats_constants
+  std::vector<u8> touched_by_;    // likewise: see tidy
+  u8 tidied_source_ = 0;
 };
 
 }  // namespace wavecheck::check::race

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstring>
 
-#include "model/check/race/lds_history.hpp"
+#include "model/check/race/lds/lds_history.hpp"
 #include "model/wave/base/lanes.hpp"
 
 namespace wavecheck::check::race {

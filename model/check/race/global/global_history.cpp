@@ -1,4 +1,4 @@
-#include "model/check/race/global_history.hpp"
+#include "model/check/race/global/global_history.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -7,7 +7,6 @@
 namespace wavecheck::check::race {
 namespace {
 
-constexpr u64 kWholeLine = ~u64{0};
 constexpr std::size_t kLongestList = 48;  // up to which a line may keep all its reads
 
 // Test data is often constant, and then a store of loaded data changes nothing by mere chance. That
@@ -39,10 +38,6 @@ void note_lanes(const AccessNote& note, const wave::Access& read, u64 start, Sta
   stamp.first_element = ((offset >> std::countr_zero(read.bytes)) - lane) % wave::kMaxLanes;
 }
 
-bool have_same_lanes(const Stamp& a, const Stamp& b) {
-  return a.has_lanes == b.has_lanes && a.first_element == b.first_element;
-}
-
 // Adds the rest of each aligned four bytes of which the mask has one.
 u64 whole_words(u64 bytes) {
   bytes |= bytes >> 1;
@@ -59,6 +54,7 @@ GlobalHistory::GlobalHistory(DeviceHistory& device, WorkgroupOrder& order, Repor
       stores_(stores),
       marker_(stores.add_marker()),
       accesses_(device.accesses),
+      log_(device.log, order),
       flags_(device, order),
       checks_(checks) {}
 
@@ -68,6 +64,8 @@ void GlobalHistory::catch_up() {
   accesses_.catch_up();
   flags_.catch_up();
   with_transfers_.fill({});
+  log_.catch_up(turn_);
+  defers_ = checks_ && !flags_.use().awaits && device_.log.is_open();
 }
 
 Stamp GlobalHistory::stamp_of(const wave::Site& site, const AccessNote& note, Style style) {
@@ -77,25 +75,30 @@ Stamp GlobalHistory::stamp_of(const wave::Site& site, const AccessNote& note, St
 }
 
 void GlobalHistory::access(const wave::Site& site, const AccessNote& note, Style style,
-                           const wave::Access& access) {
+                           const wave::Access& access, const Extent& extent) {
   if (turn_ != device_.turn()) catch_up();
   const memory::Allocation& allocation = *access.allocation;
   style.rewrites = access.changes_nothing && style.is_plain(AccessKind::write) &&
                    (note.stores_constants || !looks_constant(access));
-  Current current{site, note, access, stamp_of(site, note, style),
-                  access.base - allocation.address};
-  if (flags_.are_read()) flags_.access(site, note, access, current.stamp);
+  Stamp stamp = stamp_of(site, note, style);
+  if (flags_.are_read()) flags_.access(site, note, access, stamp);
   if (!checks_ || allocation.kind == memory::MemoryKind::grid_barrier) return;
+  const u64 start = access.base - allocation.address;
+  if (access.kind == AccessKind::write) marker_.begin(stamp.workgroup);
+  if (note.memory.role == MemoryEffect::Role::load) note_lanes(note, access, start, stamp);
+  if (defers_ && log_.add(access, extent, stamp)) return;
+  const Current current{site, note, access, stamp, start};
   if (device_.has_concurrent_work()) check_transfers(current);
-  if (access.kind == AccessKind::write) marker_.begin(current.stamp.workgroup);
-  if (note.memory.role == MemoryEffect::Role::load)
-    note_lanes(note, access, current.start, current.stamp);
+  touch_lines(current);
+}
 
+void GlobalHistory::touch_lines(const Current& current) {
+  const wave::Access& access = current.access;
   const bool atomic = access.kind == AccessKind::atomic;
-  const bool may_skip =
-      may_settle(style) && (atomic || order_.knowledge(site.wave.wave).ordered == nullptr);
+  const bool may_skip = may_settle(current.stamp.style) &&
+                        (atomic || order_.knowledge(current.stamp.wave).ordered == nullptr);
   const u32 launch = device_.launch_number();
-  auto* const slots = accesses_.slots_of(allocation);
+  auto* const slots = accesses_.slots_of(*access.allocation);
   const bool may_repeat_bytes = access.stored != nullptr && !access.contiguous;
   stored_so_far_.clear();
   std::unique_lock<Page> held;
@@ -139,7 +142,7 @@ void GlobalHistory::free(const wave::Site& site, const AccessNote& note,
       for (const AccessEntry* entry = line.head; entry != nullptr; entry = entry->next)
         meet(current, line, *entry);
       if (line.needs_displaced_reads) restore_displaced_reads(current, line);
-      while (line.head != nullptr) remove(line.head, kWholeLine);
+      while (line.head != nullptr) remove_bytes(accesses_, line.head, kWholeLine);
     }
     accesses_.release(slots[first / kPageLines]);
   }
@@ -195,7 +198,7 @@ void GlobalHistory::touch(const Current& current, Page& page, u64 number, u64 by
     AccessEntry& entry = **link;
     const Fate fate = (entry.bytes & bytes) != 0 ? meet(current, line, entry) : Fate::stays;
     if (fate == Fate::replaced) absorb(current, line, entry.stamp, entry.bytes & bytes);
-    if (fate != Fate::stays && remove(*link, bytes)) continue;
+    if (fate != Fate::stays && remove_bytes(accesses_, *link, bytes)) continue;
     ++length;
     is_written |= entry.stamp.style.kind != AccessKind::read;
     link = &entry.next;
@@ -213,21 +216,6 @@ void GlobalHistory::touch(const Current& current, Page& page, u64 number, u64 by
     settle(current, page, line);
 }
 
-// Takes these bytes from an entry. Returns whether `link` leads to another one now.
-bool GlobalHistory::remove(AccessEntry*& link, u64 bytes) {
-  if (link->stamp.style.generation != 0) {
-    Stamp own = link->stamp;
-    own.style.generation = 0;
-    link = nullptr;  // an entry of several lines is the last
-    if (bytes != kWholeLine) accesses_.insert(link, {~bytes, nullptr, own});
-    return true;
-  }
-  link->bytes &= ~bytes;
-  if (link->bytes != 0) return false;
-  accesses_.remove(link);
-  return true;
-}
-
 // Notes what the current access has to stand for, as it replaces the other in these bytes.
 void GlobalHistory::absorb(const Current& current, Line& line, const Stamp& other, u64 bytes) {
   const Stamp& own = current.stamp;
@@ -236,6 +224,7 @@ void GlobalHistory::absorb(const Current& current, Line& line, const Stamp& othe
   const Absorbed inherited = other.style.absorbed;
   if (own.style.kind == AccessKind::read) {
     if (!within && !device_.running().holds(other)) return;
+    line.replaced |= bytes;
     line.taken_over.add(within || inherited == Absorbed::nothing ? inherited : Absorbed::for_all,
                         bytes);
     if (of_own_wave && other.code == own.code) {
@@ -246,13 +235,10 @@ void GlobalHistory::absorb(const Current& current, Line& line, const Stamp& othe
     }
     return;
   }
+  if (within && own.style.is_like(other.style)) line.replaced |= bytes;
   if (own.style.kind != AccessKind::write || !within) return;
 
-  // Whoever has no order with this store has none with the other access either, unless a barrier or
-  // a flag lies between the two.
-  const Absorbed level = of_own_wave && !order_.may_have_released(other) ? Absorbed::for_all
-                         : order_.has_released_globally() ? Absorbed::nothing
-                                                          : Absorbed::for_other_workgroups;
+  const Absorbed level = absorbed_level(order_, own, other);
   if (other.style.kind == AccessKind::write) line.taken_over.add(std::min(level, inherited), bytes);
   if (level == Absorbed::nothing || current.access.changes_nothing ||
       current.access.stored == nullptr || (bytes & ~line.taken_over.for_all) == 0)
@@ -291,7 +277,7 @@ void GlobalHistory::record(const Current& current, Line& line, bool keeps_all) {
   if (keeps_all) line.by_two_waves = line.by_two_workgroups = 0;
   Stamp stamp = current.stamp;
   if (line.lanes_differ) stamp.has_lanes = 0;
-  const u64 beyond_two_workgroups = line.bytes & line.by_two_workgroups;
+  const u64 beyond_two_workgroups = line.bytes & line.by_two_workgroups & ~line.replaced;
   const u64 news = line.bytes & ~beyond_two_workgroups;
   const u64 beyond_two_waves = news & ~line.by_other_workgroup & line.by_two_waves;
   const u64 left_out = beyond_two_workgroups | beyond_two_waves;
@@ -375,17 +361,6 @@ void GlobalHistory::settle(const Current& current, Page& page, const Line& line)
     lines.store(kind == settled && enough == kWholeLine ? before | bit : before & ~bit,
                 std::memory_order_relaxed);
   }
-}
-
-void GlobalHistory::finish(const wave::Site& site) {
-  marker_.end();
-  for (LateSuspect& suspect : late_suspects_) {
-    if (differing_bytes(suspect.before, suspect.data, suspect.bytes) == 0)
-      suspect.race.conflict = Conflict::race_unless_same_value;
-    reporter_.report(site, suspect.race);
-  }
-  late_suspects_.clear();
-  flags_.finish(site.wave.wave);
 }
 
 }  // namespace wavecheck::check::race

@@ -1,14 +1,15 @@
-#include "model/check/race/lds_history.hpp"
+#include "model/check/race/lds/lds_history.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <numeric>
-#include <tuple>
+#include <ranges>
+#include <unordered_map>
 #include <utility>
 
+#include "model/check/common/access.hpp"
 #include "model/check/race/access_lines.hpp"
-#include "model/check/race/lds_words.hpp"
+#include "model/check/race/lds/lds_words.hpp"
 
 namespace wavecheck::check::race {
 namespace {
@@ -49,13 +50,28 @@ void set_bounds(Record& record) {
   if (record.contiguous) {
     high = record.offsets[static_cast<u32>(std::bit_width(record.lanes) - 1)];
   } else {
-    visit_lanes(record.lanes, [&](u32 lane) {
-      low = std::min(low, record.offsets[lane]);
-      high = std::max(high, record.offsets[lane]);
+    // An offset fits into an i32, for which every x86-64 has vectorised comparisons.
+    auto least = static_cast<i32>(first), greatest = least;
+    wave::for_all_lanes(wave::kMaxLanes, record.lanes, [&](std::size_t lane, u32 on) {
+      const auto offset = static_cast<i32>((record.offsets[lane] & on) | (first & ~on));
+      least = std::min(least, offset);
+      greatest = std::max(greatest, offset);
     });
+    low = static_cast<u32>(least);
+    high = static_cast<u32>(greatest);
   }
   record.low = low;
   record.high = high + record.bytes;
+}
+
+// Keys are added up, so each bit of the input has to reach all of theirs.
+u64 key_of(u32 wave, AccessKind kind, Extent extent) {
+  constexpr int kOffsetBits = 20;
+  const u64 pattern =
+      extent.shape != nullptr ? 2 * extent.shape->serial + 1 : 2 * u64{extent.bytes};
+  const u64 key = variety_of(
+      {((pattern << kOffsetBits | extent.lowest) * 32 + wave) * 4 + static_cast<u64>(kind)});
+  return key ^ key >> 32;
 }
 
 // The record's bounds must be known.
@@ -89,6 +105,7 @@ class Partners {
 void LdsHistory::List::mark_all() {
   for (; marked < count; ++marked) {
     Record& record = records[marked];
+    record.fill_offsets();
     set_bounds(record);
     low = std::min(low, record.low);
     high = std::max(high, record.high);
@@ -109,17 +126,25 @@ void LdsHistory::List::unmark_all() {
 }
 
 template <class Keep>
-void LdsHistory::List::keep_if(Keep keep) {
+void LdsHistory::List::compact(Keep keep) {
   std::size_t kept = 0;
   waves = 0;
+  keys = 0;
   for (std::size_t i = 0; i < count; ++i) {
     if (!keep(records[i])) continue;
     waves |= 1U << records[i].stamp.wave;
+    keys += records[i].key;
     if (i != kept) std::swap(records[kept], records[i]);
     ++kept;
   }
-  if (kept != count) unmark_all();
   count = kept;
+}
+
+template <class Keep>
+void LdsHistory::List::keep_if(Keep keep) {
+  const std::size_t before = count;
+  compact(keep);
+  if (count != before) unmark_all();
 }
 
 void LdsHistory::begin(u32 lds_bytes, bool has_flags) {
@@ -127,17 +152,24 @@ void LdsHistory::begin(u32 lds_bytes, bool has_flags) {
   has_flags_ = has_flags;
   bytes_ = lds_bytes;
   had_constant_.clear();
-  for (List& list : lists_) {
-    list.unmark_all();
-    list.count = list.waves = 0;
-    list.tidy_at = kFirstTidying;
+  retire_all();
+  for (List& list : lists_)
     if (list.map.size() < bytes_) list.map.resize(bytes_);
-  }
 }
 
 void LdsHistory::retire(const Clock& common) {
   for (List& list : lists_)
     list.keep_if([&](const Record& record) { return !common.knows(record.stamp); });
+  has_exact_keys_ |= std::ranges::all_of(lists_, [](const List& list) { return list.count == 0; });
+}
+
+void LdsHistory::retire_all() {
+  has_exact_keys_ = true;
+  for (List& list : lists_) {
+    list.unmark_all();
+    list.keys = list.count = list.waves = 0;
+    list.tidy_at = kFirstTidying;
+  }
 }
 
 // Without barriers the list would grow without end. This drops each lane of a record whose bytes
@@ -146,32 +178,39 @@ void LdsHistory::retire(const Clock& common) {
 void LdsHistory::tidy(List& list) {
   list.keep_if(
       [&](const Record& record) { return record.release || !order_.all_know(record.stamp); });
-  const std::span records = std::span(list.records).first(list.count);
-  const auto source_of = [&](std::size_t i) {
-    return std::tuple(u32{records[i].stamp.wave}, records[i].stamp.code, records[i].bytes,
-                      bool{records[i].stamp.style.rewrites});
-  };
-  std::vector<std::size_t> newest_first(records.size());
-  std::iota(newest_first.begin(), newest_first.end(), 0);
-  std::ranges::sort(newest_first, {}, [&](std::size_t i) { return std::pair(source_of(i), ~i); });
+  if (list.marked != 0) list.mark_all();
+  std::unordered_map<u64, std::vector<Record*>> by_source;
+  for (Record& record : std::span(list.records).first(list.count)) {
+    const Stamp& stamp = record.stamp;
+    const u64 code = static_cast<u32>(stamp.code);
+    by_source[(code << 26 | record.bytes) << 6 | stamp.wave * 2U | u32{stamp.style.rewrites}]
+        .push_back(&record);
+  }
 
   has_dropped_lanes_ = true;
-  std::vector<u32> touched_by(bytes_);
-  u32 source = 0;
-  for (std::size_t at = 0; at < newest_first.size(); ++at) {
-    if (at == 0 || source_of(newest_first[at]) != source_of(newest_first[at - 1])) ++source;
-    Record& record = records[newest_first[at]];
-    visit_lanes(record.lanes, [&](u32 lane) {
-      if (std::exchange(touched_by[record.offsets[lane]], source) == source)
-        record.lanes &= ~wave::lane_bit(lane);
-    });
+  has_exact_keys_ = false;
+  if (touched_by_.size() < bytes_) touched_by_.resize(bytes_);
+  for (const std::vector<Record*>& records : by_source | std::views::values) {
+    if (++tidied_source_ == 0) {
+      std::ranges::fill(touched_by_, 0);
+      tidied_source_ = 1;
+    }
+    for (Record* record : records | std::views::reverse) {
+      record->fill_offsets();
+      LaneMask repeated_later = 0;
+      visit_lanes(
+          record->lanes, [&, source = tidied_source_, marks = touched_by_.data()](u32 lane) {
+            repeated_later |=
+                LaneMask{std::exchange(marks[record->offsets[lane]], source) == source} << lane;
+          });
+      record->lanes &= ~repeated_later;
+      record->position = records.front()->position;  // it stands for the first execution too
+    }
   }
-  // What is left stands for the first execution too.
-  for (std::size_t at = newest_first.size(); at > 1; --at)
-    if (source_of(newest_first[at - 2]) == source_of(newest_first[at - 1]))
-      records[newest_first[at - 2]].position = records[newest_first[at - 1]].position;
-  list.keep_if([](const Record& record) { return record.lanes != 0; });
-  list.tidy_at = 2 * list.count + kFirstTidying;
+  // Each wave still has the same bytes, so what has been marked stays so.
+  list.compact([](const Record& record) { return record.lanes != 0; });
+  if (list.marked != 0) list.marked = list.count;
+  list.tidy_at = 4 * list.count + kFirstTidying;
 }
 
 // Whether the store only puts back constants that were stored before. Loaded data does not count,
@@ -193,14 +232,19 @@ bool LdsHistory::repeats_constants(const wave::Access& store) {
 }
 
 void LdsHistory::access(const wave::Site& site, const AccessNote& note, Style style,
-                        const wave::Access& access) {
+                        const wave::Access& access, const Extent& extent) {
   const u32 wave = site.wave.wave;
   style.rewrites = note.stores_constants && access.stored != nullptr && repeats_constants(access);
   List& own = lists_[static_cast<std::size_t>(access.kind)];
   if (own.count >= own.tidy_at) tidy(own);
   if (own.count == own.records.size()) own.records.emplace_back();
   Record& record = own.records[own.count];
-  std::memcpy(record.offsets.data(), access.offsets.data(), sizeof record.offsets);
+  record.extent = {extent.shape, extent.lowest, extent.bytes};
+  record.key = key_of(wave, access.kind, extent);
+  if (!extent.is_known()) {
+    std::memcpy(record.offsets.data(), access.offsets.data(), sizeof record.offsets);
+    has_exact_keys_ = false;
+  }
   record.lanes = access.lanes;
   record.bytes = access.bytes;
   record.contiguous = access.contiguous;
@@ -216,15 +260,13 @@ void LdsHistory::access(const wave::Site& site, const AccessNote& note, Style st
   // A wave never races with itself. But it may acquire from itself: the arrival of its own transfer
   // at a barrier in LDS tells it that the transfer is done.
   const u32 others = note.acquires_in_lds ? ~0U : ~(1U << wave);
-  for (List& list : lists_) {
-    if ((list.waves & others) == 0) continue;
-    if (&list == &own && access.kind != AccessKind::write &&
-        !(access.kind == AccessKind::atomic && (note.acquires_in_lds || style.rounds)))
-      continue;
-    list.mark_all();
-    if (meets_others(record, list.map.data(), note.acquires_in_lds ? 0 : kMarks[wave]))
-      search(list, site, note, record);
-  }
+  u32 lists = 0;
+  for (std::size_t kind = 0; kind < lists_.size(); ++kind)
+    lists |= (lists_[kind].waves & others) != 0 ? 1U << kind : 0;
+  if (access.kind != AccessKind::write &&
+      !(access.kind == AccessKind::atomic && (note.acquires_in_lds || style.rounds)))
+    lists &= ~(1U << static_cast<u32>(access.kind));
+  if (lists != 0) check(site, note, record, lists);
 
   if (has_flags_ && access.kind != AccessKind::read && access.bytes <= Race::kWidestFlag)
     record.release = std::make_unique<LdsRelease>(order_.release_in_lds(wave, note.lds_channel));
@@ -232,6 +274,30 @@ void LdsHistory::access(const wave::Site& site, const AccessNote& note, Style st
     record.release.reset();
   ++own.count;
   own.waves |= 1U << wave;
+  own.keys += record.key;
+}
+
+// `lists` has a bit for each kind of access that could conflict with this one.
+void LdsHistory::check(const wave::Site& site, const AccessNote& note, Record& mine, u32 lists) {
+  constexpr u32 kCacheBits = 12;
+  if (without_hit_.empty()) without_hit_.resize(1U << kCacheBits);
+  const u64 question =
+      variety_of({lists_[0].keys + lists_[1].keys + lists_[2].keys + lists, mine.key});
+  u64& known = without_hit_[question >> (64 - kCacheBits)];
+  bool may_remember = has_exact_keys_ && !note.acquires_in_lds;
+  if (may_remember && known == question) return;
+
+  mine.fill_offsets();
+  for (std::size_t kind = 0; kind < lists_.size(); ++kind) {
+    if ((lists >> kind & 1) == 0) continue;
+    List& list = lists_[kind];
+    list.mark_all();
+    if (!meets_others(mine, list.map.data(), note.acquires_in_lds ? 0 : kMarks[site.wave.wave]))
+      continue;
+    may_remember = false;
+    search(list, site, note, mine);
+  }
+  if (may_remember) known = question;
 }
 
 // Writes the number of each lane, plus one, into the scratch map. Says whether lanes share bytes.

@@ -1,4 +1,4 @@
-#include "model/check/race/left_out.hpp"
+#include "model/check/race/global/left_out.hpp"
 
 #include <algorithm>
 #include <bit>

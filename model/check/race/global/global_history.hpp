@@ -5,6 +5,8 @@
 // of a shared input, a byte keeps those of two waves and two workgroups. That is enough to find a
 // race, since the next writer differs from at least one of the two.
 //
+// Most accesses never get here, since AccessLog can tell that they meet no other wave's.
+//
 // global_history.cpp keeps the lists, global_conflicts.cpp judges a pair of accesses of one launch,
 // and streams/other_work.cpp judges an access against other launches and copies.
 #pragma once
@@ -13,11 +15,13 @@
 #include <optional>
 #include <vector>
 
+#include "model/check/race/deferred/log_writer.hpp"
 #include "model/check/race/device_history.hpp"
-#include "model/check/race/global_flags.hpp"
-#include "model/check/race/left_out.hpp"
+#include "model/check/race/global/entries.hpp"
+#include "model/check/race/global/global_flags.hpp"
+#include "model/check/race/global/left_out.hpp"
+#include "model/check/race/global/stores_in_flight.hpp"
 #include "model/check/race/reporter.hpp"
-#include "model/check/race/stores_in_flight.hpp"
 #include "model/check/race/workgroup_order.hpp"
 
 namespace wavecheck::check::race {
@@ -31,18 +35,30 @@ class GlobalHistory {
   GlobalHistory(const GlobalHistory&) = delete;
   GlobalHistory& operator=(const GlobalHistory&) = delete;
 
-  void begin_launch(FlagUse flags) { flags_.begin_launch(flags); }
+  void begin_launch(FlagUse flags) {
+    flags_.begin_launch(flags);
+    catch_up();
+  }
   void begin_workgroup() {
     displaced_.clear();
     repeated_.clear();
   }
+  // Whether `access` has a use for the extent.
+  [[nodiscard]] bool wants_extents() {
+    if (turn_ != device_.turn()) catch_up();
+    return defers_;
+  }
   void access(const wave::Site& site, const AccessNote& note, Style style,
-              const wave::Access& access);
+              const wave::Access& access, const Extent& extent);
   // Checks a free as a write to all of the block, and drops the block's history.
   void free(const wave::Site& site, const AccessNote& note, const memory::Allocation& block,
             u32 lane);
   // After the data has moved.
-  void finish(const wave::Site& site);
+  void finish(const wave::Site& site) {
+    marker_.end();
+    if (!late_suspects_.empty()) judge_late_suspects(site);
+    if (flags_.are_read()) flags_.finish(site.wave.wave);
+  }
 
  private:
   using Page = LineTable<AccessEntry>::Page;
@@ -88,6 +104,7 @@ class GlobalHistory {
 
     u32 in_other_streams = 0;  // harmless entries of concurrent launches, which stay
 
+    u64 replaced = 0;  // it must stay in these bytes, for an entry of this launch that has gone
     AbsorbedBytes taken_over;   // from the entries that the access replaces
     bool lanes_differ = false;  // it replaces a read of its own by other lanes
 
@@ -113,9 +130,9 @@ class GlobalHistory {
 
   void catch_up();
   [[nodiscard]] Stamp stamp_of(const wave::Site& site, const AccessNote& note, Style style);
+  void touch_lines(const Current& current);
   bool touch_whole(const Current& current, AccessEntry*& head, u64 number);
   void touch(const Current& current, Page& page, u64 number, u64 bytes);
-  bool remove(AccessEntry*& link, u64 bytes);
   void absorb(const Current& current, Line& line, const Stamp& other, u64 bytes);
   void restore_displaced_reads(const Current& current, Line& line);
   void record(const Current& current, Line& line, bool keeps_all);
@@ -134,6 +151,7 @@ class GlobalHistory {
   Race race_with(const Current& current, const Stamp& other, u64 line, u64 bytes, Gap gap) const;
   void report_same_value(const Current& current, const Stamp& other, u64 line, u64 bytes, Gap gap);
   void judge_suspects(const Current& current);
+  void judge_late_suspects(const wave::Site& site);
   u64 bytes_with_known_value(const Current& current, const Line& line);
   u64 bytes_stored_by_others(const Current& current, const Line& line);
 
@@ -153,6 +171,7 @@ class GlobalHistory {
   StoresInFlight& stores_;
   StoresInFlight::Marker& marker_;
   LineTable<AccessEntry>::Cursor accesses_;
+  LogWriter log_;
   GlobalFlags flags_;
   DisplacedReads displaced_;
   RepeatedStores repeated_;
@@ -160,21 +179,10 @@ class GlobalHistory {
   std::vector<Suspect> suspects_;
   std::vector<LateSuspect> late_suspects_;
   bool checks_;
-  u64 turn_ = 0;  // see DeviceHistory::turn
+  bool defers_ = false;  // accesses go to the log, as long as it takes them
+  u64 turn_ = 0;         // see DeviceHistory::turn
   // Recent answers of may_meet_transfers.
   std::array<std::pair<const memory::Allocation*, bool>, 13> with_transfers_{};
 };
-
-// Accesses of such a style do not race with each other: see LineTable::Page::settled.
-inline bool may_settle(Style style) {
-  return style.is_plain(AccessKind::read) ||
-         (style.kind == AccessKind::atomic && style.declared >= Scope::device && !style.rounds);
-}
-
-// Whether an access can stand for an earlier one that it comes after: all that races with the
-// earlier one then races with it too.
-inline bool replaces(Style style, Style other) {
-  return style.is_like(other) || (style.is_plain(AccessKind::write) && !style.rewrites);
-}
 
 }  // namespace wavecheck::check::race

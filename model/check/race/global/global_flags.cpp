@@ -1,4 +1,4 @@
-#include "model/check/race/global_flags.hpp"
+#include "model/check/race/global/global_flags.hpp"
 
 #include <utility>
 
@@ -29,9 +29,16 @@ void GlobalFlags::access(const wave::Site& site, const AccessNote& note, const w
                          const Stamp& stamp) {
   const bool writes = may_be_flag_write(site, access, stamp);
   if (!writes && !note.acquires_globally) return;
+  const bool is_grid_barrier = access.allocation->kind == memory::MemoryKind::grid_barrier;
+  if (!flag_use_.awaits && !is_grid_barrier && !device_.has_concurrent_work()) {
+    if (const auto place = device_.flag_log.add(access, stamp, writes, order_)) {
+      if (note.acquires_globally) logged_reads_.push_back(*place);
+      return;
+    }
+  }
+  device_.flag_log.replay();
   const Link* link = writes ? order_.release_globally(stamp.wave, stamp.channel) : nullptr;
   auto* const slots = table_.slots_of(*access.allocation);
-  const bool is_grid_barrier = access.allocation->kind == memory::MemoryKind::grid_barrier;
   for_each_line(access, access.base - access.allocation->address, [&](u64 line, u64 bytes) {
     auto& slot = slots[line / kPageLines];
     if (note.acquires_globally)
@@ -39,31 +46,14 @@ void GlobalFlags::access(const wave::Site& site, const AccessNote& note, const w
     if (!writes) return;
     auto& page = table_.page_in(slot);
     const std::scoped_lock lock(page);
-    publish(page.lines[line % kPageLines], bytes, link);
+    publish(order_.links(), table_, page.lines[line % kPageLines], bytes, link);
   });
 }
 
-// The new link is added to those of the flag's earlier writers and does not replace them: a reader
-// on another thread may have seen an earlier value and not yet loaded its link.
-void GlobalFlags::publish(FlagEntry*& head, u64 bytes, const Link* link) {
-  u64 unused = bytes;
-  for (FlagEntry* entry = head; entry != nullptr; entry = entry->next) {
-    const u64 both = entry->bytes & bytes;
-    if (both == 0) continue;
-    unused &= ~both;
-    const bool whole = both == entry->bytes;
-    const Link* joined = order_.links().append(link, entry->link, whole);
-    if (whole) {
-      entry->link = joined;
-    } else {
-      entry->bytes &= ~both;
-      table_.insert(head, {both, nullptr, joined});
-    }
-  }
-  if (unused != 0) table_.insert(head, {unused, nullptr, link});
-}
-
 void GlobalFlags::finish(u32 wave) {
+  for (const FlagLog::Place& place : logged_reads_)
+    if (const Link* link = device_.flag_log.read(place)) order_.acquire(wave, link);
+  logged_reads_.clear();
   for (const auto& [slot, line, bytes, is_grid_barrier] : flag_reads_) {
     auto* page = slot->load(std::memory_order_acquire);
     if (page == nullptr) continue;

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstring>
 
-#include "model/check/race/global_history.hpp"
+#include "model/check/race/global/global_history.hpp"
 
 namespace wavecheck::check::race {
 namespace {
@@ -174,6 +174,15 @@ void GlobalHistory::judge_suspects(const Current& current) {
     reporter_.report(current.site, race);
   }
   suspects_.clear();
+}
+
+void GlobalHistory::judge_late_suspects(const wave::Site& site) {
+  for (LateSuspect& suspect : late_suspects_) {
+    if (differing_bytes(suspect.before, suspect.data, suspect.bytes) == 0)
+      suspect.race.conflict = Conflict::race_unless_same_value;
+    reporter_.report(site, suspect.race);
+  }
+  late_suspects_.clear();
 }
 
 Race GlobalHistory::race_with(const Current& current, const Stamp& other, u64 line, u64 bytes,

@@ -40,13 +40,13 @@ class GlobalFlags {
   };
 
   bool may_be_flag_write(const wave::Site& site, const wave::Access& access, const Stamp& stamp);
-  void publish(FlagEntry*& head, u64 bytes, const Link* link);
 
   DeviceHistory& device_;
   WorkgroupOrder& order_;
   LineTable<FlagEntry>::Cursor table_;
   FlagUse flag_use_;
-  std::vector<FlagRead> flag_reads_;  // of the current instruction
+  std::vector<FlagRead> flag_reads_;          // of the current instruction
+  std::vector<FlagLog::Place> logged_reads_;  // likewise
   Repeat last_poll_{};
 };
 

@@ -1,4 +1,4 @@
-#include "model/check/race/stores_in_flight.hpp"
+#include "model/check/race/global/stores_in_flight.hpp"
 
 #include <algorithm>
 #include <thread>

@@ -1,0 +1,181 @@
+#include "model/check/race/deferred/log_writer.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "model/check/race/access_lines.hpp"
+#include "model/check/race/global/entries.hpp"
+#include "model/memory/heap.hpp"
+
+namespace wavecheck::check::race {
+namespace {
+
+constexpr u32 kFirstChunk = 4, kLargestChunk = 63;  // in accesses; four of those fill a block
+// Once the log is this large, a ledger that outgrows the memory that it is about is transcribed:
+// the lines do not grow when the same bytes are touched again.
+constexpr u64 kFreelyTakenBytes = 64 << 20;
+constexpr u64 kSmallBytes = 1 << 20;
+
+}  // namespace
+
+void LogWriter::catch_up(u64 turn) {
+  turn_ = turn;
+  memory_.catch_up();
+  map_memory_.catch_up();
+  if (tails_.empty()) return;
+  tails_.clear();
+  recent_.fill({});
+  own_.clear();
+}
+
+// A block of the kernels' heap may be freed, and its address used again, while waves run.
+LogWriter::Tail& LogWriter::find_tail(const memory::Allocation& allocation) {
+  const auto [found, is_new] = tails_.try_emplace(&allocation);
+  if (is_new && !memory::Heap::spans(allocation.address))
+    found->second.ledger = &log_.ledger_of(allocation);
+  return found->second;
+}
+
+const Run* LogWriter::keep(std::span<const Run> runs) {
+  auto* kept = static_cast<Run*>(memory_.take(runs.size_bytes()));
+  std::ranges::copy(runs, kept);
+  return kept;
+}
+
+std::span<const Run> LogWriter::keep_runs_of(const wave::Access& access, u32 lowest) {
+  std::array<Run, wave::kMaxLanes> runs;
+  std::size_t count = 0;
+  for_each_run(access, [&](u32 begin, u32 end) { runs[count++] = {begin - lowest, end - lowest}; });
+  return {keep(std::span(runs).first(count)), count};
+}
+
+WAVECHECK_INLINE void LogWriter::describe(LoggedAccess& logged, const wave::Access& access,
+                                          const Extent& extent) {
+  constexpr u64 kAddressBits = memory::kDeviceEnd - 1;
+  logged.address = (access.base + extent.lowest) & kAddressBits;
+  const Shape* shape = extent.shape;
+  if (shape != nullptr && shape->runs.size() > 1) {
+    if (std::exchange(shape->logged_in_turn, turn_) != turn_)
+      shape->logged_runs = keep(shape->runs);
+    logged.runs = shape->logged_runs;
+    logged.count = static_cast<u16>(shape->runs.size());
+    return;
+  }
+  if (extent.is_known() && extent.bytes <= LoggedAccess::kMostCount) [[likely]] {
+    logged.count = static_cast<u16>(extent.bytes);
+    return;
+  }
+  const std::span<const Run> runs = keep_runs_of(access, extent.lowest);
+  logged.runs = runs.data();
+  logged.count = static_cast<u16>(runs.size());
+}
+
+WAVECHECK_INLINE std::optional<Ledger::State> LogWriter::try_to_add(Tail& tail,
+                                                                    const LoggedAccess& logged,
+                                                                    bool changes_memory) {
+  const Style style = logged.stamp.style;
+  const State wanted = style.kind == AccessKind::read    ? State::reads
+                       : style.kind == AccessKind::write ? State::mapped
+                       : may_settle(style)               ? State::atomics
+                                                         : State::transcribed;
+  const State state = tail.ledger->state.load(std::memory_order_acquire);
+  const bool is_mapped = state == State::mapped && style.kind != AccessKind::atomic;
+  if (wanted == State::transcribed || (state != wanted && !is_mapped)) return wanted;
+  if ((tail.chunk == nullptr || tail.chunk->count == tail.chunk->capacity) &&
+      !add_chunk(tail, logged.address))
+    return State::transcribed;
+  if (!is_mapped) {
+    append(tail, logged);
+    return std::nullopt;
+  }
+  if (add_mapped(tail, logged, changes_memory)) return std::nullopt;
+  return State::transcribed;
+}
+
+bool LogWriter::add(const wave::Access& access, const Extent& extent, Stamp stamp) {
+  Tail& tail = tail_in(*access.allocation);
+  if (tail.ledger == nullptr) return false;
+  const auto is_transcribed = [&] {
+    return tail.ledger->state.load(std::memory_order_acquire) == State::transcribed;
+  };
+  if (is_transcribed()) return false;
+  LoggedAccess logged{stamp};
+  describe(logged, access, extent);
+  if (!extent.is_known()) tail.scattered_bytes += logged.count * sizeof(Run);
+  const bool changes_memory = access.stored != nullptr && !access.changes_nothing;
+  do {
+    std::unique_lock held(lock_);
+    const std::optional<State> needed = try_to_add(tail, logged, changes_memory);
+    held.unlock();
+    if (!needed) [[likely]]
+      return true;
+    log_.change(*tail.ledger, *needed);
+  } while (!is_transcribed());
+  return false;
+}
+
+// Returns false if the ledger is too large.
+bool LogWriter::add_chunk(Tail& tail, u64 address) {
+  const u32 capacity =
+      tail.chunk == nullptr ? kFirstChunk : std::min(4 * tail.chunk->capacity, kLargestChunk);
+  const std::size_t bytes = capacity * sizeof(LoggedAccess);
+  Ledger& ledger = *tail.ledger;
+  const std::scoped_lock lock(ledger.mutex);
+  ledger.bytes += bytes + std::exchange(tail.scattered_bytes, 0);
+  ledger.lowest = std::min(ledger.lowest, address);
+  ledger.highest = std::max(ledger.highest, address);
+  if (ledger.bytes > std::max(kSmallBytes, ledger.highest - ledger.lowest) &&
+      log_.arena.bytes_taken() > kFreelyTakenBytes)
+    return false;
+  tail.chunk = memory_.make<LogChunk>(static_cast<LoggedAccess*>(memory_.take(bytes)), 0U, capacity,
+                                      tail.chunk);
+  ledger.chunks.push_back(tail.chunk);
+  return true;
+}
+
+void LogWriter::adopt_reads(Tail& tail, u32 workgroup) {
+  tail.knows_map = true;
+  std::vector<LoggedAccess*> newest_first;
+  for (const LogChunk* chunk = tail.chunk; chunk != nullptr; chunk = chunk->previous) {
+    for (LoggedAccess& read : chunk->filled() | std::views::reverse)
+      if (read.stamp.workgroup == workgroup) newest_first.push_back(&read);
+    if (chunk->count != 0 && chunk->accesses[0].stamp.workgroup != workgroup) break;
+  }
+  for (LoggedAccess* read : newest_first | std::views::reverse) own_.add(*read);
+}
+
+bool LogWriter::add_mapped(Tail& tail, LoggedAccess logged, bool changes_memory) {
+  own_.turn_to(logged.stamp.workgroup);
+  if (!tail.knows_map) adopt_reads(tail, logged.stamp.workgroup);
+  TouchMap& map = *tail.ledger->map;
+  if (logged.stamp.style.kind == AccessKind::read) {
+    if (!map.read(logged, own_, map_memory_)) return false;
+  } else if (LoggedAccess* nearby = own_.find_nearby(logged)) {
+    return add_update(tail, logged, nearby, changes_memory);
+  } else if (map.write(logged, map_memory_).anything()) {
+    return add_update(tail, logged, own_.find(logged), changes_memory);
+  }
+  own_.add(append(tail, logged));
+  return true;
+}
+
+// Of the writes to bytes that have been touched, the log takes only an update in place. For others,
+// what the write stands for (see Absorbed) depends on each byte's values.
+bool LogWriter::add_update(Tail& tail, LoggedAccess write, LoggedAccess* read,
+                           bool changes_memory) {
+  Style& style = write.stamp.style;
+  if (read == nullptr || read->stamp.style.kind != AccessKind::read ||
+      !style.is_plain(AccessKind::write))
+    return false;
+  const TouchMap::Found found = tail.ledger->map->overwrite(write, map_memory_);
+  if (found.read_by_several || (found.written && !changes_memory)) return false;
+  if (changes_memory) style.absorbed = absorbed_level(order_, write.stamp, read->stamp);
+  const std::span<LoggedAccess> filled = tail.chunk->filled();
+  if (!filled.empty() && &filled.back() == read && replaces(style, read->stamp.style))
+    *read = write;
+  else
+    own_.add(append(tail, write));
+  return true;
+}
+
+}  // namespace wavecheck::check::race

@@ -1,0 +1,74 @@
+// Adds the accesses of one workgroup after another to the AccessLog.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <unordered_map>
+
+#include "model/check/race/deferred/access_log.hpp"
+#include "model/check/race/deferred/own_accesses.hpp"
+#include "model/check/race/workgroup_order.hpp"
+
+namespace wavecheck::check::race {
+
+class LogWriter {
+ public:
+  LogWriter(AccessLog& log, const WorkgroupOrder& order) : log_(log), order_(order) {
+    log_.add_writer(lock_);
+  }
+  ~LogWriter() { log_.remove_writer(lock_); }
+  LogWriter(const LogWriter&) = delete;
+  LogWriter& operator=(const LogWriter&) = delete;
+
+  // Must come first in each DeviceHistory::turn.
+  void catch_up(u64 turn);
+  // The log must be open. If this returns false, all that the launch has done to the allocation is
+  // in the history's lines, and this access has to go there too.
+  bool add(const wave::Access& access, const Extent& extent, Stamp stamp);
+
+ private:
+  using State = Ledger::State;
+
+  // Its place in a ledger.
+  struct Tail {
+    Ledger* ledger = nullptr;  // null if the allocation's accesses are not logged
+    LogChunk* chunk = nullptr;
+    u64 scattered_bytes = 0;  // that runs have taken since the chunk was begun
+    bool knows_map = false;   // own_ has the reads from before there was one
+  };
+
+  Tail& tail_in(const memory::Allocation& allocation) {
+    auto& [known, tail] = recent_[(allocation.address >> 12) % recent_.size()];
+    if (known != &allocation) [[unlikely]] {
+      tail = &find_tail(allocation);
+      known = &allocation;
+    }
+    return *tail;
+  }
+  Tail& find_tail(const memory::Allocation& allocation);
+  void describe(LoggedAccess& logged, const wave::Access& access, const Extent& extent);
+  std::span<const Run> keep_runs_of(const wave::Access& access, u32 lowest);
+  const Run* keep(std::span<const Run> runs);
+
+  // Returns the state that the ledger needs first, if it cannot take the access.
+  std::optional<State> try_to_add(Tail& tail, const LoggedAccess& logged, bool changes_memory);
+  bool add_chunk(Tail& tail, u64 address);
+  void adopt_reads(Tail& tail, u32 workgroup);
+  bool add_mapped(Tail& tail, LoggedAccess logged, bool changes_memory);
+  bool add_update(Tail& tail, LoggedAccess write, LoggedAccess* read, bool changes_memory);
+  static LoggedAccess& append(Tail& tail, const LoggedAccess& logged) {
+    return tail.chunk->accesses[tail.chunk->count++] = logged;
+  }
+
+  AccessLog& log_;
+  const WorkgroupOrder& order_;
+  SpinLock lock_;
+  Arena::Cursor memory_{log_.arena};
+  Arena::Cursor map_memory_{log_.map_arena};
+  u64 turn_ = 0;
+  std::unordered_map<const memory::Allocation*, Tail> tails_;
+  std::array<std::pair<const memory::Allocation*, Tail*>, 13> recent_{};
+  OwnAccesses own_;  // to ledgers that have a map
+};
+
+}  // namespace wavecheck::check::race

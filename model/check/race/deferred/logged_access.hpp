@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+
+#include "model/check/race/release.hpp"
+#include "model/check/race/shapes.hpp"
+
+namespace wavecheck::check::race {
+
+// One wave's access to global memory, as the log holds it.
+struct LoggedAccess {
+  static constexpr u32 kMostCount = 0xffff;
+  // Bitmaps have a bit for each grain of bytes. Waves that share one are taken to meet.
+  static constexpr u64 kGrain = 2, kWordBytes = 64 * kGrain;
+
+  Stamp stamp;
+  u64 address : 48;
+  u64 count : 16;   // of the runs; or of the bytes, if there are no runs
+  const Run* runs;  // from `address`. They may overlap, and come in any order
+
+  // Calls visit(begin, end) with addresses.
+  template <class Visit>
+  WAVECHECK_INLINE void for_each_run(Visit visit) const {
+    const u64 first = address;
+    if (runs == nullptr) return visit(first, first + count);
+    for (const Run run : std::span(runs, count)) visit(first + run.begin, first + run.end);
+  }
+
+  // Calls visit(address / kWordBytes, bits), with a bit for each grain that it touches there.
+  template <class Visit>
+  WAVECHECK_INLINE void for_each_word(Visit visit) const {
+    for_each_run([&](u64 begin, u64 end) WAVECHECK_INLINE_LAMBDA {
+      const u64 first = begin / kGrain, last = (end - 1) / kGrain;
+      u64 bits = ~u64{0} << first % 64;
+      for (u64 word = first / 64; word <= last / 64; ++word, bits = ~u64{0})
+        visit(word, word < last / 64 ? bits : bits & ~u64{0} >> (63 - last % 64));
+    });
+  }
+
+  // Whether one wave has made both, to the same bytes. It may miss that for scattered ones.
+  [[nodiscard]] bool is_repeated_by(const LoggedAccess& other) const {
+    return address == other.address && count == other.count && runs == other.runs &&
+           stamp.workgroup == other.stamp.workgroup && stamp.wave == other.stamp.wave;
+  }
+};
+
+static_assert(sizeof(LoggedAccess) == 32);
+
+}  // namespace wavecheck::check::race

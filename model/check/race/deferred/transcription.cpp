@@ -1,0 +1,158 @@
+// No two accesses of a ledger race, so this has only to keep enough of them. It cannot ask how the
+// waves were ordered. So a byte keeps the latest read of each wave, until a second workgroup has
+// read it: whoever writes next then differs from one of the two.
+#include "model/check/race/deferred/transcription.hpp"
+
+#include <bit>
+
+#include "model/check/race/global/entries.hpp"
+
+namespace wavecheck::check::race {
+namespace {
+
+constexpr u64 kSmallLedgerBytes = 256 << 10;
+constexpr std::size_t kRoomInSmallLedger = 32;
+
+class Transcription {
+ public:
+  Transcription(const Ledger& ledger, LineTable<AccessEntry>::Cursor& lines, bool goes_on)
+      : ledger_(ledger),
+        lines_(lines),
+        slots_(lines.slots_of(ledger.allocation)),
+        room_(goes_on && ledger.bytes <= kSmallLedgerBytes ? kRoomInSmallLedger : 0) {}
+
+  void add(const LoggedAccess& access) {
+    AccessEntry* for_whole_lines = nullptr;
+    const auto add_line = [&](u64 line, u64 bytes) {
+      AccessEntry*& head = lines_.page_in(slots_[line / kPageLines]).lines[line % kPageLines];
+      if (head != nullptr || bytes != kWholeLine) return add_to_line({head, access.stamp, bytes});
+      if (for_whole_lines == nullptr) {
+        for_whole_lines = lines_.make({kWholeLine, nullptr, access.stamp});
+        for_whole_lines->stamp.style.generation = 1;
+      }
+      head = for_whole_lines;
+    };
+    const u64 start = ledger_.allocation.address;
+    access.for_each_run(
+        [&](u64 begin, u64 end) { for_each_line_in(begin - start, end - start, add_line); });
+  }
+
+ private:
+  // One line of an access.
+  struct Line {
+    AccessEntry*& head;
+    Stamp stamp;
+    u64 bytes;
+
+    // The bytes that have entries of its launch and style.
+    u64 by_other_workgroup = 0;
+    u64 by_two_workgroups = 0;
+    u64 replaced = 0;
+    std::size_t length = 0;  // of the list
+  };
+
+  [[nodiscard]] bool is_peer(const Line& line, const Stamp& other) const {
+    return other.workgroup - u64{ledger_.first_workgroup} < ledger_.workgroups &&
+           line.stamp.style.is_like(other.style);
+  }
+  static bool is_of_one_wave(const Stamp& a, const Stamp& b) {
+    return a.workgroup == b.workgroup && a.wave == b.wave;
+  }
+  static void mark_absorbing(Stamp& stamp) {
+    if (stamp.style.kind == AccessKind::read) stamp.style.absorbed = Absorbed::for_all;
+  }
+
+  void add_to_line(Line line) {
+    for (AccessEntry** link = &line.head; *link != nullptr;) {
+      if (((*link)->bytes & line.bytes) != 0 && meet(line, **link) &&
+          remove_bytes(lines_, *link, line.bytes))
+        continue;
+      ++line.length;
+      link = &(*link)->next;
+    }
+    if (line.length >= room_ && line.stamp.style.kind != AccessKind::write) thin_out(line);
+    add_piece(line, line.bytes & ~line.by_other_workgroup);
+    line.stamp.style.shared = true;
+    add_piece(line, line.bytes & line.by_other_workgroup);
+  }
+
+  // Says whether the access replaces the entry.
+  bool meet(Line& line, const AccessEntry& entry) const {
+    Stamp& own = line.stamp;
+    const Stamp& other = entry.stamp;
+    if (other.workgroup < ledger_.first_workgroup)
+      return replaces_in_other_launch(own.style, other.style);
+    if (other.workgroup - ledger_.first_workgroup >= ledger_.workgroups) {
+      if (replaces_in_other_launch(other.style, own.style)) line.bytes &= ~entry.bytes;
+      return false;
+    }
+    if (own.style.kind == AccessKind::write) return replaces(own.style, other.style);
+    if (!own.style.is_like(other.style)) return false;
+    if (is_of_one_wave(own, other) && own.code == other.code) {
+      if (other.style.absorbed != Absorbed::nothing) mark_absorbing(own);
+      if (!have_same_lanes(own, other)) own.has_lanes = 0;
+      line.replaced |= entry.bytes;
+      return true;
+    }
+    if (other.style.shared)
+      line.by_two_workgroups |= entry.bytes;
+    else if (other.workgroup != own.workgroup)
+      line.by_other_workgroup |= entry.bytes;
+    return false;
+  }
+
+  // Leaves out the access where two workgroups have entries. Elsewhere it stands for the earlier
+  // ones of its wave, and for all but one of another workgroup.
+  void thin_out(Line& line) {
+    const u64 left_out = line.bytes & line.by_two_workgroups & ~line.replaced;
+    line.bytes &= ~left_out;
+    u64 kept = 0;
+    for (AccessEntry** link = &line.head; *link != nullptr;) {
+      AccessEntry& entry = **link;
+      u64 spare = 0;
+      if (is_peer(line, entry.stamp)) {
+        const Style style = entry.stamp.style;
+        if ((entry.bytes & left_out) != 0 && style.generation == 0) mark_absorbing(entry.stamp);
+        if (is_of_one_wave(line.stamp, entry.stamp)) {
+          spare = entry.bytes & line.bytes;
+        } else if (!style.shared && entry.stamp.workgroup != line.stamp.workgroup) {
+          spare = entry.bytes & line.bytes & kept;
+          kept |= entry.bytes;
+        }
+      }
+      if (spare != 0) mark_absorbing(line.stamp);
+      if (spare == 0 || !remove_bytes(lines_, *link, spare)) link = &entry.next;
+    }
+  }
+
+  void add_piece(const Line& line, u64 bytes) {
+    if (bytes == 0) return;
+    const Stamp& own = line.stamp;
+    for (AccessEntry* entry = line.head; entry != nullptr; entry = entry->next) {
+      Stamp& other = entry->stamp;
+      if (!is_of_one_wave(own, other) || other.code != own.code || other.time != own.time ||
+          std::bit_cast<u16>(other.style) != std::bit_cast<u16>(own.style))
+        continue;
+      entry->bytes |= bytes;
+      if (!have_same_lanes(own, other)) other.has_lanes = 0;
+      return;
+    }
+    lines_.insert(line.head, {bytes, nullptr, own});
+  }
+
+  const Ledger& ledger_;
+  LineTable<AccessEntry>::Cursor& lines_;
+  LineTable<AccessEntry>::Slot* slots_;
+  std::size_t room_;  // up to this length, a list keeps all its reads
+};
+
+}  // namespace
+
+void transcribe(const Ledger& ledger, LineTable<AccessEntry>::Cursor& lines, bool goes_on) {
+  lines.catch_up();
+  Transcription transcription(ledger, lines, goes_on);
+  for (const LogChunk* chunk : ledger.chunks)
+    for (const LoggedAccess& access : chunk->filled()) transcription.add(access);
+}
+
+}  // namespace wavecheck::check::race

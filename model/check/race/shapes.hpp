@@ -1,0 +1,88 @@
+// Which bytes an access touches, without a look at each lane.
+//
+// The accesses of a tile kernel repeat a few patterns at other places. Here two rows of 32 floats,
+// 4,000 bytes apart, are read at offset 512:
+//
+//   offsets   512 516 ... 636 4512 4516 ... 4636
+//   Extent    lowest 512, bytes 4128, and a Shape with the runs [0, 128) and [4000, 4128)
+//
+// The Shape is worked out once. Knowing it again costs one vectorised comparison.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <deque>
+#include <vector>
+
+#include "model/wave/base/lanes.hpp"
+#include "model/wave/interface/observer.hpp"
+
+namespace wavecheck::check::race {
+
+struct Run {
+  u32 begin, end;
+};
+
+struct Shape {
+  std::array<u32, wave::kMaxLanes> distances{};  // from the offset of the first lane
+  wave::LaneMask lanes = 0;
+  u32 lane_bytes = 0;
+  u32 below = 0;  // how far the lowest byte lies before the first lane's
+  u32 span = 0;   // from the lowest byte to the highest
+  u32 hash = 0;
+  u64 serial = 0;         // no other shape of the same Shapes ever has it
+  bool overlaps = false;  // some lanes share bytes
+  std::vector<Run> runs;  // from the lowest byte; in order, and apart
+
+  // AccessLog's copy of the runs, and when it was made.
+  mutable const Run* logged_runs = nullptr;
+  mutable u64 logged_in_turn = 0;
+};
+
+struct Extent {
+  const Shape* shape = nullptr;  // null if the lanes follow one another
+  u32 lowest = 0;                // as an offset of the access
+  u32 bytes = 0;                 // from there to the highest
+
+  // If not, only the access itself says where its lanes are.
+  [[nodiscard]] bool is_known() const { return bytes != 0; }
+  [[nodiscard]] bool has_lanes_apart() const {
+    return is_known() && (shape == nullptr || !shape->overlaps);
+  }
+  // Gives back the offsets of the access that it was made of.
+  void fill(std::span<u32, wave::kMaxLanes> offsets, wave::LaneMask lanes, u32 lane_bytes) const;
+};
+
+class Shapes {
+ public:
+  // Ends the life of all earlier extents.
+  void begin_workgroup() {
+    if (shapes_.size() == kMostShapes) clear();
+  }
+
+  Extent extent_of(const wave::Access& access) {
+    const u32 first = wave::first_lane(access.lanes);
+    const wave::LaneMask run = access.lanes >> first;
+    if (run == 1 || (access.contiguous && (run & (run + 1)) == 0))
+      return {nullptr, access.offsets[first], static_cast<u32>(std::bit_width(run)) * access.bytes};
+    return look_up(access);
+  }
+
+ private:
+  static constexpr std::size_t kMostShapes = 2048;
+  // Random offsets never repeat, and must not be worked out each time. So a new shape takes this
+  // much from an allowance, to which each search adds one.
+  static constexpr u32 kPrice = 128, kFullAllowance = 256 * kPrice;
+
+  Extent look_up(const wave::Access& access);
+  const Shape* add(const wave::Access& access, u32 hash);
+  void index(const Shape& shape);
+  void clear();
+
+  std::deque<Shape> shapes_;
+  std::vector<const Shape*> slots_ = std::vector<const Shape*>(64);  // a hash table
+  u64 serials_ = 0;
+  u32 allowance_ = kFullAllowance;
+};
+
+}  // namespace wavecheck::check::race
