@@ -21,6 +21,13 @@ namespace fs = std::filesystem;
 // Never destroyed: programs use the device from their own static destructors.
 std::atomic<Writer*> current = nullptr;
 
+// The writers from before a fork stay reachable, or LeakSanitizer would fail the user's program.
+struct Inherited {
+  const Writer* writer;
+  const Inherited* older;
+};
+std::atomic<const Inherited*> inherited = nullptr;
+
 void note_crash(int signal, siginfo_t* info, void* /*context*/) {
   const Writer* const writer = current;
   if (writer != nullptr && writer->page().process_id == getpid())
@@ -54,7 +61,9 @@ Writer& Writer::of_this_process() {
   std::unique_ptr<Writer> fresh(
       new Writer(known != nullptr ? known->directory_ : fs::path(spool_from_environment())));
   // No lock, since a fork could leave it held. The loser of a race has written nothing.
-  return current.compare_exchange_strong(known, fresh.get()) ? *fresh.release() : *known;
+  if (!current.compare_exchange_strong(known, fresh.get())) return *known;
+  if (known != nullptr) inherited = new Inherited{known, inherited};
+  return *fresh.release();
 }
 
 Writer::Writer(fs::path directory) : directory_(std::move(directory)) {
