@@ -1,5 +1,6 @@
 #include "model/hip/work/tasks.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <optional>
 #include <span>
@@ -17,10 +18,29 @@ namespace {
 using runtime::Standing;
 using State = Standing::State;
 
-class LaunchTask : public runtime::Task {
+// Work that the device does. The host sees it only in memory that both can reach.
+class DeviceTask : public runtime::Task {
+ public:
+  explicit DeviceTask(ProcessState& hip) : hip_(hip), call_name_(hip.call.name) {}
+
+  [[nodiscard]] bool may_signal_host() const override {
+    const auto has_host_memory = [&](u64 begin, u64 end) {
+      return std::ranges::any_of(hip_.device().system().memory.starting_in(begin, end),
+                                 &runtime::Allocation::is_on_host);
+    };
+    return SharedMemory::is_in_use() || has_host_memory(0, memory::kCodeBegin) ||
+           has_host_memory(memory::kCodeEnd, memory::kDeviceBegin);
+  }
+
+ protected:
+  ProcessState& hip_;
+  const char* call_name_;
+};
+
+class LaunchTask : public DeviceTask {
  public:
   LaunchTask(ProcessState& hip, LaunchRequest request)
-      : hip_(hip), call_name_(hip.call.name), request_(std::move(request)) {
+      : DeviceTask(hip), request_(std::move(request)) {
     ++hip.recorder().writer().page().queued;  // a launch that never runs fails the run
   }
 
@@ -74,8 +94,6 @@ class LaunchTask : public runtime::Task {
     }
   }
 
-  ProcessState& hip_;
-  const char* call_name_;
   LaunchRequest request_;
   std::optional<spool::Recorder::Launch> counted_;
   std::optional<Watchdog::Watch> watch_;
@@ -112,10 +130,9 @@ bool has_come(const runtime::Allocation& allocation, const AwaitValue& awaited) 
   return (~(seen | awaited.value) & awaited.mask) != 0;
 }
 
-class AwaitTask : public runtime::Task {
+class AwaitTask : public DeviceTask {
  public:
-  AwaitTask(ProcessState& hip, const AwaitValue& awaited)
-      : hip_(hip), call_name_(hip.call.name), awaited_(awaited) {}
+  AwaitTask(ProcessState& hip, const AwaitValue& awaited) : DeviceTask(hip), awaited_(awaited) {}
 
   Standing advance(runtime::Turn&) override {
     runtime::System& system = hip_.device().system();
@@ -145,8 +162,6 @@ class AwaitTask : public runtime::Task {
   }
 
  private:
-  ProcessState& hip_;
-  const char* call_name_;
   AwaitValue awaited_;
 };
 
@@ -167,10 +182,9 @@ void revive(memory::AddressSpace& memory, Address address) {
 }
 
 // Work that never has to wait once its turn has come.
-class InstantTask : public runtime::Task {
+class InstantTask : public DeviceTask {
  public:
-  InstantTask(ProcessState& hip, Work work)
-      : hip_(hip), call_name_(hip.call.name), work_(std::move(work)) {}
+  InstantTask(ProcessState& hip, Work work) : DeviceTask(hip), work_(std::move(work)) {}
 
   Standing advance(runtime::Turn&) override {
     runtime::Device& device = hip_.device();
@@ -198,8 +212,6 @@ class InstantTask : public runtime::Task {
   }
 
  private:
-  ProcessState& hip_;
-  const char* call_name_;
   Work work_;
 };
 

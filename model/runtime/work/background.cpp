@@ -22,7 +22,7 @@ void Scheduler::serve_in_background() {
       continue;
     }
     if (!preempted_.empty()) run_preempted_job();
-    const bool is_unattended = Clock::now() - last_call >= kLeftAlone;
+    const bool is_unattended = Clock::now() - last_call >= kLeftAlone && may_signal_host();
     const bool is_needed =
         !ready_.empty() || !preempted_.empty() ||
         std::ranges::any_of(waiting_, [&](const Job* job) {
@@ -38,6 +38,12 @@ void Scheduler::serve_in_background() {
       nap = has_moved_ ? kShortestNap : std::min(nap + nap / 4, kLongestNap);
     }
   }
+}
+
+bool Scheduler::may_signal_host() const {
+  return std::ranges::any_of(unfinished_, [](const auto& entry) {
+    return entry.second->task && entry.second->task->may_signal_host();
+  });
 }
 
 void Scheduler::run_preempted_job() {

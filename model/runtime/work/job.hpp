@@ -37,6 +37,9 @@ class Task {
   // It is waiting, and will not be called again. If that is a fault, this reports a hang and throws
   // KernelHung.
   virtual void give_up() {}
+  // Whether the host could learn of its progress without a call of HIP, and so may be waiting for
+  // it in some other way.
+  [[nodiscard]] virtual bool may_signal_host() const { return true; }
 };
 
 struct Job {

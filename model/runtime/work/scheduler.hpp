@@ -4,7 +4,8 @@
 // wait, as a kernel that polls does, is tried again after each piece of other work, and whenever
 // the host waits or asks. All of that depends on the sequence of calls alone. A background thread
 // does only what cannot: it polls for jobs that await the host's own stores, it goes on with jobs
-// that have been preempted or left alone for a second, and it finds deadlocks.
+// that have been preempted, or left alone for a second by a host that could notice them, and it
+// finds deadlocks.
 #pragma once
 
 #include <sys/types.h>
@@ -95,6 +96,7 @@ class Scheduler final : Turn {
   void give_up_waiting_jobs();
 
   void serve_in_background();
+  [[nodiscard]] bool may_signal_host() const;
   void look_after_jobs(bool is_unattended);
   void run_preempted_job();
   [[nodiscard]] bool may_be_deadlocked() const;
