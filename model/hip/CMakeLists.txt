@@ -3,7 +3,7 @@
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS exports.txt)
 file(STRINGS exports.txt lines REGEX "^[^#]")
 string(REGEX MATCHALL "[^ ;]+" words "${lines}")
-set(script "WAVECHECK { global: wavecheckCarve; wavecheckRelease; local: *;")
+set(script "WAVECHECK { global: wavecheckCarve; wavecheckRelease; wavecheckWatchTransfer; local: *;")
 set(names "")
 set(per_thread "")
 set(aliases "")
@@ -55,12 +55,14 @@ add_library(wavecheck_hip SHARED
   api/virtual_memory.cpp
   call.cpp
   failure.cpp
+  host/discarded_result.cpp
   host/host_watch.cpp
   host/machine.cpp
   host/page_guard.cpp
   host/signal_hook.cpp
   host/surroundings.cpp
   host/system_calls.cpp
+  host/transfer_hook.cpp
   host/trap_handlers.cpp
   host/traps.cpp
   host/unawaited_uses.cpp
@@ -85,6 +87,11 @@ if(WAVECHECK_SANITIZE)
   # It has its own names for HIP's types, which UBSan would take for calls of a wrong type.
   target_compile_options(wavecheck_hip PRIVATE -fno-sanitize=function)
 endif()
+if(WAVECHECK_SANITIZE MATCHES address)
+  # ASan finds its fake stack through thread-local storage, which may be on a page that is closed
+  # while a signal handler runs.
+  target_compile_options(wavecheck_hip PRIVATE -fsanitize-address-use-after-return=never)
+endif()
 target_include_directories(wavecheck_hip PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(wavecheck_hip PRIVATE
   wavecheck::spool wavecheck::isa wavecheck::runtime ${CMAKE_DL_LIBS})
@@ -99,7 +106,7 @@ foreach(major 5 6 7)
 endforeach()
 
 add_library(wavecheck_redirect MODULE
-  redirect/environment.cpp redirect/objects.cpp redirect/search.cpp)
+  redirect/environment.cpp redirect/objects.cpp redirect/search.cpp redirect/transfers.cpp)
 wavecheck_configure(wavecheck_redirect)
 # It is loaded into every process of a run, where a sanitizer's runtime may not be.
 target_compile_options(wavecheck_redirect PRIVATE -fno-exceptions -fno-sanitize=all)

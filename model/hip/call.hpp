@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <mutex>
+#include <utility>
 
 #include "model/hip/abi.hpp"
 #include "model/hip/failure.hpp"
@@ -78,6 +79,10 @@ void run_in_background(const std::function<void()>& body);
 struct ThreadErrors {
   Error last_failure = Error::success;  // kept until it is read
   Error last_call = Error::success;
+  bool reads_last_call = false;  // so the thread may heed a result that it seems to discard
+
+  // Gives both errors, and clears them.
+  ThreadErrors take() { return std::exchange(*this, {.reads_last_call = reads_last_call}); }
 };
 ThreadErrors& thread_errors();
 

@@ -46,7 +46,7 @@ int in_child(const std::string& suffix, int (*question)(void* handle)) {
   return WEXITSTATUS(status);
 }
 
-TEST_CASE("the library exports all that the installed one does, and of its own only annotations") {
+TEST_CASE("the library exports all that the installed one does, and of its own only its hooks") {
   const std::set<std::string> ours = exports_of(library());
   const std::set<std::string> theirs = exports_of(REAL_LIBRARY);
   REQUIRE(theirs.size() > 300);
@@ -56,8 +56,8 @@ TEST_CASE("the library exports all that the installed one does, and of its own o
   }
   for (const std::string& symbol : ours) {
     CAPTURE(symbol);
-    const bool is_annotation = symbol.ends_with("@@WAVECHECK") && symbol.starts_with("wavecheck");
-    CHECK((is_annotation || symbol.find("@@hip_") != std::string::npos));
+    const bool is_hook = symbol.ends_with("@@WAVECHECK") && symbol.starts_with("wavecheck");
+    CHECK((is_hook || symbol.find("@@hip_") != std::string::npos));
   }
   CHECK(ours.contains("hipGetDevicePropertiesR0600@@hip_6.0"));
 }

@@ -1,4 +1,4 @@
-// Plays the scenes of host_races.hip and host_memory.hip: see scenes.hpp.
+// Plays the scenes of this folder's programs: see scenes.hpp.
 #include <fstream>
 #include <sstream>
 
@@ -37,7 +37,7 @@ struct Program {
     CAPTURE(target, scene);
     CHECK(run.status == 66);
     CHECK_THAT(run.errors, contains(text));
-    CHECK_THAT(run.errors, contains(" 1 error"));
+    CHECK_THAT(run.errors, contains(" 1 error") && !contains("ended with status 3"));
     std::ifstream file(SOURCE_DIR "/" + source);
     int number = 0, marked = 0;
     for (std::string line; ++number, std::getline(file, line);) {
@@ -52,6 +52,7 @@ struct Program {
 };
 
 const Program kRaces{HOST_RACES, "host_races.hip"}, kMemory{HOST_MEMORY, "host_memory.hip"};
+const Program kTransfers{HOST_TRANSFERS, "host_transfers.hip"};
 
 // There is no close watch under ThreadSanitizer.
 #ifndef __SANITIZE_THREAD__
@@ -63,6 +64,13 @@ TEST_CASE("a race with the host names both lines") {
   kRaces.check_fault("registered_stack", "some time before this call, races with a read");
 }
 
+TEST_CASE("a read or write of a file races, and succeeds, while another thread runs") {
+  for (const char* scene : {"write_call", "fwrite_call", "writev_call"})
+    kTransfers.check_fault(scene, "host-race: the host's read at offset 4,096");
+  kTransfers.check_fault("read_call", "host-race: the host's write at offset 4,096");
+  kTransfers.check_correct_scenes("gfx942");
+}
+
 TEST_CASE("a result that is read once is no flag, and a flag that is not read orders nothing") {
   for (const char* target : {"gfx90a", "gfx942", "gfx1100", "gfx1201"})
     for (const char* scene : {"atomic_sum", "abort_on_old_value", "loop_until_done",
@@ -72,7 +80,9 @@ TEST_CASE("a result that is read once is no flag, and a flag that is not read or
 
 TEST_CASE("the host's access to device memory is a finding") {
   kMemory.check_fault("variable_from_host", "which is device memory");
+#ifndef __SANITIZE_ADDRESS__  // its memcpy reports the address itself
   kMemory.check_fault("device_memory_in_library", "of hipMalloc #1, which is device memory");
+#endif
 }
 #endif
 

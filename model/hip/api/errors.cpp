@@ -139,14 +139,13 @@ Error give_text(const char* text, const char** result) {
 
 const char* name_of(Error error) { return find_name(static_cast<int>(error)); }
 
-WAVECHECK_HIP_API Error hipGetLastError() {
-  return std::exchange(thread_errors(), {}).last_failure;
-}
+WAVECHECK_HIP_API Error hipGetLastError() { return thread_errors().take().last_failure; }
 
 WAVECHECK_HIP_API Error hipPeekAtLastError() { return thread_errors().last_failure; }
 
 WAVECHECK_HIP_API Error hipExtGetLastError() {
-  return std::exchange(thread_errors(), {}).last_call;
+  thread_errors().reads_last_call = true;
+  return thread_errors().take().last_call;
 }
 
 WAVECHECK_HIP_API const char* hipGetErrorName(int error) {

@@ -85,7 +85,8 @@ WAVECHECK_HIP_API Error hipEventSynchronize(EventHandle event) {
 }
 
 WAVECHECK_HIP_API Error hipEventQuery(EventHandle event) {
-  return query_call(__func__, [&](ProcessState& hip) { hip.query(ticket_of(hip, event)); });
+  const void* const caller = __builtin_return_address(0);
+  return query_call(__func__, [&](ProcessState& hip) { hip.query(ticket_of(hip, event), caller); });
 }
 
 // The time that the model took, which says nothing about a GPU.

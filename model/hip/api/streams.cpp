@@ -131,7 +131,9 @@ WAVECHECK_HIP_API Error hipStreamSynchronize(StreamHandle stream) {
 }
 
 WAVECHECK_HIP_API Error hipStreamQuery(StreamHandle stream) {
-  return query_call(__func__, [&](ProcessState& hip) { hip.query(hip.streams.awaited(stream)); });
+  const void* const caller = __builtin_return_address(0);
+  return query_call(__func__,
+                    [&](ProcessState& hip) { hip.query(hip.streams.awaited(stream), caller); });
 }
 
 WAVECHECK_HIP_API Error hipStreamAddCallback(StreamHandle stream,

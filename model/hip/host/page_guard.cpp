@@ -113,6 +113,16 @@ Tier PageGuard::tier_of(u64 address) const {
   return Tier::none;
 }
 
+bool PageGuard::refuses(u64 address, u64 bytes, bool writes) const {
+  if (runs_ == nullptr || level_ == Tier::none || bytes == 0) return false;
+  const Runs& runs = runs_of(Tier::whole);
+  auto at = runs.upper_bound(address);
+  if (run_at(Tier::whole, address) != nullptr) --at;
+  for (; at != runs.end() && (at->first <= address || at->first - address < bytes); ++at)
+    if (writes || at->second.protection == PROT_NONE) return true;
+  return false;
+}
+
 u64 PageGuard::weight() const {
   constexpr u64 kBytesOfOneCall = u64{4} << 20;
   u64 weight = 0;

@@ -43,6 +43,8 @@ class PageGuard {
   [[nodiscard]] bool has_left_out_pages() const;
   // Its tier, or none.
   [[nodiscard]] Tier tier_of(u64 address) const;
+  // Whether such an access would meet a closed page of Tier::whole.
+  [[nodiscard]] bool refuses(u64 address, u64 bytes, bool writes) const;
   // Grows whenever pages are opened.
   [[nodiscard]] u64 openings() const { return openings_; }
   // About how many calls of mprotect it is worth to open and close all of it.

@@ -70,7 +70,7 @@ void SystemCall::for_each_buffer(i64 result,
     case SYS_recvfrom: return visit(arguments[1], std::min(left, arguments[2]), true);
     case SYS_write:
     case SYS_pwrite64:
-    case SYS_sendto: return visit(arguments[1], left, false);
+    case SYS_sendto: return visit(arguments[1], std::min(left, arguments[2]), false);
     case SYS_getrandom: return visit(arguments[0], left, true);
     case SYS_readv:
     case SYS_preadv:

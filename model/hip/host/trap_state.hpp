@@ -33,6 +33,8 @@ class SpinLock {
     if (--depth_ == 0) owner_ = nullptr;
   }
   [[nodiscard]] bool is_held_by_this_thread() const { return owner_ == this_thread(); }
+  // For its holder: as when a signal handler has interrupted a change.
+  [[nodiscard]] bool is_held_twice() const { return depth_ > 1; }
 
  private:
   std::atomic<Thread> owner_ = nullptr;

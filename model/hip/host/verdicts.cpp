@@ -82,7 +82,7 @@ OldBytes HostWatch::settle(const HostAccess& access, std::vector<u64> path) {
       old = judge(access, path);
     } while (access.is_system_call && uses_.find(access.address, access.bytes, access.writes));
     // It lies past the end of the allocation, and would trap for ever.
-    if (!is_explained) uses_.forget(access.address, 1);
+    if (!is_explained && !access.is_system_call) uses_.forget(access.address, 1);
   });
   return old;
 }

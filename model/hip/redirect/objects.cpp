@@ -17,6 +17,7 @@ namespace {
 // The loader holds a lock while it calls.
 bool is_in_run = false;
 bool has_model = false;
+uintptr_t* c_library = nullptr;  // its cookie
 char device_code_file[PATH_MAX];
 char escape_link[PATH_MAX];
 
@@ -57,15 +58,17 @@ unsigned la_version(unsigned /*version*/) {
   return 1;
 }
 
-unsigned la_objopen(link_map* object, Lmid_t space, uintptr_t* /*cookie*/) {
+unsigned la_objopen(link_map* object, Lmid_t space, uintptr_t* cookie) {
   if (!is_in_run || space != LM_ID_BASE) return 0;
   const bool is_program = object->l_prev == nullptr;
   if (is_program) remember_program(object);
-  has_model |= std::strstr(object->l_name, "/libamdhip64") != nullptr;
+  const bool is_model = std::strstr(object->l_name, "/libamdhip64") != nullptr;
+  has_model |= is_model;
+  if (std::strstr(object->l_name, "/libc.so") != nullptr) c_library = cookie;
   const char* const path = is_program ? "/proc/self/exe" : object->l_name;
   if (!has_model && has_device_code(path) && realpath(path, device_code_file) == nullptr)
     device_code_file[0] = '\0';
-  return LA_FLG_BINDFROM | (std::strstr(object->l_name, "/libc.so") != nullptr ? LA_FLG_BINDTO : 0);
+  return LA_FLG_BINDFROM | (is_model || cookie == c_library ? LA_FLG_BINDTO : 0);
 }
 
 void la_activity(uintptr_t* /*cookie*/, unsigned flag) {
@@ -77,9 +80,12 @@ void la_activity(uintptr_t* /*cookie*/, unsigned flag) {
   device_code_file[0] = '\0';
 }
 
-uintptr_t la_symbind64(Elf64_Sym* symbol, unsigned /*index*/, uintptr_t* /*from*/,
-                       uintptr_t* /*to*/, unsigned* /*flags*/, const char* name) {
-  return stand_in_for(name, symbol->st_value);
+uintptr_t la_symbind64(Elf64_Sym* symbol, unsigned /*index*/, uintptr_t* /*from*/, uintptr_t* to,
+                       unsigned* /*flags*/, const char* name) {
+  if (to == c_library) return stand_in_for_transfer(name, stand_in_for(name, symbol->st_value));
+  // For dlsym the loader tells of every file, even of a sanitizer's own read and write.
+  note_transfer_hook(name, symbol->st_value);
+  return symbol->st_value;
 }
 
 #pragma GCC visibility pop

@@ -17,5 +17,9 @@ bool remember_environment();
 void remember_program(link_map* program);
 // What is called in place of a function of the C library, which may be that function itself.
 uintptr_t stand_in_for(const char* name, uintptr_t function);
+// The same for those of transfers.hpp.
+uintptr_t stand_in_for_transfer(const char* name, uintptr_t function);
+// Keeps a function of the drop-in library, if it is the one that those report to.
+void note_transfer_hook(const char* name, uintptr_t function);
 
 }  // namespace wavecheck::redirect

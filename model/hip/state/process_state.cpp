@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "model/hip/call.hpp"
+#include "model/hip/host/discarded_result.hpp"
 #include "model/hip/state/leaks.hpp"
 #include "model/hip/state/target_choice.hpp"
 #include "model/isa/image.hpp"
@@ -102,8 +103,10 @@ void ProcessState::synchronize_device_of(Address address) {
   if (buffers.contains(address)) device().system().order.aside([&] { device().end_use(address); });
 }
 
-void ProcessState::query(const Ticket& ticket) {
-  probe(queue.graph().is_ready(ticket), Answer::not_ready);
+void ProcessState::query(const Ticket& ticket, const void* return_address) {
+  const bool is_answer_read = return_address == nullptr || thread_errors().reads_last_call ||
+                              !discards_result(return_address);
+  probe(queue.graph().is_ready(ticket, is_answer_read), Answer::not_ready);
   trim_pools();
 }
 

@@ -69,8 +69,9 @@ class ProcessState {
   void synchronize_device();
   // As before the buffer at this address is freed. It may be none.
   void synchronize_device_of(Address address);
-  // Answers "not ready", or else the host has waited.
-  void query(const Ticket& ticket);
+  // Answers "not ready", or else the host has waited. If the answer is all that the call gives,
+  // `return_address` is that of the call, to see whether the program reads it.
+  void query(const Ticket& ticket, const void* return_address = nullptr);
 
   // These fail with HIP's error for a bad handle.
   Event& event(EventHandle handle);

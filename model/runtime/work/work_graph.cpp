@@ -129,15 +129,15 @@ void WorkGraph::wait_for(const Ticket& ticket, Wait kind) {
 
 // Work is mostly done when its call returns, but on a card it would not be. So the first few
 // queries about it are refused, and only a program that heeds the answer comes to wait for it.
-bool WorkGraph::is_ready(const Ticket& ticket) {
+bool WorkGraph::is_ready(const Ticket& ticket, bool is_answer_read) {
   // The second is for a loop that submits more work before each query.
   constexpr u32 kRefusalsOfOneJob = 3, kRefusalsOfOneStream = 64;
   if (!ticket) return true;
   if (!ticket->is_done) scheduler_.poll();
   if (!ticket->is_done) return false;
   if (!system_.order.host_has_waited_for(ticket->newest_task) &&
-      ticket->refused_queries++ < kRefusalsOfOneJob &&
-      refused_queries_[ticket->mark->work.stream]++ < kRefusalsOfOneStream)
+      (!is_answer_read || (ticket->refused_queries++ < kRefusalsOfOneJob &&
+                           refused_queries_[ticket->mark->work.stream]++ < kRefusalsOfOneStream)))
     return false;
   wait_for(ticket);
   return true;

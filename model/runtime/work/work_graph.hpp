@@ -49,8 +49,9 @@ class WorkGraph {
   void forget(const Stream& stream);
 
   void wait_for(const Ticket& ticket, Wait kind = Wait::ordinary);
-  // If the answer is yes, the host has waited for it.
-  bool is_ready(const Ticket& ticket);
+  // If the answer is yes, the host has waited for it. A caller that does not read the answer is
+  // never told anything new.
+  bool is_ready(const Ticket& ticket, bool is_answer_read = true);
 
   Scheduler& scheduler() { return scheduler_; }
 

@@ -184,6 +184,20 @@ void query(bool is_heeded) {
   OK(hipDeviceSynchronize());
 }
 
+void discarded_queries() {
+  int* words = device_zeros();
+  hipStream_t first = new_stream();
+  hipEvent_t event = nullptr;
+  OK(hipEventCreate(&event));
+  set<<<1, 1, 0, first>>>(words + kData, 42);
+  OK(hipEventRecord(event, first));
+  for (int i = 0; i < 200; ++i) (void)hipStreamQuery(first);
+  for (int i = 0; i < 200; ++i) (void)hipEventQuery(event);
+  OK(hipSetDevice(0));
+  copy<<<1, 1, 0, new_stream()>>>(words + kResult, words + kData);
+  OK(hipDeviceSynchronize());
+}
+
 void query_with_new_work() {
   int* words = device_zeros();
   do set<<<1, 1>>>(words, 1);
@@ -254,12 +268,12 @@ void abort_with_fault() {
   std::abort();
 }
 
-void print_schedule() {
+void print_schedule(useconds_t pause) {
   constexpr int kWorkgroups = 8;
   int *words = device_zeros(), *tickets = device_zeros();
   count_while_waiting<<<1, 1, 0, new_stream()>>>(words);
   take_tickets_after_flag<<<kWorkgroups, 64, 0, new_stream()>>>(words, tickets);
-  usleep(getpid() % 7 * 3000);
+  usleep(pause);
   produce<<<1, 1, 0, new_stream()>>>(words);
   for (int i = 0; i < kWorkgroups; ++i) std::printf("%d ", value_at(tickets + i));
   std::printf("after %d polls\n", value_at(words + kResult));
@@ -283,6 +297,7 @@ int main(int /*count*/, char** arguments) {
                              {"awaited value of another stream", [] { awaited_value(kAnswer); }},
                              {"heeded query", [] { query(true); }},
                              {"ignored query", [] { query(false); }},
+                             {"discarded queries", discarded_queries},
                              {"query with new work", query_with_new_work},
                              {"late data", late_data},
                              {"race after many launches", race_after_many_launches},
@@ -296,5 +311,6 @@ int main(int /*count*/, char** arguments) {
                              {"pending fault", leave_fault_pending},
                              {"exit at once", exit_at_once},
                              {"abort", abort_with_fault},
-                             {"schedule", print_schedule}});
+                             {"schedule", [] { print_schedule(0); }},
+                             {"schedule with a pause", [] { print_schedule(1'200'000); }}});
 }

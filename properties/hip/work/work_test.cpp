@@ -55,6 +55,7 @@ TEST_CASE("a query orders work only if its answer is heeded") {
   check_clean(meeting("heeded query"));
   check_clean(meeting("query with new work"));
   check_finding(meeting("ignored query"), "global-race");
+  check_finding(meeting("discarded queries"), "global-race");
 }
 
 TEST_CASE("no access is forgotten while it can still race") {
@@ -94,7 +95,7 @@ TEST_CASE("a seed replays suspended kernels exactly, however long the host takes
     const Words options{"--threads", "1", "--seed", seed};
     const Captured first = meeting("schedule", options);
     check_clean(first);
-    CHECK(meeting("schedule", options).output == first.output);
+    CHECK(meeting("schedule with a pause", options).output == first.output);
     schedules.insert(first.output);
   }
   CHECK(schedules.size() == 2);
