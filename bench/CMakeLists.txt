@@ -1,6 +1,7 @@
 # bench/run builds the target "benchmarks". The HIP programs are tests as well.
 
 set(portable saxpy transpose reduce maxpool softmax sgemm)
+set(special tickets private_bins trivial empty)
 
 # Makes bench_WORKLOAD_LEVEL, one fat binary, and a test for each of its targets.
 function(wavecheck_workload workload level)
@@ -29,23 +30,24 @@ foreach(level O0 O2)
   endforeach()
   wavecheck_workload(mfma_gemm ${level} gfx942)
 endforeach()
-wavecheck_workload(trivial O2 gfx942)
-wavecheck_workload(empty O2 gfx942)
+foreach(workload IN LISTS special)
+  wavecheck_workload(${workload} O2 gfx942)
+endforeach()
 
 # The baselines are built only on request: one needs OpenCL, and the other suits this CPU alone.
 add_executable(bench_opencl_host EXCLUDE_FROM_ALL opencl_host.cpp)
 target_link_libraries(bench_opencl_host PRIVATE OpenCL)
-add_executable(bench_eigen_gemm EXCLUDE_FROM_ALL eigen_gemm.cpp)
-target_link_libraries(bench_eigen_gemm PRIVATE Eigen3::Eigen)
-target_compile_options(bench_eigen_gemm PRIVATE -march=native)
-foreach(baseline opencl_host eigen_gemm)
+add_executable(bench_native EXCLUDE_FROM_ALL native.cpp)
+target_link_libraries(bench_native PRIVATE Eigen3::Eigen)
+target_compile_options(bench_native PRIVATE -march=native)
+foreach(baseline opencl_host native)
   wavecheck_configure(bench_${baseline})
   set_target_properties(bench_${baseline} PROPERTIES OUTPUT_NAME ${baseline})
 endforeach()
 
 add_custom_target(benchmarks)
-add_dependencies(benchmarks wavecheck bench_opencl_host bench_eigen_gemm)
-foreach(workload IN LISTS portable ITEMS mfma_gemm trivial empty)
+add_dependencies(benchmarks wavecheck bench_opencl_host bench_native)
+foreach(workload IN LISTS portable special ITEMS mfma_gemm)
   add_dependencies(benchmarks bench_${workload}_O2)
 endforeach()
 

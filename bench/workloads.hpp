@@ -105,6 +105,33 @@ struct Softmax : Result<float> {
   }
 };
 
+// Each element draws a ticket from one of many counters; out[bin] ends as the number drawn.
+struct Tickets : Result<unsigned> {
+  size_t n, bins = 65536;
+  std::vector<unsigned> in;
+
+  explicit Tickets(size_t scale)
+      : n(100000 * scale), in(random_values<unsigned>(n, 1, 0, static_cast<int>(bins) - 1)) {
+    want = out = std::vector<unsigned>(bins);
+    for (const unsigned bin : in) ++want[bin];
+  }
+};
+
+// Each thread counts its `steps` elements in bins of its own, and gives the fullest one's count.
+struct PrivateBins : Result<unsigned> {
+  static constexpr size_t kBins = 32;
+  size_t threads, steps = 1024;
+  std::vector<unsigned> in;
+
+  explicit PrivateBins(size_t scale)
+      : threads(512 * scale), in(random_values<unsigned>(steps * threads, 1, 0, kBins - 1)) {
+    want = out = std::vector<unsigned>(threads);
+    std::vector<unsigned> counts(threads * kBins);
+    for (size_t i = 0; i < in.size(); ++i)
+      want[i % threads] = std::max(want[i % threads], ++counts[i % threads * kBins + in[i]]);
+  }
+};
+
 // Small integers, which make every summation order exact.
 inline std::vector<float> small_integers(size_t count, std::uint64_t seed) {
   return random_values<float>(count, seed, -4, 4);

@@ -1,8 +1,8 @@
 // The detector's shortcuts: logs of accesses and flags, shapes, lockstep, and the memory of LDS
 // accesses without a hit. The accesses here are mostly apart, so that those stay in use until the
 // one access that matters.
-#include <map>
 #include <random>
+#include <unordered_map>
 
 #include "properties/check/race_bench.hpp"
 
@@ -28,9 +28,9 @@ struct Program {
   std::vector<Order> orders;  // by workgroup, wave and step
 };
 
-// Each wave keeps to a tile of its own, and reads one that all share. Then up to two accesses stray
+// Each wave keeps to a tile of its own, and reads one that all share. Then some accesses stray
 // to another's. In LDS, tiles repeat in each workgroup.
-Program random_program(std::mt19937& random, u32 bytes, bool in_lds) {
+Program random_program(std::mt19937& random, u32 bytes, bool in_lds, u32 strays) {
   const auto below = [&](u32 limit) { return static_cast<u32>(random() % limit); };
   Program program{1 + below(4), 1 + below(8), 1 + below(3), bytes};
   const u32 waves = program.workgroups * kWaves, tiles = in_lds ? kWaves : waves;
@@ -50,7 +50,7 @@ Program random_program(std::mt19937& random, u32 bytes, bool in_lds) {
     order.first += kTileBytes * (is_shared ? tiles : i / program.steps % tiles);
     program.orders.push_back(is_like_first ? program.orders[i - kWaves * program.steps] : order);
   }
-  for (u32 strays = below(3); strays > 0; --strays) {
+  for (; strays > 0; --strays) {
     const Order victim = program.orders[below(waves * program.steps)];
     Order& order = program.orders[below(waves * program.steps)] = victim;
     order.action = below(2) == 0 ? Order::read : Order::write;
@@ -65,7 +65,7 @@ struct Touch {
   Order::Action action;
 };
 
-// Compares every pair of accesses to each byte.
+// Compares every pair of accesses to each element. They all have one size, and are aligned.
 class AllPairs {
  public:
   // Launches below `concurrent_from` come before this one. Returns whether it has a race.
@@ -77,12 +77,11 @@ class AllPairs {
       const Touch own{launch, wave / kWaves, wave, i % program.steps / program.steps_per_barrier,
                       order.action};
       for (u32 lane = 0; lane < wave_size; ++lane) {
+        if ((order.lanes >> lane & 1) == 0) continue;
         const u32 first = order.first + lane % 8 * order.stride + lane / 8 * order.row_stride;
-        for (u32 byte = 0; (order.lanes >> lane & 1) != 0 && byte < program.bytes; ++byte) {
-          std::vector<Touch>& others = touches_[{in_lds ? own.workgroup : 0, first + byte}];
-          for (const Touch& other : others) races |= race(own, other, concurrent_from);
-          others.push_back(own);
-        }
+        std::vector<Touch>& others = touches_[first * 4 + (in_lds ? own.workgroup : 0)];
+        for (const Touch& other : others) races |= race(own, other, concurrent_from);
+        others.push_back(own);
       }
     }
     return races;
@@ -96,7 +95,7 @@ class AllPairs {
     return own.workgroup != other.workgroup || (own.wave != other.wave && own.phase == other.phase);
   }
 
-  std::map<std::pair<u32, u32>, std::vector<Touch>> touches_;
+  std::unordered_map<u32, std::vector<Touch>> touches_;
 };
 
 class TileBench : public RaceBench {
@@ -131,7 +130,7 @@ TEST_CASE("tiles race if, and only if, a comparison of all pairs says so") {
   constexpr int kPrograms = 120;
   int racy = 0;
   for (int i = 0; i < kPrograms; ++i) {
-    const Program program = random_program(random, bytes, in_lds);
+    const Program program = random_program(random, bytes, in_lds, static_cast<u32>(i % 3));
     const std::array buffers{bench.table_of(program), bench.zeros(), bench.zeros()};
     bench.run(program, in_lds, buffers[0], buffers[1], buffers[2]);
     const bool expected = AllPairs().add(program, bench.wave_size, in_lds, 0, 0);
@@ -153,13 +152,9 @@ TEST_CASE("a launch in another stream meets what earlier launches have only logg
   int racy = 0;
   for (int trial = 0; trial < kTrials; ++trial) {
     std::vector<Program> programs;
-    while (programs.size() < kEarlier) {
-      Program program = random_program(random, 4, false);
-      if (!AllPairs().add(program, bench.wave_size, false, 0, 0))
-        programs.push_back(std::move(program));
-    }
+    while (programs.size() < kEarlier) programs.push_back(random_program(random, 4, false, 0));
     // One wave that does one thing.
-    Program& last = programs.emplace_back(random_program(random, 4, false));
+    Program& last = programs.emplace_back(random_program(random, 4, false, 0));
     for (std::size_t i = 0; i < last.orders.size(); ++i)
       if (i != 0) last.orders[i].lanes = 0;
     last.orders[0].first += kTileBytes * static_cast<u32>(random() % 12);
