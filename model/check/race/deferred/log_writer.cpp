@@ -25,6 +25,7 @@ void LogWriter::catch_up(u64 turn) {
   if (tails_.empty()) return;
   tails_.clear();
   recent_.fill({});
+  searches_ = 0;
   own_.clear();
 }
 
@@ -33,6 +34,7 @@ LogWriter::Tail& LogWriter::find_tail(const memory::Allocation& allocation) {
   const auto [found, is_new] = tails_.try_emplace(&allocation);
   if (is_new && !memory::Heap::spans(allocation.address))
     found->second.ledger = &log_.ledger_of(allocation);
+  recent_[searches_++ % recent_.size()] = {&allocation, &found->second};
   return found->second;
 }
 
@@ -49,31 +51,31 @@ std::span<const Run> LogWriter::keep_runs_of(const wave::Access& access, u32 low
   return {keep(std::span(runs).first(count)), count};
 }
 
-WAVECHECK_INLINE void LogWriter::describe(LoggedAccess& logged, const wave::Access& access,
-                                          const Extent& extent) {
+WAVECHECK_INLINE LoggedAccess LogWriter::described(Tail& tail, const wave::Access& access,
+                                                   const Extent& extent, Stamp stamp) {
   constexpr u64 kAddressBits = memory::kDeviceEnd - 1;
-  logged.address = (access.base + extent.lowest) & kAddressBits;
   const Shape* shape = extent.shape;
+  const Run* runs = nullptr;
+  std::size_t count = extent.bytes;
   if (shape != nullptr && shape->runs.size() > 1) {
     if (std::exchange(shape->logged_in_turn, turn_) != turn_)
       shape->logged_runs = keep(shape->runs);
-    logged.runs = shape->logged_runs;
-    logged.count = static_cast<u16>(shape->runs.size());
-    return;
+    runs = shape->logged_runs;
+    count = shape->runs.size();
+  } else if (!extent.is_known() || count > LoggedAccess::kMostCount) {
+    const std::span<const Run> own = keep_runs_of(access, extent.lowest);
+    tail.scattered_bytes += own.size_bytes();
+    runs = own.data();
+    count = own.size();
   }
-  if (extent.is_known() && extent.bytes <= LoggedAccess::kMostCount) [[likely]] {
-    logged.count = static_cast<u16>(extent.bytes);
-    return;
-  }
-  const std::span<const Run> runs = keep_runs_of(access, extent.lowest);
-  logged.runs = runs.data();
-  logged.count = static_cast<u16>(runs.size());
+  return {stamp, (access.base + extent.lowest) & kAddressBits, static_cast<u16>(count), runs};
 }
 
 WAVECHECK_INLINE std::optional<Ledger::State> LogWriter::try_to_add(Tail& tail,
-                                                                    const LoggedAccess& logged,
-                                                                    bool changes_memory) {
-  const Style style = logged.stamp.style;
+                                                                    const wave::Access& access,
+                                                                    const Extent& extent,
+                                                                    Stamp stamp) {
+  const Style style = stamp.style;
   const State wanted = style.kind == AccessKind::read    ? State::reads
                        : style.kind == AccessKind::write ? State::mapped
                        : may_settle(style)               ? State::atomics
@@ -82,35 +84,28 @@ WAVECHECK_INLINE std::optional<Ledger::State> LogWriter::try_to_add(Tail& tail,
   const bool is_mapped = state == State::mapped && style.kind != AccessKind::atomic;
   if (wanted == State::transcribed || (state != wanted && !is_mapped)) return wanted;
   if ((tail.chunk == nullptr || tail.chunk->count == tail.chunk->capacity) &&
-      !add_chunk(tail, logged.address))
+      !add_chunk(tail, access.base + access.offsets[wave::first_lane(access.lanes)]))
     return State::transcribed;
-  if (!is_mapped) {
-    append(tail, logged);
-    return std::nullopt;
-  }
-  if (add_mapped(tail, logged, changes_memory)) return std::nullopt;
-  return State::transcribed;
+  LoggedAccess& logged = tail.chunk->accesses[tail.chunk->count];
+  logged = described(tail, access, extent, stamp);
+  if (!is_mapped)
+    ++tail.chunk->count;
+  else if (!add_mapped(tail, logged, access.stored != nullptr && !access.changes_nothing))
+    return State::transcribed;
+  return std::nullopt;
 }
 
 bool LogWriter::add(const wave::Access& access, const Extent& extent, Stamp stamp) {
   Tail& tail = tail_in(*access.allocation);
   if (tail.ledger == nullptr) return false;
-  const auto is_transcribed = [&] {
-    return tail.ledger->state.load(std::memory_order_acquire) == State::transcribed;
-  };
-  if (is_transcribed()) return false;
-  LoggedAccess logged{stamp};
-  describe(logged, access, extent);
-  if (!extent.is_known()) tail.scattered_bytes += logged.count * sizeof(Run);
-  const bool changes_memory = access.stored != nullptr && !access.changes_nothing;
-  do {
+  while (tail.ledger->state.load(std::memory_order_acquire) != State::transcribed) {
     std::unique_lock held(lock_);
-    const std::optional<State> needed = try_to_add(tail, logged, changes_memory);
+    const std::optional<State> needed = try_to_add(tail, access, extent, stamp);
     held.unlock();
     if (!needed) [[likely]]
       return true;
     log_.change(*tail.ledger, *needed);
-  } while (!is_transcribed());
+  }
   return false;
 }
 
@@ -144,7 +139,7 @@ void LogWriter::adopt_reads(Tail& tail, u32 workgroup) {
   for (LoggedAccess* read : newest_first | std::views::reverse) own_.add(*read);
 }
 
-bool LogWriter::add_mapped(Tail& tail, LoggedAccess logged, bool changes_memory) {
+bool LogWriter::add_mapped(Tail& tail, LoggedAccess& logged, bool changes_memory) {
   own_.turn_to(logged.stamp.workgroup);
   if (!tail.knows_map) adopt_reads(tail, logged.stamp.workgroup);
   TouchMap& map = *tail.ledger->map;
@@ -155,26 +150,31 @@ bool LogWriter::add_mapped(Tail& tail, LoggedAccess logged, bool changes_memory)
   } else if (map.write(logged, map_memory_).anything()) {
     return add_update(tail, logged, own_.find(logged), changes_memory);
   }
-  own_.add(append(tail, logged));
+  own_.add(logged);
+  ++tail.chunk->count;
   return true;
 }
 
 // Of the writes to bytes that have been touched, the log takes only an update in place. For others,
 // what the write stands for (see Absorbed) depends on each byte's values.
-bool LogWriter::add_update(Tail& tail, LoggedAccess write, LoggedAccess* read,
+bool LogWriter::add_update(Tail& tail, LoggedAccess& write, LoggedAccess* read,
                            bool changes_memory) {
-  Style& style = write.stamp.style;
+  Stamp stamp = write.stamp;
+  Style& style = stamp.style;
   if (read == nullptr || read->stamp.style.kind != AccessKind::read ||
       !style.is_plain(AccessKind::write))
     return false;
   const TouchMap::Found found = tail.ledger->map->overwrite(write, map_memory_);
   if (found.read_by_several || (found.written && !changes_memory)) return false;
-  if (changes_memory) style.absorbed = absorbed_level(order_, write.stamp, read->stamp);
+  if (changes_memory) style.absorbed = absorbed_level(order_, stamp, read->stamp);
   const std::span<LoggedAccess> filled = tail.chunk->filled();
-  if (!filled.empty() && &filled.back() == read && replaces(style, read->stamp.style))
-    *read = write;
-  else
-    own_.add(append(tail, write));
+  if (!filled.empty() && &filled.back() == read && replaces(style, read->stamp.style)) {
+    read->stamp = stamp;
+    return true;
+  }
+  write.stamp = stamp;
+  own_.add(write);
+  ++tail.chunk->count;
   return true;
 }
 

@@ -38,27 +38,23 @@ class LogWriter {
   };
 
   Tail& tail_in(const memory::Allocation& allocation) {
-    auto& [known, tail] = recent_[(allocation.address >> 12) % recent_.size()];
-    if (known != &allocation) [[unlikely]] {
-      tail = &find_tail(allocation);
-      known = &allocation;
-    }
-    return *tail;
+    for (const auto& [known, tail] : recent_)
+      if (known == &allocation) return *tail;
+    return find_tail(allocation);
   }
   Tail& find_tail(const memory::Allocation& allocation);
-  void describe(LoggedAccess& logged, const wave::Access& access, const Extent& extent);
+  LoggedAccess described(Tail& tail, const wave::Access& access, const Extent& extent, Stamp stamp);
   std::span<const Run> keep_runs_of(const wave::Access& access, u32 lowest);
   const Run* keep(std::span<const Run> runs);
 
   // Returns the state that the ledger needs first, if it cannot take the access.
-  std::optional<State> try_to_add(Tail& tail, const LoggedAccess& logged, bool changes_memory);
+  std::optional<State> try_to_add(Tail& tail, const wave::Access& access, const Extent& extent,
+                                  Stamp stamp);
   bool add_chunk(Tail& tail, u64 address);
   void adopt_reads(Tail& tail, u32 workgroup);
-  bool add_mapped(Tail& tail, LoggedAccess logged, bool changes_memory);
-  bool add_update(Tail& tail, LoggedAccess write, LoggedAccess* read, bool changes_memory);
-  static LoggedAccess& append(Tail& tail, const LoggedAccess& logged) {
-    return tail.chunk->accesses[tail.chunk->count++] = logged;
-  }
+  // These take the access that has been put after the end of the tail's chunk.
+  bool add_mapped(Tail& tail, LoggedAccess& logged, bool changes_memory);
+  bool add_update(Tail& tail, LoggedAccess& write, LoggedAccess* read, bool changes_memory);
 
   AccessLog& log_;
   const WorkgroupOrder& order_;
@@ -67,8 +63,9 @@ class LogWriter {
   Arena::Cursor map_memory_{log_.map_arena};
   u64 turn_ = 0;
   std::unordered_map<const memory::Allocation*, Tail> tails_;
-  std::array<std::pair<const memory::Allocation*, Tail*>, 13> recent_{};
-  OwnAccesses own_;  // to ledgers that have a map
+  std::array<std::pair<const memory::Allocation*, Tail*>, 8> recent_{};
+  std::size_t searches_ = 0;  // in tails_
+  OwnAccesses own_;           // to ledgers that have a map
 };
 
 }  // namespace wavecheck::check::race

@@ -26,7 +26,7 @@ bool GlobalFlags::may_be_flag_write(const wave::Site& site, const wave::Access& 
 // The link is stored before the flag's value, and is loaded after it. So a wave on another thread
 // that sees the value also gets the link.
 void GlobalFlags::access(const wave::Site& site, const AccessNote& note, const wave::Access& access,
-                         const Stamp& stamp) {
+                         Stamp stamp) {
   const bool writes = may_be_flag_write(site, access, stamp);
   if (!writes && !note.acquires_globally) return;
   const bool is_grid_barrier = access.allocation->kind == memory::MemoryKind::grid_barrier;

@@ -21,7 +21,7 @@ class GlobalFlags {
   [[nodiscard]] bool are_read() const { return flag_use_.global; }
   // Before the data moves, and after it.
   void access(const wave::Site& site, const AccessNote& note, const wave::Access& access,
-              const Stamp& stamp);
+              Stamp stamp);
   void finish(u32 wave);
 
  private:

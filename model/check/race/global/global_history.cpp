@@ -11,7 +11,7 @@ constexpr std::size_t kLongestList = 48;  // up to which a line may keep all its
 
 // Test data is often constant, and then a store of loaded data changes nothing by mere chance. That
 // is taken to be so if all lanes store one value, unless it goes to one place and is not zero.
-bool looks_constant(const wave::Access& store) {
+[[gnu::noinline]] bool looks_constant(const wave::Access& store) {
   const u32 first = wave::first_lane(store.lanes);
   const u32 used = store.bytes < 4 ? (1U << 8 * store.bytes) - 1 : ~0U;
   u32 bits = 0, differences = 0;
@@ -87,13 +87,14 @@ void GlobalHistory::access(const wave::Site& site, const AccessNote& note, Style
   if (access.kind == AccessKind::write) marker_.begin(stamp.workgroup);
   if (note.memory.role == MemoryEffect::Role::load) note_lanes(note, access, start, stamp);
   if (defers_ && log_.add(access, extent, stamp)) return;
-  const Current current{site, note, access, stamp, start};
-  if (device_.has_concurrent_work()) check_transfers(current);
-  touch_lines(current);
+  touch_lines(site, note, access, stamp);
 }
 
-void GlobalHistory::touch_lines(const Current& current) {
-  const wave::Access& access = current.access;
+// Not inlined, so that the stamp can stay in registers on the way to the log.
+[[gnu::noinline]] void GlobalHistory::touch_lines(const wave::Site& site, const AccessNote& note,
+                                                  const wave::Access& access, Stamp stamp) {
+  const Current current{site, note, access, stamp, access.base - access.allocation->address};
+  if (device_.has_concurrent_work()) check_transfers(current);
   const bool atomic = access.kind == AccessKind::atomic;
   const bool may_skip = may_settle(current.stamp.style) &&
                         (atomic || order_.knowledge(current.stamp.wave).ordered == nullptr);

@@ -130,7 +130,8 @@ class GlobalHistory {
 
   void catch_up();
   [[nodiscard]] Stamp stamp_of(const wave::Site& site, const AccessNote& note, Style style);
-  void touch_lines(const Current& current);
+  void touch_lines(const wave::Site& site, const AccessNote& note, const wave::Access& access,
+                   Stamp stamp);
   bool touch_whole(const Current& current, AccessEntry*& head, u64 number);
   void touch(const Current& current, Page& page, u64 number, u64 bytes);
   void absorb(const Current& current, Line& line, const Stamp& other, u64 bytes);
