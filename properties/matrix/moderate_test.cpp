@@ -29,6 +29,11 @@ std::vector<ModerateCase> moderate_cases() {
   add("gfx950", -62, {"v_mfma_f32_32x32x16_f16", "v_mfma_f32_16x16x32_bf16"});
   add("gfx90a", -44,
       {"v_mfma_f32_32x32x8f16", "v_mfma_f32_16x16x16bf16_1k", "v_mfma_f32_16x16x8bf16"});
+  for (const char* target : {"gfx1100", "gfx1201"}) {
+    add(target, -38, {"v_wmma_f32_16x16x16_f16", "v_wmma_f32_16x16x16_bf16"});
+    cases.push_back(ModerateCase(cases.back()));
+    cases.back().instruction.shape.wave_size = 64;
+  }
   return cases;
 }
 
@@ -129,10 +134,10 @@ TEST_CASE("one number that is not moderate makes those kernels refuse, and leave
       const std::vector<Placement>& places = operands.placements(operand);
       for (std::size_t round = 0; round < 30; ++round) {
         operands.fill_exact_values(random);
-        const Placement* const odd_one =
-            round == 0 ? &places.back() : &places[random() % places.size()];
+        const Placement& odd_one = round == 0 ? places.back() : places[random() % places.size()];
         operands.fill_values(operand, [&](const Placement& at) {
-          return &at == odd_one ? values[round % values.size()] : 1;
+          const bool is_odd = at.row == odd_one.row && at.column == odd_one.column;
+          return is_odd ? values[round % values.size()] : 1;
         });
         for (const wave::CpuLevel level : host_levels())
           REQUIRE_FALSE(instruction.unit(level)->multiply_if_moderate(operands.registers()));
@@ -143,6 +148,7 @@ TEST_CASE("one number that is not moderate makes those kernels refuse, and leave
 }
 
 TEST_CASE("D may lie over any source of a product of moderate numbers") {
+  constexpr std::size_t kLongest = 16;  // of the sources, in rows
   std::mt19937_64 random(10);
   for (const ModerateCase& each : moderate_cases()) {
     INFO(each.instruction.name());
@@ -157,8 +163,8 @@ TEST_CASE("D may lie over any source of a product of moderate numbers") {
         const u32*& source =
             *std::array{&registers.a, &registers.b, &registers.c}[static_cast<std::size_t>(under)];
         // The source starts in the second row of D's array, and D in one of its first three.
-        source = std::copy_backward(source, source + rows * wave::kMaxLanes,
-                                    copy.d.data() + (rows + 1) * wave::kMaxLanes);
+        source = std::copy_backward(source, source + kLongest * wave::kMaxLanes,
+                                    copy.d.data() + (kLongest + 1) * wave::kMaxLanes);
         registers.d += shift * wave::kMaxLanes;
         each.instruction.unit()->multiply(registers);
         for (std::size_t row = 0; row < rows; ++row)

@@ -52,7 +52,7 @@ class PlannedUnit final : public MatrixUnit {
                .passes = passes_of(instruction, plan_)},
         fidelity_(matrix::matrix_fidelity(instruction, modifiers)) {
     if (instruction.sparse) sparse_.emplace(instruction, modifiers, plan_);
-    if (arithmetic_.moderate != nullptr && !plan_.quad_words.empty())
+    if (arithmetic_.moderate != nullptr && plan_.is_simple)
       moderate_ = (*arithmetic_.moderate)[level];
   }
 

@@ -176,11 +176,12 @@ std::vector<Strip> plan_strips(const MatrixInstruction& op, const layout::Fragme
   return strips;
 }
 
+bool is_simple(const MatrixInstruction& op, const Plan& plan) {
+  return op.blocks == 1 && op.m == op.n && !op.sparse && plan.c.format == number::kFp32 &&
+         plan.d.format == number::kFp32 && !plan.a.signs && !plan.b.signs && !plan.c_signs;
+}
+
 std::vector<u32> plan_quads(const MatrixInstruction& op, const Plan& plan) {
-  if (op.blocks != 1 || op.m != op.n || op.sparse || op.has_copies() ||
-      plan.c.format != number::kFp32 || plan.d.format != number::kFp32 || plan.a.signs ||
-      plan.b.signs || plan.c_signs)
-    return {};
   std::vector<u32> words(to_u32(op.m) / kQuadRows);
   for (const Strip& strip : plan.strips)
     if (strip.b_line == 0 && strip.a_line % kQuadRows == 0)
@@ -215,7 +216,8 @@ Plan make_plan(const MatrixInstruction& instruction, const MatrixModifiers& modi
   plan.strips = plan_strips(op, accumulators, plan.a, op.selects_formats ? 0 : modifiers.cbsz,
                             modifiers.abid);
   if (!op.selects_formats) apply_lane_group_pattern(plan.b, modifiers.blgp);
-  plan.quad_words = plan_quads(op, plan);
+  plan.is_simple = is_simple(op, plan);
+  if (plan.is_simple && !is_wmma(op)) plan.quad_words = plan_quads(op, plan);
   return plan;
 }
 

@@ -22,7 +22,7 @@ constexpr std::size_t kQuadRows = 4;
 constexpr std::size_t kMostLines = 32;  // of A or of B, in a plan with quads
 
 // By ScaleModifiers::format.
-constexpr std::array kScaleFormats{number::kE8m0, number::kE5m3, number::kFp8};
+inline constexpr std::array kScaleFormats{number::kE8m0, number::kE5m3, number::kFp8};
 
 // The same element of 16 lines: its lowest bit is bit `shift` of words [word, word + 16).
 struct Run {
@@ -76,9 +76,9 @@ struct Plan {
   u32 result_rows, lanes;     // of all accumulators
   std::vector<Strip> strips;  // by b_line; equally many share each
 
-  // A "quad" is four rows of C and D, in consecutive registers and with their columns in
-  // consecutive lanes. This has the first word of each, if the instruction is one dense, square
-  // product into f32 with no sign modifier. Otherwise it is empty.
+  bool is_simple;  // one dense, square product into f32, with no sign modifier
+  // The first word of each "quad" of a simple MFMA: four rows of C and D in consecutive registers,
+  // with their columns in consecutive lanes.
   std::vector<u32> quad_words;
 
   [[nodiscard]] std::size_t lines() const { return kQuadRows * quad_words.size(); }

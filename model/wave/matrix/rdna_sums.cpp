@@ -56,11 +56,12 @@ constexpr Arithmetic kFlooredSum4 = kArithmeticOf<Chain<FlooredStep<2, 2, To>>>;
 
 }  // namespace
 
-const std::array<Arithmetic, 3> kComplementSums{kComplementSum<Narrowing::none>,
-                                                kComplementSum<Narrowing::f16>,
-                                                kComplementSum<Narrowing::bf16>};
+const std::array<Arithmetic, 3> kComplementSums{
+    kArithmeticOf<Chain<ComplementStep<Narrowing::none>>, &kModerateComplementSum>,
+    kComplementSum<Narrowing::f16>, kComplementSum<Narrowing::bf16>};
 const std::array<Arithmetic, 3> kFlooredSums4{
-    kFlooredSum4<Narrowing::none>, kFlooredSum4<Narrowing::f16>, kFlooredSum4<Narrowing::bf16>};
+    kArithmeticOf<Chain<FlooredStep<2, 2, Narrowing::none>>, &kModerateFlooredSum4>,
+    kFlooredSum4<Narrowing::f16>, kFlooredSum4<Narrowing::bf16>};
 const Arithmetic kFlooredSum8 = kArithmeticOf<Chain<FlooredStep<4, 2, Narrowing::none>>>;
 
 }  // namespace wavecheck::wave::matrix

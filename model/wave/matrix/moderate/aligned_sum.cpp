@@ -43,8 +43,9 @@ struct AlignedSum {
   WAVECHECK_INLINE static void find_starts(const FactorGroup& a, const FactorGroup& b,
                                            std::size_t rows, std::size_t column, Doubles* starts) {
     using Ranks = Host::template Of<i16>;
-    Words b_ranks[kGroupDepth / 2];
-    for (std::size_t pair = 0; pair < std::size(b_ranks); ++pair)
+    constexpr std::size_t kPairs = kGroupDepth / 2;
+    Words b_ranks[kPairs];
+    for (std::size_t pair = 0; pair < kPairs; ++pair)
       b_ranks[pair] = load_as<Words>(&b.ranks[pair][column]);
     const Longs b_signs[] = {load_as<Longs>(&b.signs[column]),
                              load_as<Longs>(&b.signs[column + kDoubles])};
@@ -55,7 +56,7 @@ struct AlignedSum {
         const std::size_t place = first + Host::interleaved_place(i);
         auto largest = bits_as<Ranks>(b_ranks[0] + a.ranks[0][place]);
 #pragma GCC unroll 4
-        for (std::size_t pair = 1; pair < std::size(b_ranks); ++pair)
+        for (std::size_t pair = 1; pair < kPairs; ++pair)
           largest = larger(largest, bits_as<Ranks>(b_ranks[pair] + a.ranks[pair][place]));
         const auto anchors =
             bits_as<Longs>(larger(largest, bits_as<Ranks>(bits_as<Words>(largest) << 16)));
@@ -105,41 +106,48 @@ struct AlignedSum {
     }
   }
 
-  // All of C is read before D is written.
-  WAVECHECK_INLINE static void step(std::span<const u32> quads, std::size_t group, const u32* c,
-                                    u32* d, Memory& memory) {
+  WAVECHECK_INLINE static void add_step(std::span<const u32> quads, std::size_t step, const u32* c,
+                                        Memory& memory) {
     const std::size_t lines = kQuadRows * quads.size();
-    {
-      const RoundingTowardZero rounding(&memory);
-      const FactorGroup& a = memory.a[group];
-      const FactorGroup& b = memory.b[group];
-      Doubles* totals = memory.totals;
-      for (std::size_t column = 0; column < lines; column += Width) {
-        find_starts(a, b, lines, column, memory.starts);
-        for (std::size_t quad = 0; quad < quads.size(); ++quad, totals += kQuadVectors)
-          add_quad(a.values + quad * kQuadRows, b.values + column, c + quads[quad] + column,
-                   memory.starts + quad * kQuadVectors, totals);
-      }
-    }
-    const Doubles* totals = memory.totals;
-    for (std::size_t column = 0; column < lines; column += Width)
+    const FactorGroup& a = memory.a[step];
+    const FactorGroup& b = memory.b[step];
+    Doubles* totals = memory.totals;
+    for (std::size_t column = 0; column < lines; column += Width) {
+      find_starts(a, b, lines, column, memory.starts);
       for (std::size_t quad = 0; quad < quads.size(); ++quad, totals += kQuadVectors)
-        round_quad(totals, d + quads[quad] + column);
+        add_quad(a.values + quad * kQuadRows, b.values + column, c + quads[quad] + column,
+                 memory.starts + quad * kQuadVectors, totals);
+    }
+  }
+
+  WAVECHECK_INLINE static void round_step(std::span<const u32> quads, const Doubles* totals,
+                                          u32* d) {
+    for (std::size_t column = 0; column < kQuadRows * quads.size(); column += Width)
+      for (const u32 word : quads) {
+        round_quad(totals, d + word + column);
+        totals += kQuadVectors;
+      }
   }
 
   WAVECHECK_INLINE static bool multiply(const Plan& plan, const MatrixRegisters& registers) {
     const std::size_t lines = plan.lines();
-    const FactorRange a = range_of<Width>(plan.a, registers.a, Reader::kLeastExponent);
-    const FactorRange b = range_of<Width>(plan.b, registers.b, Reader::kLeastExponent);
+    const FactorRange a = range_of<Width>(plan.a, registers.a, kMaxLanes, Reader::kLeastExponent);
+    const FactorRange b = range_of<Width>(plan.b, registers.b, kMaxLanes, Reader::kLeastExponent);
     if (std::max(a, b) == FactorRange::immoderate || !are_finite<Width>(registers.c, lines * lines))
       return false;
 
     Memory memory;
+    const RoundingMode rounding(&memory);
     Reader(plan.a, registers.a).template read<true>(a, lines, memory.a);
     Reader(plan.b, registers.b).template read<false>(b, lines, memory.b);
-#pragma GCC unroll 1
-    for (std::size_t group = 0; group < plan.a.depth / kGroupDepth; ++group)
-      step(plan.quad_words, group, group == 0 ? registers.c : registers.d, registers.d, memory);
+    // All of C is read before D is written.
+    const u32* c = registers.c;
+    for (std::size_t step = 0; step < plan.a.depth / kGroupDepth; ++step, c = registers.d) {
+      rounding.set_toward_zero();
+      add_step(plan.quad_words, step, c, memory);
+      rounding.set_nearest();
+      round_step(plan.quad_words, memory.totals, registers.d);
+    }
     return true;
   }
 };

@@ -15,7 +15,7 @@ template <u32 Width, u32 Step>
 struct FlushingSum {
   using Host = HostVectors<Width>;
   using Words = Host::Words;
-  using Ints = Host::template Of<i32>;
+  using Ints = Host::Ints;
   using Floats = Host::Floats;
   using Values = float[kMostDepth][kMostLines];
 
@@ -72,8 +72,9 @@ struct FlushingSum {
 
   WAVECHECK_INLINE static bool multiply(const Plan& plan, const MatrixRegisters& registers) {
     const std::size_t lines = plan.lines();
-    if (std::max(range_of<Width>(plan.a, registers.a, kLeastExponent),
-                 range_of<Width>(plan.b, registers.b, kLeastExponent)) == FactorRange::immoderate ||
+    if (std::max(range_of<Width>(plan.a, registers.a, kMaxLanes, kLeastExponent),
+                 range_of<Width>(plan.b, registers.b, kMaxLanes, kLeastExponent)) ==
+            FactorRange::immoderate ||
         !are_finite<Width>(registers.c, lines * lines) ||
         overlap_in_part(registers.c, registers.d, lines * lines))
       return false;

@@ -42,6 +42,7 @@ struct HostVectors {
   template <class Element>
   using Of = VectorOf<Element, 4 * Width>::Type;
   using Words = Of<u32>;
+  using Ints = Of<i32>;
   using Floats = Of<float>;
   using Halves = Of<u16>;
   using Doubles = Of<double>;

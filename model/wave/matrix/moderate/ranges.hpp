@@ -15,15 +15,15 @@ enum class FactorRange { normal, with_subnormals, immoderate };
 // Of an operand whose registers are full of 16-bit floats.
 template <u32 Width>
 WAVECHECK_INLINE FactorRange range_of(const Operand& operand, const u32* registers,
-                                      i32 least_exponent) {
+                                      std::size_t lanes, i32 least_exponent) {
   using Host = HostVectors<Width>;
   using Halves = Host::Halves;
   // Subtracting one makes a zero the largest, so `least` is of the other elements.
   Halves largest{};
   Halves least = ~Halves{};
   for (std::size_t row = 0; row < operand.registers; ++row)
-#pragma GCC unroll 16
-    for (std::size_t lane = 0; lane < kMaxLanes; lane += Width) {
+#pragma GCC unroll 8
+    for (std::size_t lane = 0; lane < lanes; lane += Width) {
       const Halves magnitude = load_as<Halves>(registers + row * kMaxLanes + lane) & 0x7fff;
       largest = larger(largest, magnitude);
       least = smaller<Halves>(least, magnitude - 1);
@@ -45,12 +45,12 @@ WAVECHECK_INLINE FactorRange range_of(const Operand& operand, const u32* registe
 template <u32 Width>
 WAVECHECK_INLINE bool are_finite(const u32* addends, std::size_t count) {
   using Floats = HostVectors<Width>::Floats;
-  Floats sums[kMaxLanes / Width]{};
+  constexpr std::size_t kSums = kMaxLanes / Width;
+  Floats sums[kSums]{};
   for (std::size_t first = 0; first < count; first += kMaxLanes)
 #pragma GCC unroll 16
-    for (std::size_t i = 0; i < std::size(sums); ++i)
-      sums[i] += load_as<Floats>(addends + first + i * Width);
-  for (std::size_t half = std::size(sums) / 2; half > 0; half /= 2)
+    for (std::size_t i = 0; i < kSums; ++i) sums[i] += load_as<Floats>(addends + first + i * Width);
+  for (std::size_t half = kSums / 2; half > 0; half /= 2)
     for (std::size_t i = 0; i < half; ++i) sums[i] += sums[half + i];
   return !HostVectors<Width>::any(sums[0] * 0 != 0);
 }
