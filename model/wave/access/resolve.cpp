@@ -67,25 +67,31 @@ template <Form Kind>
   return step + 1;
 }
 
-template <Form Kind, bool HasHigh, bool IsObserved = true>
+template <Form Kind, bool HasHigh, bool IsObserved = true, u32 Bytes = 0>
 constexpr PerShape<Step::Run> kLocate =
     kWithShortPaths<locate_each<Kind>,
-                    LocateRun<ByAddress<AccessTraits{Kind, HasHigh, IsObserved}>>,
+                    LocateRun<ByAddress<AccessTraits{Kind, HasHigh, IsObserved}>, Bytes>,
                     LocateTogether<ByAddress<AccessTraits{Kind, HasHigh}>>>;
 
-const PerShape<Step::Run>& locator_of(const Addresses& addresses, bool is_observed) {
+// Runs of dwords are frequent enough to be compiled apart.
+template <Form Kind, bool HasHigh>
+const PerShape<Step::Run>& locator_of(u32 bytes, bool is_observed) {
+  if (bytes == 4)
+    return is_observed ? kLocate<Kind, HasHigh, true, 4> : kLocate<Kind, HasHigh, false, 4>;
+  return is_observed ? kLocate<Kind, HasHigh, true> : kLocate<Kind, HasHigh, false>;
+}
+
+const PerShape<Step::Run>& locator_of(const Addresses& addresses, u32 bytes, bool is_observed) {
   switch (addresses.form) {
     case Form::flat: return kLocate<Form::flat, true>;
-    case Form::lds:
-      return is_observed ? kLocate<Form::lds, false> : kLocate<Form::lds, false, false>;
+    case Form::lds: return locator_of<Form::lds, false>(bytes, is_observed);
     case Form::scratch:
       return kWithShortPaths<locate_each<Form::scratch>,
                              LocateTogether<ByAddress<AccessTraits{Form::scratch, false}>>>;
     case Form::global: break;
   }
-  if (addresses.high == kZeroRow)
-    return is_observed ? kLocate<Form::global, false> : kLocate<Form::global, false, false>;
-  return is_observed ? kLocate<Form::global, true> : kLocate<Form::global, true, false>;
+  return addresses.high == kZeroRow ? locator_of<Form::global, false>(bytes, is_observed)
+                                    : locator_of<Form::global, true>(bytes, is_observed);
 }
 
 template <Form Kind, CpuLevel Level, u32 Lanes>
@@ -178,12 +184,12 @@ void emit_locate(Lowering& lowering, const Addresses& addresses, AccessShape sha
                                           Addressing::scratch};
   declare_access(lowering, kAddressing[static_cast<std::size_t>(addresses.form)], shape.kind,
                  addresses.offset);
-  emit_locating_step(
-      lowering,
-      {.run = for_shape(lowering, locator_of(addresses, is_observed(lowering, shape.kind))),
-       .src = {addresses.scalar, addresses.low, addresses.high},
-       .constant = {static_cast<u64>(addresses.offset), std::bit_cast<u64>(shape)}},
-      shape.kind);
+  emit_locating_step(lowering,
+                     {.run = for_shape(lowering, locator_of(addresses, shape.bytes,
+                                                            is_observed(lowering, shape.kind))),
+                      .src = {addresses.scalar, addresses.low, addresses.high},
+                      .constant = {static_cast<u64>(addresses.offset), std::bit_cast<u64>(shape)}},
+                     shape.kind);
 }
 
 }  // namespace wavecheck::wave

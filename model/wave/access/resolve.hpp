@@ -49,16 +49,14 @@ WAVECHECK_INLINE bool may_access(const memory::Allocation* allocation, u64 addre
          (kind == AccessKind::read || allocation->writable) && !allocation->is_freed();
 }
 
-WAVECHECK_INLINE Window window_in(const memory::Allocation* allocation, u64 address,
-                                  AccessKind kind) {
-  if (!may_access(allocation, address, kind)) return {};
-  if (allocation->size < 2 * kWindowStep) [[likely]]
-    return {Space::global, static_cast<u32>(allocation->size), allocation->address,
-            allocation->data, allocation};
+WAVECHECK_INLINE Window window_around(const memory::Allocation& allocation, u64 address) {
+  if (allocation.size < 2 * kWindowStep) [[likely]]
+    return {Space::global, static_cast<u32>(allocation.size), allocation.address, allocation.data,
+            &allocation};
   const u64 start =
-      (std::max((address - allocation->address) / kWindowStep, u64{1}) - 1) * kWindowStep;
-  return {Space::global, static_cast<u32>(std::min<u64>(allocation->size - start, ~0U)),
-          allocation->address + start, allocation->data + start, allocation};
+      (std::max((address - allocation.address) / kWindowStep, u64{1}) - 1) * kWindowStep;
+  return {Space::global, static_cast<u32>(std::min<u64>(allocation.size - start, ~0U)),
+          allocation.address + start, allocation.data + start, &allocation};
 }
 
 // The window is empty if the address is in nothing that may be accessed so. Of global memory, it
@@ -71,7 +69,8 @@ WAVECHECK_INLINE Window window_at(Wave& wave, Form form, u64 address, AccessKind
     return segment_window(wave.lds, Space::lds, aperture << 32);
   if (form == Form::scratch || aperture == kScratchAperture)
     return segment_window(wave.scratch, Space::scratch, aperture << 32);
-  return window_in(allocation(), address, kind);
+  const memory::Allocation* found = allocation();
+  return may_access(found, address, kind) ? window_around(*found, address) : Window{};
 }
 
 // One lane at a time, adding to what `located` holds. Right for any addresses.

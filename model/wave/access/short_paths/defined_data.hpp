@@ -104,7 +104,7 @@ class LocatedMarks {
       Vector undefined{};
       for (u32 done = 0; done < Size; done += sizeof(Vector))
         undefined |= V::load(marks + done) ^ static_cast<u32>(defined_);
-      return V::any(undefined) ? 1 : 0;
+      return is_zero<V>(undefined) ? 0 : 1;
     } else {
       u64 undefined = 0;
       for (u32 done = 0; done < Size; done += sizeof(Word<Size>))

@@ -10,7 +10,7 @@
 #include <cstddef>
 #include <cstring>
 
-#include "model/wave/state/wave_vectors.hpp"
+#include "model/wave/access/short_paths/short_path.hpp"
 
 namespace wavecheck::wave {
 
@@ -55,7 +55,7 @@ WAVECHECK_INLINE void store_lane(std::byte* to, const u32* in) {
 // Whether each lane of a vector lies `Bytes` after the one before it.
 template <class V, u32 Bytes>
 WAVECHECK_INLINE bool are_consecutive(const u32* offsets) {
-  return !V::any((V::load(offsets) - offsets[0]) ^ V::numbers() * Bytes);
+  return is_zero<V>((V::load(offsets) - offsets[0]) ^ V::numbers() * Bytes);
 }
 
 // Scalar loads of offsets are cheaper than taking them out of a vector register. This makes the
@@ -89,7 +89,7 @@ class LaneData {
         return static_cast<u32>(static_cast<i64>(value_at<Unit>(place(lane))));
       };
       if (are_consecutive<V, kBytes>(offsets)) return load_consecutive(place(0));
-      if (!V::any(V::load(offsets) - offsets[0])) return {Vector{} + unit(0)};
+      if (is_zero<V>(V::load(offsets) ^ offsets[0])) return {Vector{} + unit(0)};
       reload_offsets();
       return {V::make(unit)};
     } else if constexpr (Count == 2) {

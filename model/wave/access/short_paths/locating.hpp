@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "model/wave/access/resolve.hpp"
-#include "model/wave/state/wave_vectors.hpp"
+#include "model/wave/access/short_paths/lane_data.hpp"
 
 namespace wavecheck::wave {
 
@@ -21,9 +21,18 @@ struct AccessTraits {
 constexpr u64 kNoRangeCheck = u64{1} << 33;
 
 template <AccessTraits Traits>
-WAVECHECK_INLINE Window usual_window(Wave& wave, const Step* step, u64 address, AccessKind kind) {
-  return window_at(wave, Traits.form, address, kind,
-                   [&] { return wave.worker->usual_allocation(step); });
+WAVECHECK_INLINE bool find_usual_window(Wave& wave, const Step* step, u64 address, AccessKind kind,
+                                        Window& window) {
+  const auto usual = [&]() WAVECHECK_INLINE_LAMBDA { return wave.worker->usual_allocation(step); };
+  if constexpr (Traits.form == Form::global) {
+    const memory::Allocation* allocation = usual();
+    if (!may_access(allocation, address, kind)) [[unlikely]]
+      return false;
+    window = window_around(*allocation, address);
+  } else {
+    window = window_at(wave, Traits.form, address, kind, usual);
+  }
+  return true;
 }
 
 template <AccessTraits Traits>
@@ -44,7 +53,8 @@ WAVECHECK_INLINE bool locate_run(Wave& wave, const Step* step, LaneAddresses add
   const u32 low = addresses.low[0], run_bytes = V::kLanes * shape.bytes;
   const u64 sum = address_of<Traits>(addresses, 0);
   const u64 address = is_narrow(Traits.form) ? static_cast<u32>(sum) : sum;
-  const Window window = usual_window<Traits>(wave, step, address, shape.kind);
+  Window window;
+  if (!find_usual_window<Traits>(wave, step, address, shape.kind, window)) return false;
   const u64 first = static_cast<u32>(address - window.address);
   if (first + run_bytes > window.size || window.space == Space::scratch ||
       (range != kNoRangeCheck && u64{low} + run_bytes > range))
@@ -61,7 +71,7 @@ WAVECHECK_INLINE bool locate_run(Wave& wave, const Step* step, LaneAddresses add
     if constexpr (Traits.is_observed) V::store(&located.offsets[lane], expected + to_offset);
     expected += stride;
   });
-  if (V::any(astray)) return false;
+  if (!is_zero<V>(astray)) return false;
 
   if constexpr (Traits.is_observed)
     located.set_whole(window.group(lanes, shape.bytes));
@@ -101,9 +111,11 @@ WAVECHECK_INLINE bool locate_together(Wave& wave, const Step* step, LaneAddresse
                                       u64 range = kNoRangeCheck) {
   using Vector = typename V::Vector;
   const u32 leader = first_lane(lanes);
-  const Window window =
-      usual_window<Traits>(wave, step, address_of<Traits>(addresses, leader), shape.kind);
-  if (window.size < shape.bytes) return false;
+  Window window;
+  if (!find_usual_window<Traits>(wave, step, address_of<Traits>(addresses, leader), shape.kind,
+                                 window) ||
+      window.size < shape.bytes)
+    return false;
   const u32 last = window.size - shape.bytes;
   const u64 shift = addresses.base - window.address;
   const LowWords fit = low_words_in<Traits>(shift, last, shape.bytes, range);
@@ -136,14 +148,14 @@ WAVECHECK_INLINE bool locate_together(Wave& wave, const Step* step, LaneAddresse
     V::for_each([&](std::size_t lane) WAVECHECK_INLINE_LAMBDA { place(lane, ~Vector{}); });
   } else {
     Vector expected = V::numbers() * shape.bytes + start, astray{};
-    V::for_each([&](std::size_t lane) WAVECHECK_INLINE_LAMBDA {
+    for_each_vector<V>([&](std::size_t lane) WAVECHECK_INLINE_LAMBDA {
       const Vector on = V::spread(lanes, lane);
       astray |= (place(lane, on) ^ expected) & on;
       expected += V::kWidth * shape.bytes;
     });
-    is_run = stride == 0 && !V::any(astray);
+    is_run = stride == 0 && is_zero<V>(astray);
   }
-  if (V::top_bits(Vector((furthest > fit.span) | (highs != 0))) != 0) return false;
+  if (!is_zero<V>(Vector(furthest > fit.span) | highs)) return false;
 
   located.set_whole(window.group(lanes, shape.bytes));
   if (const u32 first = start + fit.first_offset;
@@ -171,14 +183,16 @@ WAVECHECK_INLINE bool has_defined_address(const Wave& wave, const Step* step) {
          Mode::undefined_lanes(wave, step) == 0;
 }
 
-template <class Mode>
+// `Bytes` is each lane's, or 0 if only the step knows that.
+template <class Mode, u32 Bytes = 0>
 struct LocateRun {
   template <class V>
   WAVECHECK_INLINE static bool attempt(Wave& wave, const Step* step) {
     const LaneMask lanes = V::exec(wave);
     PlainAccess access;
-    return Mode::find(wave, step, access) &&
-           may_be_run<V>(access.addresses.low, access.shape.bytes) && lanes != 0 &&
+    if (!Mode::find(wave, step, access)) return false;
+    if constexpr (Bytes != 0) access.shape.bytes = Bytes;
+    return may_be_run<V>(access.addresses.low, access.shape.bytes) && lanes != 0 &&
            has_defined_address<Mode>(wave, step) &&
            locate_run<Mode::kTraits, V>(wave, step, access.addresses, lanes, access.shape,
                                         access.range);

@@ -8,23 +8,38 @@
 
 namespace wavecheck::wave {
 
+// `Attempt` is always inlined. These are not flattened, as clang would then inline `Otherwise` too.
 template <auto Attempt, Step::Run* Otherwise>
 struct ShortPath {
-  [[gnu::flatten, gnu::noinline]] static const Step* baseline(Wave& wave, const Step* step) {
+  [[gnu::noinline]] static const Step* baseline(Wave& wave, const Step* step) {
     if (!Attempt(wave, step)) WAVECHECK_TAIL_CALL return Otherwise(wave, step);
     WAVECHECK_GO_ON(wave, step + 1);
   }
-  [[gnu::flatten, gnu::noinline, gnu::target(WAVECHECK_AVX2)]] static const Step* avx2(
-      Wave& wave, const Step* step) {
+  [[gnu::noinline, gnu::target(WAVECHECK_AVX2)]] static const Step* avx2(Wave& wave,
+                                                                         const Step* step) {
     if (!Attempt(wave, step)) WAVECHECK_TAIL_CALL return Otherwise(wave, step);
     WAVECHECK_GO_ON(wave, step + 1);
   }
-  [[gnu::flatten, gnu::noinline, gnu::target(WAVECHECK_AVX512)]] static const Step* avx512(
-      Wave& wave, const Step* step) {
+  [[gnu::noinline, gnu::target(WAVECHECK_AVX512)]] static const Step* avx512(Wave& wave,
+                                                                             const Step* step) {
     if (!Attempt(wave, step)) WAVECHECK_TAIL_CALL return Otherwise(wave, step);
     WAVECHECK_GO_ON(wave, step + 1);
   }
 };
+
+[[gnu::target(WAVECHECK_AVX2)]] inline bool is_zero_avx2(const void* vector) {
+  const __m256i bits = _mm256_loadu_si256(static_cast<const __m256i_u*>(vector));
+  return _mm256_testz_si256(bits, bits) != 0;
+}
+
+// As !V::any, which clang turns into a comparison of each vector that was or-ed into this one.
+template <class V>
+WAVECHECK_INLINE bool is_zero(typename V::Vector vector) {
+  if constexpr (V::kWidth == 8)
+    return is_zero_avx2(&vector);
+  else
+    return !V::any(vector);
+}
 
 template <CpuLevel Level, u32 Lanes, Step::Run* General>
 consteval Step::Run* first_path() {
