@@ -83,6 +83,23 @@ Place place_of(const Table& table, const Heap& heap, u64 address) {
           allocation.shadow, offset};
 }
 
+// An entry of the table with new storage, and a shadow if its kind has one, but no address yet.
+template <class Entry>
+Entry new_entry(MemoryKind kind, u64 size, std::string name, bool writable, bool tracks) {
+  Entry entry;
+  entry.data = std::make_shared<Storage>(size, at_host_address(kind) ? kHostGuard : 0);
+  if (tracks &&
+      (kind == MemoryKind::device || (kind == MemoryKind::managed && size <= kLargestPatterned)))
+    entry.shadow = std::make_shared<MemoryShadow>(size);
+  entry.allocation = {.size = size,
+                      .kind = kind,
+                      .name = std::move(name),
+                      .data = entry.data->data(),
+                      .shadow = entry.shadow.get(),
+                      .writable = writable};
+  return entry;
+}
+
 }  // namespace
 
 AddressSpace::AddressSpace(bool track_definedness)
@@ -116,23 +133,12 @@ u64 AddressSpace::place(Range& range, u64 size, u64 alignment) {
 const Allocation& AddressSpace::allocate(MemoryKind kind, u64 size, std::string name,
                                          bool writable) {
   if (size >= kDeviceEnd - kDeviceBegin) throw std::bad_alloc();
-  Entry entry;
-  entry.data = std::make_shared<Storage>(size, at_host_address(kind) ? kHostGuard : 0);
+  auto entry = new_entry<Entry>(kind, size, std::move(name), writable, track_definedness_);
   if (kind == MemoryKind::device) entry.data->poison(size);
-  const bool has_pattern =
-      track_definedness_ && kind == MemoryKind::managed && size <= kLargestPatterned;
-  if (has_pattern || (track_definedness_ && kind == MemoryKind::device))
-    entry.shadow = std::make_shared<MemoryShadow>(size);
-  const u64 address = at_host_address(kind) ? reinterpret_cast<u64>(entry.data->data())
-                                            : place(kind == MemoryKind::code ? code_ : data_, size);
-  entry.allocation = {.address = address,
-                      .size = size,
-                      .kind = kind,
-                      .name = std::move(name),
-                      .data = entry.data->data(),
-                      .shadow = entry.shadow.get(),
-                      .writable = writable};
-  if (has_pattern) fill_with_pattern(entry.allocation);
+  if (kind == MemoryKind::managed && entry.shadow) fill_with_pattern(entry.allocation);
+  entry.allocation.address = at_host_address(kind)
+                                 ? reinterpret_cast<u64>(entry.data->data())
+                                 : place(kind == MemoryKind::code ? code_ : data_, size);
   return insert(std::move(entry));
 }
 
@@ -155,18 +161,8 @@ const Allocation* AddressSpace::allocate_at(u64 address, MemoryKind kind, u64 si
   const auto last = at_or_before(live_, address + std::max<u64>(size, 1) - 1);
   if (last != live_.end() && (last->first == address || end_of(last->second.allocation) > address))
     return nullptr;
-  Entry entry;
-  entry.data = std::make_shared<Storage>(size, at_host_address(kind) ? kHostGuard : 0);
-  if (track_definedness_ &&
-      (kind == MemoryKind::device || (kind == MemoryKind::managed && size <= kLargestPatterned)))
-    entry.shadow = std::make_shared<MemoryShadow>(size);
-  entry.allocation = {.address = address,
-                      .size = size,
-                      .kind = kind,
-                      .name = std::move(name),
-                      .data = entry.data->data(),
-                      .shadow = entry.shadow.get(),
-                      .writable = writable};
+  auto entry = new_entry<Entry>(kind, size, std::move(name), writable, track_definedness_);
+  entry.allocation.address = address;
   // So that nothing comes to lie where a saved launch had a freed buffer, or a gap.
   if (address >= data_.begin) data_.cursor = std::max(data_.cursor, address + size);
   return &insert(std::move(entry));
