@@ -2,8 +2,8 @@
 add_library(wavecheck_python MODULE bridge.cpp launch_memory.cpp runtime_news.cpp session.cpp
   storages.cpp tensor_view.cpp torch_hooks.cpp view_checker.cpp)
 wavecheck_configure(wavecheck_python)
-# These run once a launch, and their JSON is slow to optimise.
-set_source_files_properties(bridge.cpp launch_memory.cpp session.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# These run once a launch, and their JSON is slow to optimise further.
+set_source_files_properties(bridge.cpp launch_memory.cpp session.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(wavecheck_python PRIVATE
   nlohmann_json::nlohmann_json wavecheck::saved wavecheck::spool wavecheck::runtime)
 # Its copies of the standard library's templates must not stand in for those of Python's modules.

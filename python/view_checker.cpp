@@ -57,6 +57,12 @@ void ViewChecker::check(const wave::Site& site, const wave::Access& access) cons
   const memory::Allocation& allocation = *access.allocation;
   const auto views = writable_.find(allocation.address);
   if (views == writable_.end()) return;
+  if (access.contiguous) {
+    const auto lowest = static_cast<u32>(std::countr_zero(access.lanes));
+    const u64 count = static_cast<u32>(std::bit_width(access.lanes)) - lowest;
+    if (!first_outside(views->second, access.base + access.offsets[lowest], count * access.bytes))
+      return;
+  }
   wave::LaneMask strays = 0;
   u64 first = 0;
   for (wave::LaneMask lanes = access.lanes; lanes != 0; lanes &= lanes - 1) {
