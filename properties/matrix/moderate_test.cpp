@@ -11,7 +11,7 @@ namespace {
 
 struct ModerateCase {
   MatrixCase instruction;
-  int least_exponent;  // of a factor that its kernel accepts
+  int least_exponent;  // of a moderate factor
   int largest_exponent;
 };
 
@@ -35,6 +35,10 @@ std::vector<ModerateCase> moderate_cases() {
     cases.back().instruction.shape.wave_size = 64;
   }
   return cases;
+}
+
+bool takes_extreme_factors(const MatrixCase& instruction) {
+  return instruction.shape.cores.summation == MatrixCores::Summation::aligned;
 }
 
 void require_accepted_and_right(const Checker& checker, Operands& operands) {
@@ -122,6 +126,55 @@ TEST_CASE("the aligned sum of moderate numbers is right where a double cannot ho
   SUCCEED();
 }
 
+TEST_CASE("the aligned sum takes extreme factors until a product nears overflow") {
+  std::mt19937_64 random(11);
+  for (const MatrixCase& instruction : {MatrixCase("gfx942", "v_mfma_f32_32x32x8_bf16"),
+                                        MatrixCase("gfx950", "v_mfma_f32_16x16x32_bf16")}) {
+    const Checker checker(instruction);
+    Operands operands(instruction);
+    for (int round = 0; round < 240; ++round) {
+      // Most sums are near the least f32s. Each k splits its products' exponent in its own way.
+      const int products = round % 4 == 0 ? between(-262, 85, random) : between(-172, -128, random);
+      const u64 seed = random();
+      const auto a_exponent = [&](int k) {
+        std::mt19937_64 of_k(seed + static_cast<u64>(k));
+        return between(std::max(-133, products - 121), std::min(121, products + 133), of_k);
+      };
+      const Mix mix{0, 7, random() % 24, 0, random() % 2 == 0};
+      const auto factor = [&](int exponent) {
+        Mix moved = mix;
+        moved.least_exponent = exponent;
+        return draw(number::kBf16, moved, random);
+      };
+      fill(operands, mix, {std::max(products + between(-20, 30, random), -151), 8, 16}, random);
+      std::vector<int> exponents;
+      exponents.reserve(static_cast<std::size_t>(instruction.shape.k));
+      for (int k = 0; k < instruction.shape.k; ++k) exponents.push_back(a_exponent(k));
+      operands.fill_codes(Operand::a, [&](const Placement& at) {
+        return factor(exponents[static_cast<std::size_t>(at.column)]);
+      });
+      operands.fill_codes(Operand::b, [&](const Placement& at) {
+        return factor(products - exponents[static_cast<std::size_t>(at.row)]);
+      });
+      if (products < 80)
+        require_accepted_and_right(checker, operands);
+      else
+        checker.require_the_models_bits(operands);
+    }
+
+    operands.c.fill(0);
+    for (int k = 0; k < instruction.shape.k; ++k) {
+      operands.fill_values(Operand::a, [&](const Placement& at) {
+        return at.column == k && at.row == k % 16 ? 0x1p120 : 1;
+      });
+      operands.fill_values(Operand::b, [&](const Placement& at) {
+        return at.row == k && at.column == 15 ? 0x1p-22 : 0x1p-30;
+      });
+      CHECK_FALSE(instruction.unit()->multiply_if_moderate(operands.registers()));
+    }
+  }
+}
+
 TEST_CASE("one number that is not moderate makes those kernels refuse, and leave D alone") {
   std::mt19937_64 random(9);
   for (const auto& [instruction, least, largest] : moderate_cases()) {
@@ -129,7 +182,7 @@ TEST_CASE("one number that is not moderate makes those kernels refuse, and leave
     Operands operands(instruction);
     for (const Operand operand : {Operand::a, Operand::b, Operand::c}) {
       std::vector<double> values{HUGE_VAL, -HUGE_VAL, NAN};
-      if (operands.format(operand) == number::kBf16)
+      if (operands.format(operand) == number::kBf16 && !takes_extreme_factors(instruction))
         values.insert(values.end(), {std::ldexp(-1, largest + 1), std::ldexp(0x1.fep-1, least)});
       const std::vector<Placement>& places = operands.placements(operand);
       for (std::size_t round = 0; round < 30; ++round) {

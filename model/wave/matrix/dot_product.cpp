@@ -26,12 +26,17 @@ int f32_exponent(double value) {
   return value == 0 ? kLeastF32Exponent : std::max(std::ilogb(value), kLeastF32Exponent);
 }
 
+// std::ldexp would take most of a model's time. No exponent here is beyond a normal double's.
+double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<u64>(exponent + 1023) << 52);
+}
+
 // Round to a multiple of 2^exponent: toward minus infinity, and toward zero.
 double floor_to(double value, int exponent) {
-  return std::ldexp(std::floor(std::ldexp(value, -exponent)), exponent);
+  return std::floor(value * power_of_two(-exponent)) * power_of_two(exponent);
 }
 double chop_to(double value, int exponent) {
-  return std::ldexp(std::trunc(std::ldexp(value, -exponent)), exponent);
+  return std::trunc(value * power_of_two(-exponent)) * power_of_two(exponent);
 }
 
 // The sum of the terms that are infinite or NaN, or 0 if there are none.

@@ -16,6 +16,11 @@
 namespace wavecheck::wave::matrix {
 namespace {
 
+// With factors no smaller than this, every total is a multiple of the least f32.
+constexpr i32 kLeastExponent = -62;
+// Eight products with no larger exponent add less than half a last place to the largest f32.
+constexpr i32 kLargestProductExponent = 97;
+
 template <u32 Width>
 struct AlignedSum {
   using Host = HostVectors<Width>;
@@ -120,6 +125,17 @@ struct AlignedSum {
     }
   }
 
+  // The 32 bits of a subnormal total count from 2^-126. The host must be rounding toward zero.
+  WAVECHECK_INLINE static void floor_subnormal_totals(std::span<Doubles> totals) {
+    constexpr double kAnchor = 0x1.8p52 * 0x1p-157;
+    for (Doubles& total : totals) {
+      const auto magnitude = bits_as<Doubles>(bits_as<Longs>(total) << 1 >> 1);
+      // Only a subnormal total is given an anchor, since a large one would lose a bit to it.
+      const Doubles anchor = magnitude < 0x1p-126 ? splat<Doubles>(kAnchor) : Doubles{};
+      total = (total + anchor) - anchor;
+    }
+  }
+
   WAVECHECK_INLINE static void round_step(std::span<const u32> quads, const Doubles* totals,
                                           u32* d) {
     for (std::size_t column = 0; column < kQuadRows * quads.size(); column += Width)
@@ -131,20 +147,27 @@ struct AlignedSum {
 
   WAVECHECK_INLINE static bool multiply(const Plan& plan, const MatrixRegisters& registers) {
     const std::size_t lines = plan.lines();
-    const FactorRange a = range_of<Width>(plan.a, registers.a, kMaxLanes, Reader::kLeastExponent);
-    const FactorRange b = range_of<Width>(plan.b, registers.b, kMaxLanes, Reader::kLeastExponent);
-    if (std::max(a, b) == FactorRange::immoderate || !are_finite<Width>(registers.c, lines * lines))
+    const FactorRange a = range_of<Width>(plan.a, registers.a, kMaxLanes, kLeastExponent);
+    const FactorRange b = range_of<Width>(plan.b, registers.b, kMaxLanes, kLeastExponent);
+    if (std::max(a, b) == FactorRange::not_finite || !are_finite<Width>(registers.c, lines * lines))
       return false;
 
     Memory memory;
     const RoundingMode rounding(&memory);
     Reader(plan.a, registers.a).template read<true>(a, lines, memory.a);
     Reader(plan.b, registers.b).template read<false>(b, lines, memory.b);
+    const std::size_t steps = plan.a.depth / kGroupDepth;
+    const bool is_extreme = std::max(a, b) == FactorRange::extreme;
+    for (std::size_t step = 0; is_extreme && step < steps; ++step)
+      if (Reader::largest_exponent(memory.a[step], memory.b[step], lines) > kLargestProductExponent)
+        return false;
+
     // All of C is read before D is written.
     const u32* c = registers.c;
-    for (std::size_t step = 0; step < plan.a.depth / kGroupDepth; ++step, c = registers.d) {
+    for (std::size_t step = 0; step < steps; ++step, c = registers.d) {
       rounding.set_toward_zero();
       add_step(plan.quad_words, step, c, memory);
+      if (is_extreme) floor_subnormal_totals({memory.totals, lines * lines / kDoubles});
       rounding.set_nearest();
       round_step(plan.quad_words, memory.totals, registers.d);
     }

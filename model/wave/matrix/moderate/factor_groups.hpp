@@ -20,9 +20,6 @@ struct alignas(64) FactorGroup {
 template <u32 Width>
 class GroupReader {
  public:
-  // With smaller factors, a product's unit could be below the last place of an f32.
-  static constexpr i32 kLeastExponent = -62;
-
   WAVECHECK_INLINE GroupReader(const Operand& operand, const u32* registers)
       : operand_(operand), registers_(registers) {}
 
@@ -34,8 +31,23 @@ class GroupReader {
       for (std::size_t line = 0; line < lines; line += Width)
         read_lines<IsA>(&operand_.runs[line / kRunLanes * operand_.depth + group * kGroupDepth],
                         line, groups[group]);
-      if (range == FactorRange::with_subnormals) mend_subnormals(lines, groups[group]);
+      if (range != FactorRange::normal) mend_subnormals(lines, groups[group]);
     }
+  }
+
+  // The largest exponent of any product of a row of A and a column of B.
+  WAVECHECK_INLINE static i32 largest_exponent(const FactorGroup& a, const FactorGroup& b,
+                                               std::size_t lines) {
+    const auto largest_rank = [=](const FactorGroup& group, std::size_t k) WAVECHECK_INLINE_LAMBDA {
+      u32 rank = 0;
+      for (std::size_t line = 0; line < lines; ++line)
+        rank = std::max(rank, group.ranks[k / 2][line] >> k % 2 * 16 & 0xffff);
+      return static_cast<i32>(rank);
+    };
+    i32 largest = 0;
+    for (std::size_t k = 0; k < kGroupDepth; ++k)
+      largest = std::max(largest, largest_rank(a, k) + largest_rank(b, k));
+    return (largest - 2 * rank_of(0)) / 16;
   }
 
  private:
@@ -55,8 +67,8 @@ class GroupReader {
 
   // A zero is read as a tiny number of its sign. Its rank puts its product below every other, and
   // is yet so far above its value that the product is truncated to nothing.
-  static constexpr i32 kZeroRank = -180, kZeroValue = kZeroRank - 27;
-  static_assert(kZeroRank + kFactorLimit < 2 * kLeastExponent);
+  static constexpr i32 kZeroRank = -380, kZeroValue = kZeroRank - 27;
+  static_assert(kZeroRank + 127 < 2 * -126);
 
   // Works on two k at once, in 16-bit lanes. A subnormal is read as if it had an implicit one.
   template <bool IsA>

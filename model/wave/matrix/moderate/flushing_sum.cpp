@@ -73,8 +73,8 @@ struct FlushingSum {
   WAVECHECK_INLINE static bool multiply(const Plan& plan, const MatrixRegisters& registers) {
     const std::size_t lines = plan.lines();
     if (std::max(range_of<Width>(plan.a, registers.a, kMaxLanes, kLeastExponent),
-                 range_of<Width>(plan.b, registers.b, kMaxLanes, kLeastExponent)) ==
-            FactorRange::immoderate ||
+                 range_of<Width>(plan.b, registers.b, kMaxLanes, kLeastExponent)) >=
+            FactorRange::extreme ||
         !are_finite<Width>(registers.c, lines * lines) ||
         overlap_in_part(registers.c, registers.d, lines * lines))
       return false;

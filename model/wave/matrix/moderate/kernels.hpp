@@ -2,7 +2,8 @@
 //
 // A factor is "moderate" if it is zero or far from the ends of f32's range, as every finite f16 is.
 // An addend must be finite, and on RDNA far from those ends too. No sum of such terms overflows or
-// underflows, so these kernels test their operands once, and not each result.
+// underflows, so these kernels test their operands once, and not each result. The aligned sum also
+// takes "extreme" factors, at a small cost, if no product is near overflow.
 #pragma once
 
 #include "model/wave/base/cpu_level.hpp"
@@ -11,7 +12,7 @@
 namespace wavecheck::wave::matrix {
 
 // Needs a plan that `is_simple`. Writes D, which is then finite; or writes nothing and returns
-// false, as it does if any operand is not moderate.
+// false, and leaves the instruction to the general kernel.
 using ModerateKernel = bool(const Plan& plan, const MatrixRegisters& registers);
 
 // Named like their arithmetics.

@@ -10,7 +10,8 @@ namespace wavecheck::wave::matrix {
 // A moderate factor is below 2^kFactorLimit. How small it may be depends on the kernel.
 constexpr i32 kFactorLimit = 40;
 
-enum class FactorRange { normal, with_subnormals, immoderate };
+// The first two are moderate. Extreme factors may be subnormal too.
+enum class FactorRange { normal, with_subnormals, extreme, not_finite };
 
 // Of an operand whose registers are full of 16-bit floats.
 template <u32 Width>
@@ -36,7 +37,8 @@ WAVECHECK_INLINE FactorRange range_of(const Operand& operand, const u32* registe
   };
   if (Host::any((largest > last_code_below(kFactorLimit)) |
                 (least < last_code_below(least_exponent))))
-    return FactorRange::immoderate;
+    return Host::any(largest > static_cast<u16>(operand.largest_finite)) ? FactorRange::not_finite
+                                                                         : FactorRange::extreme;
   return Host::any(least < last_code_below(1 - format.bias)) ? FactorRange::with_subnormals
                                                              : FactorRange::normal;
 }
