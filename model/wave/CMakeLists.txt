@@ -29,10 +29,19 @@ wavecheck_library(wave
     alu/permute.cpp
     alu/rows.cpp
     alu/scalar_function.cpp
+    alu/shuffle.cpp
     alu/spread.cpp
     alu/vector_op.cpp
     alu/wide_function.cpp
     base/cpu_level.cpp
+    fused/bits.cpp
+    fused/comparisons.cpp
+    fused/conversions.cpp
+    fused/floats.cpp
+    fused/forms.cpp
+    fused/integers.cpp
+    fused/pairs.cpp
+    fused/scalar_sequence.cpp
     instructions/asynchronous_memory.cpp
     instructions/barriers.cpp
     instructions/buffer_memory.cpp
@@ -84,9 +93,14 @@ wavecheck_library(wave
     state/shadow.cpp
     state/straddle.cpp
     state/worker_state.cpp
-    translate/footprint.cpp
+    translate/events.cpp
+    translate/guard.cpp
+    translate/idioms.cpp
     translate/layout.cpp
+    translate/liveness.cpp
+    translate/selection.cpp
     translate/shortcut.cpp
+    translate/simplify.cpp
     translate/translator.cpp
   PUBLIC wavecheck::wave_interface
   PRIVATE wavecheck::layout wavecheck::matrix wavecheck::number fmt::fmt Threads::Threads)

@@ -28,6 +28,7 @@ wavecheck_tests(wave
     memory_test.cpp
     mfma_test.cpp
     origin_test.cpp
+    passes_test.cpp
     scalar_test.cpp
     shortcut_test.cpp
     silicon_test.cpp

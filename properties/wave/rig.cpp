@@ -127,7 +127,7 @@ void Rig::run_bare(const std::string& code) {
           ? ".macro v_add_u32 operands:vararg\n v_add_nc_u32 \\operands\n .endm\n"
           : "";
   const std::vector<std::byte> bytes = test::assemble(target_, aliases + code, lane_count());
-  Translator program(target_, kCodeAddress, bytes);
+  Translator program(target_, kCodeAddress, bytes, 0, passes);
   launch.program = &program;
   launch.entry = kCodeAddress;
   launch.descriptor.mode = mode.bits;

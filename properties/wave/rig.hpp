@@ -10,6 +10,7 @@
 #include "model/wave/schedule/engine.hpp"
 #include "model/wave/state/mode.hpp"
 #include "model/wave/state/registers.hpp"
+#include "model/wave/translate/passes.hpp"
 
 namespace wavecheck::wave {
 
@@ -41,6 +42,7 @@ class Rig {
 
   Registers in{.exec = ~u64{0}};
   Engine::Options options;
+  Passes passes;
   Mode mode = kDefaultMode;
   PreparedLaunch launch;  // one wave, with 4 KiB of LDS and 256 bytes of scratch
   std::vector<Observer*> observers;

@@ -316,6 +316,20 @@ const Step* track_scalars(Wave& wave, const Step* step) {
   WAVECHECK_GO_ON(wave, step + 1);
 }
 
+const Step* check_exec(Wave& wave, const Step* step) {
+  Shadow& shadow = *wave.shadow;
+  const LaneMask undefined =
+      wave.lane_count == kMaxLanes ? shadow.scalar_bits(kExec, 2) : shadow.slots[kExec];
+  if (undefined == 0) return step + 1;
+  const memory::Origin origin = shadow.scalar_origin(kExec, wave.lane_count / 32);
+  // In a reduction, the lanes that read inactive ones may branch as they like: their results are
+  // dropped. That cannot be so if every lane did.
+  if (!memory::is_from_inactive_lane(origin) || (shadow.active_at_exchange & ~undefined) == 0)
+    report_undefined(wave, step, {UndefinedUse::Kind::branch, undefined, origin});
+  shadow.set_scalar_bits(kExec, 2, 0);
+  return step + 1;
+}
+
 }  // namespace
 
 const Function* track_lane_function(Lowering& lowering, const Function& function,
@@ -349,18 +363,8 @@ void track_bit_route(Lowering& lowering, Row dst, Row source, BitRoute route, Ro
         {.run = track_route, .dst = dst, .src = {source, rest}, .data = lowering.keep(route)});
 }
 
-const Step* check_exec(Wave& wave, const Step* step) {
-  Shadow& shadow = *wave.shadow;
-  const LaneMask undefined =
-      wave.lane_count == kMaxLanes ? shadow.scalar_bits(kExec, 2) : shadow.slots[kExec];
-  if (undefined == 0) return step + 1;
-  const memory::Origin origin = shadow.scalar_origin(kExec, wave.lane_count / 32);
-  // In a reduction, the lanes that read inactive ones may branch as they like: their results are
-  // dropped. That cannot be so if every lane did.
-  if (!memory::is_from_inactive_lane(origin) || (shadow.active_at_exchange & ~undefined) == 0)
-    report_undefined(wave, step, {UndefinedUse::Kind::branch, undefined, origin});
-  shadow.set_scalar_bits(kExec, 2, 0);
-  return step + 1;
+void watch_exec(Lowering& lowering, Slot written) {
+  if (written / 2 == kExec / 2) lowering.track({.run = kChained<check_exec>});
 }
 
 }  // namespace wavecheck::wave

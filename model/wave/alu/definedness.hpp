@@ -24,7 +24,8 @@ struct BitRoute {
 // Quicker than track_lane_function, for what 16-bit code does all the time.
 void track_bit_route(Lowering& lowering, Row dst, Row source, BitRoute route, Row rest = kZeroRow);
 
-// An undefined bit of EXEC decides which lanes run. Reports it once, and takes it as defined.
-const Step* check_exec(Wave& wave, const Step* step);
+// To follow each step that writes slots. An undefined bit of EXEC decides which lanes run, so this
+// reports it once and takes it as defined. Between instructions, EXEC is thus always defined.
+void watch_exec(Lowering& lowering, Slot written);
 
 }  // namespace wavecheck::wave

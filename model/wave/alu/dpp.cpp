@@ -96,17 +96,18 @@ Row Dpp::permute(Row source, u32 dwords) {
   for (u32 lane = 0; lane < kMaxLanes; ++lane)
     if (!takes_zero && pattern[lane] == kNoLane) enabled_ &= ~lane_bit(lane);
   if (!takes_zero && !reads_inactive) disabling_ = lowering_.keep(pattern);
+  if (disabling_ == nullptr && enabled_ == ~LaneMask{0}) return moved;
   saved_exec_ = lowering_.temporary_slots();
   move_scalar(lowering_, *saved_exec_, {kExec}, lowering_.mask_dwords());
-  lowering_.emit({.run = narrow_exec, .constant = {enabled_}, .data = disabling_});
+  lowering_.emit({.run = kChained<narrow_exec>, .constant = {enabled_}, .data = disabling_},
+                 {Role::Kind::narrow});
   return moved;
 }
 
 void Dpp::finish() {
   if (!saved_exec_) return;
   move_scalar(lowering_, kExec, {*saved_exec_}, lowering_.mask_dwords());
-  if (disabling_ != nullptr || enabled_ != ~LaneMask{0})
-    track_lanes_left_unwritten(lowering_, disabling_, enabled_);
+  track_lanes_left_unwritten(lowering_, disabling_, enabled_);
 }
 
 }  // namespace wavecheck::wave

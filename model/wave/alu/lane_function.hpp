@@ -70,7 +70,7 @@ struct LaneApplier {
 template <class Body>
 constexpr Function lane_function(Body, Spread spread = {}) {
   Function function = ApplierFor<LaneApplier, Body>::function(spread);
-  if constexpr (requires { Body::fused_forms(); }) function.fused = Body::fused_forms();
+  function.op = kOpOf<Body>;
   return function;
 }
 

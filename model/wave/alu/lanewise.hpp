@@ -19,21 +19,12 @@ VectorOp vector_op(Body body, const VectorTraits& traits = {}) {
   return {lane_function(body, traits.spread), traits};
 }
 
-// Returns `Body`, wrapped in common() if `Model` is.
-template <class Model, class Body>
-constexpr auto as_common_as(Body body) {
-  if constexpr (requires { Model::fused_forms(); })
-    return typename Model::template Like<Body>{};
-  else
-    return body;
-}
-
 template <class Exact, class Wide, class... Parameters>
 struct Narrowing {
-  template <class T, class Model>
+  template <class T, Op Tag>
   static VectorOp op(const VectorTraits& traits) {
     const auto wrapped = [](Parameters... a) { return static_cast<T>(Exact{}(a...)); };
-    return {lane_function(as_common_as<Model>(wrapped), traits.spread), traits,
+    return {lane_function(fused_as<Tag>(wrapped), traits.spread), traits,
             lane_function([](Parameters... a) { return saturated<T>(Exact{}(a...)); })};
   }
 };
@@ -41,7 +32,7 @@ struct Narrowing {
 // `Exact` gives the result in a wider type. It wraps to T, or saturates under `clamp`.
 template <class T, class Exact>
 VectorOp saturable_op(Exact, const VectorTraits& traits) {
-  return ApplierFor<Narrowing, Exact>::template op<T, Exact>(traits);
+  return ApplierFor<Narrowing, Exact>::template op<T, kOpOf<Exact>>(traits);
 }
 
 template <class Body, class Result, class... Parameters>

@@ -4,6 +4,7 @@
 
 #include "model/wave/alu/inactive_lanes.hpp"
 #include "model/wave/alu/scalar_function.hpp"
+#include "model/wave/alu/shuffle.hpp"
 #include "model/wave/state/origins.hpp"
 #include "model/wave/state/shadow.hpp"
 #include "model/wave/state/worker_state.hpp"
@@ -14,8 +15,13 @@ namespace {
 // The lanes that the lanes of a step read; kNoLane gives zero.
 using Route = LanePattern(Wave&, const Step&);
 
+struct FixedPattern {
+  LanePattern pattern;
+  std::optional<LaneShuffle> shuffle;
+};
+
 LanePattern fixed_route(Wave& wave, const Step& step) {
-  LanePattern route = step.payload<LanePattern>();
+  LanePattern route = step.payload<FixedPattern>().pattern;
   const LaneMask readable = wave.exec() | step.constant[0];
   if ((readable & wave.all_lanes) != wave.all_lanes)
     for (u8& from : route)
@@ -52,6 +58,24 @@ const Step* move_lanes(Wave& wave, const Step* step) {
   u32* staged = wave.row(kStagingRows);
   for (u32 lane = 0; lane < wave.lane_count; ++lane)
     staged[lane] = route[lane] == kNoLane ? 0 : source[route[lane]];
+  return wave.merge(wave, step, 1);
+}
+
+const Step* shuffle_lanes(Wave& wave, const Step* step) {
+  if (wave.exec() != wave.all_lanes) return move_lanes<fixed_route>(wave, step);
+  step->payload<FixedPattern>().shuffle->apply(wave.row(step->dst), wave.row(step->src[0]));
+  WAVECHECK_GO_ON(wave, step + 1);
+}
+
+const Step* gather(Wave& wave, const Step* step) {
+  if (wave.exec() != wave.all_lanes) return move_lanes<gather_route>(wave, step);
+  const u32* source = wave.row(step->src[0]);
+  const u32* lanes = wave.row(step->src[1]);
+  u32* staged = wave.row(kStagingRows);
+  const u32 last = wave.lane_count - 1;
+  for (std::size_t first = 0; first <= last; first += 8)
+    for (std::size_t lane = first; lane < first + 8; ++lane)
+      staged[lane] = source[lanes[lane] & last];
   return wave.merge(wave, step, 1);
 }
 
@@ -114,10 +138,9 @@ const Step* track_lanes(Wave& wave, const Step* step) {
 }
 
 template <Route RouteOf>
-void emit_move(Lowering& lowering, Step step) {
-  step.run = move_lanes<RouteOf>;
+void emit_move(Lowering& lowering, const Step& step, const Role& role = {}) {
   lowering.track({.run = track_lanes<RouteOf>});
-  lowering.emit(step);
+  lowering.emit(step, role);
 }
 
 // The first scalar source chooses the lane, whatever EXEC is.
@@ -199,32 +222,43 @@ void emit_indexed(Lowering& lowering, Row dst, Row source, u32 count, RegisterIn
 
 void permute_into(Lowering& lowering, Row dst, Row source, const LanePattern& pattern,
                   bool reads_inactive) {
-  emit_move<fixed_route>(lowering, {.dst = dst,
-                                    .src = {source, kZeroRow},
-                                    .constant = {reads_inactive ? ~LaneMask{0} : 0},
-                                    .data = lowering.keep(pattern)});
+  const FixedPattern* fixed =
+      lowering.keep(FixedPattern{pattern, lowering.level() == CpuLevel::baseline
+                                              ? std::nullopt
+                                              : LaneShuffle::of(pattern, lowering.wave_size())});
+  emit_move<fixed_route>(lowering,
+                         {.run = fixed->shuffle ? shuffle_lanes : move_lanes<fixed_route>,
+                          .dst = dst,
+                          .src = {source, kZeroRow},
+                          .constant = {reads_inactive ? ~LaneMask{0} : 0},
+                          .data = fixed},
+                         {Role::Kind::permute, {Type::u32}, Type::u32});
 }
 
 void gather_lanes(Lowering& lowering, Row dst, Row source, Row lanes, bool reads_inactive) {
   emit_move<gather_route>(
-      lowering,
-      {.dst = dst, .src = {source, lanes}, .constant = {reads_inactive ? ~LaneMask{0} : 0}});
+      lowering, {.run = lowering.level() == CpuLevel::baseline ? move_lanes<gather_route> : gather,
+                 .dst = dst,
+                 .src = {source, lanes},
+                 .constant = {reads_inactive ? ~LaneMask{0} : 0}});
 }
 
 void scatter_lanes(Lowering& lowering, Row dst, Row source, Row lanes) {
-  emit_move<scatter_route>(lowering, {.dst = dst, .src = {source, lanes}});
+  emit_move<scatter_route>(lowering,
+                           {.run = move_lanes<scatter_route>, .dst = dst, .src = {source, lanes}});
 }
 
 void read_lane_into(Lowering& lowering, Slot dst, Row source, std::optional<ScalarSource> lane) {
   const ScalarSource choice = lane.value_or(ScalarSource{});
-  lowering.emit({.run = lane ? read_lane_to_scalar<false> : read_lane_to_scalar<true>,
-                 .dst = dst,
-                 .src = {choice.slot, source},
-                 .constant = {choice.constant}});
+  lowering.emit(
+      {.run = lane ? kChained<read_lane_to_scalar<false>> : kChained<read_lane_to_scalar<true>>,
+       .dst = dst,
+       .src = {choice.slot, source},
+       .constant = {choice.constant}});
 }
 
 void write_lane_from(Lowering& lowering, Row dst, ScalarSource value, ScalarSource lane) {
-  lowering.emit({.run = write_scalar_to_lane,
+  lowering.emit({.run = kChained<write_scalar_to_lane>,
                  .dst = dst,
                  .src = {lane.slot, value.slot},
                  .constant = {lane.constant, value.constant}});

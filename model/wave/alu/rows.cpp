@@ -1,10 +1,11 @@
 #include "model/wave/alu/rows.hpp"
 
-#include "model/wave/alu/common.hpp"
 #include "model/wave/alu/definedness.hpp"
 #include "model/wave/alu/lane_function.hpp"
 #include "model/wave/alu/scalar_function.hpp"
+#include "model/wave/lowering/op.hpp"
 #include "model/wave/state/shadow.hpp"
+#include "model/wave/state/wave_vectors.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -99,8 +100,8 @@ const Step* track_pack(Wave& wave, const Step* step) {
 
 bool is_register(Row row) { return row >= kVgprRows; }
 
-constexpr Function kCopy = lane_function(common([](u32 a) { return a; }));
-constexpr Function kCopyPair = lane_function(common([](Words a) { return a; }));
+constexpr Function kCopy = lane_function(fused_as<Op::copy>([](u32 a) { return a; }));
+constexpr Function kCopyPair = lane_function(fused_as<Op::copy_pair>([](Words a) { return a; }));
 
 Type mask_type(const Lowering& lowering) {
   return lowering.mask_dwords() == 2 ? Type::u64 : Type::u32;
@@ -194,11 +195,12 @@ void pack_mask(Lowering& lowering, Slot dst, Row flags, bool inverted) {
                  .src = {flags},
                  .inverted = inverted},
                 {Role::Kind::pack, {Type::flag}, mask_type(lowering)});
+  watch_exec(lowering, dst);
 }
 
 Row extract(Lowering& lowering, Row source, Field field, bool sign_extend) {
-  static constexpr Function kUnsigned = lane_function(
-      [](u32 a, Constants shift) { return a << u32(shift.first) >> u32(shift.second); });
+  static constexpr Function kUnsigned = lane_function(fused_as<Op::extract>(
+      [](u32 a, Constants shift) { return a << u32(shift.first) >> u32(shift.second); }));
   static constexpr Function kSigned = lane_function(
       [](i32 a, Constants shift) { return a << u32(shift.first) >> u32(shift.second); });
   const BitRoute route{static_cast<u8>(32 - field.offset - field.width),
@@ -211,10 +213,11 @@ Row extract(Lowering& lowering, Row source, Field field, bool sign_extend) {
 }
 
 void insert(Lowering& lowering, Row dst, Row source, Field field, Row around) {
-  static constexpr Function kInsert = lane_function([](u32 a, u32 rest, Constants place) {
-    const auto mask = static_cast<u32>(place.second);
-    return (a << u32(place.first) & mask) | (rest & ~mask);
-  });
+  static constexpr Function kInsert =
+      lane_function(fused_as<Op::insert>([](u32 a, u32 rest, Constants place) {
+        const auto mask = static_cast<u32>(place.second);
+        return (a << u32(place.first) & mask) | (rest & ~mask);
+      }));
   const auto mask = static_cast<u32>(((u64{1} << field.width) - 1) << field.offset);
   track_bit_route(lowering, dst, source, {.left = static_cast<u8>(field.offset), .mask = mask},
                   around);
@@ -222,8 +225,11 @@ void insert(Lowering& lowering, Row dst, Row source, Field field, Row around) {
 }
 
 Row change_sign(Lowering& lowering, Row source, Type type, bool abs, bool neg) {
-  static constexpr Function kNarrow = lane_function(
-      [](u32 a, Constants bits) { return (a & ~u32(bits.first)) ^ u32(bits.second); }, bitwise());
+  static constexpr Function kNarrow =
+      lane_function(fused_as<Op::change_sign>([](u32 a, Constants bits) {
+                      return (a & ~u32(bits.first)) ^ u32(bits.second);
+                    }),
+                    bitwise());
   static constexpr Function kWide = lane_function(
       [](u64 a, Constants bits) { return (a & ~bits.first) ^ bits.second; }, bitwise());
   if (!abs && !neg) return source;

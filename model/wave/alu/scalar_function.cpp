@@ -1,6 +1,7 @@
 #include "model/wave/alu/scalar_function.hpp"
 
 #include "model/wave/alu/definedness.hpp"
+#include "model/wave/lowering/op.hpp"
 
 namespace wavecheck::wave {
 
@@ -17,8 +18,10 @@ void compute_scalar(Lowering& lowering, const Function& function, Slot dst,
 }
 
 void move_scalar(Lowering& lowering, Slot dst, ScalarSource source, u32 dwords) {
-  static constexpr Function kMove32 = scalar_function([](u32 a) { return a; }, bitwise());
-  static constexpr Function kMove64 = scalar_function([](u64 a) { return a; }, bitwise());
+  static constexpr Function kMove32 =
+      scalar_function(fused_as<Op::scalar_move>([](u32 a) { return a; }), bitwise());
+  static constexpr Function kMove64 =
+      scalar_function(fused_as<Op::scalar_move>([](u64 a) { return a; }), bitwise());
   compute_scalar(lowering, dwords == 2 ? kMove64 : kMove32, dst, {&source, 1});
 }
 

@@ -51,7 +51,9 @@ struct ScalarApplier {
 
 template <class Body>
 constexpr Function scalar_function(Body, Spread spread = {}) {
-  return ApplierFor<ScalarApplier, Body>::function(spread);
+  Function function = ApplierFor<ScalarApplier, Body>::function(spread);
+  function.op = kOpOf<Body>;
+  return function;
 }
 
 // Emits dst = function(sources); a carry goes to SCC.

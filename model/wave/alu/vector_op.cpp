@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "model/isa/unprinted_modifiers.hpp"
-#include "model/wave/alu/definedness.hpp"
 #include "model/wave/alu/dpp.hpp"
 #include "model/wave/alu/permute.hpp"
 #include "model/wave/alu/scalar_function.hpp"
@@ -110,7 +109,6 @@ void compute_comparison(Lowering& lowering, const VectorOp& op, Sources sources,
   if (!op.traits.writes_exec) return;
   pack_mask(lowering, lowering.write_slots(kExec, lowering.mask_dwords()), flags,
             op.traits.inverted);
-  lowering.track({.run = check_exec});
 }
 
 // A 32-bit operand has no halves for op_sel to choose from.

@@ -28,7 +28,7 @@ void lower_read_lane(Lowering& lowering) {
     source = read_indexed(lowering, source, 1, index_of_operand(0));
   const Slot dst = lowering.write_slots(lowering.operand(0), 1);
   read_lane_into(lowering, dst, source, lane);
-  if (dst / 2 == kExec / 2) lowering.track({.run = check_exec});
+  watch_exec(lowering, dst);
 }
 
 const Step* activate_every_lane(Wave& wave, const Step* step) {

@@ -7,24 +7,29 @@
 namespace wavecheck::wave {
 namespace {
 
-bool overlap(const isa::Operand& a, const isa::Operand& b) {
-  return a.kind == b.kind && a.index < b.index + b.count && b.index < a.index + a.count;
+bool uses_result(const isa::Instruction& user, const isa::Instruction& maker) {
+  const isa::Operand& a = maker.operands[0];
+  return std::ranges::any_of(user.operands, [&](const isa::Operand& b) {
+    return a.kind == b.kind && a.index < b.index + b.count && b.index < a.index + a.count;
+  });
 }
 
 void lower_both(Lowering& lowering) {
   const auto& parts = lowering.instruction().parts;
-  if (parts.size() != 2 || parts[0].operands.empty()) not_modelled("this form");
+  if (parts.size() != 2 || parts[0].operands.empty() || parts[1].operands.empty())
+    not_modelled("this form");
   lowering.effects().is_dual = true;
   const auto lower = [&](const isa::Instruction& part, std::optional<Row> diverted) {
     lowering.lower_part(part, instruction_set().meaning_of(part.mnemonic), diverted);
   };
-  const isa::Operand& result = parts[0].operands[0];
+  // The part whose result the other uses goes second. If each uses the other's, one is held back.
+  const bool swapped = uses_result(parts[1], parts[0]) && !uses_result(parts[0], parts[1]);
+  const isa::Instruction &first = parts[swapped ? 1 : 0], &second = parts[swapped ? 0 : 1];
+  const isa::Operand& result = first.operands[0];
   std::optional<Row> held;
-  if (std::ranges::any_of(parts[1].operands,
-                          [&](const isa::Operand& operand) { return overlap(operand, result); }))
-    held = lowering.temporary_rows(result.count);
-  lower(parts[0], held);
-  lower(parts[1], std::nullopt);
+  if (uses_result(second, first)) held = lowering.temporary_rows(result.count);
+  lower(first, held);
+  lower(second, std::nullopt);
   if (held) copy_rows(lowering, lowering.write_rows(result, result.count), *held, result.count);
 }
 

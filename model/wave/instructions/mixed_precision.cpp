@@ -2,6 +2,7 @@
 
 #include "model/wave/alu/dpp.hpp"
 #include "model/wave/alu/lanewise.hpp"
+#include "model/wave/lowering/op.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -41,7 +42,8 @@ void add_mixed_fma(InstructionSet& set, std::string_view whole, const std::strin
   const auto add = [&](std::string_view name, const VectorOp& fma, std::optional<Field> half) {
     set.add(name, [=](Lowering& lowering) { lower_mixed(lowering, widen.function, fma, half); });
   };
-  add(whole, vector_op([](float a, float b, float c) { return fused(a, b, c); }), std::nullopt);
+  add(whole, vector_op(fused_as<Op::fma>([](float a, float b, float c) { return fused(a, b, c); })),
+      std::nullopt);
   add("v_fma_mixlo_" + narrow, narrowing_fma, kLowHalf);
   add("v_fma_mixhi_" + narrow, narrowing_fma, kHighHalf);
 }

@@ -3,7 +3,9 @@
 #include "model/wave/access/declare.hpp"
 #include "model/wave/alu/scalar_function.hpp"
 #include "model/wave/lowering/instruction_set.hpp"
+#include "model/wave/lowering/op.hpp"
 #include "model/wave/state/barriers.hpp"
+#include "model/wave/state/branch.hpp"
 #include "model/wave/state/shadow.hpp"
 #include "model/wave/state/vector_skip.hpp"
 #include "model/wave/state/worker_state.hpp"
@@ -13,11 +15,8 @@ namespace {
 
 using Cause = WaveStopped::Cause;
 
-// Every loop has a jump that costs, so that a wave which waits for another gives it a turn.
 const Step* branch(Wave& wave, const Step* step) {
-  const Step* target = &step->payload<Step>();
-  wave.budget -= static_cast<i32>(step->constant[0]);
-  if (wave.budget < 0) return yield(wave, target);
+  const Step* target = take_branch(wave, step);
   WAVECHECK_GO_ON(wave, target);
 }
 
@@ -38,10 +37,11 @@ const Step* check_condition(Wave& wave, const Step* step) {
   return step + 1;
 }
 
-void emit_branch(Lowering& lowering, Step step) {
+// See state/branch.hpp for the step.
+void emit_branch(Lowering& lowering, Step step, Type condition) {
   const auto dwords = static_cast<i16>(lowering.operand(lowering.operand_count() - 1).integer);
   step.constant[0] = dwords < 0 ? 1 : 0;
-  lowering.emit(step);
+  lowering.emit(step, {.kind = Role::Kind::branch, .sources = {condition}, .op = Op::branch});
   lowering.branch_to(lowering.next_address() + static_cast<u64>(i64{dwords} * 4));
 }
 
@@ -55,7 +55,10 @@ InstructionSet::Lower conditional_branch(Slot condition, bool if_nonzero) {
     constexpr std::array kBranches{branch_if<u32, false>, branch_if<u32, true>,
                                    branch_if<u64, false>, branch_if<u64, true>};
     emit_branch(lowering,
-                {.run = kBranches.at(2 * (dwords - 1) + (if_nonzero ? 1 : 0)), .src = {condition}});
+                {.run = kBranches.at(2 * (dwords - 1) + (if_nonzero ? 1 : 0)),
+                 .src = {condition},
+                 .inverted = if_nonzero},
+                dwords == 2 ? Type::u64 : Type::u32);
   };
 }
 
@@ -148,7 +151,7 @@ void lower_indirect_jump(Lowering& lowering) {
 }
 
 const Step* end_wave(Wave& wave, const Step* step) {
-  report_straddling_load(wave);
+  if (wave.straddling_load.operation != nullptr) report_straddling_load(wave);
   for (WorkgroupObserver* follower : wave.worker->audience.wave_ends)
     follower->wave_ends(site_of(wave, step));
   wave.state = Wave::State::ended;
@@ -194,7 +197,7 @@ void add_program_control(InstructionSet& set) {
   set.add("s_branch s_call_b64 s_call_i64", [](Lowering& lowering) {
     lowering.effects().control = Control::branch;
     if (lowering.operand_count() == 2) begin_call(lowering);
-    emit_branch(lowering, {.run = branch});
+    emit_branch(lowering, {.run = branch, .src = {kZeroSlots}}, Type::none);
     lowering.never_falls_through();
   });
   set.add("s_cbranch_scc0", conditional_branch(kScc, false));

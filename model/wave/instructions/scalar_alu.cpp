@@ -7,15 +7,12 @@
 #include "model/wave/alu/integers.hpp"
 #include "model/wave/alu/scalar_function.hpp"
 #include "model/wave/lowering/instruction_set.hpp"
+#include "model/wave/lowering/op.hpp"
 #include "model/wave/state/shadow.hpp"
 #include "model/wave/state/worker_state.hpp"
 
 namespace wavecheck::wave {
 namespace {
-
-void watch_exec(Lowering& lowering, Slot written) {
-  if (written / 2 == kExec / 2) lowering.track({.run = check_exec});
-}
 
 // A value that the text has no source for is the destination's own.
 void lower_scalar(Lowering& lowering, const Function& function) {
@@ -103,7 +100,8 @@ void lower_exec_update(Lowering& lowering, const Function& logic, Step::Run* sav
   watch_exec(lowering, kExec);
   if (saves != nullptr)
     lowering.same_as(
-        {.run = saves, .dst = dst, .src = {sources[0].slot}, .constant = {sources[0].constant}});
+        {.run = saves, .dst = dst, .src = {sources[0].slot}, .constant = {sources[0].constant}},
+        logic.op == Op::scalar_and ? Op::scalar_and_save_exec : Op::other);
 }
 
 template <class T>
@@ -113,7 +111,7 @@ void add_bit_operations(const Scalar& scalar) {
   const std::string b = "_b" + width;
   const auto logic = [&]<class Logic>(const std::string& name, Logic,
                                       const std::string& later = "") {
-    const auto body = [](T x, T y) { return nonzero<T>(Logic{}(x, y)); };
+    const auto body = fused_as<kOpOf<Logic>>([](T x, T y) { return nonzero<T>(Logic{}(x, y)); });
     const auto spellings = [&](std::string_view form) {
       return fmt::format(fmt::runtime(later.empty() ? "{0}{2}{3}" : "{0}{2}{3} {1}{2}{3}"), name,
                          later, form, b);
@@ -133,18 +131,18 @@ void add_bit_operations(const Scalar& scalar) {
                          lower_exec_update(lowering, function, saves);
                        });
   };
-  logic("s_and", [](T x, T y) { return x & y; });
-  logic("s_or", [](T x, T y) { return x | y; });
+  logic("s_and", fused_as<Op::scalar_and>([](T x, T y) { return x & y; }));
+  logic("s_or", fused_as<Op::scalar_or>([](T x, T y) { return x | y; }));
   logic("s_xor", [](T x, T y) { return x ^ y; });
   logic("s_nand", [](T x, T y) { return ~(x & y); });
   logic("s_nor", [](T x, T y) { return ~(x | y); });
   logic("s_xnor", [](T x, T y) { return ~(x ^ y); });
   logic("s_andn1", [](T x, T y) { return ~x & y; }, "s_and_not0");
-  logic("s_andn2", [](T x, T y) { return x & ~y; }, "s_and_not1");
+  logic("s_andn2", fused_as<Op::scalar_and_not>([](T x, T y) { return x & ~y; }), "s_and_not1");
   logic("s_orn1", [](T x, T y) { return ~x | y; }, "s_or_not0");
   logic("s_orn2", [](T x, T y) { return x | ~y; }, "s_or_not1");
 
-  scalar("s_mov" + b, [](T a) { return a; }, bitwise());
+  scalar("s_mov" + b, fused_as<Op::scalar_move>([](T a) { return a; }), bitwise());
   scalar(
       "s_cselect" + b + " s_cmov" + b, [](T x, T y, bool scc) { return scc ? x : y; }, bitwise(2));
   scalar("s_not" + b, [](T a) { return nonzero<T>(~a); }, bitwise());
@@ -268,10 +266,12 @@ void lower_relative_move(Lowering& lowering, Type type, IndexFields fields) {
   }
   lowering.read_slots(kM0, 1);
   lowering.effects().reads_m0_early = true;
+  const Slot dst = lowering.write_slots(lowering.operand(0), dwords_of(type));
   lowering.emit({.run = move_relative,
-                 .dst = lowering.write_slots(lowering.operand(0), dwords_of(type)),
+                 .dst = dst,
                  .src = {source.slot},
                  .constant = {dwords_of(type), std::bit_cast<u64>(fields)}});
+  watch_exec(lowering, dst);
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // Moves, logic, shifts and bit fields.
-#include "model/wave/alu/common.hpp"
 #include "model/wave/alu/lanewise.hpp"
 #include "model/wave/alu/permute.hpp"
+#include "model/wave/lowering/op.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -114,8 +114,9 @@ void lower_packed_move(Lowering& lowering) {
 void add_vector_bits(InstructionSet& set) {
   const Lanewise lanewise(set);
   set.add("v_mov_b32 v_accvgpr_read_b32 v_accvgpr_write_b32 v_accvgpr_mov_b32",
-          move(vector_op(common([](u32 a) { return a; }), {.spread = bitwise()})));
-  set.add("v_mov_b64", move(vector_op([](Words a) { return a; }, {.spread = bitwise()})));
+          move(vector_op(fused_as<Op::copy>([](u32 a) { return a; }), {.spread = bitwise()})));
+  set.add("v_mov_b64", move(vector_op(fused_as<Op::copy_pair>([](Words a) { return a; }),
+                                      {.spread = bitwise()})));
   set.add("v_pk_mov_b32", lower_packed_move);
   set.add("v_swap_b32", lower_swap);
   set.add("v_swap_b16", lower_swap_halves);
@@ -124,17 +125,20 @@ void add_vector_bits(InstructionSet& set) {
   set.add("v_movreld_b32", relative_move({}, kLowIndex));
   set.add("v_movrelsd_b32", relative_move(kLowIndex, kLowIndex));
   set.add("v_movrelsd_2_b32", relative_move(kLowIndex, kHighIndex));
-  lanewise("v_cndmask_b32", common([](u32 a, u32 b, bool second) { return second ? b : a; }),
+  lanewise("v_cndmask_b32",
+           fused_as<Op::select>([](u32 a, u32 b, bool second) { return second ? b : a; }),
            bitwise(2));
 
-  lanewise("v_not_b32", [](u32 a) { return ~a; }, bitwise());
-  lanewise("v_and_b32", common([](u32 a, u32 b) { return a & b; }), bitwise());
-  lanewise("v_or_b32", common([](u32 a, u32 b) { return a | b; }), bitwise());
-  lanewise("v_xor_b32", common([](u32 a, u32 b) { return a ^ b; }), bitwise());
+  lanewise("v_not_b32", fused_as<Op::bit_not>([](u32 a) { return ~a; }), bitwise());
+  lanewise("v_and_b32", fused_as<Op::bit_and>([](u32 a, u32 b) { return a & b; }), bitwise());
+  lanewise("v_or_b32", fused_as<Op::bit_or>([](u32 a, u32 b) { return a | b; }), bitwise());
+  lanewise("v_xor_b32", fused_as<Op::bit_xor>([](u32 a, u32 b) { return a ^ b; }), bitwise());
   lanewise("v_xnor_b32", [](u32 a, u32 b) { return ~(a ^ b); }, bitwise());
   lanewise("v_xor3_b32", [](u32 a, u32 b, u32 c) { return a ^ b ^ c; }, bitwise());
-  lanewise("v_or3_b32", [](u32 a, u32 b, u32 c) { return a | b | c; }, bitwise());
-  lanewise("v_and_or_b32", [](u32 a, u32 b, u32 c) { return (a & b) | c; }, bitwise());
+  lanewise("v_or3_b32", fused_as<Op::or3>([](u32 a, u32 b, u32 c) { return a | b | c; }),
+           bitwise());
+  lanewise("v_and_or_b32", fused_as<Op::and_or>([](u32 a, u32 b, u32 c) { return (a & b) | c; }),
+           bitwise());
   lanewise("v_bfi_b32", [](u32 mask, u32 a, u32 b) { return (mask & a) | (~mask & b); }, bitwise());
   set.add(
       "v_bitop3_b32",
@@ -151,33 +155,39 @@ void add_vector_bits(InstructionSet& set) {
                               },
                               {.spread = bitwise(), .keeps_half = true})));
 
-  lanewise("v_lshlrev_b32", common([](u32 n, u32 a) { return shift_left(a, n); }), bitwise(0));
-  lanewise("v_lshrrev_b32", common([](u32 n, u32 a) { return shift_right(a, n); }), bitwise(0));
-  lanewise("v_ashrrev_i32", common([](u32 n, i32 a) { return shift_right(a, n); }), bitwise(0));
-  lanewise("v_lshlrev_b64", common([](u32 n, Words a) { return shift_left(a, n); }), bitwise(0));
+  lanewise("v_lshlrev_b32", fused_as<Op::shift_left>([](u32 n, u32 a) { return shift_left(a, n); }),
+           bitwise(0));
+  lanewise("v_lshrrev_b32",
+           fused_as<Op::shift_right>([](u32 n, u32 a) { return shift_right(a, n); }), bitwise(0));
+  lanewise("v_ashrrev_i32",
+           fused_as<Op::shift_right_signed>([](u32 n, i32 a) { return shift_right(a, n); }),
+           bitwise(0));
+  lanewise("v_lshlrev_b64",
+           fused_as<Op::shift_left_pair>([](u32 n, Words a) { return shift_left(a, n); }),
+           bitwise(0));
   lanewise("v_lshrrev_b64", [](u32 n, u64 a) { return shift_right(a, n); }, bitwise(0));
   lanewise("v_ashrrev_i64", [](u32 n, i64 a) { return shift_right(a, n); }, bitwise(0));
-  lanewise("v_lshl_or_b32", common([](u32 a, u32 n, u32 b) { return shift_left(a, n) | b; }),
+  lanewise("v_lshl_or_b32",
+           fused_as<Op::shift_or>([](u32 a, u32 n, u32 b) { return shift_left(a, n) | b; }),
            bitwise(1));
   lanewise("v_alignbit_b32", [](u32 a, u32 b, u32 n) { return funnel(a, b, n); }, bitwise(2));
   lanewise("v_alignbyte_b32", [](u32 a, u32 b, u32 n) { return funnel(a, b, 8 * n); }, bitwise(2));
-  lanewise("v_bfe_u32",
-           common([](u32 a, u32 offset, u32 n) { return bit_field(a, offset, n % 32); }),
+  lanewise("v_bfe_u32", fused_as<Op::bit_field>([](u32 a, u32 offset, u32 n) {
+             return bit_field(a, offset, n % 32);
+           }),
            bitwise(1, 2));
   lanewise(
       "v_bfe_i32", [](i32 a, u32 offset, u32 n) { return bit_field(a, offset, n % 32); },
       bitwise(1, 2));
   lanewise("v_bfm_b32", [](u32 n, u32 offset) { return bit_mask<u32>(n, offset); });
-  lanewise("v_bfrev_b32", [](u32 a) { return reversed(a); }, bitwise());
-  lanewise(
-      "v_perm_b32",
-      [](u32 a, u32 b, u32 selectors) {
-        return selected_byte(a, b, selectors & 0xff) |
-               selected_byte(a, b, selectors >> 8 & 0xff) << 8 |
-               selected_byte(a, b, selectors >> 16 & 0xff) << 16 |
-               selected_byte(a, b, selectors >> 24) << 24;
-      },
-      with_wide_controls(bitwise(2)));
+  lanewise("v_bfrev_b32", fused_as<Op::reverse_bits>([](u32 a) { return reversed(a); }), bitwise());
+  lanewise("v_perm_b32", fused_as<Op::permute_bytes>([](u32 a, u32 b, u32 selectors) {
+             return selected_byte(a, b, selectors & 0xff) |
+                    selected_byte(a, b, selectors >> 8 & 0xff) << 8 |
+                    selected_byte(a, b, selectors >> 16 & 0xff) << 16 |
+                    selected_byte(a, b, selectors >> 24) << 24;
+           }),
+           with_wide_controls(bitwise(2)));
 
   lanewise("v_ffbh_u32 v_clz_i32_u32", [](u32 a) { return leading_zeros(a); }, any_used());
   lanewise("v_ffbh_i32 v_cls_i32", [](i32 a) { return leading_sign_bits(a); });

@@ -1,6 +1,6 @@
 // VOPC. A few relations, swapped or inverted, give all the others.
-#include "model/wave/alu/common.hpp"
 #include "model/wave/alu/lanewise.hpp"
+#include "model/wave/lowering/op.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -28,16 +28,15 @@ class Comparisons {
   std::string type_;
 };
 
-template <class T>
+template <class T, Op Less, Op Equal>
 void add_integer_comparisons(const Comparisons& comparisons) {
-  constexpr bool kCommon = sizeof(T) == 4;
   const VectorOp less =
-      vector_op(common_if<kCommon>([](T a, T b) { return a < b; }), {.spread = order()});
+      vector_op(fused_as<Less>([](T a, T b) { return a < b; }), {.spread = order()});
   comparisons.add("lt", "ge", less);
   comparisons.add("gt", "le", less, true);
   comparisons.add(
       "eq", "ne",
-      vector_op(common_if<kCommon>([](T a, T b) { return a == b; }), {.spread = equality()}));
+      vector_op(fused_as<Equal>([](T a, T b) { return a == b; }), {.spread = equality()}));
   comparisons.add("f", "t", vector_op([](T, T) { return false; }, {.spread = bitwise()}));
 }
 
@@ -51,15 +50,21 @@ WAVECHECK_INLINE u32 class_of(T x) {
 
 template <class T>
 void add_float_comparisons(const Comparisons& comparisons) {
-  const VectorOp less = vector_op(common_if<sizeof(T) == 4>([](T a, T b) { return a < b; }));
-  const VectorOp at_most = vector_op([](T a, T b) { return a <= b; });
+  const VectorOp less =
+      vector_op(fused_as<if_float<T>(Op::less_float)>([](T a, T b) { return a < b; }));
+  const VectorOp at_most =
+      vector_op(fused_as<if_float<T>(Op::at_most_float)>([](T a, T b) { return a <= b; }));
   comparisons.add("lt", "nlt", less);
   comparisons.add("gt", "ngt", less, true);
   comparisons.add("le", "nle", at_most);
   comparisons.add("ge", "nge", at_most, true);
-  comparisons.add("eq", "neq", vector_op([](T a, T b) { return a == b; }));
+  comparisons.add(
+      "eq", "neq",
+      vector_op(fused_as<if_float<T>(Op::equal_float)>([](T a, T b) { return a == b; })));
   comparisons.add("lg", "nlg", vector_op([](T a, T b) { return a < b || a > b; }));
-  comparisons.add("u", "o", vector_op([](T a, T b) { return is_nan(a) || is_nan(b); }));
+  comparisons.add("u", "o", vector_op(fused_as<if_float<T>(Op::unordered)>([](T a, T b) {
+                    return is_nan(a) || is_nan(b);
+                  })));
   const VectorOp never = vector_op([](T, T) { return false; }, {.spread = bitwise()});
   comparisons.add("f", "tru", never);
   comparisons.add("t", {never.function, {.inverted = true}});
@@ -72,12 +77,12 @@ void add_float_comparisons(const Comparisons& comparisons) {
 }  // namespace
 
 void add_vector_compare(InstructionSet& set) {
-  add_integer_comparisons<u16>({set, "u16"});
-  add_integer_comparisons<i16>({set, "i16"});
-  add_integer_comparisons<u32>({set, "u32"});
-  add_integer_comparisons<i32>({set, "i32"});
-  add_integer_comparisons<u64>({set, "u64"});
-  add_integer_comparisons<i64>({set, "i64"});
+  add_integer_comparisons<u16, Op::other, Op::equal16>({set, "u16"});
+  add_integer_comparisons<i16, Op::other, Op::equal16>({set, "i16"});
+  add_integer_comparisons<u32, Op::less_unsigned, Op::equal>({set, "u32"});
+  add_integer_comparisons<i32, Op::less_signed, Op::equal>({set, "i32"});
+  add_integer_comparisons<u64, Op::less_unsigned_pair, Op::equal_pair>({set, "u64"});
+  add_integer_comparisons<i64, Op::less_signed_pair, Op::equal_pair>({set, "i64"});
   add_float_comparisons<Half>({set, "f16"});
   add_float_comparisons<float>({set, "f32"});
   add_float_comparisons<double>({set, "f64"});

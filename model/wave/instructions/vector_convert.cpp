@@ -1,5 +1,6 @@
 // Conversions among integers, halves, floats and doubles.
 #include "model/wave/alu/lanewise.hpp"
+#include "model/wave/lowering/op.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -52,16 +53,20 @@ WAVECHECK_INLINE double exactly(u32 a) { return double(i32(a)) + (a >> 31 != 0 ?
 void add_plain(const Lanewise& lanewise) {
   lanewise("v_cvt_i32_i16", [](i16 a) { return i32{a}; }, bitwise());
   lanewise("v_cvt_u32_u16", [](u16 a) { return u32{a}; }, bitwise());
-  lanewise("v_cvt_f32_i32", [](i32 a) { return static_cast<float>(a); });
-  lanewise("v_cvt_f32_u32", [](u32 a) { return static_cast<float>(exactly(a)); });
+  lanewise("v_cvt_f32_i32",
+           fused_as<Op::float_from_signed>([](i32 a) { return static_cast<float>(a); }));
+  lanewise("v_cvt_f32_u32",
+           fused_as<Op::float_from_unsigned>([](u32 a) { return static_cast<float>(exactly(a)); }));
   lanewise("v_cvt_f64_i32", [](i32 a) { return static_cast<double>(a); });
   lanewise("v_cvt_f64_u32", [](u32 a) { return exactly(a); });
   lanewise("v_cvt_f16_i16", [](i16 a) -> Half { return static_cast<float>(a); });
   lanewise("v_cvt_f16_u16", [](u16 a) -> Half { return static_cast<float>(a); });
   lanewise("v_cvt_off_f32_i4", [](i32 a) { return static_cast<float>(bit_field(a, 0, 4)) / 16; });
 
-  lanewise("v_cvt_i32_f32", [](float a) { return truncated<i32>(a); }, kInRange);
-  lanewise("v_cvt_u32_f32", [](float a) { return truncated<u32>(a); }, kInRange);
+  lanewise("v_cvt_i32_f32",
+           fused_as<Op::float_to_signed>([](float a) { return truncated<i32>(a); }), kInRange);
+  lanewise("v_cvt_u32_f32",
+           fused_as<Op::float_to_unsigned>([](float a) { return truncated<u32>(a); }), kInRange);
   lanewise("v_cvt_i32_f64", [](double a) { return truncated<i32>(a); }, kInRange);
   lanewise("v_cvt_u32_f64", [](double a) { return truncated<u32>(a); }, kInRange);
   lanewise("v_cvt_i16_f16", [](Half a) { return truncated<i16, float>(a); }, kInRange);
@@ -71,8 +76,8 @@ void add_plain(const Lanewise& lanewise) {
       "v_cvt_rpi_i32_f32 v_cvt_nearest_i32_f32", [](float a) { return floored(double{a} + 0.5); },
       kInRange);
 
-  lanewise("v_cvt_f16_f32", [](float a) -> Half { return a; });
-  lanewise("v_cvt_f32_f16", [](Half a) -> float { return a; });
+  lanewise("v_cvt_f16_f32", fused_as<Op::float_to_half>([](float a) -> Half { return a; }));
+  lanewise("v_cvt_f32_f16", fused_as<Op::float_from_half>([](Half a) -> float { return a; }));
   lanewise("v_cvt_f32_bf16", [](Bfloat a) -> float { return a; }, bitwise());
   lanewise("v_cvt_f32_f64", [](double a) { return static_cast<float>(a); });
   lanewise("v_cvt_f64_f32", [](float a) { return static_cast<double>(a); });
@@ -96,15 +101,14 @@ void add_packing(const Lanewise& lanewise) {
       "v_cvt_pkrtz_f16_f32 v_cvt_pk_rtz_f16_f32",
       [](float a, float b) { return Pair<Half>{joined(half_toward_zero(a), half_toward_zero(b))}; },
       {.spread = halves(), .own_rounding = true});
-  lanewise(
-      "v_cvt_pk_f16_f32",
-      [](float a, float b) { return Pair<Half>{joined(Half(a).bits, Half(b).bits)}; }, halves());
-  lanewise(
-      "v_cvt_pk_bf16_f32",
-      [](float a, float b) {
-        return Pair<Bfloat>{joined(nearest_bfloat(a).bits, nearest_bfloat(b).bits)};
-      },
-      halves());
+  lanewise("v_cvt_pk_f16_f32", fused_as<Op::floats_to_halves>([](float a, float b) {
+             return Pair<Half>{joined(Half(a).bits, Half(b).bits)};
+           }),
+           halves());
+  lanewise("v_cvt_pk_bf16_f32", fused_as<Op::floats_to_bfloats>([](float a, float b) {
+             return Pair<Bfloat>{joined(nearest_bfloat(a).bits, nearest_bfloat(b).bits)};
+           }),
+           halves());
   lanewise(
       "v_cvt_pk_u16_u32", [](u32 a, u32 b) { return joined(saturated<u16>(a), saturated<u16>(b)); },
       halves());

@@ -2,6 +2,7 @@
 // operands away from the ends of the range, v_div_fmas moves the quotient back, and v_div_fixup
 // deals with zeros, infinities and NaNs.
 #include "model/wave/alu/lanewise.hpp"
+#include "model/wave/lowering/op.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -93,14 +94,17 @@ constexpr VectorTraits kFixesUp{.spread = kDivides, .sees_setting = true};
 
 template <class T>
 void add_division(const Lanewise& lanewise, const std::string& type) {
-  lanewise(
-      "v_div_scale_" + type, [](T x, T d, T n) { return scale(x, d, n); },
-      Spread{.floats = Spread::Floats::hides});
-  lanewise("v_div_fmas_" + type, [](T a, T b, T c, bool vcc) { return finish(a, b, c, vcc); },
+  lanewise("v_div_scale_" + type,
+           fused_as<if_float<T>(Op::division_scale)>([](T x, T d, T n) { return scale(x, d, n); }),
+           Spread{.floats = Spread::Floats::hides});
+  lanewise("v_div_fmas_" + type,
+           fused_as<if_float<T>(Op::division_fma)>(
+               [](T a, T b, T c, bool vcc) { return finish(a, b, c, vcc); }),
            {.own_denormals = true, .kind = VectorKind::division_fma});
-  lanewise(
-      "v_div_fixup_" + type, [](T q, T d, T n, Constants k) { return fix_up(q, d, n, k); },
-      kFixesUp);
+  lanewise("v_div_fixup_" + type,
+           fused_as<if_float<T>(Op::division_fixup)>(
+               [](T q, T d, T n, Constants k) { return fix_up(q, d, n, k); }),
+           kFixesUp);
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 // The least, the greatest and the median of floats, under three rules for NaN.
 #include <fmt/core.h>
 
-#include "model/wave/alu/common.hpp"
 #include "model/wave/alu/lanewise.hpp"
+#include "model/wave/lowering/op.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -50,35 +50,31 @@ WAVECHECK_INLINE T median_by(T a, T b, T c, Constants k) {
   return is_top(a) ? greatest(b, c) : greatest(a, is_top(b) ? c : b);
 }
 
-// The rules agree where there is no NaN.
-constexpr auto kLeast = [](float a, float b) {
-  return Likely<float>{least(a, b), std::isunordered(a, b)};
-};
-constexpr auto kGreatest = [](float a, float b) {
-  return Likely<float>{greatest(a, b), std::isunordered(a, b)};
-};
-
+// The rules agree where there is no NaN, so they share their fused forms.
 template <class Rule, class T>
 void add_extremes(const Lanewise& lanewise) {
   const auto names = [](std::string_view first, std::string_view second = "") {
     return fmt::format("v_{0}{1}{2}_f{3} v_pk_{0}{1}{2}_f{3}", first, second, Rule::kSuffix,
                        kWidth<T>);
   };
-  constexpr bool kCommon = std::is_same_v<T, float>;
-  lanewise(names(Rule::kMin),
-           common_if<kCommon>([](T a, T b, Constants k) { return Rule::min(a, b, k); }, kLeast),
+  lanewise(names(Rule::kMin), fused_as<if_float<T>(Op::min_float)>([](T a, T b, Constants k) {
+             return Rule::min(a, b, k);
+           }),
            Rule::kOfTwo);
-  lanewise(names(Rule::kMax),
-           common_if<kCommon>([](T a, T b, Constants k) { return Rule::max(a, b, k); }, kGreatest),
+  lanewise(names(Rule::kMax), fused_as<if_float<T>(Op::max_float)>([](T a, T b, Constants k) {
+             return Rule::max(a, b, k);
+           }),
            Rule::kOfTwo);
   if constexpr (sizeof(T) < 8) {
     const auto of_three = [&](const std::string& spellings, auto body) {
       lanewise(spellings, body, Rule::kOfThree);
     };
     of_three(names(Rule::kMin, "3"),
-             [](T a, T b, T c, Constants k) { return Rule::min(Rule::min(a, b, k), c, k); });
+             fused_as<if_float<T>(Op::min3_float)>(
+                 [](T a, T b, T c, Constants k) { return Rule::min(Rule::min(a, b, k), c, k); }));
     of_three(names(Rule::kMax, "3"),
-             [](T a, T b, T c, Constants k) { return Rule::max(Rule::max(a, b, k), c, k); });
+             fused_as<if_float<T>(Op::max3_float)>(
+                 [](T a, T b, T c, Constants k) { return Rule::max(Rule::max(a, b, k), c, k); }));
     of_three(names(Rule::kMin, Rule::kMax),
              [](T a, T b, T c, Constants k) { return Rule::max(Rule::min(a, b, k), c, k); });
     of_three(names(Rule::kMax, Rule::kMin),

@@ -1,6 +1,8 @@
 // 32- and 64-bit float arithmetic.
 #include "model/wave/instructions/vector_float.hpp"
 
+#include "model/wave/lowering/op.hpp"
+
 namespace wavecheck::wave {
 namespace {
 
@@ -55,7 +57,8 @@ void add_vector_float(InstructionSet& set) {
     return flushed(add(flushed(legacy_product(flushed(a), flushed(b))), flushed(c)));
   });
 
-  lanewise("v_ldexp_f32", [](float a, i32 n) { return static_cast<float>(scaled(a, n)); });
+  lanewise("v_ldexp_f32",
+           fused_as<Op::ldexp>([](float a, i32 n) { return static_cast<float>(scaled(a, n)); }));
   lanewise("v_ldexp_f64", [](double a, i32 n) { return std::ldexp(a, n); });
   lanewise("v_frexp_exp_i32_f32", [](float a) { return frexp_exponent(a); }, kInRange);
   lanewise("v_frexp_exp_i32_f64", [](double a) { return frexp_exponent(a); }, kInRange);

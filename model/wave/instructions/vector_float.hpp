@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "model/wave/alu/common.hpp"
 #include "model/wave/alu/lanewise.hpp"
+#include "model/wave/lowering/op.hpp"
 
 namespace wavecheck::wave {
 
@@ -33,11 +33,8 @@ WAVECHECK_INLINE T frexp_mantissa(T x) {
   return with_sign<T>(static_cast<Bits<T>>(fraction_bits | to_bits(T{0.5F})), is_negative(x));
 }
 
-// The host's arithmetic, in the fast forms, differs only in its choice of NaN.
 template <class T>
-constexpr auto kFma = common_if<std::is_same_v<T, float>>(
-    [](T a, T b, T c) { return fused(a, b, c); },
-    [](float a, float b, float c) { return std::fma(a, b, c); });
+constexpr auto kFma = fused_as<if_float<T>(Op::fma)>([](T a, T b, T c) { return fused(a, b, c); });
 
 template <class T>
 void add_float_arithmetic(const Lanewise& lanewise, const std::string& type) {
@@ -45,11 +42,10 @@ void add_float_arithmetic(const Lanewise& lanewise, const std::string& type) {
   const auto both = [&](const std::string& name) {
     return "v_" + name + type + " v_pk_" + name + type;
   };
-  constexpr bool kCommon = std::is_same_v<T, float>;
-  lanewise(both("add_"), common_if<kCommon>([](T a, T b) -> T { return add<W>(a, b); },
-                                            [](float a, float b) { return a + b; }));
-  lanewise(both("mul_"), common_if<kCommon>([](T a, T b) -> T { return multiply<W>(a, b); },
-                                            [](float a, float b) { return a * b; }));
+  lanewise(both("add_"),
+           fused_as<if_float<T>(Op::add_float)>([](T a, T b) -> T { return add<W>(a, b); }));
+  lanewise(both("mul_"), fused_as<if_float<T>(Op::multiply_float)>(
+                             [](T a, T b) -> T { return multiply<W>(a, b); }));
   constexpr bool kDouble = std::is_same_v<T, double>;
   lanewise(both("fma_"), kFma<T>,
            {.keeps_half = true, .kind = kDouble ? VectorKind::double_fma : VectorKind::plain});
@@ -58,7 +54,10 @@ void add_float_arithmetic(const Lanewise& lanewise, const std::string& type) {
   lanewise("v_trunc_" + type, [](T a) -> T { return quieted(std::trunc(W{a})); }, kToWhole);
   lanewise("v_floor_" + type, [](T a) -> T { return quieted(std::floor(W{a})); }, kToWhole);
   lanewise("v_ceil_" + type, [](T a) -> T { return quieted(std::ceil(W{a})); }, kToWhole);
-  lanewise("v_rndne_" + type, [](T a) -> T { return quieted(std::nearbyint(W{a})); }, kToWhole);
+  lanewise("v_rndne_" + type, fused_as<if_float<T>(Op::round_to_even)>([](T a) -> T {
+             return quieted(std::nearbyint(W{a}));
+           }),
+           kToWhole);
   lanewise("v_fract_" + type,
            [](T a) -> T { return fraction<W>(a, from_bits<T>(to_bits(T{1.0F}) - 1)); });
   lanewise("v_frexp_mant_" + type, [](T a) { return frexp_mantissa(a); }, passing());
@@ -67,9 +66,8 @@ void add_float_arithmetic(const Lanewise& lanewise, const std::string& type) {
 // What doubles lack. A subtraction flips the sign even of a NaN.
 template <class T>
 void add_narrow_float_arithmetic(const Lanewise& lanewise, const std::string& type) {
-  lanewise("v_sub_" + type, common_if<std::is_same_v<T, float>>(
-                                [](T a, T b) -> T { return add<float>(a, negated(b)); },
-                                [](float a, float b) { return a - b; }));
+  lanewise("v_sub_" + type, fused_as<if_float<T>(Op::subtract_float)>(
+                                [](T a, T b) -> T { return add<float>(a, negated(b)); }));
   lanewise("v_subrev_" + type, [](T a, T b) -> T { return add<float>(b, negated(a)); });
 }
 

@@ -1,6 +1,7 @@
 // 16-bit float arithmetic: plain, packed, and mixed with 32-bit.
 #include "model/wave/instructions/mixed_precision.hpp"
 #include "model/wave/instructions/vector_float.hpp"
+#include "model/wave/lowering/op.hpp"
 
 namespace wavecheck::wave {
 
@@ -21,11 +22,13 @@ void add_vector_half(InstructionSet& set) {
   });
   lanewise(
       "v_frexp_exp_i16_f16", [](Half a) { return static_cast<i16>(frexp_exponent(a)); }, kInRange);
-  lanewise(
-      "v_pack_b32_f16", [](Half a, Half b) { return joined(quieted(a).bits, quieted(b).bits); },
-      passing(Spread::Rule::halves));
+  lanewise("v_pack_b32_f16", fused_as<Op::pack_halves>([](Half a, Half b) {
+             return joined(quieted(a).bits, quieted(b).bits);
+           }),
+           passing(Spread::Rule::halves));
 
-  add_mixed_fma(set, "v_fma_mix_f32", "f16", vector_op([](Half a) -> float { return a; }),
+  add_mixed_fma(set, "v_fma_mix_f32", "f16",
+                vector_op(fused_as<Op::float_from_half>([](Half a) -> float { return a; })),
                 vector_op([](float a, float b, float c) -> Half { return fused_to_odd(a, b, c); }));
 }
 

@@ -1,6 +1,6 @@
 // 32- and 64-bit integer arithmetic.
-#include "model/wave/alu/common.hpp"
 #include "model/wave/alu/lanewise.hpp"
+#include "model/wave/lowering/op.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -31,7 +31,7 @@ WAVECHECK_INLINE u64 sliding_distances(u64 a, u32 b, u64 sums, bool masked, bool
   return result;
 }
 
-// For a count below 32. Made of shift_left and +, it would be compiled to vectors of 64 bits.
+// For a count below 32.
 WAVECHECK_INLINE Words shift_and_add(Words a, u32 count, Words b) {
   const u32 low = (a.low << count) + b.low;
   return {low, (a.high << count) + (a.low >> 1 >> (31 - count)) + b.high + (low < b.low ? 1 : 0)};
@@ -78,17 +78,19 @@ void add_carrying(InstructionSet& set, std::string_view names, Body) {
 void add_sums(InstructionSet& set) {
   const Lanewise lanewise(set);
   lanewise.saturable<u32>("v_add_u32 v_add_nc_u32",
-                          common([](u32 a, u32 b) { return i64{a} + b; }));
+                          fused_as<Op::add>([](u32 a, u32 b) { return i64{a} + b; }));
   lanewise.saturable<u32>("v_sub_u32 v_sub_nc_u32",
-                          common([](u32 a, u32 b) { return i64{a} - b; }));
+                          fused_as<Op::subtract>([](u32 a, u32 b) { return i64{a} - b; }));
   lanewise.saturable<u32>("v_subrev_u32 v_subrev_nc_u32",
-                          common([](u32 a, u32 b) { return i64{b} - a; }));
+                          fused_as<Op::subtract_reversed>([](u32 a, u32 b) { return i64{b} - a; }));
   lanewise.saturable<i32>("v_add_i32 v_add_nc_i32", [](i32 a, i32 b) { return i64{a} + b; });
   lanewise.saturable<i32>("v_sub_i32 v_sub_nc_i32", [](i32 a, i32 b) { return i64{a} - b; });
-  add_carrying<~0U>(set, "v_add_co_u32",
-                    common([](u32 a, u32 b) { return add_with_carry(a, b, false); }));
-  add_carrying<~0U>(set, "v_addc_co_u32 v_add_co_ci_u32",
-                    common([](u32 a, u32 b, bool c) { return add_with_carry(a, b, c); }));
+  add_carrying<~0U>(set, "v_add_co_u32", fused_as<Op::add_carry_out>([](u32 a, u32 b) {
+                      return add_with_carry(a, b, false);
+                    }));
+  add_carrying<~0U>(
+      set, "v_addc_co_u32 v_add_co_ci_u32",
+      fused_as<Op::add_carry_in>([](u32 a, u32 b, bool c) { return add_with_carry(a, b, c); }));
   add_carrying<0>(set, "v_sub_co_u32",
                   [](u32 a, u32 b) { return subtract_with_borrow(a, b, false); });
   add_carrying<0>(set, "v_subrev_co_u32",
@@ -98,45 +100,60 @@ void add_sums(InstructionSet& set) {
   add_carrying<0>(set, "v_subbrev_co_u32 v_subrev_co_ci_u32",
                   [](u32 a, u32 b, bool c) { return subtract_with_borrow(b, a, c); });
   lanewise.clampable(
-      "v_add_nc_u64", common([](Words a, Words b) { return a + b; }),
+      "v_add_nc_u64", fused_as<Op::add_pair>([](Words a, Words b) { return a + b; }),
       [](u64 a, u64 b) { return a + lesser(b, ~a); }, carry());
   lanewise.clampable(
       "v_sub_nc_u64", [](u64 a, u64 b) { return a - b; },
       [](u64 a, u64 b) { return a - lesser(a, b); }, carry());
-  lanewise("v_add3_u32", common([](u32 a, u32 b, u32 c) { return a + b + c; }), carry());
-  lanewise("v_xad_u32", [](u32 a, u32 b, u32 c) { return (a ^ b) + c; }, carry());
-  lanewise("v_lshl_add_u32", common([](u32 a, u32 n, u32 b) { return shift_left(a, n) + b; }),
+  lanewise("v_add3_u32", fused_as<Op::add3>([](u32 a, u32 b, u32 c) { return a + b + c; }),
+           carry());
+  lanewise("v_xad_u32", fused_as<Op::xor_add>([](u32 a, u32 b, u32 c) { return (a ^ b) + c; }),
+           carry());
+  lanewise("v_lshl_add_u32",
+           fused_as<Op::shift_add>([](u32 a, u32 n, u32 b) { return shift_left(a, n) + b; }),
            carry(1));
-  lanewise("v_add_lshl_u32", [](u32 a, u32 b, u32 n) { return shift_left(a + b, n); }, carry(2));
-  lanewise("v_lshl_add_u64", common([](Words a, u32 n, Words b) {
+  lanewise("v_add_lshl_u32",
+           fused_as<Op::add_shift>([](u32 a, u32 b, u32 n) { return shift_left(a + b, n); }),
+           carry(2));
+  lanewise("v_lshl_add_u64", fused_as<Op::shift_add_pair>([](Words a, u32 n, Words b) {
              return shift_and_add(a, n % 8 > 4 ? 0 : n % 8, b);
            }),
            carry(1));
 }
 
 void add_products(const Lanewise& lanewise) {
-  lanewise("v_mul_lo_u32", common([](u32 a, u32 b) { return a * b; }), carry());
+  lanewise("v_mul_lo_u32", fused_as<Op::multiply>([](u32 a, u32 b) { return a * b; }), carry());
   lanewise("v_mul_u64", [](u64 a, u64 b) { return a * b; }, carry());
-  lanewise("v_mad_u32", [](u32 a, u32 b, u32 c) { return a * b + c; }, carry());
-  lanewise("v_mul_hi_u32", common([](u32 a, u32 b) { return high_product(a, b); }));
+  lanewise("v_mad_u32", fused_as<Op::multiply_add>([](u32 a, u32 b, u32 c) { return a * b + c; }),
+           carry());
+  lanewise("v_mul_hi_u32",
+           fused_as<Op::multiply_high>([](u32 a, u32 b) { return high_product(a, b); }));
   lanewise("v_mul_hi_i32", [](i32 a, i32 b) { return high_product(a, b); });
-  lanewise.saturable<u32>("v_mul_u32_u24", common([](u32 a, u32 b) { return product24(a, b); }));
+  lanewise.saturable<u32>("v_mul_u32_u24",
+                          fused_as<Op::multiply24>([](u32 a, u32 b) { return product24(a, b); }));
   lanewise.saturable<i32>("v_mul_i32_i24", [](i32 a, i32 b) { return product24(a, b); });
   lanewise("v_mul_hi_u32_u24", [](u32 a, u32 b) { return u32(product24(a, b) >> 32); });
   lanewise("v_mul_hi_i32_i24", [](i32 a, i32 b) { return i32(product24(a, b) >> 32); });
-  lanewise.saturable<u32>("v_mad_u32_u24", [](u32 a, u32 b, u32 c) { return product24(a, b) + c; });
+  lanewise.saturable<u32>("v_mad_u32_u24", fused_as<Op::multiply_add24>([](u32 a, u32 b, u32 c) {
+                            return product24(a, b) + c;
+                          }));
   lanewise.saturable<i32>("v_mad_i32_i24", [](i32 a, i32 b, i32 c) { return product24(a, b) + c; });
   lanewise.saturable<u32>("v_mad_u32_u16", [](u16 a, u16 b, u32 c) { return i64{a} * b + c; });
   lanewise.saturable<i32>("v_mad_i32_i16", [](i16 a, i16 b, i32 c) { return i64{a} * b + c; });
   lanewise.clampable(
       "v_mad_u64_u32 v_mad_co_u64_u32",
-      common([](u32 a, u32 b, Words c) { return wide_mad(a, b, c); }),
+      fused_as<Op::multiply_add_pair_carry_out>(
+          [](u32 a, u32 b, Words c) { return wide_mad(a, b, c); }),
       [](u32 a, u32 b, Words c) { return clamped(wide_mad(a, b, c)); }, carry());
   lanewise.clampable(
-      "v_mad_i64_i32 v_mad_co_i64_i32", [](i32 a, i32 b, i64 c) { return wide_mad(a, b, c); },
+      "v_mad_i64_i32 v_mad_co_i64_i32",
+      fused_as<Op::multiply_add_signed_pair_carry_out>(
+          [](i32 a, i32 b, i64 c) { return wide_mad(a, b, c); }),
       [](i32 a, i32 b, i64 c) { return clamped(wide_mad(a, b, c)); }, carry());
   lanewise.clampable(
-      "v_mad_nc_u64_u32", [](u32 a, u32 b, Words c) { return wide_mad(a, b, c).value; },
+      "v_mad_nc_u64_u32", fused_as<Op::multiply_add_pair>([](u32 a, u32 b, Words c) {
+        return wide_mad(a, b, c).value;
+      }),
       [](u32 a, u32 b, Words c) { return clamped(wide_mad(a, b, c)).value; }, carry());
   lanewise.clampable(
       "v_mad_nc_i64_i32", [](i32 a, i32 b, i64 c) { return wide_mad(a, b, c).value; },
@@ -145,8 +162,11 @@ void add_products(const Lanewise& lanewise) {
 
 template <class T>
 void add_min_and_max(const Lanewise& lanewise, const std::string& type) {
-  lanewise("v_min_" + type, [](T a, T b) { return lesser(a, b); });
-  lanewise("v_max_" + type, [](T a, T b) { return greater(a, b); });
+  constexpr bool kSigned = std::is_signed_v<T>;
+  constexpr Op kMin = sizeof(T) != 4 ? Op::other : kSigned ? Op::min_signed : Op::min_unsigned;
+  constexpr Op kMax = sizeof(T) != 4 ? Op::other : kSigned ? Op::max_signed : Op::max_unsigned;
+  lanewise("v_min_" + type, fused_as<kMin>([](T a, T b) { return lesser(a, b); }));
+  lanewise("v_max_" + type, fused_as<kMax>([](T a, T b) { return greater(a, b); }));
 }
 
 template <class T>

@@ -1,5 +1,6 @@
 // 16-bit integer arithmetic and logic, plain and packed.
 #include "model/wave/alu/lanewise.hpp"
+#include "model/wave/lowering/op.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -48,8 +49,8 @@ void add_vector_integer16(InstructionSet& set) {
   lanewise.saturable<i16>(
       "v_sub_i16 v_sub_nc_i16 v_pk_sub_i16", [](i16 a, i16 b) { return a - b; }, kSumKeepsHalf);
   lanewise("v_mul_lo_u16 v_pk_mul_lo_u16", [](u16 a, u16 b) { return u16(u32{a} * b); }, carry());
-  lanewise(
-      "v_lshlrev_b16 v_pk_lshlrev_b16", [](u16 n, u16 a) { return shift_left(a, n); }, bitwise(0));
+  lanewise("v_lshlrev_b16 v_pk_lshlrev_b16",
+           fused_as<Op::shift_left16>([](u16 n, u16 a) { return shift_left(a, n); }), bitwise(0));
   lanewise(
       "v_lshrrev_b16 v_pk_lshrrev_b16", [](u16 n, u16 a) { return shift_right(a, n); }, bitwise(0));
   lanewise(

@@ -4,11 +4,12 @@
 #include <numbers>
 
 #include "model/wave/alu/lanewise.hpp"
+#include "model/wave/lowering/op.hpp"
 
 namespace wavecheck::wave {
 namespace {
 
-// A Taylor series rather than the host's exp2, because it vectorises.
+// A Taylor series rather than the host's exp2, because it vectorises. Op::exp2 has the same terms.
 WAVECHECK_INLINE double two_to(double x) {
   const double bounded = x > -200 ? (x < 200 ? x : 200) : -200;
   const double whole = std::nearbyint(bounded);
@@ -45,7 +46,7 @@ WAVECHECK_INLINE float evaluate(float x) {
 }
 
 // 32-bit forms drop denormals if `Flushes`; 16-bit ones follow MODE.
-template <bool Flushes, class Body>
+template <bool Flushes, Op Fused = Op::other, class Body>
 void add_function(const Lanewise& lanewise, const std::string& name, Body, std::string_view bound) {
   const VectorTraits traits{
       .bound = bound, .own_rounding = true, .kind = VectorKind::transcendental};
@@ -61,10 +62,11 @@ void add_function(const Lanewise& lanewise, const std::string& name, Body, std::
             .kind = VectorKind::transcendental});
   lanewise(
       name + "_bf16", [](Bfloat x) { return nearest_bfloat(evaluate<Body, true>(x)); }, traits);
-  lanewise(
-      name + "_f32 " + name + (name == "v_rcp" ? "_iflag_f32" : "_legacy_f32"),
-      [](float x) { return Flushes ? flushed(evaluate<Body>(flushed(x))) : evaluate<Body>(x); },
-      traits);
+  lanewise(name + "_f32 " + name + (name == "v_rcp" ? "_iflag_f32" : "_legacy_f32"),
+           fused_as<Fused>([](float x) {
+             return Flushes ? flushed(evaluate<Body>(flushed(x))) : evaluate<Body>(x);
+           }),
+           traits);
 }
 
 // The first 1184 bits of 2/pi: cards have no more, though the manuals say 1201.
@@ -93,10 +95,10 @@ double two_over_pi_segment(double x, u32 index) {
 void add_vector_transcendental(InstructionSet& set) {
   const Lanewise lanewise(set);
   constexpr std::string_view kOneUlp = "within 1 ulp";
-  add_function<true>(lanewise, "v_rcp", [](float x) { return 1 / x; }, kOneUlp);
+  add_function<true, Op::reciprocal>(lanewise, "v_rcp", [](float x) { return 1 / x; }, kOneUlp);
   add_function<true>(lanewise, "v_sqrt", [](float x) { return std::sqrt(x); }, kOneUlp);
   add_function<true>(lanewise, "v_rsq", [](double x) { return 1 / std::sqrt(x); }, kOneUlp);
-  add_function<true>(
+  add_function<true, Op::exp2>(
       lanewise, "v_exp",
       [](double x) WAVECHECK_INLINE_LAMBDA { return two_to(std::abs(x) < 0x1p-24 ? 0 : x); },
       kOneUlp);

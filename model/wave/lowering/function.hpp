@@ -53,7 +53,7 @@ constexpr Spread equality() { return {Spread::Rule::equality}; }
 constexpr Spread any_used() { return {Spread::Rule::any_used}; }
 constexpr Spread halves() { return {Spread::Rule::halves}; }
 
-struct FusedForms;
+enum class Op : u8;  // see op.hpp
 
 // An operation on one lane or on scalars, compiled into a step that applies it.
 struct Function {
@@ -62,7 +62,7 @@ struct Function {
   bool carries = false;
   std::array<Type, 4> sources{};
   Spread spread;
-  const FusedForms* fused = nullptr;
+  Op op{};
   std::array<u64, 4> source_bits{all_bits_of(sources[0]), all_bits_of(sources[1]),
                                  all_bits_of(sources[2]), all_bits_of(sources[3])};
 
@@ -72,6 +72,20 @@ struct Function {
     return count;
   }
 };
+
+// Wraps the function of one lane, and says that `Tag` computes the same.
+template <Op Tag, class Body>
+struct Tagged : Body {};
+
+template <Op Tag, class Body>
+constexpr Tagged<Tag, Body> fused_as(Body) {
+  return {};
+}
+
+template <class Body>
+inline constexpr Op kOpOf{};
+template <Op Tag, class Body>
+inline constexpr Op kOpOf<Tagged<Tag, Body>> = Tag;
 
 // Gives Applier<Body, Result, Parameters...> for a lambda without captures.
 template <template <class...> class Applier, class Body, class Result, class... Parameters>

@@ -201,9 +201,17 @@ void Lowering::emit(Step step, const Role& role) {
   result_.roles.push_back(role);
 }
 
-void Lowering::same_as(Step step) {
+void Lowering::same_as(Step step, Op op) {
   step.operation = &operation_;
   result_.single_step = step;
+  result_.single_op = op;
+}
+
+void Lowering::attempt_before(const Step& attempt, const std::function<void()>& emit_rest) {
+  emit(attempt);
+  const std::size_t first = result_.steps.size();
+  emit_rest();
+  result_.steps[first - 1].carry = static_cast<u16>(result_.steps.size() - first);
 }
 
 void Lowering::track(const Step& step) {

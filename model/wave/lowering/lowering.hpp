@@ -19,8 +19,6 @@
 
 namespace wavecheck::wave {
 
-struct Unfused;
-
 // A scalar register or a constant: its value is the slot's, or-ed with the constant.
 struct ScalarSource {
   Slot slot = kZeroSlots;
@@ -31,8 +29,8 @@ struct Lowered {
   std::vector<Step> steps;
   std::vector<Role> roles;          // of the steps
   std::optional<Step> single_step;  // does what they do, but for definedness
+  Op single_op{};
   std::vector<std::shared_ptr<const void>> payloads;
-  std::vector<Unfused*> watched;     // those of its shortcut that may go on in `steps`
   std::optional<Mode> next_mode;     // MODE after the instruction, if that changes it
   std::optional<u64> branch_target;  // the last step's data is to point at that code
   bool falls_through = true;
@@ -89,8 +87,12 @@ class Lowering {
   Slot temporary_slots();  // two
 
   void emit(Step step, const Role& role = {});
-  // For an instruction that only computes: this step leaves the same values as all that it emits.
-  void same_as(Step step);
+  // For a scalar instruction that only computes: this step leaves the same values as all that it
+  // emits.
+  void same_as(Step step, Op op);
+  // Emits `attempt`, and then calls `emit_rest`. The attempt's `carry` becomes the number of steps
+  // that this has emitted, so that it can skip them.
+  void attempt_before(const Step& attempt, const std::function<void()>& emit_rest);
   // Emits the step only if definedness is tracked. It runs before the step that it is about.
   void track(const Step& step);
 

@@ -6,6 +6,7 @@
 
 #include "model/wave/state/cluster_barriers.hpp"
 #include "model/wave/state/shadow.hpp"
+#include "model/wave/state/wave_vectors.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -19,19 +20,16 @@ u32 cluster_word(Dim3 within, Dim3 size) {
          (size.z - 1) << 20 | static_cast<u32>(size.volume() - 1) << 24;
 }
 
-// ttmp6 to ttmp9. With clusters, the ids are the cluster's.
-void set_trap_temporaries(const PreparedLaunch& launch, Wave& wave) {
+// ttmp6 to ttmp9, but for the number of the wave. With clusters, the ids are the cluster's.
+WAVECHECK_INLINE Dwords4 trap_temporaries(const PreparedLaunch& launch, Dim3 id) {
   constexpr u32 kHasYAndZ = 1U << 30;
-  Dim3 id = wave.id.workgroup;
   u32 in_cluster = 0;
   if (has_clusters(launch)) {
     const ClusterPlace place = place_in_cluster(launch, id);
     id = place.cluster;
     in_cluster = cluster_word(place.within, launch.cluster_size);
   }
-  const std::array<u32, kIdSlots> ids{in_cluster, (id.y & 0xffff) | id.z << 16,
-                                      kHasYAndZ | wave.id.wave << 25, id.x};
-  std::ranges::copy(ids, &wave.slots[kFirstIdSlot]);
+  return Dwords4{in_cluster, (id.y & 0xffff) | id.z << 16, kHasYAndZ, id.x};
 }
 
 // From ten bits each of v0 to v0, v1 and v2.
@@ -137,43 +135,68 @@ void Dispatch::work_item_ids(Dim3 size, u32 first_item, u32 count, u32* out) con
   }
 }
 
-void Dispatch::set_registers(Wave& wave, Dim3 size) const {
-  const isa::KernelDescriptor& kernel = launch_.descriptor;
+// All that the waves have in common is worked out first, as a workgroup of a short kernel spends a
+// tenth of its time here.
+WAVECHECK_INLINE void Dispatch::fill_registers(const Dispatch& dispatch,
+                                               std::span<Wave* const> waves, const Dim3& workgroup,
+                                               const Dim3& size) {
+  const PreparedLaunch& launch = dispatch.launch_;
+  const isa::KernelDescriptor& kernel = launch.descriptor;
+  const Target& target = dispatch.target_;
+  const bool in_temporaries = target.ids_in_trap_temporaries();
+  const Dwords4 temporaries = in_temporaries ? trap_temporaries(launch, workgroup) : Dwords4{};
+  const std::array<bool, 3> has_id{!in_temporaries && kernel.workgroup_id_x,
+                                   !in_temporaries && kernel.workgroup_id_y,
+                                   !in_temporaries && kernel.workgroup_id_z};
+  const bool has_info = kernel.workgroup_info;
+  const bool has_scratch_offset = kernel.private_segment && !target.architected_scratch;
+  const u32 user_sgprs = std::min(kernel.user_sgprs, static_cast<u32>(dispatch.user_sgprs_.size()));
+  const u32 id_rows = target.packed_ids ? 1 : std::min(kernel.work_item_dimensions, 3U);
+  const u32* const full_size_ids =
+      size == launch.workgroup_size ? dispatch.full_size_ids_.data() : nullptr;
   const auto items = static_cast<u32>(size.volume());
-  const u32 first_item = wave.id.wave * wave.lane_count;
+  const u32 lane_count = kernel.wave_size();
 
-  std::memcpy(wave.slots.data(), user_sgprs_.data(), sizeof user_sgprs_);
-  u32 next = std::min(kernel.user_sgprs, static_cast<u32>(user_sgprs_.size()));
-  if (target_.ids_in_trap_temporaries()) {
-    set_trap_temporaries(launch_, wave);
-  } else {
-    if (kernel.workgroup_id_x) wave.slots[next++] = wave.id.workgroup.x;
-    if (kernel.workgroup_id_y) wave.slots[next++] = wave.id.workgroup.y;
-    if (kernel.workgroup_id_z) wave.slots[next++] = wave.id.workgroup.z;
+  for (u32 index = 0; index < waves.size(); ++index) {
+    Wave& wave = *waves[index];
+    std::memcpy(wave.slots.data(), dispatch.user_sgprs_.data(), sizeof dispatch.user_sgprs_);
+    if (in_temporaries) wave.set_scalar(kFirstIdSlot, temporaries | Dwords4{0, 0, index << 25, 0});
+    u32 next = user_sgprs;
+    if (has_id[0]) wave.slots[next++] = workgroup.x;
+    if (has_id[1]) wave.slots[next++] = workgroup.y;
+    if (has_id[2]) wave.slots[next++] = workgroup.z;
+    if (has_info)
+      wave.slots[next++] =
+          (index == 0 ? 1U << 31 : 0) | index << 20 | static_cast<u32>(waves.size());
+    if (has_scratch_offset) wave.slots[next++] = 0;
+
+    const u32 first_item = index * lane_count;
+    const u32 missing = lane_count - std::min(lane_count, items - first_item);
+    wave.set_scalar<u64>(kExec, wave.all_lanes >> missing);
+    wave.slots[kScc] = 0;
+
+    u32* const ids = wave.row(kVgprRows);
+    if (full_size_ids == nullptr)
+      dispatch.work_item_ids(size, first_item, lane_count, ids);
+    else if (lane_count == kMaxLanes)
+      std::memcpy(ids, full_size_ids + first_item, kMaxLanes * sizeof(u32));
+    else
+      std::memcpy(ids, full_size_ids + first_item, kLaneBlock * sizeof(u32));
+    if (id_rows > 1) unpack_ids(wave, id_rows);
+
+    if (Shadow* shadow = wave.shadow) {
+      shadow->reset(wave.worker->level);
+      std::fill_n(shadow->slots.begin(), next, 0);
+      if (in_temporaries) std::fill_n(&shadow->slots[kFirstIdSlot], kIdSlots, 0);
+      shadow->slots[kExec] = shadow->slots[kExec + 1] = 0;
+      shadow->define(kVgprRows, id_rows, wave.all_lanes);
+    }
   }
-  if (kernel.workgroup_info)
-    wave.slots[next++] = (first_item == 0 ? 1U << 31 : 0) | wave.id.wave << 20 |
-                         (items + wave.lane_count - 1) / wave.lane_count;
-  if (kernel.private_segment && !target_.architected_scratch) wave.slots[next++] = 0;
+}
 
-  const u32 missing = wave.lane_count - std::min(wave.lane_count, items - first_item);
-  wave.set_scalar<u64>(kExec, wave.all_lanes >> missing);
-  wave.slots[kScc] = 0;
-
-  if (size == launch_.workgroup_size)
-    std::memcpy(wave.row(kVgprRows), &full_size_ids_[first_item], kMaxLanes * sizeof(u32));
-  else
-    work_item_ids(size, first_item, wave.lane_count, wave.row(kVgprRows));
-  const u32 id_rows = target_.packed_ids ? 1 : std::min(kernel.work_item_dimensions, 3U);
-  if (id_rows > 1) unpack_ids(wave, id_rows);
-
-  if (Shadow* shadow = wave.shadow) {
-    shadow->reset();
-    std::fill_n(shadow->slots.begin(), next, 0);
-    if (target_.ids_in_trap_temporaries()) std::fill_n(&shadow->slots[kFirstIdSlot], kIdSlots, 0);
-    shadow->set_scalar_bits(kExec, 2, 0);
-    shadow->define(kVgprRows, id_rows, wave.all_lanes);
-  }
+void Dispatch::set_registers(std::span<Wave* const> waves, const Dim3& workgroup,
+                             const Dim3& size) const {
+  kPerLevel<fill_registers>[waves[0]->worker->level](*this, waves, workgroup, size);
 }
 
 }  // namespace wavecheck::wave

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <span>
 #include <vector>
 
 #include "model/memory/address_space.hpp"
@@ -37,8 +38,8 @@ class Dispatch {
   // The size of a workgroup, which at the edge of the grid may be less than the launch asks for.
   [[nodiscard]] Dim3 size_of(Dim3 workgroup) const;
 
-  // Fills the registers as the ABI says, for the wave that `wave.id` names.
-  void set_registers(Wave& wave, Dim3 size) const;
+  // Fills the registers of a workgroup's waves as the ABI says.
+  void set_registers(std::span<Wave* const> waves, const Dim3& workgroup, const Dim3& size) const;
 
   [[nodiscard]] u64 workgroups_not_claimed() const {
     return workgroup_count() - std::min(next_.load(), workgroup_count());
@@ -72,6 +73,8 @@ class Dispatch {
     return flag != nullptr && flag->load(std::memory_order_relaxed);
   }
 
+  static void fill_registers(const Dispatch& dispatch, std::span<Wave* const> waves,
+                             const Dim3& workgroup, const Dim3& size);
   void fill_user_sgprs(const memory::AddressSpace& memory);
   void work_item_ids(Dim3 size, u32 first_item, u32 count, u32* out) const;
 

@@ -1,6 +1,7 @@
 #include "model/wave/schedule/workgroup.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "model/wave/alu/rows.hpp"
@@ -16,6 +17,11 @@ constexpr i32 kTurn = 4096;
 // A workgroup yields to others when the costs of its waves' turns add up to this. A turn that polls
 // costs much. Every turn costs a little, since a wave may be waiting without visibly polling.
 constexpr i32 kPatience = 1 << 20;
+
+// Waves use the same registers, which would compete for a few sets of the host's cache if each
+// wave began a page. An odd number of half rows apart, those of 32 lanes fill each other's gaps.
+constexpr std::size_t kCacheWay = 4096;
+constexpr std::size_t kStagger = 9 * sizeof(u32) * kMaxLanes / 2;
 
 // Runs a wave until it stops or has used up its budget. Returns the turn's cost; see kPatience.
 i32 take_turn(Wave& wave, i32 budget) {
@@ -64,7 +70,8 @@ void Workgroup::prepare(const Dispatch& dispatch, WorkerState& worker) {
   for (std::size_t i = 0; i < waves_.size(); ++i) {
     WaveMemory& memory = memory_[i];
     // Storage starts as zeros, which the constant rows and slots rely on.
-    Wave& wave = *(waves_[i] = reinterpret_cast<Wave*>(memory.state.at_least(sizeof(Wave))));
+    std::byte* const state = memory.state.at_least(sizeof(Wave) + kCacheWay);
+    Wave& wave = *(waves_[i] = reinterpret_cast<Wave*>(state + i * kStagger % kCacheWay));
     wave.lane_count = lane_count;
     wave.all_lanes = ~LaneMask{0} >> (kMaxLanes - lane_count);
     wave.worker = &worker;
@@ -95,7 +102,7 @@ void Workgroup::start(const Dispatch& dispatch, WorkerState& worker, u64 index) 
   const Dim3 id = dispatch.workgroup_id(index);
   const Dim3 size = dispatch.size_of(id);
   const u32 lane_count = dispatch.launch().descriptor.wave_size();
-  wave_count_ = (static_cast<u32>(size.volume()) + lane_count - 1) / lane_count;
+  wave_count_ = (static_cast<u32>(size.volume()) + lane_count - 1) >> std::countr_zero(lane_count);
   for (u32 i = 0; i < wave_count_; ++i) {
     Wave& wave = *waves_[i];
     wave.id = {id, i};
@@ -103,8 +110,8 @@ void Workgroup::start(const Dispatch& dispatch, WorkerState& worker, u64 index) 
     wave.next = entry_;
     wave.straddling_load.operation = nullptr;
     wave.calls.clear();
-    dispatch.set_registers(wave, size);
   }
+  dispatch.set_registers(std::span(waves_).first(wave_count_), id, size);
   repetition_.restart();
   awaits_host_ = false;
   worker.prefetcher.next_workgroup();

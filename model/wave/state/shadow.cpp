@@ -4,17 +4,21 @@
 
 namespace wavecheck::wave {
 
-void Shadow::reset() {
-  slots.fill(kUnwritten.bits);
-  slot_origins.fill(kUnwritten.origin);
+WAVECHECK_INLINE void Shadow::make_unwritten(Shadow& shadow) {
+  shadow.slots.fill(kUnwritten.bits);
+  shadow.slot_origins.fill(kUnwritten.origin);
+  for_each_lane(std::exchange(shadow.changed_blocks_, 0), [&](u32 block) WAVECHECK_INLINE_LAMBDA {
+    std::fill_n(&shadow.tainted_[block * kBlockRows], kBlockRows, ~LaneMask{0});
+    std::fill_n(&shadow.last_written_[block * kBlockRows], kBlockRows, 0);
+  });
+  for_each_lane(std::exchange(shadow.tainted_blocks_, 0), [&](u32 block) WAVECHECK_INLINE_LAMBDA {
+    std::fill_n(&shadow.usual_[block * kBlockRows], kBlockRows, Usual{0, kUnwritten});
+  });
+}
+
+void Shadow::reset(CpuLevel level) {
+  kPerLevel<make_unwritten>[level](*this);
   slots[kZeroSlots] = slots[kZeroSlots + 1] = 0;
-  for_each_lane(std::exchange(changed_blocks_, 0), [this](u32 block) {
-    std::fill_n(&tainted_[block * kBlockRows], kBlockRows, ~LaneMask{0});
-    std::fill_n(&last_written_[block * kBlockRows], kBlockRows, 0);
-  });
-  for_each_lane(std::exchange(tainted_blocks_, 0), [this](u32 block) {
-    std::fill_n(&usual_[block * kBlockRows], kBlockRows, Usual{0, kUnwritten});
-  });
   tainted_[kZeroRow] = tainted_[kLaneRow] = 0;
   last_written_[kZeroRow] = ~LaneMask{0};
   active_at_exchange = 0;

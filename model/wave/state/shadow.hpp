@@ -26,7 +26,7 @@ class Shadow {
  public:
   static constexpr Taint kUnwritten{~0U, memory::kUnwrittenRegister};
 
-  std::array<u32, kSlots> slots;
+  alignas(64) std::array<u32, kSlots> slots;
   std::array<memory::Origin, kSlots> slot_origins;
   memory::MemoryShadow* lds = nullptr;
   memory::MemoryShadow* scratch = nullptr;
@@ -35,7 +35,7 @@ class Shadow {
   FloatMarks floats;
 
   // Everything is undefined, but for the constant rows and slots.
-  void reset();
+  void reset(CpuLevel level = CpuLevel::baseline);
 
   // The lanes that have an undefined bit in any of `count` rows. Clean code reads only this.
   [[nodiscard]] LaneMask tainted(u32 first, u32 count = 1) const {
@@ -45,12 +45,21 @@ class Shadow {
   }
 
   void define(u32 first, u32 count, LaneMask lanes) {
-    for (u32 row = first; row < first + count; ++row) {
-      tainted_[row] &= ~lanes;
-      last_written_[row] = lanes;
-      changed_blocks_ |= u64{1} << row / kBlockRows;
-    }
+    for (u32 row = first; row < first + count; ++row)
+      define_each(std::array{row}, 0, block_of(row), lanes);
   }
+
+  // The same for the rows `first + offsets[i]`. `blocks` is the union of their block_of.
+  template <class Offsets>
+  WAVECHECK_INLINE void define_each(const Offsets& offsets, std::size_t first, u64 blocks,
+                                    LaneMask lanes) {
+    for (const std::size_t offset : offsets) {
+      tainted_[first + offset] &= ~lanes;
+      last_written_[first + offset] = lanes;
+    }
+    changed_blocks_ |= blocks;
+  }
+  static constexpr u64 block_of(u32 row) { return u64{1} << row / kBlockRows; }
 
   // The lanes that the last write to the row reached, and perhaps more. The others are left over.
   [[nodiscard]] LaneMask last_written(u32 row) const { return last_written_[row]; }
@@ -82,7 +91,7 @@ class Shadow {
     define(row, 1, lanes);
     last_written_[row] |= earlier;
     if (taint.bits == 0) return;
-    tainted_blocks_ |= u64{1} << row / kBlockRows;
+    tainted_blocks_ |= block_of(row);
     Usual& usual = usual_[row];
     if (taint != usual.taint && (tainted_[row] & ~usual.exceptions) != 0)
       return set_beside_others(row, lanes, taint);
@@ -123,12 +132,13 @@ class Shadow {
     Taint taint;
   };
 
+  static void make_unwritten(Shadow& shadow);
   [[nodiscard]] LaneMask exceptions_like(u32 row, LaneMask exceptions, Taint taint) const;
   void set_beside_others(u32 row, LaneMask lanes, Taint taint);
 
   u64 changed_blocks_ = (u64{1} << kRows / kBlockRows) - 1;  // since the last reset
   u64 tainted_blocks_ = changed_blocks_;
-  std::array<LaneMask, kRows> tainted_;
+  alignas(64) std::array<LaneMask, kRows> tainted_;
   std::array<LaneMask, kRows> last_written_;
   std::array<Usual, kRows> usual_;
   std::array<std::array<Taint, kMaxLanes>, kRows> own_;

@@ -1,57 +1,18 @@
 // Puts the steps of a batch of instructions in a row, with the events that observers ask for.
-#include <atomic>
+#include <algorithm>
 #include <utility>
 
-#include "model/wave/lowering/fused_forms.hpp"
 #include "model/wave/state/chain.hpp"
-#include "model/wave/state/worker_state.hpp"
-#include "model/wave/translate/footprint.hpp"
+#include "model/wave/translate/events.hpp"
+#include "model/wave/translate/guard.hpp"
+#include "model/wave/translate/idioms.hpp"
+#include "model/wave/translate/selection.hpp"
 #include "model/wave/translate/translator.hpp"
 
 namespace wavecheck::wave {
 namespace {
 
 const Step* go_on_at(Wave&, const Step* step) { return &step->payload<Step>(); }
-
-const Step* announce(Wave& wave, const Step* step) {
-  wave.worker->followers[step->constant[0]]->instruction(site_of(wave, step), step->payload<Note>(),
-                                                         wave.exec());
-  return step + 1;
-}
-
-const Step* announce_done(Wave& wave, const Step* step) {
-  wave.worker->followers[step->constant[0]]->instruction_done(site_of(wave, step),
-                                                              step->payload<Note>());
-  return step + 1;
-}
-
-struct Noted {
-  mutable std::atomic<bool> already{false};
-};
-
-const Step* note_approximate(Wave& wave, const Step* step) {
-  std::atomic<bool>& already = step->payload<Noted>().already;
-  if (!already.load(std::memory_order_relaxed) && !already.exchange(true))
-    wave.worker->approximate.insert(step->operation->instruction.mnemonic);
-  return step + 1;
-}
-
-// Steps that go before and after an instruction's own.
-struct Events {
-  std::vector<Step> before, after;
-};
-
-Events events_of(const Operation& operation, bool goes_straight_on) {
-  Events events;
-  for (const auto& [observer, note] : operation.listeners) {
-    const auto event = [&, index = observer, data = note.get()](Step::Run* run) {
-      return Step{.run = run, .constant = {index}, .data = data, .operation = &operation};
-    };
-    if (note->before) events.before.push_back(event(kChained<announce>));
-    if (note->after && goes_straight_on) events.after.push_back(event(kChained<announce_done>));
-  }
-  return events;
-}
 
 void append(std::vector<Step>& steps, const Events& events, const std::vector<Step>& own) {
   for (const std::vector<Step>* part : {&events.before, &own, &events.after})
@@ -60,68 +21,55 @@ void append(std::vector<Step>& steps, const Events& events, const std::vector<St
 
 }  // namespace
 
-// A stretch of instructions with shortcuts gets one guard, and their tracked steps go aside.
+// Instructions with shortcuts are gathered into stretches, on which the passes work. Where
+// definedness is tracked, a stretch gets one guard, and its tracked steps go aside.
 // Only some instructions become entries: a later jump to another translates it anew.
 class Translator::Layout {
  public:
-  Layout(Translator& translator, const Batch& batch)
-      : translator_(translator), steps_(translator.steps_.emplace_back()) {
+  Layout(Translator& translator, const Batch& batch, Translation& translation)
+      : translator_(translator),
+        translation_(translation),
+        steps_(translator.steps_.emplace_back()) {
     std::size_t count = 0;
     for (const auto& [place, reached] : batch) count += reached.steps.size() + 1;
     steps_.reserve(count);
   }
 
-  void add(Place place, const Reached& reached) {
-    const Operation& operation = reached.decoded->operation;
-    if (reached.is_entry || !reached.shortcut) end_stretch(place);
+  void add(Place place, Reached& reached) {
+    if (reached.is_entry || !reached.shortcut ||
+        (exec_has_changed_ && std::ranges::any_of(*reached.shortcut, &TypedStep::uses_rows)))
+      end_stretch(place);
     if (std::exchange(interrupted_, false) || reached.is_entry)
       entries_.emplace_back(place, steps_.size());
-    if (!stretch_ && reached.shortcut && !reached.shortcut->empty())
-      stretch_ = {steps_.size(), &operation, {}, &translator_.steps_.emplace_back()};
 
+    const Operation& operation = reached.decoded->operation;
     Events events = events_of(operation, reached.next && !reached.target);
-    if (reached.approximate) {
-      const auto& noted = translator_.payloads_.emplace_back(std::make_shared<const Noted>());
-      events.before.push_back(
-          {.run = kChained<note_approximate>, .data = noted.get(), .operation = &operation});
-    }
-    if (stretch_ && reached.shortcut && reached.next) {
-      for (Unfused* unfused : reached.watched) {
-        unfused->tracked = stretch_->tracked;
-        unfused->position += stretch_->tracked->size() + events.before.size();
-      }
-      append(steps_, events, *reached.shortcut);
-      append(*stretch_->tracked, events, reached.steps);
-      stretch_->footprint.add(reached.steps, reached.roles);
-      if (stretch_->footprint.changes_exec()) end_stretch(*reached.next);
-      return;
-    }
+    if (reached.shortcut) return add_to_stretch(reached, events);
+    if (reached.approximate)
+      events.before.push_back(approximation_note(operation, translator_.payloads_));
     append(steps_, events, reached.steps);
     if (reached.target) link(steps_, *reached.target);
   }
 
   // For an instruction whose successor, if it has one, is not the next to be added.
   void interrupt(const Reached& reached) {
+    end_stretch(reached.next);
     interrupted_ = true;
     if (!reached.next) return;
-    end_stretch(*reached.next);
     steps_.push_back({.run = kChained<go_on_at>, .operation = &reached.decoded->operation});
     link(steps_, *reached.next);
   }
 
-  void finish(Translation& translation) {
-    for (const auto& [place, index] : entries_) translation.entries[place] = &steps_[index];
+  void finish() {
+    for (const auto& [place, index] : entries_) translation_.entries[place] = &steps_[index];
     for (const auto& [steps, index, place] : links_)
-      (*steps)[index].data = translation.entries.at(place);
+      (*steps)[index].data = translation_.entries.at(place);
+    // Each step gets the sequence that begins with it, so a branch may lead into the middle of one.
+    for (std::size_t i = 0; translation_.passes.sequences && i < parts_.size(); ++i)
+      if (Step::Run* run = sequence_for(std::span(parts_).subspan(i))) steps_[i].run = run;
   }
 
  private:
-  struct Stretch {
-    std::size_t start;
-    const Operation* first;
-    Footprint footprint;
-    std::vector<Step>* tracked;
-  };
   struct Link {
     std::vector<Step>* steps;
     std::size_t index;
@@ -133,39 +81,103 @@ class Translator::Layout {
     links_.push_back({&steps, steps.size() - 1, place});
   }
 
-  void end_stretch(Place next) {
-    if (!stretch_) return;
-    const auto& [start, first, footprint, tracked] = *stretch_;
-    tracked->push_back({.run = kChained<go_on_at>, .operation = first});
-    link(*tracked, next);
-    const std::vector<Step> guard = footprint.guard(tracked->data(), first);
-    steps_.insert(steps_.begin() + static_cast<std::ptrdiff_t>(start), guard.begin(), guard.end());
-    stretch_.reset();
+  // One note does for all instructions of a stretch that have the same opcode.
+  void note_approximation(const Operation& operation, Events& events) {
+    if (std::ranges::any_of(
+            approximated_, [&](const Operation* other) { return other->has_opcode_of(operation); }))
+      return;
+    approximated_.push_back(&operation);
+    events.before.push_back(approximation_note(operation, translator_.payloads_));
+  }
+
+  void add_to_stretch(Reached& reached, Events& events) {
+    const Operation& operation = reached.decoded->operation;
+    const bool is_observed = !events.before.empty() || !events.after.empty();
+    if (reached.approximate) note_approximation(operation, events);
+
+    for (const Step& event : events.before) stretch_.steps.push_back({.plain = event});
+    for (TypedStep& step : *reached.shortcut) {
+      step.is_observed |= is_observed;
+      exec_has_changed_ |= step.changes_exec();
+      if (step.is_watched()) step.unfused->position += tracked_.size() + events.before.size();
+      stretch_.steps.push_back(step);
+    }
+    for (const Step& event : events.after) stretch_.steps.push_back({.plain = event});
+    stretch_.live_after = reached.live_after;
+    if (translation_.variant.needs.definedness) append(tracked_, events, reached.steps);
+    if (reached.target) end_stretch(reached.next, reached.target);
+  }
+
+  // Keeps the tracked steps, unless the stretch has nothing to do with any register.
+  void add_guard(std::optional<Place> next, std::optional<Place> target) {
+    const auto guard = std::make_shared<Guard>(stretch_, translation_.variant.wave_size);
+    if (!guard->has_work() && std::ranges::none_of(stretch_.steps, &TypedStep::is_watched)) return;
+
+    const Operation* first = stretch_.steps.front().plain.operation;
+    std::vector<Step>& tracked = translator_.steps_.emplace_back();
+    tracked.reserve(tracked_.size() + 1);
+    tracked.assign(tracked_.begin(), tracked_.end());
+    if (target) link(tracked, *target);
+    if (next) {
+      tracked.push_back({.run = kChained<go_on_at>, .operation = first});
+      link(tracked, *next);
+    }
+    for (const TypedStep& step : stretch_.steps)
+      if (step.is_watched()) step.unfused->tracked = &tracked;
+    guard->tracked = tracked.data();
+    steps_.push_back(guard->step(first));
+    translator_.payloads_.push_back(guard);
     interrupted_ = true;
   }
 
+  // With `target`, the last step is a branch.
+  void end_stretch(std::optional<Place> next, std::optional<Place> target = std::nullopt) {
+    if (!stretch_.steps.empty()) {
+      if (translation_.passes.dead_results) drop_dead_results(stretch_);
+      if (translation_.passes.idioms) combine_idioms(stretch_);
+      if (translation_.variant.needs.definedness) add_guard(next, target);
+    }
+    for (const TypedStep& step : stretch_.steps) {
+      append_selected(steps_, step, translation_.fused);
+      parts_.resize(steps_.size());
+      parts_.back() = sequence_part_of(step);
+    }
+    if (target) link(steps_, *target);
+    stretch_.steps.clear();
+    tracked_.clear();
+    approximated_.clear();
+    exec_has_changed_ = false;
+  }
+
   Translator& translator_;
+  Translation& translation_;
   std::vector<Step>& steps_;
+  std::vector<SequencePart> parts_;  // of `steps_`
   std::vector<std::pair<Place, std::size_t>> entries_;
   std::vector<Link> links_;
-  std::optional<Stretch> stretch_;
   bool interrupted_ = true;  // so the next instruction becomes an entry
+
+  // The stretch that is being gathered.
+  Stretch stretch_;
+  std::vector<Step> tracked_;
+  std::vector<const Operation*> approximated_;
+  bool exec_has_changed_ = false;  // so only scalar steps may follow
 };
 
 // Each instruction is followed by the one that it falls through to, or else by a step that goes
 // there.
 void Translator::lay_out(Batch batch, Translation& translation) {
-  Layout layout(*this, batch);
+  Layout layout(*this, batch, translation);
   for (auto at = batch.begin(); at != batch.end();) {
     const auto taken = batch.extract(at);
-    const Reached& reached = taken.mapped();
+    Reached& reached = taken.mapped();
     layout.add(taken.key(), reached);
     at = reached.next ? batch.find(*reached.next) : batch.end();
     if (at != batch.end()) continue;
     layout.interrupt(reached);
     at = batch.begin();
   }
-  layout.finish(translation);
+  layout.finish();
 }
 
 }  // namespace wavecheck::wave

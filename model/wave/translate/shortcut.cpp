@@ -1,213 +1,282 @@
 #include "model/wave/translate/shortcut.hpp"
 
 #include <algorithm>
-#include <bit>
 
-#include "model/wave/lowering/fused_forms.hpp"
 #include "model/wave/state/chain.hpp"
+#include "model/wave/translate/simplify.hpp"
 
 namespace wavecheck::wave {
 namespace {
 
 using Kind = Role::Kind;
 
-constexpr i32 kLargestFloat = 0x7f7f'ffff;  // as bits; the next is infinity
-
 // One of an instruction's steps.
 struct Part {
-  Step step;
-  Role role;
+  enum class Fate : u8 {
+    runs,
+    absorbed,  // the steps that read its result compute it themselves
+    appended,  // to the step before it
+  };
+
+  TypedStep step;
+  const Role* role;
   std::size_t position;  // among the tracked steps
-  u32 uniform = 0;       // the sources that fusing has turned from rows into slots
-  bool fused = false;
-  bool dropped = false;
-
-  [[nodiscard]] bool reads(Row first, u32 count) const {
-    for (u32 i = 0; !dropped && role.reads_rows() && i < role.sources.size(); ++i)
-      if ((uniform >> i & 1) == 0 && overlaps(step.src[i], role.sources[i], first, count))
-        return true;
-    return false;
-  }
-  [[nodiscard]] bool writes(Row first, u32 count) const {
-    return !role.writes_slots() &&
-           (overlaps(step.dst, role.result, first, count) ||
-            (role.carries && step.carry >= first && step.carry < first + count));
-  }
-
-  static bool overlaps(Row row, Type type, Row first, u32 count) {
-    return type != Type::none && row < first + count && first < row + dwords_of(type);
-  }
+  Fate fate = Fate::runs;
 };
 
-bool any_reads(std::span<const Part> parts, Row first, u32 count) {
-  return std::ranges::any_of(parts, [&](const Part& part) { return part.reads(first, count); });
+bool fits_constant(u64 constant, Type type) {
+  return dwords_of(type) == 1 || constant == static_cast<u64>(static_cast<i32>(constant));
 }
 
-bool is_temporary(Row row) { return row < kVgprRows; }
+bool is_filler(const Role& role) {
+  return role.kind == Kind::broadcast || role.kind == Kind::expand;
+}
 
-// The step among `earlier` that has filled these rows from slots which still hold the value.
-const Part* filler_of(std::span<const Part> earlier, Row row, Type type) {
-  for (auto part = earlier.rbegin(); part != earlier.rend() && is_temporary(row); ++part) {
-    if (part->role.writes_slots()) break;
-    if (!part->writes(row, dwords_of(type))) continue;
-    const bool fills = part->role.kind == (type == Type::flag ? Kind::expand : Kind::broadcast) &&
-                       part->step.dst == row && dwords_of(part->role.result) == dwords_of(type);
-    return fills ? &*part : nullptr;
+TypedStep typed(const Step& step, const Role& role) {
+  const auto operand = [](bool in_rows, u32 first, Type type) {
+    if (type == Type::none) return StepOperand{};
+    return in_rows ? StepOperand::in_rows(first, dwords_of(type))
+                   : StepOperand::in_slots(first, dwords_of(type));
+  };
+  TypedStep result{.plain = step, .op = role.op, .crosses_lanes = role.kind == Kind::permute};
+  for (std::size_t i = 0; i < role.sources.size(); ++i)
+    result.sources[i] = operand(role.reads_rows(), step.src[i], role.sources[i]);
+  if (is_filler(role)) result.sources[0].constant = static_cast<i32>(step.constant[0]);
+  result.result = operand(!role.writes_slots(), step.dst, role.result);
+  if (role.carries) result.flags = operand(!role.writes_slots(), step.carry, Type::flag);
+  if (role.kind == Kind::narrow) result.exec = StepOperand::in_slots(kExec, 2);
+  return result;
+}
+
+TypedStep typed_single_step(const Lowered& lowered) {
+  TypedStep step{.plain = *lowered.single_step, .op = lowered.single_op};
+  for (std::size_t i = 0; i < lowered.reads.size(); ++i)
+    step.sources.at(i) = StepOperand::in_slots(lowered.reads[i].first, lowered.reads[i].count);
+  for (const RegisterRange& range : lowered.writes) {
+    StepOperand& place = range.first == kScc    ? step.flags
+                         : range.first == kExec ? step.exec
+                                                : step.result;
+    place = StepOperand::in_slots(range.first, range.count);
   }
-  return nullptr;
+  return step;
 }
 
-bool fits_constant(const Part& filler) {
-  const u64 constant = filler.step.constant[0];
-  return dwords_of(filler.role.sources[0]) == 1 ||
-         constant == static_cast<u64>(static_cast<i32>(constant));
+// A step, and then the packing of its carry.
+using StepAndPacker = std::array<Step, 3>;
+
+const Step* run_step_and_packer(Wave& wave, const Step* step) {
+  run_steps(wave, step->payload<StepAndPacker>().data());
+  return step + 1;
 }
 
 class Fuser {
  public:
-  Fuser(Lowered& lowered, CpuLevel level, u32 lane_count)
-      : lowered_(lowered), level_(level), lane_count_(lane_count) {
+  Fuser(Lowered& lowered, const FusedTable* table) : lowered_(lowered), table_(table) {
     parts_.reserve(lowered.steps.size());
     for (std::size_t i = 0; i < lowered.steps.size(); ++i)
-      if (lowered.roles[i].kind != Kind::tracks)
-        parts_.push_back({lowered.steps[i], lowered.roles[i], i});
+      if (const Role& role = lowered.roles[i]; role.kind != Kind::tracks)
+        parts_.push_back({typed(lowered.steps[i], role), &role, i});
   }
 
-  std::vector<Step> fuse() && {
-    // From the last, so that a step's fillers are as they were, and its readers as they will be.
-    for (std::size_t i = parts_.size(); level_ != CpuLevel::baseline && i-- > 0;) {
-      Part& part = parts_[i];
-      if (part.role.kind == Kind::lanes)
-        fuse_function(i);
-      else if (!part.role.writes_slots())
-        drop_or_fuse_filler(i);
-    }
-    std::vector<Step> steps;
+  std::vector<TypedStep> fuse() && {
+    // From the last, so that a step's makers are as they were, and its readers as they will be.
+    for (std::size_t i = parts_.size(); i-- > 0;)
+      if (parts_[i].step.is_fused() || is_filler(*parts_[i].role))
+        if (table_ == nullptr || !(drop_if_absorbed(i) || append_copy(i) || fuse_part(i)))
+          parts_[i].step.op = Op::other;
+    hide_narrowing();
+
+    std::vector<TypedStep> steps;
     steps.reserve(parts_.size());
-    for (Part& part : parts_) {
-      if (part.role.watched != nullptr && !part.fused) {
-        part.step.data = keep_unfused(part);
-        part.step.run = kChained<run_watched>;
-      }
-      if (!part.dropped) steps.push_back(part.step);
+    for (std::size_t i = 0; i < parts_.size(); ++i) {
+      if (parts_[i].fate != Part::Fate::runs) continue;
+      TypedStep& step = steps.emplace_back(parts_[i].step);
+      if (parts_[i].role->watched != nullptr || (step.is_fused() && (*table_)[step.op].gives_up))
+        step.unfused = keep_unfused(i);
     }
     return steps;
   }
 
  private:
-  [[nodiscard]] Step::Run* form_of(const Role& role, u32 uniform) const {
-    if (role.fused == nullptr) return nullptr;
-    const auto& sizes = level_ == CpuLevel::avx2 ? role.fused->avx2 : role.fused->avx512;
-    return sizes[lane_count_ / kMaxLanes][uniform];
+  [[nodiscard]] bool is_read_from(std::size_t index, StepOperand operand) const {
+    return std::ranges::any_of(std::span(parts_).subspan(index), [&](const Part& part) {
+      return part.fate == Part::Fate::runs && part.step.reads(operand);
+    });
   }
 
-  [[nodiscard]] std::span<const Part> after(std::size_t index) const {
-    return std::span(parts_).subspan(index + 1);
+  // The step that has made this temporary source, if its own sources still hold their values.
+  [[nodiscard]] const Part* maker_of(std::size_t reader, StepOperand source) const {
+    if (!source.is_rows() || source.is_register()) return nullptr;
+    for (std::size_t i = reader; i-- > 0;) {
+      const TypedStep& maker = parts_[i].step;
+      if (!maker.writes(source)) continue;
+      const bool is_stale = std::any_of(&parts_[i + 1], &parts_[reader], [&](const Part& between) {
+        return between.step.writes_source_of(maker);
+      });
+      return maker.result == source && !is_stale ? &parts_[i] : nullptr;
+    }
+    return nullptr;
   }
 
-  void drop_or_fuse_filler(std::size_t index) {
+  bool drop_if_absorbed(std::size_t index) {
     Part& part = parts_[index];
-    part.dropped = is_temporary(part.step.dst) &&
-                   !any_reads(after(index), part.step.dst, dwords_of(part.role.result));
-    Step::Run* const run = form_of(part.role, 1);
-    if (run == nullptr || !fits_constant(part)) return;
-    part.step.run = run;
-    part.step.constant = std::bit_cast<decltype(Step::constant)>(
-        FusedConstants{static_cast<i32>(part.step.constant[0])});
+    const bool may_be =
+        is_filler(*part.role) || part.step.op == Op::change_sign || part.step.op == Op::extract;
+    if (!may_be || part.step.result.is_register() || is_read_from(index + 1, part.step.result))
+      return false;
+    part.fate = Part::Fate::absorbed;
+    return true;
+  }
+
+  // A move from another lane goes straight to its register.
+  bool append_copy(std::size_t index) {
+    Part& part = parts_[index];
+    if (part.step.op != Op::copy || index == 0) return false;
+    TypedStep& before = parts_[index - 1].step;
+    if (!before.crosses_lanes || before.result != part.step.sources[0] ||
+        before.result.is_register() || is_read_from(index + 1, before.result))
+      return false;
+    before.result = part.step.result;
+    before.plain.dst = part.step.result.first;
+    part.fate = Part::Fate::appended;
+    return true;
+  }
+
+  // Reads past the steps that only negate a source, or that take its half.
+  Modifiers absorb_modifiers(std::size_t index, TypedStep& step) const {
+    Modifiers modifiers;
+    const u64 sign = absorbed_sign(step.op);
+    for (std::size_t i = 0; sign != 0 && i < step.sources.size(); ++i) {
+      const Part* maker = maker_of(index, step.sources[i]);
+      if (maker != nullptr && maker->step.op == Op::change_sign &&
+          maker->step.plain.constant == std::array<u64, 2>{0, sign}) {
+        modifiers.negated |= 1U << i;
+        step.sources[i] = maker->step.sources[0];
+        maker = maker_of(index, step.sources[i]);
+      }
+      if (step.op == Op::float_from_half && maker != nullptr && maker->step.op == Op::extract &&
+          maker->step.plain.constant[1] == 16) {
+        modifiers.high_half = maker->step.plain.constant[0] == 0;
+        step.sources[i] = maker->step.sources[0];
+      }
+    }
+    return modifiers;
+  }
+
+  // Reads slots in place of the rows that were filled from them. False if a flag is not one such.
+  bool absorb_fillers(std::size_t index, TypedStep& step) const {
+    const Role& role = *parts_[index].role;
+    for (std::size_t i = 0; i < step.sources.size(); ++i) {
+      const bool is_flag = role.sources[i] == Type::flag;
+      const Part* maker = maker_of(index, step.sources[i]);
+      if (maker != nullptr && maker->role->kind == (is_flag ? Kind::expand : Kind::broadcast) &&
+          fits_constant(maker->step.plain.constant[0], maker->role->sources[0]))
+        step.sources[i] = maker->step.sources[0];
+      else if (is_flag)
+        return false;
+      else if (step.sources[i] == StepOperand::in_rows(kZeroRow))
+        step.sources[i] = StepOperand::of_constant(0);
+    }
+    return true;
   }
 
   // The step that turns the flag or carry of this one into a lane mask, if nothing else needs it.
   Part* packer_of(std::size_t index) {
-    const Part& part = parts_[index];
-    const Row flags = part.role.carries ? part.step.carry : part.step.dst;
     if (index + 1 == parts_.size()) return nullptr;
+    const Part& part = parts_[index];
+    const StepOperand flags = part.role->carries ? part.step.flags : part.step.result;
     Part& next = parts_[index + 1];
-    const bool packs = next.role.kind == Kind::pack && next.step.src[0] == flags;
-    return packs && !any_reads(after(index + 1), flags, 1) ? &next : nullptr;
+    const bool packs = next.role->kind == Kind::pack && next.step.sources[0] == flags;
+    return packs && !is_read_from(index + 2, flags) ? &next : nullptr;
   }
 
-  void fuse_function(std::size_t index) {
-    Part& part = parts_[index];
-    const Role& role = part.role;
-    if (role.fused == nullptr) return;
-    const bool gives_mask = role.carries || role.result == Type::flag;
-    Part* const packer = gives_mask ? packer_of(index) : nullptr;
-    if (gives_mask && packer == nullptr) return;
+  bool fuse_part(std::size_t index) {
+    const Role& role = *parts_[index].role;
+    TypedStep step = parts_[index].step;
+    if (role.kind != Kind::lanes)
+      return role.kind == Kind::broadcast && fits_constant(step.plain.constant[0], role.result);
 
-    std::array<const Part*, FusedForms::kMostSources> fillers{};
-    u32 uniform = 0;
-    for (u32 i = 0; i < fillers.size() && role.sources[i] != Type::none; ++i) {
-      const Part* filler =
-          filler_of(std::span(parts_).first(index), part.step.src[i], role.sources[i]);
-      if (filler != nullptr && fits_constant(*filler)) fillers[i] = filler;
-      if (fillers[i] != nullptr || part.step.src[i] == kZeroRow) uniform |= 1U << i;
+    Part* packer = nullptr;
+    if (role.carries || role.result == Type::flag) {
+      packer = packer_of(index);
+      if (packer == nullptr || role.watched != nullptr) return false;
+      if (!role.carries) step.result = {};
+      step.flags = packer->step.result;
+      step.inverted = packer->step.plain.inverted;
     }
-    if (form_of(role, uniform) == nullptr) uniform &= uniform - 1;
-    if (form_of(role, uniform) == nullptr) return;
-
-    Step fused = part.step;
-    FusedConstants constants{};
-    for (u32 i = 0; i < fillers.size(); ++i) {
-      if ((uniform >> i & 1) == 0) continue;
-      fused.src[i] = fillers[i] != nullptr ? fillers[i]->step.src[0] : kZeroSlots;
-      if (fillers[i] != nullptr) constants[i] = static_cast<i32>(fillers[i]->step.constant[0]);
-    }
-    constants.back() = role.watched != nullptr ? kLargestFloat : kLargestFloat + 1;
-    fused.run = form_of(role, uniform);
-    fused.constant = std::bit_cast<decltype(fused.constant)>(constants);
-    if (role.fused->doubts) fused.data = keep_unfused(part);
-    if (packer != nullptr) {
-      fused.carry = packer->step.dst;
-      fused.inverted = packer->step.inverted;
-      packer->dropped = true;
-    }
-    part.step = fused;
-    part.uniform = uniform;
-    part.fused = true;
+    const Modifiers modifiers = absorb_modifiers(index, step);
+    if (!absorb_fillers(index, step) || !simplify(step, modifiers)) return false;
+    if (role.watched != nullptr && !(*table_)[step.op].gives_up) return false;
+    if (packer != nullptr) packer->fate = Part::Fate::appended;
+    parts_[index].step = step;
+    return true;
   }
 
-  const Unfused* keep_unfused(const Part& part) {
+  // DPP restores the EXEC that it has narrowed, so the passes see only writes to fewer lanes.
+  void hide_narrowing() {
+    const auto narrows = [](const Part& part) { return part.role->kind == Kind::narrow; };
+    for (auto part = std::ranges::find_if(parts_, narrows); part != parts_.end(); ++part) {
+      TypedStep& step = part->step;
+      step.is_observed = true;
+      step.keeps_lanes = step.result.is_rows() && step.result.is_register();
+      step.exec = {};
+      if (!step.changes_exec()) continue;
+      step.result = {};
+      step.op = Op::other;
+    }
+  }
+
+  Unfused* keep_unfused(std::size_t index) {
+    const Part& part = parts_[index];
     auto unfused =
-        std::make_shared<Unfused>(Unfused{.step = part.step, .watched = part.role.watched});
-    for (std::size_t i = 0; i < part.position; ++i) {
-      const Kind kind = lowered_.roles[i].kind;
-      if ((kind == Kind::broadcast || kind == Kind::expand) && is_temporary(lowered_.steps[i].dst))
-        unfused->fillers.push_back(lowered_.steps[i]);
+        std::make_shared<Unfused>(Unfused{.step = part.step.plain, .watched = part.role->watched});
+    bool overwrites_source = part.step.reads(part.step.result);
+    for (const Part& earlier : std::span(parts_).first(index)) {
+      if (earlier.fate != Part::Fate::absorbed) continue;
+      unfused->fillers.push_back(earlier.step.plain);
+      overwrites_source |= earlier.step.reads(part.step.result);
     }
-    if (part.role.watched != nullptr) {
+    if (part.role->watched != nullptr) {
       unfused->position = part.position - 1;
-      lowered_.watched.push_back(unfused.get());
-      if (part.reads(part.step.dst, dwords_of(part.role.result))) {
+      if (overwrites_source) {
         unfused->step.dst = kStagingRows;
         unfused->step.masked = false;
       }
+    } else if (part.step.flags.is_uniform()) {
+      const auto both = std::make_shared<const StepAndPacker>(
+          StepAndPacker{part.step.plain, parts_[index + 1].step.plain, kLastStep});
+      unfused->step = {.run = run_step_and_packer, .data = both.get()};
+      lowered_.payloads.push_back(both);
     }
     lowered_.payloads.push_back(unfused);
     return unfused.get();
   }
 
   Lowered& lowered_;
-  CpuLevel level_;
-  u32 lane_count_;
+  const FusedTable* table_;
   std::vector<Part> parts_;
 };
 
 }  // namespace
 
 bool only_computes(const Lowered& lowered) {
-  bool exec_changed = false;
+  bool exec_changed = false, narrowed = false;
   for (std::size_t i = 0; i < lowered.steps.size(); ++i) {
     const Role& role = lowered.roles[i];
     if (role.kind == Kind::tracks) continue;
     if (role.kind == Kind::other || (exec_changed && role.kind != Kind::scalar)) return false;
-    exec_changed |= role.writes_exec(lowered.steps[i]);
+    if (role.kind == Kind::narrow) narrowed = true;
+    if (!role.writes_exec(lowered.steps[i])) continue;
+    if (narrowed && role.kind != Kind::scalar) return false;
+    exec_changed = true;
+    narrowed = false;
   }
-  return lowered.falls_through && !lowered.next_mode;
+  return (lowered.falls_through || lowered.branch_target) && !lowered.next_mode && !narrowed;
 }
 
-std::vector<Step> shortcut_of(Lowered& lowered, CpuLevel level, u32 lane_count) {
-  if (lowered.single_step) return {*lowered.single_step};
-  return Fuser(lowered, level, lane_count).fuse();
+std::vector<TypedStep> shortcut_of(Lowered& lowered, const FusedTable* table) {
+  if (lowered.single_step) return {typed_single_step(lowered)};
+  return Fuser(lowered, table).fuse();
 }
 
 }  // namespace wavecheck::wave

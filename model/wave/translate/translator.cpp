@@ -34,8 +34,12 @@ Lowered refusal(const Operation& operation, Cause cause, const std::string& reas
 }  // namespace
 
 Translator::Translator(const Target& target, u64 address, std::span<const std::byte> code,
-                       u8 llvm_release)
-    : target_(target), address_(address), code_(code), llvm_release_(llvm_release) {}
+                       u8 llvm_release, Passes passes)
+    : target_(target),
+      address_(address),
+      code_(code),
+      llvm_release_(llvm_release),
+      passes_(passes) {}
 
 bool Translator::in_code(u64 address) const {
   return address % 4 == 0 && address - address_ < code_.size();
@@ -89,8 +93,8 @@ Lowered Translator::lower(Decoded& decoded, Variant variant) const {
 
   // Other threads may be reading what an earlier variant recorded.
   if (!std::exchange(decoded.described, true)) {
-    operation.reads = std::move(lowered.reads);
-    operation.writes = std::move(lowered.writes);
+    operation.reads = lowered.reads;
+    operation.writes = lowered.writes;
     operation.effects = lowered.effects;
   }
   return lowered;
@@ -107,16 +111,13 @@ Translator::Reached Translator::reach(Place place, const Translation& translatio
                     lowered.next_mode.value_or(variant.mode).bits};
   if (lowered.branch_target) reached.target = {*lowered.branch_target, place.mode};
   reached.approximate = lowered.fidelity.level == Fidelity::Level::approximate;
-  if (!only_computes(lowered)) {
-    reached.steps = lowered.steps;
-  } else if (!variant.needs.definedness) {
-    reached.steps = shortcut_of(lowered, variant.level, variant.wave_size);
-  } else {
-    reached.steps = lowered.steps;
-    reached.roles = lowered.roles;
-    reached.shortcut = shortcut_of(lowered, variant.level, variant.wave_size);
-    reached.watched = std::move(lowered.watched);
-  }
+  reached.ends_wave = lowered.effects.control == Control::end;
+  if (only_computes(lowered)) reached.shortcut = shortcut_of(lowered, translation.fused);
+  if (translation.passes.dead_results)
+    reached.use = reached.shortcut ? RegisterUse(*reached.shortcut) : RegisterUse(lowered);
+  else
+    reached.live_after = LiveRegisters::all();
+  reached.steps = std::move(lowered.steps);
   std::ranges::move(lowered.payloads, std::back_inserter(payloads_));
   return reached;
 }
@@ -145,7 +146,40 @@ Translator::Translation& Translator::translation_for(Variant variant) {
           .try_emplace(variant.wave_size,
                        Listing{{target_, variant.wave_size}, static_cast<u8>(variant.wave_size)})
           .first;
-  return translations_.emplace_back(Translation{variant, &listing->second});
+  const Passes passes = variant.level == CpuLevel::baseline ? kNoPasses : passes_;
+  return translations_.emplace_back(
+      Translation{variant, &listing->second, passes,
+                  passes.fusing ? FusedTable::of(variant.level, variant.wave_size) : nullptr});
+}
+
+// All registers are live where the code goes on outside the batch, as after a call or a return.
+void Translator::find_live_registers(Batch& batch) {
+  struct Node {
+    Reached* reached;
+    std::array<const Reached*, 2> successors{};
+  };
+  std::vector<Node> nodes;
+  nodes.reserve(batch.size());
+  for (auto at = batch.rbegin(); at != batch.rend(); ++at) {
+    Reached& reached = at->second;
+    Node& node = nodes.emplace_back(Node{&reached});
+    bool leaves = !reached.next && !reached.target && !reached.ends_wave;
+    const std::array places{reached.next, reached.target};
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      if (!places[i]) continue;
+      const auto found = batch.find(*places[i]);
+      leaves |= found == batch.end();
+      if (found != batch.end()) node.successors[i] = &found->second;
+    }
+    if (leaves) reached.live_after = LiveRegisters::all();
+  }
+  for (bool grew = true; std::exchange(grew, false);)
+    for (const auto& [reached, successors] : nodes) {
+      LiveRegisters live = reached->live_after;
+      for (const Reached* next : successors)
+        if (next != nullptr) live.add(next->use.live_before(next->live_after));
+      grew |= live != std::exchange(reached->live_after, live);
+    }
 }
 
 const Step* Translator::entry(u64 address, Variant variant, std::span<Observer* const> observers) {
@@ -155,6 +189,7 @@ const Step* Translator::entry(u64 address, Variant variant, std::span<Observer* 
   Translation& translation = translation_for(variant);
   if (Batch batch = reach_all(start, translation); !batch.empty()) {
     study(batch, *translation.listing, observers);
+    if (translation.passes.dead_results) find_live_registers(batch);
     lay_out(std::move(batch), translation);
   }
   return translation.entries.at(start);

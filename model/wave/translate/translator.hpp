@@ -9,8 +9,12 @@
 #include "model/isa/decoder.hpp"
 #include "model/wave/lowering/lowering.hpp"
 #include "model/wave/state/program.hpp"
+#include "model/wave/translate/liveness.hpp"
+#include "model/wave/translate/passes.hpp"
 
 namespace wavecheck::wave {
+
+class FusedTable;
 
 // Decodes and lowers all that can be reached from an address by direct branches, following constant
 // changes of MODE. It needs no symbols, and never reads data that lies between functions.
@@ -19,7 +23,7 @@ class Translator final : public Program {
   // `code` lies at `address` on the device, and outlives the translator. For `llvm_release`,
   // see Operation.
   Translator(const Target& target, u64 address, std::span<const std::byte> code,
-             u8 llvm_release = 0);
+             u8 llvm_release = 0, Passes passes = {});
 
   const Step* entry(u64 address, Variant variant, std::span<Observer* const> observers) override;
 
@@ -46,6 +50,8 @@ class Translator final : public Program {
   struct Translation {
     Variant variant;  // with the default MODE
     Listing* listing;
+    Passes passes;
+    const FusedTable* fused;  // null unless steps are fused
     std::map<Place, const Step*> entries;
   };
 
@@ -55,11 +61,11 @@ class Translator final : public Program {
     std::optional<Place> next;    // where it falls through to
     std::optional<Place> target;  // of a branch
     std::vector<Step> steps;
-    // Where definedness is tracked: what may run instead while the sources are defined, and then
-    // the roles of `steps`.
-    std::optional<std::vector<Step>> shortcut;
-    std::vector<Role> roles;
-    std::vector<Unfused*> watched;  // as in Lowered
+    // If it only computes: what may run instead of `steps` while its sources are defined.
+    std::optional<std::vector<TypedStep>> shortcut;
+    RegisterUse use;
+    LiveRegisters live_after;
+    bool ends_wave = false;
     bool approximate = false;
     bool is_entry = false;  // more leads to it than one instruction that falls through
   };
@@ -74,12 +80,14 @@ class Translator final : public Program {
   Batch reach_all(Place start, const Translation& translation);
   Translation& translation_for(Variant variant);
   void study(const Batch& batch, Listing& listing, std::span<Observer* const> observers) const;
+  static void find_live_registers(Batch& batch);
   void lay_out(Batch batch, Translation& translation);
 
   const Target& target_;
   u64 address_;
   std::span<const std::byte> code_;
   u8 llvm_release_;
+  Passes passes_;
 
   std::mutex mutex_;
   std::map<u32, Listing> listings_;  // by the size of the wave

@@ -1,6 +1,7 @@
 // What the steps of a shortcut do when a float is not an ordinary number.
+#include "model/wave/lowering/unfused.hpp"
+
 #include "model/wave/alu/marks/function_marks.hpp"
-#include "model/wave/lowering/fused_forms.hpp"
 #include "model/wave/state/shadow.hpp"
 
 namespace wavecheck::wave {

@@ -1,0 +1,16 @@
+#pragma once
+
+namespace wavecheck::wave {
+
+// The translator's optimisations. None changes a result or a finding, and the baseline CPU level
+// has none of them.
+struct Passes {
+  bool fusing = true;        // shortcut.hpp
+  bool dead_results = true;  // liveness.hpp
+  bool idioms = true;        // idioms.hpp
+  bool sequences = true;     // fused/scalar_sequence.hpp
+};
+
+constexpr Passes kNoPasses{false, false, false, false};
+
+}  // namespace wavecheck::wave

@@ -1,0 +1,230 @@
+// Random programs made of idioms, with each of the translator's passes and without it.
+#include <fmt/core.h>
+
+#include <random>
+
+#include "properties/wave/examples.hpp"
+#include "properties/wave/undefined_bits.hpp"
+
+namespace wavecheck::wave {
+namespace {
+
+constexpr u32 kRegisters = 8;  // so few that the parts of idioms often get in each other's way
+
+// Within one form a letter names the same register: A, B and C a VGPR; P and Q a pair of them,
+// whose registers are (P and )P; S a pair of SGPRs likewise; M and N a lane mask. X is EXEC, and #
+// the width of a mask. Other code may come between its lines.
+using Form = std::vector<std::string>;
+
+std::vector<Form> forms_for(bool is_rdna) {
+  const std::string add_with_carry = is_rdna ? "v_add_co_ci_u32 " : "v_addc_co_u32 ";
+  const std::string add_high = add_with_carry + (is_rdna ? ")Q, N, )S, )P, M" : ")Q, N, )Q, )P, M");
+  const std::string add_low = is_rdna ? "v_add_co_u32 (Q, M, (S, (P" : "v_add_co_u32 (Q, M, (Q, (P";
+  std::vector<Form> forms{
+      {"v_ashrrev_i32 )P, 31, (P", "v_lshlrev_b64 P, 2, P", add_low, add_high},
+      {"v_ashrrev_i32 )P, 31, (P", "v_lshlrev_b64 Q, 19, P"},
+      {add_low, add_high},
+      {"v_add_co_u32 (P, M, -4, (P", add_with_carry + ")P, M, -1, )P, M"},
+      {"v_add_co_u32 (P, M, -4, (P", add_with_carry + ")P, N, 0, )P, M"},
+      {"v_mad_u64_u32 P, M, A, B, Q", "v_ashrrev_i32 )P, 31, (P"},
+      {"v_mad_i64_i32 P, M, A, B, S"},
+      {"v_max_f32 A, B, B", "v_max_f32 C, C, C", "v_max_f32 A, A, C"},
+      {"v_max_f32 A, B, B", "v_min3_f32 C, A, B, C"},
+      {"v_fma_f32 A, -A, B, C"},
+      {"v_div_scale_f32 A, M, B, B, C", "v_cndmask_b32 B, A, C, M"},
+      {"v_mov_b32 A, B row_shr:1 row_mask:0x5", "v_add_f32 A, A, C row_ror:4 bound_ctrl:1"},
+      {"v_readlane_b32 (S, A, 7"},
+      {"v_and_b32 A, 0xfc, A", "global_load_dword B, A, s[42:43]"},
+      {"v_cmp_lt_u32 M, A, B", "s_and_b# N, M, N", "s_andn2_b# M, N, X", "s_cselect_b32 (S, 1, 2"},
+      {"s_or_b# M, M, N", "s_mov_b# N, M", "s_and_b32 (S, )S, 0xff"},
+      {"v_mov_b32 A, 0", "s_mov_b# M, 0"},
+      {"v_mov_b32 )P, (P", "s_cmp_eq_u32 0, 0"}};
+  if (is_rdna) {
+    forms.push_back(
+        {"v_dual_max_f32 v0, v1, v1 :: v_dual_max_f32 v1, v2, v2", "v_max_f32 A, v0, v1"});
+  } else {
+    forms.push_back({"v_ashrrev_i32 )P, 31, (P", "v_lshl_add_u64 Q, P, 3, S"});
+    forms.push_back(
+        {"v_lshlrev_b64 P, 2, P", "v_lshl_add_u64 Q, S, 0, P", "v_lshl_add_u64 P, Q, 0, P"});
+  }
+  return forms;
+}
+
+class Programs {
+ public:
+  explicit Programs(u32 lane_count)
+      : is_wide_(lane_count == kMaxLanes), forms_(forms_for(!is_wide_)) {}
+
+  u32 below(u64 count) { return static_cast<u32>(random_() % count); }
+
+  // With `taints`, some registers start undefined.
+  std::string next(bool taints) {
+    std::string code;
+    if (taints) code = spelled({"v_mov_b32 A, v50", "s_mov_b32 )S, s60"}).at(below(2));
+    code += block(0);
+    // What is overwritten here was dead, but for the lanes outside EXEC.
+    for (u32 i = 0; i < kRegisters; ++i)
+      if (below(2) == 0) code += fmt::format("v_mov_b32 v{0}, {0}\n s_mov_b32 s{0}, {0}\n", i);
+    code += spelled({"s_mov_b# X, -1"})[0] + "s_cmp_eq_u32 0, 0\n v_lshlrev_b32 v41, 5, v40\n";
+    return code +
+           "global_store_dwordx4 v41, v[0:3], s[42:43] offset:256\n"
+           "global_store_dwordx4 v41, v[4:7], s[42:43] offset:272\n";
+  }
+
+ private:
+  std::string block(u32 depth) {
+    std::string code;
+    for (u32 left = 1 + below(4); left != 0; --left)
+      code += depth < 2 && below(4) == 0 ? control(depth) : interleaved();
+    return code;
+  }
+
+  // An `if` on a lane mask, or a loop of two rounds.
+  std::string control(u32 depth) {
+    const u32 label = labels_++, kept = 10 + 2 * depth;
+    const std::string saved = mask(kept);
+    if (below(3) == 0)
+      return fmt::format(
+          "s_mov_b32 s{1}, 2\n l{0}:\n{2} s_lshr_b32 s{1}, s{1}, 1\n s_cbranch_scc1 l{0}\n", label,
+          kept, block(depth + 1));
+    const Form lines = spelled({"s_and_saveexec_b# " + saved + ", M", "s_or_b# X, X, " + saved});
+    return fmt::format("{1} s_cbranch_execz l{0}\n{2} l{0}: {3}", label, lines[0], block(depth + 1),
+                       lines[1]);
+  }
+
+  std::string interleaved() {
+    std::array both{spelled(forms_[below(forms_.size())]), spelled(forms_[below(forms_.size())])};
+    std::string code;
+    while (!both[0].empty() || !both[1].empty())
+      if (Form& lines = both[below(4) == 0 ? 1 : 0]; !lines.empty()) {
+        code += lines.front();
+        lines.erase(lines.begin());
+      }
+    return code;
+  }
+
+  [[nodiscard]] std::string mask(u32 first) const {
+    return is_wide_ ? fmt::format("s[{}:{}]", first, first + 1) : fmt::format("s{}", first);
+  }
+
+  Form spelled(Form form) {
+    std::array<u32, 26> numbers;
+    for (u32& number : numbers) number = below(kRegisters);
+    for (std::string& line : form) {
+      std::string text;
+      for (std::size_t i = 0; i < line.size(); ++i) {
+        const bool is_part = line[i] == '(' || line[i] == ')';
+        const u32 part = line[i] == ')' ? 1 : 0;
+        const char letter = line[is_part ? ++i : i];
+        if (letter < 'A' || letter > 'Z') {
+          text += letter != '#' ? std::string(1, letter) : is_wide_ ? "64" : "32";
+          continue;
+        }
+        const u32 number = numbers.at(static_cast<u32>(letter - 'A')), even = number & ~1U;
+        const char file = letter == 'S' ? 's' : 'v';
+        if (letter == 'X')
+          text += is_wide_ ? "exec" : "exec_lo";
+        else if (letter == 'M' || letter == 'N')
+          text += mask(is_wide_ ? even : number);
+        else if (letter <= 'C' || is_part)
+          text += fmt::format("{}{}", file, is_part ? even + part : number);
+        else
+          text += fmt::format("{}[{}:{}]", file, even, even + 1);
+      }
+      line = text + "\n";
+    }
+    return form;
+  }
+
+  std::mt19937_64 random_{1};
+  bool is_wide_;
+  std::vector<Form> forms_;
+  u32 labels_ = 0;
+};
+
+// All that a pass must leave as it is.
+struct Outcome {
+  Registers registers;
+  std::vector<u32> undefined;
+  std::vector<bool> marked;
+  std::vector<std::pair<std::string, LaneMask>> uses;
+
+  bool operator==(const Outcome&) const = default;
+};
+
+Outcome outcome_of(std::string_view target, const Registers& in, const std::string& code,
+                   bool tracks, Passes passes) {
+  Rig rig(target);
+  Recorder recorder({.definedness = true, .inactive_lanes = true, .invalid_floats = true});
+  rig.observers.assign(tracks ? 1 : 0, &recorder);
+  rig.in = in;
+  rig.passes = passes;
+  Outcome outcome{rig.run(code)};
+  for (u32 dword = 64; tracks && dword < 64 + kRegisters * rig.lane_count(); ++dword) {
+    outcome.undefined.push_back(undefined_in(buffer_of(rig), dword));
+    const auto& floats = buffer_of(rig).shadow->made_floats();
+    outcome.marked.push_back(floats.any() && floats.at(4 * dword + 3));
+  }
+  for (const Recorder::Use& use : recorder.uses) outcome.uses.emplace_back(use.mnemonic, use.lanes);
+  return outcome;
+}
+
+}  // namespace
+
+TEST_CASE("no pass changes a result, an undefined bit or a mark") {
+  constexpr std::array<Passes, 4> kWithoutOne{
+      {{.fusing = false}, {.dead_results = false}, {.idioms = false}, {.sequences = false}}};
+  constexpr std::array<u32, 6> kAwkward{0, ~0U, 0x80000000, 0x7f800001, kInfinity, 0x7f000000};
+  for (const char* target : {"gfx942", "gfx1100"}) {
+    Programs programs(Rig(target).lane_count());
+    for (u32 round = 0; round < 150; ++round) {
+      const auto value = [&](u32) {
+        return programs.below(round % 2 == 0 ? 1000 : 30) == 0
+                   ? kAwkward[programs.below(kAwkward.size())]
+                   : programs.below(u64{1} << 32) & 0xbfffffff;
+      };
+      Registers in{.exec = round % 5 == 0 ? 0x0f0f'ffff'00ff'fff0 : ~u64{0}};
+      for (u32 i = 0; i < kRegisters; ++i) {
+        in.v[i] = lanes_of(value);
+        in.s[i] = value(0);
+      }
+      const bool tracks = round % 3 != 0;
+      const std::string code = programs.next(round % 3 == 2);
+      CAPTURE(target, round, code);
+      const Outcome plain = outcome_of(target, in, code, tracks, kNoPasses);
+      REQUIRE((outcome_of(target, in, code, tracks, {}) == plain));
+      REQUIRE((outcome_of(target, in, code, tracks, kWithoutOne[round % 4]) == plain));
+    }
+  }
+}
+
+TEST_CASE("a dead high word does not make an undefined one matter") {
+  const std::string product = "v_mad_u64_u32 v[8:9], s[0:1], v0, v1, v[50:51]\n";
+  const std::string overwrite = "v_mov_b32 v9, 0\n s_mov_b64 s[0:1], 0\n";
+  CHECK(undefined_in_v8("gfx942", "v_mov_b32 v50, 1\n" + product + overwrite) == 0);
+  CHECK(undefined_in_v8("gfx942", product + overwrite) == ~0U);
+  CHECK(undefined_in_v8("gfx942", "v_mov_b32 v50, 1\n" + product + "v_mov_b32 v8, v9") == ~0U);
+}
+
+TEST_CASE("a register stays live where M0 or a computed jump may lead to it") {
+  Rig rig;
+  rig.in.v[0].fill(0x10000);
+  const std::string product = "v_mad_u64_u32 v[50:51], s[60:61], v0, v0, 0\n";
+  CHECK(rig.run(product + "s_mov_b32 s0, 1\n s_set_gpr_idx_on s0, gpr_idx(SRC0)\n"
+                          "v_mov_b32 v8, v50\n s_set_gpr_idx_off")
+            .v[8][0] == 1);
+  CHECK(rig.run(product + "s_getpc_b64 s[0:1]\n here: s_add_u32 s0, s0, there - here\n"
+                          "s_setpc_b64 s[0:1]\n there: v_mov_b32 v8, v51")
+            .v[8][0] == 1);
+}
+
+TEST_CASE("an undefined lane mask is reported where it is written to EXEC") {
+  Rig rig;
+  Recorder recorder({.definedness = true});
+  rig.observers = {&recorder};
+  rig.run("v_cmp_eq_u32 exec, 0, v50\n s_cbranch_execz 0");
+  REQUIRE(recorder.uses.size() == 1);
+  CHECK(recorder.uses[0].mnemonic == "v_cmp_eq_u32");
+}
+
+}  // namespace wavecheck::wave
