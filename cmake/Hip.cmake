@@ -105,10 +105,13 @@ wavecheck_write_flags(code_object ${common_flags}
 
 # The driver refuses the sanitizer for this target, and -Xarch_device refuses -Xclang; -Wp gets past
 # both. With "recover", a failed check calls the header's handler and the wave goes on, so no loop
-# gains an exit that only some lanes take. toolchain/bounds_checks.hpp says what the last two are for.
+# gains an exit that only some lanes take. One early pass would make vectors of small local arrays
+# before they are checked; the back end still does so afterwards. toolchain/bounds_checks.hpp says what
+# the last two flags are for.
 configure_file(${wavecheck_SOURCE_DIR}/include/wavecheck/bounds_checks.h ${WAVECHECK_SUPPORT_DIR} COPYONLY)
 wavecheck_write_flags(bounds_checks
   -Xarch_device -Wp,-fsanitize=local-bounds -Xarch_device -Wp,-fsanitize-recover=local-bounds
+  -Xarch_device -mllvm=-opt-disable=amdgpu-promote-alloca-to-vector
   -include <CFGDIR>/bounds_checks.h
   -Xarch_device -fverify-intermediate-code -fno-crash-diagnostics)
 
