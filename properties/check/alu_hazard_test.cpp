@@ -102,6 +102,9 @@ TEST_CASE("vector instructions run beside a WMMA of gfx1250 for as long as its s
                                    fmt::format("{}{}{}", start, times(nops - 1, kOther), second)),
                  test::contains(fmt::format("but needs {}; `v_nop` before it would do", nops)));
   }
+  check_examples(
+      {{"gfx1250", kWmma + times(3, kOther), "v_mov_b32 v24, 0", "v_nop", "hazard (precaution)"},
+       {"gfx1250", kWmma + times(3, kOther), "v_mov_b32 v8, 0", "v_nop"}});
   CHECK(agreed_verdict_of("gfx1250", kWmma + "v_nop;" + use + "; v_mov_b32 v41, v17") ==
         "hazard: v16 is read 1 vector instruction after a WMMA began to write it, but needs 4; 3 "
         "times `v_nop` before it would do");

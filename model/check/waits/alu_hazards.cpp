@@ -137,13 +137,15 @@ std::optional<Fault> after_wmma_result(const Encounter& at, u32 age) {
 std::optional<Fault> after_wmma_source(const Encounter& at, u32 age) {
   const auto written = at.second.effects.unit == Unit::vector ? at.written() : std::nullopt;
   if (!written) return std::nullopt;
+  // AMD's manual names the factors, and later LLVM adds the accumulator.
   const bool is_factor = overlap(unchecked_factors(at.first), *written);
   return unless_spaced(
       at.first.effects.overlap, age,
       {.registers = *written,
        .use = "overwritten",
        .cause = "a WMMA began to read it",
-       .guarded_since = is_factor ? overwrite_guarded_since(at.second) : kAfterLlvm22});
+       .guarded_since = is_factor ? overwrite_guarded_since(at.second) : kAfterLlvm22,
+       .symptom = is_factor ? finding::Symptom::none : finding::Symptom::precaution});
 }
 
 constexpr Rule kWmmaResult{Kind::hazard, after_wmma_result, count_vector_instructions};
