@@ -27,6 +27,9 @@ Frame frame_of(const Json& frame) {
   return {frame.at("function"), frame.at("file"), frame.at("line")};
 }
 
+// The message of a host's finding does if the interpreter's C has symbols.
+bool names_its_call(const Finding& found) { return found.message.starts_with(found.call + ": "); }
+
 std::vector<Frame> stack_of(const Json& request) {
   std::vector<Frame> stack;
   for (const Json& frame : request.at("stack")) stack.push_back(frame_of(frame));
@@ -213,6 +216,7 @@ void Session::report_suspect(const Json& request, Json& reply) {
   }
   const std::string call = "PyTorch's " + request.at("call").get<std::string>();
   for (Finding& found : held.findings) {
+    if (names_its_call(found)) found.message.replace(0, found.call.size(), call);
     if (!found.call.empty()) found.call = call;
     for (finding::Note& note : found.notes)
       if (!note.call.empty()) note.call = call;
@@ -265,7 +269,7 @@ void Session::locate_host(Finding& found, const Frame& line) const {
     }
   if (found.call.empty() || !found.kernel.empty()) return;
   found.location = {.source = line};
-  found.message = found.call + ": " + found.message;
+  if (!names_its_call(found)) found.message = found.call + ": " + found.message;
   if (!found.suppressed) filter_.apply(found);
 }
 

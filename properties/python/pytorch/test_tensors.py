@@ -228,7 +228,7 @@ def test_an_unwritten_output_is_reported_where_it_reaches_the_host(dtype):
     copy_rows[(1,)](x, y, 8, 7)
     copy = y.double()
     assert torch.equal(y[:7], x[:7]) and copy[:7].sum() == 0
-    expected = r"test_tensors.py:\d+: warning: unwritten-output: PyTorch's equal: .*'s y .* \[7\]"
+    expected = r"tensors.py:\d+: warning: unwritten-output: PyTorch's equal: the .*'s y .* \[7\]"
     for tensor in y, copy:
         with pytest.warns(KernelWarning, match=expected):
             assert not torch.equal(tensor, x.to(tensor))
