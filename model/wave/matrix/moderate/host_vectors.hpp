@@ -66,7 +66,7 @@ struct HostVectors {
     if constexpr (Width == 4) {
       return bits_as<Longs>(_mm_sad_epu8(bits_as<__m128i>(a), bits_as<__m128i>(b)));
     } else {
-      Longs sums;
+      Longs sums{};
       for (std::size_t byte = 0; byte < sizeof sums; byte += sizeof(__m256i))
         byte_distances_avx2(reinterpret_cast<const char*>(&a) + byte,
                             reinterpret_cast<const char*>(&b) + byte,
