@@ -28,6 +28,8 @@ std::vector<Form> forms_for(bool is_rdna) {
       {"v_add_co_u32 (P, M, -4, (P", add_with_carry + ")P, N, 0, )P, M"},
       {"v_mad_u64_u32 P, M, A, B, Q", "v_ashrrev_i32 )P, 31, (P"},
       {"v_mad_i64_i32 P, M, A, B, S"},
+      {"v_add_co_u32 (Q, M, A, B", "s_branch 0", "v_mad_u64_u32 P, N, A, C, S", "v_mov_b32 )P, 0"},
+      {"v_mad_u64_u32 Q, M, A, B, P", "s_branch 0", "v_mad_u64_u32 P, M, A, C, Q"},
       {"v_max_f32 A, B, B", "v_max_f32 C, C, C", "v_max_f32 A, A, C"},
       {"v_max_f32 A, B, B", "v_min3_f32 C, A, B, C"},
       {"v_fma_f32 A, -A, B, C"},

@@ -157,17 +157,15 @@ std::optional<TypedStep> without_quietening(const TypedStep& quietening, const T
 }  // namespace
 
 void drop_dead_results(Stretch& stretch) {
-  for (std::size_t i = 0; i < stretch.steps.size(); ++i) {
+  // From the last, since a step that loses a result may lose a source too.
+  for (std::size_t i = stretch.steps.size(); i-- > 0;) {
     TypedStep& step = stretch.steps[i];
     if (step.is_observed) continue;
-    const bool is_wide_product = step.op == Op::multiply_add_pair ||
-                                 step.op == Op::multiply_add_pair_carry_out ||
-                                 step.op == Op::multiply_add_signed_pair_carry_out;
     const bool can_lose_flags =
-        is_wide_product || step.op == Op::add_carry_out || step.op >= Op::scalar_move;
+        step.is_wide_product() || step.op == Op::add_carry_out || step.op >= Op::scalar_move;
     if (!can_lose_flags || stretch.is_read_after(i, step.flags)) continue;
 
-    if (is_wide_product && !stretch.is_read_after(i, step.result.dword(1))) {
+    if (step.is_wide_product() && !stretch.is_read_after(i, step.result.dword(1))) {
       step.op = Op::multiply_add;
       step.result = step.result.dword(0);
       step.sources[2] = step.sources[2].dword(0);

@@ -62,7 +62,14 @@ void LiveRegisters::set(File file, u32 first, u32 count, bool is_live, bool in_a
   }
 }
 
-RegisterUse::RegisterUse(std::span<const TypedStep> shortcut) {
+RegisterUse::RegisterUse(std::span<const TypedStep> shortcut, bool is_observed) {
+  std::array<TypedStep, 1> low_word;
+  if (shortcut.size() == 1 && shortcut[0].is_wide_product() && !is_observed) {
+    TypedStep& product = low_word[0] = shortcut[0];
+    high_word_ = {product.sources[2].dword(1), product.result.dword(1), product.flags};
+    product.sources[2] = product.sources[2].dword(0);
+    shortcut = low_word;
+  }
   for (auto step = shortcut.rbegin(); step != shortcut.rend(); ++step) {
     for (const StepOperand result : step->results()) {
       overwritten_.set(result.file, result.first, result.dwords, true);
@@ -92,9 +99,14 @@ RegisterUse::RegisterUse(const Lowered& lowered) : changes_exec_(holds(lowered.w
 
 LiveRegisters RegisterUse::live_before(LiveRegisters after) const {
   if (changes_exec_) after.inactive_ = after.active_ |= after.inactive_;
+  const auto& [source, result, carry] = high_word_;
+  const bool reads_high_word =
+      source.is_register() &&
+      (after.has(result) || after.has(carry.dword(0)) || after.has(carry.dword(carry.dwords / 2)));
   after.active_ &= ~overwritten_.active_;
   after.slots_ &= ~overwritten_.slots_;
   after.add(read_);
+  if (reads_high_word) after.set(source.file, source.first, 1, true);
   return after;
 }
 

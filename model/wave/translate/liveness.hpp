@@ -37,14 +37,21 @@ class LiveRegisters {
 class RegisterUse {
  public:
   RegisterUse() = default;
-  explicit RegisterUse(std::span<const TypedStep> shortcut);
+  RegisterUse(std::span<const TypedStep> shortcut, bool is_observed);
   // For an instruction that does more than compute.
   explicit RegisterUse(const Lowered& lowered);
 
   [[nodiscard]] LiveRegisters live_before(LiveRegisters after) const;
 
  private:
+  // Compilers use a 64-bit multiply-add for its low word, with any register as the addend's high
+  // one. That is read only if the result's high word or the carry is.
+  struct HighWord {
+    StepOperand source, result, carry;
+  };
+
   LiveRegisters read_, overwritten_;
+  HighWord high_word_;
   bool changes_exec_ = false;
 };
 

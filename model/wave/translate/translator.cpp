@@ -113,10 +113,10 @@ Translator::Reached Translator::reach(Place place, const Translation& translatio
   reached.approximate = lowered.fidelity.level == Fidelity::Level::approximate;
   reached.ends_wave = lowered.effects.control == Control::end;
   if (only_computes(lowered)) reached.shortcut = shortcut_of(lowered, translation.fused);
-  if (translation.passes.dead_results)
-    reached.use = reached.shortcut ? RegisterUse(*reached.shortcut) : RegisterUse(lowered);
-  else
+  if (!translation.passes.dead_results)
     reached.live_after = LiveRegisters::all();
+  else if (!reached.shortcut)
+    reached.use = RegisterUse(lowered);
   reached.steps = std::move(lowered.steps);
   std::ranges::move(lowered.payloads, std::back_inserter(payloads_));
   return reached;
@@ -162,6 +162,8 @@ void Translator::find_live_registers(Batch& batch) {
   nodes.reserve(batch.size());
   for (auto at = batch.rbegin(); at != batch.rend(); ++at) {
     Reached& reached = at->second;
+    if (reached.shortcut)
+      reached.use = RegisterUse(*reached.shortcut, !reached.decoded->operation.listeners.empty());
     Node& node = nodes.emplace_back(Node{&reached});
     bool leaves = !reached.next && !reached.target && !reached.ends_wave;
     const std::array places{reached.next, reached.target};

@@ -65,6 +65,10 @@ struct TypedStep {
   [[nodiscard]] std::array<StepOperand, 3> results() const { return {result, flags, exec}; }
 
   [[nodiscard]] bool is_fused() const { return op != Op::other && op < Op::scalar_move; }
+  [[nodiscard]] bool is_wide_product() const {
+    return op == Op::multiply_add_pair || op == Op::multiply_add_pair_carry_out ||
+           op == Op::multiply_add_signed_pair_carry_out;
+  }
   // The wave may leave the shortcut here, so all before it must be done, and nothing after it.
   [[nodiscard]] bool is_watched() const {
     return unfused != nullptr && unfused->watched != nullptr;
