@@ -34,7 +34,7 @@ constexpr std::array kTargets{
   Target{{"gfx906",   9, 0,  64 * kKiB, 32,   60, 1,   4,    10,    256,  32 * kGiB, false, 0x66a1, "MI50"},        kGcn5Isa,    kGcn5Memory},
   // Further products of those generations.
   Target{{"gfx1101", 11, 0,  64 * kKiB, 32,   60, 1,   2,    16,   1536,  16 * kGiB, false, 0x747e, "RX 7800 XT"},  kRdna3Isa,   kRdna3Memory},
-  Target{{"gfx1102", 11, 0,  64 * kKiB, 32,   32, 1,   2,    16,   1024,   8 * kGiB, false, 0x7480, "RX 7600"},     kRdna3Isa,   kRdna3Memory},
+  Target{{"gfx1102", 11, 0,  64 * kKiB, 32,   32, 1,   2,    16,   1024,  16 * kGiB, false, 0x7480, "RX 7600 XT"},  kRdna3Isa,   kRdna3Memory},
   Target{{"gfx1103", 11, 0,  64 * kKiB, 32,   12, 1,   2,    16,   1024,  16 * kGiB, true,  0x15bf, "Radeon 780M"}, kRdna3Isa,   kRdna3Memory},
   Target{{"gfx1150", 11, 5,  64 * kKiB, 32,   16, 1,   2,    16,   1024,  16 * kGiB, true,  0x150e, "Radeon 890M"}, kRdna35Isa,  kRdna35Memory},
   Target{{"gfx1151", 11, 5,  64 * kKiB, 32,   40, 1,   2,    16,   1536,  96 * kGiB, true,  0x1586, "Radeon 8060S"}, kRdna35Isa, kRdna35Memory},

@@ -42,6 +42,11 @@ TEST_CASE("an unknown target gets the nearest one suggested") {
     CHECK(unknown_target_advice(name).starts_with("the targets are gfx906 gfx908 gfx90a gfx942 "));
 }
 
+// Some cases of the kernel families have two buffers of over 4 GiB.
+TEST_CASE("every target has the memory for the cases of verify") {
+  for (const Target& target : all_targets()) CHECK(target.memory_bytes >> 30 >= 16);
+}
+
 TEST_CASE("the representative targets are one of each generation") {
   for (const Target& target : all_targets())
     CHECK(std::ranges::count(representative_targets(), target.generation, &Target::generation) ==
