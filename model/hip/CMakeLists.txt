@@ -106,7 +106,8 @@ foreach(major 5 6 7)
 endforeach()
 
 add_library(wavecheck_redirect MODULE
-  redirect/environment.cpp redirect/objects.cpp redirect/search.cpp redirect/transfers.cpp)
+  redirect/early_calloc.cpp redirect/environment.cpp redirect/objects.cpp redirect/search.cpp
+  redirect/transfers.cpp)
 wavecheck_configure(wavecheck_redirect)
 # It is loaded into every process of a run, where a sanitizer's runtime may not be.
 target_compile_options(wavecheck_redirect PRIVATE -fno-exceptions -fno-sanitize=all)

@@ -32,8 +32,8 @@ function(add_case source archs expectation)
   cmake_path(GET source STEM stem)
   set(name case_${stem}_${expectation})
   wavecheck_hip_program(${name} SOURCES ${source} ARCHS ${archs} FLAGS -g ${ARGN})
-  if(-fsanitize=address IN_LIST ARGN)
-    target_link_options(${name} PRIVATE -fsanitize=address)
+  if("${ARGN}" MATCHES "-fsanitize=(address|thread)")
+    target_link_options(${name} PRIVATE ${CMAKE_MATCH_0})
   endif()
   add_test(NAME "cases: ${stem} is ${expectation}"
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/expect
@@ -55,7 +55,7 @@ foreach(source IN LISTS sources)
   endif()
   list(REMOVE_ITEM flags --exact-code)
   # The program's own sanitizer needs the same compiler's runtime, and no other sanitizer.
-  if(-fsanitize=address IN_LIST flags AND
+  if(flags MATCHES "-fsanitize=(address|thread)" AND
       (WAVECHECK_SANITIZE OR NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang))
     continue()
   endif()

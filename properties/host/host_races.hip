@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <ctime>
 #include <thread>
 #include <vector>
 
@@ -381,6 +382,7 @@ SCENE(ok_own_handlers) {
     ualarm(1000, 0);
     while (alarms == 0) {
       if (!blocks_all) usleep(500);
+      std::time(nullptr);  // ThreadSanitizer holds a signal back until a call of the C library
     }
   }
 }

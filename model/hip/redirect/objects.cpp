@@ -73,6 +73,7 @@ unsigned la_objopen(link_map* object, Lmid_t space, uintptr_t* cookie) {
 
 void la_activity(uintptr_t* /*cookie*/, unsigned flag) {
   if (flag == LA_ACT_ADD) return;
+  if (c_library != nullptr) note_program_is_loaded();
   // A file that lacks a library is closed again, before it has run.
   if (flag == LA_ACT_CONSISTENT && !has_model && device_code_file[0] != '\0' &&
       symlink(device_code_file, escape_link) != 0)
@@ -85,7 +86,7 @@ uintptr_t la_symbind64(Elf64_Sym* symbol, unsigned /*index*/, uintptr_t* /*from*
   if (to == c_library) return stand_in_for_transfer(name, stand_in_for(name, symbol->st_value));
   // For dlsym the loader tells of every file, even of a sanitizer's own read and write.
   note_transfer_hook(name, symbol->st_value);
-  return symbol->st_value;
+  return stand_in_for_early_calloc(name, symbol->st_value);
 }
 
 #pragma GCC visibility pop

@@ -22,4 +22,9 @@ uintptr_t stand_in_for_transfer(const char* name, uintptr_t function);
 // Keeps a function of the drop-in library, if it is the one that those report to.
 void note_transfer_hook(const char* name, uintptr_t function);
 
+// The same for a function that is not the C library's; see early_calloc.cpp.
+uintptr_t stand_in_for_early_calloc(const char* name, uintptr_t function);
+// The program and its libraries are relocated, and are about to be initialised.
+void note_program_is_loaded();
+
 }  // namespace wavecheck::redirect
