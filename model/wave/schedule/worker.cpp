@@ -41,7 +41,6 @@ Worker::Worker(const memory::AddressSpace& memory, const Engine::Options& option
 
 void Worker::begin(Dispatch& dispatch) {
   state_.begin(dispatch.launch(), dispatch.counters());
-  state_.is_alone = !dispatch.is_shared();
   if (!random_) return;
   const u64 seed = seed_of_launch(seed_, dispatch.launch().dispatch_id);
   std::seed_seq seeds{static_cast<u32>(seed), static_cast<u32>(seed >> 32), index_};

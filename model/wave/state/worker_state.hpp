@@ -32,7 +32,6 @@ struct WorkerState {
   const PreparedLaunch* launch = nullptr;
   Counters* counters = nullptr;
   u64 launch_number = 0;
-  bool is_alone = false;  // no other thread runs waves of this launch
   CpuLevel level = CpuLevel::baseline;
   Observer::Needs needs;
   std::set<std::string> approximate;
