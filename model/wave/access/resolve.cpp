@@ -57,7 +57,7 @@ struct ByAddress {
 template <Form Kind>
 [[gnu::noinline]] const Step* locate_each(Wave& wave, const Step* step) {
   using Mode = ByAddress<AccessTraits{Kind, true}>;
-  PlainAccess access;
+  PlainAccess access{};
   Mode::find(wave, step, access);
   if (!is_narrow(Kind) && change_allocation(wave, step, access.addresses, wave.exec())) return step;
   if (wave.shadow != nullptr)

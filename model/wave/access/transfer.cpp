@@ -48,29 +48,44 @@ template <u32 Bytes>
   return step + 1;
 }
 
-// A short body is worth unrolling.
-template <class V, u32 Count, class Body>
-WAVECHECK_INLINE void for_all_vectors(Body body) {
-  if constexpr (Count <= 2)
-    V::for_each(body);
-  else
-    for_each_vector<V>(body);
+// Takes an access of all lanes that is a run, or that is narrow and a run in each vector. Calls
+// `move` with the first lane of each vector, and its place.
+template <class V, u32 Bytes, class Move>
+WAVECHECK_INLINE bool move_runs(const Located& located, Move move) {
+  if (located.storage[0].lanes != V::kAll) return false;
+  if (std::byte* const run = located.run) {
+    const auto in_run = [&](std::size_t first)
+                            WAVECHECK_INLINE_LAMBDA { move(first, run + first * Bytes); };
+    if constexpr (Bytes <= 8)
+      V::for_each(in_run);
+    else
+      for_each_vector<V>(in_run);
+    return true;
+  }
+  if constexpr (Bytes <= 4) {
+    const u32* const offsets = located.offsets.data();
+    if (!located.whole || !are_consecutive_in_each<V, Bytes>(offsets)) return false;
+    std::byte* const data = located.storage[0].data;
+    reload_offsets();
+    V::for_each([&](std::size_t first)
+                    WAVECHECK_INLINE_LAMBDA { move(first, data + offsets[first]); });
+  }
+  return Bytes <= 4;
 }
 
 template <class Unit, u32 Count>
-struct LoadRun {
+struct LoadRuns {
   template <class V>
   WAVECHECK_INLINE static bool attempt(Wave& wave, const Step* step) {
     using Data = LaneData<V, Unit, Count>;
-    const Located& located = wave.worker->located;
-    const std::byte* const run = located.run;
-    if (run == nullptr || located.storage[0].lanes != V::kAll) return false;
     u32* const dst = wave.row(step->dst);
-    for_all_vectors<V, Count>([&](std::size_t first) WAVECHECK_INLINE_LAMBDA {
-      const auto values = Data::load_consecutive(run + first * Data::kBytes);
-      for (u32 i = 0; i < Count; ++i) V::store(dst + i * kMaxLanes + first, values[i]);
-    });
-    return true;
+    return move_runs<V, Data::kBytes>(wave.worker->located,
+                                      [=](std::size_t first, const std::byte* from)
+                                          WAVECHECK_INLINE_LAMBDA {
+                                            const auto values = Data::load_consecutive(from);
+                                            for (u32 i = 0; i < Count; ++i)
+                                              V::store(dst + i * kMaxLanes + first, values[i]);
+                                          });
   }
 };
 
@@ -86,7 +101,7 @@ struct LoadVectors {
     const LaneMask lanes = is_whole ? located.storage[0].lanes : 0;
     const std::byte* const data = located.storage[0].data;
     u32* const dst = wave.row(step->dst);
-    // LoadRun has taken a run of all lanes.
+    // LoadRuns has taken a run of all lanes.
     if (lanes == V::kAll) {
       for_each_vector<V>([&](std::size_t first) WAVECHECK_INLINE_LAMBDA {
         const auto values = Data::load(data, &located.offsets[first]);
@@ -111,18 +126,14 @@ struct LoadVectors {
 };
 
 template <class Unit, u32 Count>
-struct StoreRun {
+struct StoreRuns {
   template <class V>
   WAVECHECK_INLINE static bool attempt(Wave& wave, const Step* step) {
     using Data = LaneData<V, Unit, Count>;
-    const Located& located = wave.worker->located;
-    std::byte* const run = located.run;
-    if (run == nullptr || located.storage[0].lanes != V::kAll) return false;
-    const u32* const in = wave.row(step->src[0]);
-    for_all_vectors<V, Count>([&](std::size_t first) WAVECHECK_INLINE_LAMBDA {
-      Data::store_consecutive(run + first * Data::kBytes, in + first);
-    });
-    return true;
+    return move_runs<V, Data::kBytes>(
+        wave.worker->located,
+        [in = wave.row(step->src[0])](std::size_t first, std::byte* to)
+            WAVECHECK_INLINE_LAMBDA { Data::store_consecutive(to, in + first); });
   }
 };
 
@@ -138,6 +149,12 @@ struct StoreVectors {
     std::byte* const data = located.storage[0].data;
     const u32* const offsets = located.offsets.data();
     const u32* const in = wave.row(step->src[0]);
+    if (lanes == V::kAll) {
+      for_each_vector<V>([&](std::size_t first) WAVECHECK_INLINE_LAMBDA {
+        Data::store(data, offsets + first, in + first);
+      });
+      return true;
+    }
     for_each_vector<V>(lanes, [&](std::size_t first) WAVECHECK_INLINE_LAMBDA {
       if (V::part(~lanes, first) != 0)
         for_each_lane(
@@ -156,11 +173,11 @@ struct StoreVectors {
 
 template <class Unit, u32 Count = 1>
 constexpr PerShape<Step::Run> kLoad =
-    kWithShortPaths<load_each<Unit, Count>, LoadRun<Unit, Count>, LoadVectors<Unit, Count>>;
+    kWithShortPaths<load_each<Unit, Count>, LoadRuns<Unit, Count>, LoadVectors<Unit, Count>>;
 
 template <class Unit, u32 Count = 1>
 constexpr PerShape<Step::Run> kStore =
-    kWithShortPaths<store_each<sizeof(Unit) * Count>, StoreRun<Unit, Count>,
+    kWithShortPaths<store_each<sizeof(Unit) * Count>, StoreRuns<Unit, Count>,
                     StoreVectors<Unit, Count>>;
 
 }  // namespace

@@ -58,6 +58,17 @@ WAVECHECK_INLINE bool are_consecutive(const u32* offsets) {
   return is_zero<V>((V::load(offsets) - offsets[0]) ^ V::numbers() * Bytes);
 }
 
+// The same of each vector of the wave, as where it accesses a few rows of a tile.
+template <class V, u32 Bytes>
+WAVECHECK_INLINE bool are_consecutive_in_each(const u32* offsets) {
+  if (offsets[1] - offsets[0] != Bytes) return false;
+  typename V::Vector astray{};
+  V::for_each([&](std::size_t first) WAVECHECK_INLINE_LAMBDA {
+    astray |= (V::load(offsets + first) - offsets[first]) ^ V::numbers() * Bytes;
+  });
+  return is_zero<V>(astray);
+}
+
 // Scalar loads of offsets are cheaper than taking them out of a vector register. This makes the
 // compiler forget that it has them in one.
 WAVECHECK_INLINE void reload_offsets() { std::atomic_signal_fence(std::memory_order_seq_cst); }
@@ -203,7 +214,7 @@ class LaneData {
     };
     const std::array<Vector, 4> rows =
         transposed({every_fourth(0), every_fourth(1), every_fourth(2), every_fourth(3)});
-    Values values;
+    Values values{};
     for (u32 i = 0; i < Count; ++i) values[i] = rows[i];
     return values;
   }

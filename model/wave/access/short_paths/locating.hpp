@@ -189,7 +189,7 @@ struct LocateRun {
   template <class V>
   WAVECHECK_INLINE static bool attempt(Wave& wave, const Step* step) {
     const LaneMask lanes = V::exec(wave);
-    PlainAccess access;
+    PlainAccess access{};
     if (!Mode::find(wave, step, access)) return false;
     if constexpr (Bytes != 0) access.shape.bytes = Bytes;
     return may_be_run<V>(access.addresses.low, access.shape.bytes) && lanes != 0 &&
@@ -204,7 +204,7 @@ struct LocateTogether {
   template <class V>
   WAVECHECK_INLINE static bool attempt(Wave& wave, const Step* step) {
     const LaneMask lanes = V::exec(wave);
-    PlainAccess access;
+    PlainAccess access{};
     if (!Mode::find(wave, step, access)) return false;
     if (lanes == 0) {
       wave.worker->located.clear();
