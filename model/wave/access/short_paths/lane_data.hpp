@@ -99,10 +99,18 @@ class LaneData {
       const auto unit = [=](u32 lane) WAVECHECK_INLINE_LAMBDA {
         return static_cast<u32>(static_cast<i64>(value_at<Unit>(place(lane))));
       };
-      if (are_consecutive<V, kBytes>(offsets)) return load_consecutive(place(0));
-      if (is_zero<V>(V::load(offsets) ^ offsets[0])) return {Vector{} + unit(0)};
+      const u32 step = offsets[1] - offsets[0];
+      if (step == kBytes && are_consecutive<V, kBytes>(offsets)) return load_consecutive(place(0));
+      if (step == 0 && is_zero<V>(V::load(offsets) ^ offsets[0])) return {Vector{} + unit(0)};
       reload_offsets();
-      return {V::make(unit)};
+      // Loads that broadcast, and blends, are cheaper than inserting each element.
+      const auto two = [=](u32 lane) WAVECHECK_INLINE_LAMBDA {
+        return __builtin_shufflevector(in_one_piece(Dwords4{} + unit(lane)),
+                                       in_one_piece(Dwords4{} + unit(lane + 1)), 0, 5, 2, 7);
+      };
+      return {of_quads([=](u32 lane) WAVECHECK_INLINE_LAMBDA {
+        return __builtin_shufflevector(two(lane), two(lane + 2), 0, 1, 6, 7);
+      })};
     } else if constexpr (Count == 2) {
       return from_pairs([=](u32 lane) WAVECHECK_INLINE_LAMBDA {
         return in_one_piece(
@@ -130,7 +138,8 @@ class LaneData {
   WAVECHECK_INLINE static void store(std::byte* data, const u32* offsets, const u32* in) {
     const auto place = [=](u32 lane) WAVECHECK_INLINE_LAMBDA { return data + offsets[lane]; };
     if constexpr (Count == 1) {
-      if (are_consecutive<V, kBytes>(offsets)) return store_consecutive(place(0), in);
+      if (offsets[1] - offsets[0] == kBytes && are_consecutive<V, kBytes>(offsets))
+        return store_consecutive(place(0), in);
       reload_offsets();
       for (u32 lane = 0; lane < V::kWidth; ++lane) store_lane<kBytes>(place(lane), in + lane);
     } else if constexpr (Count == 2) {
