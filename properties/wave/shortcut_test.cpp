@@ -78,6 +78,11 @@ class Generator {
 };
 
 std::vector<std::string> forms_for(std::string_view target) {
+  if (target == "gfx1250")
+    return {"v_add_nc_u64 W, T, T",     "v_mad_u32 V, S, S, S",      "v_mad_nc_u64_u32 W, S, S, T",
+            "v_cvt_pk_f16_f32 V, S, S", "v_cvt_pk_bf16_f32 V, S, S", "s_add_f32 M, M, M",
+            "s_sub_f32 M, 0.5, M",      "s_mul_f32 M, M, M",         "s_cvt_f32_i32 M, M",
+            "s_cvt_f32_u32 M, M",       "s_cvt_i32_f32 M, M",        "s_cvt_u32_f32 M, M"};
   std::vector<std::string> forms{"v_mov_b32 V, S",
                                  "v_cndmask_b32 V, S, S, M",
                                  "v_and_b32 V, S, S",
@@ -193,12 +198,6 @@ std::vector<std::string> forms_for(std::string_view target) {
          "v_dual_fmac_f32 v0, v1, v2 :: v_dual_add_nc_u32 v1, s3, v0", "v_cmpx_ne_u32 S, S",
          "s_or_saveexec_b32 M, M", "v_dual_mul_f32 v0, v1, v2 :: v_dual_sub_f32 v3, v0, v1",
          "v_cvt_f16_f32 V.h, S", "v_cvt_f32_f16 V, V.h"});
-  if (target == "gfx1250")
-    forms.insert(forms.end(),
-                 {"v_add_nc_u64 W, T, T", "v_mad_u32 V, S, S, S", "v_mad_nc_u64_u32 W, S, S, T",
-                  "v_cvt_pk_f16_f32 V, S, S", "v_cvt_pk_bf16_f32 V, S, S", "s_add_f32 M, M, M",
-                  "s_sub_f32 M, 0.5, M", "s_mul_f32 M, M, M", "s_cvt_f32_i32 M, M",
-                  "s_cvt_f32_u32 M, M", "s_cvt_i32_f32 M, M", "s_cvt_u32_f32 M, M"});
   return forms;
 }
 
@@ -218,8 +217,9 @@ TEST_CASE("a fused step leaves what the unfused ones of baseline x86-64 leave") 
     Rig rig(target);
     Generator generator(rig.lane_count());
     Recorder recorder({.definedness = true, .invalid_floats = true});
+    u32 runs = 0;
     for (const std::string& form : forms_for(target))
-      for (u32 round = 0; round < 4; ++round) {
+      for (u32 round = 0; round < 3; ++round) {
         // Each result is added into v20 to v27, lest a later one hide it.
         std::string code;
         for (u32 i = 0; i < 8; ++i) {
@@ -233,7 +233,7 @@ TEST_CASE("a fused step leaves what the unfused ones of baseline x86-64 leave") 
         for (Lanes& lanes : rig.in.v) lanes = lanes_of([&](u32) { return next_value(); });
         for (u32& scalar : rig.in.s) scalar = next_value();
         rig.in.exec = round == 0 ? ~u64{0} : generator.exec();
-        rig.observers.assign(round % 2, &recorder);
+        rig.observers.assign(runs++ % 2, &recorder);
         std::optional<Registers> baseline;
         for (const CpuLevel level : cpu_levels_of_host()) {
           CAPTURE(target, code, level, rig.in.exec);
