@@ -163,7 +163,7 @@ class StrayAccessChecker : public wave::Observer {
 
   void stray_host_access(const wave::HostAccess& access,
                          std::optional<u64> variable_bytes) override {
-    const auto [kind, address, bytes, call] = access;
+    const auto [kind, address, bytes, call, is_handed_back] = access;
     if (variable_bytes) {
       finding::Access typed = access_at(kind, wave::Space::global, nullptr, 0, bytes);
       typed.offset = static_cast<i64>(address);
