@@ -11,7 +11,7 @@ target_compile_definitions(test_saved PRIVATE
   LAUNCHES="$<TARGET_FILE:launches>"
   LAUNCHES_O0="$<TARGET_FILE:launches_O0>"
   OPEN_RUNTIME="$<TARGET_FILE:open_runtime>"
-  SANITIZED=$<BOOL:${WAVECHECK_SANITIZE}>
+  SANITIZED=$<BOOL:${WAVECHECK_SANITIZER_RUNTIME}>
   SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
   WAVECHECK="$<TARGET_FILE:wavecheck>")
 add_dependencies(test_saved launches launches_O0 open_runtime wavecheck)
