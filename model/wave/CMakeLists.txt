@@ -33,7 +33,6 @@ wavecheck_library(wave
     alu/spread.cpp
     alu/vector_op.cpp
     alu/wide_function.cpp
-    base/cpu_level.cpp
     fused/bits.cpp
     fused/comparisons.cpp
     fused/conversions.cpp

@@ -14,6 +14,14 @@ namespace wavecheck::check::race {
 
 using wave::LaneMask;
 
+// Most often the lanes are a range, and a counted loop over them is much the faster.
+template <class Visit>
+void visit_lanes(LaneMask lanes, Visit visit) {
+  if ((lanes & (lanes + 1)) != 0) return wave::for_each_lane(lanes, visit);
+  for (u32 lane = 0, end = static_cast<u32>(std::countr_one(lanes)); lane < end; ++lane)
+    visit(lane);
+}
+
 // The lanes whose bytes directly follow those of the lane before them.
 inline LaneMask following_lanes(const wave::Access& access) {
   const LaneMask neighbours = access.lanes & access.lanes << 1;

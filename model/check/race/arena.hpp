@@ -64,12 +64,12 @@ class Arena {
   }
 
  private:
-  static constexpr std::size_t kBlocksInChunk = 256;      // one huge page
-  static constexpr std::size_t kBlocksInSmallPages = 16;  // all that is used of the first chunk
+  // One huge page. The first chunk has small ones, since most launches use little of it.
+  static constexpr std::size_t kBlocksInChunk = 256;
 
   std::byte* take_block() {
     const std::scoped_lock lock(mutex_);
-    const std::size_t index = blocks_taken_++ + kBlocksInChunk - kBlocksInSmallPages;
+    const std::size_t index = blocks_taken_++;
     if (index / kBlocksInChunk == chunks_.size())
       chunks_.push_back(std::make_unique<memory::Storage>(
           kBlocksInChunk * kBlockBytes, 0,

@@ -14,7 +14,7 @@ constexpr std::size_t kMostProbes = 8;
 
 // Tile layouts are linear in the bits of the lane's number, so a lane for each bit nearly tells
 // them apart.
-u32 hash_of(const wave::Access& access, u32 first) {
+WAVECHECK_INLINE u32 hash_of(const wave::Access& access, u32 first) {
   constexpr u64 kSpread = 0x9e3779b97f4a7c15;
   const LaneMask lanes = access.lanes;
   const u32 last = access.offsets[static_cast<u32>(std::bit_width(lanes)) - 1];
@@ -24,7 +24,7 @@ u32 hash_of(const wave::Access& access, u32 first) {
   return static_cast<u32>(hash * kSpread >> 32);
 }
 
-bool has_shape(const wave::Access& access, u32 first, const Shape& shape) {
+WAVECHECK_INLINE bool has_shape(const wave::Access& access, u32 first, const Shape& shape) {
   if (shape.lanes != access.lanes || shape.lane_bytes != access.bytes) return false;
   const u32* offsets = access.offsets.data();
   const u32* distances = shape.distances.data();
@@ -45,7 +45,22 @@ bool has_shape(const wave::Access& access, u32 first, const Shape& shape) {
   return differences == 0;
 }
 
+// Null if none has it. That sets `has_room` if a shape could be added for it.
+WAVECHECK_INLINE const Shape* find_shape(const wave::Access& access,
+                                         std::span<const Shape* const> slots, bool& has_room) {
+  const u32 first = access.offsets[wave::first_lane(access.lanes)];
+  const u32 hash = hash_of(access, first);
+  for (std::size_t probe = 0; probe < kMostProbes; ++probe) {
+    const Shape* shape = slots[(hash + probe) & (slots.size() - 1)];
+    has_room = shape == nullptr;
+    if (has_room || (shape->hash == hash && has_shape(access, first, *shape))) return shape;
+  }
+  return nullptr;
+}
+
 }  // namespace
+
+Shapes::Shapes() : find_(wave::kPerLevel<find_shape>[wave::best_cpu_level()]) {}
 
 void Extent::fill(std::span<u32, kMaxLanes> offsets, LaneMask lanes, u32 lane_bytes) const {
   if (shape != nullptr) {
@@ -58,30 +73,25 @@ void Extent::fill(std::span<u32, kMaxLanes> offsets, LaneMask lanes, u32 lane_by
 }
 
 Extent Shapes::look_up(const wave::Access& access) {
-  const u32 first = access.offsets[wave::first_lane(access.lanes)];
-  const u32 hash = hash_of(access, first);
   allowance_ += allowance_ < kFullAllowance ? 1 : 0;
-  for (std::size_t probe = 0; probe < kMostProbes; ++probe) {
-    const Shape* shape = slots_[(hash + probe) & (slots_.size() - 1)];
-    if (shape == nullptr)
-      shape = add(access, hash);
-    else if (shape->hash != hash || !has_shape(access, first, *shape))
-      continue;
-    // Distances are compared modulo 2^32.
-    if (shape == nullptr || first < shape->below ||
-        u64{first} - shape->below + shape->span > kWindow)
-      break;
-    return {shape, first - shape->below, shape->span};
-  }
-  return {};
+  bool has_room = false;
+  const Shape* shape = find_(access, slots_, has_room);
+  if (has_room) shape = add(access);
+  // Distances are compared modulo 2^32, so the shape may not fit where the access is.
+  const u32 first = access.offsets[wave::first_lane(access.lanes)];
+  if (shape == nullptr || first < shape->below || u64{first} - shape->below + shape->span > kWindow)
+    return {};
+  return {shape, first - shape->below, shape->span};
 }
 
-const Shape* Shapes::add(const wave::Access& access, u32 hash) {
+const Shape* Shapes::add(const wave::Access& access) {
   if (allowance_ < kPrice || shapes_.size() == kMostShapes) return nullptr;
   allowance_ -= kPrice;
   const u32 first = access.offsets[wave::first_lane(access.lanes)];
-  Shape shape{
-      .lanes = access.lanes, .lane_bytes = access.bytes, .hash = hash, .serial = ++serials_};
+  Shape shape{.lanes = access.lanes,
+              .lane_bytes = access.bytes,
+              .hash = hash_of(access, first),
+              .serial = ++serials_};
   std::array<u32, kMaxLanes> storage{};
   std::size_t count = 0;
   wave::for_each_lane(access.lanes, [&](u32 lane) {

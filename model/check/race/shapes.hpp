@@ -55,6 +55,8 @@ struct Extent {
 
 class Shapes {
  public:
+  Shapes();
+
   // Ends the life of all earlier extents.
   void begin_workgroup() {
     if (shapes_.size() == kMostShapes) clear();
@@ -75,10 +77,12 @@ class Shapes {
   static constexpr u32 kPrice = 128, kFullAllowance = 256 * kPrice;
 
   Extent look_up(const wave::Access& access);
-  const Shape* add(const wave::Access& access, u32 hash);
+  const Shape* add(const wave::Access& access);
   void index(const Shape& shape);
   void clear();
 
+  // Compiled for the host's CPU level.
+  const Shape* (*find_)(const wave::Access&, std::span<const Shape* const> slots, bool& has_room);
   std::deque<Shape> shapes_;
   std::vector<const Shape*> slots_ = std::vector<const Shape*>(64);  // a hash table
   u64 serials_ = 0;

@@ -1,4 +1,4 @@
 wavecheck_library(wave_interface
-  SOURCES polling.cpp wait_counters.cpp
+  SOURCES ../base/cpu_level.cpp polling.cpp wait_counters.cpp
   PUBLIC wavecheck::isa wavecheck::memory
   PRIVATE fmt::fmt)

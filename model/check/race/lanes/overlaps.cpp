@@ -43,10 +43,9 @@ bool OverlapFinder::may_have_equal_offsets(const wave::Access& store) {
   const u32* offsets = store.offsets.data();
   u8* const claims = claims_.data();
   const auto slot_of = [&](u32 lane) { return (offsets[lane] >> shift) % claims_.size(); };
-  wave::for_each_lane(store.lanes,
-                      [&](u32 lane) { claims[slot_of(lane)] = static_cast<u8>(lane); });
+  visit_lanes(store.lanes, [&](u32 lane) { claims[slot_of(lane)] = static_cast<u8>(lane); });
   u32 lost = 0;
-  wave::for_each_lane(store.lanes, [&](u32 lane) { lost |= claims[slot_of(lane)] ^ lane; });
+  visit_lanes(store.lanes, [&](u32 lane) { lost |= claims[slot_of(lane)] ^ lane; });
   return lost != 0;
 }
 

@@ -4,18 +4,11 @@
 #include <bit>
 #include <cstring>
 
+#include "model/check/race/access_lines.hpp"
 #include "model/check/race/lds/lds_history.hpp"
 #include "model/wave/base/lanes.hpp"
 
 namespace wavecheck::check::race {
-
-// Most often the lanes are a range, and a counted loop over them is much the faster.
-template <class Visit>
-void visit_lanes(LaneMask lanes, Visit visit) {
-  if ((lanes & (lanes + 1)) != 0) return wave::for_each_lane(lanes, visit);
-  for (u32 lane = 0, end = static_cast<u32>(std::countr_one(lanes)); lane < end; ++lane)
-    visit(lane);
-}
 
 template <class Word>
 Word word_at(const u8* place) {
