@@ -30,6 +30,9 @@ const Step* run_any_guard(Wave& wave, const Step* step) {
     return guard.tracked;
   if (shadow.floats.any()) [[unlikely]] {
     if (has_marks(shadow.floats, guard, active)) return guard.tracked;
+    // A select may take its mark from a comparison in an earlier stretch. And a comparison that
+    // meets no mark must forget those of its last run.
+    if (guard.uses_nan_tests && !shadow.floats.nan_tests().empty()) return guard.tracked;
     for (const Row row : guard.rows.written) shadow.floats.clear(row, 1, active);
     for (const Slot slot : guard.slots.written) shadow.floats.set_scalar(slot, {});
   }
@@ -38,9 +41,9 @@ const Step* run_any_guard(Wave& wave, const Step* step) {
   WAVECHECK_GO_ON(wave, step + 1);
 }
 
-// Most guards are small. Their steps hold the registers themselves, a byte for each, as a list
-// elsewhere would miss the host's cache: rows in `constant[0]`, counted from the first VGPR, and
-// slots in `constant[1]`. `src` holds the blocks.
+// Most guards are small. Such a guard keeps its lists in its own step, where they cause no miss of
+// the host's cache. A register's number takes one byte: `constant[0]` has the rows, counted from
+// the first VGPR, and `constant[1]` the slots. `src` holds Guard::blocks.
 struct Packed {
   static constexpr std::size_t kMost = 4;
   std::array<u8, kMost> read, written;
@@ -59,7 +62,7 @@ const Step* run_small_guard(Wave& wave, const Step* step) {
   const auto& [rows, slots] = step->constant;
   const LaneMask active = RowsRead + RowsWritten != 0 ? wave.exec() : 0;
   LaneMask lanes = 0;
-  u32 bits = shadow.floats.any() ? 1 : 0;
+  u32 bits = shadow.floats.any() ? 1 : 0;  // only the general guard looks at marks
   for (const u32 row : bytes_at<RowsRead>(rows, 0)) lanes |= shadow.tainted(kVgprRows + row);
   for (const u32 slot : bytes_at<SlotsRead>(slots, 0)) bits |= shadow.slots[slot];
   if (((lanes & active) | bits) != 0) [[unlikely]]
@@ -140,6 +143,7 @@ Guard::Guard(const Stretch& stretch, u32 lane_count) {
 
   for (const TypedStep& step : stretch.steps) {
     needs_all_lanes |= step.crosses_lanes;
+    uses_nan_tests |= step.uses_nan_tests;
     for (const StepOperand source : step.sources)
       if (source.is_register()) for_each_dword(source, read);
     if (step.keeps_lanes) for_each_dword(step.result, read);

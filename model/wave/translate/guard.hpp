@@ -10,13 +10,14 @@ namespace wavecheck::wave {
 // defines what it will write. Otherwise the wave goes on among the stretch's tracked steps.
 struct Guard {
   struct Registers {
-    std::vector<u16> read;     // before they are written
-    std::vector<u16> written;  // and not dead
+    std::vector<u16> read;     // before the stretch writes them
+    std::vector<u16> written;  // but for the dead ones
   };
 
   Registers rows, slots;
   u64 blocks = 0;                // of the written rows: see Shadow::define_each
-  bool needs_all_lanes = false;  // as a step that crosses lanes does, to read only defined ones
+  bool needs_all_lanes = false;  // a step crosses lanes, so it might read an inactive one
+  bool uses_nan_tests = false;   // a step does: see TypedStep
   const Step* tracked = nullptr;
 
   Guard(const Stretch& stretch, u32 lane_count);

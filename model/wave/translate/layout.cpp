@@ -108,7 +108,8 @@ class Translator::Layout {
     if (reached.target) end_stretch(reached.next, reached.target);
   }
 
-  // Keeps the tracked steps, unless the stretch has nothing to do with any register.
+  // Puts the guard before the stretch, and the tracked steps aside. A stretch that reads no
+  // register and leaves no live one needs neither.
   void add_guard(std::optional<Place> next, std::optional<Place> target) {
     const auto guard = std::make_shared<Guard>(stretch_, translation_.variant.wave_size);
     if (!guard->has_work() && std::ranges::none_of(stretch_.steps, &TypedStep::is_watched)) return;

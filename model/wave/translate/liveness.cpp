@@ -98,7 +98,10 @@ RegisterUse::RegisterUse(const Lowered& lowered) : changes_exec_(holds(lowered.w
 }
 
 LiveRegisters RegisterUse::live_before(LiveRegisters after) const {
-  if (changes_exec_) after.inactive_ = after.active_ |= after.inactive_;
+  if (changes_exec_) {  // so any lane may have been active before, or inactive
+    after.active_ |= after.inactive_;
+    after.inactive_ = after.active_;
+  }
   const auto& [source, result, carry] = high_word_;
   const bool reads_high_word =
       source.is_register() &&

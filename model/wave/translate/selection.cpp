@@ -50,6 +50,7 @@ void append_fused(std::vector<Step>& steps, TypedStep step, const FusedTable& ta
     fused.src[i] = source.first;
     constants[i] = source.constant;
   }
+  // Every float step gives up on a NaN, and a watched one on an infinity too.
   constants.back() = step.is_watched() ? kLargestFloat : kLargestFloat + 1;
   fused.constant = std::bit_cast<decltype(fused.constant)>(constants);
   steps.push_back(fused);

@@ -32,13 +32,21 @@ bool is_filler(const Role& role) {
   return role.kind == Kind::broadcast || role.kind == Kind::expand;
 }
 
+bool compares_floats_or_selects(const Role& role) {
+  if (role.result == Type::flag) return is_float(role.sources[0]);
+  return role.sources[2] == Type::flag && !role.carries;
+}
+
 TypedStep typed(const Step& step, const Role& role) {
   const auto operand = [](bool in_rows, u32 first, Type type) {
     if (type == Type::none) return StepOperand{};
     return in_rows ? StepOperand::in_rows(first, dwords_of(type))
                    : StepOperand::in_slots(first, dwords_of(type));
   };
-  TypedStep result{.plain = step, .op = role.op, .crosses_lanes = role.kind == Kind::permute};
+  TypedStep result{.plain = step,
+                   .op = role.op,
+                   .crosses_lanes = role.kind == Kind::permute,
+                   .uses_nan_tests = compares_floats_or_selects(role)};
   for (std::size_t i = 0; i < role.sources.size(); ++i)
     result.sources[i] = operand(role.reads_rows(), step.src[i], role.sources[i]);
   if (is_filler(role)) result.sources[0].constant = static_cast<i32>(step.constant[0]);

@@ -43,7 +43,7 @@ u32 absorbed_sign(Op op) {
 
 bool simplify(TypedStep& step, Modifiers modifiers) {
   const auto [a, b, c, none] = step.sources;
-  const auto [first, second] = step.plain.constant;  // see alu/rows.cpp
+  const auto [first, second] = step.plain.constant;  // shifts or masks: see alu/rows.cpp
   if (step.op == Op::float_from_half)
     return rewrite(step, step.op,
                    {a, constant(modifiers.high_half ? 16 : 0),

@@ -33,7 +33,7 @@ struct StepOperand {
   [[nodiscard]] bool is_rows() const { return file == File::rows; }
   [[nodiscard]] bool is_uniform() const { return file == File::slots; }
   [[nodiscard]] bool is_constant() const { return is_uniform() && first == kZeroSlots; }
-  // And not a constant, or a temporary that lives within one instruction.
+  // False for a constant, and for a temporary that lives within one instruction.
   [[nodiscard]] bool is_register() const {
     return is_rows() ? first >= kVgprRows : is_uniform() && first < kZeroSlots;
   }
@@ -55,12 +55,13 @@ struct TypedStep {
   std::array<StepOperand, 4> sources{};
   StepOperand result{};
   StepOperand flags{};         // a lane mask, a carry or SCC
-  StepOperand exec{};          // if it writes that besides
+  StepOperand exec{};          // EXEC, if the step writes that as well as its result
   Unfused* unfused = nullptr;  // if it may give up or is watched
-  bool inverted = false;       // its lane mask
+  bool inverted = false;       // it writes the complement of its lane mask
   bool crosses_lanes = false;
-  bool keeps_lanes = false;  // it writes only some of the instruction's active lanes
-  bool is_observed = false;  // an observer hears of its instruction, so it must stay as it is
+  bool keeps_lanes = false;     // it writes only some of the instruction's active lanes
+  bool is_observed = false;     // an observer hears of its instruction, so it must stay as it is
+  bool uses_nan_tests = false;  // it compares floats, or selects: see alu/marks/stand_ins.hpp
 
   [[nodiscard]] std::array<StepOperand, 3> results() const { return {result, flags, exec}; }
 
@@ -69,7 +70,8 @@ struct TypedStep {
     return op == Op::multiply_add_pair || op == Op::multiply_add_pair_carry_out ||
            op == Op::multiply_add_signed_pair_carry_out;
   }
-  // The wave may leave the shortcut here, so all before it must be done, and nothing after it.
+  // Whether it is tested for making a NaN or an infinity. The wave then leaves the shortcut here,
+  // so no work may move across this step.
   [[nodiscard]] bool is_watched() const {
     return unfused != nullptr && unfused->watched != nullptr;
   }

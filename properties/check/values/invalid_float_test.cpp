@@ -111,6 +111,10 @@ TEST_CASE("a made NaN keeps its birth on its way to the host") {
            {"v_cmp_o_f32 s[6:7], v4, v9; v_cmp_eq_f32 vcc, 0, v4; s_and_b64 vcc, vcc, s[6:7];"
             "v_cndmask_b32 v8, v5, v4, vcc",
             kMade},
+           {"v_cmp_o_f32 vcc, v9, v9; ds_write_b32 v1, v4; v_cndmask_b32 v8, v5, v4, vcc", kMade},
+           {"s_mov_b32 s4, 0x7f800000; s_mul_f32 s5, s4, 0; s_cmp_o_f32 s5, s5;"
+            "s_cselect_b32 s4, 0, 0x7fc00000; v_mov_b32 v8, s4",
+            "s_mul_f32 makes a NaN from inf and 0 (0 * inf)", "gfx1201"},
            {"v_cvt_f64_f32 v[6:7], v9; v_mov_b32 v10, 0x7ff80000; v_cmp_lt_f64 vcc, 0, v[6:7];"
             "v_cndmask_b32 v8, v10, v4, vcc",
             kMade},
@@ -141,6 +145,10 @@ TEST_CASE("a NaN or an infinity that is masked, given or only passing is no find
            "v_cmp_u_f32 vcc, v9, v9; v_cmp_eq_u32 vcc, v0, v0; v_cndmask_b32 v8, v9, v5, vcc",
            "v_cmp_u_f32 s[6:7], v9, v9; v_cmp_eq_u32 vcc, v0, v0; v_cndmask_b32 v8, v4, v5, vcc",
            "v_cmp_u_f32 vcc, v9, v9; v_cndmask_b32_e64 v8, v0, -1, vcc",
+           // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): the second round tests a given NaN
+           "v_mov_b32 v6, v9; s_mov_b32 s4, 2; again: v_cmp_u_f32 vcc, v6, v6; ds_write_b32 v1, v4;"
+           "v_cndmask_b32 v8, v9, v5, vcc; v_mov_b32 v6, v5; s_lshr_b32 s4, s4, 1;"
+           "s_cbranch_scc1 again",
            // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): the high word of an infinite double
            "v_cvt_f64_f32 v[6:7], v9; v_mov_b32 v10, 0x7ff00000; v_cmp_o_f64 vcc, v[6:7], v[6:7];"
            "v_cndmask_b32 v8, v10, v7, vcc",
