@@ -261,6 +261,8 @@ u64 flushing_sum(Factors a, Factors b, u64 c, u32 step) {
 
 u64 aligned_sum(Factors a, Factors b, u64 c, u32 step, u32 groups) {
   float sum = as_f32(c);
+  // No step undoes a NaN, so the steps before it need not be summed.
+  if (std::isnan(sum) || std::isnan(non_finite_sum(a, b, sum))) return kNan32;
   for (std::size_t k = 0; k < a.size(); k += step)
     sum = aligned_step(a.subspan(k, step), b.subspan(k, step), sum, groups);
   return result_bits(sum);

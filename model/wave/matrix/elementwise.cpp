@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <bitset>
 #include <cmath>
 
-#include "model/wave/matrix/run_vectors.hpp"
+#include "model/wave/base/lanes.hpp"
+#include "model/wave/matrix/kernel.hpp"
 
 namespace wavecheck::wave::matrix {
 namespace {
@@ -18,6 +20,12 @@ u64 read_bits(const u32* word, u32 shift, u32 bits) {
 
 u64 read_result(const Plan& plan, const u32* word) {
   return read_bits(word, 0, static_cast<u32>(plan.result.bits));
+}
+
+// A kernel that leaves elements to the plain model sums in f32 or f64.
+bool is_nan_result(const Plan& plan, const u32* word) {
+  return plan.result.bits == 64 ? std::isnan(std::bit_cast<double>(read_result(plan, word)))
+                                : std::isnan(std::bit_cast<float>(*word));
 }
 
 void write_result(const Plan& plan, u32* word, u64 value) {
@@ -89,37 +97,33 @@ u64 undefined_lines(const Source& shadow) {
   return undefined;
 }
 
-// Calls visit(word of C and D, line of A, line of B).
-template <class Visit>
-void for_each_element(const Plan& plan, Visit visit) {
-  for (const Strip& strip : plan.strips)
-    for (u32 lane = strip.first_lane; lane < strip.first_lane + strip.lanes; ++lane)
-      visit(strip.word + lane, strip.a_line, strip.b_line + lane);
-}
-
 }  // namespace
 
 void multiply_plainly(const Plan& plan, DotProduct* model, const MatrixRegisters& registers,
                       Elements elements, u32* result) {
   Lines a({plan.a, registers.a, registers.scale_a});
   Lines b({plan.b, registers.b, registers.scale_b});
-  for_each_element(plan, [&](u32 word, u32 a_line, u32 b_line) {
-    if (elements == Elements::nan_in_result &&
-        !std::isnan(number::decode(plan.result, read_result(plan, result + word))))
-      return;
-    const u64 c = read_result(plan, registers.c + word);
-    write_result(plan, result + word, model(a[a_line], b[b_line], c));
-  });
+  for (const Strip& strip : plan.strips)
+    for (u32 lane = strip.first_lane; lane < strip.first_lane + strip.lanes; ++lane) {
+      u32* const word = result + strip.word + lane;
+      if (elements == Elements::nan_in_result && !is_nan_result(plan, word)) continue;
+      const u64 c = read_result(plan, registers.c + strip.word + lane);
+      write_result(plan, word, model(a[strip.a_line], b[strip.b_line + lane], c));
+    }
 }
 
 void find_undefined(const Plan& plan, const MatrixRegisters& shadows, u32* result) {
   const u64 a = undefined_lines({plan.a, shadows.a, shadows.scale_a});
   const u64 b = undefined_lines({plan.b, shadows.b, shadows.scale_b});
-  for_each_element(plan, [&](u32 word, u32 a_line, u32 b_line) {
-    const bool undefined =
-        ((a >> a_line | b >> b_line) & 1) != 0 || read_result(plan, shadows.c + word) != 0;
-    write_result(plan, result + word, undefined ? ~u64{0} : 0);
-  });
+  const bool is_wide = plan.result.bits == 64;
+  for (const Strip& strip : plan.strips) {
+    const u32 lanes = has_lane(a, strip.a_line) ? ~0U : static_cast<u32>(b >> strip.b_line);
+    Words inputs = (load(kLaneBits.data()) & lanes) | load(shadows.c + strip.word);
+    if (is_wide) inputs |= load(shadows.c + kMaxLanes + strip.word);
+    const auto undefined = bits_as<Words>(inputs != 0);
+    store(strip, undefined, result);
+    if (is_wide) store(strip, undefined, result + kMaxLanes);
+  }
 }
 
 }  // namespace wavecheck::wave::matrix
