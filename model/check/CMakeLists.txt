@@ -42,6 +42,7 @@ wavecheck_library(check
     race/lanes/global_disputes.cpp
     race/lanes/lane_races.cpp
     race/lanes/overlaps.cpp
+    race/lds/lds_conflicts.cpp
     race/lds/lds_history.cpp
     race/lockstep.cpp
     race/race.cpp

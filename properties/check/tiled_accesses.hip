@@ -53,18 +53,47 @@ KERNEL in_lds_4(const Order* table, int steps, int per_barrier, char*, unsigned*
   follow<unsigned>(table, steps, per_barrier, (char*)lds, out);
 }
 
-// Each lane reads `rounds` random elements of the first `count`. The last lane then writes one.
-KERNEL gather_then_write(unsigned* memory, unsigned count, unsigned rounds, unsigned written,
-                         unsigned* out) {
+// Each lane reads, or adds to, `rounds` random elements of the first `count`. The last lane then
+// writes one.
+KERNEL scatter_then_write(unsigned* memory, unsigned count, unsigned rounds, unsigned adds,
+                          unsigned written, unsigned* out) {
   const unsigned item = unsigned(block() * 64 + thread());
   unsigned state = item, sum = 0;
   for (unsigned round = 0; round < rounds; ++round) {
     state = state * 1664525U + 1013904223U;
-    sum += memory[(state >> 8) % count];
+    unsigned* element = &memory[(state >> 8) % count];
+    if (adds)
+      __hip_atomic_fetch_add(element, 1U, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+    else
+      sum += *element;
   }
   out[item] = sum;
   if (item == 255) memory[written] = sum;
 }
+
+// Wave 0 loads its workgroup's row twice, and uses at most the first value. In one workgroup, wave
+// 1 stores to that row.
+KERNEL load_twice(int* rows, int* out, int users, int racing_workgroup) {
+  const int element = block() * 64 + thread() % 64;
+  if (thread() < 64) {
+    const int first = kept(rows[element]);
+    kept(rows[element]);
+    if (thread() < users) out[element] = first;
+  } else if (block() == racing_workgroup) {
+    rows[element] = thread();
+  }
+}
+
+// Its code has no end on one path, which thus leads into the next kernel.
+KERNEL with_unreachable_path(int* out, int mode) {
+  if (mode == 3) {
+    asm volatile("s_nop 1");
+    __builtin_unreachable();
+  }
+  out[thread()] = mode;
+}
+
+KERNEL after_unreachable_path(int* out, int value) { out[thread()] = value; }
 
 // Pairs of threads in different workgroups share a counter at a scattered place. Each stores a
 // value and draws a ticket, and the second reads the value of the first.

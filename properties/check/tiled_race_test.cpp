@@ -192,14 +192,41 @@ TEST_CASE("a launch in another stream meets what earlier launches have only logg
   CHECK((racy > kTrials / 10 && racy < kTrials * 9 / 10));
 }
 
-TEST_CASE("scattered reads still race after they have outgrown the log") {
+TEST_CASE("scattered accesses still race after they have outgrown the log") {
   constexpr u32 kCount = 1024;
-  const auto [rounds, written] =
-      GENERATE(std::pair{64U, 5U}, std::pair{64U, +kCount}, std::pair{40000U, 5U});
+  const auto [rounds, adds, written] = GENERATE(table<u32, u32, u32>({{64, 0, 5},
+                                                                      {64, 0, +kCount},
+                                                                      {256, 0, 5},
+                                                                      {1000, 0, 5},
+                                                                      {1000, 0, +kCount},
+                                                                      {40000, 1, 5}}));
   TileBench bench(target_named("gfx942"), 1, 0);
-  bench.launch("gather_then_write", {4, 64}, bench.zeros(), +kCount, rounds, written,
+  bench.launch("scatter_then_write", {4, 64}, bench.zeros(), +kCount, rounds, adds, written,
                bench.zeros());
   CHECK(bench.take_kinds() == (written < kCount ? Kinds{Kind::global_race} : Kinds{}));
+}
+
+TEST_CASE("a race late in a large launch is judged by the use of each of its wave's loads") {
+  constexpr u32 kWorkgroups = 6000;
+  const auto [threads, seed] = GENERATE(std::pair{1U, 0U}, std::pair{3U, 1U});
+  const u32 users = GENERATE(0U, 64U);
+  TileBench bench(target_named("gfx942"), threads, seed);
+  const auto rows = [&] {
+    return bench.device.allocate(memory::MemoryKind::device, u64{kWorkgroups} * 256, "rows");
+  };
+  bench.launch("load_twice", {kWorkgroups, 128}, rows(), rows(), users, kWorkgroups - 1);
+  const std::vector<finding::Finding> findings = bench.device.take_findings();
+  REQUIRE(findings.size() == (users != 0 ? 1 : 0));
+  for (const finding::Finding& found : findings)
+    CHECK(severity_of(found) == finding::Severity::error);
+}
+
+TEST_CASE("a kernel may lead into the next one on a path that it does not take") {
+  TileBench bench(target_named(GENERATE("gfx942", "gfx1201")), 1, 0);
+  const u64 out = bench.zeros();
+  bench.launch("after_unreachable_path", {1, 128}, out, 1);
+  bench.launch("with_unreachable_path", {1, 128}, out, 2);
+  CHECK(bench.take_kinds().empty());
 }
 
 TEST_CASE("tickets at scattered places order just the waves that share a counter") {

@@ -149,7 +149,6 @@ void FlagUse::add(const AccessNote& note) {
   if (memory.role == Role::store) of_stores = std::max(of_stores, note.style.declared);
   if (memory.writes_back) of_write_backs = std::max(of_write_backs, memory.scope);
   if (memory.invalidates) of_invalidations = std::max(of_invalidations, memory.scope);
-  has_code_in_lockstep |= note.in_lockstep;
 }
 
 FlagUse flag_use_of(const wave::Operation& entry) {

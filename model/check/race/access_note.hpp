@@ -83,7 +83,7 @@ struct AccessNote : wave::Note {
   bool may_begin_update = false;  // a load whose value may be stored back: see LaneRaces
   bool exchanges = false;         // values between lanes, as a shuffle does
   bool stores_constants = false;  // see uses/constant_stores.hpp
-  bool in_lockstep = false;       // so the waits around it have no notes
+  bool in_lockstep = false;       // so the waits around it give no events
   // Of a load from global memory, once it has run: how much each lane reads.
   mutable std::atomic<u8> lane_bytes = 0;
 };
@@ -112,7 +112,6 @@ struct FlagUse {
   Scope of_stores = Scope::wave;
   Scope of_write_backs = Scope::wave;
   Scope of_invalidations = Scope::wave;
-  bool has_code_in_lockstep = false;
 
   static FlagUse of_unknown_code() { return {true, true, true, true}; }
   void add(const AccessNote& note);

@@ -6,7 +6,6 @@
 #include <unordered_map>
 
 #include "model/check/race/access_note.hpp"
-#include "model/target/unsupported.hpp"
 #include "model/wave/interface/launch.hpp"
 
 namespace wavecheck::check::race {
@@ -43,8 +42,6 @@ class Kernels {
     if (found == by_entry_.end()) return {FlagUse::of_unknown_code()};
     auto& [operation, in_lockstep, flags] = found->second;
     if (!flags) flags = flag_use_of(*operation);
-    if (flags->has_code_in_lockstep && !in_lockstep)
-      throw Unsupported("a kernel branches into the code of one that has run before it");
     return {*flags, in_lockstep};
   }
 

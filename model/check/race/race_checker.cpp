@@ -11,6 +11,7 @@
 #include "model/check/race/lds/lds_history.hpp"
 #include "model/check/race/lockstep.hpp"
 #include "model/check/race/uses/constant_stores.hpp"
+#include "model/target/unsupported.hpp"
 #include "model/wave/interface/launch.hpp"
 
 namespace wavecheck::check {
@@ -189,6 +190,10 @@ class Follower : public wave::WorkgroupObserver {
 
   // Returns the lanes that store only to disputed bytes.
   LaneMask check(const wave::Site& site, const AccessNote& note, const wave::Access& access) {
+    // This is asked only now, as compiled code may lead into the next kernel on a path that no wave
+    // takes: one that ends in __builtin_unreachable.
+    if (note.in_lockstep && !order_.is_in_lockstep()) [[unlikely]]
+      throw Unsupported("a kernel branches into the code of one that has run before it");
     const Style style = style_of(site, note, access);
     const bool stores = access.kind == AccessKind::write;
     const bool is_global = access.space == wave::Space::global;

@@ -10,7 +10,7 @@ namespace {
 
 using State = Ledger::State;
 
-// Unlike the lines, the log grows with each launch that the host does not wait for.
+// Unlike the shadow, the log grows with each launch that the host does not wait for.
 constexpr std::size_t kMostKeptBytes = std::size_t{128} << 20;
 constexpr std::size_t kMostKeptLedgers = 4096;
 
@@ -38,7 +38,7 @@ void AccessLog::close() {
 
 void AccessLog::transcribe_all() {
   for (const Ledger& ledger : ledgers_ | std::views::values)
-    if (ledger.state != State::transcribed) transcribe(ledger, lines_, false);
+    if (ledger.state != State::transcribed) transcribe(ledger, lines_, is_of_open_launch(ledger));
   clear();
 }
 
@@ -53,8 +53,7 @@ Ledger& AccessLog::ledger_of(const memory::Allocation& allocation) {
   const auto after = ledgers_.upper_bound(allocation.address);
   if (after != ledgers_.begin()) {
     auto& [address, latest] = *std::prev(after);
-    if (address == allocation.address && latest.first_workgroup == launch_->first_workgroup)
-      return latest;
+    if (address == allocation.address && is_of_open_launch(latest)) return latest;
   }
   return ledgers_
       .emplace_hint(after, std::piecewise_construct, std::tuple(allocation.address),
@@ -67,6 +66,7 @@ void AccessLog::change(Ledger& ledger, State wanted) {
   const State present = ledger.state, next = combined(present, wanted);
   if (next == present) return;
   if (present != State::empty) {
+    // Writers that come from now on see this state, and wait for `mutex_`.
     ledger.state = State::changing;
     for (SpinLock* writer : writers_) {
       const std::scoped_lock has_finished(*writer);
@@ -77,7 +77,7 @@ void AccessLog::change(Ledger& ledger, State wanted) {
   ledger.state.store(next, std::memory_order_release);
 }
 
-// So far there are only reads.
+// The ledger holds only reads so far. They are marked one workgroup after another.
 void AccessLog::make_map(Ledger& ledger) {
   map_memory_.catch_up();
   TouchMap& map = ledger.map.emplace(ledger.allocation.address, ledger.allocation.size);

@@ -3,7 +3,7 @@
 // Nearly every launch only reads some allocations, and gives each byte of the others to one wave.
 // Its accesses are then just appended to a log, with a ledger for each allocation. When one may
 // meet another wave's, or other work is concurrent with the launch, the ledger is *transcribed*
-// into the history's lines, and GlobalHistory takes over. So the log never judges a race.
+// into the shadow of global memory, and GlobalHistory takes over. So the log never judges a race.
 #pragma once
 
 #include <atomic>
@@ -32,10 +32,10 @@ struct LogChunk {
 struct Ledger {
   enum class State {
     empty,
-    reads,    // and nothing else
-    atomics,  // likewise; they are of a style that may_settle
-    mapped,   // reads and writes, which `map` keeps apart
-    changing,
+    reads,     // and nothing else
+    atomics,   // likewise; they are of a style that may_settle
+    mapped,    // reads and writes, which `map` keeps apart
+    changing,  // one thread is making its map, or transcribing it
     transcribed,
   };
 
@@ -44,7 +44,7 @@ struct Ledger {
         first_workgroup(launch.first_workgroup),
         workgroups(launch.grid.volume()) {}
 
-  const memory::Allocation allocation;  // only its place
+  const memory::Allocation allocation;  // only its address and size: it may be freed
   const u32 first_workgroup;
   const u64 workgroups;
   std::atomic<State> state{State::empty};
@@ -53,7 +53,7 @@ struct Ledger {
   std::mutex mutex;                     // for the rest, while writers may add to it
   std::vector<const LogChunk*> chunks;  // those of one writer are in order
   u64 bytes = 0;                        // that they take
-  u64 lowest = ~u64{0}, highest = 0;    // of some of the addresses
+  u64 lowest = ~u64{0}, highest = 0;    // among the first addresses of the chunks
 };
 
 class AccessLog {
@@ -85,6 +85,9 @@ class AccessLog {
   Arena map_arena;  // only for the open launch
 
  private:
+  [[nodiscard]] bool is_of_open_launch(const Ledger& ledger) const {
+    return is_open() && ledger.first_workgroup == launch_->first_workgroup;
+  }
   void make_map(Ledger& ledger);
 
   LineTable<AccessEntry>::Cursor lines_;

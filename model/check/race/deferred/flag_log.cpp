@@ -11,7 +11,8 @@ FlagLog::FlagLog(LinkStore& links, LineTable<FlagEntry>& table)
   links.fill_blanks = [this] { replay(); };
 }
 
-// What its flags have ordered still counts. It moves to where no other allocation can be.
+// What its flags have ordered still counts. So its events stay, under an address that no later
+// allocation can have.
 void FlagLog::forget(u64 allocation_address) {
   auto node = allocations_.extract(allocation_address);
   if (!node) return;

@@ -65,7 +65,7 @@ class FlagLog {
   Arena::Cursor memory_;
   LineTable<FlagEntry>::Cursor table_;
   std::vector<Event> events_;
-  std::map<u64, memory::Allocation> allocations_;  // only their places, as they may be freed
+  std::map<u64, memory::Allocation> allocations_;  // copies, as they may be freed
   u64 forgotten_ = 0;
 };
 

@@ -11,10 +11,18 @@ namespace wavecheck::check::race {
 namespace {
 
 constexpr u32 kFirstChunk = 4, kLargestChunk = 63;  // in accesses; four of those fill a block
-// Once the log is this large, a ledger that outgrows the memory that it is about is transcribed:
-// the lines do not grow when the same bytes are touched again.
-constexpr u64 kFreelyTakenBytes = 64 << 20;
-constexpr u64 kSmallBytes = 1 << 20;
+
+// The shadow does not grow when the same bytes are touched again, but a ledger does. So one that
+// has outgrown the memory that it is about is transcribed, if the log is large.
+bool is_too_large(const Ledger& ledger, u64 log_bytes, bool is_gathering) {
+  constexpr u64 kSmallLedger = 1 << 20, kLargestLedger = 256 << 20, kLargeLog = 64 << 20;
+  // Scattered reads of a small table cost far more to transcribe than to check as they come.
+  constexpr u64 kMostGrowthByGathers = 16;
+  if (ledger.bytes <= kSmallLedger) return false;
+  const u64 span = ledger.highest - ledger.lowest;
+  return (log_bytes > kLargeLog && ledger.bytes > std::min(span, kLargestLedger)) ||
+         (is_gathering && ledger.bytes > kMostGrowthByGathers * span);
+}
 
 }  // namespace
 
@@ -116,20 +124,20 @@ bool LogWriter::add_chunk(Tail& tail, u64 address) {
   const std::size_t bytes = capacity * sizeof(LoggedAccess);
   Ledger& ledger = *tail.ledger;
   const std::scoped_lock lock(ledger.mutex);
+  const bool is_gathering = tail.scattered_bytes > bytes && ledger.state == State::reads;
   ledger.bytes += bytes + std::exchange(tail.scattered_bytes, 0);
   ledger.lowest = std::min(ledger.lowest, address);
   ledger.highest = std::max(ledger.highest, address);
-  if (ledger.bytes > std::max(kSmallBytes, ledger.highest - ledger.lowest) &&
-      log_.arena.bytes_taken() > kFreelyTakenBytes)
-    return false;
+  if (is_too_large(ledger, log_.arena.bytes_taken(), is_gathering)) return false;
   tail.chunk = memory_.make<LogChunk>(static_cast<LoggedAccess*>(memory_.take(bytes)), 0U, capacity,
                                       tail.chunk);
   ledger.chunks.push_back(tail.chunk);
   return true;
 }
 
+// Gives `own_` the reads that the workgroup had logged before the ledger got its map.
 void LogWriter::adopt_reads(Tail& tail, u32 workgroup) {
-  tail.knows_map = true;
+  tail.has_adopted_reads = true;
   std::vector<LoggedAccess*> newest_first;
   for (const LogChunk* chunk = tail.chunk; chunk != nullptr; chunk = chunk->previous) {
     for (LoggedAccess& read : chunk->filled() | std::views::reverse)
@@ -141,7 +149,7 @@ void LogWriter::adopt_reads(Tail& tail, u32 workgroup) {
 
 bool LogWriter::add_mapped(Tail& tail, LoggedAccess& logged, bool changes_memory) {
   own_.turn_to(logged.stamp.workgroup);
-  if (!tail.knows_map) adopt_reads(tail, logged.stamp.workgroup);
+  if (!tail.has_adopted_reads) adopt_reads(tail, logged.stamp.workgroup);
   TouchMap& map = *tail.ledger->map;
   if (logged.stamp.style.kind == AccessKind::read) {
     if (!map.read(logged, own_, map_memory_)) return false;
@@ -155,8 +163,9 @@ bool LogWriter::add_mapped(Tail& tail, LoggedAccess& logged, bool changes_memory
   return true;
 }
 
-// Of the writes to bytes that have been touched, the log takes only an update in place. For others,
-// what the write stands for (see Absorbed) depends on each byte's values.
+// Of the writes to bytes that have been touched, the log takes only an update in place: one that
+// follows its wave's read of just those bytes. For any other, only the shadow can tell which
+// earlier accesses the write stands for (see Absorbed), as that depends on each byte's values.
 bool LogWriter::add_update(Tail& tail, LoggedAccess& write, LoggedAccess* read,
                            bool changes_memory) {
   Stamp stamp = write.stamp;

@@ -23,18 +23,19 @@ class LogWriter {
   // Must come first in each DeviceHistory::turn.
   void catch_up(u64 turn);
   // The log must be open. If this returns false, all that the launch has done to the allocation is
-  // in the history's lines, and this access has to go there too.
+  // in the shadow, and this access has to go there too.
   bool add(const wave::Access& access, const Extent& extent, Stamp stamp);
 
  private:
   using State = Ledger::State;
 
-  // Its place in a ledger.
+  // Where this writer appends to a ledger.
   struct Tail {
     Ledger* ledger = nullptr;  // null if the allocation's accesses are not logged
     LogChunk* chunk = nullptr;
-    u64 scattered_bytes = 0;  // that runs have taken since the chunk was begun
-    bool knows_map = false;   // own_ has the reads from before there was one
+    u64 scattered_bytes =
+        0;  // taken since the chunk was begun, by the runs of accesses with no Shape
+    bool has_adopted_reads = false;
   };
 
   Tail& tail_in(const memory::Allocation& allocation) {
@@ -52,7 +53,8 @@ class LogWriter {
                                   Stamp stamp);
   bool add_chunk(Tail& tail, u64 address);
   void adopt_reads(Tail& tail, u32 workgroup);
-  // These take the access that has been put after the end of the tail's chunk.
+  // The access lies just past the end of the tail's chunk. These add it to the chunk and the map,
+  // or return false if it may meet another wave's.
   bool add_mapped(Tail& tail, LoggedAccess& logged, bool changes_memory);
   bool add_update(Tail& tail, LoggedAccess& write, LoggedAccess* read, bool changes_memory);
 

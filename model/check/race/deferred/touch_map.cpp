@@ -39,8 +39,9 @@ TouchMap::Found TouchMap::update(const LoggedAccess& access, Arena::Cursor& memo
   return {by_one != 0, by_several != 0, written != 0};
 }
 
-// Bytes that the wave has touched before are its own still, or read_by_several: any other wave that
-// came to them would have changed the map, or had the ledger transcribed.
+// The map does not say which wave has read or written a grain. But if this wave has touched it
+// before, it was this one: another would have made it read_by_several, or had the ledger
+// transcribed. The second update also catches a write that another thread has made since the first.
 bool TouchMap::read(const LoggedAccess& access, OwnAccesses& own, Arena::Cursor& memory) {
   const Found found =
       update(access, memory, [](Word& word, u64 bits) { word.read |= bits & ~word.more; });

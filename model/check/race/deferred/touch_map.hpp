@@ -15,7 +15,7 @@ class TouchMap {
  public:
   // The states that an access has found its bytes in, unless they were untouched.
   struct Found {
-    bool read_by_one = false;  // wave
+    bool read_by_one = false;  // these two count waves
     bool read_by_several = false;
     bool written = false;
 
@@ -35,8 +35,13 @@ class TouchMap {
  private:
   static constexpr u64 kPageWords = 32;
 
-  // A bit for each grain. With `read` alone it is read_by_one, with both read_by_several, and with
-  // `more` alone written.
+  // Each grain has a bit in both masks:
+  //
+  //   read  more
+  //    0     0    untouched
+  //    1     0    read_by_one
+  //    1     1    read_by_several
+  //    0     1    written
   struct Word {
     u64 read = 0, more = 0;
   };

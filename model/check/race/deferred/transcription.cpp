@@ -1,9 +1,11 @@
-// No two accesses of a ledger race, so this has only to keep enough of them. It cannot ask how the
-// waves were ordered. So a byte keeps the latest read of each wave, until a second workgroup has
-// read it: whoever writes next then differs from one of the two.
+// No two accesses of a ledger race, so this has only to keep enough of them to show later races.
+// The log does not say how the waves were ordered. So a byte keeps the latest read of each wave,
+// until a second workgroup has read it: whoever writes next then differs from one of the two.
 #include "model/check/race/deferred/transcription.hpp"
 
 #include <bit>
+#include <unordered_set>
+#include <vector>
 
 #include "model/check/race/global/entries.hpp"
 
@@ -11,21 +13,40 @@ namespace wavecheck::check::race {
 namespace {
 
 constexpr u64 kSmallLedgerBytes = 256 << 10;
-constexpr std::size_t kRoomInSmallLedger = 32;
+constexpr std::size_t kLongestFullList = 32;
+constexpr u64 kLogBytesPerSaturated = 256;
+
+// Each writer's latest. Those that are still running are among them.
+std::unordered_set<u32> latest_workgroups(const Ledger& ledger) {
+  std::unordered_set<const LogChunk*> last_chunks;
+  for (const LogChunk* chunk : ledger.chunks) {
+    if (chunk->count == 0) continue;
+    last_chunks.erase(chunk->previous);
+    last_chunks.insert(chunk);
+  }
+  std::unordered_set<u32> workgroups;
+  for (const LogChunk* chunk : last_chunks)
+    workgroups.insert(chunk->filled().back().stamp.workgroup);
+  return workgroups;
+}
 
 class Transcription {
  public:
-  Transcription(const Ledger& ledger, LineTable<AccessEntry>::Cursor& lines, bool goes_on)
+  // A line's list keeps all its reads while it is shorter than `room`.
+  Transcription(const Ledger& ledger, LineTable<AccessEntry>::Cursor& lines, std::size_t room)
       : ledger_(ledger),
         lines_(lines),
         slots_(lines.slots_of(ledger.allocation)),
-        room_(goes_on && ledger.bytes <= kSmallLedgerBytes ? kRoomInSmallLedger : 0) {}
+        room_(room),
+        saturated_(std::bit_ceil(ledger.bytes / kLogBytesPerSaturated)) {}
 
   void add(const LoggedAccess& access) {
     AccessEntry* for_whole_lines = nullptr;
     const auto add_line = [&](u64 line, u64 bytes) {
+      if (saturated_at(line).leaves_out(line, access.stamp, bytes)) return;
       AccessEntry*& head = lines_.page_in(slots_[line / kPageLines]).lines[line % kPageLines];
-      if (head != nullptr || bytes != kWholeLine) return add_to_line({head, access.stamp, bytes});
+      if (head != nullptr || bytes != kWholeLine)
+        return add_to_line({line, head, access.stamp, bytes});
       if (for_whole_lines == nullptr) {
         for_whole_lines = lines_.make({kWholeLine, nullptr, access.stamp});
         for_whole_lines->stamp.style.generation = 1;
@@ -40,6 +61,7 @@ class Transcription {
  private:
   // One line of an access.
   struct Line {
+    u64 number;
     AccessEntry*& head;
     Stamp stamp;
     u64 bytes;
@@ -51,6 +73,27 @@ class Transcription {
     std::size_t length = 0;  // of the list
   };
 
+  // The bytes of a line that have all the entries of one style that they need. A table that every
+  // workgroup reads would otherwise cost a walk of a long list for each lane.
+  struct Saturated {
+    u64 line = 0;
+    u64 bytes = 0;
+    u64 workgroups =
+        0;  // the bit_of each that has an entry there, which a later access may replace
+    Style style;
+
+    static u64 bit_of(const Stamp& stamp) { return u64{1} << stamp.workgroup % 64; }
+    [[nodiscard]] bool is_about(u64 its_line, const Stamp& stamp) const {
+      return line == its_line && style.is_like(stamp.style);
+    }
+    [[nodiscard]] bool leaves_out(u64 its_line, const Stamp& stamp, u64 its_bytes) const {
+      return (its_bytes & ~bytes) == 0 && is_about(its_line, stamp) &&
+             (workgroups & bit_of(stamp)) == 0;
+    }
+  };
+
+  Saturated& saturated_at(u64 line) { return saturated_[line & (saturated_.size() - 1)]; }
+  // Whether that access is of the same launch and style.
   [[nodiscard]] bool is_peer(const Line& line, const Stamp& other) const {
     return other.workgroup - u64{ledger_.first_workgroup} < ledger_.workgroups &&
            line.stamp.style.is_like(other.style);
@@ -106,13 +149,16 @@ class Transcription {
   void thin_out(Line& line) {
     const u64 left_out = line.bytes & line.by_two_workgroups & ~line.replaced;
     line.bytes &= ~left_out;
-    u64 kept = 0;
+    u64 kept = 0, workgroups = 0;
     for (AccessEntry** link = &line.head; *link != nullptr;) {
       AccessEntry& entry = **link;
       u64 spare = 0;
       if (is_peer(line, entry.stamp)) {
         const Style style = entry.stamp.style;
-        if ((entry.bytes & left_out) != 0 && style.generation == 0) mark_absorbing(entry.stamp);
+        if ((entry.bytes & left_out) != 0) {
+          workgroups |= Saturated::bit_of(entry.stamp);
+          if (style.generation == 0) mark_absorbing(entry.stamp);
+        }
         if (is_of_one_wave(line.stamp, entry.stamp)) {
           spare = entry.bytes & line.bytes;
         } else if (!style.shared && entry.stamp.workgroup != line.stamp.workgroup) {
@@ -123,6 +169,12 @@ class Transcription {
       if (spare != 0) mark_absorbing(line.stamp);
       if (spare == 0 || !remove_bytes(lines_, *link, spare)) link = &entry.next;
     }
+    if (left_out == 0) return;
+    Saturated& saturated = saturated_at(line.number);
+    if (!saturated.is_about(line.number, line.stamp))
+      saturated = {.line = line.number, .style = line.stamp.style};
+    saturated.bytes |= left_out;
+    saturated.workgroups |= workgroups;
   }
 
   void add_piece(const Line& line, u64 bytes) {
@@ -143,16 +195,27 @@ class Transcription {
   const Ledger& ledger_;
   LineTable<AccessEntry>::Cursor& lines_;
   LineTable<AccessEntry>::Slot* slots_;
-  std::size_t room_;  // up to this length, a list keeps all its reads
+  std::size_t room_;
+  std::vector<Saturated> saturated_;  // a cache, by the low bits of the line
 };
 
 }  // namespace
 
+// A read that stands for others gives only a warning if it is unused. So all are kept where that is
+// cheap, and in the workgroups that may still race with themselves.
 void transcribe(const Ledger& ledger, LineTable<AccessEntry>::Cursor& lines, bool goes_on) {
   lines.catch_up();
-  Transcription transcription(ledger, lines, goes_on);
-  for (const LogChunk* chunk : ledger.chunks)
-    for (const LoggedAccess& access : chunk->filled()) transcription.add(access);
+  const auto add_all = [&](std::size_t room, auto is_chosen) {
+    Transcription transcription(ledger, lines, room);
+    for (const LogChunk* chunk : ledger.chunks)
+      for (const LoggedAccess& access : chunk->filled())
+        if (is_chosen(access.stamp.workgroup)) transcription.add(access);
+  };
+  if (!goes_on || ledger.bytes <= kSmallLedgerBytes)
+    return add_all(goes_on ? kLongestFullList : 0, [](u32) { return true; });
+  const std::unordered_set<u32> latest = latest_workgroups(ledger);
+  add_all(0, [&](u32 workgroup) { return !latest.contains(workgroup); });
+  add_all(kLongestFullList, [&](u32 workgroup) { return latest.contains(workgroup); });
 }
 
 }  // namespace wavecheck::check::race

@@ -6,7 +6,7 @@ namespace wavecheck::check::race {
 
 // Adds the ledger's accesses to the lines, which no other thread may be using for its allocation.
 // Entries that are there already must be of launches that are ordered before or after the ledger's.
-// If its launch `goes_on`, more readers are kept apart, as it may matter which of them are used.
+// `goes_on` says that its launch has not ended.
 void transcribe(const Ledger& ledger, LineTable<AccessEntry>::Cursor& lines, bool goes_on);
 
 }  // namespace wavecheck::check::race

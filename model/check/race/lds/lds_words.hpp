@@ -1,6 +1,7 @@
 // Walks over the lanes and the bytes of an access to LDS, a word at a time.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -45,6 +46,38 @@ void for_each_word(const LdsHistory::Record& record, Visit visit) {
   } else {
     for_each_word_of_lanes<u8>(record, visit);
   }
+}
+
+constexpr u64 repeated(u8 byte) { return byte * (~u64{0} / 0xff); }
+
+// Says whether a byte of the access has a bit outside `mark`.
+inline bool meets_others(const LdsHistory::Record& record, const u8* map, u8 mark) {
+  u64 found = 0;
+  for_each_word(record, [&found, map]<class Word>(std::size_t offset, Word) {
+    found |= word_at<Word>(map + offset);
+  });
+  return (found & ~repeated(mark)) != 0;
+}
+
+inline void set_bounds(LdsHistory::Record& record) {
+  const u32 first = record.offsets[wave::first_lane(record.lanes)];
+  u32 low = first;
+  u32 high = first;
+  if (record.contiguous) {
+    high = record.offsets[static_cast<u32>(std::bit_width(record.lanes) - 1)];
+  } else {
+    // An offset fits into an i32, for which every x86-64 has vectorised comparisons.
+    auto least = static_cast<i32>(first), greatest = least;
+    wave::for_all_lanes(wave::kMaxLanes, record.lanes, [&](std::size_t lane, u32 on) {
+      const auto offset = static_cast<i32>((record.offsets[lane] & on) | (first & ~on));
+      least = std::min(least, offset);
+      greatest = std::max(greatest, offset);
+    });
+    low = static_cast<u32>(least);
+    high = static_cast<u32>(greatest);
+  }
+  record.low = low;
+  record.high = high + record.bytes;
 }
 
 }  // namespace wavecheck::check::race
