@@ -79,3 +79,7 @@ wavecheck_library(check
     waits/wave_context.cpp
   PUBLIC wavecheck::finding wavecheck::wave_interface
   PRIVATE fmt::fmt wavecheck::layout)
+# Loops over lanes stay scalar where they must, as under a sanitizer.
+if(WAVECHECK_SANITIZE)
+  target_compile_options(wavecheck_check PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+endif()
