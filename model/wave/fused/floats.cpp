@@ -54,10 +54,11 @@ struct FloatKernels {
     return I((field - (least << kMantissa)) | ((greatest << kMantissa) - field));
   }
 
+  // Takes the n for which 2^n is a normal float.
   WAVECHECK_INLINE static Likely<F> ldexp(F a, U n) {
     return {a * F((n + 127) << kMantissa), I((n + 126) | (127 - n))};
   }
-  // Neither the source nor the result is flushed.
+  // Leaves a subnormal source or result to the plain step, which flushes it.
   WAVECHECK_INLINE static Likely<U> reciprocal(F x) {
     return {U(1.0F / x), exponent_outside(x, 1, 252)};
   }
@@ -66,12 +67,12 @@ struct FloatKernels {
   // units of a double's last place, so they give the same float unless they are that near a tie.
   WAVECHECK_INLINE static Likely<U> exp2(F x) {
     using Doubles = S::template Of<double>;
-    constexpr float kRounder =
-        0x1.8p23F;  // a sum with this has the nearest integer in its low bits
+    // A sum with this has the nearest integer in its low bits.
+    constexpr float kRounder = 0x1.8p23F;
     const F rounded = x + kRounder;
-    const I counts = F(S::magnitude(x)) >= 0x1p-24F;
+    const I is_significant = F(S::magnitude(x)) >= 0x1p-24F;  // a smaller x counts as zero
     const Doubles fraction =
-        __builtin_convertvector(F(I(x - (rounded - kRounder)) & counts), Doubles);
+        __builtin_convertvector(F(I(x - (rounded - kRounder)) & is_significant), Doubles);
     // The even and the odd terms are summed side by side, which halves the wait for the result.
     const Doubles square = fraction * fraction;
     Doubles even = Doubles{} + kExp2Terms[8], odd = Doubles{} + kExp2Terms[9];

@@ -67,7 +67,7 @@ class UniformSource {
   u32 low_ = 0, high_ = 0;
 };
 
-// What a kernel's result says to write, and whether it may be written.
+// What the type of a kernel's result says about its step: what it writes, and if it may give up.
 template <class S, class Result>
 struct ResultOf {
   using U = S::U;
@@ -91,11 +91,13 @@ struct ResultOf {
   static constexpr bool kIsFloat = std::is_same_v<decltype(value(Result{})), F>;
   static constexpr bool kGivesUp = kHasDoubt || kIsFloat;
 
-  WAVECHECK_INLINE static U exceeds(U bits, const Step* step) {
+  // Sets the top bit for each float on which the step gives up: see FusedConstants.
+  WAVECHECK_INLINE static U is_refused(U bits, const Step* step) {
     return static_cast<u32>(fused_constant(step, 3)) - U(S::magnitude(F(bits)));
   }
 };
 
+// Bit i of `Uniform` says that source i comes from a slot, and not from a row.
 template <class S, auto Kernel, u32 Uniform, class Result, class... Parameters>
 class KernelStep {
  public:
@@ -136,20 +138,20 @@ class KernelStep {
     wave.set_scalar(step->carry, static_cast<typename S::Mask>(flags & active));
   }
 
-  // A sum is finite only if all its terms are, and costs one instruction for each vector.
-  WAVECHECK_INLINE static bool has_excess(const u32* values, const Step* step) {
+  // Tests their sum first. That costs one addition for each vector, and is finite only if all are.
+  WAVECHECK_INLINE static bool any_is_refused(const u32* values, const Step* step) {
     F sum = F(S::load(values));
     S::for_each([&](std::size_t first) WAVECHECK_INLINE_LAMBDA {
       if (first != 0) sum += F(S::load(values + first));
     });
-    constexpr u32 kLeastNormal = 1U << 23;
+    constexpr u32 kLeastNormal = 1U << 23;  // carries an exponent of all ones into the top bit
     if (S::top_bits(U(S::magnitude(sum)) + kLeastNormal) == 0) [[likely]]
       return false;
-    U excess{};
+    U refused{};
     S::for_each([&](std::size_t first) WAVECHECK_INLINE_LAMBDA {
-      excess |= R::exceeds(S::load(values + first), step);
+      refused |= R::is_refused(S::load(values + first), step);
     });
-    return S::top_bits(excess) != 0;
+    return S::top_bits(refused) != 0;
   }
 
   template <class... Sources>
@@ -170,7 +172,7 @@ class KernelStep {
       if (S::top_bits(doubt) != 0) [[unlikely]]
         return give_up(wave, step);
     if constexpr (R::kIsFloat)
-      if (has_excess(held, step)) return give_up(wave, step);
+      if (any_is_refused(held, step)) return give_up(wave, step);
     if constexpr (R::kGivesUp)
       S::for_each([&](std::size_t first)
                       WAVECHECK_INLINE_LAMBDA { S::store(dst + first, S::load(held + first)); });
@@ -196,7 +198,7 @@ class KernelStep {
         S::store(held + first, U(R::value(result)));
         U doubt{};
         if constexpr (R::kHasDoubt) doubt = U(result.doubt);
-        if constexpr (R::kIsFloat) doubt |= R::exceeds(U(R::value(result)), step);
+        if constexpr (R::kIsFloat) doubt |= R::is_refused(U(R::value(result)), step);
         doubts |= doubt & U(lanes_in<S>(active >> first, 0));
       } else if constexpr (R::kHasValue) {
         S::blend(dst + first, 0, U(R::value(result)), active >> first);

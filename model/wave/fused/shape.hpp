@@ -25,7 +25,7 @@ struct Shape : WaveVectors<Level, Lanes> {
   using I = Of<i32>;
   using F = Of<float>;  // as a result, it makes the step give up on a NaN: see FusedConstants
 
-  // Wherever an I says yes or no, only its top bit counts.
+  // Of `set` and `doubt` below, only the top bit of each element counts.
 
   // A lane mask, as a source or as a result.
   struct Flags {
@@ -43,7 +43,8 @@ struct Shape : WaveVectors<Level, Lanes> {
     U low, high;
     I set;
   };
-  // The step gives up if an active lane is in doubt.
+  // A result that is right but in the lanes of `doubt`. The step gives up if one of those is
+  // active.
   template <class T>
   struct Likely {
     T value;
