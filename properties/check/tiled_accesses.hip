@@ -84,6 +84,21 @@ KERNEL load_twice(int* rows, int* out, int users, int racing_workgroup) {
   }
 }
 
+// Wave 0 reads the elements of one line in turn, and the barrier follows the one at
+// `barrier_after`. Wave 1 then stores to one. The ticket keeps the kernel out of lockstep.
+KERNEL read_piecewise(int* line, int* out, int count, int barrier_after, int written) {
+  int sum = __hip_atomic_fetch_add(&out[128], 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+#pragma nounroll
+  for (int i = 0; i < count; ++i) {
+    if (thread() == 0) sum = kept(sum + line[kept(i)]);
+    if (i == barrier_after) sync();
+  }
+  // Time passes, so that the store comes last.
+  for (int i = 0; thread() >= 64 && i < kept(20000); ++i) sum = kept(sum);
+  if (thread() == 64) line[written] = 1 + written;
+  out[thread()] = sum;
+}
+
 // Its code has no end on one path, which thus leads into the next kernel.
 KERNEL with_unreachable_path(int* out, int mode) {
   if (mode == 3) {

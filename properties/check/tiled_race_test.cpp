@@ -221,6 +221,15 @@ TEST_CASE("a race late in a large launch is judged by the use of each of its wav
     CHECK(severity_of(found) == finding::Severity::error);
 }
 
+TEST_CASE("logged reads of one line on both sides of a barrier keep their times") {
+  constexpr int kCount = 16, kBarrierAfter = 7;
+  const int written = GENERATE(0, +kBarrierAfter, kBarrierAfter + 1, kCount - 1);
+  TileBench bench(target_named(GENERATE("gfx942", "gfx1201")), 1, 0);
+  bench.launch("read_piecewise", {1, 128}, bench.zeros(), bench.zeros(), +kCount, +kBarrierAfter,
+               written);
+  CHECK(bench.take_kinds() == (written > kBarrierAfter ? Kinds{Kind::global_race} : Kinds{}));
+}
+
 TEST_CASE("a kernel may lead into the next one on a path that it does not take") {
   TileBench bench(target_named(GENERATE("gfx942", "gfx1201")), 1, 0);
   const u64 out = bench.zeros();

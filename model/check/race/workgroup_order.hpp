@@ -86,6 +86,10 @@ class WorkgroupOrder {
     if (in_lockstep_) return rounds_ >= stamp.time;
     return waves_[stamp.wave].last_fence.times[stamp.channel] >= stamp.time;
   }
+  // How many accesses of that channel the wave has made since it last did so, up to this one.
+  [[nodiscard]] u32 unreleased(const Stamp& latest) const {
+    return in_lockstep_ ? 1 : latest.time - waves_[latest.wave].last_fence.times[latest.channel];
+  }
 
   // Whether what the wave does now comes after the access, which is of this launch.
   bool comes_after(u32 wave, const Stamp& stamp, bool may_give_up = false);

@@ -1,6 +1,7 @@
 #include "model/check/race/deferred/log_writer.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <ranges>
 
 #include "model/check/race/access_lines.hpp"
@@ -76,7 +77,9 @@ WAVECHECK_INLINE LoggedAccess LogWriter::described(Tail& tail, const wave::Acces
     runs = own.data();
     count = own.size();
   }
-  return {stamp, (access.base + extent.lowest) & kAddressBits, static_cast<u16>(count), runs};
+  const u32 unreleased = std::min(order_.unreleased(stamp), LoggedAccess::kMostUnreleased);
+  return {stamp, (access.base + extent.lowest) & kAddressBits, static_cast<u16>(count),
+          std::bit_cast<u64>(runs) & kAddressBits, static_cast<u16>(unreleased)};
 }
 
 WAVECHECK_INLINE std::optional<Ledger::State> LogWriter::try_to_add(Tail& tail,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <span>
 
 #include "model/check/race/release.hpp"
@@ -9,21 +10,25 @@ namespace wavecheck::check::race {
 
 // One wave's access to global memory, as the log holds it.
 struct LoggedAccess {
-  static constexpr u32 kMostCount = 0xffff;
+  static constexpr u32 kMostCount = 0xffff, kMostUnreleased = 0xffff;
   // Bitmaps have a bit for each grain of bytes. Waves that share one are taken to meet.
   static constexpr u64 kGrain = 2, kWordBytes = 64 * kGrain;
 
   Stamp stamp;
   u64 address : 48;
-  u64 count : 16;   // of the runs; or of the bytes, if there are no runs
-  const Run* runs;  // from `address`. They may overlap, and come in any order
+  u64 count : 16;  // of the runs; or of the bytes, if there are no runs
+  u64 runs_pointer : 48;
+  u64 unreleased : 16;  // WorkgroupOrder::unreleased at the time, or less
+
+  // From `address`. They may overlap, and come in any order.
+  [[nodiscard]] const Run* runs() const { return std::bit_cast<const Run*>(u64{runs_pointer}); }
 
   // Calls visit(begin, end) with addresses.
   template <class Visit>
   WAVECHECK_INLINE void for_each_run(Visit visit) const {
     const u64 first = address;
-    if (runs == nullptr) return visit(first, first + count);
-    for (const Run run : std::span(runs, count)) visit(first + run.begin, first + run.end);
+    if (runs() == nullptr) return visit(first, first + count);
+    for (const Run run : std::span(runs(), count)) visit(first + run.begin, first + run.end);
   }
 
   // Calls visit(address / kWordBytes, bits), with a bit for each grain that it touches there.
@@ -39,7 +44,7 @@ struct LoggedAccess {
 
   // Whether one wave has made both, to the same bytes. It may miss that for scattered ones.
   [[nodiscard]] bool is_repeated_by(const LoggedAccess& other) const {
-    return address == other.address && count == other.count && runs == other.runs &&
+    return address == other.address && count == other.count && runs() == other.runs() &&
            stamp.workgroup == other.stamp.workgroup && stamp.wave == other.stamp.wave;
   }
 };

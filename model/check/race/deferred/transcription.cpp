@@ -41,12 +41,15 @@ class Transcription {
         saturated_(std::bit_ceil(ledger.bytes / kLogBytesPerSaturated)) {}
 
   void add(const LoggedAccess& access) {
+    // A write may have taken the place of a read in the log, whose count this is.
+    const u32 unreleased =
+        access.stamp.style.kind == AccessKind::write ? 0 : static_cast<u32>(access.unreleased);
     AccessEntry* for_whole_lines = nullptr;
     const auto add_line = [&](u64 line, u64 bytes) {
       if (saturated_at(line).leaves_out(line, access.stamp, bytes)) return;
       AccessEntry*& head = lines_.page_in(slots_[line / kPageLines]).lines[line % kPageLines];
       if (head != nullptr || bytes != kWholeLine)
-        return add_to_line({line, head, access.stamp, bytes});
+        return add_to_line({line, head, access.stamp, bytes, unreleased});
       if (for_whole_lines == nullptr) {
         for_whole_lines = lines_.make({kWholeLine, nullptr, access.stamp});
         for_whole_lines->stamp.style.generation = 1;
@@ -65,6 +68,7 @@ class Transcription {
     AccessEntry*& head;
     Stamp stamp;
     u64 bytes;
+    u32 unreleased;
 
     // The bytes that have entries of its launch and style.
     u64 by_other_workgroup = 0;
@@ -177,12 +181,14 @@ class Transcription {
     saturated.workgroups |= workgroups;
   }
 
+  // As in GlobalHistory::add_piece, pieces with no release between them share an entry.
   void add_piece(const Line& line, u64 bytes) {
     if (bytes == 0) return;
     const Stamp& own = line.stamp;
     for (AccessEntry* entry = line.head; entry != nullptr; entry = entry->next) {
       Stamp& other = entry->stamp;
-      if (!is_of_one_wave(own, other) || other.code != own.code || other.time != own.time ||
+      if (!is_of_one_wave(own, other) || other.code != own.code ||
+          (other.time != own.time && own.time - other.time >= line.unreleased) ||
           std::bit_cast<u16>(other.style) != std::bit_cast<u16>(own.style))
         continue;
       entry->bytes |= bytes;
