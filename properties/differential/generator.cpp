@@ -48,6 +48,7 @@ struct Scope {
   unsigned nesting = 0;               // of the statements around
   bool uniform = false;
   std::optional<Type> parameters;  // inside a function, which sees no variables
+  bool names_lane = false;         // so it must be uniform, in the functions that it calls too
 };
 
 class Generator {
@@ -249,7 +250,7 @@ class Generator {
   Node part(char hole, Type type, Scope scope, bool in_step) {
     // Indices and counts stay small, or they would be most of the kernel.
     const Scope shallow{std::min(scope.depth, 1U), scope.nesting, scope.uniform || hole == 'q',
-                        scope.parameters};
+                        scope.parameters, scope.names_lane || hole == 'q'};
     switch (hole) {
       case 't': return operand(type, scope);
       case 'e':
@@ -267,7 +268,8 @@ class Generator {
                          return !other.is_float() && other.bytes() == type.bytes();
                        }),
                        scope);
-      case 'r': return {fixed, {}, "@", {operand(type, {.depth = 2, .parameters = type})}};
+      case 'r':
+        return {fixed, {}, "@", {operand(type, {2, 0, scope.names_lane, type, scope.names_lane})}};
       case 'B':
         if (in_step) return list(statements, 1 + random_.below(4), {});
         return list(statements, 1 + random_.below(2), {.depth = 2, .nesting = scope.nesting + 1});
