@@ -1,6 +1,7 @@
 #include "model/runtime/system.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdio>
 
 #include "model/check/checkers.hpp"
@@ -101,7 +102,10 @@ bool System::admits(const wave::HostAccess& access) const {
       (parts == nullptr || order.current()->work.number <= parts->unchecked_work ||
        parts->admit(access.address, access.bytes));
   if (!may) announce_stray(access);
-  return may && host_sanitizer_admits(checking.sink, access);
+  // A replay gives its buffers the addresses of another process, which mean nothing in this one.
+  const bool is_of_process =
+      allocation == nullptr || std::bit_cast<u64>(allocation->data) == allocation->address;
+  return may && (!is_of_process || host_sanitizer_admits(checking.sink, access));
 }
 
 bool System::copy(const wave::HostAccess& from, u64 destination) {

@@ -114,7 +114,9 @@ TEST_CASE("a process that is cut short fails the run, although its parent does n
       {"segfault", "ended by signal 11"},
       {"queue", "ended with 1 queued launch that never ran"},
   }));
-  const std::string script = "$0 greet " + scenario + "; true";
+  // In a sanitized build, ASan would turn the signal into a status.
+  const std::string script =
+      "ASAN_OPTIONS=$ASAN_OPTIONS:handle_segv=0 $0 greet " + scenario + "; true";
   const Captured run = run_script(script);
   CHECK(run.status == 2);
   CHECK_THAT(run.errors, contains("scenarios " + cause));

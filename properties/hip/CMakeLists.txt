@@ -8,6 +8,10 @@ wavecheck_tests(hip
   SOURCES device_test.cpp graph_test.cpp launch_test.cpp memory_test.cpp stream_test.cpp
   LIBRARIES hip_test_kernels wavecheck::toolchain ${WAVECHECK_HIP_LIBRARY})
 unset(CMAKE_CROSSCOMPILING_EMULATOR)
+if(WAVECHECK_SANITIZE)
+  # It passes numbers that HIP's enumerations lack, as a C program may.
+  set_source_files_properties(device_test.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=enum)
+endif()
 target_include_directories(test_hip SYSTEM PRIVATE ${WAVECHECK_HIP_INCLUDE_DIR})
 target_compile_definitions(test_hip PRIVATE __HIP_PLATFORM_AMD__
   MODULE_STEM="${CMAKE_CURRENT_BINARY_DIR}/hip_test_module")
