@@ -91,12 +91,10 @@ Entry new_entry(MemoryKind kind, u64 size, std::string name, bool writable, bool
   if (tracks &&
       (kind == MemoryKind::device || (kind == MemoryKind::managed && size <= kLargestPatterned)))
     entry.shadow = std::make_shared<MemoryShadow>(size);
-  entry.allocation = {.size = size,
-                      .kind = kind,
-                      .name = std::move(name),
-                      .data = entry.data->data(),
-                      .shadow = entry.shadow.get(),
-                      .writable = writable};
+  entry.allocation =
+      Allocation{.size = size, .kind = kind, .name = std::move(name), .writable = writable};
+  entry.allocation.data = entry.data->data();
+  entry.allocation.shadow = entry.shadow.get();
   return entry;
 }
 

@@ -161,6 +161,7 @@ TEST_CASE("a launch in another stream meets what earlier launches have only logg
     const auto concurrent_from = static_cast<u32>(random() % (kEarlier + 1));
 
     std::vector<u64> buffers;
+    buffers.reserve(programs.size());
     for (const Program& program : programs) buffers.push_back(bench.table_of(program));
     const u64 memory = bench.zeros(), out = bench.zeros(), last_out = bench.zeros();
     order.host_waits_for_all();

@@ -56,7 +56,7 @@ KERNEL tensor_multicast(int* in, int* out, int mask) {
                      static_cast<int>(address >> 32 | 2U << 30)};
   // Elements of 4 bytes; the tensor and the tile are both one row of 64.
   const Group1 shape{2 << 16 | mask, 64 << 16, 1 << 16, 64 << 16, 1, 64, 0, 0};
-  if (__builtin_amdgcn_readfirstlane(thread()) == 0) {
+  if (__builtin_amdgcn_readfirstlane(int(thread())) == 0) {
     __builtin_amdgcn_tensor_load_to_lds_d2(where, shape, 0);
     __builtin_amdgcn_s_wait_tensorcnt(0);
   }

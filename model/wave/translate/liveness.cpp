@@ -1,6 +1,7 @@
 #include "model/wave/translate/liveness.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "model/wave/state/wave_values.hpp"
 
@@ -70,14 +71,14 @@ RegisterUse::RegisterUse(std::span<const TypedStep> shortcut, bool is_observed) 
     product.sources[2] = product.sources[2].dword(0);
     shortcut = low_word;
   }
-  for (auto step = shortcut.rbegin(); step != shortcut.rend(); ++step) {
-    for (const StepOperand result : step->results()) {
+  for (const auto& step : shortcut | std::views::reverse) {
+    for (const StepOperand result : step.results()) {
       overwritten_.set(result.file, result.first, result.dwords, true);
-      read_.set(result.file, result.first, result.dwords, step->keeps_lanes && result.is_rows());
+      read_.set(result.file, result.first, result.dwords, step.keeps_lanes && result.is_rows());
     }
-    for (const StepOperand source : step->sources)
-      read_.set(source.file, source.first, source.dwords, true, step->crosses_lanes);
-    changes_exec_ |= step->changes_exec();
+    for (const StepOperand source : step.sources)
+      read_.set(source.file, source.first, source.dwords, true, step.crosses_lanes);
+    changes_exec_ |= step.changes_exec();
   }
 }
 

@@ -33,8 +33,8 @@ class LogWriter {
   struct Tail {
     Ledger* ledger = nullptr;  // null if the allocation's accesses are not logged
     LogChunk* chunk = nullptr;
-    u64 scattered_bytes =
-        0;  // taken since the chunk was begun, by the runs of accesses with no Shape
+    // Taken since the chunk was begun, by the runs of accesses with no Shape.
+    u64 scattered_bytes = 0;
     bool has_adopted_reads = false;
   };
 

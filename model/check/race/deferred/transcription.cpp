@@ -25,8 +25,8 @@ std::unordered_set<u32> latest_workgroups(const Ledger& ledger) {
     last_chunks.insert(chunk);
   }
   std::unordered_set<u32> workgroups;
-  for (const LogChunk* chunk : last_chunks)
-    workgroups.insert(chunk->filled().back().stamp.workgroup);
+  for (const LogChunk* chunk : ledger.chunks)
+    if (last_chunks.contains(chunk)) workgroups.insert(chunk->filled().back().stamp.workgroup);
   return workgroups;
 }
 
@@ -82,8 +82,8 @@ class Transcription {
   struct Saturated {
     u64 line = 0;
     u64 bytes = 0;
-    u64 workgroups =
-        0;  // the bit_of each that has an entry there, which a later access may replace
+    // The bit_of each that has an entry there, which a later access may replace.
+    u64 workgroups = 0;
     Style style;
 
     static u64 bit_of(const Stamp& stamp) { return u64{1} << stamp.workgroup % 64; }

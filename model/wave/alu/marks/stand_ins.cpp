@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <bitset>
+#include <ranges>
 #include <span>
 
 #include "model/wave/alu/marks/float_codes.hpp"
@@ -94,14 +95,13 @@ void follow_stand_ins(Wave& wave, const Step& step, const u32* chosen, MarkRow& 
       if (mark.overflowed && chosen[lane] == wave.row(source)[lane]) marks.add(lane, mark);
     });
 
-  const std::vector<NanTest>& tests = floats.nan_tests();
-  for (auto test = tests.rbegin(); test != tests.rend(); ++test) {
+  for (const NanTest& test : floats.nan_tests() | std::views::reverse) {
     MarkRow found;
-    for_each_lane(test->nans.lanes() & wave.exec() & ~marks.lanes(), [&](u32 lane) {
+    for_each_lane(test.nans.lanes() & wave.exec() & ~marks.lanes(), [&](u32 lane) {
       const u32 dropped = floats.at(step.src[0], lane).bytes | floats.at(step.src[1], lane).bytes;
-      found.add(lane, test->nans.at(lane).moved_to(stand_in_bytes(*test, chosen[lane], dropped)));
+      found.add(lane, test.nans.at(lane).moved_to(stand_in_bytes(test, chosen[lane], dropped)));
     });
-    if (found.lanes() != 0 && decides(*test->comparison, *step.operation))
+    if (found.lanes() != 0 && decides(*test.comparison, *step.operation))
       for_each_lane(found.lanes(), [&](u32 lane) { marks.add(lane, found.at(lane)); });
   }
 }
@@ -110,11 +110,10 @@ Mark scalar_stand_in(Wave& wave, const Step& step, u32 dword, u32 chosen) {
   FloatMarks& floats = wave.shadow->floats;
   const u32 dropped =
       floats.scalar(step.src[0] + dword).bytes | floats.scalar(step.src[1] + dword).bytes;
-  const std::vector<NanTest>& tests = floats.nan_tests();
-  for (auto test = tests.rbegin(); test != tests.rend(); ++test) {
-    const u32 bytes = stand_in_bytes(*test, chosen, dropped);
-    if (bytes != 0 && decides(*test->comparison, *step.operation))
-      return test->nans.at(first_lane(test->nans.lanes())).moved_to(bytes);
+  for (const NanTest& test : floats.nan_tests() | std::views::reverse) {
+    const u32 bytes = stand_in_bytes(test, chosen, dropped);
+    if (bytes != 0 && decides(*test.comparison, *step.operation))
+      return test.nans.at(first_lane(test.nans.lanes())).moved_to(bytes);
   }
   return {};
 }
