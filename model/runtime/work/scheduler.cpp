@@ -23,6 +23,10 @@ constexpr auto kLongestTurn = 250ms;
 constexpr auto kShortTurn = 10ms;  // of a launch that has been preempted before
 // Two kernels may signal each other until the host stops them, so a call does not see that through.
 constexpr int kMostPasses = 16;
+// A thread that submits faster than another runs the jobs would keep that one busy for ever. So
+// with this many unfinished, it has to take a turn itself, as a card's full queue would make it
+// wait.
+constexpr std::size_t kMostQueued = 256;
 
 void trace_if_needed(const Job::Call& call) {
   if (call.use_count() > 1 && call->empty()) *call = HostLocator::trace();
@@ -111,8 +115,10 @@ Scheduler::TurnHolder::~TurnHolder() {
 
 void Scheduler::advance() {
   if (!call_) return;
-  if (std::ranges::any_of(ready_.rbegin(), ready_.rend(),
-                          [&](const Job* job) { return job->call == call_; }))
+  const bool is_far_ahead = unfinished_.size() > kMostQueued && waiting_.empty() &&
+                            (turn_is_taken() || has_jobs_to_run());
+  if (is_far_ahead || std::ranges::any_of(ready_.rbegin(), ready_.rend(),
+                                          [&](const Job* job) { return job->call == call_; }))
     return run_in_foreground(nullptr);
   trace_if_needed(std::exchange(call_, nullptr));
 }

@@ -1,6 +1,7 @@
 // Kernels that wait for the host, or for work in other streams.
 #include <unistd.h>
 
+#include <atomic>
 #include <thread>
 #include <vector>
 
@@ -156,6 +157,32 @@ void calls_beside_running_kernel() {
   EXPECT(value_at(other) == 5);
 }
 
+__global__ void count_slowly(int* count, int rounds) {
+  int done = 0;
+  for (int round = 0; round < rounds; ++round) {
+    asm volatile("" : "+v"(done));
+    ++done;
+  }
+  atomicAdd(count, done / rounds);
+}
+
+// The long kernel is preempted, and the other thread's launches queue up behind it.
+void launches_without_end() {
+  constexpr int kWorkgroups = 64, kRounds = 1000000;
+  int* count = device_zeros();
+  int* other = device_zeros();
+  std::atomic<bool> is_over = false;
+  std::thread launcher([&] {
+    while (!is_over) set<<<1, 1, 0, hipStreamPerThread>>>(other, 5);
+  });
+  count_slowly<<<kWorkgroups, 1>>>(count, kRounds);
+  int counted = 0;
+  OK(hipMemcpy(&counted, count, sizeof counted, hipMemcpyDeviceToHost));
+  is_over = true;
+  launcher.join();
+  EXPECT(counted == kWorkgroups);
+}
+
 void threads_with_own_streams() {
   std::vector<std::thread> threads;
   threads.reserve(4);
@@ -292,6 +319,7 @@ int main(int /*count*/, char** arguments) {
                              {"flag from a host function", flag_from_host_function},
                              {"flag from a later thread", flag_from_later_thread},
                              {"calls beside a running kernel", calls_beside_running_kernel},
+                             {"launches without end", launches_without_end},
                              {"threads with their own streams", threads_with_own_streams},
                              {"awaited value", [] { awaited_value(kData); }},
                              {"awaited value of another stream", [] { awaited_value(kAnswer); }},

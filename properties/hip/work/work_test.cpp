@@ -42,6 +42,10 @@ TEST_CASE("other threads call HIP, and launch, while a kernel runs") {
   check_clean(meeting("calls beside a running kernel"));
 }
 
+TEST_CASE("a thread that launches without end does not keep another waiting") {
+  check_clean(meeting("launches without end"));
+}
+
 TEST_CASE("a flag orders only what was done before it") {
   check_finding(meeting("late data"), "does not release this access");
 }

@@ -52,7 +52,7 @@ struct FlushingSum {
     Floats sums[kQuadRows];
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < kQuadRows; ++i) sums[i] = flushed_addends(c + i * kMaxLanes);
-    for (std::size_t first = 0; first < depth; first += Step)
+    for (std::size_t first = 0; first < depth; first += Step) {
 #pragma GCC unroll 4
       for (std::size_t i = 0; i < kQuadRows; ++i) {
         const auto pair = [&](std::size_t k) WAVECHECK_INLINE_LAMBDA {
@@ -61,6 +61,7 @@ struct FlushingSum {
         };
         sums[i] += Step == 2 ? pair(first) : pair(first) + pair(first + 2);
       }
+    }
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < kQuadRows; ++i) store_at(d + i * kMaxLanes, sums[i]);
   }
