@@ -29,6 +29,7 @@ wavecheck_library(check
     race/deferred/flag_log.cpp
     race/deferred/log_writer.cpp
     race/deferred/own_accesses.cpp
+    race/deferred/strand.cpp
     race/deferred/touch_map.cpp
     race/deferred/transcription.cpp
     race/device_history.cpp

@@ -1,4 +1,5 @@
-wavecheck_tests(check SOURCES selection_test.cpp stray_access_test.cpp LIBRARIES wavecheck::check)
+wavecheck_tests(check SOURCES race_parts_test.cpp selection_test.cpp stray_access_test.cpp
+  LIBRARIES wavecheck::check)
 
 wavecheck_hip_code_object(race_protocols SOURCE protocols.hip
   ARCHS gfx90a gfx942 gfx950 gfx1100 gfx1201 gfx1250 gfx908 gfx1030 gfx906 FLAGS -O2 -g -std=c++20)

@@ -71,6 +71,38 @@ KERNEL scatter_then_write(unsigned* memory, unsigned count, unsigned rounds, uns
   if (item == 255) memory[written] = sum;
 }
 
+// Each thread counts in random rows of its own column. In one round, one thread takes another's.
+KERNEL count_in_columns(unsigned* out, int rounds, int stray_round, int stray, int column) {
+  SHARED unsigned counts[16][256];
+  for (auto& row : counts) row[thread()] = 0;
+  unsigned state = unsigned(thread() + 256 * block()), sum = 0;
+  for (int round = 0; round < rounds; ++round) {
+    state = state * 1664525U + 1013904223U;
+    const bool strays = round == stray_round && thread() == stray;
+    sum += ++counts[state >> 28][strays ? column : thread()];
+  }
+  out[256 * block() + thread()] = sum;
+}
+
+// In each round all waves fill one table alike. In one round of one workgroup, one thread stores
+// another value, or its wave stores at `shift` elements further on.
+KERNEL fill_alike(const unsigned* in, unsigned* out, int odd_round, int odd, int change,
+                  int shift) {
+  SHARED unsigned short table[256];
+  const int size = int(__builtin_amdgcn_wavefrontsize()), lane = thread() % size;
+  unsigned sum = 0;
+  for (int round = 0; round < kept(4); ++round) {
+    const bool is_odd = 4 * block() + round == odd_round;
+    const int place = 2 * (lane + (is_odd && thread() / size == odd / size ? shift : 0));
+    const int value = lane + round + (is_odd && thread() == odd ? change : 0);
+    table[place] = (unsigned short)(in[lane] + unsigned(value));
+    sync();
+    sum += table[2 * lane];
+    sync();
+  }
+  out[256 * block() + thread()] = sum;
+}
+
 // Wave 0 loads its workgroup's row twice, and uses at most the first value. In one workgroup, wave
 // 1 stores to that row.
 KERNEL load_twice(int* rows, int* out, int users, int racing_workgroup) {

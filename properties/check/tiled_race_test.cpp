@@ -207,6 +207,40 @@ TEST_CASE("scattered accesses still race after they have outgrown the log") {
   CHECK(bench.take_kinds() == (written < kCount ? Kinds{Kind::global_race} : Kinds{}));
 }
 
+TEST_CASE("threads with columns of their own in LDS race only if one strays to another wave's") {
+  const u32 seed = GENERATE(0U, 1U);
+  TileBench bench(target_named(GENERATE("gfx942", "gfx1201")), 1, seed);
+  std::mt19937 random(seed);
+  const auto below = [&](u32 limit) { return static_cast<u32>(random() % limit); };
+  const u64 out = bench.zeros();
+  for (int trial = 0; trial < 12; ++trial) {
+    const u32 rounds = 1 + below(700), stray = below(256);
+    const bool strays = trial % 3 != 0;
+    const u32 column = (stray + bench.wave_size * (1 + below(3))) % 256;
+    bench.launch("count_in_columns", {2, 256}, out, rounds, strays ? below(rounds) : rounds, stray,
+                 column);
+    INFO("trial " << trial << ", seed " << seed);
+    CHECK(bench.take_kinds() == (strays ? Kinds{Kind::lds_race} : Kinds{}));
+  }
+}
+
+TEST_CASE("waves that have often stored the same values to LDS race as soon as one differs") {
+  const u32 seed = GENERATE(0U, 1U);
+  TileBench bench(target_named(GENERATE("gfx942", "gfx1201")), 1, seed);
+  std::mt19937 random(seed);
+  const auto below = [&](u32 limit) { return static_cast<u32>(random() % limit); };
+  const u64 in = bench.zeros(), out = bench.zeros();
+  for (u32 trial = 0; trial < 40; ++trial) {
+    // Only the low half of a value is stored.
+    const u32 change = std::array{0U, 1U, 1U << 15, 1U << 16, 0U}[trial % 5];
+    const u32 shift = trial % 5 == 4 ? 1 : 0;
+    bench.launch("fill_alike", {3, 256}, in, out, below(12), below(256), change, shift);
+    INFO("trial " << trial << ", seed " << seed);
+    const bool races = change % (1U << 16) != 0 || shift != 0;
+    CHECK(bench.take_kinds() == (races ? Kinds{Kind::lds_race} : Kinds{}));
+  }
+}
+
 TEST_CASE("a race late in a large launch is judged by the use of each of its wave's loads") {
   constexpr u32 kWorkgroups = 6000;
   const auto [threads, seed] = GENERATE(std::pair{1U, 0U}, std::pair{3U, 1U});

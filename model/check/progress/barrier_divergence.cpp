@@ -20,7 +20,7 @@ struct Arrival {
   void set(const wave::Site& site) {
     wave = site.wave.wave;
     operation = &site.operation;
-    calls.assign(site.calls.begin(), site.calls.end());
+    if (!calls.empty() || !site.calls.empty()) calls.assign(site.calls.begin(), site.calls.end());
   }
   [[nodiscard]] bool is_at(const wave::Site& site) const {
     return operation == &site.operation && std::ranges::equal(calls, site.calls);

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <new>
+#include <span>
 #include <type_traits>
 #include <vector>
 
@@ -44,6 +45,14 @@ class Arena {
     T* make(Arguments... arguments) {
       static_assert(std::is_trivially_destructible_v<T> && sizeof(T) % 8 == 0);
       return new (take(sizeof(T))) T{arguments...};
+    }
+
+    template <class T>
+    std::span<const T> copy(std::span<const T> objects) {
+      static_assert(std::is_trivially_copyable_v<T> && sizeof(T) % 8 == 0);
+      T* const copies = static_cast<T*>(take(objects.size_bytes()));
+      std::uninitialized_copy(objects.begin(), objects.end(), copies);
+      return {copies, objects.size()};
     }
 
    private:

@@ -18,6 +18,8 @@ namespace wavecheck::check {
 namespace race {
 namespace {
 
+using wave::Space;
+
 // What all workgroups share.
 struct Shared {
   Shared(const CheckerSetup& setup, DeviceHistory& device)
@@ -127,12 +129,7 @@ class Follower : public wave::WorkgroupObserver {
   }
 
   void access(const wave::Site& site, const wave::Note& note, const wave::Access& access) override {
-    if (access.space == wave::Space::scratch)
-      return reporter_.activity_of(site).add_scratch_access(site, access);
-    LaneMask stored = access.lanes;
-    if (access.allocation == nullptr || can_race(*access.allocation))
-      stored &= ~check(site, static_cast<const AccessNote&>(note), access);
-    if (access.kind != AccessKind::read) reporter_.activity_of(site).add_store(site, stored);
+    follow(site, static_cast<const AccessNote&>(note), access);
   }
 
   void block_freed(const wave::Site& site, const wave::Note& note, const memory::Allocation& block,
@@ -145,6 +142,15 @@ class Follower : public wave::WorkgroupObserver {
 
   void instruction_done(const wave::Site& site, const wave::Note&) override {
     global_.finish(site);
+  }
+
+ protected:
+  // Each space and kind has its own copy of the path that most accesses take.
+  WAVECHECK_INLINE void follow(const wave::Site& site, const AccessNote& note,
+                               const wave::Access& access) {
+    if (access.space == Space::lds) return follow_in<Space::lds>(site, note, access);
+    if (access.space == Space::global) return follow_in<Space::global>(site, note, access);
+    reporter_.activity_of(site).add_scratch_access(site, access);
   }
 
  private:
@@ -188,58 +194,83 @@ class Follower : public wave::WorkgroupObserver {
       order_.acquire(wave, clusters_->completed(*cluster));
   }
 
+  template <Space In>
+  WAVECHECK_INLINE void follow_in(const wave::Site& site, const AccessNote& note,
+                                  const wave::Access& access) {
+    const bool is_checked = In == Space::lds || can_race(*access.allocation);
+    if (access.kind == AccessKind::read) {
+      if (is_checked) check<In, AccessKind::read>(site, note, access);
+      return;
+    }
+    LaneMask stored = access.lanes;
+    if (is_checked)
+      stored &= access.kind == AccessKind::write
+                    ? ~check<In, AccessKind::write>(site, note, access)
+                    : ~check<In, AccessKind::atomic>(site, note, access);
+    reporter_.activity_of(site).add_store(site, stored);
+  }
+
   // Returns the lanes that store only to disputed bytes.
-  LaneMask check(const wave::Site& site, const AccessNote& note, const wave::Access& access) {
+  template <Space In, AccessKind Kind>
+  WAVECHECK_INLINE LaneMask check(const wave::Site& site, const AccessNote& note,
+                                  const wave::Access& access) {
     // This is asked only now, as compiled code may lead into the next kernel on a path that no wave
     // takes: one that ends in __builtin_unreachable.
     if (note.in_lockstep && !order_.is_in_lockstep()) [[unlikely]]
-      throw Unsupported("a kernel branches into the code of one that has run before it");
-    const Style style = style_of(site, note, access);
-    const bool stores = access.kind == AccessKind::write;
-    const bool is_global = access.space == wave::Space::global;
-    const bool needs_extent = stores || (is_global ? global_.wants_extents() : has_several_waves_);
-    const Extent extent = needs_extent ? shapes_.extent_of(access) : Extent{};
+      refuse_shared_code();
+    const Style style = style_of<In, Kind>(site, note, access);
+    constexpr bool kStores = Kind == AccessKind::write, kIsGlobal = In == Space::global;
+    const bool needs_extent = (kIsGlobal ? global_.prepare() : has_several_waves_) || kStores;
+    const Extent extent = needs_extent ? shapes_.extent_of(site, access) : Extent{};
     const bool may_be_disputed =
-        stores && !(extent.has_lanes_apart() && lanes_.passes_store(site, access));
+        kStores && !(extent.has_lanes_apart() && lanes_.passes_store(site, access));
     if (may_be_disputed) reporter_.excuse(lanes_.begin_store(site, style, access));
-    if (!stores) lanes_.read(site, note, access);
-    if (is_global)
-      global_.access(site, note, style, access, extent);
+    if constexpr (!kStores) lanes_.read(site, note, access);
+    if constexpr (kIsGlobal)
+      global_.access<Kind>(site, note, style, access, extent);
     else if (has_several_waves_)
-      lds_.access(site, note, style, access, extent);
+      lds_.access<Kind>(site, note, style, access, extent);
     return may_be_disputed ? lanes_.end_store(site, access, reporter_.take_contested()) : 0;
   }
 
-  Style style_of(const wave::Site& site, const AccessNote& note, const wave::Access& access) {
+  [[noreturn, gnu::noinline]] static void refuse_shared_code() {
+    throw Unsupported("a kernel branches into the code of one that has run before it");
+  }
+
+  template <Space In, AccessKind Kind>
+  WAVECHECK_INLINE Style style_of(const wave::Site& site, const AccessNote& note,
+                                  const wave::Access& access) {
     Style style = note.style;
-    style.kind = access.kind;
-    const bool atomic = access.kind == AccessKind::atomic;
-    if (access.space == wave::Space::lds) {
+    style.kind = Kind;
+    constexpr bool kIsAtomic = Kind == AccessKind::atomic;
+    if constexpr (In == Space::lds) {
       style.reach = Scope::workgroup;
-      style.declared = atomic || style.polls ? Scope::workgroup : Scope::wave;
-    } else if (atomic && style.declared == Scope::wave && order_.has_one_cache()) {
+      style.declared = kIsAtomic || style.polls ? Scope::workgroup : Scope::wave;
+    } else if (kIsAtomic && style.declared == Scope::wave && order_.has_one_cache()) {
       style.reach = style.declared = Scope::workgroup;
     }
-    if (access.kind != AccessKind::read && (!site.calls.empty() || !locks_.empty()))
-      follow_locks(site, note, access, style);
+    if (Kind != AccessKind::read && (!site.calls.empty() || !locks_.empty()) &&
+        follow_locks(site, note, access))
+      style.declared = style.reach;
     return style;
   }
 
   // Unoptimised code takes a lock in a called function, so no loop shows that the atomic polls.
-  // A store by the same wave to that word releases the lock, and is atomic if it can be.
-  void follow_locks(const wave::Site& site, const AccessNote& note, const wave::Access& access,
-                    Style& style) {
+  // A store by the same wave to that word releases the lock. Returns whether the access is such a
+  // store, and can be atomic.
+  [[gnu::noinline]] bool follow_locks(const wave::Site& site, const AccessNote& note,
+                                      const wave::Access& access) {
     constexpr std::size_t kMostLocks = 64;
-    if (!std::has_single_bit(access.lanes)) return;
+    if (!std::has_single_bit(access.lanes)) return false;
     const std::pair lock(site.wave.wave,
                          access.base + access.offsets[wave::first_lane(access.lanes)]);
-    const bool is_known = std::ranges::count(locks_, lock) != 0;
-    if (access.kind == AccessKind::write && is_known &&
-        (access.space == wave::Space::lds || hides_atomic(target_, access.kind, false)))
-      style.declared = style.reach;
-    if (is_known || !note.memory.returns || site.calls.empty()) return;
+    if (std::ranges::count(locks_, lock) != 0)
+      return access.kind == AccessKind::write &&
+             (access.space == Space::lds || hides_atomic(target_, access.kind, false));
+    if (!note.memory.returns || site.calls.empty()) return false;
     if (locks_.size() == kMostLocks) locks_.erase(locks_.begin());
     locks_.push_back(lock);
+    return false;
   }
 
   void retire_what_all_know() {
@@ -259,6 +290,17 @@ class Follower : public wave::WorkgroupObserver {
   ClusterReleases* clusters_ = nullptr;
   FlagUse flags_;
   bool has_several_waves_ = false;
+};
+
+// Wider vectors would gain little.
+class FollowerWithAvx2 : public Follower {
+ public:
+  using Follower::Follower;
+
+  [[gnu::target(WAVECHECK_AVX2)]] void access(const wave::Site& site, const wave::Note& note,
+                                              const wave::Access& access) override {
+    follow(site, static_cast<const AccessNote&>(note), access);
+  }
 };
 
 class Checker : public wave::Observer {
@@ -314,7 +356,9 @@ class Checker : public wave::Observer {
   }
 
   std::unique_ptr<wave::WorkgroupObserver> follow_workgroups() override {
-    return std::make_unique<Follower>(shared_);
+    if (wave::best_cpu_level() == wave::CpuLevel::baseline)
+      return std::make_unique<Follower>(shared_);
+    return std::make_unique<FollowerWithAvx2>(shared_);
   }
 
   void host_copy(const wave::HostAccess& source, const wave::HostAccess& destination) override {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "model/check/common/access.hpp"
 #include "model/wave/base/lanes.hpp"
@@ -115,7 +116,12 @@ bool Outlet::settle(const PendingRaces::Pending& pending, const WorkgroupActivit
 
 void Reporter::begin_launch(PendingRaces& pending, u64 entry) {
   pending_ = &pending;
-  entry_ = entry;
+  if (std::exchange(entry_, entry) != entry) {
+    for (Activity& wave : *activity_) {
+      wave.clear();
+      wave.drop_spare_entries();
+    }
+  }
   last_kept_ = nullptr;
   if (!harmful_.empty()) harmful_.clear();
 }
@@ -130,6 +136,7 @@ void Reporter::end() {
   if (last_kept_ == nullptr || (!last_kept_->empty() && *last_kept_ != *activity_))
     last_kept_ = pending_->keep(*activity_);
   PendingRaces::OfWorkgroup own = pending_->end(workgroup_, last_kept_);
+  if (own.races.empty()) return;
   // In the order in which they were met, so that a finding is about its first occurrence.
   std::vector<PendingRaces::Pending*> races;
   races.reserve(own.races.size());

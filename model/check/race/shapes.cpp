@@ -1,6 +1,9 @@
 #include "model/check/race/shapes.hpp"
 
 #include <algorithm>
+#include <utility>
+
+#include "model/check/race/access_lines.hpp"
 
 namespace wavecheck::check::race {
 namespace {
@@ -9,7 +12,6 @@ using wave::kLaneBlock;
 using wave::kMaxLanes;
 using wave::LaneMask;
 
-constexpr u64 kWindow = u64{1} << 32;
 constexpr std::size_t kMostProbes = 8;
 
 // Tile layouts are linear in the bits of the lane's number, so a lane for each bit nearly tells
@@ -24,27 +26,6 @@ WAVECHECK_INLINE u32 hash_of(const wave::Access& access, u32 first) {
   return static_cast<u32>(hash * kSpread >> 32);
 }
 
-WAVECHECK_INLINE bool has_shape(const wave::Access& access, u32 first, const Shape& shape) {
-  if (shape.lanes != access.lanes || shape.lane_bytes != access.bytes) return false;
-  const u32* offsets = access.offsets.data();
-  const u32* distances = shape.distances.data();
-  u32 differences = 0;
-  for (u32 block = 0; block < kMaxLanes; block += kLaneBlock) {
-    const auto lanes = static_cast<u32>(access.lanes >> block);
-    if (lanes == ~0U) {
-      for (u32 lane = 0; lane < kLaneBlock; ++lane)
-        differences |= (offsets[lane] - distances[lane]) ^ first;
-    } else if (lanes != 0) {
-      wave::for_all_lanes(kLaneBlock, lanes, [&](std::size_t lane, u32 on) {
-        differences |= ((offsets[lane] - distances[lane]) ^ first) & on;
-      });
-    }
-    offsets += kLaneBlock;
-    distances += kLaneBlock;
-  }
-  return differences == 0;
-}
-
 // Null if none has it. That sets `has_room` if a shape could be added for it.
 WAVECHECK_INLINE const Shape* find_shape(const wave::Access& access,
                                          std::span<const Shape* const> slots, bool& has_room) {
@@ -53,12 +34,20 @@ WAVECHECK_INLINE const Shape* find_shape(const wave::Access& access,
   for (std::size_t probe = 0; probe < kMostProbes; ++probe) {
     const Shape* shape = slots[(hash + probe) & (slots.size() - 1)];
     has_room = shape == nullptr;
-    if (has_room || (shape->hash == hash && has_shape(access, first, *shape))) return shape;
+    if (has_room || (shape->hash == hash && shape->fits(access, first))) return shape;
   }
   return nullptr;
 }
 
 }  // namespace
+
+std::span<const Run> runs_of(const wave::Access& access, u32 lowest,
+                             std::span<Run, kMaxLanes> storage) {
+  std::size_t count = 0;
+  for_each_run(access,
+               [&](u32 begin, u32 end) { storage[count++] = {begin - lowest, end - lowest}; });
+  return storage.first(count);
+}
 
 Shapes::Shapes() : find_(wave::kPerLevel<find_shape>[wave::best_cpu_level()]) {}
 
@@ -72,26 +61,26 @@ void Extent::fill(std::span<u32, kMaxLanes> offsets, LaneMask lanes, u32 lane_by
   for (u32 lane = 0; lane < kMaxLanes; ++lane, offset += lane_bytes) offsets[lane] = offset;
 }
 
-Extent Shapes::look_up(const wave::Access& access) {
-  allowance_ += allowance_ < kFullAllowance ? 1 : 0;
+const Shape* Shapes::look_up(const wave::Access& access, u64 source) {
   bool has_room = false;
   const Shape* shape = find_(access, slots_, has_room);
-  if (has_room) shape = add(access);
-  // Distances are compared modulo 2^32, so the shape may not fit where the access is.
-  const u32 first = access.offsets[wave::first_lane(access.lanes)];
-  if (shape == nullptr || first < shape->below || u64{first} - shape->below + shape->span > kWindow)
-    return {};
-  return {shape, first - shape->below, shape->span};
+  return has_room ? add(access, source) : shape;
 }
 
-const Shape* Shapes::add(const wave::Access& access) {
+const Shape* Shapes::add(const wave::Access& access, u64 source) {
   if (allowance_ < kPrice || shapes_.size() == kMostShapes) return nullptr;
-  allowance_ -= kPrice;
   const u32 first = access.offsets[wave::first_lane(access.lanes)];
-  Shape shape{.lanes = access.lanes,
-              .lane_bytes = access.bytes,
-              .hash = hash_of(access, first),
-              .serial = ++serials_};
+  const u32 hash = hash_of(access, first);
+  // While many new shapes come, only one that its source seems to have had before is worth adding.
+  const auto tag = static_cast<u16>((hash >> 16) + source);
+  if (allowance_ < kFullAllowance - 64 * kPrice &&
+      std::exchange(refused_[hash % refused_.size()], tag) != tag) {
+    --allowance_;
+    return nullptr;
+  }
+  allowance_ -= kPrice;
+  Shape shape{
+      .lanes = access.lanes, .lane_bytes = access.bytes, .hash = hash, .serial = ++serials_};
   std::array<u32, kMaxLanes> storage{};
   std::size_t count = 0;
   wave::for_each_lane(access.lanes, [&](u32 lane) {
@@ -129,6 +118,7 @@ void Shapes::index(const Shape& shape) {
 void Shapes::clear() {
   shapes_.clear();
   std::ranges::fill(slots_, nullptr);
+  latest_.fill(nullptr);
 }
 
 }  // namespace wavecheck::check::race

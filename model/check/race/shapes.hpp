@@ -23,8 +23,12 @@ struct Run {
   u32 begin, end;
 };
 
+// The runs of any access, in the order of its lanes, counted from the offset `lowest`.
+std::span<const Run> runs_of(const wave::Access& access, u32 lowest,
+                             std::span<Run, wave::kMaxLanes> storage);
+
 struct Shape {
-  std::array<u32, wave::kMaxLanes> distances{};  // from the offset of the first lane
+  alignas(32) std::array<u32, wave::kMaxLanes> distances{};  // from the offset of the first lane
   wave::LaneMask lanes = 0;
   u32 lane_bytes = 0;
   u32 below = 0;  // how far the lowest byte lies before the first lane's
@@ -37,6 +41,28 @@ struct Shape {
   // AccessLog's copy of the runs, and when it was made.
   mutable const Run* logged_runs = nullptr;
   mutable u64 logged_in_turn = 0;
+
+  // `first` is the offset of the access's first lane.
+  [[nodiscard]] WAVECHECK_INLINE bool fits(const wave::Access& access, u32 first) const {
+    if (lanes != access.lanes || lane_bytes != access.bytes) return false;
+    const u32* offsets = access.offsets.data();
+    u32 differences = 0;
+    if (lanes == ~wave::LaneMask{0}) {
+      for (u32 lane = 0; lane < wave::kMaxLanes; ++lane)
+        differences |= (offsets[lane] - distances[lane]) ^ first;
+      return differences == 0;
+    }
+    if (lanes == ~0U) {
+      for (u32 lane = 0; lane < wave::kLaneBlock; ++lane)
+        differences |= (offsets[lane] - distances[lane]) ^ first;
+      return differences == 0;
+    }
+    wave::for_all_lanes(lanes >> wave::kLaneBlock != 0 ? wave::kMaxLanes : u32{wave::kLaneBlock},
+                        lanes, [&](std::size_t lane, u32 on) {
+                          differences |= ((offsets[lane] - distances[lane]) ^ first) & on;
+                        });
+    return differences == 0;
+  }
 };
 
 struct Extent {
@@ -62,22 +88,34 @@ class Shapes {
     if (shapes_.size() == kMostShapes) clear();
   }
 
-  Extent extent_of(const wave::Access& access) {
-    const u32 first = wave::first_lane(access.lanes);
-    const wave::LaneMask run = access.lanes >> first;
+  WAVECHECK_INLINE Extent extent_of(const wave::Site& site, const wave::Access& access) {
+    const u32 first_lane = wave::first_lane(access.lanes);
+    const u32 first = access.offsets[first_lane];
+    const wave::LaneMask run = access.lanes >> first_lane;
     if (run == 1 || (access.contiguous && (run & (run + 1)) == 0))
-      return {nullptr, access.offsets[first], static_cast<u32>(std::bit_width(run)) * access.bytes};
-    return look_up(access);
+      return {nullptr, first, static_cast<u32>(std::bit_width(run)) * access.bytes};
+
+    allowance_ += allowance_ < kFullAllowance ? 1 : 0;
+    constexpr u64 kWaveStep = 389;
+    const u64 source = site.operation.address / 4 + site.wave.wave * kWaveStep;
+    const Shape*& shape = latest_[source % latest_.size()];
+    if (shape == nullptr || !shape->fits(access, first)) shape = look_up(access, source);
+    // Distances are compared modulo 2^32, so the shape may not fit where the access is.
+    if (shape == nullptr || first < shape->below ||
+        u64{first} - shape->below + shape->span > kWindow)
+      return {};
+    return {shape, first - shape->below, shape->span};
   }
 
  private:
+  static constexpr u64 kWindow = u64{1} << 32;
   static constexpr std::size_t kMostShapes = 2048;
   // Random offsets never repeat, and must not be worked out each time. So a new shape takes this
   // much from an allowance, to which each search adds one.
   static constexpr u32 kPrice = 128, kFullAllowance = 256 * kPrice;
 
-  Extent look_up(const wave::Access& access);
-  const Shape* add(const wave::Access& access);
+  const Shape* look_up(const wave::Access& access, u64 source);
+  const Shape* add(const wave::Access& access, u64 source);
   void index(const Shape& shape);
   void clear();
 
@@ -85,6 +123,9 @@ class Shapes {
   const Shape* (*find_)(const wave::Access&, std::span<const Shape* const> slots, bool& has_room);
   std::deque<Shape> shapes_;
   std::vector<const Shape*> slots_ = std::vector<const Shape*>(64);  // a hash table
+  // By a hash of the instruction and the wave, which mostly have the same shape again.
+  std::array<const Shape*, 2048> latest_{};
+  std::array<u16, 4096> refused_{};  // part of the hash of accesses that got no shape, by the rest
   u64 serials_ = 0;
   u32 allowance_ = kFullAllowance;
 };

@@ -67,7 +67,9 @@ class WorkgroupOrder {
     if (in_lockstep_) return rounds_ + 1;
     return static_cast<u32>(waves_[wave].tracker.latest(queues_[channel]).number);
   }
-  [[nodiscard]] u32 barriers_signalled(u32 wave) const { return waves_[wave].barriers; }
+  [[nodiscard]] u32 barriers_signalled(u32 wave) const {
+    return in_lockstep_ ? 0 : waves_[wave].barriers;
+  }
   [[nodiscard]] const Knowledge& knowledge(u32 wave) const { return waves_[wave].known; }
   // Whether its waves share their first cache.
   [[nodiscard]] bool has_one_cache() const { return one_cache_; }

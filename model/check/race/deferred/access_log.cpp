@@ -1,6 +1,5 @@
 #include "model/check/race/deferred/access_log.hpp"
 
-#include <algorithm>
 #include <ranges>
 
 #include "model/check/race/deferred/transcription.hpp"
@@ -12,7 +11,6 @@ using State = Ledger::State;
 
 // Unlike the shadow, the log grows with each launch that the host does not wait for.
 constexpr std::size_t kMostKeptBytes = std::size_t{128} << 20;
-constexpr std::size_t kMostKeptLedgers = 4096;
 
 State combined(State present, State wanted) {
   if (present == State::empty || present == wanted) return wanted;
@@ -23,7 +21,7 @@ State combined(State present, State wanted) {
 }  // namespace
 
 void AccessLog::open(const PastLaunch& launch) {
-  if (ledgers_.size() > kMostKeptLedgers || arena.bytes_taken() > kMostKeptBytes) transcribe_all();
+  if (ledgers_.size() * sizeof(Ledger) + arena.bytes_taken() > kMostKeptBytes) transcribe_all();
   launch_ = &launch;
 }
 
@@ -77,20 +75,19 @@ void AccessLog::change(Ledger& ledger, State wanted) {
   ledger.state.store(next, std::memory_order_release);
 }
 
-// The ledger holds only reads so far. They are marked one workgroup after another.
+// The ledger holds only reads so far. Those of a workgroup follow one another in one strand.
 void AccessLog::make_map(Ledger& ledger) {
   map_memory_.catch_up();
   TouchMap& map = ledger.map.emplace(ledger.allocation.address, ledger.allocation.size);
   mapped_.push_back(ledger.allocation.address);
-  std::vector<LoggedAccess*> reads;
-  for (const LogChunk* chunk : ledger.chunks)
-    for (LoggedAccess& read : chunk->filled()) reads.push_back(&read);
-  std::ranges::sort(reads, {}, [](const LoggedAccess* read) { return read->stamp.workgroup; });
   earlier_reads_.clear();
-  for (LoggedAccess* read : reads) {
-    earlier_reads_.turn_to(read->stamp.workgroup);
-    map.read(*read, earlier_reads_, map_memory_);
-    earlier_reads_.add(*read);
+  for (const Strand* strand : ledger.strands) {
+    strand->for_each([](u32) { return true; },
+                     [&](const LoggedAccess& read) {
+                       earlier_reads_.turn_to(read.stamp.workgroup);
+                       map.read(read, earlier_reads_, map_memory_);
+                       earlier_reads_.add(read);
+                     });
   }
 }
 

@@ -13,20 +13,12 @@
 #include <optional>
 #include <vector>
 
+#include "model/check/race/deferred/strand.hpp"
 #include "model/check/race/deferred/touch_map.hpp"
 #include "model/check/race/line_table.hpp"
 #include "model/check/race/streams/past_launch.hpp"
 
 namespace wavecheck::check::race {
-
-// Part of a ledger, which one LogWriter fills.
-struct LogChunk {
-  LoggedAccess* accesses;
-  u32 count, capacity;
-  const LogChunk* previous;  // of the same writer and ledger
-
-  [[nodiscard]] std::span<LoggedAccess> filled() const { return {accesses, count}; }
-};
 
 // What one launch has done to one allocation.
 struct Ledger {
@@ -50,10 +42,10 @@ struct Ledger {
   std::atomic<State> state{State::empty};
   std::optional<TouchMap> map;  // while the launch runs
 
-  std::mutex mutex;                     // for the rest, while writers may add to it
-  std::vector<const LogChunk*> chunks;  // those of one writer are in order
-  u64 bytes = 0;                        // that they take
-  u64 lowest = ~u64{0}, highest = 0;    // among the first addresses of the chunks
+  std::mutex mutex;  // for the rest, while writers may add to it
+  std::vector<const Strand*> strands;
+  u64 bytes = 0;                      // that they take
+  u64 lowest = ~u64{0}, highest = 0;  // among some of their addresses
 };
 
 class AccessLog {
@@ -91,7 +83,7 @@ class AccessLog {
   void make_map(Ledger& ledger);
 
   LineTable<AccessEntry>::Cursor lines_;
-  Arena::Cursor map_memory_{map_arena};
+  TouchMap::Memory map_memory_{map_arena};
   OwnAccesses earlier_reads_;  // for make_map
   const PastLaunch* launch_ = nullptr;
   std::mutex mutex_;

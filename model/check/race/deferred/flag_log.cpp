@@ -1,8 +1,6 @@
 #include "model/check/race/deferred/flag_log.hpp"
 
-#include <algorithm>
-
-#include "model/check/race/access_lines.hpp"
+#include <array>
 
 namespace wavecheck::check::race {
 
@@ -29,9 +27,8 @@ void FlagLog::clear() {
 std::optional<FlagLog::Place> FlagLog::add(const wave::Access& access, const Stamp& stamp,
                                            bool writes, WorkgroupOrder& order) {
   if (!is_open_.load(std::memory_order_acquire)) return std::nullopt;
-  std::array<Run, wave::kMaxLanes> runs;
-  std::size_t count = 0;
-  for_each_run(access, [&](u32 begin, u32 end) { runs[count++] = {begin, end}; });
+  std::array<Run, wave::kMaxLanes> storage;
+  const std::span<const Run> runs = runs_of(access, 0, storage);
 
   const std::scoped_lock lock(mutex_);
   if (!is_open_ || links_.is_full()) return std::nullopt;
@@ -42,9 +39,7 @@ std::optional<FlagLog::Place> FlagLog::add(const wave::Access& access, const Sta
   memory::Allocation& allocation = allocations_[access.allocation->address];
   allocation.address = access.allocation->address;
   allocation.size = access.allocation->size;
-  auto* kept = static_cast<Run*>(memory_.take(count * sizeof(Run)));
-  std::copy_n(runs.begin(), count, kept);
-  const Place place{&allocation, access.base - allocation.address, {kept, count}};
+  const Place place{&allocation, access.base - allocation.address, memory_.copy(runs)};
   if (writes)
     events_.push_back({place, order.release_globally(stamp.wave, stamp.channel), stamp.workgroup});
   return place;

@@ -1,35 +1,41 @@
 #include "model/check/race/deferred/log_writer.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <ranges>
+#include <utility>
 
-#include "model/check/race/access_lines.hpp"
-#include "model/check/race/global/entries.hpp"
 #include "model/memory/heap.hpp"
 
 namespace wavecheck::check::race {
 namespace {
 
-constexpr u32 kFirstChunk = 4, kLargestChunk = 63;  // in accesses; four of those fill a block
-
 // The shadow does not grow when the same bytes are touched again, but a ledger does. So one that
 // has outgrown the memory that it is about is transcribed, if the log is large.
-bool is_too_large(const Ledger& ledger, u64 log_bytes, bool is_gathering) {
+bool is_too_large(u64 ledger_bytes, u64 span, u64 log_bytes, bool is_gathering) {
   constexpr u64 kSmallLedger = 1 << 20, kLargestLedger = 256 << 20, kLargeLog = 64 << 20;
   // Scattered reads of a small table cost far more to transcribe than to check as they come.
   constexpr u64 kMostGrowthByGathers = 16;
-  if (ledger.bytes <= kSmallLedger) return false;
-  const u64 span = ledger.highest - ledger.lowest;
-  return (log_bytes > kLargeLog && ledger.bytes > std::min(span, kLargestLedger)) ||
-         (is_gathering && ledger.bytes > kMostGrowthByGathers * span);
+  if (ledger_bytes <= kSmallLedger) return false;
+  return (log_bytes > kLargeLog && ledger_bytes > std::min(span, kLargestLedger)) ||
+         (is_gathering && ledger_bytes > kMostGrowthByGathers * span);
 }
+
+// The reverse of a scoped_lock.
+class Unlocked {
+ public:
+  explicit Unlocked(SpinLock& lock) : lock_(lock) { lock_.unlock(); }
+  ~Unlocked() { lock_.lock(); }
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+
+ private:
+  SpinLock& lock_;
+};
 
 }  // namespace
 
 void LogWriter::catch_up(u64 turn) {
   turn_ = turn;
-  memory_.catch_up();
+  store_.catch_up();
   map_memory_.catch_up();
   if (tails_.empty()) return;
   tails_.clear();
@@ -47,147 +53,61 @@ LogWriter::Tail& LogWriter::find_tail(const memory::Allocation& allocation) {
   return found->second;
 }
 
-const Run* LogWriter::keep(std::span<const Run> runs) {
-  auto* kept = static_cast<Run*>(memory_.take(runs.size_bytes()));
-  std::ranges::copy(runs, kept);
-  return kept;
-}
-
-std::span<const Run> LogWriter::keep_runs_of(const wave::Access& access, u32 lowest) {
-  std::array<Run, wave::kMaxLanes> runs;
-  std::size_t count = 0;
-  for_each_run(access, [&](u32 begin, u32 end) { runs[count++] = {begin - lowest, end - lowest}; });
-  return {keep(std::span(runs).first(count)), count};
-}
-
-WAVECHECK_INLINE LoggedAccess LogWriter::described(Tail& tail, const wave::Access& access,
-                                                   const Extent& extent, Stamp stamp) {
-  constexpr u64 kAddressBits = memory::kDeviceEnd - 1;
-  const Shape* shape = extent.shape;
-  const Run* runs = nullptr;
-  std::size_t count = extent.bytes;
-  if (shape != nullptr && shape->runs.size() > 1) {
-    if (std::exchange(shape->logged_in_turn, turn_) != turn_)
-      shape->logged_runs = keep(shape->runs);
-    runs = shape->logged_runs;
-    count = shape->runs.size();
-  } else if (!extent.is_known() || count > LoggedAccess::kMostCount) {
-    const std::span<const Run> own = keep_runs_of(access, extent.lowest);
-    tail.scattered_bytes += own.size_bytes();
-    runs = own.data();
-    count = own.size();
+Ledger::State LogWriter::change(Tail& tail, State wanted) {
+  for (;;) {
+    {
+      const Unlocked meanwhile(lock_);
+      log_.change(*tail.ledger, wanted);
+    }
+    const State state = tail.ledger->state.load(std::memory_order_acquire);
+    if (state == State::transcribed || admits(state, wanted)) return state;
   }
-  const u32 unreleased = std::min(order_.unreleased(stamp), LoggedAccess::kMostUnreleased);
-  return {stamp, (access.base + extent.lowest) & kAddressBits, static_cast<u16>(count),
-          std::bit_cast<u64>(runs) & kAddressBits, static_cast<u16>(unreleased)};
 }
 
-WAVECHECK_INLINE std::optional<Ledger::State> LogWriter::try_to_add(Tail& tail,
-                                                                    const wave::Access& access,
-                                                                    const Extent& extent,
-                                                                    Stamp stamp) {
-  const Style style = stamp.style;
-  const State wanted = style.kind == AccessKind::read    ? State::reads
-                       : style.kind == AccessKind::write ? State::mapped
-                       : may_settle(style)               ? State::atomics
-                                                         : State::transcribed;
-  const State state = tail.ledger->state.load(std::memory_order_acquire);
-  const bool is_mapped = state == State::mapped && style.kind != AccessKind::atomic;
-  if (wanted == State::transcribed || (state != wanted && !is_mapped)) return wanted;
-  if ((tail.chunk == nullptr || tail.chunk->count == tail.chunk->capacity) &&
-      !add_chunk(tail, access.base + access.offsets[wave::first_lane(access.lanes)]))
-    return State::transcribed;
-  LoggedAccess& logged = tail.chunk->accesses[tail.chunk->count];
-  logged = described(tail, access, extent, stamp);
-  if (!is_mapped)
-    ++tail.chunk->count;
-  else if (!add_mapped(tail, logged, access.stored != nullptr && !access.changes_nothing))
-    return State::transcribed;
-  return std::nullopt;
+void LogWriter::keep_runs_of(const Shape& shape) {
+  shape.logged_runs = store_.memory.copy<Run>(shape.runs).data();
+  shape.logged_in_turn = turn_;
 }
 
-bool LogWriter::add(const wave::Access& access, const Extent& extent, Stamp stamp) {
-  Tail& tail = tail_in(*access.allocation);
-  if (tail.ledger == nullptr) return false;
-  while (tail.ledger->state.load(std::memory_order_acquire) != State::transcribed) {
-    std::unique_lock held(lock_);
-    const std::optional<State> needed = try_to_add(tail, access, extent, stamp);
-    held.unlock();
-    if (!needed) [[likely]]
-      return true;
-    log_.change(*tail.ledger, *needed);
-  }
-  return false;
+std::span<const Run> LogWriter::keep_runs_of(Tail& tail, const wave::Access& access, u32 lowest) {
+  std::array<Run, wave::kMaxLanes> storage;
+  const std::span<const Run> runs = runs_of(access, lowest, storage);
+  tail.scattered_bytes += runs.size_bytes();
+  return store_.memory.copy(runs);
 }
 
-// Returns false if the ledger is too large.
-bool LogWriter::add_chunk(Tail& tail, u64 address) {
-  const u32 capacity =
-      tail.chunk == nullptr ? kFirstChunk : std::min(4 * tail.chunk->capacity, kLargestChunk);
-  const std::size_t bytes = capacity * sizeof(LoggedAccess);
+bool LogWriter::make_room(Tail& tail, u32 workgroup, u64 address) {
+  constexpr u64 kAccessesPerUpdate = 64;  // of the ledger's size, which all threads share
   Ledger& ledger = *tail.ledger;
+  if (tail.strand == nullptr) {
+    tail.strand = store_.memory.make<Strand>();
+    const std::scoped_lock lock(ledger.mutex);
+    ledger.strands.push_back(tail.strand);
+  }
+  Strand& strand = *tail.strand;
+  tail.strand_bytes += strand.make_room_for(workgroup, store_);
+  const u64 added = strand.size() - tail.size_then;
+  if (added < kAccessesPerUpdate && strand.size() != 0) return true;
+
+  tail.size_then = strand.size();
   const std::scoped_lock lock(ledger.mutex);
-  const bool is_gathering = tail.scattered_bytes > bytes && ledger.state == State::reads;
-  ledger.bytes += bytes + std::exchange(tail.scattered_bytes, 0);
+  const bool is_gathering =
+      tail.scattered_bytes > added * sizeof(LoggedAccess) && ledger.state == State::reads;
+  ledger.bytes += std::exchange(tail.strand_bytes, 0) + std::exchange(tail.scattered_bytes, 0);
   ledger.lowest = std::min(ledger.lowest, address);
   ledger.highest = std::max(ledger.highest, address);
-  if (is_too_large(ledger, log_.arena.bytes_taken(), is_gathering)) return false;
-  tail.chunk = memory_.make<LogChunk>(static_cast<LoggedAccess*>(memory_.take(bytes)), 0U, capacity,
-                                      tail.chunk);
-  ledger.chunks.push_back(tail.chunk);
-  return true;
+  // OwnAccesses holds a workgroup's accesses without compression.
+  const u64 own_bytes = strand.size_of_workgroup() * sizeof(LoggedAccess);
+  return !is_too_large(std::max(ledger.bytes, own_bytes), ledger.highest - ledger.lowest,
+                       std::max<u64>(log_.arena.bytes_taken(), own_bytes), is_gathering);
 }
 
 // Gives `own_` the reads that the workgroup had logged before the ledger got its map.
 void LogWriter::adopt_reads(Tail& tail, u32 workgroup) {
   tail.has_adopted_reads = true;
-  std::vector<LoggedAccess*> newest_first;
-  for (const LogChunk* chunk = tail.chunk; chunk != nullptr; chunk = chunk->previous) {
-    for (LoggedAccess& read : chunk->filled() | std::views::reverse)
-      if (read.stamp.workgroup == workgroup) newest_first.push_back(&read);
-    if (chunk->count != 0 && chunk->accesses[0].stamp.workgroup != workgroup) break;
-  }
-  for (LoggedAccess* read : newest_first | std::views::reverse) own_.add(*read);
-}
-
-bool LogWriter::add_mapped(Tail& tail, LoggedAccess& logged, bool changes_memory) {
-  own_.turn_to(logged.stamp.workgroup);
-  if (!tail.has_adopted_reads) adopt_reads(tail, logged.stamp.workgroup);
-  TouchMap& map = *tail.ledger->map;
-  if (logged.stamp.style.kind == AccessKind::read) {
-    if (!map.read(logged, own_, map_memory_)) return false;
-  } else if (LoggedAccess* nearby = own_.find_nearby(logged)) {
-    return add_update(tail, logged, nearby, changes_memory);
-  } else if (map.write(logged, map_memory_).anything()) {
-    return add_update(tail, logged, own_.find(logged), changes_memory);
-  }
-  own_.add(logged);
-  ++tail.chunk->count;
-  return true;
-}
-
-// Of the writes to bytes that have been touched, the log takes only an update in place: one that
-// follows its wave's read of just those bytes. For any other, only the shadow can tell which
-// earlier accesses the write stands for (see Absorbed), as that depends on each byte's values.
-bool LogWriter::add_update(Tail& tail, LoggedAccess& write, LoggedAccess* read,
-                           bool changes_memory) {
-  Stamp stamp = write.stamp;
-  Style& style = stamp.style;
-  if (read == nullptr || read->stamp.style.kind != AccessKind::read ||
-      !style.is_plain(AccessKind::write))
-    return false;
-  const TouchMap::Found found = tail.ledger->map->overwrite(write, map_memory_);
-  if (found.read_by_several || (found.written && !changes_memory)) return false;
-  if (changes_memory) style.absorbed = absorbed_level(order_, stamp, read->stamp);
-  const std::span<LoggedAccess> filled = tail.chunk->filled();
-  if (!filled.empty() && &filled.back() == read && replaces(style, read->stamp.style)) {
-    read->stamp = stamp;
-    return true;
-  }
-  write.stamp = stamp;
-  own_.add(write);
-  ++tail.chunk->count;
-  return true;
+  if (tail.strand == nullptr || tail.strand->workgroup() != workgroup) return;
+  tail.strand->for_each([&](u32 other) { return other == workgroup; },
+                        [&](const LoggedAccess& read) { own_.add(read); });
 }
 
 }  // namespace wavecheck::check::race

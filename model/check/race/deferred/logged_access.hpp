@@ -11,6 +11,7 @@ namespace wavecheck::check::race {
 // One wave's access to global memory, as the log holds it.
 struct LoggedAccess {
   static constexpr u32 kMostCount = 0xffff, kMostUnreleased = 0xffff;
+  static constexpr u64 kAddressBits = memory::kDeviceEnd - 1;
   // Bitmaps have a bit for each grain of bytes. Waves that share one are taken to meet.
   static constexpr u64 kGrain = 2, kWordBytes = 64 * kGrain;
 
@@ -22,6 +23,16 @@ struct LoggedAccess {
 
   // From `address`. They may overlap, and come in any order.
   [[nodiscard]] const Run* runs() const { return std::bit_cast<const Run*>(u64{runs_pointer}); }
+
+  // For a call that is not inlined. If that took the original, it could not stay in registers.
+  [[nodiscard]] LoggedAccess copy() const { return *this; }
+  // The same access by another workgroup, at another place. The shift may wrap.
+  [[nodiscard]] LoggedAccess moved(u32 workgroup, u64 shift) const {
+    LoggedAccess other = *this;
+    other.stamp.workgroup = workgroup;
+    other.address = (address + shift) & kAddressBits;
+    return other;
+  }
 
   // Calls visit(begin, end) with addresses.
   template <class Visit>

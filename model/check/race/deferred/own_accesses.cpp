@@ -1,5 +1,8 @@
 #include "model/check/race/deferred/own_accesses.hpp"
 
+#include <algorithm>
+#include <span>
+
 namespace wavecheck::check::race {
 
 void OwnAccesses::Index::clear() {
@@ -23,25 +26,28 @@ OwnAccesses::Index::Slot& OwnAccesses::Index::slot_of(u64 key) {
   }
 }
 
-void OwnAccesses::clear() {
-  all_.clear();
-  positions_.clear();
-  grains_.clear();
-}
+void OwnAccesses::grow() { all_.resize(2 * all_.size() + 16); }
 
 LoggedAccess* OwnAccesses::find(const LoggedAccess& access) {
-  while (positions_.accesses < all_.size()) {
-    const LoggedAccess& own = *all_[positions_.accesses++];
+  if (count_ == 0) return nullptr;
+  while (positions_.accesses < count_) {
+    const LoggedAccess& own = all_[positions_.accesses++];
     positions_.at(own.stamp.wave, own.address) = positions_.accesses;
   }
   const u64 position = positions_.at(access.stamp.wave, access.address);
-  return position != 0 && all_[position - 1]->is_repeated_by(access) ? all_[position - 1] : nullptr;
+  return position != 0 && all_[position - 1].is_repeated_by(access) ? &all_[position - 1] : nullptr;
 }
 
 bool OwnAccesses::cover(const LoggedAccess& access) {
-  if (find_nearby(access) != nullptr) return true;
-  while (grains_.accesses < all_.size()) {
-    const LoggedAccess& own = *all_[grains_.accesses++];
+  if (count_ == 0) return false;
+  // Where the compiler has peeled a loop, some lanes of an access come again without the rest.
+  constexpr std::size_t kNearby = 64;
+  for (const LoggedAccess& own : std::span(all_).first(count_).last(std::min(count_, kNearby)))
+    if (own.stamp.wave == access.stamp.wave && own.runs() == nullptr && access.runs() == nullptr &&
+        own.address <= access.address && access.address + access.count <= own.address + own.count)
+      return true;
+  while (grains_.accesses < count_) {
+    const LoggedAccess& own = all_[grains_.accesses++];
     own.for_each_word([&](u64 word, u64 bits) { grains_.at(own.stamp.wave, word) |= bits; });
   }
   u64 missing = 0;

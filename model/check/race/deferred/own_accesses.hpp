@@ -1,8 +1,8 @@
 // What the waves of one workgroup have logged. Most workgroups never ask, or ask about what they
-// have just done, so the accesses are indexed only on demand.
+// have just done, so the accesses are fully indexed only on demand.
 #pragma once
 
-#include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -16,15 +16,22 @@ class OwnAccesses {
   void turn_to(u32 workgroup) {
     if (std::exchange(workgroup_, workgroup) != workgroup) clear();
   }
-  void clear();
-  void add(LoggedAccess& access) { all_.push_back(&access); }
+  void clear() {
+    count_ = 0;
+    if (positions_.accesses != 0) positions_.clear();
+    if (grains_.accesses != 0) grains_.clear();
+  }
+  WAVECHECK_INLINE void add(const LoggedAccess& access) {
+    latest_at_[slot_of(access)] = static_cast<u32>(count_);
+    if (count_ == all_.size()) grow();
+    all_[count_++] = access;
+  }
 
-  // Each gives the latest that `access` repeats, or null. The first looks only at the last few.
-  [[nodiscard]] LoggedAccess* find_nearby(const LoggedAccess& access) const {
-    constexpr std::size_t kNearby = 4;
-    for (std::size_t back = 1; back <= std::min(all_.size(), kNearby); ++back)
-      if (LoggedAccess* own = all_[all_.size() - back]; own->is_repeated_by(access)) return own;
-    return nullptr;
+  // Each gives the latest that `access` repeats, or null. The first may miss it. The result lasts
+  // until the next `add`.
+  WAVECHECK_INLINE LoggedAccess* guess(const LoggedAccess& access) {
+    const u32 position = latest_at_[slot_of(access)];
+    return position < count_ && all_[position].is_repeated_by(access) ? &all_[position] : nullptr;
   }
   LoggedAccess* find(const LoggedAccess& access);
   // Whether its wave has touched each of its grains before.
@@ -52,8 +59,17 @@ class OwnAccesses {
     u64 era_ = 1;  // slots of another are free
   };
 
+  static constexpr u32 kSlotBits = 10;
+  static std::size_t slot_of(const LoggedAccess& access) {
+    return (access.address + access.stamp.wave) * 0x9e3779b97f4a7c15 >> (64 - kSlotBits);
+  }
+  void grow();
+
   u32 workgroup_ = 0;
-  std::vector<LoggedAccess*> all_;
+  std::vector<LoggedAccess> all_;  // those past `count_` are spare
+  std::size_t count_ = 0;
+  // Positions in all_, by slot_of. They may be left over from another workgroup.
+  std::array<u32, 1 << kSlotBits> latest_at_{};
   Index positions_;  // in all_, plus one; by address
   Index grains_;     // by word
 };

@@ -3,6 +3,7 @@
 // until a second workgroup has read it: whoever writes next then differs from one of the two.
 #include "model/check/race/deferred/transcription.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <unordered_set>
 #include <vector>
@@ -16,29 +17,17 @@ constexpr u64 kSmallLedgerBytes = 256 << 10;
 constexpr std::size_t kLongestFullList = 32;
 constexpr u64 kLogBytesPerSaturated = 256;
 
-// Each writer's latest. Those that are still running are among them.
-std::unordered_set<u32> latest_workgroups(const Ledger& ledger) {
-  std::unordered_set<const LogChunk*> last_chunks;
-  for (const LogChunk* chunk : ledger.chunks) {
-    if (chunk->count == 0) continue;
-    last_chunks.erase(chunk->previous);
-    last_chunks.insert(chunk);
-  }
-  std::unordered_set<u32> workgroups;
-  for (const LogChunk* chunk : ledger.chunks)
-    if (last_chunks.contains(chunk)) workgroups.insert(chunk->filled().back().stamp.workgroup);
-  return workgroups;
-}
-
 class Transcription {
  public:
   // A line's list keeps all its reads while it is shorter than `room`.
-  Transcription(const Ledger& ledger, LineTable<AccessEntry>::Cursor& lines, std::size_t room)
+  Transcription(const Ledger& ledger, u64 ledger_bytes, LineTable<AccessEntry>::Cursor& lines,
+                std::size_t room)
       : ledger_(ledger),
         lines_(lines),
         slots_(lines.slots_of(ledger.allocation)),
         room_(room),
-        saturated_(std::bit_ceil(ledger.bytes / kLogBytesPerSaturated)) {}
+        saturated_(std::bit_ceil(std::min(ledger_bytes / kLogBytesPerSaturated,
+                                          ledger.allocation.size / kLineBytes + 1))) {}
 
   void add(const LoggedAccess& access) {
     // A write may have taken the place of a read in the log, whose count this is.
@@ -211,15 +200,18 @@ class Transcription {
 // cheap, and in the workgroups that may still race with themselves.
 void transcribe(const Ledger& ledger, LineTable<AccessEntry>::Cursor& lines, bool goes_on) {
   lines.catch_up();
+  u64 accesses = 0;
+  for (const Strand* strand : ledger.strands) accesses += strand->size();
+  const u64 bytes = std::max(ledger.bytes, accesses * sizeof(LoggedAccess));  // if not compressed
   const auto add_all = [&](std::size_t room, auto is_chosen) {
-    Transcription transcription(ledger, lines, room);
-    for (const LogChunk* chunk : ledger.chunks)
-      for (const LoggedAccess& access : chunk->filled())
-        if (is_chosen(access.stamp.workgroup)) transcription.add(access);
+    Transcription transcription(ledger, bytes, lines, room);
+    for (const Strand* strand : ledger.strands)
+      strand->for_each(is_chosen, [&](const LoggedAccess& access) { transcription.add(access); });
   };
-  if (!goes_on || ledger.bytes <= kSmallLedgerBytes)
+  if (!goes_on || bytes <= kSmallLedgerBytes)
     return add_all(goes_on ? kLongestFullList : 0, [](u32) { return true; });
-  const std::unordered_set<u32> latest = latest_workgroups(ledger);
+  std::unordered_set<u32> latest;  // those that are still running are among them
+  for (const Strand* strand : ledger.strands) latest.insert(strand->workgroup());
   add_all(0, [&](u32 workgroup) { return !latest.contains(workgroup); });
   add_all(kLongestFullList, [&](u32 workgroup) { return latest.contains(workgroup); });
 }

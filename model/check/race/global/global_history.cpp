@@ -9,35 +9,6 @@ namespace {
 
 constexpr std::size_t kLongestList = 48;  // up to which a line may keep all its reads
 
-// Test data is often constant, and then a store of loaded data changes nothing by mere chance. That
-// is taken to be so if all lanes store one value, unless it goes to one place and is not zero.
-[[gnu::noinline]] bool looks_constant(const wave::Access& store) {
-  const u32 first = wave::first_lane(store.lanes);
-  const u32 used = store.bytes < 4 ? (1U << 8 * store.bytes) - 1 : ~0U;
-  u32 bits = 0, differences = 0;
-  for (u32 word = 0; 4 * word < store.bytes; ++word) {
-    const u32* values = store.stored + word * wave::kMaxLanes;
-    bits |= values[first];
-    wave::for_all_lanes(wave::kMaxLanes, store.lanes, [&](std::size_t lane, u32 on) {
-      differences |= (values[lane] ^ values[first]) & on;
-    });
-  }
-  const u32 last_offset = store.offsets[static_cast<u32>(std::bit_width(store.lanes)) - 1];
-  return (differences & used) == 0 && ((bits & used) == 0 || store.offsets[first] != last_offset);
-}
-
-void note_lanes(const AccessNote& note, const wave::Access& read, u64 start, Stamp& stamp) {
-  if ((!read.contiguous && !std::has_single_bit(read.lanes)) || !std::has_single_bit(read.bytes))
-    return;
-  const u32 lane = wave::first_lane(read.lanes);
-  const u64 offset = start + read.offsets[lane];
-  const u8 known_bytes = note.lane_bytes.load(std::memory_order_relaxed);
-  if (known_bytes == 0) note.lane_bytes = static_cast<u8>(read.bytes);
-  if ((offset & (read.bytes - 1)) != 0 || (known_bytes != 0 && known_bytes != read.bytes)) return;
-  stamp.has_lanes = 1;
-  stamp.first_element = ((offset >> std::countr_zero(read.bytes)) - lane) % wave::kMaxLanes;
-}
-
 // Adds the rest of each aligned four bytes of which the mask has one.
 u64 whole_words(u64 bytes) {
   bytes |= bytes >> 1;
@@ -68,31 +39,25 @@ void GlobalHistory::catch_up() {
   defers_ = checks_ && !flags_.use().awaits && device_.log.is_open();
 }
 
-Stamp GlobalHistory::stamp_of(const wave::Site& site, const AccessNote& note, Style style) {
-  return make_stamp(order_.workgroup(), site.wave.wave, note.global_channel,
-                    order_.time(site.wave.wave, note.global_channel), reporter_.code_of(site),
-                    style);
+// Test data is often constant, and then a store of loaded data changes nothing by mere chance. That
+// is taken to be so if all lanes store one value, unless it goes to one place and is not zero.
+bool GlobalHistory::looks_constant(const wave::Access& store) {
+  const u32 first = wave::first_lane(store.lanes);
+  const u32 used = store.bytes < 4 ? (1U << 8 * store.bytes) - 1 : ~0U;
+  u32 bits = 0, differences = 0;
+  for (u32 word = 0; 4 * word < store.bytes; ++word) {
+    const u32* values = store.stored + word * wave::kMaxLanes;
+    bits |= values[first];
+    wave::for_all_lanes(wave::kMaxLanes, store.lanes, [&](std::size_t lane, u32 on) {
+      differences |= (values[lane] ^ values[first]) & on;
+    });
+  }
+  const u32 last_offset = store.offsets[static_cast<u32>(std::bit_width(store.lanes)) - 1];
+  return (differences & used) == 0 && ((bits & used) == 0 || store.offsets[first] != last_offset);
 }
 
-void GlobalHistory::access(const wave::Site& site, const AccessNote& note, Style style,
-                           const wave::Access& access, const Extent& extent) {
-  if (turn_ != device_.turn()) catch_up();
-  const memory::Allocation& allocation = *access.allocation;
-  style.rewrites = access.changes_nothing && style.is_plain(AccessKind::write) &&
-                   (note.stores_constants || !looks_constant(access));
-  Stamp stamp = stamp_of(site, note, style);
-  if (flags_.are_read()) flags_.access(site, note, access, stamp);
-  if (!checks_ || allocation.kind == memory::MemoryKind::grid_barrier) return;
-  const u64 start = access.base - allocation.address;
-  if (access.kind == AccessKind::write) marker_.begin(stamp.workgroup);
-  if (note.memory.role == MemoryEffect::Role::load) note_lanes(note, access, start, stamp);
-  if (defers_ && log_.add(access, extent, stamp)) return;
-  touch_lines(site, note, access, stamp);
-}
-
-// Not inlined, so that the stamp can stay in registers on the way to the log.
-[[gnu::noinline]] void GlobalHistory::touch_lines(const wave::Site& site, const AccessNote& note,
-                                                  const wave::Access& access, Stamp stamp) {
+void GlobalHistory::touch_lines(const wave::Site& site, const AccessNote& note,
+                                const wave::Access& access, Stamp stamp) {
   const Current current{site, note, access, stamp, access.base - access.allocation->address};
   if (device_.has_concurrent_work()) check_transfers(current);
   const bool atomic = access.kind == AccessKind::atomic;

@@ -12,6 +12,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <optional>
 #include <vector>
 
@@ -43,13 +44,25 @@ class GlobalHistory {
     displaced_.clear();
     repeated_.clear();
   }
-  // Whether `access` has a use for the extent.
-  [[nodiscard]] bool wants_extents() {
+  // Must come before each `access`. Returns whether that has a use for the extent.
+  bool prepare() {
     if (turn_ != device_.turn()) catch_up();
     return defers_;
   }
-  void access(const wave::Site& site, const AccessNote& note, Style style,
-              const wave::Access& access, const Extent& extent);
+  template <AccessKind Kind>
+  WAVECHECK_INLINE void access(const wave::Site& site, const AccessNote& note, Style style,
+                               const wave::Access& access, Extent extent) {
+    if constexpr (Kind == AccessKind::write)
+      style.rewrites = access.changes_nothing && style.is_plain(AccessKind::write) &&
+                       (note.stores_constants || !looks_constant(access));
+    Stamp stamp = stamp_of(site, note, style);
+    if (flags_.are_read()) flags_.access(site, note, access, stamp);
+    if (!checks_ || access.allocation->kind == memory::MemoryKind::grid_barrier) return;
+    if constexpr (Kind == AccessKind::write) marker_.begin(stamp.workgroup);
+    if (Kind == AccessKind::read && note.memory.role == MemoryEffect::Role::load)
+      note_lanes(note, access, stamp);
+    if (!defers_ || !log_.add<Kind>(access, extent, stamp)) touch_lines(site, note, access, stamp);
+  }
   // Checks a free as a write to all of the block, and drops the block's history.
   void free(const wave::Site& site, const AccessNote& note, const memory::Allocation& block,
             u32 lane);
@@ -129,7 +142,26 @@ class GlobalHistory {
   };
 
   void catch_up();
-  [[nodiscard]] Stamp stamp_of(const wave::Site& site, const AccessNote& note, Style style);
+  static bool looks_constant(const wave::Access& store);
+  [[nodiscard]] WAVECHECK_INLINE Stamp stamp_of(const wave::Site& site, const AccessNote& note,
+                                                Style style) {
+    return make_stamp(order_.workgroup(), site.wave.wave, note.global_channel,
+                      order_.time(site.wave.wave, note.global_channel), reporter_.code_of(site),
+                      style);
+  }
+  WAVECHECK_INLINE static void note_lanes(const AccessNote& note, const wave::Access& read,
+                                          Stamp& stamp) {
+    const u32 bytes = read.bytes;
+    if ((!read.contiguous && !std::has_single_bit(read.lanes)) || !std::has_single_bit(bytes))
+      return;
+    const u32 lane = wave::first_lane(read.lanes);
+    const u64 offset = read.base - read.allocation->address + read.offsets[lane];
+    const u8 known_bytes = note.lane_bytes.load(std::memory_order_relaxed);
+    if (known_bytes == 0) note.lane_bytes = static_cast<u8>(bytes);
+    if ((offset & (bytes - 1)) != 0 || (known_bytes != 0 && known_bytes != bytes)) return;
+    stamp.has_lanes = 1;
+    stamp.first_element = ((offset >> std::countr_zero(bytes)) - lane) % wave::kMaxLanes;
+  }
   void touch_lines(const wave::Site& site, const AccessNote& note, const wave::Access& access,
                    Stamp stamp);
   bool touch_whole(const Current& current, AccessEntry*& head, u64 number);

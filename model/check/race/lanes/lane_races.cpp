@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <utility>
 
 #include "model/check/common/access.hpp"
 #include "model/check/race/access_lines.hpp"
@@ -39,13 +38,6 @@ void LaneRaces::begin(u64 entry, u32 waves, bool has_one_cache) {
     wave.has_exchanged = false;
   }
   last_store_ = {};
-}
-
-void LaneRaces::remember_load(const wave::Site& site, const wave::Access& access) {
-  Wave& wave = waves_[site.wave.wave];
-  wave.loads[wave.count++ % wave.loads.size()] = {
-      access.lanes, address_of(access, wave::first_lane(access.lanes)),
-      address_of(access, last_lane(access.lanes)), access.bytes, reporter_.code_of(site)};
 }
 
 void LaneRaces::check_read(const wave::Site& site, const AccessNote& note,
@@ -99,15 +91,6 @@ bool LaneRaces::is_tritons(const wave::Site& site) {
   return *is_tritons_;
 }
 
-// The lanes of one execution come as one access for each allocation.
-void LaneRaces::notice_dummy_buffer(const wave::Site& site, const wave::Access& store) {
-  const RecentStore last =
-      std::exchange(last_store_, {&site.operation, store.allocation, store.lanes});
-  if (last.operation == &site.operation && last.allocation != store.allocation &&
-      (last.lanes & store.lanes) == 0)
-    global_.add_diverting_store(site.operation.address);
-}
-
 void LaneRaces::judge(const wave::Site& site, const wave::Access& store, const Overlap& overlap) {
   const bool are_copies = waves_[site.wave.wave].has_exchanged && form_a_group(overlap.lanes);
   const bool is_whole = overlap.bytes == store.bytes;
@@ -140,7 +123,8 @@ LaneMask LaneRaces::begin_store(const wave::Site& site, Style style, const wave:
   in_dispute_ = 0;
   partly_disputed_.clear();
   if (access.allocation != nullptr) notice_dummy_buffer(site, access);
-  if (access.stored != nullptr && style.declared == Scope::wave) {
+  const bool are_copies = access.space == wave::Space::lds && is_tritons_.value_or(false);
+  if (access.stored != nullptr && style.declared == Scope::wave && !are_copies) {
     for (const Overlap& overlap : overlaps_.find(access)) {
       if (access.space == wave::Space::lds && is_tritons(site)) break;
       judge(site, access, overlap);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <optional>
 #include <vector>
 
@@ -29,12 +30,13 @@ class LaneRaces {
   }
 
   // For a load or an atomic.
-  void read(const wave::Site& site, const AccessNote& note, const wave::Access& access) {
+  WAVECHECK_INLINE void read(const wave::Site& site, const AccessNote& note,
+                             const wave::Access& access) {
     if (note.may_begin_update) remember_load(site, access);
     if (!disputes_of(access).is_empty()) check_read(site, note, access);
   }
   // For a store whose lanes share no byte. If this returns true, the next two are not needed.
-  bool passes_store(const wave::Site& site, const wave::Access& access) {
+  WAVECHECK_INLINE bool passes_store(const wave::Site& site, const wave::Access& access) {
     if (!disputes_of(access).is_empty()) return false;
     if (access.allocation != nullptr) notice_dummy_buffer(site, access);
     return true;
@@ -69,11 +71,24 @@ class LaneRaces {
   Disputes& disputes_of(const wave::Access& access) {
     return access.space == wave::Space::lds ? in_lds_ : global_;
   }
-  void remember_load(const wave::Site& site, const wave::Access& access);
+  WAVECHECK_INLINE void remember_load(const wave::Site& site, const wave::Access& access) {
+    const i32 code = reporter_.code_of(site);
+    Wave& wave = waves_[site.wave.wave];
+    wave.loads[wave.count++ % wave.loads.size()] = {
+        access.lanes, access.base + access.offsets[wave::first_lane(access.lanes)],
+        access.base + access.offsets[static_cast<u32>(std::bit_width(access.lanes)) - 1],
+        access.bytes, code};
+  }
   void check_read(const wave::Site& site, const AccessNote& note, const wave::Access& access);
   bool is_update(const wave::Site& site, const wave::Access& store, u32 lane);
   bool is_tritons(const wave::Site& site);
-  void notice_dummy_buffer(const wave::Site& site, const wave::Access& store);
+  // The lanes of one execution come as one access for each allocation.
+  WAVECHECK_INLINE void notice_dummy_buffer(const wave::Site& site, const wave::Access& store) {
+    if (last_store_.operation == &site.operation && last_store_.allocation != store.allocation &&
+        (last_store_.lanes & store.lanes) == 0)
+      global_.add_diverting_store(site.operation.address);
+    last_store_ = {&site.operation, store.allocation, store.lanes};
+  }
   void judge(const wave::Site& site, const wave::Access& store, const Overlap& overlap);
   void add_dispute(const wave::Site& site, const wave::Access& store, const Overlap& overlap,
                    Dispute::Cause cause);

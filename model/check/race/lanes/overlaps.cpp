@@ -20,19 +20,33 @@ bool have_same_values(const wave::Access& store, u32 lane, u32 other) {
   return (differences & used) == 0;
 }
 
-}  // namespace
-
-std::span<const Overlap> OverlapFinder::find_among_scattered(const wave::Access& store) {
+WAVECHECK_INLINE LaneSpread spread_of(const wave::Access& store) {
   const u32* offsets = store.offsets.data();
   const u32 first = offsets[wave::first_lane(store.lanes)];
   const u32 lane_count = store.lanes >> wave::kLaneBlock != 0 ? kMaxLanes : u32{wave::kLaneBlock};
-  u32 all_bits = 0;
-  wave::for_all_lanes(lane_count, store.lanes,
-                      [&](std::size_t lane, u32 on) { all_bits |= (offsets[lane] - first) & on; });
+  const auto shift = static_cast<u32>(std::bit_width(store.bytes - 1));
+  u32 all_bits = 0, low_columns = 0, high_columns = 0;
+  wave::for_all_lanes(lane_count, store.lanes, [&](std::size_t lane, u32 on) {
+    const u32 distance = offsets[lane] - first, element = distance >> shift;
+    const u32 column = 1U << element % 32 & on, is_high = 0 - (element >> 5 & 1);
+    all_bits |= distance & on;
+    low_columns |= column & ~is_high;
+    high_columns |= column & is_high;
+  });
+  return {all_bits % (1U << shift) == 0,
+          std::popcount(u64{high_columns} << 32 | low_columns) == std::popcount(store.lanes)};
+}
+
+}  // namespace
+
+OverlapFinder::OverlapFinder() : spread_of_(wave::kPerLevel<spread_of>[wave::best_cpu_level()]) {}
+
+std::span<const Overlap> OverlapFinder::find_among_scattered(const wave::Access& store) {
+  const LaneSpread spread = spread_of_(store);
   found_.clear();
-  if (all_bits % std::bit_ceil(store.bytes) != 0)
+  if (!spread.are_aligned)
     find_by_sorting(store);
-  else if (may_have_equal_offsets(store))
+  else if (!spread.have_own_columns && may_have_equal_offsets(store))
     find_equal_offsets(store);
   return found_;
 }

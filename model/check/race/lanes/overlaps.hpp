@@ -17,8 +17,15 @@ struct Overlap {
   bool values_differ;
 };
 
+struct LaneSpread {
+  bool are_aligned;       // so two lanes overlap wholly or not at all
+  bool have_own_columns;  // if memory is cut into rows of 64 elements
+};
+
 class OverlapFinder {
  public:
+  OverlapFinder();
+
   // Until the next call. The store's values must be known.
   std::span<const Overlap> find(const wave::Access& store) {
     if (store.contiguous || (store.lanes & (store.lanes - 1)) == 0) return {};
@@ -31,6 +38,8 @@ class OverlapFinder {
   void find_equal_offsets(const wave::Access& store);
   void find_by_sorting(const wave::Access& store);
 
+  // Compiled for the host's CPU level.
+  LaneSpread (*spread_of_)(const wave::Access&);
   std::array<u8, 16384> claims_{};
   std::vector<Overlap> found_;
 };

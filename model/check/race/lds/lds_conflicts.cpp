@@ -57,6 +57,11 @@ bool LdsHistory::mark_lanes(const Record& mine) {
   return overlap;
 }
 
+void LdsHistory::unmark_lanes(const Record& mine) {
+  visit_lanes(mine.lanes,
+              [&](u32 lane) { std::memset(&scratch_[mine.offsets[lane]], 0, mine.bytes); });
+}
+
 // Sets the race's lanes to those that share a byte with the earlier access, if counts(offset, lane,
 // other lane) says so. The offset and the other's lane are those of the lowest lane.
 template <class Counts>
@@ -135,8 +140,7 @@ void LdsHistory::search(const List& list, const wave::Site& site, const AccessNo
     if (acquires) order_.acquire(wave, other.stamp.wave, *other.release);
   }
   if (reads_back) mark_stores_before(mine, kAnyWave, 0);
-  visit_lanes(mine.lanes,
-              [&](u32 lane) { std::memset(&scratch_[mine.offsets[lane]], 0, mine.bytes); });
+  unmark_lanes(mine);
 }
 
 // Where several waves store one value, each may read it back after its own store: whichever store
@@ -144,7 +148,7 @@ void LdsHistory::search(const List& list, const wave::Site& site, const AccessNo
 // marks the bytes that the reading wave had stored before, with no order to the storing wave.
 void LdsHistory::mark_stores_before(const Record& read, u32 storing_wave, u8 mark) {
   writes().mark_all();
-  for (const Record& store : std::span(writes().records).first(writes().count)) {
+  for (const Record& store : writes().filled()) {
     if (store.stamp.wave != read.stamp.wave || store.position > read.position ||
         store.high <= read.low || store.low >= read.high ||
         (storing_wave == kAnyWave ? order_.any_other_knows(store.stamp)
@@ -162,11 +166,10 @@ bool LdsHistory::is_read_and_rewrite(const Record& mine, const Record& other) {
   if (mine.stamp.style.kind == AccessKind::read) return other.stamp.style.rewrites;
   if (!mine.stamp.style.rewrites || other.stamp.style.kind != AccessKind::read) return false;
   writes().mark_all();
-  return std::ranges::none_of(
-      std::span(writes().records).first(writes().count), [&](const Record& store) {
-        return !store.stamp.style.rewrites && store.position > other.position &&
-               store.low < mine.high && store.high > mine.low;
-      });
+  return std::ranges::none_of(writes().filled(), [&](const Record& store) {
+    return !store.stamp.style.rewrites && store.position > other.position &&
+           store.low < mine.high && store.high > mine.low;
+  });
 }
 
 Race LdsHistory::race_between(const Record& mine, const Record& other) const {

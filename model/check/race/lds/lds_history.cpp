@@ -7,7 +7,6 @@
 #include <unordered_map>
 #include <utility>
 
-#include "model/check/common/access.hpp"
 #include "model/check/race/access_lines.hpp"
 #include "model/check/race/lds/lds_words.hpp"
 
@@ -31,14 +30,39 @@ constexpr std::array<u8, 32> kMarks = [] {
   return marks;
 }();
 
-// Keys are added up, so each bit of the input has to reach all of theirs.
-u64 key_of(u32 wave, AccessKind kind, Extent extent) {
-  constexpr int kOffsetBits = 20;
-  const u64 pattern =
-      extent.shape != nullptr ? 2 * extent.shape->serial + 1 : 2 * u64{extent.bytes};
-  const u64 key = variety_of(
-      {((pattern << kOffsetBits | extent.lowest) * 32 + wave) * 4 + static_cast<u64>(kind)});
-  return key ^ key >> 32;
+// Sets the mark of each lane's offset, and returns the lanes that were the first to do so. No mark
+// is greater yet. Those of aligned offsets lie together, to take less of the host's cache.
+LaneMask mark_new_lanes(const Record& record, std::span<u8> marks, u8 mark) {
+  const int quarter_bits = std::countr_zero(marks.size() / 4);
+  std::array<u32, wave::kMaxLanes> places;
+  for (u32 lane = 0; lane < wave::kMaxLanes; ++lane)
+    places[lane] = record.offsets[lane] / 4 | record.offsets[lane] % 4 << quarter_bits;
+  // Most records of a long list have few such lanes, and those are quicker to find first.
+  LaneMask unmarked = record.lanes;
+  if (unmarked == ~LaneMask{0}) {
+    unmarked = 0;
+    for (u32 lane = wave::kMaxLanes; lane-- > 0;)
+      unmarked = 2 * unmarked + (marks[places[lane]] < mark ? 1 : 0);
+  }
+  LaneMask lanes = 0;
+  wave::for_each_lane(unmarked, [&](u32 lane) {
+    lanes |= LaneMask{std::exchange(marks[places[lane]], mark) != mark} << lane;
+  });
+  return lanes;
+}
+
+bool have_same_values(const Record& store, const Record& twin) {
+  if (store.lanes != twin.lanes || store.bytes != twin.bytes || twin.stored.empty()) return false;
+  u32 differences = 0;
+  for (std::size_t first = 0; first < store.stored.size(); first += wave::kMaxLanes) {
+    const u32* own = &store.stored[first];
+    const u32* other = &twin.stored[first];
+    if (std::memcmp(own, other, wave::kMaxLanes * sizeof(u32)) == 0) continue;
+    wave::for_all_lanes(wave::kMaxLanes, store.lanes, [&](std::size_t lane, u32 on) {
+      differences |= (own[lane] ^ other[lane]) & on;
+    });
+  }
+  return differences << (32 - 8 * std::min(store.bytes, 4U)) == 0;
 }
 
 }  // namespace
@@ -59,6 +83,14 @@ void LdsHistory::List::mark_all() {
   }
 }
 
+void LdsHistory::List::add_all_bits() {
+  for (; with_bits < count; ++with_bits) {
+    Record& record = records[with_bits];
+    record.fill_offsets();
+    bits[record.stamp.wave].add(OffsetBits::of(record.offsets, record.lanes, record.bytes));
+  }
+}
+
 void LdsHistory::List::unmark_all() {
   if (low < high) std::memset(&map[low], 0, high - low);
   low = ~0U;
@@ -73,11 +105,13 @@ void LdsHistory::List::compact(Keep keep) {
   keys = 0;
   for (std::size_t i = 0; i < count; ++i) {
     if (!keep(records[i])) continue;
-    waves |= 1U << records[i].stamp.wave;
-    keys += records[i].key;
+    const Stamp& stamp = records[i].stamp;
+    waves |= 1U << stamp.wave;
+    keys += key_of(records[i].place, stamp.wave, stamp.style.kind);
     if (i != kept) std::swap(records[kept], records[i]);
     ++kept;
   }
+  with_bits = with_bits == count ? kept : 0;
   count = kept;
 }
 
@@ -101,16 +135,47 @@ void LdsHistory::begin(u32 lds_bytes, bool has_flags) {
 void LdsHistory::retire(const Clock& common) {
   for (List& list : lists_)
     list.keep_if([&](const Record& record) { return !common.knows(record.stamp); });
-  has_exact_keys_ |= std::ranges::all_of(lists_, [](const List& list) { return list.count == 0; });
+  if (std::ranges::any_of(lists_, [](const List& list) { return list.count != 0; })) return;
+  has_exact_keys_ = true;
+  forget_bits();
 }
 
 void LdsHistory::retire_all() {
   has_exact_keys_ = true;
   for (List& list : lists_) {
-    list.unmark_all();
+    if (list.marked != 0) list.unmark_all();
     list.keys = list.count = list.waves = 0;
     list.tidy_at = kFirstTidying;
+    list.room = std::min(list.room, kFirstTidying);
   }
+  forget_bits();
+}
+
+void LdsHistory::forget_bits() {
+  if (!std::exchange(has_bits_, false)) return;
+  bits_have_failed_ = false;
+  for (List& list : lists_) {
+    list.with_bits = 0;
+    list.bits.fill({});
+  }
+}
+
+void LdsHistory::make_room(List& list) {
+  if (list.count >= list.tidy_at) tidy(list);
+  // Records are large, and room that is never used costs nothing.
+  if (list.count == list.records.capacity())
+    list.records.reserve(8 * std::max<std::size_t>(list.count, 1));
+  if (list.count == list.records.size()) list.records.emplace_back();
+  list.room = std::min(list.records.size(), list.tidy_at);
+}
+
+void LdsHistory::resize_values(Record& store, std::size_t words) { store.stored.resize(words); }
+
+void LdsHistory::add_release(const AccessNote& note, Record& mine) {
+  mine.release =
+      has_flags_ && mine.bytes <= Race::kWidestFlag
+          ? std::make_unique<LdsRelease>(order_.release_in_lds(mine.stamp.wave, note.lds_channel))
+          : nullptr;
 }
 
 // Without barriers the list would grow without end. This drops each lane of a record whose bytes
@@ -120,8 +185,9 @@ void LdsHistory::tidy(List& list) {
   list.keep_if(
       [&](const Record& record) { return record.release || !order_.all_know(record.stamp); });
   if (list.marked != 0) list.mark_all();
+  if (list.with_bits != 0) list.add_all_bits();
   std::unordered_map<u64, std::vector<Record*>> by_source;
-  for (Record& record : std::span(list.records).first(list.count)) {
+  for (Record& record : list.filled()) {
     const Stamp& stamp = record.stamp;
     const u64 code = static_cast<u32>(stamp.code);
     by_source[(code << 26 | record.bytes) << 6 | stamp.wave * 2U | u32{stamp.style.rewrites}]
@@ -130,7 +196,7 @@ void LdsHistory::tidy(List& list) {
 
   has_dropped_lanes_ = true;
   has_exact_keys_ = false;
-  if (touched_by_.size() < bytes_) touched_by_.resize(bytes_);
+  if (touched_by_.size() < bytes_) touched_by_.resize(4 * std::bit_ceil(bytes_ / 4 + 1));
   for (const std::vector<Record*>& records : by_source | std::views::values) {
     if (++tidied_source_ == 0) {
       std::ranges::fill(touched_by_, 0);
@@ -138,13 +204,7 @@ void LdsHistory::tidy(List& list) {
     }
     for (Record* record : records | std::views::reverse) {
       record->fill_offsets();
-      LaneMask repeated_later = 0;
-      visit_lanes(
-          record->lanes, [&, source = tidied_source_, marks = touched_by_.data()](u32 lane) {
-            repeated_later |=
-                LaneMask{std::exchange(marks[record->offsets[lane]], source) == source} << lane;
-          });
-      record->lanes &= ~repeated_later;
+      record->lanes = mark_new_lanes(*record, touched_by_, tidied_source_);
       record->position = records.front()->position;  // it stands for the first execution too
     }
   }
@@ -172,74 +232,88 @@ bool LdsHistory::repeats_constants(const wave::Access& store) {
   return repeats;
 }
 
-void LdsHistory::access(const wave::Site& site, const AccessNote& note, Style style,
-                        const wave::Access& access, const Extent& extent) {
-  const u32 wave = site.wave.wave;
-  style.rewrites = note.stores_constants && access.stored != nullptr && repeats_constants(access);
-  List& own = lists_[static_cast<std::size_t>(access.kind)];
-  if (own.count >= own.tidy_at) tidy(own);
-  if (own.count == own.records.size()) own.records.emplace_back();
-  Record& record = own.records[own.count];
-  record.extent = {extent.shape, extent.lowest, extent.bytes};
-  record.key = key_of(wave, access.kind, extent);
-  if (!extent.is_known()) {
-    std::memcpy(record.offsets.data(), access.offsets.data(), sizeof record.offsets);
-    has_exact_keys_ = false;
+void LdsHistory::remember(u64 question, u64 answer) {
+  // One answer that is lost has all its list marked again, so the cache is kept sparse.
+  constexpr std::size_t kFirstAnswers = 1 << 10, kMostAnswers = 1 << 16;
+  if (++new_answers_ > answers_.size() / 16 && answers_.size() < kMostAnswers) {
+    answers_.assign(std::max(4 * answers_.size(), kFirstAnswers), 0);
+    answer_mask_ = answers_.size() - 1;
+    new_answers_ = 0;
   }
-  record.lanes = access.lanes;
-  record.bytes = access.bytes;
-  record.contiguous = access.contiguous;
-  record.stamp = make_stamp(order_.workgroup(), wave, note.lds_channel,
-                            order_.time(wave, note.lds_channel), reporter_.code_of(site), style);
-  record.position = ++accesses_;
-  if (access.stored != nullptr)
-    record.stored.assign(access.stored, access.stored + (access.bytes + 3) / 4 * wave::kMaxLanes);
-  else
-    record.stored.clear();
-  record.barriers = order_.barriers_signalled(wave);
+  answer_to(question) = answer;
+}
 
-  // A wave never races with itself. But it may acquire from itself: the arrival of its own transfer
-  // at a barrier in LDS tells it that the transfer is done.
-  const u32 others = note.acquires_in_lds ? ~0U : ~(1U << wave);
-  u32 lists = 0;
-  for (std::size_t kind = 0; kind < lists_.size(); ++kind)
-    lists |= (lists_[kind].waves & others) != 0 ? 1U << kind : 0;
-  if (access.kind != AccessKind::write &&
-      !(access.kind == AccessKind::atomic && (note.acquires_in_lds || style.rounds)))
-    lists &= ~(1U << static_cast<u32>(access.kind));
-  if (lists != 0) check(site, note, record, lists);
+// The access is about to be added to its list.
+bool LdsHistory::is_apart_by_bits(const Record& mine, u32 lists) {
+  has_bits_ = true;
+  const OffsetBits bits = OffsetBits::of(mine.offsets, mine.lanes, mine.bytes);
+  for (std::size_t kind = 0; kind < lists_.size(); ++kind) {
+    if ((lists >> kind & 1) == 0) continue;
+    List& list = lists_[kind];
+    list.add_all_bits();
+    wave::for_each_lane(list.waves & ~(1U << mine.stamp.wave),
+                        [&](u32 other) { bits_have_failed_ |= bits.may_meet(list.bits[other]); });
+  }
+  if (bits_have_failed_) return false;
+  if (List& own = lists_[static_cast<std::size_t>(mine.stamp.style.kind)];
+      own.with_bits == own.count) {
+    own.bits[mine.stamp.wave].add(bits);
+    ++own.with_bits;
+  }
+  return true;
+}
 
-  if (has_flags_ && access.kind != AccessKind::read && access.bytes <= Race::kWidestFlag)
-    record.release = std::make_unique<LdsRelease>(order_.release_in_lds(wave, note.lds_channel));
-  else
-    record.release.reset();
-  ++own.count;
-  own.waves |= 1U << wave;
-  own.keys += record.key;
+// Whether it has twins, and stores what they all do. The keys must be exact.
+bool LdsHistory::repeats_twins(const Record& store) {
+  if (store.stored.empty() || reporter_.wants_same_values()) return false;
+  bool has_twins = false;
+  for (const Record& other : writes().filled()) {
+    if (other.place != store.place || other.stamp.wave == store.stamp.wave) continue;
+    if (!have_same_values(store, other)) return false;
+    has_twins = true;
+  }
+  return has_twins;
+}
+
+// Among other waves' stores, which must be marked.
+bool LdsHistory::meets_only_twins(Record& store) {
+  set_bounds(store);
+  mark_lanes(store);
+  const bool meets = std::ranges::any_of(writes().filled(), [&](const Record& other) {
+    return other.place != store.place && other.stamp.wave != store.stamp.wave &&
+           other.low < store.high && other.high > store.low &&
+           meets_others(other, scratch_.data(), 0);
+  });
+  unmark_lanes(store);
+  return !meets;
 }
 
 // `lists` has a bit for each kind of access that could conflict with this one.
-void LdsHistory::check(const wave::Site& site, const AccessNote& note, Record& mine, u32 lists) {
-  constexpr u32 kCacheBits = 12;
-  if (without_hit_.empty()) without_hit_.resize(1U << kCacheBits);
-  // The answer depends only on this access's bytes and wave, and on those in the lists.
-  const u64 question =
-      variety_of({lists_[0].keys + lists_[1].keys + lists_[2].keys + lists, mine.key});
-  u64& known = without_hit_[question >> (64 - kCacheBits)];
+void LdsHistory::check(const wave::Site& site, const AccessNote& note, Record& mine, u32 lists,
+                       u64 question) {
   bool may_remember = has_exact_keys_ && !note.acquires_in_lds;
-  if (may_remember && known == question) return;
+  const bool repeats = may_remember && repeats_twins(mine);
+  if (repeats && answer_to(question) == ~question) return;
 
   mine.fill_offsets();
+  if (!has_exact_keys_ && !note.acquires_in_lds && !bits_have_failed_ &&
+      is_apart_by_bits(mine, lists))
+    return;
+  u64 answer = question;
   for (std::size_t kind = 0; kind < lists_.size(); ++kind) {
     if ((lists >> kind & 1) == 0) continue;
     List& list = lists_[kind];
     list.mark_all();
     if (!meets_others(mine, list.map.data(), note.acquires_in_lds ? 0 : kMarks[site.wave.wave]))
       continue;
+    if (repeats && &list == &writes() && meets_only_twins(mine)) {
+      answer = ~question;
+      continue;
+    }
     may_remember = false;
     search(list, site, note, mine);
   }
-  if (may_remember) known = question;
+  if (may_remember) remember(question, answer);
 }
 
 }  // namespace wavecheck::check::race

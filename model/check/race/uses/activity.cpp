@@ -1,5 +1,8 @@
 #include "model/check/race/uses/activity.hpp"
 
+#include <bit>
+#include <utility>
+
 #include "model/check/common/access.hpp"
 #include "model/wave/base/lanes.hpp"
 
@@ -20,19 +23,28 @@ void widen(Activity::Entry& entry, u64 place) {
 
 }  // namespace
 
-void Activity::clear() {
-  entries_.clear();
-  std::ranges::fill(slots_, 0);
+void Activity::drop_spare_entries() {
+  if (entries_.size() == count_) return;
+  entries_.resize(count_);
+  entries_.shrink_to_fit();
+  index_entries();
 }
 
-Activity::Entry& Activity::add(u64 key, std::size_t slot) {
-  entries_.push_back({key});
-  slots_[slot] = static_cast<u32>(entries_.size());
-  if (2 * entries_.size() > slots_.size()) {
-    slots_.assign(2 * slots_.size(), 0);
-    for (u32 i = 0; i < entries_.size(); ++i) slots_[slot_of(entries_[i].key)] = i + 1;
+void Activity::index_entries() {
+  slots_.assign(std::max(kFirstSlots, std::bit_ceil(2 * entries_.size())), 0);
+  for (u32 i = 0; i < entries_.size(); ++i) slots_[slot_of(entries_[i].key)] = i + 1;
+}
+
+void Activity::bring_forward(u64 key) {
+  if (u32& number = slots_[slot_of(key)]; number == 0) {
+    entries_.push_back({key});
+    number = static_cast<u32>(entries_.size());
+    if (2 * entries_.size() > slots_.size()) index_entries();
   }
-  return entries_.back();
+  u32& own = slots_[slot_of(key)];
+  u32& other = slots_[slot_of(entries_[count_].key)];
+  std::swap(entries_[own - 1], entries_[other - 1]);
+  std::swap(own, other);
 }
 
 void Activity::add_scratch_access(const wave::Site& site, const wave::Access& access) {
@@ -69,7 +81,7 @@ void Activity::add_jump(const wave::Site& site) {
 
 u64 Activity::digest() const {
   u64 digest = 1;
-  for (const Entry& entry : entries_)
+  for (const Entry& entry : used())
     digest = variety_of({digest, entry.key, entry.ever, entry.always, entry.lowest, entry.highest});
   return digest;
 }

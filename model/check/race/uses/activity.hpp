@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "model/wave/base/cpu_level.hpp"
 #include "model/wave/interface/observer.hpp"
 
 namespace wavecheck::check::race {
@@ -37,9 +38,11 @@ class Activity {
     return key;
   }
 
-  void clear();
+  // The entries stay as spare ones, since the next wave will mostly need the same.
+  void clear() { count_ = 0; }
+  void drop_spare_entries();
   // Also for an atomic.
-  void add_store(const wave::Site& site, wave::LaneMask lanes) {
+  WAVECHECK_INLINE void add_store(const wave::Site& site, wave::LaneMask lanes) {
     entry_for(site, Facet::store).ever |= lanes;
   }
   void add_scratch_access(const wave::Site& site, const wave::Access& access);
@@ -49,13 +52,13 @@ class Activity {
 
   [[nodiscard]] const Entry* find(u64 key) const {
     const u32 number = slots_[slot_of(key)];
-    return number == 0 ? nullptr : &entries_[number - 1];
+    return number == 0 || number > count_ ? nullptr : &entries_[number - 1];
   }
   [[nodiscard]] u64 digest() const;
   [[nodiscard]] std::size_t bytes_taken() const {
     return sizeof *this + entries_.size() * sizeof(Entry) + slots_.size() * sizeof(u32);
   }
-  bool operator==(const Activity& other) const { return entries_ == other.entries_; }
+  bool operator==(const Activity& other) const { return std::ranges::equal(used(), other.used()); }
 
  private:
   static constexpr u64 kSpread = 0x9e3779b97f4a7c15;
@@ -68,14 +71,20 @@ class Activity {
       if (slots_[slot] == 0 || entries_[slots_[slot] - 1].key == key) return slot;
     }
   }
-  Entry& entry_for(const wave::Site& site, Facet facet) {
+  [[nodiscard]] std::span<const Entry> used() const { return {entries_.data(), count_}; }
+  WAVECHECK_INLINE Entry& entry_for(const wave::Site& site, Facet facet) {
     const u64 key = key_of(site.operation.address, site.calls, facet);
-    const std::size_t slot = slot_of(key);
-    return slots_[slot] != 0 ? entries_[slots_[slot] - 1] : add(key, slot);
+    const u32 position = slots_[slot_of(key)] - 1;
+    if (position < count_) return entries_[position];
+    if (position != count_) bring_forward(key);
+    return entries_[count_++] = {key};
   }
-  Entry& add(u64 key, std::size_t slot);
+  // Makes the first spare entry that of this key.
+  void bring_forward(u64 key);
+  void index_entries();
 
-  std::vector<Entry> entries_;
+  std::vector<Entry> entries_;  // in the order of their first use; those past `count_` are spare
+  u32 count_ = 0;
   // A hash table of positions in entries_, plus one.
   std::vector<u32> slots_ = std::vector<u32>(kFirstSlots);
 };

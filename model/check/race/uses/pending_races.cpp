@@ -25,10 +25,12 @@ bool PendingRaces::add(u32 workgroup, const std::function<void(OfWorkgroup&)>& c
 }
 
 const WorkgroupActivity* PendingRaces::keep(const WorkgroupActivity& activity) {
+  auto copy = std::make_unique<WorkgroupActivity>(activity);
+  for (Activity& wave : *copy) wave.drop_spare_entries();
   const std::scoped_lock lock(mutex_);
-  for (const Activity& wave : activity) kept_bytes_ += wave.bytes_taken();
+  for (const Activity& wave : *copy) kept_bytes_ += wave.bytes_taken();
   if (kept_bytes_ > kMostKeptBytes) return &kNotKept;
-  return kept_.emplace_back(std::make_unique<const WorkgroupActivity>(activity)).get();
+  return kept_.emplace_back(std::move(copy)).get();
 }
 
 PendingRaces::OfWorkgroup PendingRaces::end(u32 workgroup, const WorkgroupActivity* activity) {
