@@ -60,6 +60,7 @@ wavecheck_library(check
     race/uses/dependence.cpp
     race/uses/loads.cpp
     race/uses/pending_races.cpp
+    race/uses/reconvergence.cpp
     race/uses/value_uses.cpp
     race/workgroup_order.cpp
     undefined/garbage.cpp

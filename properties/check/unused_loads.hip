@@ -156,6 +156,72 @@ KERNEL racy_used_unless_overwritten(int* data, int* out) {
   out[thread()] = value;
 }
 
+DEVICE int in_one_register(int value) {
+  asm volatile("" : "+{v40}"(value)::"memory");
+  return value;
+}
+
+// As Triton's masked load and change of layout leave it.
+DEVICE int shuffled_copy_of(const int* data) {
+  int copy = 0;
+  if (kept(thread()) % 32 < 24) copy = copy_of(data);
+  return in_one_register(__builtin_amdgcn_ds_bpermute(4 * (thread() ^ 1), copy));
+}
+
+DEVICE void store_after_an_if(int* out, int value) {
+  if (kept(thread()) % 2 == 0) out[256 + thread()] = 1;
+  out[thread()] = in_one_register(value);
+}
+
+KERNEL ok_unused_in_a_register_that_is_used_again(int* data, int* out) {
+  owner_stores(data, shuffled_copy_of(data));
+  store_after_an_if(out, in_one_register(thread()));
+}
+
+KERNEL ok_unused_in_a_register_that_is_used_again_after_an_else(int* data, int* out) {
+  owner_stores(data, shuffled_copy_of(data));
+  if (kept(thread()) % 3 == 0)
+    out[512 + thread()] = kept(1);
+  else
+    kept(out[768 + thread()]);
+  store_after_an_if(out, in_one_register(thread()));
+}
+
+KERNEL ok_unused_in_a_register_that_is_used_again_after_a_loop(int* data, int* out) {
+  owner_stores(data, shuffled_copy_of(data));
+  int rounds = thread() % 5;
+  do rounds = kept(rounds - 1);
+  while (rounds > 0);
+  store_after_an_if(out, in_one_register(thread()));
+}
+
+KERNEL racy_used_by_the_lanes_that_an_inner_if_leaves_off(int* data, int* out) {
+  int value = shuffled_copy_of(data);
+  owner_stores(data, 1);
+  if (kept(thread()) % 2 == 0) {
+    if (kept(thread()) % 4 == 0) out[512 + thread()] = 1;
+    value = in_one_register(thread());
+  }
+  store_after_an_if(out, in_one_register(value));
+}
+
+KERNEL racy_used_by_the_lanes_that_an_else_leaves_off(int* data, int* out) {
+  int value = shuffled_copy_of(data);
+  owner_stores(data, 1);
+  if (kept(thread()) % 2 == 0)
+    out[512 + thread()] = kept(1);
+  else
+    value = in_one_register(thread());
+  store_after_an_if(out, in_one_register(value));
+}
+
+KERNEL racy_used_by_the_lanes_that_leave_a_loop_first(int* data, int* out) {
+  int value = shuffled_copy_of(data);
+  owner_stores(data, 1);
+  for (int rounds = thread() % 3; kept(rounds) > 0; --rounds) value = in_one_register(thread());
+  store_after_an_if(out, in_one_register(value));
+}
+
 DEVICE void store_if_both(int* data, int* out, int user) {
   const int copy = copy_of(data);
   owner_stores(data, 1);

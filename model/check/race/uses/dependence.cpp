@@ -12,8 +12,6 @@ using wave::RegisterRange;
 using File = isa::Operand::Kind;
 using Entry = std::pair<Dependence::Place, Taint>;
 
-constexpr RegisterRange kExec{File::scalar, isa::scalar::kExec, 2};
-
 template <class Places>
 auto position_of(Places& places, Dependence::Place place) {
   return std::ranges::lower_bound(places, place, {}, &Entry::first);
@@ -82,12 +80,13 @@ bool Dependence::follow_exec(const wave::Operation& operation, const Taint& inpu
   const bool ends_if = operation.effects.restores_exec &&
                        (scalars_but_exec(operation.reads) & (saved_exec_ | ~rewritten_)).any();
   follow_saved_exec(operation);
+  reconvergence_.follow(operation);
   rewritten_ |= scalars_but_exec(operation.writes);
   is_past_branch_ =
       deciding_lanes_ != 0 && !ends_if && (is_past_branch_ || operation.target != nullptr);
   if (overlap(operation.writes, kExec)) {
     deciding_lanes_ = ends_if ? 0 : deciding_lanes_ | input.lanes;
-    lanes_on = 0;
+    lanes_on = reconvergence_.has_all_lanes() ? ~LaneMask{0} : 0;
     show_hidden();
   }
   return ends_if;
@@ -109,6 +108,7 @@ void Dependence::follow_saved_exec(const wave::Operation& operation) {
 bool Dependence::join(const Dependence& other) {
   const Dependence before = *this;
   for (const auto& [place, taint] : other.places_) add(place, taint);
+  reconvergence_.join(other.reconvergence_);
   saved_exec_ &= other.saved_exec_;
   rewritten_ |= other.rewritten_;
   deciding_lanes_ |= other.deciding_lanes_;

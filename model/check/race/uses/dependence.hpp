@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "model/wave/interface/observer.hpp"
+#include "model/check/race/uses/reconvergence.hpp"
 
 namespace wavecheck::check::race {
 
@@ -68,8 +68,9 @@ class Dependence {
   void follow_saved_exec(const wave::Operation& operation);
 
   std::vector<std::pair<Place, Taint>> places_;  // sorted
-  Scalars saved_exec_;                           // these can restore EXEC at the end of an `if`
-  Scalars rewritten_;  // since the load; any other may hold an EXEC that was saved before it
+  Reconvergence reconvergence_;
+  Scalars saved_exec_;  // these can restore EXEC at the end of an `if`
+  Scalars rewritten_;   // since the load; any other may hold an EXEC that was saved before it
   wave::LaneMask deciding_lanes_ = 0;
   bool is_past_branch_ = false;  // that skips the body of the `if`
 };

@@ -24,7 +24,6 @@ constexpr std::size_t kMostSteps = 50000;  // bounds the time and memory of one 
 constexpr u64 kMostScratchBytes = 1024;    // that one instruction may be followed through
 constexpr u64 kCallBytes = 4;
 constexpr LaneMask kAllLanes = ~LaneMask{0};
-constexpr RegisterRange kExec{File::scalar, isa::scalar::kExec, 2};
 constexpr RegisterRange kM0{File::scalar, isa::scalar::kM0, 1};
 
 bool writes_memory(const Operation& operation) {
