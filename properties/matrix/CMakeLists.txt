@@ -1,6 +1,6 @@
 wavecheck_tests(matrix
-  SOURCES arithmetic_test.cpp checker.cpp conversion_test.cpp kernel_test.cpp moderate_test.cpp
-    operands.cpp unit_test.cpp wmma_test.cpp
+  SOURCES aligned_sum_test.cpp arithmetic_test.cpp checker.cpp conversion_test.cpp kernel_test.cpp
+    moderate_test.cpp operands.cpp unit_test.cpp wmma_test.cpp
   LIBRARIES wavecheck::matrix)
 
 wavecheck_tests(matrix_execution SOURCES execution.cpp silicon_test.cpp sparse_test.cpp

@@ -79,4 +79,11 @@ void Checker::require_the_models_bits(Operands& operands) const {
   }
 }
 
+void Checker::require_accepted_and_right(Operands& operands) const {
+  for (const wave::CpuLevel level : host_levels())
+    if (!instruction.unit(level)->multiply_if_moderate(operands.registers()))
+      FAIL(instruction.name() << " refuses moderate numbers");
+  require_the_models_bits(operands);
+}
+
 }  // namespace wavecheck::test

@@ -21,6 +21,8 @@ struct Checker {
 
   // From the matrix unit, and from the general kernel that it may pass over, at every CPU level.
   void require_the_models_bits(Operands& operands) const;
+  // The same, and the kernel for moderate numbers must take them.
+  void require_accepted_and_right(Operands& operands) const;
 
   const MatrixCase& instruction;
   wave::matrix::Plan plan;

@@ -41,13 +41,6 @@ bool takes_extreme_factors(const MatrixCase& instruction) {
   return instruction.shape.cores.summation == MatrixCores::Summation::aligned;
 }
 
-void require_accepted_and_right(const Checker& checker, Operands& operands) {
-  for (const wave::CpuLevel level : host_levels())
-    if (!checker.instruction.unit(level)->multiply_if_moderate(operands.registers()))
-      FAIL(checker.instruction.name() << " refuses moderate numbers");
-  checker.require_the_models_bits(operands);
-}
-
 int between(int least, int most, std::mt19937_64& random) {
   return least + static_cast<int>(random() % static_cast<u64>(most - least + 1));
 }
@@ -67,7 +60,7 @@ TEST_CASE("the kernels for moderate numbers are right in all of their range") {
       const int c_exponent = std::max(2 * (first + spread) + between(-36, 32, random), -100);
       fill(operands, {first, spread, zeros, 0, random() % 2 == 0},
            {std::min(c_exponent, 100), 6, 4, 0, random() % 2 == 0}, random);
-      require_accepted_and_right(checker, operands);
+      checker.require_accepted_and_right(operands);
 
       // A C that cancels the result leaves only the low bits, or nothing.
       if (round % 4 != 0) continue;
@@ -88,7 +81,7 @@ TEST_CASE("the kernels for moderate numbers keep a tiny or a huge C beside zeros
     for (const Mix& inputs : {Mix{least, 4, 44}, Mix{largest - 3, 4, 44}, Mix{0, 1, 64}}) {
       for (const Mix& c : {Mix{-100, 210, 8}, Mix{0, 1, 64}}) {
         fill(operands, inputs, c, random);
-        require_accepted_and_right(checker, operands);
+        checker.require_accepted_and_right(operands);
       }
       for (const Mix& c : {Mix{-149, 60, 8}, Mix{120, 8, 32}}) {
         fill(operands, inputs, c, random);
@@ -121,7 +114,7 @@ TEST_CASE("the aligned sum of moderate numbers is right where a double cannot ho
       const double sign = random() % 2 == 0 ? 1 : -1;
       return std::ldexp(sign * (1 + between(-2, 2, random) * 0x1p-23), between(25, 32, random));
     });
-    require_accepted_and_right(checker, operands);
+    checker.require_accepted_and_right(operands);
   }
   SUCCEED();
 }
@@ -157,7 +150,7 @@ TEST_CASE("the aligned sum takes extreme factors until a product nears overflow"
         return factor(products - exponents[static_cast<std::size_t>(at.row)]);
       });
       if (products < 80)
-        require_accepted_and_right(checker, operands);
+        checker.require_accepted_and_right(operands);
       else
         checker.require_the_models_bits(operands);
     }

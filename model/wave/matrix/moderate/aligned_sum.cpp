@@ -8,120 +8,109 @@
 // Truncating a negative product gives one unit more than flooring it, unless it is a multiple of
 // the unit. A is enlarged a little, so that no product is. The sum can then start with one unit for
 // each negative product, and the signs of the factors tell how many those are.
+#include <algorithm>
 #include <span>
 
-#include "model/wave/matrix/moderate/factor_groups.hpp"
 #include "model/wave/matrix/moderate/rounding_mode.hpp"
+#include "model/wave/matrix/moderate/starts.hpp"
 
 namespace wavecheck::wave::matrix {
 namespace {
 
-// With factors no smaller than this, every total is a multiple of the least f32.
-constexpr i32 kLeastExponent = -62;
 // Eight products with no larger exponent add less than half a last place to the largest f32.
 constexpr i32 kLargestProductExponent = 97;
 
 template <u32 Width>
 struct AlignedSum {
   using Host = HostVectors<Width>;
-  using Words = Host::Words;
   using Longs = Host::Longs;
   using Doubles = Host::Doubles;
   using FewFloats = Host::FewFloats;
   using Reader = GroupReader<Width>;
+  using Starts = BlockStarts<Width>;
   static constexpr std::size_t kDoubles = Host::kDoubles;
 
-  // A "panel" is Width columns of all rows. Each of its rows takes two vectors of doubles.
-  static constexpr std::size_t kQuadVectors = 2 * kQuadRows;
-  static constexpr std::size_t word_in_quad(std::size_t vector) {
+  // Each row of a block takes two vectors of doubles.
+  static constexpr std::size_t kBlockVectors = 2 * kQuadRows;
+  static constexpr std::size_t word_in_block(std::size_t vector) {
     return vector / 2 * kMaxLanes + vector % 2 * kDoubles;
   }
 
+  // So many quads are summed and then rounded. More would crowd the host's cache.
+  static constexpr std::size_t kBandQuads = 2;
+
+  // A wave's 32x32 elements have up to two steps, and its 16x16 up to four.
+  static constexpr std::size_t kMostBlockSteps = 2 * kMostLines * kMostLines / (kQuadRows * Width);
+
   struct Memory {
+    Doubles totals[kBandQuads * kQuadRows * kMostLines / kDoubles];
+    Starts starts[kMostBlockSteps];  // step by step, then quad by quad
     FactorGroup a[kMostGroups], b[kMostGroups];
-    Doubles starts[2 * kMostLines];                      // of a panel
-    Doubles totals[kMostLines * kMostLines / kDoubles];  // panel by panel
   };
 
-  // Below an anchor's exponent lie other ranks, which keep its sums clear of a power of two. Its
-  // last four bits are zero, and so have room for the count of negative products.
-  WAVECHECK_INLINE static void find_starts(const FactorGroup& a, const FactorGroup& b,
-                                           std::size_t rows, std::size_t column, Doubles* starts) {
-    using Ranks = Host::template Of<i16>;
-    constexpr std::size_t kPairs = kGroupDepth / 2;
-    Words b_ranks[kPairs];
-    for (std::size_t pair = 0; pair < kPairs; ++pair)
-      b_ranks[pair] = load_as<Words>(&b.ranks[pair][column]);
-    const Longs b_signs[] = {load_as<Longs>(&b.signs[column]),
-                             load_as<Longs>(&b.signs[column + kDoubles])};
-
-    for (std::size_t first = 0; first < rows; first += Width)
-#pragma GCC unroll 16
-      for (std::size_t i = 0; i < Width; ++i) {
-        const std::size_t place = first + Host::interleaved_place(i);
-        auto largest = bits_as<Ranks>(b_ranks[0] + a.ranks[0][place]);
-#pragma GCC unroll 4
-        for (std::size_t pair = 1; pair < kPairs; ++pair)
-          largest = larger(largest, bits_as<Ranks>(b_ranks[pair] + a.ranks[pair][place]));
-        const auto anchors =
-            bits_as<Longs>(larger(largest, bits_as<Ranks>(bits_as<Words>(largest) << 16)));
-        const auto a_signs = splat<Longs>(a.signs[first + i]);
-        *starts++ = bits_as<Doubles>((anchors << 32) + Host::byte_distances(a_signs, b_signs[0]));
-        *starts++ = bits_as<Doubles>(anchors + Host::byte_distances(a_signs, b_signs[1]));
+  // Reads the factors and finds the starts. Returns false if a product is too near overflow, which
+  // takes extreme factors.
+  template <FactorRange Range>
+  WAVECHECK_INLINE static bool prepare(const Plan& plan, const MatrixRegisters& registers,
+                                       Memory& memory) {
+    const std::size_t lines = plan.lines();
+    const std::size_t steps = plan.a.depth / kGroupDepth;
+    Reader(plan.a, registers.a).template read<Range, true>(lines, memory.a);
+    Reader(plan.b, registers.b).template read<Range, false>(lines, memory.b);
+    typename Host::Halves largest{};
+    for (std::size_t step = 0; step < steps; ++step)
+      for (std::size_t column = 0; column < lines; column += Width) {
+        const StartFinder<Width, RankFor<Range>> finder(memory.b[step], column);
+        Starts* starts = &memory.starts[(step * lines * lines / kQuadRows + column) / Width];
+#pragma GCC unroll 1
+        for (std::size_t row = 0; row < lines; row += kQuadRows, starts += lines / Width)
+          largest = larger(largest, finder.find(memory.a[step], row, *starts));
       }
+    return Range != FactorRange::extreme ||
+           !Host::any(largest >= anchor_top(kLargestProductExponent + 1));
   }
 
-  // `a` and `b` point to the values of k = 0. Since A is negated, a sum ends as its anchor less the
-  // truncated products. Adding the same anchor to C floors that to the unit, as the model does.
+  // Since A is negated, a sum ends as its anchor less the truncated products. Adding the same
+  // anchor to C floors that to the unit, as the model does.
   //
   // The last subtraction is exact up to 2^53 units, and makes a total of zero +0. Twice as high, it
   // would cut an odd total. But then one product is small, and the other seven cannot reach a tie.
-  WAVECHECK_INLINE static void add_quad(const double* a, const double* b, const u32* c,
-                                        const Doubles* starts, Doubles* totals) {
-    // The two asm statements keep the compiler from holding B and `starts`, for which there are no
-    // registers left.
+  WAVECHECK_INLINE static void add_block(const double* a, const double* b, const u32* c,
+                                         const Starts* starts, Doubles* totals) {
+    // The two asm statements keep the compiler from holding A and `starts`, for which there are no
+    // registers left. Without a loop, it would also put off one sum and spill all its factors.
     asm("" : : : "memory");
-    Doubles sums[kQuadVectors];
+    Doubles sums[kBlockVectors];
 #pragma GCC unroll 8
-    for (std::size_t i = 0; i < kQuadVectors; ++i) sums[i] = starts[i];
+    for (std::size_t i = 0; i < kBlockVectors; ++i)
+      sums[i] = bits_as<Doubles>(starts->get(i / 2, i % 2));
+    constexpr std::size_t kHalfDepth = kGroupDepth / 2;
+#pragma GCC unroll 1
+    for (std::size_t half = 0; half < 2; ++half, a += kHalfDepth * Width, b += kHalfDepth * Width)
+#pragma GCC unroll 4
+      for (std::size_t k = 0; k < kHalfDepth; ++k)
 #pragma GCC unroll 8
-    for (std::size_t k = 0; k < kGroupDepth; ++k)
-#pragma GCC unroll 8
-      for (std::size_t i = 0; i < kQuadVectors; ++i)
-        sums[i] +=
-            a[k * kMostLines + i / 2] * load_as<Doubles>(b + k * kMostLines + i % 2 * kDoubles);
+        for (std::size_t i = 0; i < kBlockVectors; ++i)
+          sums[i] += a[Reader::place_in_quad(i / 2, k)] *
+                     load_as<Doubles>(b + k * Width + i % 2 * kDoubles);
     asm volatile("" : "+r"(starts));
 #pragma GCC unroll 8
-    for (std::size_t i = 0; i < kQuadVectors; ++i) {
-      const auto anchor = bits_as<Doubles>(bits_as<Longs>(starts[i]) & ~u64{15});
-      totals[i] = (convert<Doubles>(load_as<FewFloats>(c + word_in_quad(i))) + anchor) - sums[i];
+    for (std::size_t i = 0; i < kBlockVectors; ++i) {
+      const auto anchor = bits_as<Doubles>(starts->get(i / 2, i % 2) & ~u64{15});
+      totals[i] = (convert<Doubles>(load_as<FewFloats>(c + word_in_block(i))) + anchor) - sums[i];
     }
   }
 
   // Floors each total to 32 bits, and rounds it to the nearest f32. The model also floors the sum
   // of the products, but wherever that cuts anything, this floor is at least as coarse.
-  WAVECHECK_INLINE static void round_quad(const Doubles* totals, u32* d) {
+  WAVECHECK_INLINE static void round_block(const Doubles* totals, u32* d) {
     constexpr u64 kCut = (u64{1} << (53 - 32)) - 1;
 #pragma GCC unroll 8
-    for (std::size_t i = 0; i < kQuadVectors; ++i) {
+    for (std::size_t i = 0; i < kBlockVectors; ++i) {
       const Doubles total = totals[i];
       const auto further_from_zero = bits_as<Doubles>(bits_as<Longs>(total) + kCut);
       const Longs floored = bits_as<Longs>(smaller(total, further_from_zero)) & ~kCut;
-      store_at(d + word_in_quad(i), convert<FewFloats>(bits_as<Doubles>(floored)));
-    }
-  }
-
-  WAVECHECK_INLINE static void add_step(std::span<const u32> quads, std::size_t step, const u32* c,
-                                        Memory& memory) {
-    const std::size_t lines = kQuadRows * quads.size();
-    const FactorGroup& a = memory.a[step];
-    const FactorGroup& b = memory.b[step];
-    Doubles* totals = memory.totals;
-    for (std::size_t column = 0; column < lines; column += Width) {
-      find_starts(a, b, lines, column, memory.starts);
-      for (std::size_t quad = 0; quad < quads.size(); ++quad, totals += kQuadVectors)
-        add_quad(a.values + quad * kQuadRows, b.values + column, c + quads[quad] + column,
-                 memory.starts + quad * kQuadVectors, totals);
+      store_at(d + word_in_block(i), convert<FewFloats>(bits_as<Doubles>(floored)));
     }
   }
 
@@ -136,41 +125,71 @@ struct AlignedSum {
     }
   }
 
-  WAVECHECK_INLINE static void round_step(std::span<const u32> quads, const Doubles* totals,
-                                          u32* d) {
-    for (std::size_t column = 0; column < kQuadRows * quads.size(); column += Width)
-      for (const u32 word : quads) {
-        round_quad(totals, d + word + column);
-        totals += kQuadVectors;
+  WAVECHECK_INLINE static void sum_steps(const Plan& plan, const MatrixRegisters& registers,
+                                         bool is_extreme, Memory& memory) {
+    const RoundingMode rounding(&memory);
+    const std::size_t lines = plan.lines();
+    const std::size_t steps = plan.a.depth / kGroupDepth;
+    const std::span<const u32> quads = plan.quad_words;
+    const Starts* starts = memory.starts;
+    const u32* c = registers.c;
+    u32* const d = registers.d;
+    for (std::size_t step = 0; step < steps; ++step, c = d)
+      for (std::size_t first = 0; first < quads.size(); first += kBandQuads) {
+        rounding.set_toward_zero();
+        Doubles* totals = memory.totals;
+#pragma GCC unroll 1
+        for (std::size_t quad = first; quad < first + kBandQuads; ++quad) {
+          const double* const a = memory.a[step].values + Reader::quad_start(quad);
+          const u32* const addends = c + quads[quad];
+          for (std::size_t column = 0; column < lines; column += Width, totals += kBlockVectors)
+            add_block(a, memory.b[step].values + Reader::panel_start(column), addends + column,
+                      starts++, totals);
+        }
+        if (is_extreme) floor_subnormal_totals({memory.totals, totals});
+
+        rounding.set_nearest();
+        totals = memory.totals;
+        for (const u32 word : quads.subspan(first, kBandQuads))
+          for (std::size_t column = 0; column < lines; column += Width, totals += kBlockVectors)
+            round_block(totals, d + word + column);
       }
   }
 
+  // Padding and masks often leave a whole operand zero. Adding zero changes only a -0.
+  WAVECHECK_INLINE static void add_zero(const u32* c, u32* d, std::size_t words) {
+    for (std::size_t word = 0; word < words; word += Width)
+      store_at(d + word, load_as<typename Host::Floats>(c + word) + 0.0F);
+  }
+
   WAVECHECK_INLINE static bool multiply(const Plan& plan, const MatrixRegisters& registers) {
+    using enum FactorRange;
     const std::size_t lines = plan.lines();
-    const FactorRange a = range_of<Width>(plan.a, registers.a, kMaxLanes, kLeastExponent);
-    const FactorRange b = range_of<Width>(plan.b, registers.b, kMaxLanes, kLeastExponent);
-    if (std::max(a, b) == FactorRange::not_finite || !are_finite<Width>(registers.c, lines * lines))
+    if (overlap_in_part(registers.c, registers.d, lines * lines) ||
+        !are_finite<Width>(registers.c, lines * lines))
       return false;
 
     Memory memory;
-    const RoundingMode rounding(&memory);
-    Reader(plan.a, registers.a).template read<true>(a, lines, memory.a);
-    Reader(plan.b, registers.b).template read<false>(b, lines, memory.b);
-    const std::size_t steps = plan.a.depth / kGroupDepth;
-    const bool is_extreme = std::max(a, b) == FactorRange::extreme;
-    for (std::size_t step = 0; is_extreme && step < steps; ++step)
-      if (Reader::largest_exponent(memory.a[step], memory.b[step], lines) > kLargestProductExponent)
+    bool is_extreme = false;
+    if (are_all_normal<Width>(plan.a, registers, kModerate)) {
+      prepare<normal>(plan, registers, memory);
+    } else {
+      const FactorRange a = range_of<Width>(plan.a, registers.a, kMaxLanes, kModerate);
+      const FactorRange b = range_of<Width>(plan.b, registers.b, kMaxLanes, kModerate);
+      if (std::max(a, b) == not_finite) return false;
+      if (a == all_zero || b == all_zero) {
+        add_zero(registers.c, registers.d, lines * lines);
+        return true;
+      }
+      is_extreme = std::max(a, b) == extreme;
+      if (!is_extreme)
+        prepare<with_subnormals>(plan, registers, memory);
+      else if (!prepare<extreme>(plan, registers, memory))
         return false;
-
-    // All of C is read before D is written.
-    const u32* c = registers.c;
-    for (std::size_t step = 0; step < steps; ++step, c = registers.d) {
-      rounding.set_toward_zero();
-      add_step(plan.quad_words, step, c, memory);
-      if (is_extreme) floor_subnormal_totals({memory.totals, lines * lines / kDoubles});
-      rounding.set_nearest();
-      round_step(plan.quad_words, memory.totals, registers.d);
+      if (a >= with_subnormals) Reader(plan.a, registers.a).mend_subnormals(lines, memory.a);
+      if (b >= with_subnormals) Reader(plan.b, registers.b).mend_subnormals(lines, memory.b);
     }
+    sum_steps(plan, registers, is_extreme, memory);
     return true;
   }
 };

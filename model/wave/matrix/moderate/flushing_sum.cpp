@@ -1,7 +1,5 @@
 // flushing_sum() of dot_product.hpp. Only its inputs need flushing, as no sum of moderate terms is
 // subnormal.
-#include <functional>
-
 #include "model/wave/matrix/moderate/ranges.hpp"
 
 namespace wavecheck::wave::matrix {
@@ -66,15 +64,10 @@ struct FlushingSum {
     for (std::size_t i = 0; i < kQuadRows; ++i) store_at(d + i * kMaxLanes, sums[i]);
   }
 
-  // D is written while C is still being read.
-  WAVECHECK_INLINE static bool overlap_in_part(const u32* c, const u32* d, std::size_t words) {
-    return c != d && std::less()(c, d + words) && std::less()(d, c + words);
-  }
-
   WAVECHECK_INLINE static bool multiply(const Plan& plan, const MatrixRegisters& registers) {
     const std::size_t lines = plan.lines();
-    if (std::max(range_of<Width>(plan.a, registers.a, kMaxLanes, kLeastExponent),
-                 range_of<Width>(plan.b, registers.b, kMaxLanes, kLeastExponent)) >=
+    if (std::max(range_of<Width>(plan.a, registers.a, kMaxLanes, {kLeastExponent}),
+                 range_of<Width>(plan.b, registers.b, kMaxLanes, {kLeastExponent})) >=
             FactorRange::extreme ||
         !are_finite<Width>(registers.c, lines * lines) ||
         overlap_in_part(registers.c, registers.d, lines * lines))

@@ -165,8 +165,8 @@ struct Chain {
   }
 
   WAVECHECK_INLINE static bool multiply(const Plan& plan, const MatrixRegisters& registers) {
-    if (std::max(range_of<Width>(plan.a, registers.a, plan.lanes, kLeastExponent),
-                 range_of<Width>(plan.b, registers.b, plan.lanes, kLeastExponent)) >=
+    if (std::max(range_of<Width>(plan.a, registers.a, plan.lanes, {kLeastExponent}),
+                 range_of<Width>(plan.b, registers.b, plan.lanes, {kLeastExponent})) >=
             FactorRange::extreme ||
         !has_moderate_addends(plan, registers.c))
       return false;
