@@ -33,6 +33,7 @@ wavecheck_library(check
     race/deferred/touch_map.cpp
     race/deferred/transcription.cpp
     race/device_history.cpp
+    race/follower.cpp
     race/global/global_conflicts.cpp
     race/global/global_flags.cpp
     race/global/global_history.cpp

@@ -36,7 +36,7 @@ System::System(const Target& for_target, Device::Options options)
       sink([this](std::span<const u64> path) { return locate(path); },
            std::move(options.on_finding), std::move(options.filter),
            [this] { return trace_host(); }),
-      checking{target, memory, sink, options.checks, &order},
+      checking{target, memory, sink, options.checks, &order, options.cpu_level},
       checkers(checkers_of(options)),
       profiler(target, [this](std::span<const u64> path) { return locate(path); }),
       on_coverage(options.on_coverage),

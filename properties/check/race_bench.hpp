@@ -19,10 +19,12 @@ class RaceBench {
     u32 workgroups, threads;
   };
 
-  RaceBench(const std::string& fixture, const Target& target, u32 threads, u64 seed)
+  RaceBench(const std::string& fixture, const Target& target, u32 threads, u64 seed,
+            wave::CpuLevel level = wave::best_cpu_level())
       : device(target, {.threads = threads,
                         .seed = seed,
-                        .checks = Selection::parse("lds-race,global-race,missing-wait")}),
+                        .checks = Selection::parse("lds-race,global-race,missing-wait"),
+                        .cpu_level = level}),
         module_(device.load_module(
             test::fixture(fixture + "." + std::string(target.name) + ".hsaco").span)) {}
 

@@ -13,6 +13,7 @@
 #include "model/check/race/deferred/touch_map.hpp"
 #include "model/check/race/lanes/overlaps.hpp"
 #include "model/check/race/lds/offset_bits.hpp"
+#include "model/check/race/line_table.hpp"
 #include "model/check/race/uses/activity.hpp"
 #include "properties/support/catch.hpp"
 
@@ -177,6 +178,51 @@ TEST_CASE("of several threads that write the same grains, just one finds them un
   std::iota(each_once.begin(), each_once.end(), 0);
   CHECK((all == each_once));
   CHECK(arena.bytes_taken() <= won.size() * Arena::kBlockBytes);
+}
+
+TEST_CASE("a table of lines keeps its lists, and their shared entries, when it is compacted") {
+  struct Entry {
+    u64 value;
+    Entry* next;
+  };
+  constexpr u64 kPages = 20, kShared = 1 << 20;
+  const auto is_shared = [](const Entry& entry) { return entry.value >= kShared; };
+  Dice dice;
+  LineTable<Entry> table;
+  LineTable<Entry>::Cursor cursor(table);
+  std::vector<memory::Allocation> allocations(8);
+  for (std::size_t i = 0; i < allocations.size(); ++i) {
+    allocations[i].address = kBase + (i << 20);
+    allocations[i].size = kPages * kPageLines * kLineBytes;
+    const std::array<Entry*, 3> ends{nullptr, cursor.make({kShared, nullptr}),
+                                     cursor.make({kShared + 1, nullptr})};
+    for (u64 line = 0; line < kPages * kPageLines; line += 1 + dice.below(3)) {
+      auto& slot = cursor.slots_of(allocations[i])[line / kPageLines];
+      Entry*& head = cursor.page_in(slot).lines[line % kPageLines] = ends[dice.below(3)];
+      for (u32 left = dice.below(4); left > 0; --left)
+        cursor.insert(head, {dice.below(999), nullptr});
+    }
+  }
+  const auto contents = [&] {
+    std::vector<u64> values;
+    std::set<const Entry*> shared;
+    for (u64 line = 0; line < kPages * kPageLines; ++line) {
+      const Entry* entry =
+          table.find(allocations[3])[line / kPageLines].load()->lines[line % kPageLines];
+      for (; entry != nullptr; entry = entry->next) {
+        values.push_back(line * 2 * kShared + entry->value);
+        if (is_shared(*entry)) shared.insert(entry);
+      }
+    }
+    return std::pair(values, shared.size());
+  };
+  const auto before = contents();
+  const std::size_t bytes_before = table.bytes_taken();
+  for (std::size_t i = 0; i < allocations.size(); ++i)
+    if (i != 3) table.forget(allocations[i].address);
+  table.compact(is_shared);
+  CHECK((contents() == before));
+  CHECK(table.bytes_taken() < bytes_before / 4);
 }
 
 TEST_CASE("a wave's own accesses cover another if, and only if, they have all its grains") {

@@ -100,8 +100,9 @@ class AllPairs {
 
 class TileBench : public RaceBench {
  public:
-  TileBench(const Target& target, u32 threads, u64 seed)
-      : RaceBench("tiled_accesses", target, threads, seed), wave_size(target.wave_size) {}
+  TileBench(const Target& target, u32 threads, u64 seed,
+            wave::CpuLevel level = wave::best_cpu_level())
+      : RaceBench("tiled_accesses", target, threads, seed, level), wave_size(target.wave_size) {}
 
   u64 table_of(const Program& program) {
     const u64 table = zeros();
@@ -141,6 +142,38 @@ TEST_CASE("tiles race if, and only if, a comparison of all pairs says so") {
     for (const u64 buffer : buffers) bench.device.free(buffer);
   }
   CHECK((racy > kPrograms / 10 && racy < kPrograms * 9 / 10));
+}
+
+TEST_CASE("the plain way of the baseline CPU level gives the same findings, word for word") {
+  const Target& target = target_named(GENERATE("gfx942", "gfx1201"));
+  const auto findings_at = [&](wave::CpuLevel level) {
+    TileBench bench(target, 1, 0, level);
+    std::mt19937 random(3);
+    const auto below = [&](u32 limit) { return static_cast<u32>(random() % limit); };
+    std::vector<std::string> texts;
+    for (u32 i = 0; i < 150; ++i) {
+      const bool in_lds = i % 5 == 0;
+      const Program program = random_program(random, i % 5 == 1 ? 1 : 4, in_lds, below(3));
+      const std::array buffers{bench.table_of(program), bench.zeros(), bench.zeros()};
+      if (i % 25 == 4)
+        bench.launch("count_in_columns", {2, 256}, buffers[2], 600, below(600), below(256),
+                     below(256));
+      else if (i % 5 == 4)
+        bench.launch("fill_alike", {3, 256}, buffers[1], buffers[2], below(12), below(256),
+                     below(2), below(2));
+      else
+        bench.run(program, in_lds, buffers[0], buffers[1], buffers[2]);
+      // The second time, stores change nothing.
+      if (i % 5 == 3) bench.run(program, in_lds, buffers[0], buffers[1], buffers[2]);
+      for (const finding::Finding& found : bench.device.take_findings())
+        texts.push_back(to_text(found));
+      for (const u64 buffer : buffers) bench.device.free(buffer);
+    }
+    return texts;
+  };
+  const std::vector<std::string> plain = findings_at(wave::CpuLevel::baseline);
+  CHECK(plain.size() > 50);
+  CHECK(findings_at(wave::best_cpu_level()) == plain);
 }
 
 TEST_CASE("a launch in another stream meets what earlier launches have only logged") {

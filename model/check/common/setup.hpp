@@ -6,6 +6,7 @@
 #include "model/check/common/sink.hpp"
 #include "model/memory/address_space.hpp"
 #include "model/target/target.hpp"
+#include "model/wave/base/cpu_level.hpp"
 #include "model/wave/interface/observer.hpp"
 
 namespace wavecheck::check {
@@ -19,6 +20,7 @@ struct CheckerSetup {
   Sink& sink;
   Selection selection;
   WorkOrder* order = nullptr;  // null: all work is in one stream
+  wave::CpuLevel cpu_level = wave::best_cpu_level();
 };
 
 }  // namespace wavecheck::check

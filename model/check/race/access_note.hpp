@@ -71,7 +71,8 @@ bool hides_atomic(const Target& target, AccessKind kind, bool in_one_cache);
 
 struct AccessNote : wave::Note {
   MemoryEffect memory;
-  Style style;  // its kind is that of each access
+  Style style;    // its kind is that of each access
+  u8 number = 0;  // it counts the instructions that may access global memory, and wraps
   u8 lds_channel = channel::kLds;
   u8 global_channel = channel::kLoad;
   wave::BarrierUse barrier = wave::BarrierUse::none;

@@ -7,6 +7,7 @@
 #include <new>
 #include <span>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "model/memory/storage.hpp"
@@ -70,6 +71,11 @@ class Arena {
   void clear() {
     blocks_taken_ = 0;
     ++era_;
+  }
+  // As `clear`, but the caller gets the memory, in which the objects still are.
+  std::vector<std::unique_ptr<memory::Storage>> give_up() {
+    clear();
+    return std::exchange(chunks_, {});
   }
 
  private:

@@ -17,6 +17,7 @@ namespace {
 // Concurrent launches keep their links, but no more than this between one launch and the next.
 constexpr std::size_t kMostKeptLinkBytes = std::size_t{32} << 20;
 constexpr std::size_t kLaunchesBeforeSweep = 1 << 15;
+constexpr std::size_t kShadowGrowthBeforeSweep = std::size_t{64} << 20;
 constexpr u64 kCallsAlwaysTraced = 1000;
 
 // Erases entries from the front for as long as they pass the test. So each costs constant time,
@@ -50,7 +51,7 @@ void DeviceHistory::clear() {
   crowded_lines.clear();
   transfers.clear();
   launches_.clear();
-  launches_at_next_sweep_ = 0;
+  launches_at_next_sweep_ = shadow_at_last_sweep_ = 0;
   next_workgroup_ = 0;
 }
 
@@ -93,6 +94,10 @@ void DeviceHistory::begin_launch(const wave::PreparedLaunch& launch) {
       drop_launches_without_accesses();
     else if (!has_concurrent_work_ || links.arena.bytes_taken() > kMostKeptLinkBytes)
       drop_links();
+    if (accesses.bytes_taken() > 2 * shadow_at_last_sweep_ + kShadowGrowthBeforeSweep) {
+      accesses.compact([](const AccessEntry& entry) { return entry.stamp.style.generation != 0; });
+      shadow_at_last_sweep_ = accesses.bytes_taken();
+    }
   }
 
   PastLaunch& added = *launches_.emplace_back(std::make_unique<PastLaunch>());

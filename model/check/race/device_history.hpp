@@ -101,6 +101,7 @@ class DeviceHistory {
 
   std::vector<std::unique_ptr<PastLaunch>> launches_;  // in the order of their beginning
   std::size_t launches_at_next_sweep_ = 0;
+  std::size_t shadow_at_last_sweep_ = 0;         // in bytes
   std::unordered_map<u64, UnderWay> under_way_;  // by dispatch id
   UnderWay* running_ = nullptr;
   u32 launches_begun_ = 0;

@@ -109,16 +109,45 @@ class LineTable {
   }
   template <class Visit>
   void for_each(const Visit& visit) const {
-    for (const auto& [address, slots] : slots_)
-      for (const Slot& slot : std::span(reinterpret_cast<Slot*>(slots->data()), slots->count))
-        if (const Page* page = slot.load(std::memory_order_relaxed))
-          for (const Entry* entry : page->lines)
-            for (; entry != nullptr; entry = entry->next) visit(*entry);
+    for_each_page([&](const Slot&, const Page& page) {
+      for (const Entry* entry : page.lines)
+        for (; entry != nullptr; entry = entry->next) visit(*entry);
+    });
   }
   void forget(u64 allocation_address) { slots_.erase(allocation_address); }
   void clear() {
     slots_.clear();
     arena_.clear();
+  }
+
+  [[nodiscard]] std::size_t bytes_taken() const { return arena_.bytes_taken(); }
+  // Forgotten allocations leave their pages and entries behind, as do shared entries that have been
+  // replaced. If that is most of the memory, this moves the rest and gives it back.
+  template <class IsShared>
+  void compact(IsShared is_shared) {
+    std::size_t live = 0;
+    for_each_page([&](const Slot&, const Page&) { live += sizeof(Page); });
+    const Entry* latest = nullptr;
+    for_each([&](const Entry& entry) {
+      if (std::exchange(latest, &entry) != &entry) live += sizeof(Entry);
+    });
+    if (2 * live > bytes_taken()) return;
+
+    const auto old_memory = arena_.give_up();
+    Arena::Cursor memory(arena_);
+    for_each_page([&](Slot& slot, const Page& page) {
+      Page* const moved = memory.make<Page>();
+      for (std::size_t line = 0; line < kPageLines; ++line) {
+        Entry** link = &moved->lines[line];
+        Entry* entry = page.lines[line];
+        for (; entry != nullptr && !is_shared(*entry); entry = entry->next, link = &(*link)->next)
+          *link = memory.make<Entry>(*entry);
+        // A shared entry is the last of its lists, so its old `next` can lead to its copy.
+        if (entry != nullptr && entry->next == nullptr) entry->next = memory.make<Entry>(*entry);
+        *link = entry != nullptr ? entry->next : nullptr;
+      }
+      slot.store(moved, std::memory_order_relaxed);
+    });
   }
 
  private:
@@ -127,6 +156,13 @@ class LineTable {
 
     u64 count;
   };
+
+  template <class Visit>
+  void for_each_page(const Visit& visit) const {
+    for (const auto& [address, slots] : slots_)
+      for (Slot& slot : std::span(reinterpret_cast<Slot*>(slots->data()), slots->count))
+        if (const Page* page = slot.load(std::memory_order_relaxed)) visit(slot, *page);
+  }
 
   Slot* slots_of(const memory::Allocation& allocation) {
     const std::scoped_lock lock(mutex_);

@@ -89,12 +89,21 @@ class Shapes {
   }
 
   WAVECHECK_INLINE Extent extent_of(const wave::Site& site, const wave::Access& access) {
-    const u32 first_lane = wave::first_lane(access.lanes);
-    const u32 first = access.offsets[first_lane];
-    const wave::LaneMask run = access.lanes >> first_lane;
-    if (run == 1 || (access.contiguous && (run & (run + 1)) == 0))
-      return {nullptr, first, static_cast<u32>(std::bit_width(run)) * access.bytes};
+    return is_run(access) ? extent_of_run(access) : extent_of_shape(site, access);
+  }
 
+  // Whether the lanes follow one another, with none missing.
+  WAVECHECK_INLINE static bool is_run(const wave::Access& access) {
+    const wave::LaneMask run = access.lanes >> wave::first_lane(access.lanes);
+    return access.contiguous ? (run & (run + 1)) == 0 : run == 1;
+  }
+  WAVECHECK_INLINE static Extent extent_of_run(const wave::Access& access) {
+    const u32 first = wave::first_lane(access.lanes);
+    const u32 count = static_cast<u32>(std::bit_width(access.lanes)) - first;
+    return {nullptr, access.offsets[first], count * access.bytes};
+  }
+  WAVECHECK_INLINE Extent extent_of_shape(const wave::Site& site, const wave::Access& access) {
+    const u32 first = access.offsets[wave::first_lane(access.lanes)];
     allowance_ += allowance_ < kFullAllowance ? 1 : 0;
     constexpr u64 kWaveStep = 389;
     const u64 source = site.operation.address / 4 + site.wave.wave * kWaveStep;

@@ -99,18 +99,23 @@ WAVECHECK_INLINE bool changes_nothing(Wave& wave, const Step* step, const LaneGr
 
 // A store's step has its data as the first source, and its Repeats as the first constant.
 template <AccessKind Kind>
-WAVECHECK_INLINE void report_group(Wave& wave, const Step* step, const LaneGroup& group) {
+WAVECHECK_INLINE Access access_of(Wave& wave, const Step* step, const LaneGroup& group) {
   const Located& located = wave.worker->located;
   const u32* stored = Kind == AccessKind::write ? wave.row(step->src[0]) : nullptr;
-  Access access{group.space,      Kind,          group.bytes,     group.lanes,
-                group.allocation, group.address, located.offsets, located.run != nullptr,
-                group.data,       stored};
+  return {group.space,      Kind,          group.bytes,     group.lanes,
+          group.allocation, group.address, located.offsets, located.run != nullptr,
+          group.data,       stored};
+}
+
+template <AccessKind Kind>
+WAVECHECK_INLINE void report_group(Wave& wave, const Step* step, const LaneGroup& group) {
+  Access access = access_of<Kind>(wave, step, group);
   if (group.space == Space::global) {
     if (!step->operation->may_be_watched_in(*group.allocation)) return;
     if (group.allocation->is_on_host()) [[unlikely]]
       report_access_on_host(wave, step, access);
     if constexpr (Kind == AccessKind::write)
-      access.changes_nothing = changes_nothing(wave, step, group, stored);
+      access.changes_nothing = changes_nothing(wave, step, group, access.stored);
   } else if (group.space == Space::scratch) {
     return report_in_scratch(wave, step, access);
   }
@@ -118,15 +123,39 @@ WAVECHECK_INLINE void report_group(Wave& wave, const Step* step, const LaneGroup
 }
 
 template <AccessKind Kind>
-WAVECHECK_INLINE const Step* report_located(Wave& wave, const Step* step) {
+[[gnu::noinline]] void report_groups(Wave& wave, const Step* step) {
   for (const LaneGroup& group : wave.worker->located.groups())
     report_group<Kind>(wave, step, group);
+}
+
+// Whether report_group would only pass it on.
+WAVECHECK_INLINE bool is_ordinary(const LaneGroup& group) {
+  if (group.space != Space::global) return group.space == Space::lds;
+  return group.allocation->kind == memory::MemoryKind::device && group.allocation->parts == nullptr;
+}
+
+// Nearly always there is one group and one listener, which needs no loop.
+template <AccessKind Kind>
+WAVECHECK_INLINE const Step* report_located(Wave& wave, const Step* step) {
+  const WorkerState& worker = *wave.worker;
+  const LaneGroup& group = worker.located.storage[0];
+  const auto& listeners = step->operation->access_listeners;
+  if (worker.located.group_count != 1 || listeners.size() != 1 || !is_ordinary(group))
+      [[unlikely]] {
+    report_groups<Kind>(wave, step);
+    return step + 1;
+  }
+  Access access = access_of<Kind>(wave, step, group);
+  if (Kind == AccessKind::write && group.space == Space::global)
+    access.changes_nothing = changes_nothing(wave, step, group, access.stored);
+  const auto [observer, note] = listeners[0];
+  worker.followers[observer]->access(site_of(wave, step), *note, access);
   return step + 1;
 }
 
 }  // namespace
 
-void report_load(Wave& wave, const Step* step) { report_located<AccessKind::read>(wave, step); }
+void report_load(Wave& wave, const Step* step) { report_groups<AccessKind::read>(wave, step); }
 
 void emit_report(Lowering& lowering, AccessKind kind) {
   if (!lowering.needs().accesses) return;

@@ -28,32 +28,6 @@ class LogWriter {
   // Must come first in each DeviceHistory::turn.
   void catch_up(u64 turn);
 
-  // The log must be open. If this returns false, all that the launch has done to the allocation is
-  // in the shadow, and this access has to go there too.
-  template <AccessKind Kind>
-  WAVECHECK_INLINE bool add(const wave::Access& access, Extent extent, Stamp stamp) {
-    Tail& tail = tail_in(*access.allocation);
-    if (tail.ledger == nullptr ||
-        tail.ledger->state.load(std::memory_order_acquire) == State::transcribed)
-      return false;
-    const State wanted = Kind == AccessKind::read    ? State::reads
-                         : Kind == AccessKind::write ? State::mapped
-                         : may_settle(stamp.style)   ? State::atomics
-                                                     : State::transcribed;
-    const std::scoped_lock held(lock_);
-    State state = tail.ledger->state.load(std::memory_order_acquire);
-    if (!admits(state, wanted)) [[unlikely]]
-      state = change(tail, wanted);
-    if (state == State::transcribed) return false;
-    if (try_to_add<Kind>(tail, state == State::mapped, access, extent, stamp)) [[likely]]
-      return true;
-    change(tail, State::transcribed);
-    return false;
-  }
-
- private:
-  using State = Ledger::State;
-
   // Where this writer appends to a ledger.
   struct Tail {
     Ledger* ledger = nullptr;  // null if the allocation's accesses are not logged
@@ -64,17 +38,47 @@ class LogWriter {
     u64 size_then = 0;        // of the strand
     u64 strand_bytes = 0;     // that it has taken
     u64 scattered_bytes = 0;  // taken by the runs of accesses with no Shape
+
+    [[nodiscard]] bool is_open() const {
+      return ledger != nullptr &&
+             ledger->state.load(std::memory_order_acquire) != Ledger::State::transcribed;
+    }
   };
 
-  static constexpr bool admits(State state, State wanted) {
-    return state == wanted || (state == State::mapped && wanted == State::reads);
-  }
-
+  // The log must be open. The tail lasts until `catch_up`.
   WAVECHECK_INLINE Tail& tail_in(const memory::Allocation& allocation) {
     for (const auto& [known, tail] : recent_)
       if (known == &allocation) return *tail;
     return find_tail(allocation);
   }
+
+  // The tail must have been open. If this returns false, all that the launch has done to the
+  // allocation is in the shadow, and this access has to go there too.
+  template <AccessKind Kind>
+  WAVECHECK_INLINE bool add(Tail& tail, const wave::Access& access, Extent extent, Stamp stamp) {
+    const State wanted = Kind == AccessKind::read    ? State::reads
+                         : Kind == AccessKind::write ? State::mapped
+                         : may_settle(stamp.style)   ? State::atomics
+                                                     : State::transcribed;
+    const std::scoped_lock held(lock_);
+    State state = tail.ledger->state.load(std::memory_order_acquire);
+    if (wanted == State::transcribed || !admits(state, wanted)) [[unlikely]] {
+      state = change(tail, wanted);
+      if (state == State::transcribed) return false;
+    }
+    if (try_to_add<Kind>(tail, state == State::mapped, access, extent, stamp)) [[likely]]
+      return true;
+    change(tail, State::transcribed);
+    return false;
+  }
+
+ private:
+  using State = Ledger::State;
+
+  static constexpr bool admits(State state, State wanted) {
+    return state == wanted || (state == State::mapped && wanted == State::reads);
+  }
+
   Tail& find_tail(const memory::Allocation& allocation);
   // Returns a state that admits `wanted`, or else `transcribed`. It lets go of the lock meanwhile.
   State change(Tail& tail, State wanted);
@@ -86,22 +90,23 @@ class LogWriter {
     LoggedAccess logged = described(tail, access, extent, stamp);
     if (Kind != AccessKind::atomic && (Kind == AccessKind::write || is_mapped)) {
       own_.turn_to(stamp.workgroup);
-      if (!tail.has_adopted_reads) adopt_reads(tail, stamp.workgroup);
+      if (!tail.has_adopted_reads) [[unlikely]]
+        adopt_reads(tail, stamp.workgroup);
       TouchMap& map = *tail.ledger->map;
       if constexpr (Kind == AccessKind::read) {
         if (!map.read(logged, own_, map_memory_)) return false;
       } else if (LoggedAccess* read = own_.guess(logged);
                  read != nullptr || map.write(logged, map_memory_).anything()) {
-        if (read == nullptr) read = own_.find(logged.copy());
+        if (read == nullptr) [[unlikely]]
+          read = own_.find(logged.copy());
         const bool changes_memory = access.stored != nullptr && !access.changes_nothing;
         if (read == nullptr || !mark_update(map, logged, read->stamp, changes_memory)) return false;
         if (take_place_of(tail, *read, logged.stamp)) return true;
       }
       own_.add(logged);
     }
-    if ((tail.strand == nullptr || !tail.strand->has_room_for(stamp.workgroup)) &&
-        !make_room(tail, stamp.workgroup, logged.address))
-      return false;
+    if (tail.strand == nullptr || !tail.strand->has_room_for(stamp.workgroup)) [[unlikely]]
+      if (!make_room(tail, stamp.workgroup, logged.address)) return false;
     tail.strand->add(logged);
     return true;
   }
@@ -137,10 +142,11 @@ class LogWriter {
     const Run* runs = nullptr;
     std::size_t count = extent.bytes;
     if (shape != nullptr && shape->runs.size() > 1) {
-      if (shape->logged_in_turn != turn_) keep_runs_of(*shape);
+      if (shape->logged_in_turn != turn_) [[unlikely]]
+        keep_runs_of(*shape);
       runs = shape->logged_runs;
       count = shape->runs.size();
-    } else if (!extent.is_known() || count > LoggedAccess::kMostCount) {
+    } else if (!extent.is_known() || count > LoggedAccess::kMostCount) [[unlikely]] {
       const std::span<const Run> own = keep_runs_of(tail, access, extent.lowest);
       runs = own.data();
       count = own.size();

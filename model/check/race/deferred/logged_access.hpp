@@ -25,7 +25,7 @@ struct LoggedAccess {
   [[nodiscard]] const Run* runs() const { return std::bit_cast<const Run*>(u64{runs_pointer}); }
 
   // For a call that is not inlined. If that took the original, it could not stay in registers.
-  [[nodiscard]] LoggedAccess copy() const { return *this; }
+  [[nodiscard]] WAVECHECK_INLINE LoggedAccess copy() const { return *this; }
   // The same access by another workgroup, at another place. The shift may wrap.
   [[nodiscard]] LoggedAccess moved(u32 workgroup, u64 shift) const {
     LoggedAccess other = *this;
@@ -54,7 +54,7 @@ struct LoggedAccess {
   }
 
   // Whether one wave has made both, to the same bytes. It may miss that for scattered ones.
-  [[nodiscard]] bool is_repeated_by(const LoggedAccess& other) const {
+  [[nodiscard]] WAVECHECK_INLINE bool is_repeated_by(const LoggedAccess& other) const {
     return address == other.address && count == other.count && runs() == other.runs() &&
            stamp.workgroup == other.stamp.workgroup && stamp.wave == other.stamp.wave;
   }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <array>
-#include <utility>
 #include <vector>
 
 #include "model/check/race/deferred/logged_access.hpp"
@@ -13,8 +12,11 @@ namespace wavecheck::check::race {
 class OwnAccesses {
  public:
   // Forgets all, unless they are of this workgroup.
-  void turn_to(u32 workgroup) {
-    if (std::exchange(workgroup_, workgroup) != workgroup) clear();
+  WAVECHECK_INLINE void turn_to(u32 workgroup) {
+    if (workgroup_ == workgroup) [[likely]]
+      return;
+    workgroup_ = workgroup;
+    clear();
   }
   void clear() {
     count_ = 0;
@@ -23,7 +25,8 @@ class OwnAccesses {
   }
   WAVECHECK_INLINE void add(const LoggedAccess& access) {
     latest_at_[slot_of(access)] = static_cast<u32>(count_);
-    if (count_ == all_.size()) grow();
+    if (count_ == all_.size()) [[unlikely]]
+      grow();
     all_[count_++] = access;
   }
 

@@ -54,7 +54,7 @@ class Strand {
   }
   // Returns how many bytes that has taken from the store.
   std::size_t make_room_for(u32 workgroup, StrandStore& store);
-  void add(const LoggedAccess& access) { batch_[count_++] = access; }
+  WAVECHECK_INLINE void add(const LoggedAccess& access) { batch_[count_++] = access; }
   // The latest access, if it can still be changed. Otherwise null.
   [[nodiscard]] LoggedAccess* latest() const { return count_ != 0 ? batch_ + count_ - 1 : nullptr; }
 

@@ -7,7 +7,7 @@ namespace wavecheck::check::race {
 TouchMap::Page TouchMap::stand_in;
 
 TouchMap::TouchMap(u64 address, u64 size)
-    : first_word_(address / LoggedAccess::kWordBytes),
+    : start_(address - address % LoggedAccess::kWordBytes),
       pages_((size / (LoggedAccess::kWordBytes * kPageWords) + 2) * sizeof(Slot), 0,
              memory::Storage::Use::sparse) {}
 
@@ -26,11 +26,6 @@ void TouchMap::take_back(Slot& slot, Page& page, Memory& memory) {
   page.written_words = 0;
   page.words.fill({});
   page.next_spare = std::exchange(memory.spare_, &page);
-}
-
-bool TouchMap::share(const LoggedAccess& read, Memory& memory) {
-  const auto change = [](Word& word, u64 bits) { word.more |= bits & word.read; };
-  return !update<false>(read, memory, change).written;
 }
 
 }  // namespace wavecheck::check::race

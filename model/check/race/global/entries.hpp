@@ -17,7 +17,7 @@ inline bool may_settle(Style style) {
 
 // Whether an access can stand for an earlier one that it comes after: all that races with the
 // earlier one then races with it too.
-inline bool replaces(Style style, Style other) {
+WAVECHECK_INLINE bool replaces(Style style, Style other) {
   return style.is_like(other) || (style.is_plain(AccessKind::write) && !style.rewrites);
 }
 
@@ -29,8 +29,8 @@ inline bool replaces_in_other_launch(Style style, Style other) {
 // For whom it matters that a store has replaced an access of its own workgroup. Whoever has no
 // order with the store has none with that access either, unless a barrier or a flag lies between
 // the two.
-inline Absorbed absorbed_level(const WorkgroupOrder& order, const Stamp& store,
-                               const Stamp& other) {
+WAVECHECK_INLINE Absorbed absorbed_level(const WorkgroupOrder& order, const Stamp& store,
+                                         const Stamp& other) {
   if (other.wave == store.wave && !order.may_have_released(other)) return Absorbed::for_all;
   return order.has_released_globally() ? Absorbed::nothing : Absorbed::for_other_workgroups;
 }

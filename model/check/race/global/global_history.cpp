@@ -32,6 +32,7 @@ GlobalHistory::GlobalHistory(DeviceHistory& device, WorkgroupOrder& order, Repor
 // Other work may have run since the last access, and allocations may have gone.
 void GlobalHistory::catch_up() {
   turn_ = device_.turn();
+  ++era_;
   accesses_.catch_up();
   flags_.catch_up();
   with_transfers_.fill({});
@@ -54,6 +55,13 @@ bool GlobalHistory::looks_constant(const wave::Access& store) {
   }
   const u32 last_offset = store.offsets[static_cast<u32>(std::bit_width(store.lanes)) - 1];
   return (differences & used) == 0 && ((bits & used) == 0 || store.offsets[first] != last_offset);
+}
+
+void GlobalHistory::learn_routine(const AccessNote& note, Style style, i32 code,
+                                  const wave::Access& access) {
+  if (flags_.are_read() || access.allocation->kind == memory::MemoryKind::grid_barrier) return;
+  if (LogWriter::Tail* tail = open_tail_in(*access.allocation))
+    routines_[note.number] = {&note, access.allocation, era_, tail, code, style};
 }
 
 void GlobalHistory::touch_lines(const wave::Site& site, const AccessNote& note,
@@ -97,7 +105,9 @@ void GlobalHistory::free(const wave::Site& site, const AccessNote& note,
   static constexpr std::array<u32, wave::kMaxLanes> kOffsets{};
   const wave::Access access{wave::Space::global, AccessKind::write, 0, wave::lane_bit(lane), &block,
                             block.address,       kOffsets};
-  const Current current{site, note, access, stamp_of(site, note, {.kind = access.kind}), 0, true};
+  const Current current{
+      site, note, access, stamp_of(site, note, {.kind = access.kind}, reporter_.code_of(site)),
+      0,    true};
   auto* const slots = accesses_.slots_of(block);
   for (u64 first = 0; first * kLineBytes < block.size; first += kPageLines) {
     Page* page = slots[first / kPageLines].load();

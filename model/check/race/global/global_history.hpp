@@ -51,18 +51,48 @@ class GlobalHistory {
   }
   template <AccessKind Kind>
   WAVECHECK_INLINE void access(const wave::Site& site, const AccessNote& note, Style style,
-                               const wave::Access& access, Extent extent) {
+                               i32 code, const wave::Access& access, Extent extent) {
     if constexpr (Kind == AccessKind::write)
       style.rewrites = access.changes_nothing && style.is_plain(AccessKind::write) &&
                        (note.stores_constants || !looks_constant(access));
-    Stamp stamp = stamp_of(site, note, style);
+    const Stamp stamp = stamp_of(site, note, style, code);
     if (flags_.are_read()) flags_.access(site, note, access, stamp);
-    if (!checks_ || access.allocation->kind == memory::MemoryKind::grid_barrier) return;
-    if constexpr (Kind == AccessKind::write) marker_.begin(stamp.workgroup);
-    if (Kind == AccessKind::read && note.memory.role == MemoryEffect::Role::load)
-      note_lanes(note, access, stamp);
-    if (!defers_ || !log_.add<Kind>(access, extent, stamp)) touch_lines(site, note, access, stamp);
+    if (checks_ && access.allocation->kind != memory::MemoryKind::grid_barrier)
+      log_or_touch<Kind>(open_tail_in(*access.allocation), site, note, access, extent, stamp);
   }
+
+  // What `access` has worked out for an instruction that goes straight to the log. It holds for the
+  // instruction's next accesses to the same allocation, unless their style or their code differs.
+  struct Routine {
+    const AccessNote* note = nullptr;
+    const memory::Allocation* allocation = nullptr;
+    u64 era = 0;
+    LogWriter::Tail* tail = nullptr;
+    i32 code = 0;
+    Style style;
+  };
+  // After `access`. It does nothing if the instruction has no such routine.
+  void learn_routine(const AccessNote& note, Style style, i32 code, const wave::Access& access);
+  void forget_routine(const AccessNote& note) { routines_[note.number].note = nullptr; }
+  template <AccessKind Kind>
+  [[nodiscard]] WAVECHECK_INLINE const Routine* routine_for(const AccessNote& note,
+                                                            const wave::Access& access) const {
+    const Routine& routine = routines_[note.number];
+    const bool holds = routine.note == &note && routine.allocation == access.allocation &&
+                       routine.era == era_ && turn_ == device_.turn() &&
+                       routine.style.kind == Kind &&
+                       (Kind == AccessKind::read || !access.changes_nothing);
+    return holds && routine.tail->is_open() ? &routine : nullptr;
+  }
+  // In place of `prepare` and `access`.
+  template <AccessKind Kind>
+  WAVECHECK_INLINE void follow(const Routine& routine, const wave::Site& site,
+                               const AccessNote& note, const wave::Access& access, Extent extent) {
+    LogWriter::Tail& tail = *routine.tail;
+    log_or_touch<Kind>(&tail, site, note, access, extent,
+                       stamp_of(site, note, routine.style, routine.code));
+  }
+
   // Checks a free as a write to all of the block, and drops the block's history.
   void free(const wave::Site& site, const AccessNote& note, const memory::Allocation& block,
             u32 lane);
@@ -144,10 +174,24 @@ class GlobalHistory {
   void catch_up();
   static bool looks_constant(const wave::Access& store);
   [[nodiscard]] WAVECHECK_INLINE Stamp stamp_of(const wave::Site& site, const AccessNote& note,
-                                                Style style) {
+                                                Style style, i32 code) const {
     return make_stamp(order_.workgroup(), site.wave.wave, note.global_channel,
-                      order_.time(site.wave.wave, note.global_channel), reporter_.code_of(site),
-                      style);
+                      order_.time(site.wave.wave, note.global_channel), code, style);
+  }
+  // Null if accesses to the allocation are not logged.
+  WAVECHECK_INLINE LogWriter::Tail* open_tail_in(const memory::Allocation& allocation) {
+    LogWriter::Tail* const tail = defers_ ? &log_.tail_in(allocation) : nullptr;
+    return tail != nullptr && tail->is_open() ? tail : nullptr;
+  }
+  template <AccessKind Kind>
+  WAVECHECK_INLINE void log_or_touch(LogWriter::Tail* tail, const wave::Site& site,
+                                     const AccessNote& note, const wave::Access& access,
+                                     Extent extent, Stamp stamp) {
+    if constexpr (Kind == AccessKind::write) marker_.begin(stamp.workgroup);
+    if (Kind == AccessKind::read && note.memory.role == MemoryEffect::Role::load)
+      note_lanes(note, access, stamp);
+    if (tail == nullptr || !log_.add<Kind>(*tail, access, extent, stamp)) [[unlikely]]
+      touch_lines(site, note, access, stamp);
   }
   WAVECHECK_INLINE static void note_lanes(const AccessNote& note, const wave::Access& read,
                                           Stamp& stamp) {
@@ -156,9 +200,12 @@ class GlobalHistory {
       return;
     const u32 lane = wave::first_lane(read.lanes);
     const u64 offset = read.base - read.allocation->address + read.offsets[lane];
-    const u8 known_bytes = note.lane_bytes.load(std::memory_order_relaxed);
-    if (known_bytes == 0) note.lane_bytes = static_cast<u8>(bytes);
-    if ((offset & (bytes - 1)) != 0 || (known_bytes != 0 && known_bytes != bytes)) return;
+    if (const u8 known = note.lane_bytes.load(std::memory_order_relaxed); known != bytes)
+        [[unlikely]] {
+      if (known != 0) return;
+      note.lane_bytes = static_cast<u8>(bytes);
+    }
+    if ((offset & (bytes - 1)) != 0) return;
     stamp.has_lanes = 1;
     stamp.first_element = ((offset >> std::countr_zero(bytes)) - lane) % wave::kMaxLanes;
   }
@@ -214,8 +261,10 @@ class GlobalHistory {
   bool checks_;
   bool defers_ = false;  // accesses go to the log, as long as it takes them
   u64 turn_ = 0;         // see DeviceHistory::turn
+  u64 era_ = 0;          // it counts the calls of `catch_up`, each of which ends all routines
   // Recent answers of may_meet_transfers.
   std::array<std::pair<const memory::Allocation*, bool>, 13> with_transfers_{};
+  std::array<Routine, 256> routines_;  // by AccessNote::number
 };
 
 }  // namespace wavecheck::check::race

@@ -29,17 +29,26 @@ class LaneRaces {
     for (Wave& wave : waves_) wave.count = 0;
   }
 
-  // For a load or an atomic.
-  WAVECHECK_INLINE void read(const wave::Site& site, const AccessNote& note,
-                             const wave::Access& access) {
-    if (note.may_begin_update) remember_load(site, access);
-    if (!disputes_of(access).is_empty()) check_read(site, note, access);
+  [[nodiscard]] bool has_disputes_in(wave::Space space) const {
+    return !(space == wave::Space::lds ? in_lds_.is_empty() : global_.is_empty());
   }
-  // For a store whose lanes share no byte. If this returns true, the next two are not needed.
-  WAVECHECK_INLINE bool passes_store(const wave::Site& site, const wave::Access& access) {
-    if (!disputes_of(access).is_empty()) return false;
-    if (access.allocation != nullptr) notice_dummy_buffer(site, access);
-    return true;
+
+  // For a load or an atomic. The second is needed only if its space has disputes.
+  WAVECHECK_INLINE void note_read(u32 wave, i32 code, const AccessNote& note,
+                                  const wave::Access& access) {
+    if (!note.may_begin_update) return;
+    const RecentLoad load{
+        access.lanes, access.base + access.offsets[wave::first_lane(access.lanes)],
+        access.base + access.offsets[static_cast<u32>(std::bit_width(access.lanes)) - 1],
+        access.bytes, code};
+    Wave& own = waves_[wave];
+    own.loads[own.count++ % own.loads.size()] = load;
+  }
+  void check_read(const wave::Site& site, const AccessNote& note, const wave::Access& access);
+
+  // In place of the next two, if the store's lanes share no byte and its space has no disputes.
+  WAVECHECK_INLINE void pass_store(const wave::Site& site, const wave::Access& access) {
+    if (access.space == wave::Space::global) notice_dummy_buffer(site, access);
   }
   // Returns the lanes that store to disputed bytes. Their races with other waves' stores change
   // nothing, since those bytes are in doubt anyway.
@@ -71,15 +80,6 @@ class LaneRaces {
   Disputes& disputes_of(const wave::Access& access) {
     return access.space == wave::Space::lds ? in_lds_ : global_;
   }
-  WAVECHECK_INLINE void remember_load(const wave::Site& site, const wave::Access& access) {
-    const i32 code = reporter_.code_of(site);
-    Wave& wave = waves_[site.wave.wave];
-    wave.loads[wave.count++ % wave.loads.size()] = {
-        access.lanes, access.base + access.offsets[wave::first_lane(access.lanes)],
-        access.base + access.offsets[static_cast<u32>(std::bit_width(access.lanes)) - 1],
-        access.bytes, code};
-  }
-  void check_read(const wave::Site& site, const AccessNote& note, const wave::Access& access);
   bool is_update(const wave::Site& site, const wave::Access& store, u32 lane);
   bool is_tritons(const wave::Site& site);
   // The lanes of one execution come as one access for each allocation.

@@ -292,11 +292,11 @@ bool LdsHistory::meets_only_twins(Record& store) {
 void LdsHistory::check(const wave::Site& site, const AccessNote& note, Record& mine, u32 lists,
                        u64 question) {
   bool may_remember = has_exact_keys_ && !note.acquires_in_lds;
-  const bool repeats = may_remember && repeats_twins(mine);
+  const bool repeats = may_remember && !is_plain_ && repeats_twins(mine);
   if (repeats && answer_to(question) == ~question) return;
 
   mine.fill_offsets();
-  if (!has_exact_keys_ && !note.acquires_in_lds && !bits_have_failed_ &&
+  if (!has_exact_keys_ && !note.acquires_in_lds && !is_plain_ && !bits_have_failed_ &&
       is_apart_by_bits(mine, lists))
     return;
   u64 answer = question;

@@ -28,12 +28,14 @@ namespace wavecheck::check::race {
 
 class LdsHistory {
  public:
-  LdsHistory(WorkgroupOrder& order, Reporter& reporter) : order_(order), reporter_(reporter) {}
+  // If it `is_plain`, it has no use for twins or OffsetBits.
+  LdsHistory(WorkgroupOrder& order, Reporter& reporter, bool is_plain)
+      : order_(order), reporter_(reporter), is_plain_(is_plain) {}
 
   void begin(u32 lds_bytes, bool has_flags);
   template <AccessKind Kind>
   WAVECHECK_INLINE void access(const wave::Site& site, const AccessNote& note, Style style,
-                               const wave::Access& access, Extent extent);
+                               i32 code, const wave::Access& access, Extent extent);
   // Drops the accesses that this clock covers. All waves have it, so they can race with nothing.
   void retire(const Clock& common);
   void retire_all();
@@ -117,6 +119,7 @@ class LdsHistory {
 
   WorkgroupOrder& order_;
   Reporter& reporter_;
+  const bool is_plain_;
   u64 accesses_ = 0;
   bool has_exact_keys_ = true;  // each record's key stands for its bytes
   bool has_bits_ = false;       // of any list
@@ -137,7 +140,8 @@ class LdsHistory {
 
 template <AccessKind Kind>
 WAVECHECK_INLINE void LdsHistory::access(const wave::Site& site, const AccessNote& note,
-                                         Style style, const wave::Access& access, Extent extent) {
+                                         Style style, i32 code, const wave::Access& access,
+                                         Extent extent) {
   constexpr auto kOwnList = static_cast<std::size_t>(Kind);
   constexpr int kOffsetBits = 20;
   const u32 wave = site.wave.wave;
@@ -160,7 +164,7 @@ WAVECHECK_INLINE void LdsHistory::access(const wave::Site& site, const AccessNot
   record.bytes = access.bytes;
   record.contiguous = access.contiguous;
   record.stamp = make_stamp(order_.workgroup(), wave, note.lds_channel,
-                            order_.time(wave, note.lds_channel), reporter_.code_of(site), style);
+                            order_.time(wave, note.lds_channel), code, style);
   record.position = ++accesses_;
   record.barriers = order_.barriers_signalled(wave);
   if constexpr (Kind == AccessKind::write) {
