@@ -11,6 +11,7 @@ import triton
 import triton.language as tl
 
 from wavecheck._model import session
+from wavecheck._torch import heap
 from wavecheck.triton import KernelError, KernelWarning, on_model
 
 
@@ -309,3 +310,16 @@ def test_the_gpu_follows_the_chosen_target():
         assert copy_rows[(1,)](x, y, 8, 8).metadata.target.arch == "gfx1201"
     assert torch.equal(x, y)
     assert triton.testing.do_bench(lambda: copy_rows[(1,)](x, y, 8, 8), warmup=1, rep=1) > 0
+
+
+def test_holes_in_the_heap_are_given_back(monkeypatch):
+    def resident_mib():
+        with open("/proc/self/statm") as pages:
+            return int(pages.read().split()[1]) * mmap.PAGESIZE >> 20
+
+    blocks = [torch.ones(1 << 18, device="cpu") for _ in range(200)]  # of 1 MiB each
+    del blocks[::2]
+    before = resident_mib()
+    monkeypatch.setattr(heap, "_SECONDS_BETWEEN_TRIMS", 0)
+    torch.ones(1, device="cuda")
+    assert resident_mib() < before - 80

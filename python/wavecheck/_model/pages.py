@@ -17,7 +17,6 @@ _GUARD_BYTES = 1 << 20
 _MAP_FIXED, _MAP_NORESERVE = 0x10, 0x4000
 _HUGE_PAGE_BYTES = 2 << 20
 _FILLER_BYTES = 32 << 20
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 _libc = ctypes.CDLL(None)
 _libc.mmap.restype = ctypes.c_ssize_t
@@ -41,12 +40,6 @@ def _filler(byte: int) -> int:
 
 def _rounded_up(number: int, step: int) -> int:
     return -(-number // step) * step
-
-
-def keep_freed_heap() -> None:
-    """Does the same for the results and temporaries of PyTorch's CPU kernels."""
-    _libc.mallopt(_M_MMAP_THRESHOLD, _FILLER_BYTES)
-    _libc.mallopt(_M_TRIM_THRESHOLD, Pages.MOST_KEPT_BYTES)
 
 
 class Pages:

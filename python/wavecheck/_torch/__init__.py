@@ -23,11 +23,11 @@ def install() -> None:
         torch.cuda._lazy_init = lambda: _versions.refuse(problem)
         return
 
-    from .._model import pages
     from . import (
         compiler,
         cuda_api,
         generators,
+        heap,
         hip_libraries,
         native,
         operators,
@@ -37,7 +37,7 @@ def install() -> None:
 
     # The CPU's kernels spend much of their time on the page faults of large temporaries.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
-    pages.keep_freed_heap()
+    heap.keep_freed_blocks()
     native.install()
     cuda_api.install()
     generators.install()

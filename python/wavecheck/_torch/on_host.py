@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from . import generators, hip_libraries, precision, tensors, trace
+from . import generators, heap, hip_libraries, precision, tensors, trace
 from .tensors import CPU, leaves, map_tensors
 
 Arguments = tuple[Any, ...]
@@ -38,6 +38,7 @@ class OnHost:
     def __call__(self, arguments: Arguments, options: Options) -> Any:
         __tracebackhide__ = True  # for pytest
         hip_libraries.wait()
+        heap.trim_now_and_then()
         originals: dict[int, Tensor] = {}  # by the id of their alias
         aliases: list[Tensor] = []
 
