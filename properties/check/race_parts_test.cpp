@@ -35,7 +35,8 @@ class Dice {
 };
 
 LoggedAccess access_of(u32 workgroup, u32 wave, u64 offset, u32 bytes) {
-  return {make_stamp(workgroup, wave, channel::kLoad, 1, 0, {}),
+  const Style read;
+  return {make_stamp(workgroup, wave, channel::kLoad, 1, 0, read),
           (kBase + offset) & LoggedAccess::kAddressBits, static_cast<u16>(bytes), 0, 1};
 }
 

@@ -20,10 +20,6 @@ bool checks_global_memory(Selection selection) {
          selection.contains(same_value_race);
 }
 
-bool is_plain(const Shared& shared) {
-  return shared.outlet.setup.cpu_level == wave::CpuLevel::baseline;
-}
-
 class Follower : public wave::WorkgroupObserver {
  public:
   explicit Follower(Shared& shared)
@@ -33,7 +29,7 @@ class Follower : public wave::WorkgroupObserver {
         order_(target_, device_.links),
         reporter_(shared.outlet),
         lanes_(shared.outlet.setup, reporter_, shared.loads, shared.disputes),
-        lds_(order_, reporter_, is_plain(shared)),
+        lds_(order_, reporter_, shared.outlet.setup.cpu_level),
         global_(device_, order_, reporter_, shared.stores,
                 checks_global_memory(shared.outlet.setup.selection)) {}
 
@@ -290,10 +286,11 @@ class QuickFollower final : public Follower {
   void access(const wave::Site& site, const wave::Note& base, const wave::Access& access) override {
     using enum AccessKind;
     const auto& note = static_cast<const AccessNote&>(base);
-    if (site.calls.empty() && access.space == Space::lds) {
+    if (!site.calls.empty()) return Follower::access(site, note, access);
+    if (access.space == Space::lds) {
       if (access.kind == read) return in_lds<read>(site, note, access);
       if (access.kind == write) return in_lds<write>(site, note, access);
-    } else if (site.calls.empty() && access.space == Space::global) {
+    } else if (access.space == Space::global) {
       if (access.kind == read) return in_global<read>(site, note, access);
       if (access.kind == write && !knows_locks()) return in_global<write>(site, note, access);
     }
@@ -308,8 +305,7 @@ class QuickFollower final : public Follower {
 
   template <Space In, AccessKind Kind>
   WAVECHECK_INLINE static void assume(const wave::Site& site, const wave::Access& access) {
-    if (!site.calls.empty() || access.space != In || access.kind != Kind || access.lanes == 0)
-      __builtin_unreachable();
+    if (!site.calls.empty() || access.space != In || access.kind != Kind) __builtin_unreachable();
   }
 
   template <AccessKind Kind>
@@ -357,7 +353,8 @@ class QuickFollower final : public Follower {
 }  // namespace
 
 std::unique_ptr<wave::WorkgroupObserver> make_follower(Shared& shared) {
-  if (is_plain(shared)) return std::make_unique<Follower>(shared);
+  if (shared.outlet.setup.cpu_level == wave::CpuLevel::baseline)
+    return std::make_unique<Follower>(shared);
   return std::make_unique<QuickFollower>(shared);
 }
 

@@ -62,9 +62,19 @@ void Extent::fill(std::span<u32, kMaxLanes> offsets, LaneMask lanes, u32 lane_by
 }
 
 const Shape* Shapes::look_up(const wave::Access& access, u64 source) {
+  // A source that keeps failing is scattered, and gets a search only now and then.
+  constexpr u8 kPatience = 128, kPause = 16;
+  u8& failures = failures_[source % kSources];
+  if (++failures > kPatience) {
+    allowance_ -= allowance_ != 0 ? 1 : 0;
+    if (failures == kPatience + kPause) failures = kPatience - 1;
+    return nullptr;
+  }
   bool has_room = false;
   const Shape* shape = find_(access, slots_, has_room);
-  return has_room ? add(access, source) : shape;
+  if (has_room) shape = add(access, source);
+  if (shape != nullptr) failures = 0;
+  return shape;
 }
 
 const Shape* Shapes::add(const wave::Access& access, u64 source) {

@@ -94,8 +94,9 @@ class Shapes {
 
   // Whether the lanes follow one another, with none missing.
   WAVECHECK_INLINE static bool is_run(const wave::Access& access) {
-    const wave::LaneMask run = access.lanes >> wave::first_lane(access.lanes);
-    return access.contiguous ? (run & (run + 1)) == 0 : run == 1;
+    // Adding the lowest lane to a run of them carries through all.
+    const wave::LaneMask lanes = access.lanes, lowest = lanes & (0 - lanes);
+    return ((access.contiguous ? lanes + lowest : ~lowest) & lanes) == 0;
   }
   WAVECHECK_INLINE static Extent extent_of_run(const wave::Access& access) {
     const u32 first = wave::first_lane(access.lanes);
@@ -107,7 +108,7 @@ class Shapes {
     allowance_ += allowance_ < kFullAllowance ? 1 : 0;
     constexpr u64 kWaveStep = 389;
     const u64 source = site.operation.address / 4 + site.wave.wave * kWaveStep;
-    const Shape*& shape = latest_[source % latest_.size()];
+    const Shape*& shape = latest_[source % kSources];
     if (shape == nullptr || !shape->fits(access, first)) shape = look_up(access, source);
     // Distances are compared modulo 2^32, so the shape may not fit where the access is.
     if (shape == nullptr || first < shape->below ||
@@ -118,7 +119,7 @@ class Shapes {
 
  private:
   static constexpr u64 kWindow = u64{1} << 32;
-  static constexpr std::size_t kMostShapes = 2048;
+  static constexpr std::size_t kMostShapes = 2048, kSources = 2048;
   // Random offsets never repeat, and must not be worked out each time. So a new shape takes this
   // much from an allowance, to which each search adds one.
   static constexpr u32 kPrice = 128, kFullAllowance = 256 * kPrice;
@@ -132,8 +133,9 @@ class Shapes {
   const Shape* (*find_)(const wave::Access&, std::span<const Shape* const> slots, bool& has_room);
   std::deque<Shape> shapes_;
   std::vector<const Shape*> slots_ = std::vector<const Shape*>(64);  // a hash table
-  // By a hash of the instruction and the wave, which mostly have the same shape again.
-  std::array<const Shape*, 2048> latest_{};
+  // By source: a hash of the instruction and the wave, which mostly have the same shape again.
+  std::array<const Shape*, kSources> latest_{};
+  std::array<u8, kSources> failures_{};  // to find a shape, in a row
   std::array<u16, 4096> refused_{};  // part of the hash of accesses that got no shape, by the rest
   u64 serials_ = 0;
   u32 allowance_ = kFullAllowance;

@@ -32,7 +32,7 @@ constexpr std::array<u8, 32> kMarks = [] {
 
 // Sets the mark of each lane's offset, and returns the lanes that were the first to do so. No mark
 // is greater yet. Those of aligned offsets lie together, to take less of the host's cache.
-LaneMask mark_new_lanes(const Record& record, std::span<u8> marks, u8 mark) {
+WAVECHECK_INLINE LaneMask mark_new_lanes(const Record& record, std::span<u8> marks, u8 mark) {
   const int quarter_bits = std::countr_zero(marks.size() / 4);
   std::array<u32, wave::kMaxLanes> places;
   for (u32 lane = 0; lane < wave::kMaxLanes; ++lane)
@@ -49,6 +49,10 @@ LaneMask mark_new_lanes(const Record& record, std::span<u8> marks, u8 mark) {
     lanes |= LaneMask{std::exchange(marks[places[lane]], mark) != mark} << lane;
   });
   return lanes;
+}
+
+WAVECHECK_INLINE OffsetBits bits_of(const Record& record) {
+  return OffsetBits::of(record.offsets, record.lanes, record.bytes);
 }
 
 bool have_same_values(const Record& store, const Record& twin) {
@@ -87,7 +91,7 @@ void LdsHistory::List::add_all_bits() {
   for (; with_bits < count; ++with_bits) {
     Record& record = records[with_bits];
     record.fill_offsets();
-    bits[record.stamp.wave].add(OffsetBits::of(record.offsets, record.lanes, record.bytes));
+    bits[record.stamp.wave].add(bits_of(record));
   }
 }
 
@@ -182,18 +186,25 @@ void LdsHistory::add_release(const AccessNote& note, Record& mine) {
 // the same instruction of the same wave touched again later, since the later access has the same
 // races.
 void LdsHistory::tidy(List& list) {
-  list.keep_if(
-      [&](const Record& record) { return record.release || !order_.all_know(record.stamp); });
+  // In lockstep, only a barrier orders anything, and that empties the list.
+  if (!order_.is_in_lockstep())
+    list.keep_if(
+        [&](const Record& record) { return record.release || !order_.all_know(record.stamp); });
   if (list.marked != 0) list.mark_all();
   if (list.with_bits != 0) list.add_all_bits();
   std::unordered_map<u64, std::vector<Record*>> by_source;
+  auto latest = by_source.end();
   for (Record& record : list.filled()) {
     const Stamp& stamp = record.stamp;
     const u64 code = static_cast<u32>(stamp.code);
-    by_source[(code << 26 | record.bytes) << 6 | stamp.wave * 2U | u32{stamp.style.rewrites}]
-        .push_back(&record);
+    const u64 source =
+        (code << 26 | record.bytes) << 6 | stamp.wave * 2U | u32{stamp.style.rewrites};
+    if (latest == by_source.end() || latest->first != source)
+      latest = by_source.try_emplace(source).first;
+    latest->second.push_back(&record);
   }
 
+  const auto mark_new = wave::kPerLevel<mark_new_lanes>[level_];
   has_dropped_lanes_ = true;
   has_exact_keys_ = false;
   if (touched_by_.size() < bytes_) touched_by_.resize(4 * std::bit_ceil(bytes_ / 4 + 1));
@@ -204,7 +215,7 @@ void LdsHistory::tidy(List& list) {
     }
     for (Record* record : records | std::views::reverse) {
       record->fill_offsets();
-      record->lanes = mark_new_lanes(*record, touched_by_, tidied_source_);
+      record->lanes = mark_new(*record, touched_by_, tidied_source_);
       record->position = records.front()->position;  // it stands for the first execution too
     }
   }
@@ -246,7 +257,7 @@ void LdsHistory::remember(u64 question, u64 answer) {
 // The access is about to be added to its list.
 bool LdsHistory::is_apart_by_bits(const Record& mine, u32 lists) {
   has_bits_ = true;
-  const OffsetBits bits = OffsetBits::of(mine.offsets, mine.lanes, mine.bytes);
+  const OffsetBits bits = wave::kPerLevel<bits_of>[level_](mine);
   for (std::size_t kind = 0; kind < lists_.size(); ++kind) {
     if ((lists >> kind & 1) == 0) continue;
     List& list = lists_[kind];
@@ -292,11 +303,11 @@ bool LdsHistory::meets_only_twins(Record& store) {
 void LdsHistory::check(const wave::Site& site, const AccessNote& note, Record& mine, u32 lists,
                        u64 question) {
   bool may_remember = has_exact_keys_ && !note.acquires_in_lds;
-  const bool repeats = may_remember && !is_plain_ && repeats_twins(mine);
+  const bool repeats = may_remember && !is_plain() && repeats_twins(mine);
   if (repeats && answer_to(question) == ~question) return;
 
   mine.fill_offsets();
-  if (!has_exact_keys_ && !note.acquires_in_lds && !is_plain_ && !bits_have_failed_ &&
+  if (!has_exact_keys_ && !note.acquires_in_lds && !is_plain() && !bits_have_failed_ &&
       is_apart_by_bits(mine, lists))
     return;
   u64 answer = question;

@@ -28,9 +28,9 @@ namespace wavecheck::check::race {
 
 class LdsHistory {
  public:
-  // If it `is_plain`, it has no use for twins or OffsetBits.
-  LdsHistory(WorkgroupOrder& order, Reporter& reporter, bool is_plain)
-      : order_(order), reporter_(reporter), is_plain_(is_plain) {}
+  // At the baseline level it has no use for twins or OffsetBits.
+  LdsHistory(WorkgroupOrder& order, Reporter& reporter, wave::CpuLevel level)
+      : order_(order), reporter_(reporter), level_(level) {}
 
   void begin(u32 lds_bytes, bool has_flags);
   template <AccessKind Kind>
@@ -94,6 +94,7 @@ class LdsHistory {
   u64& answer_to(u64 question) { return answers_[question >> 32 & answer_mask_]; }
   void remember(u64 question, u64 answer);
 
+  [[nodiscard]] bool is_plain() const { return level_ == wave::CpuLevel::baseline; }
   void make_room(List& list);
   static void resize_values(Record& store, std::size_t words);
   void check(const wave::Site& site, const AccessNote& note, Record& mine, u32 lists, u64 question);
@@ -119,7 +120,7 @@ class LdsHistory {
 
   WorkgroupOrder& order_;
   Reporter& reporter_;
-  const bool is_plain_;
+  const wave::CpuLevel level_;
   u64 accesses_ = 0;
   bool has_exact_keys_ = true;  // each record's key stands for its bytes
   bool has_bits_ = false;       // of any list
@@ -170,8 +171,10 @@ WAVECHECK_INLINE void LdsHistory::access(const wave::Site& site, const AccessNot
   if constexpr (Kind == AccessKind::write) {
     const std::size_t words = stored != nullptr ? (access.bytes + 3) / 4 * wave::kMaxLanes : 0;
     if (record.stored.size() != words) resize_values(record, words);
+    u32* const values = record.stored.data();
+#pragma GCC unroll 1
     for (std::size_t done = 0; done < words; done += wave::kMaxLanes)
-      std::memcpy(&record.stored[done], stored + done, wave::kMaxLanes * sizeof(u32));
+      std::memcpy(values + done, stored + done, wave::kMaxLanes * sizeof(u32));
   }
 
   // A wave never races with itself. But it may acquire from itself: the arrival of its own transfer

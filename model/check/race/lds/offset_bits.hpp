@@ -17,8 +17,8 @@ struct OffsetBits {
   u32 in_all = ~0U;
   u32 in_any = 0;
 
-  static OffsetBits of(std::span<const u32, wave::kMaxLanes> offsets, wave::LaneMask lanes,
-                       u32 lane_bytes) {
+  WAVECHECK_INLINE static OffsetBits of(std::span<const u32, wave::kMaxLanes> offsets,
+                                        wave::LaneMask lanes, u32 lane_bytes) {
     u32 in_all = ~0U, in_any = 0;
     if (lanes == ~wave::LaneMask{0}) {
       for (const u32 offset : offsets) {

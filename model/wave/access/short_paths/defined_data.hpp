@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <type_traits>
 
@@ -73,6 +74,20 @@ class LocatedMarks {
   WAVECHECK_INLINE void define_run() const { define_at<kRunBytes>(marks_ + run()); }
 
   [[nodiscard]] WAVECHECK_INLINE bool are_defined() const {
+    if constexpr (std::has_single_bit(Bytes) && Bytes <= sizeof(u64)) {
+      // As in a column of a tile in LDS. Where defined marks are ones, a lane takes two
+      // instructions.
+      const u32* const offsets = located_.offsets.data();
+      if (defined_ != 0 && group_.lanes == V::kAll && offsets[1] - offsets[0] != Bytes) {
+        auto common = static_cast<Word<Bytes>>(defined_);
+        reload_offsets();
+        for_each_vector<V>([&](std::size_t first) WAVECHECK_INLINE_LAMBDA {
+          for (std::size_t lane = first; lane < first + V::kWidth; ++lane)
+            common &= value_at<Word<Bytes>>(marks_ + offsets[lane]);
+        });
+        return common == static_cast<Word<Bytes>>(defined_);
+      }
+    }
     u64 undefined = 0;
     for_each_piece([&]<u32 Size>(const std::byte* marks)
                        WAVECHECK_INLINE_LAMBDA { undefined |= undefined_in<Size>(marks); });
