@@ -105,9 +105,10 @@ void GlobalHistory::free(const wave::Site& site, const AccessNote& note,
   static constexpr std::array<u32, wave::kMaxLanes> kOffsets{};
   const wave::Access access{wave::Space::global, AccessKind::write, 0, wave::lane_bit(lane), &block,
                             block.address,       kOffsets};
-  const Current current{
-      site, note, access, stamp_of(site, note, {.kind = access.kind}, reporter_.code_of(site)),
-      0,    true};
+  Style style;
+  style.kind = access.kind;
+  const Stamp stamp = stamp_of(site, note, style, reporter_.code_of(site));
+  const Current current{site, note, access, stamp, 0, true};
   auto* const slots = accesses_.slots_of(block);
   for (u64 first = 0; first * kLineBytes < block.size; first += kPageLines) {
     Page* page = slots[first / kPageLines].load();
