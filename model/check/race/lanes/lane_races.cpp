@@ -52,13 +52,13 @@ void LaneRaces::check_read(const wave::Site& site, const AccessNote& note,
     });
     left &= ~lanes;
     for (const Disputes::Range& range : disputes.within(address, address + access.bytes))
-      reporter_.report(site, {.kind = access.kind,
-                              .bytes = access.bytes,
-                              .lanes = lanes,
-                              .allocation = access.allocation,
-                              .offset = offset_in(access, address),
-                              .dispute = range.dispute,
-                              .reading_lanes = lanes});
+      reporter_.report(site, Race{.kind = access.kind,
+                                  .bytes = access.bytes,
+                                  .lanes = lanes,
+                                  .allocation = access.allocation,
+                                  .offset = offset_in(access, address),
+                                  .dispute = range.dispute,
+                                  .reading_lanes = lanes});
   }
 }
 
