@@ -247,8 +247,7 @@ class Analysis {
 
 const Roots* PointerRoots::of(const Operation& access, const wave::PreparedLaunch& launch) {
   std::call_once(analysed_, [&] {
-    const u64 header = launch.descriptor.preload_dwords != 0 ? target_.preload_header_bytes : 0;
-    roots_ = Analysis(operations_).run(launch.entry + header, launch.descriptor);
+    roots_ = Analysis(operations_).run(first_instruction_of(target_, launch), launch.descriptor);
   });
   const auto found = roots_.find(&access);
   return found != roots_.end() ? &found->second : nullptr;

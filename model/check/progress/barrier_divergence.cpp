@@ -111,11 +111,9 @@ class Checker : public wave::Observer {
  public:
   explicit Checker(Sink& sink) : sink_(sink) {}
 
-  // What a call or a computed jump leads to is studied only once the launch is under way.
   std::unique_ptr<const wave::Note> study(const wave::Operation& operation) override {
     const wave::Effects& effects = operation.effects;
-    if (effects.barrier != wave::BarrierUse::none || effects.control == wave::Control::call ||
-        effects.control == wave::Control::jump)
+    if (effects.barrier != wave::BarrierUse::none || effects.leads_to_unknown_code())
       may_meet_barrier_ = true;
     return nullptr;
   }

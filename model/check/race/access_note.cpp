@@ -100,7 +100,7 @@ std::unique_ptr<AccessNote> note_of(const CheckerSetup& setup, const wave::Opera
   const wave::BarrierUse barrier = operation.effects.barrier;
   const auto [is_worth_following, stores_constants, in_lockstep] = surroundings;
   const bool selects = is_worth_following && !memory.is_access();
-  const bool jumps = leads_to_unknown_code(operation);
+  const bool jumps = operation.effects.leads_to_unknown_code();
   if (memory.role == Role::none && barrier != waits_for_workgroup && barrier != waits_for_named &&
       barrier != waits_for_cluster && !selects && !jumps)
     return nullptr;
@@ -158,7 +158,7 @@ FlagUse flag_use_of(const wave::Operation& entry) {
     const wave::Operation* operation = pending.back();
     pending.pop_back();
     if (operation == nullptr || !seen.insert(operation).second) continue;
-    if (leads_to_unknown_code(*operation)) return FlagUse::of_unknown_code();
+    if (operation->effects.leads_to_unknown_code()) return FlagUse::of_unknown_code();
     if (const AccessNote* note = note_on(*operation)) use.add(*note);
     pending.insert(pending.end(), {operation->next, operation->target});
   }

@@ -121,11 +121,6 @@ struct FlagUse {
   }
 };
 
-inline bool leads_to_unknown_code(const wave::Operation& operation) {
-  return operation.effects.control == wave::Control::call ||
-         operation.effects.control == wave::Control::jump;
-}
-
 // Of all code that `entry` leads to, whose notes must be complete.
 FlagUse flag_use_of(const wave::Operation& entry);
 

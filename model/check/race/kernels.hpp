@@ -10,11 +10,6 @@
 
 namespace wavecheck::check::race {
 
-// Where its waves begin.
-inline u64 first_instruction_of(const Target& target, const wave::PreparedLaunch& launch) {
-  return launch.entry + (launch.descriptor.preload_dwords != 0 ? target.preload_header_bytes : 0);
-}
-
 inline bool is_in_one_compute_unit(const Target& target, const isa::KernelDescriptor& descriptor) {
   return !descriptor.workgroup_processor_mode &&
          !(descriptor.splits_workgroups && target.can_split_workgroups);

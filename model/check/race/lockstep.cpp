@@ -85,7 +85,8 @@ bool runs_in_lockstep(const CheckerSetup& setup, std::span<const Operation* cons
     const Operation& operation = code[at];
     const bool leaves =
         code.is_exit(at) && (operation.next != nullptr || operation.target != nullptr);
-    if (leaves || leads_to_unknown_code(operation) || !has_simple_barrier(operation)) return false;
+    if (leaves || operation.effects.leads_to_unknown_code() || !has_simple_barrier(operation))
+      return false;
     if (const auto note = note_of(setup, operation, {})) {
       flags.add(*note);
       filled[at] = queues_to_drain(setup.target, *note, keeps_order);

@@ -21,13 +21,9 @@ class HardwareBarrierGuard : public wave::WorkgroupObserver {
 
 }  // namespace
 
-// Code that is reached by a call or a computed jump is studied only when a wave gets there.
 std::unique_ptr<const wave::Note> GridBarrierGuard::study(const wave::Operation& operation) {
   const wave::Effects& effects = operation.effects;
-  const bool leads_to_unknown_code =
-      effects.control == wave::Control::call ||
-      (effects.control != wave::Control::end && !operation.next && !operation.target);
-  if (effects.barrier == wave::BarrierUse::waits_for_grid || leads_to_unknown_code)
+  if (effects.barrier == wave::BarrierUse::waits_for_grid || effects.leads_to_unknown_code())
     may_meet_hardware_barrier_ = true;
   return nullptr;
 }

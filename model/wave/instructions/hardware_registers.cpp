@@ -192,6 +192,7 @@ void emit_set_mode(Lowering& lowering, ScalarSource value, u32 mask) {
   }
   lowering.may_stop_at(
       "the new MODE has VSKIP on, or a later instruction is not modelled under it");
+  lowering.effects().hardware_register.picks_variant = true;
   lowering.emit({.run = set_mode,
                  .src = {value.slot},
                  .constant = {std::bit_cast<u64>(change), lowering.next_address()}});

@@ -113,6 +113,7 @@ struct Effects {
     u8 id = 0;
     u32 mask = 0;      // the bits of the register that it uses
     u32 constant = 0;  // what it writes to them, in place, unless it reads that from an SGPR
+    bool picks_variant = false;  // it writes MODE from an SGPR, and goes on in the code for that
   };
 
   Unit unit = Unit::scalar;
@@ -152,6 +153,10 @@ struct Effects {
 
   const Transpose* transpose = nullptr;  // how a transposing load deals out what it has read
 
+  // Whether what runs next may be studied only once a wave gets there.
+  [[nodiscard]] bool leads_to_unknown_code() const {
+    return control == Control::call || control == Control::jump || hardware_register.picks_variant;
+  }
   [[nodiscard]] bool ignores_exec() const {
     return unit == Unit::matrix || crossing >= LaneCrossing::read_lane;
   }

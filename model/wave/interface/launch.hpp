@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/isa/kernel_descriptor.hpp"
+#include "model/target/target.hpp"
 #include "model/wave/interface/observer.hpp"
 
 namespace wavecheck::wave {
@@ -20,7 +21,7 @@ class Program;
 struct PreparedLaunch {
   Program* program = nullptr;
   isa::KernelDescriptor descriptor;
-  u64 entry = 0;    // descriptor address + entry_offset; the engine skips a preload header
+  u64 entry = 0;    // descriptor address + entry_offset; see first_instruction_of
   Dim3 work_items;  // of the whole grid; a last workgroup may be short
   Dim3 workgroup_size;
   Dim3 cluster_size;      // in workgroups; it divides the grid
@@ -50,6 +51,12 @@ struct PreparedLaunch {
            ((peers >> allocation.device | allocation.shared_with >> device) & 1) != 0;
   }
 };
+
+// Where its waves begin. Firmware that cannot preload arguments runs a header that loads them; the
+// model skips that.
+inline u64 first_instruction_of(const Target& target, const PreparedLaunch& launch) {
+  return launch.entry + (launch.descriptor.preload_dwords != 0 ? target.preload_header_bytes : 0);
+}
 
 // The grid, counted in workgroups.
 inline Dim3 workgroups_of(const PreparedLaunch& launch) {

@@ -58,12 +58,6 @@ Dispatch::Dispatch(const Target& target, const memory::AddressSpace& memory,
                 full_size_ids_.data());
 }
 
-u64 Dispatch::entry() const {
-  // Firmware that cannot preload arguments runs a header that loads them; ours skips it.
-  return launch_.entry +
-         (launch_.descriptor.preload_dwords != 0 ? target_.preload_header_bytes : 0);
-}
-
 Dispatch::Batch Dispatch::claim() {
   const u64 count = workgroup_count();
   if (next_.load(std::memory_order_relaxed) >= count) return {};

@@ -24,7 +24,6 @@ class Dispatch {
   [[nodiscard]] const Target& target() const { return target_; }
   [[nodiscard]] const PreparedLaunch& launch() const { return launch_; }
   [[nodiscard]] u64 workgroup_count() const { return grid_.volume(); }
-  [[nodiscard]] u64 entry() const;
 
   // Workgroups are numbered with x fastest, and threads claim them in that order. They claim
   // several at a time, or one at a time once any workgroup has had to wait for another. With

@@ -58,7 +58,8 @@ void Execution::finish() {
   std::vector<Hung::Place> places;
   u64 not_started = dispatch_.workgroups_not_claimed();
   for (const auto& worker : crew_.workers) not_started += worker->list_waves(places);
-  if (places.empty()) places.push_back({{}, {dispatch_.entry()}});
+  if (places.empty())
+    places.push_back({{}, {first_instruction_of(dispatch_.target(), dispatch_.launch())}});
   throw Hung(dispatch_.time_is_up() ? Hung::Cause::timeout : Hung::Cause::spin, std::move(places),
              not_started);
 }

@@ -55,7 +55,8 @@ std::byte* Workgroup::Buffer::at_least(u64 bytes) {
 void Workgroup::prepare(const Dispatch& dispatch, WorkerState& worker) {
   const PreparedLaunch& launch = dispatch.launch();
   const u32 lane_count = launch.descriptor.wave_size();
-  entry_ = worker.code_at(dispatch.entry(), {launch.descriptor.mode});
+  entry_ =
+      worker.code_at(first_instruction_of(dispatch.target(), launch), {launch.descriptor.mode});
   if (entry_ == nullptr)
     throw WaveStopped(WaveStopped::Cause::bad_code, "the kernel's entry is not in the code object",
                       {}, {launch.entry});
