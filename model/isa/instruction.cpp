@@ -147,6 +147,7 @@ Instruction parse_instruction(std::string_view line) {
   instruction.mnemonic = mnemonic.str();
 
   // Commas join the operands; the modifiers follow after spaces.
+  if (!text.empty()) instruction.operands.reserve(text.count(", ") + 1);
   for (bool in_operands = true; !text.empty();) {
     const StringRef token = take_token(text);
     if (token == "|") continue;  // joins the fields of s_delay_alu

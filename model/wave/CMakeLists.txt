@@ -92,9 +92,11 @@ wavecheck_library(wave
     state/shadow.cpp
     state/straddle.cpp
     state/worker_state.cpp
+    translate/accesses.cpp
     translate/events.cpp
     translate/guard.cpp
     translate/idioms.cpp
+    translate/integer_idioms.cpp
     translate/layout.cpp
     translate/liveness.cpp
     translate/selection.cpp

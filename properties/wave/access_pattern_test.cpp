@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <compare>
 #include <cstring>
 #include <memory>
@@ -18,10 +19,11 @@ namespace {
 
 constexpr u32 kBytes = 4096;        // of LDS, and of the allocation that is accessed
 constexpr u32 kResourceBase = 256;  // in that allocation
+constexpr u32 kIndexedBase = 1024;  // likewise, so that some indices are negative
 constexpr u32 kLaneBytes = 16;  // of the registers that are loaded, and of those that are stored
 constexpr u32 kWaveBytes = kMaxLanes * kLaneBytes;
 
-enum class Way { scalar_base, vector_address, flat, buffer, lds };
+enum class Way { scalar_base, vector_address, flat, buffer, indexed, lds };
 
 struct Byte {
   u8 value = 0;
@@ -98,6 +100,9 @@ Shape shape_of(Dice& dice, Way way, u32 size, u32 lane_count) {
       first = start % size + dice.below(end / size) * size;
     shape.offsets[lane] = first + lane % piece * step * size;
   }
+  const bool repeats = piece <= 16 && dice.one_in(2);  // as in the rows of a tile
+  for (u32 lane = 16; repeats && lane < kMaxLanes; ++lane)
+    shape.offsets[lane] = shape.offsets[lane - 16];
   const bool is_disturbed = dice.one_in(4);
   if (is_disturbed)
     shape.offsets[dice.below(lane_count)] += dice.one_of({size, 0x4000'0000U, 0x8000'0000U});
@@ -107,6 +112,8 @@ Shape shape_of(Dice& dice, Way way, u32 size, u32 lane_count) {
   const bool inactive_lanes_stray = dice.one_in(2);
   for (u32 lane = 0; inactive_lanes_stray && lane < kMaxLanes; ++lane)
     if (!has_lane(shape.exec, lane)) shape.offsets[lane] = static_cast<u32>(dice.mask());
+  if (way == Way::indexed)
+    for (u32& offset : shape.offsets) offset &= ~0U << std::countr_zero(size);
   shape.immediate = dice.one_of({0U, 0U, 48U});
   shape.scalar_offset = dice.one_of({0U, 0U, 32U});
   const u32 exact = start + span + shape.scalar_offset;
@@ -179,6 +186,18 @@ Outcome modelled(const Shape& shape, u32 lane_count, Outcome outcome, Bytes stor
 // Loads into v[8:11] and stores v[4:7], at the address in v56. No other access uses that.
 std::string accesses_of(const Shape& shape, bool wave64) {
   const u32 last = (shape.size - 1) / 4;
+  if (shape.way == Way::indexed) {
+    Shape by_address = shape;
+    by_address.way = Way::vector_address;
+    return fmt::format(
+               "v_mov_b32 v56, v0\n v_ashrrev_i32 v57, 31, v56\n"
+               "v_lshlrev_b64 v[56:57], {}, v[56:57]\n",
+               std::countr_zero(shape.size)) +
+           (wave64
+                ? "v_lshl_add_u64 v[56:57], s[12:13], 0, v[56:57]\n"
+                : "v_add_co_u32 v56, s62, s12, v56\n v_add_co_ci_u32 v57, s62, s13, v57, s62\n") +
+           accesses_of(by_address, wave64);
+  }
   if (shape.way == Way::lds) {
     const char type = shape.sign_extends ? 'i' : shape.size < 4 ? 'u' : 'b';
     return fmt::format(
@@ -305,12 +324,16 @@ void set_registers(Rig& rig, const Shape& shape, u64 address) {
     const u64 value = (is_wide ? address : 0) + shape.offsets[lane] - shape.immediate;
     rig.in.v[0][lane] = static_cast<u32>(value);
     rig.in.v[1][lane] = static_cast<u32>(value >> 32);
+    if (shape.way == Way::indexed)
+      rig.in.v[0][lane] =
+          static_cast<u32>(static_cast<i32>(value - kIndexedBase) >> std::countr_zero(shape.size));
   }
   rig.set_pair(2, shape.exec);
   rig.set_pair(4, address);
   rig.in.s[6] = shape.scalar_offset;
   rig.in.s[7] = shape.flip;
   rig.set_pair(8, address + kResourceBase);
+  rig.set_pair(12, address + kIndexedBase);
   rig.in.s[10] = shape.records;
   rig.in.s[11] = rig.lane_count() == kMaxLanes ? 0x27000 : 0x31016000;  // a raw buffer
 }
@@ -349,14 +372,15 @@ void check_shape(Rig& rig, Dice& dice, const Shape& shape, bool observes) {
 }  // namespace
 
 TEST_CASE("each shape of access loads, stores, tracks and reports what single lanes would") {
-  constexpr u32 kShapes = 12;
+  constexpr u32 kShapes = 12;  // and more of dwords, which have the most paths
   const char* const target = GENERATE("gfx942", "gfx1100");
-  const Way way = GENERATE(Way::scalar_base, Way::vector_address, Way::flat, Way::buffer, Way::lds);
+  const Way way = GENERATE(Way::scalar_base, Way::vector_address, Way::flat, Way::buffer,
+                           Way::indexed, Way::lds);
   const std::vector<CpuLevel> levels = cpu_levels_of_host();
   Rig rig(target);
   Dice dice(rig.lane_count() + static_cast<u32>(way));
   for (const u32 size : {1U, 2U, 4U, 8U, 12U, 16U})
-    for (u32 turn = 0; turn < kShapes; ++turn) {
+    for (u32 turn = 0; turn < (size == 4 ? 3 : 1) * kShapes; ++turn) {
       const Shape shape = shape_of(dice, way, size, rig.lane_count());
       const bool observes = !dice.one_in(3);
       rig.options.cpu_level = levels[turn % levels.size()];

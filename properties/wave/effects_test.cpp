@@ -107,6 +107,17 @@ TEST_CASE("an access's scope comes from the cache bits of its target") {
   CHECK(scope("gfx1201", "global_load_b32 v0, v[2:3], off scope:SCOPE_DEV") == Scope::device);
 }
 
+TEST_CASE("calls, computed jumps and a MODE from an SGPR lead to unknown code") {
+  const auto leads = [](const char* text) {
+    return effects_of("gfx942", text).leads_to_unknown_code();
+  };
+  CHECK(leads("s_swappc_b64 s[30:31], s[0:1]"));
+  CHECK(leads("s_setpc_b64 s[30:31]"));
+  CHECK(leads("s_setreg_b32 hwreg(HW_REG_MODE, 0, 4), s0"));
+  CHECK(!leads("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), 1"));
+  CHECK(!leads("s_branch 0"));
+}
+
 TEST_CASE("a copy between memory and LDS is one effect, in its own queue") {
   const auto is = [](const char* target, const char* text, MemoryRole role, WaitQueue queue) {
     const MemoryEffect memory = effects_of(target, text).memory;

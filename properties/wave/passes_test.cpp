@@ -20,6 +20,9 @@ std::vector<Form> forms_for(bool is_rdna) {
   const std::string add_with_carry = is_rdna ? "v_add_co_ci_u32 " : "v_addc_co_u32 ";
   const std::string add_high = add_with_carry + (is_rdna ? ")Q, N, )S, )P, M" : ")Q, N, )Q, )P, M");
   const std::string add_low = is_rdna ? "v_add_co_u32 (Q, M, (S, (P" : "v_add_co_u32 (Q, M, (Q, (P";
+  const std::string add = is_rdna ? "v_add_nc_u32 " : "v_add_u32 ";
+  const std::string sub = is_rdna ? "v_sub_nc_u32 " : "v_sub_u32 ";
+  const std::string subtract_reversed = is_rdna ? "v_subrev_nc_u32 " : "v_subrev_u32 ";
   std::vector<Form> forms{
       {"v_ashrrev_i32 )P, 31, (P", "v_lshlrev_b64 P, 2, P", add_low, add_high},
       {"v_ashrrev_i32 )P, 31, (P", "v_lshlrev_b64 Q, 19, P"},
@@ -40,12 +43,48 @@ std::vector<Form> forms_for(bool is_rdna) {
       {"v_cmp_lt_u32 M, A, B", "s_and_b# N, M, N", "s_andn2_b# M, N, X", "s_cselect_b32 (S, 1, 2"},
       {"s_or_b# M, M, N", "s_mov_b# N, M", "s_and_b32 (S, )S, 0xff"},
       {"v_mov_b32 A, 0", "s_mov_b# M, 0"},
-      {"v_mov_b32 )P, (P", "s_cmp_eq_u32 0, 0"}};
+      {"v_mov_b32 )P, (P", "s_cmp_eq_u32 0, 0"},
+      {"v_xor_b32 A, (S, B", "v_ashrrev_i32 C, 31, A", "v_mov_b32 A, C"},
+      {"v_xor_b32 A, A, B", sub + "A, A, B"},
+      {sub + "A, 0, B", "v_max_i32 A, A, B"},
+      {"v_mul_lo_u32 A, B, (S", sub + "A, C, A"},
+      {add + "A, B, C", "v_mad_u64_u32 P, M, A, (S, Q", "v_mov_b32 A, (P", "v_mov_b32 )P, 0",
+       "s_mov_b# M, 0"},
+      {add + "(Q, 1, A", "v_cmp_le_u32 M, (S, B", subtract_reversed + ")Q, (S, B",
+       "v_cndmask_b32 A, A, (Q, M", "v_cndmask_b32 B, B, )Q, M", "v_mov_b32 (Q, 0",
+       "v_mov_b32 )Q, 0", "s_mov_b# M, 0"},
+      {sub + "C, A, B", "v_cmp_ge_u32 M, A, B", "v_cndmask_b32 C, A, C, M", "s_mov_b# M, N"},
+      {add + "A, (S, B", "v_cmp_gt_i32 M, )S, A", "v_cndmask_b32 A, B, C, M"},
+      {add + "A, 8, B", "v_cmp_lt_u32 M, 23, B", "v_mov_b32 B, A", "v_mov_b32 A, C"},
+      {"v_cvt_f32_u32 A, (S", "v_rcp_iflag_f32 A, A", "v_mul_f32 A, 0x4f7ffffe, A",
+       "v_cvt_u32_f32 A, A", "v_mul_lo_u32 B, )S, A", "v_mul_hi_u32 B, A, B", add + "A, A, B"},
+      {"v_cndmask_b32 A, 1, 2, M", "v_mul_hi_u32 B, A, A"},
+      {"v_mbcnt_lo_u32_b32 A, (S, B", "v_mbcnt_hi_u32_b32 A, C, A"}};
+  // Accesses by an index, in a run or scattered, with the index in the address's place or not.
+  for (const std::string index : {"v_add3_u32 (P, v40, -3, 0", "v_and_b32 (P, 63, A"})
+    for (const std::string pair : {"P", "Q"}) {
+      const std::string low = "(" + pair, high = ")" + pair;
+      Form form{index, "v_ashrrev_i32 )P, 31, (P", "v_lshlrev_b64 " + pair + ", 2, P"};
+      if (is_rdna)
+        form.insert(form.end(),
+                    {"v_add_co_u32 " + low + ", M, s42, " + low,
+                     add_with_carry + high + ", M, s43, " + high + ", M", "s_mov_b# M, 0"});
+      else
+        form.push_back("v_lshl_add_u64 " + pair + ", s[42:43], 0, " + pair);
+      form.insert(form.end(),
+                  {"v_mov_b32 " + std::string(pair == "Q" ? ")P" : "C") + ", 1",
+                   "global_load_dword B, " + pair + ", off offset:12", "v_fma_f32 B, B, C, A",
+                   "global_store_dword " + pair + ", B, off offset:2400",
+                   "v_mov_b32 " + low + ", B", "v_mov_b32 " + high + ", 0"});
+      forms.push_back(form);
+    }
   if (is_rdna) {
     forms.push_back(
         {"v_dual_max_f32 v0, v1, v1 :: v_dual_max_f32 v1, v2, v2", "v_max_f32 A, v0, v1"});
   } else {
     forms.push_back({"v_ashrrev_i32 )P, 31, (P", "v_lshl_add_u64 Q, P, 3, S"});
+    forms.push_back({"v_mov_b32 (Q, (S", "v_mov_b32 )Q, )S", "v_ashrrev_i32 )P, 31, (P",
+                     "v_lshl_add_u64 P, P, 2, Q", "v_mov_b32 (Q, A"});
     forms.push_back(
         {"v_lshlrev_b64 P, 2, P", "v_lshl_add_u64 Q, S, 0, P", "v_lshl_add_u64 P, Q, 0, P"});
   }
@@ -147,7 +186,8 @@ class Programs {
 // All that a pass must leave as it is.
 struct Outcome {
   Registers registers;
-  std::vector<u32> undefined;
+  std::vector<u32> memory, undefined;
+  std::vector<std::pair<u64, LaneMask>> strays;
   std::vector<bool> marked;
   std::vector<std::pair<std::string, LaneMask>> uses;
 
@@ -162,6 +202,9 @@ Outcome outcome_of(std::string_view target, const Registers& in, const std::stri
   rig.in = in;
   rig.passes = passes;
   Outcome outcome{rig.run(code)};
+  outcome.memory.assign(rig.buffer().begin(), rig.buffer().end());
+  for (const StrayAccess& stray : recorder.strays)
+    outcome.strays.emplace_back(stray.address, stray.lanes);
   for (u32 dword = 64; tracks && dword < 64 + kRegisters * rig.lane_count(); ++dword) {
     outcome.undefined.push_back(undefined_in(buffer_of(rig), dword));
     const auto& floats = buffer_of(rig).shadow->made_floats();
@@ -174,8 +217,13 @@ Outcome outcome_of(std::string_view target, const Registers& in, const std::stri
 }  // namespace
 
 TEST_CASE("no pass changes a result, an undefined bit or a mark") {
-  constexpr std::array<Passes, 4> kWithoutOne{
-      {{.fusing = false}, {.dead_results = false}, {.idioms = false}, {.sequences = false}}};
+  constexpr std::array<Passes, 7> kWithoutOne{{{.fusing = false},
+                                               {.dead_results = false},
+                                               {.idioms = false},
+                                               {.alike_lanes = false},
+                                               {.sequences = false},
+                                               {.indexing = false},
+                                               {.direct_accesses = false}}};
   constexpr std::array<u32, 6> kAwkward{0, ~0U, 0x80000000, 0x7f800001, kInfinity, 0x7f000000};
   for (const char* target : {"gfx942", "gfx1100"}) {
     Programs programs(Rig(target).lane_count());
@@ -195,7 +243,8 @@ TEST_CASE("no pass changes a result, an undefined bit or a mark") {
       CAPTURE(target, round, code);
       const Outcome plain = outcome_of(target, in, code, tracks, kNoPasses);
       REQUIRE((outcome_of(target, in, code, tracks, {}) == plain));
-      REQUIRE((outcome_of(target, in, code, tracks, kWithoutOne[round % 4]) == plain));
+      REQUIRE(
+          (outcome_of(target, in, code, tracks, kWithoutOne[round % kWithoutOne.size()]) == plain));
     }
   }
 }
@@ -218,6 +267,82 @@ TEST_CASE("a register stays live where M0 or a computed jump may lead to it") {
   CHECK(rig.run(product + "s_getpc_b64 s[0:1]\n here: s_add_u32 s0, s0, there - here\n"
                           "s_setpc_b64 s[0:1]\n there: v_mov_b32 v8, v51")
             .v[8][0] == 1);
+}
+
+TEST_CASE("a computed jump to an access finds the address in its registers") {
+  Rig rig;
+  Recorder recorder({.definedness = true});
+  rig.observers = {&recorder};
+  const Registers out = rig.run(R"(
+      s_mov_b32 s2, 1
+      v_mov_b32 v0, v40
+      v_ashrrev_i32 v1, 31, v0
+      v_lshl_add_u64 v[0:1], v[0:1], 2, s[42:43]
+    access:
+      global_load_dword v8, v[0:1], off
+      v_lshl_add_u32 v0, v8, 2, 4
+      v_mov_b32 v1, 0
+      v_lshl_add_u64 v[0:1], v[0:1], 0, s[42:43]
+      s_sub_u32 s2, s2, 1
+      s_cbranch_scc1 done
+      s_getpc_b64 s[0:1]
+    here:
+      s_sub_u32 s0, s0, here - access
+      s_setpc_b64 s[0:1]
+    done:)");
+  CHECK(out.v[8] == lanes_of([](u32 lane) { return lane + 1; }));
+}
+
+TEST_CASE("an index outlasts the tracked steps of its stretch") {
+  // The sum of v50 is undefined, so the stretch runs tracked. Its shift overwrites the index.
+  Rig rig;
+  Recorder recorder({.definedness = true});
+  rig.observers = {&recorder};
+  const Registers out = rig.run(R"(
+      v_add_u32 v51, v50, v50
+      v_add_u32 v0, -8, v40
+      v_ashrrev_i32 v1, 31, v0
+      v_lshlrev_b64 v[0:1], 2, v[0:1]
+      v_lshl_add_u64 v[2:3], s[42:43], 0, v[0:1]
+      global_load_dword v8, v[2:3], off offset:32
+      v_mov_b64 v[0:1], 0
+      v_mov_b64 v[2:3], 0)");
+  CHECK(out.v[8] == lanes_of([](u32 lane) { return lane; }));
+  CHECK(recorder.uses.empty());
+}
+
+TEST_CASE("a barrier's signal may be put off until its wait") {
+  const std::string code = R"(
+      v_lshlrev_b32 v1, 2, v40
+      v_xor_b32 v2, 0x100, v1
+      s_mov_b32 s0, 2
+    again:
+      v_add_nc_u32 v8, v8, v40
+      ds_store_b32 v1, v8
+      s_barrier_signal -1
+      v_mul_lo_u32 v9, v8, 3
+      s_barrier_wait -1
+      ds_load_b32 v8, v2
+      s_barrier_signal -1
+      s_sub_co_u32 s0, s0, 1
+      v_add_nc_u32 v8, v8, v9
+      s_barrier_wait -1
+      s_cbranch_scc0 again)";
+  for (const bool joins : {false, true}) {
+    Rig rig("gfx1201");
+    rig.launch.workgroup_size = rig.launch.work_items = {128};
+    rig.passes.whole_barriers = joins;
+    const Registers out = rig.run(code);
+    for (u32 lane = 0; lane < 32; ++lane) {
+      u32 own = 0, other = 0;
+      for (u32 round = 0; round < 3; ++round) {
+        const u32 mine = own + lane, theirs = other + lane + 64;
+        own = 3 * mine + theirs;
+        other = 3 * theirs + mine;
+      }
+      CHECK(out.v[8][lane] == own);
+    }
+  }
 }
 
 TEST_CASE("an undefined lane mask is reported where it is written to EXEC") {

@@ -1,11 +1,14 @@
 #include "model/wave/access/resolve.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "model/wave/access/declare.hpp"
 #include "model/wave/access/poll.hpp"
+#include "model/wave/access/short_paths/direct.hpp"
 #include "model/wave/access/short_paths/locating.hpp"
+#include "model/wave/access/short_paths/locating_step.hpp"
 #include "model/wave/access/short_paths/short_path.hpp"
 #include "model/wave/access/tracking.hpp"
 #include "model/wave/interface/polling.hpp"
@@ -14,10 +17,11 @@ namespace wavecheck::wave {
 namespace {
 
 // Makes the step's usual allocation that of the first of `lanes`. Says whether that changed it.
+template <AccessTraits Traits>
 bool change_allocation(Wave& wave, const Step* step, LaneAddresses addresses, LaneMask lanes) {
   if (lanes == 0) return false;
   const memory::Allocation* allocation =
-      wave.worker->allocation_at(addresses.of(first_lane(lanes)));
+      wave.worker->allocation_at(address_of<Traits>(addresses, first_lane(lanes)));
   return allocation != nullptr &&
          std::exchange(wave.worker->usual_allocation(step), allocation) != allocation;
 }
@@ -53,31 +57,62 @@ struct ByAddress {
   }
 };
 
+// The same with an IndexedAddress: its base is the scalar, its index the last source and its scale
+// `dst`. The two rows stay, since their shadow is that of the address.
+struct ByIndex {
+  static constexpr AccessTraits kTraits{
+      .form = Form::global, .has_high = false, .is_indexed = true};
+
+  WAVECHECK_INLINE static bool find(Wave& wave, const Step* step, PlainAccess& access) {
+    access.addresses = {wave.scalar<u64>(step->src[0]) + step->constant[0], wave.row(step->src[3]),
+                        nullptr, step->dst};
+    access.shape = std::bit_cast<AccessShape>(step->constant[1]);
+    return true;
+  }
+
+  WAVECHECK_INLINE static LaneMask undefined_lanes(const Wave& wave, const Step* step) {
+    return undefined_addresses(wave, step->src[1], step->src[2], 0);
+  }
+};
+
 // Has the step try again in another allocation, or goes lane by lane.
-template <Form Kind>
-[[gnu::noinline]] const Step* locate_each(Wave& wave, const Step* step) {
-  using Mode = ByAddress<AccessTraits{Kind, true}>;
+template <class Mode>
+[[gnu::noinline]] const Step* locate_lanes(Wave& wave, const Step* step) {
+  constexpr AccessTraits kTraits = Mode::kTraits;
   PlainAccess access{};
   Mode::find(wave, step, access);
-  if (!is_narrow(Kind) && change_allocation(wave, step, access.addresses, wave.exec())) return step;
+  LaneAddresses& addresses = access.addresses;
+  if (!is_narrow(kTraits.form) && change_allocation<kTraits>(wave, step, addresses, wave.exec()))
+    return step;
   if (wave.shadow != nullptr)
     report_undefined_addresses(wave, step, Mode::undefined_lanes(wave, step));
+  [[maybe_unused]] std::array<u32, kMaxLanes> low, high;
+  if constexpr (kTraits.is_indexed) {
+    for_each_lane(wave.exec(), [&](u32 lane) {
+      const u64 address = address_of<kTraits>(addresses, lane);
+      low[lane] = static_cast<u32>(address);
+      high[lane] = static_cast<u32>(address >> 32);
+    });
+    addresses = {0, low.data(), high.data()};
+  }
   wave.worker->located.clear();
-  resolve_each(wave, step, Kind, access.addresses, wave.exec(), access.shape);
+  resolve_each(wave, step, kTraits.form, addresses, wave.exec(), access.shape);
   return step + 1;
 }
 
+template <Form Kind>
+constexpr Step::Run* kLocateEach = locate_lanes<ByAddress<AccessTraits{Kind, true}>>;
+
 template <Form Kind, bool HasHigh, bool IsObserved = true, u32 Bytes = 0>
 constexpr PerShape<Step::Run> kLocate =
-    kWithShortPaths<locate_each<Kind>,
+    kWithShortPaths<kLocateEach<Kind>,
                     LocateRun<ByAddress<AccessTraits{Kind, HasHigh, IsObserved}>, Bytes>,
                     LocateTogether<ByAddress<AccessTraits{Kind, HasHigh}>>>;
 
 // Runs of dwords are frequent enough to be compiled apart.
 template <Form Kind, bool HasHigh>
 const PerShape<Step::Run>& locator_of(u32 bytes, bool is_observed) {
-  if (bytes == 4)
-    return is_observed ? kLocate<Kind, HasHigh, true, 4> : kLocate<Kind, HasHigh, false, 4>;
+  if (bytes == 4) return kLocate<Kind, HasHigh, true, 4>;
   return is_observed ? kLocate<Kind, HasHigh, true> : kLocate<Kind, HasHigh, false>;
 }
 
@@ -86,12 +121,50 @@ const PerShape<Step::Run>& locator_of(const Addresses& addresses, u32 bytes, boo
     case Form::flat: return kLocate<Form::flat, true>;
     case Form::lds: return locator_of<Form::lds, false>(bytes, is_observed);
     case Form::scratch:
-      return kWithShortPaths<locate_each<Form::scratch>,
+      return kWithShortPaths<kLocateEach<Form::scratch>,
                              LocateTogether<ByAddress<AccessTraits{Form::scratch, false}>>>;
     case Form::global: break;
   }
   return addresses.high == kZeroRow ? locator_of<Form::global, false>(bytes, is_observed)
                                     : locator_of<Form::global, true>(bytes, is_observed);
+}
+
+template <u32 Bytes>
+constexpr PerShape<Step::Run> kLocateByIndex =
+    kWithShortPaths<locate_lanes<ByIndex>, LocateRun<ByIndex, Bytes>, LocateTogether<ByIndex>>;
+
+// For dwords. The direct paths take every run that LocateRun would.
+template <class Mode, Step::Run* General, AccessKind Kind, class... Others>
+constexpr PerShape<Step::Run> kMoveRuns =
+    kWithShortPaths<General, MoveWholeRuns<Mode, Kind>, MovePartOfRun<Mode, Kind>, Others...,
+                    LocateTogether<Mode>>;
+
+// Null if there is none for this step.
+template <AccessKind Kind>
+const PerShape<Step::Run>* mover_in_lds(u32 bytes) {
+  using Mode = ByAddress<AccessTraits{Form::lds, false}>;
+  constexpr Step::Run* kGeneral = kLocateEach<Form::lds>;
+  if (bytes == 4) return &kMoveRuns<Mode, kGeneral, Kind, MoveInLds<Mode, Kind, 1>>;
+  if (bytes == 8) return &kWithShortPaths<kGeneral, MoveInLds<Mode, Kind, 2>, LocateTogether<Mode>>;
+  if (bytes == 16)
+    return &kWithShortPaths<kGeneral, MoveInLds<Mode, Kind, 4>, LocateTogether<Mode>>;
+  return nullptr;
+}
+
+template <AccessKind Kind>
+const PerShape<Step::Run>* mover_for(const Step& locate, Op how, u32 bytes) {
+  if (how == Op::locate_lds) return mover_in_lds<Kind>(bytes);
+  if (bytes != 4) return nullptr;
+  if (locate.src[3] != kZeroRow)
+    return 1U << locate.dst == bytes ? &kMoveRuns<ByIndex, locate_lanes<ByIndex>, Kind> : nullptr;
+  constexpr Step::Run* kGeneral = kLocateEach<Form::global>;
+  return locate.src[2] == kZeroRow
+             ? &kMoveRuns<ByAddress<AccessTraits{Form::global, false}>, kGeneral, Kind>
+             : &kMoveRuns<ByAddress<AccessTraits{Form::global, true}>, kGeneral, Kind>;
+}
+
+Step::Run* for_variant(const PerShape<Step::Run>& functions, Variant variant) {
+  return functions[variant.wave_size / kLaneBlock - 1][variant.level];
 }
 
 template <Form Kind, CpuLevel Level, u32 Lanes>
@@ -102,8 +175,8 @@ WAVECHECK_INLINE void resolve(Wave& wave, const Step* step, LaneAddresses addres
   wave.worker->located.clear();
   if (lanes == 0) return;
   if constexpr (!is_narrow(Kind)) {
-    change_allocation(wave, step, addresses, lanes);
-    if (may_be_run<V>(addresses.low, shape.bytes) &&
+    change_allocation<kTraits>(wave, step, addresses, lanes);
+    if (may_follow<kTraits>(addresses, 0, Lanes - 1, shape.bytes) &&
         locate_run<kTraits, V>(wave, step, addresses, lanes, shape))
       return;
   }
@@ -173,8 +246,8 @@ bool is_observed(Lowering& lowering, AccessKind kind) {
          may_poll(lowering.effects().memory);
 }
 
-void emit_locating_step(Lowering& lowering, const Step& step, AccessKind kind) {
-  lowering.emit(step);
+void emit_locating_step(Lowering& lowering, const Step& step, AccessKind kind, Op op) {
+  lowering.emit(step, {.op = op});
   if (kind != AccessKind::write) emit_report(lowering, kind);
   watch_if_polling(lowering);
 }
@@ -182,6 +255,7 @@ void emit_locating_step(Lowering& lowering, const Step& step, AccessKind kind) {
 void emit_locate(Lowering& lowering, const Addresses& addresses, AccessShape shape) {
   static constexpr std::array kAddressing{Addressing::global, Addressing::flat, Addressing::lds,
                                           Addressing::scratch};
+  static constexpr std::array kOpOfForm{Op::locate_global, Op::other, Op::locate_lds, Op::other};
   declare_access(lowering, kAddressing[static_cast<std::size_t>(addresses.form)], shape.kind,
                  addresses.offset);
   emit_locating_step(lowering,
@@ -189,7 +263,29 @@ void emit_locate(Lowering& lowering, const Addresses& addresses, AccessShape sha
                                                             is_observed(lowering, shape.kind))),
                       .src = {addresses.scalar, addresses.low, addresses.high},
                       .constant = {static_cast<u64>(addresses.offset), std::bit_cast<u64>(shape)}},
-                     shape.kind);
+                     shape.kind, kOpOfForm[static_cast<std::size_t>(addresses.form)]);
+}
+
+bool has_address_in(const Step& locate, Row pair) {
+  return locate.src == decltype(locate.src){kZeroSlots, pair, static_cast<Row>(pair + 1)};
+}
+
+void locate_by_index(Step& locate, IndexedAddress address, Variant variant) {
+  const u32 bytes = std::bit_cast<AccessShape>(locate.constant[1]).bytes;
+  locate.run = for_variant(bytes == 4 ? kLocateByIndex<4> : kLocateByIndex<0>, variant);
+  locate.src[0] = address.base;
+  locate.src[3] = address.index;
+  locate.dst = address.scale;
+}
+
+void move_while_locating(Step& locate, Op how, const Step& move, Variant variant) {
+  const auto [kind, bytes] = std::bit_cast<AccessShape>(locate.constant[1]);
+  const bool loads = kind == AccessKind::read;
+  const PerShape<Step::Run>* mover = loads ? mover_for<AccessKind::read>(locate, how, bytes)
+                                           : mover_for<AccessKind::write>(locate, how, bytes);
+  if (mover == nullptr) return;
+  locate.run = for_variant(*mover, variant);
+  locate.carry = loads ? move.dst : move.src[0];
 }
 
 }  // namespace wavecheck::wave

@@ -14,6 +14,7 @@ struct LaneAddresses {
   u64 base;
   const u32* low;
   const u32* high;
+  u32 scale = 0;  // only with AccessTraits::is_indexed
 
   [[nodiscard]] u64 of(u32 lane) const { return base + (low[lane] | u64{high[lane]} << 32); }
 };
@@ -87,7 +88,7 @@ Resolve* resolver_for(Form form, const Lowering& lowering);
 bool is_observed(Lowering& lowering, AccessKind kind);
 
 // After declare_access: emits the step that locates, and those that watch what it has located.
-void emit_locating_step(Lowering& lowering, const Step& step, AccessKind kind);
+void emit_locating_step(Lowering& lowering, const Step& step, AccessKind kind, Op op = {});
 
 // Observers hear of a load or an atomic as soon as it is located, but of a store only with its
 // data.

@@ -7,6 +7,7 @@
 #include "model/wave/access/short_paths/lane_data.hpp"
 #include "model/wave/access/short_paths/short_path.hpp"
 #include "model/wave/access/tracking.hpp"
+#include "model/wave/lowering/op.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -188,7 +189,8 @@ void emit_load(Lowering& lowering, Row dst, Element element) {
   const u32 signs = element.sign_extends ? 1 : 0;
   const auto& run =
       element.bytes < 4 ? kNarrow[2 * (element.bytes - 1) + signs] : kWide[element.dwords() - 1];
-  lowering.emit({.run = for_shape(lowering, run), .dst = dst});
+  lowering.emit({.run = for_shape(lowering, run), .dst = dst},
+                {.op = element.bytes >= 4 ? Op::load_dwords : Op::other});
   // After the data, so that a flag which another thread has just set is not seen as undefined.
   track_load(lowering, dst, element);
 }
@@ -199,7 +201,8 @@ void emit_store(Lowering& lowering, Row source, Element element) {
   const auto& run = element.bytes < 4 ? kNarrow[element.bytes - 1] : kWide[element.dwords() - 1];
   emit_store_report(lowering, source, element.bytes);
   track_store(lowering, source, element);
-  lowering.emit({.run = for_shape(lowering, run), .src = {source}});
+  lowering.emit({.run = for_shape(lowering, run), .src = {source}},
+                {.op = element.bytes >= 4 ? Op::store_dwords : Op::other});
 }
 
 }  // namespace wavecheck::wave

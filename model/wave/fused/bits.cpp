@@ -53,6 +53,19 @@ struct BitKernels {
     return {low | high | U(choice > 12), U((choice & 0xfc) == 8) != 0};
   }
 
+  WAVECHECK_INLINE static U bit_count(U a) {
+    a -= a >> 1 & 0x5555'5555;
+    a = (a & 0x3333'3333) + (a >> 2 & 0x3333'3333);
+    return ((a + (a >> 4)) & 0x0f0f'0f0f) * 0x0101'0101 >> 24;
+  }
+  WAVECHECK_INLINE static U bits_below(U lane) { return shift_left(lane, S::all(1)) - 1; }
+  WAVECHECK_INLINE static U count_below_low(U mask, U b, U lane) {
+    return bit_count(mask & (bits_below(lane) | U(I(lane) > 31))) + b;
+  }
+  WAVECHECK_INLINE static U count_below_high(U mask, U b, U lane) {
+    return bit_count(mask & bits_below(lane) & U(I(lane) > 31)) + b;
+  }
+
   static void add_all(FormAdder<S> forms) {
     forms.template add<copy, 0, 0b1>(Op::copy);
     forms.template add<bit_and, 0, 0b01>(Op::bit_and, kCommutes);
@@ -69,6 +82,8 @@ struct BitKernels {
     forms.template add<bit_field, 0, 0b100, 0b110>(Op::bit_field);
     forms.template add<insert, 0b100, 0b110>(Op::insert);
     forms.template add<permute_bytes, 0, 0b100>(Op::permute_bytes);
+    forms.template add<count_below_low, 0>(Op::count_below_low);
+    forms.template add<count_below_high, 0>(Op::count_below_high);
   }
 };
 

@@ -20,6 +20,7 @@ struct ComparisonKernels {
   WAVECHECK_INLINE static Flags equal(T a, T b) {
     return {a == b};
   }
+  WAVECHECK_INLINE static Flags sum_less(U a, U b, I bound) { return {I(a + b) < bound}; }
   WAVECHECK_INLINE static Flags equal16(U a, U b) { return {((a ^ b) & 0xffff) == 0}; }
   // AVX2 has no unsigned comparison, and this one is the cheapest to make of what it has.
   WAVECHECK_INLINE static Flags at_least_unsigned(U a, U b) { return {a >= b}; }
@@ -36,6 +37,7 @@ struct ComparisonKernels {
 
   static void add_all(FormAdder<S> forms) {
     forms.template add<less<I>, 0, 0b01, 0b10>(Op::less_signed);
+    forms.template add<sum_less, 0b100, 0b101>(Op::sum_less_signed, kCommutes);
     forms.template add<at_least_unsigned, 0, 0b01, 0b10>(Op::at_least_unsigned);
     forms.template add<equal<U>, 0, 0b01>(Op::equal, kCommutes);
     forms.template add<equal16, 0, 0b01>(Op::equal16, kCommutes);

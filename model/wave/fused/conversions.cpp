@@ -66,6 +66,7 @@ struct ConversionKernels {
     forms.template add<both<float_to_half>, 0>(Op::floats_to_halves);
     forms.template add<both<float_to_bfloat>, 0>(Op::floats_to_bfloats);
     forms.template add<pack_halves, 0>(Op::pack_halves);
+    forms.template add_alike<float_to_unsigned, 0>(Op::float_to_unsigned);
   }
 };
 

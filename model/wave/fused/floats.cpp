@@ -132,6 +132,8 @@ struct FloatKernels {
     forms.template add<division_scale, 0, 0b010, 0b100, 0b101>(Op::division_scale);
     forms.template add<division_fma, 0b1000>(Op::division_fma);
     forms.template add<division_fixup, 0, 0b010, 0b100>(Op::division_fixup);
+    forms.template add_alike<multiply_float, 0b01>(Op::multiply_float);
+    forms.template add_alike<reciprocal, 0>(Op::reciprocal);
   }
 };
 

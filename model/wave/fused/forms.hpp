@@ -19,6 +19,9 @@ using FusedConstants = std::array<i32, 4>;
 struct FusedForms {
   // Bit i of the index says that source i is uniform. Null if there is no such form.
   std::array<Step::Run*, 16> by_uniform{};
+  // If not null, it may stand for one of those forms where each source is the same in all lanes.
+  Step::Run* alike = nullptr;
+  u32 alike_uniform = 0;
   bool commutes = false;  // in its first two sources
   // On values that it is not made for, it writes nothing and runs its data, which is an Unfused.
   bool gives_up = false;

@@ -43,6 +43,18 @@ struct IntegerKernels {
     return {sum, S::carry_of(a, b, sum)};
   }
 
+  WAVECHECK_INLINE static I magnitude(U a) { return greater(I(a), I(0 - a)); }
+  WAVECHECK_INLINE static I signs_differ(I a, I b) { return (a ^ b) >> 31; }
+  WAVECHECK_INLINE static U xor_subtract(U a, U b, U c) { return (a ^ b) - c; }
+  WAVECHECK_INLINE static U subtract_product(U a, U b, U c) { return c - a * b; }
+  WAVECHECK_INLINE static U add_multiply_add(U a, U b, U c, U d) { return (a + b) * c + d; }
+  WAVECHECK_INLINE static U subtract_if(U a, U amount, Flags chosen) {
+    return a - (amount & U(chosen.set >> 31));
+  }
+  WAVECHECK_INLINE static U subtract_if_at_least(U a, U b, U amount, U c) {
+    return c - (amount & U(a >= b));
+  }
+
   static void add_all(FormAdder<S> forms) {
     forms.template add<add, 0, 0b01>(Op::add, kCommutes);
     forms.template add<subtract, 0, 0b01, 0b10>(Op::subtract);
@@ -61,6 +73,16 @@ struct IntegerKernels {
     forms.template add<greater<U>, 0, 0b01>(Op::max_unsigned, kCommutes);
     forms.template add<add_carry_out, 0, 0b01>(Op::add_carry_out, kCommutes);
     forms.template add<add_carry_in, 0b100, 0b101>(Op::add_carry_in, kCommutes);
+    forms.template add<magnitude, 0>(Op::magnitude);
+    forms.template add<signs_differ, 0, 0b01>(Op::signs_differ, kCommutes);
+    forms.template add<xor_subtract, 0>(Op::xor_subtract);
+    forms.template add<subtract_product, 0, 0b001>(Op::subtract_product, kCommutes);
+    forms.template add<add_multiply_add, 0b0100>(Op::add_multiply_add);
+    forms.template add<subtract_if, 0b100, 0b110>(Op::subtract_if);
+    forms.template add<subtract_if_at_least, 0, 0b0110>(Op::subtract_if_at_least);
+    forms.template add_alike<add, 0>(Op::add);
+    forms.template add_alike<multiply, 0b01>(Op::multiply);
+    forms.template add_alike<multiply_high, 0>(Op::multiply_high);
   }
 };
 

@@ -36,6 +36,19 @@ class RowSource {
   const u32* row_;
 };
 
+// A row whose lanes all hold the same value. The compiler then applies a kernel just once.
+template <class S, class T>
+class AlikeSource {
+ public:
+  WAVECHECK_INLINE AlikeSource(Wave& wave, const Step* step, std::size_t index)
+      : values_(T(S::load(wave.row(step->src[index])))) {}
+
+  [[nodiscard]] WAVECHECK_INLINE T at(std::size_t) const { return values_; }
+
+ private:
+  T values_;
+};
+
 template <class S, class T>
 class UniformSource {
  public:
@@ -101,12 +114,28 @@ struct ResultOf {
 template <class S, auto Kernel, u32 Uniform, class Result, class... Parameters>
 class KernelStep {
  public:
+  using General = KernelStep;
+
+  // With all lanes active, and alike in each source.
+  struct Alike {
+    using General = KernelStep;
+    static constexpr bool kComesInRuns = false;
+
+    WAVECHECK_INLINE static const Step* run_whole(Wave& wave, const Step* step) {
+      return run<true, AlikeSource>(wave, step, std::index_sequence_for<Parameters...>{});
+    }
+  };
+
+  // A product of matrices has long runs of multiply-adds. None of them changes EXEC.
+  static constexpr bool kComesInRuns =
+      ResultOf<S, Result>::kIsFloat && Uniform == 0 && sizeof...(Parameters) == 3;
+
   // For a wave with all lanes active, and for any other.
   WAVECHECK_INLINE static const Step* run_whole(Wave& wave, const Step* step) {
-    return run<true>(wave, step, std::index_sequence_for<Parameters...>{});
+    return run<true, RowSource>(wave, step, std::index_sequence_for<Parameters...>{});
   }
   WAVECHECK_INLINE static const Step* run_part(Wave& wave, const Step* step) {
-    return run<false>(wave, step, std::index_sequence_for<Parameters...>{});
+    return run<false, RowSource>(wave, step, std::index_sequence_for<Parameters...>{});
   }
 
  private:
@@ -114,17 +143,16 @@ class KernelStep {
   using F = S::F;
   using R = ResultOf<S, Result>;
 
-  template <class T, std::size_t Index>
-  using Source =
-      std::conditional_t<(Uniform >> Index & 1) != 0, UniformSource<S, T>, RowSource<S, T>>;
+  template <template <class, class> class InRows, class T, std::size_t Index>
+  using Source = std::conditional_t<(Uniform >> Index & 1) != 0, UniformSource<S, T>, InRows<S, T>>;
 
-  template <bool IsWhole, std::size_t... Index>
+  template <bool IsWhole, template <class, class> class InRows, std::size_t... Index>
   WAVECHECK_INLINE static const Step* run(Wave& wave, const Step* step,
                                           std::index_sequence<Index...>) {
     if constexpr (IsWhole)
-      return in_all_lanes(wave, step, Source<Parameters, Index>(wave, step, Index)...);
+      return in_all_lanes(wave, step, Source<InRows, Parameters, Index>(wave, step, Index)...);
     else
-      return in_some_lanes(wave, step, Source<Parameters, Index>(wave, step, Index)...);
+      return in_some_lanes(wave, step, Source<InRows, Parameters, Index>(wave, step, Index)...);
   }
 
   WAVECHECK_INLINE static const Step* give_up(Wave& wave, const Step* step) {
@@ -228,9 +256,10 @@ struct Compiled {
   }
   [[gnu::target(WAVECHECK_AVX2)]] static const Step* run(Wave& wave, const Step* step) {
     if (S::exec(wave) != S::kAll) [[unlikely]]
-      WAVECHECK_TAIL_CALL return part(wave, step);
-    const Step* next = Form::run_whole(wave, step);
-    WAVECHECK_GO_ON(wave, next);
+      WAVECHECK_TAIL_CALL return Compiled<S, typename Form::General>::part(wave, step);
+    do step = Form::run_whole(wave, step);
+    while (Form::kComesInRuns && step->run == run);
+    WAVECHECK_GO_ON(wave, step);
   }
 };
 
@@ -243,9 +272,10 @@ struct Compiled<S, Form, CpuLevel::avx512> {
   }
   [[gnu::target(WAVECHECK_AVX512)]] static const Step* run(Wave& wave, const Step* step) {
     if (S::exec(wave) != S::kAll) [[unlikely]]
-      WAVECHECK_TAIL_CALL return part(wave, step);
-    const Step* next = Form::run_whole(wave, step);
-    WAVECHECK_GO_ON(wave, next);
+      WAVECHECK_TAIL_CALL return Compiled<S, typename Form::General>::part(wave, step);
+    do step = Form::run_whole(wave, step);
+    while (Form::kComesInRuns && step->run == run);
+    WAVECHECK_GO_ON(wave, step);
   }
 };
 
@@ -264,7 +294,19 @@ class FormAdder {
     (add_form<Kernel, Uniform>(table_[op], Kernel), ...);
   }
 
+  // After `add`: compiles one of those forms once more, for sources that are alike in all lanes.
+  template <auto Kernel, u32 Uniform>
+  void add_alike(Op op) const {
+    table_[op].alike = alike_form<Kernel, Uniform>(Kernel);
+    table_[op].alike_uniform = Uniform;
+  }
+
  private:
+  template <auto Kernel, u32 Uniform, class Result, class... Parameters>
+  static Step::Run* alike_form(Result (*)(Parameters...)) {
+    return Compiled<S, typename KernelStep<S, Kernel, Uniform, Result, Parameters...>::Alike>::run;
+  }
+
   template <auto Kernel, u32 Uniform, class Result, class... Parameters>
   static void add_form(FusedForms& forms, Result (*)(Parameters...)) {
     using Form = KernelStep<S, Kernel, Uniform, Result, Parameters...>;

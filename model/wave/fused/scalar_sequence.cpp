@@ -15,6 +15,13 @@ WAVECHECK_INLINE const Step* run_part(Wave& wave, const Step* step) {
   };
   if constexpr (Part == Op::branch) {
     if ((wave.scalar<Word>(step->src[0]) != 0) == step->inverted) return take_branch(wave, step);
+  } else if constexpr (Part == Op::branch_past_join) {
+    if ((wave.scalar<Word>(step->src[0]) != 0) == step->inverted) {
+      const Step* join = take_branch(wave, step);
+      if (join == &kLastStep) return join;  // the wave's next turn begins with the join
+      wave.set_scalar(kExec, wave.scalar<Word>(kExec) | wave.scalar<Word>(step->carry));
+      return join + 1;
+    }
   } else if constexpr (Part == Op::scalar_move) {
     wave.set_scalar(step->dst, source(0));
   } else if constexpr (Part == Op::scalar_and) {
@@ -54,11 +61,14 @@ Step::Run* longest(std::span<const SequencePart> rest) {
       default: break;
     }
   }
-  if constexpr (sizeof...(Taken) == 0)
+  constexpr bool kIsEmpty = sizeof...(Taken) == 0;
+  if constexpr (kIsEmpty || ((Taken == Op::scalar_and_save_exec) || ...))
+    if (next == Op::branch_past_join) return run_sequence<Word, Taken..., Op::branch_past_join>;
+  if constexpr (kIsEmpty)
     return nullptr;
   else
-    return next == Op::branch ? run_sequence<Word, Taken..., Op::branch>
-                              : run_sequence<Word, Taken...>;
+    return next >= Op::branch_past_join ? run_sequence<Word, Taken..., Op::branch>
+                                        : run_sequence<Word, Taken...>;
 }
 
 }  // namespace

@@ -72,11 +72,11 @@ const Step* signal_barrier(Wave& wave, const Step* step) {
   return step + 1;
 }
 
-const Step* signal_workgroup(Wave& wave, const Step* step) {
-  if (!wave.worker->audience.barrier_signalled.empty())
-    report_signal(wave, step, Barriers::kWorkgroup);
-  wave.barriers->signal(Barriers::kWorkgroup);
-  WAVECHECK_GO_ON(wave, step + 1);
+// The wave's turn ends at this step, which waits for the workgroup's barrier.
+const Step* stop_at_workgroup_barrier(Wave& wave, const Step* step) {
+  wave.state = Wave::State::at_barrier;
+  if (wave.worker->audience.barrier_passed.empty()) wave.barriers->pass_when_complete(wave.id.wave);
+  return yield(wave, step);
 }
 
 // Any id above zero means the named barrier that the wave has joined.
@@ -85,11 +85,27 @@ const Step* wait_at_barrier(Wave& wave, const Step* step) {
   const u32 barrier = Named ? wave.barriers->joined_by(wave.id.wave) : Barriers::kWorkgroup;
   if (Named && barrier == Barriers::kWorkgroup) return step + 1;
   if (!wave.barriers->pass(wave.id.wave, Named)) {
+    if (!Named) return stop_at_workgroup_barrier(wave, step);
     wave.state = Wave::State::at_barrier;
     return yield(wave, step);
   }
   if (!wave.worker->audience.barrier_passed.empty()) return pass(wave, step, barrier);
   WAVECHECK_GO_ON(wave, step + 1);
+}
+
+[[gnu::noinline]] const Step* signal_and_go_on(Wave& wave, const Step* step) {
+  if (!wave.worker->audience.barrier_signalled.empty())
+    report_signal(wave, step, Barriers::kWorkgroup);
+  wave.barriers->signal(Barriers::kWorkgroup);
+  WAVECHECK_GO_ON(wave, step + 1);
+}
+
+// As a rule the wait comes next, and all waves but the last stop there. That case calls nothing.
+const Step* signal_workgroup(Wave& wave, const Step* step) {
+  if (step[1].run != wait_at_barrier<false> || !wave.worker->audience.barrier_signalled.empty() ||
+      !wave.barriers->signal_if_must_wait(wave.id.wave))
+    WAVECHECK_TAIL_CALL return signal_and_go_on(wave, step);
+  return stop_at_workgroup_barrier(wave, step + 1);
 }
 
 // Outside a cluster it does nothing. The wave polls, as only its own workgroup could wake it.

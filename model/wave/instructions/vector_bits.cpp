@@ -195,15 +195,13 @@ void add_vector_bits(InstructionSet& set) {
   lanewise(
       "v_bcnt_u32_b32", [](u32 a, u32 b) { return u32(std::popcount(a)) + b; },
       with_wide_controls(carry(0)));
-  lanewise("v_mbcnt_lo_u32_b32",
-           [](u32 mask, u32 b, u32 lane) {
+  lanewise("v_mbcnt_lo_u32_b32", fused_as<Op::count_below_low>([](u32 mask, u32 b, u32 lane) {
              return u32(std::popcount(lane < 32 ? mask & bit_mask<u32>(lane, 0) : mask)) + b;
-           },
+           }),
            {.uses_lane = true});
-  lanewise("v_mbcnt_hi_u32_b32",
-           [](u32 mask, u32 b, u32 lane) {
+  lanewise("v_mbcnt_hi_u32_b32", fused_as<Op::count_below_high>([](u32 mask, u32 b, u32 lane) {
              return u32(std::popcount(lane < 32 ? 0 : mask & bit_mask<u32>(lane, 0))) + b;
-           },
+           }),
            {.uses_lane = true});
   lanewise("v_prng_b32", [](u32 a) { return a << 1 ^ (a >> 31) * 197; });
 }

@@ -23,10 +23,12 @@ enum class Op : u8 {
   shift_left16,
   shift_right,
   shift_right_signed,
-  shift_or,       // value, count, other
-  bit_field,      // value, offset, width
-  insert,         // value, rest, a constant mask of the field
-  permute_bytes,  // high, low, selectors
+  shift_or,         // value, count, other
+  bit_field,        // value, offset, width
+  insert,           // value, rest, a constant mask of the field
+  permute_bytes,    // high, low, selectors
+  count_below_low,  // mask, addend, lane; as is the next
+  count_below_high,
 
   add,
   subtract,
@@ -45,6 +47,16 @@ enum class Op : u8 {
   max_unsigned,
   add_carry_out,
   add_carry_in,  // and out
+
+  // Only idioms make these.
+  magnitude,
+  signs_differ,  // all ones if so
+  xor_subtract,
+  subtract_product,  // factor, factor, minuend
+  add_multiply_add,
+  sum_less_signed,       // the two terms, then the bound
+  subtract_if,           // value, amount, mask
+  subtract_if_at_least,  // the two that are compared, amount, value
 
   // On pairs of registers. A scale is a constant shift of less than 32.
   copy_pair,
@@ -108,12 +120,19 @@ enum class Op : u8 {
   shift_add_pair,
   less_unsigned,
 
+  // Steps of memory instructions: see translate/accesses.hpp.
+  locate_global,
+  locate_lds,
+  load_dwords,
+  store_dwords,
+
   // These run in sequences: see fused/scalar_sequence.hpp.
   scalar_move,
   scalar_and,
   scalar_or,
   scalar_and_not,
   scalar_and_save_exec,
+  branch_past_join,  // it also does the s_or to EXEC at its target, whose mask is its `carry`
   branch,
 };
 

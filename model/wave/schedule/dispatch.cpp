@@ -32,6 +32,14 @@ WAVECHECK_INLINE Dwords4 trap_temporaries(const PreparedLaunch& launch, Dim3 id)
   return Dwords4{in_cluster, (id.y & 0xffff) | id.z << 16, kHasYAndZ, id.x};
 }
 
+// The ids that the kernel asks for, one after the other, and then zeros.
+WAVECHECK_INLINE Dwords4 wanted_ids(const isa::KernelDescriptor& kernel, Dim3 id) {
+  Dwords4 ids{kernel.workgroup_id_z ? id.z : 0, 0, 0, 0};
+  if (kernel.workgroup_id_y) ids = Dwords4{id.y, ids[0], 0, 0};
+  if (kernel.workgroup_id_x) ids = Dwords4{id.x, ids[0], ids[1], 0};
+  return ids;
+}
+
 // From ten bits each of v0 to v0, v1 and v2.
 void unpack_ids(Wave& wave, u32 dimensions) {
   const u32* packed = wave.row(kVgprRows);
@@ -53,6 +61,18 @@ Dispatch::Dispatch(const Target& target, const memory::AddressSpace& memory,
       full_size_ids_(launch.workgroup_size.volume() + kMaxLanes),
       counters_{.clock = launch.dispatch_id << 36} {
   if (has_clusters(launch)) counters_.clusters = std::make_shared<ClusterBarriers>(launch);
+  const isa::KernelDescriptor& kernel = launch.descriptor;
+  first_system_sgpr_ =
+      static_cast<Slot>(std::min<std::size_t>(kernel.user_sgprs, user_sgprs_.size()));
+  end_of_ids_ = first_system_sgpr_;
+  if (!target.ids_in_trap_temporaries())
+    end_of_ids_ += u32{kernel.workgroup_id_x} + kernel.workgroup_id_y + kernel.workgroup_id_z;
+  end_of_system_sgprs_ = end_of_ids_ + u32{kernel.workgroup_info} +
+                         u32{kernel.private_segment && !target.architected_scratch};
+  id_rows_ = target.packed_ids ? 1 : std::min(kernel.work_item_dimensions, 3U);
+  const Dim3 size = launch.workgroup_size;
+  is_regular_ = size.volume() % kernel.wave_size() == 0 &&
+                launch.work_items == Dim3{grid_.x * size.x, grid_.y * size.y, grid_.z * size.z};
   fill_user_sgprs(memory);
   work_item_ids(launch.workgroup_size, 0, static_cast<u32>(full_size_ids_.size()),
                 full_size_ids_.data());
@@ -68,7 +88,8 @@ Dispatch::Batch Dispatch::claim() {
 }
 
 Dim3 Dispatch::workgroup_id(u64 index) const {
-  if (!has_clusters(launch_)) return id_at(index, grid_);
+  if (!has_clusters(launch_))  // most grids have one row, and need no division
+    return index < grid_.x ? Dim3{static_cast<u32>(index), 0, 0} : id_at(index, grid_);
   const Dim3 size = launch_.cluster_size;
   const Dim3 cluster = id_at(index / size.volume(), divided(grid_, size));
   const Dim3 within = id_at(index % size.volume(), size);
@@ -76,7 +97,7 @@ Dim3 Dispatch::workgroup_id(u64 index) const {
           cluster.z * size.z + within.z};
 }
 
-Dim3 Dispatch::size_of(Dim3 workgroup) const {
+Dim3 Dispatch::size_within_grid(Dim3 workgroup) const {
   const Dim3 full = launch_.workgroup_size;
   const Dim3 items = launch_.work_items;
   return {std::min(full.x, items.x - workgroup.x * full.x),
@@ -129,68 +150,71 @@ void Dispatch::work_item_ids(Dim3 size, u32 first_item, u32 count, u32* out) con
   }
 }
 
-// All that the waves have in common is worked out first, as a workgroup of a short kernel spends a
-// tenth of its time here.
-WAVECHECK_INLINE void Dispatch::fill_registers(const Dispatch& dispatch,
-                                               std::span<Wave* const> waves, const Dim3& workgroup,
-                                               const Dim3& size) {
+// What most kernels need, with nothing left to decide for each wave: a workgroup of a short kernel
+// spends a tenth of its time here.
+template <u32 Lanes>
+WAVECHECK_INLINE void Dispatch::fill_usual_registers(const Dispatch& dispatch,
+                                                     std::span<Wave* const> waves,
+                                                     const Dim3& workgroup) {
   const PreparedLaunch& launch = dispatch.launch_;
-  const isa::KernelDescriptor& kernel = launch.descriptor;
-  const Target& target = dispatch.target_;
-  const bool in_temporaries = target.ids_in_trap_temporaries();
-  const Dwords4 temporaries = in_temporaries ? trap_temporaries(launch, workgroup) : Dwords4{};
-  const std::array<bool, 3> has_id{!in_temporaries && kernel.workgroup_id_x,
-                                   !in_temporaries && kernel.workgroup_id_y,
-                                   !in_temporaries && kernel.workgroup_id_z};
-  const bool has_info = kernel.workgroup_info;
-  const bool has_scratch_offset = kernel.private_segment && !target.architected_scratch;
-  const u32 user_sgprs = std::min(kernel.user_sgprs, static_cast<u32>(dispatch.user_sgprs_.size()));
-  const u32 id_rows = target.packed_ids ? 1 : std::min(kernel.work_item_dimensions, 3U);
-  const u32* const full_size_ids =
-      size == launch.workgroup_size ? dispatch.full_size_ids_.data() : nullptr;
-  const auto items = static_cast<u32>(size.volume());
-  const u32 lane_count = kernel.wave_size();
+  const bool in_temporaries = dispatch.target_.ids_in_trap_temporaries();
+  const Slot first_id = in_temporaries ? kFirstIdSlot : dispatch.first_system_sgpr_;
+  const Dwords4 to_next_wave{0, 0, in_temporaries ? 1U << 25 : 0, 0};
+  Dwords4 ids = in_temporaries ? trap_temporaries(launch, workgroup)
+                               : wanted_ids(launch.descriptor, workgroup);
+  const auto user_sgprs = dispatch.user_sgprs_;
+  const u32* items = dispatch.full_size_ids_.data();
+  for (Wave* const wave : waves) {
+    std::memcpy(wave->slots.data(), user_sgprs.data(), sizeof user_sgprs);
+    wave->set_scalar(first_id, ids);
+    wave->set_scalar<u64>(kExec, ~LaneMask{0} >> (kMaxLanes - Lanes));
+    wave->slots[kScc] = 0;
+    std::memcpy(wave->row(kVgprRows), items, Lanes * sizeof(u32));
+    ids += to_next_wave;
+    items += Lanes;
+  }
+}
 
+// The registers that few kernels or workgroups need.
+void Dispatch::fill_other_registers(std::span<Wave* const> waves, const Dim3& size) const {
+  const u32 lane_count = launch_.descriptor.wave_size();
+  const auto items = static_cast<u32>(size.volume());
   for (u32 index = 0; index < waves.size(); ++index) {
     Wave& wave = *waves[index];
-    std::memcpy(wave.slots.data(), dispatch.user_sgprs_.data(), sizeof dispatch.user_sgprs_);
-    if (in_temporaries) wave.set_scalar(kFirstIdSlot, temporaries | Dwords4{0, 0, index << 25, 0});
-    u32 next = user_sgprs;
-    if (has_id[0]) wave.slots[next++] = workgroup.x;
-    if (has_id[1]) wave.slots[next++] = workgroup.y;
-    if (has_id[2]) wave.slots[next++] = workgroup.z;
-    if (has_info)
+    u32 next = end_of_ids_;
+    if (launch_.descriptor.workgroup_info)
       wave.slots[next++] =
           (index == 0 ? 1U << 31 : 0) | index << 20 | static_cast<u32>(waves.size());
-    if (has_scratch_offset) wave.slots[next++] = 0;
+    if (next < end_of_system_sgprs_) wave.slots[next] = 0;  // the offset of its scratch
 
     const u32 first_item = index * lane_count;
     const u32 missing = lane_count - std::min(lane_count, items - first_item);
     wave.set_scalar<u64>(kExec, wave.all_lanes >> missing);
-    wave.slots[kScc] = 0;
-
-    u32* const ids = wave.row(kVgprRows);
-    if (full_size_ids == nullptr)
-      dispatch.work_item_ids(size, first_item, lane_count, ids);
-    else if (lane_count == kMaxLanes)
-      std::memcpy(ids, full_size_ids + first_item, kMaxLanes * sizeof(u32));
-    else
-      std::memcpy(ids, full_size_ids + first_item, kLaneBlock * sizeof(u32));
-    if (id_rows > 1) unpack_ids(wave, id_rows);
-
-    if (Shadow* shadow = wave.shadow) {
-      shadow->reset(wave.worker->level);
-      std::fill_n(shadow->slots.begin(), next, 0);
-      if (in_temporaries) std::fill_n(&shadow->slots[kFirstIdSlot], kIdSlots, 0);
-      shadow->slots[kExec] = shadow->slots[kExec + 1] = 0;
-      shadow->define(kVgprRows, id_rows, wave.all_lanes);
-    }
+    if (size != launch_.workgroup_size)
+      work_item_ids(size, first_item, lane_count, wave.row(kVgprRows));
+    if (id_rows_ > 1) unpack_ids(wave, id_rows_);
   }
+}
+
+void Dispatch::define_registers(Wave& wave) const {
+  Shadow& shadow = *wave.shadow;
+  shadow.reset(wave.worker->level);
+  std::fill_n(shadow.slots.begin(), end_of_system_sgprs_, 0);
+  if (target_.ids_in_trap_temporaries()) std::fill_n(&shadow.slots[kFirstIdSlot], kIdSlots, 0);
+  shadow.slots[kExec] = shadow.slots[kExec + 1] = 0;
+  shadow.define(kVgprRows, id_rows_, wave.all_lanes);
 }
 
 void Dispatch::set_registers(std::span<Wave* const> waves, const Dim3& workgroup,
                              const Dim3& size) const {
-  kPerLevel<fill_registers>[waves[0]->worker->level](*this, waves, workgroup, size);
+  const Wave& first = *waves[0];
+  (first.lane_count == kMaxLanes
+       ? kPerLevel<fill_usual_registers<kMaxLanes>>
+       : kPerLevel<fill_usual_registers<kLaneBlock>>)[first.worker->level](*this, waves, workgroup);
+  if (end_of_ids_ != end_of_system_sgprs_ || id_rows_ > 1 || !is_regular_)
+    fill_other_registers(waves, size);
+  if (first.shadow != nullptr)
+    for (Wave* wave : waves) define_registers(*wave);
 }
 
 }  // namespace wavecheck::wave

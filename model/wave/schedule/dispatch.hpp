@@ -35,7 +35,9 @@ class Dispatch {
   Batch claim();
   [[nodiscard]] Dim3 workgroup_id(u64 index) const;
   // The size of a workgroup, which at the edge of the grid may be less than the launch asks for.
-  [[nodiscard]] Dim3 size_of(Dim3 workgroup) const;
+  [[nodiscard]] Dim3 size_of(Dim3 workgroup) const {
+    return is_regular_ ? launch_.workgroup_size : size_within_grid(workgroup);
+  }
 
   // Fills the registers of a workgroup's waves as the ABI says.
   void set_registers(std::span<Wave* const> waves, const Dim3& workgroup, const Dim3& size) const;
@@ -72,8 +74,12 @@ class Dispatch {
     return flag != nullptr && flag->load(std::memory_order_relaxed);
   }
 
-  static void fill_registers(const Dispatch& dispatch, std::span<Wave* const> waves,
-                             const Dim3& workgroup, const Dim3& size);
+  [[nodiscard]] Dim3 size_within_grid(Dim3 workgroup) const;
+  template <u32 Lanes>
+  static void fill_usual_registers(const Dispatch& dispatch, std::span<Wave* const> waves,
+                                   const Dim3& workgroup);
+  void fill_other_registers(std::span<Wave* const> waves, const Dim3& size) const;
+  void define_registers(Wave& wave) const;
   void fill_user_sgprs(const memory::AddressSpace& memory);
   void work_item_ids(Dim3 size, u32 first_item, u32 count, u32* out) const;
 
@@ -83,6 +89,11 @@ class Dispatch {
   bool is_shared_;
   u64 batch_size_;
   std::array<u32, 32> user_sgprs_{};
+  // The SGPRs after those hold the workgroup's ids, and then its info and its offset in scratch.
+  Slot first_system_sgpr_ = 0;
+  u32 end_of_ids_ = 0, end_of_system_sgprs_ = 0;
+  u32 id_rows_ = 0;          // the VGPRs that hold a work-item's ids
+  bool is_regular_ = false;  // all workgroups and waves are full
   std::vector<u32> full_size_ids_;
   Progress progress_;
   alignas(64) Counters counters_;

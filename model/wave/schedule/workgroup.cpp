@@ -35,11 +35,6 @@ i32 take_turn(Wave& wave, i32 budget) {
   return yielded ? kTurn : 1;
 }
 
-const Wave* first_in(std::span<Wave* const> waves, Wave::State state) {
-  const auto found = std::ranges::find(waves, state, &Wave::state);
-  return found == waves.end() ? nullptr : *found;
-}
-
 }  // namespace
 
 std::byte* Workgroup::Buffer::at_least(u64 bytes) {
@@ -104,20 +99,22 @@ void Workgroup::start(const Dispatch& dispatch, WorkerState& worker, u64 index) 
   const Dim3 size = dispatch.size_of(id);
   const u32 lane_count = dispatch.launch().descriptor.wave_size();
   wave_count_ = (static_cast<u32>(size.volume()) + lane_count - 1) >> std::countr_zero(lane_count);
-  for (u32 i = 0; i < wave_count_; ++i) {
-    Wave& wave = *waves_[i];
+  const std::span waves = std::span(waves_).first(wave_count_);
+  const Step* const entry = entry_;
+  for (u32 i = 0; i < waves.size(); ++i) {
+    Wave& wave = *waves[i];
     wave.id = {id, i};
     wave.state = Wave::State::running;
-    wave.next = entry_;
+    wave.next = entry;
     wave.straddling_load.operation = nullptr;
     wave.calls.clear();
   }
-  dispatch.set_registers(std::span(waves_).first(wave_count_), id, size);
+  dispatch.set_registers(waves, id, size);
   repetition_.restart();
   awaits_host_ = false;
   worker.prefetcher.next_workgroup();
-  barriers_.start(std::span(waves_).first(wave_count_));
-  if (worker.needs.definedness) shadow_.forget_memory(std::span(waves_).first(wave_count_));
+  barriers_.start(waves);
+  if (worker.needs.definedness) shadow_.forget_memory(waves);
   for (WorkgroupObserver* follower : audience_.begins_and_ends)
     follower->begins(dispatch.launch(), id, wave_count_);
 }
@@ -133,10 +130,9 @@ Workgroup::Outcome Workgroup::run(const Dispatch& dispatch, Shuffle shuffle, boo
       if (wave->state == Wave::State::running && !dispatch.must_stop())
         patience -=
             take_turn(*wave, shuffle != nullptr ? static_cast<i32>((*shuffle)() % kTurn) : kTurn);
-    if (first_in(waves, Wave::State::running) == nullptr) {
-      if (first_in(waves, Wave::State::at_barrier) == nullptr) break;
+    if (barriers_.counts(Barriers::kWorkgroup).members == 0) break;  // all waves have ended
+    if (std::ranges::find(waves, Wave::State::running, &Wave::state) == waves.end())
       hang(Hung::Cause::barrier);
-    }
     if (dispatch.must_stop() || dispatch.must_pause()) return Outcome::waiting;
     if (patience <= 0) {
       step_aside(dispatch, all_wait);

@@ -35,13 +35,15 @@ void Barriers::complete_if_full(u32 barrier) {
   if (counts.signals == 0 || counts.signals < counts.members) return;
   counts.signals = 0;
   const bool named = barrier != kWorkgroup;
+  const u32 passing = named ? 0 : std::exchange(passing_, 0);
   u32 released = 0;
   for (Wave* wave : waves_) {
     if (named && joined_[wave->id.wave] != barrier) continue;
     released |= 1U << wave->id.wave;
     if (wave->state == Wave::State::at_barrier) wave->state = Wave::State::running;
+    wave->next += passing >> wave->id.wave & 1;
   }
-  completed_[named ? 1 : 0] |= released;
+  completed_[named ? 1 : 0] |= released & ~passing;
   for (WorkgroupObserver* follower : waves_[0]->worker->audience.barrier_completed)
     follower->barrier_completed(barrier, released);
 }

@@ -32,6 +32,16 @@ class Barriers {
     if (++counts.signals >= counts.members) complete_if_full(barrier);
   }
 
+  // Signals the workgroup's barrier, unless the wave could then pass it. Says whether it did.
+  bool signal_if_must_wait(u32 wave) {
+    Counts& counts = counts_[kWorkgroup];
+    if (counts.signals + 1 >= counts.members || (completed_[0] >> wave & 1) != 0) return false;
+    ++counts.signals;
+    return true;
+  }
+  // For a wave whose next step waits for the workgroup's barrier: it will go on after that step.
+  void pass_when_complete(u32 wave) { passing_ |= 1U << wave; }
+
   // The named barrier that a wave is a member of; kWorkgroup if there is none.
   [[nodiscard]] u32 joined_by(u32 wave) const { return joined_[wave]; }
   void join(u32 wave, u32 barrier);
@@ -56,6 +66,7 @@ class Barriers {
   std::array<Counts, kNamed + 1> counts_{};
   std::array<u8, kMostWaves> joined_{};
   std::array<u32, 2> completed_{};  // waves that may pass: [0] the workgroup's, [1] a named one
+  u32 passing_ = 0;                 // see pass_when_complete
 };
 
 }  // namespace wavecheck::wave

@@ -49,11 +49,22 @@ class Prefetcher {
     } while (done < bytes);
   }
 
+  // Each block of 32 lanes accesses consecutive dwords, from its place on.
+  template <std::size_t Blocks>
+  WAVECHECK_INLINE void see_blocks(const Wave& wave, const Step* step,
+                                   const std::array<std::byte*, Blocks>& places) {
+    const std::uintptr_t ahead = distance(wave, step, reinterpret_cast<std::uintptr_t>(places[0]));
+    for (const std::byte* place : places)
+      for (const u32 byte : {0U, kCacheLine, 2 * kCacheLine - 1})
+        fetch(reinterpret_cast<std::uintptr_t>(place) + ahead + byte);
+  }
+
  private:
   // How far ahead to fetch.
   WAVECHECK_INLINE std::uintptr_t distance(const Wave& wave, const Step* step,
                                            std::uintptr_t place) {
-    if (count_ < earlier_.size()) return place - std::exchange(earlier_[count_++], place);
+    if (count_ < earlier_.size()) [[likely]]
+      return place - std::exchange(earlier_[count_++], place);
     const std::uintptr_t key = reinterpret_cast<std::uintptr_t>(step) + wave.id.wave;
     return place - std::exchange(in_loops_[key % in_loops_.size()], place);
   }

@@ -56,9 +56,11 @@ struct WorkerState {
   }
 
   // A guess at the allocation that this step accesses: the last one, or null, or another step's.
-  // Unlike allocation_at, it can be loaded before the address is known.
+  // Unlike allocation_at, it can be loaded before the address is known. A step is an odd number of
+  // words long, so no two steps that lie near each other share a guess.
   const memory::Allocation*& usual_allocation(const Step* step) {
-    return usual_[reinterpret_cast<std::uintptr_t>(step) / 64 % usual_.size()];
+    static_assert(sizeof(Step) / sizeof(u64) % 2 == 1);
+    return usual_[reinterpret_cast<std::uintptr_t>(step) / sizeof(u64) % usual_.size()];
   }
 
   // Who else can change the memory that has been accessed since the last call.
@@ -93,7 +95,7 @@ struct WorkerState {
   const memory::Allocation* find(u64 address);
 
   std::array<const memory::Allocation*, kAllocationSlots> allocations_{};
-  std::array<const memory::Allocation*, 128> usual_{};
+  std::array<const memory::Allocation*, 512> usual_{};
   std::array<Jump, 128> jumps_{};
   Reach reach_ = Reach::workgroup;
   std::shared_ptr<const void> heap_pin_;  // while those caches may hold a block: see Heap::pin

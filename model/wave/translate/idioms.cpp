@@ -1,8 +1,11 @@
 #include "model/wave/translate/idioms.hpp"
 
 #include <algorithm>
+#include <bitset>
 #include <optional>
 #include <utility>
+
+#include "model/wave/translate/integer_idioms.hpp"
 
 namespace wavecheck::wave {
 namespace {
@@ -13,9 +16,14 @@ constexpr std::size_t kWindow = 32;
 // Gives what stands for `reader` once `maker` is gone, if there is such a step.
 using Merge = std::optional<TypedStep>(const TypedStep& maker, const TypedStep& reader);
 
+// Its result, or the lane mask of a comparison.
+StepOperand made_by(const TypedStep& step) {
+  return step.result.dwords != 0 ? step.result : step.flags;
+}
+
 bool may_move_past(const TypedStep& moved, const TypedStep& other) {
   return !other.is_watched() && !other.changes_exec() && !other.writes_source_of(moved) &&
-         !other.writes(moved.result);
+         !other.writes(made_by(moved));
 }
 
 // Whether the operand, as it was before that step, is read after it.
@@ -42,13 +50,14 @@ void keep_for_unfused(const TypedStep& maker, const TypedStep& reader) {
 void fold_into_readers(Stretch& stretch, std::size_t index, Merge merge) {
   std::vector<TypedStep>& steps = stretch.steps;
   const TypedStep& maker = steps[index];
+  const StepOperand made = made_by(maker);
   std::vector<std::pair<std::size_t, TypedStep>> merged;
   for (std::size_t i = index + 1; i < std::min(steps.size(), index + kWindow); ++i) {
-    if (steps[i].reads(maker.result)) {
+    if (steps[i].reads(made)) {
       const std::optional<TypedStep> both = merge(maker, steps[i]);
       if (!both || steps[i].is_observed || steps[i].is_watched()) return;
       merged.emplace_back(i, *both);
-      if (!outlives(stretch, i, maker.result)) {
+      if (!outlives(stretch, i, made)) {
         for (const auto& [reader, step] : merged)
           keep_for_unfused(maker, std::exchange(steps[reader], step));
         steps[index] = {};
@@ -57,12 +66,6 @@ void fold_into_readers(Stretch& stretch, std::size_t index, Merge merge) {
     }
     if (!may_move_past(maker, steps[i])) return;
   }
-}
-
-TypedStep rewritten(TypedStep step, Op op, const std::array<StepOperand, 4>& sources) {
-  step.op = op;
-  step.sources = sources;
-  return step;
 }
 
 // The operand whose dwords these are, if there is one.
@@ -83,7 +86,7 @@ std::optional<TypedStep> as_wide_sum(const TypedStep& low, const TypedStep& high
     const auto a = pair_of(low.sources[0], high.sources[first]);
     const auto b = pair_of(low.sources[1], high.sources[1 - first]);
     if (!a || !b) continue;
-    TypedStep sum = rewritten(high, Op::add_pair, {*a, *b});
+    TypedStep sum = high.rewritten(Op::add_pair, {*a, *b});
     sum.result = StepOperand::in_rows(low.result.first, 2);
     sum.flags = {};
     return sum;
@@ -128,7 +131,7 @@ std::optional<Address> address_from(const TypedStep& step, StepOperand value, St
 std::optional<TypedStep> with_scale(const TypedStep& shift, const TypedStep& reader) {
   const std::optional<Address> sum = address_from(reader, shift.result, shift.result);
   if (!sum || reader.op != Op::add_pair) return std::nullopt;
-  return rewritten(reader, Op::scale_add_pair, {shift.sources[0], shift.sources[1], sum->base});
+  return reader.rewritten(Op::scale_add_pair, {shift.sources[0], shift.sources[1], sum->base});
 }
 
 bool extends_sign(const TypedStep& step) {
@@ -141,7 +144,7 @@ std::optional<TypedStep> with_signed_index(const TypedStep& extension, const Typ
   const std::optional<Address> address =
       address_from(reader, StepOperand::in_rows(index.first, 2), extension.result);
   if (!address) return std::nullopt;
-  return rewritten(reader, Op::index_pair, {index, address->scale, address->base});
+  return reader.rewritten(Op::index_pair, {index, address->scale, address->base});
 }
 
 // These give up on any NaN, so it makes no difference to them whether it was quiet.
@@ -152,6 +155,46 @@ std::optional<TypedStep> without_quietening(const TypedStep& quietening, const T
   TypedStep merged = reader;
   std::ranges::replace(merged.sources, quietening.result, quietening.sources[0]);
   return merged;
+}
+
+std::optional<TypedStep> in_place_of_copy(const TypedStep& maker, const TypedStep& copy) {
+  if (copy.op != Op::copy || !maker.is_fused() || maker.is_observed || maker.unfused != nullptr ||
+      maker.result != copy.sources[0] || maker.flags != StepOperand{})
+    return std::nullopt;
+  TypedStep moved = maker;
+  moved.result = copy.result;
+  return moved;
+}
+
+// The last step before `index` that writes the operand, if it is near.
+std::optional<std::size_t> maker_of(const Stretch& stretch, std::size_t index,
+                                    StepOperand operand) {
+  for (std::size_t i = index; i-- > index - std::min(index, kWindow);)
+    if (stretch.steps[i].writes(operand)) return i;
+  return std::nullopt;
+}
+
+// Before RDNA an instruction may read few SGPRs, so compilers copy some bases into VGPRs.
+void take_base_from_slots(Stretch& stretch, std::size_t index) {
+  std::vector<TypedStep>& steps = stretch.steps;
+  const auto copy_into = [&](StepOperand row) -> std::optional<std::size_t> {
+    const std::optional<std::size_t> at = maker_of(stretch, index, row);
+    const bool is_usable =
+        at && steps[*at].op == Op::copy && !steps[*at].is_observed &&
+        steps[*at].sources[0].is_uniform() &&
+        std::all_of(&steps[*at + 1], &steps[index],
+                    [&](const TypedStep& between) { return may_move_past(steps[*at], between); });
+    return is_usable ? at : std::nullopt;
+  };
+  StepOperand& base = steps[index].sources[2];
+  if (!base.is_rows() || !base.is_register()) return;
+  const auto low = copy_into(base.dword(0)), high = copy_into(base.dword(1));
+  if (!low || !high) return;
+  const std::optional<StepOperand> slots = pair_of(steps[*low].sources[0], steps[*high].sources[0]);
+  if (!slots) return;
+  base = *slots;
+  for (const std::size_t copy : {*low, *high})
+    if (!stretch.is_read_after(copy, steps[copy].result)) steps[copy] = {};
 }
 
 }  // namespace
@@ -191,8 +234,40 @@ void combine_idioms(Stretch& stretch) {
       fold_into_readers(stretch, i, with_signed_index);
     else if (step.op == Op::quieten && step.sources[0].is_rows() && step.sources[0].is_register())
       fold_into_readers(stretch, i, without_quietening);
+    else if (may_begin_integer_idiom(step.op))
+      fold_into_readers(stretch, i, with_integer_work);
+  }
+  // These look at what the first round has made.
+  for (std::size_t i = stretch.steps.size(); i-- > 0;) {
+    const TypedStep& step = stretch.steps[i];
+    if (step.is_observed) continue;
+    if (step.op == Op::at_least_unsigned) {
+      fold_into_readers(stretch, i, with_comparison);
+    } else if (step.op == Op::index_pair) {
+      take_base_from_slots(stretch, i);
+    } else if (step.op == Op::copy && step.sources[0].is_rows()) {
+      if (const auto maker = maker_of(stretch, i, step.sources[0]))
+        fold_into_readers(stretch, *maker, in_place_of_copy);
+    }
   }
   std::erase_if(stretch.steps, [](const TypedStep& step) { return step.plain.run == nullptr; });
+}
+
+void find_alike_lanes(Stretch& stretch) {
+  std::bitset<kRows> alike;
+  for (TypedStep& step : stretch.steps) {
+    // A lane mask lies in slots too, but differs from lane to lane.
+    const bool takes_mask = step.op == Op::select || step.op == Op::subtract_if ||
+                            step.op == Op::add_carry_in || step.op == Op::division_fma;
+    step.has_alike_lanes =
+        step.is_fused() && !step.is_observed && !takes_mask &&
+        std::ranges::all_of(step.sources, [&](StepOperand source) {
+          return !source.is_rows() || (source.dwords == 1 && alike[source.first]);
+        });
+    for (const StepOperand result : step.results())
+      for (u32 i = 0; result.is_rows() && i < result.dwords; ++i)
+        alike[result.first + i] = step.has_alike_lanes;
+  }
 }
 
 }  // namespace wavecheck::wave

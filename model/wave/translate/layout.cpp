@@ -1,8 +1,10 @@
 // Puts the steps of a batch of instructions in a row, with the events that observers ask for.
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "model/wave/state/chain.hpp"
+#include "model/wave/translate/accesses.hpp"
 #include "model/wave/translate/events.hpp"
 #include "model/wave/translate/guard.hpp"
 #include "model/wave/translate/idioms.hpp"
@@ -38,15 +40,17 @@ class Translator::Layout {
   void add(Place place, Reached& reached) {
     if (reached.is_entry || !reached.shortcut ||
         (exec_has_changed_ && std::ranges::any_of(*reached.shortcut, &TypedStep::uses_rows)))
-      end_stretch(place);
+      end_stretch(place, std::nullopt, reached.is_entry ? nullptr : &reached);
     if (std::exchange(interrupted_, false) || reached.is_entry)
-      entries_.emplace_back(place, steps_.size());
+      entries_[place] = {steps_.size(), reached.is_sealed};
 
     const Operation& operation = reached.decoded->operation;
     Events events = events_of(operation, reached.next && !reached.target);
     if (reached.shortcut) return add_to_stretch(reached, events);
     if (reached.approximate)
       events.before.push_back(approximation_note(operation, translator_.payloads_));
+    if (translation_.passes.direct_accesses) access_directly(reached, translation_.variant);
+    steps_.insert(steps_.end(), reached.delayed.begin(), reached.delayed.end());
     append(steps_, events, reached.steps);
     if (reached.target) link(steps_, *reached.target);
   }
@@ -61,20 +65,44 @@ class Translator::Layout {
   }
 
   void finish() {
-    for (const auto& [place, index] : entries_) translation_.entries[place] = &steps_[index];
-    for (const auto& [steps, index, place] : links_)
-      (*steps)[index].data = translation_.entries.at(place);
+    for (const auto& [place, entry] : entries_)
+      if (!entry.is_sealed) translation_.entries[place] = &steps_[entry.index];
+    for (const auto& [steps, index, place] : links_) {
+      const auto own = entries_.find(place);
+      (*steps)[index].data =
+          own != entries_.end() ? &steps_[own->second.index] : translation_.entries.at(place);
+      if (steps == &steps_ && own != entries_.end()) lead_past_join(index, own->second.index);
+    }
     // Each step gets the sequence that begins with it, so a branch may lead into the middle of one.
     for (std::size_t i = 0; translation_.passes.sequences && i < parts_.size(); ++i)
       if (Step::Run* run = sequence_for(std::span(parts_).subspan(i))) steps_[i].run = run;
   }
 
  private:
+  struct Entry {
+    std::size_t index;
+    bool is_sealed;
+  };
   struct Link {
     std::vector<Step>* steps;
     std::size_t index;
     Place place;
   };
+
+  // A branch over an `if` leads to the step that restores EXEC. In a sequence it can do that
+  // itself.
+  void lead_past_join(std::size_t branch, std::size_t target) {
+    if (std::max(branch, target) >= parts_.size()) return;
+    SequencePart& part = parts_[branch];
+    const Step& join = steps_[target];
+    const auto [op, dwords] = parts_[target];
+    if (part.op != Op::branch || op != Op::scalar_or ||
+        (part.dwords != 0 && part.dwords != dwords) || join.dst != kExec || join.src[0] != kExec ||
+        join.constant[1] != 0)
+      return;
+    part = {Op::branch_past_join, dwords};
+    steps_[branch].carry = join.src[1];
+  }
 
   // Makes the last step point at the place.
   void link(std::vector<Step>& steps, Place place) {
@@ -110,11 +138,10 @@ class Translator::Layout {
 
   // Puts the guard before the stretch, and the tracked steps aside. A stretch that reads no
   // register and leaves no live one needs neither.
-  void add_guard(std::optional<Place> next, std::optional<Place> target) {
-    const auto guard = std::make_shared<Guard>(stretch_, translation_.variant.wave_size);
+  void add_guard(const std::shared_ptr<Guard>& guard, const Operation* first,
+                 std::optional<Place> next, std::optional<Place> target) {
     if (!guard->has_work() && std::ranges::none_of(stretch_.steps, &TypedStep::is_watched)) return;
 
-    const Operation* first = stretch_.steps.front().plain.operation;
     std::vector<Step>& tracked = translator_.steps_.emplace_back();
     tracked.reserve(tracked_.size() + 1);
     tracked.assign(tracked_.begin(), tracked_.end());
@@ -131,13 +158,27 @@ class Translator::Layout {
     interrupted_ = true;
   }
 
-  // With `target`, the last step is a branch.
-  void end_stretch(std::optional<Place> next, std::optional<Place> target = std::nullopt) {
-    if (!stretch_.steps.empty()) {
-      if (translation_.passes.dead_results) drop_dead_results(stretch_);
-      if (translation_.passes.idioms) combine_idioms(stretch_);
-      if (translation_.variant.needs.definedness) add_guard(next, target);
-    }
+  void shorten_stretch(std::optional<Place> next, std::optional<Place> target, Reached* following) {
+    const auto& [variant, listing, passes, fused, entries] = translation_;
+    const std::bitset<kSlots> flags = flags_written_by(stretch_);
+    if (passes.dead_results) drop_dead_results(stretch_);
+    if (passes.idioms) combine_idioms(stretch_);
+    if (passes.alike_lanes) find_alike_lanes(stretch_);
+    // The guard also defines the addresses that are then left out, as their accesses look at that.
+    const auto guard =
+        variant.needs.definedness ? std::make_shared<Guard>(stretch_, variant.wave_size) : nullptr;
+    const Operation* first = stretch_.steps.front().plain.operation;
+    if (passes.indexing && following != nullptr)
+      for (const Step& step : access_by_index(stretch_, flags, *following, variant))
+        tracked_.push_back(step);
+    if (guard) add_guard(guard, first, next, target);
+  }
+
+  // With `target`, the last step is a branch. `following` is at `next`, if nothing else leads
+  // there.
+  void end_stretch(std::optional<Place> next, std::optional<Place> target = std::nullopt,
+                   Reached* following = nullptr) {
+    if (!stretch_.steps.empty()) shorten_stretch(next, target, following);
     for (const TypedStep& step : stretch_.steps) {
       append_selected(steps_, step, translation_.fused);
       parts_.resize(steps_.size());
@@ -154,7 +195,7 @@ class Translator::Layout {
   Translation& translation_;
   std::vector<Step>& steps_;
   std::vector<SequencePart> parts_;  // of `steps_`
-  std::vector<std::pair<Place, std::size_t>> entries_;
+  std::map<Place, Entry> entries_;
   std::vector<Link> links_;
   bool interrupted_ = true;  // so the next instruction becomes an entry
 

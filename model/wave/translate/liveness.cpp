@@ -24,13 +24,12 @@ bool may_read_any_register(const Lowered& lowered) {
          effects.hardware_register.kind == Effects::HardwareRegisterUse::Kind::reads;
 }
 
-// Whether it reads and writes registers in just the lanes of EXEC.
+}  // namespace
+
 bool is_plain_access(const Effects& effects) {
   return effects.memory.is_access() && !effects.memory.is_transfer() &&
          effects.transpose == nullptr && effects.crossing == LaneCrossing::none;
 }
-
-}  // namespace
 
 LiveRegisters LiveRegisters::all() {
   LiveRegisters live;
@@ -98,6 +97,12 @@ RegisterUse::RegisterUse(const Lowered& lowered) : changes_exec_(holds(lowered.w
       overwritten_.set(File::rows, row_of(range.file, range.first), range.count, true);
 }
 
+LiveRegisters RegisterUse::outliving(LiveRegisters after) const {
+  after.active_ &= ~overwritten_.active_;
+  after.slots_ &= ~overwritten_.slots_;
+  return after;
+}
+
 LiveRegisters RegisterUse::live_before(LiveRegisters after) const {
   if (changes_exec_) {  // so any lane may have been active before, or inactive
     after.active_ |= after.inactive_;
@@ -107,8 +112,7 @@ LiveRegisters RegisterUse::live_before(LiveRegisters after) const {
   const bool reads_high_word =
       source.is_register() &&
       (after.has(result) || after.has(carry.dword(0)) || after.has(carry.dword(carry.dwords / 2)));
-  after.active_ &= ~overwritten_.active_;
-  after.slots_ &= ~overwritten_.slots_;
+  after = outliving(after);
   after.add(read_);
   if (reads_high_word) after.set(source.file, source.first, 1, true);
   return after;

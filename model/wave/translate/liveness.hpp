@@ -11,6 +11,9 @@
 
 namespace wavecheck::wave {
 
+// Whether it reads and writes registers in just the lanes of EXEC.
+bool is_plain_access(const Effects& effects);
+
 // Only SGPRs, VCC, SCC and the first 256 VGPRs are followed; other registers are always live.
 class LiveRegisters {
  public:
@@ -42,6 +45,8 @@ class RegisterUse {
   explicit RegisterUse(const Lowered& lowered);
 
   [[nodiscard]] LiveRegisters live_before(LiveRegisters after) const;
+  // Those of `after` that it does not overwrite.
+  [[nodiscard]] LiveRegisters outliving(LiveRegisters after) const;
 
  private:
   // Compilers use a 64-bit multiply-add for its low word, with any register as the addend's high

@@ -28,7 +28,9 @@ void append_fused(std::vector<Step>& steps, TypedStep step, const FusedTable& ta
   if (forms.commutes && step.sources[0].is_rows() && step.sources[1].is_uniform())
     std::swap(step.sources[0], step.sources[1]);
   const u32 form = best_form(forms, step);
-  Step fused{.run = forms.by_uniform[form],
+  const bool is_alike =
+      step.has_alike_lanes && forms.alike != nullptr && form == forms.alike_uniform;
+  Step fused{.run = is_alike ? forms.alike : forms.by_uniform[form],
              .dst = step.result.first,
              .carry = step.flags.first,
              .inverted = step.inverted,

@@ -31,6 +31,12 @@ Lowered refusal(const Operation& operation, Cause cause, const std::string& reas
           .falls_through = false};
 }
 
+bool has_events(const Operation& operation) {
+  return std::ranges::any_of(operation.listeners, [](const Operation::Listener& listener) {
+    return listener.note->before || listener.note->after;
+  });
+}
+
 }  // namespace
 
 Translator::Translator(const Target& target, u64 address, std::span<const std::byte> code,
@@ -58,7 +64,7 @@ isa::Instruction Translator::instruction_at(const Listing& listing, u64 address)
   return instruction;
 }
 
-Translator::Decoded& Translator::decode(Listing& listing, Place place) const {
+Decoded& Translator::decode(Listing& listing, Place place) const {
   const Mode banks{target_.vgprs() > 256 ? place.mode & Mode::kVgprBanks : 0};
   const auto [found, is_new] =
       listing.operations.try_emplace({place.address, banks.bits | (place.mode & kVectorSkip)});
@@ -100,7 +106,7 @@ Lowered Translator::lower(Decoded& decoded, Variant variant) const {
   return lowered;
 }
 
-Translator::Reached Translator::reach(Place place, const Translation& translation) {
+Reached Translator::reach(Place place, const Translation& translation) {
   Variant variant = translation.variant;
   variant.mode = {place.mode};
   Reached reached{&decode(*translation.listing, place)};
@@ -118,6 +124,7 @@ Translator::Reached Translator::reach(Place place, const Translation& translatio
   else if (!reached.shortcut)
     reached.use = RegisterUse(lowered);
   reached.steps = std::move(lowered.steps);
+  if (!reached.shortcut) reached.roles = std::move(lowered.roles);
   std::ranges::move(lowered.payloads, std::back_inserter(payloads_));
   return reached;
 }
@@ -134,6 +141,12 @@ Translator::Batch Translator::reach_all(Place start, const Translation& translat
     reached.is_entry = !is_new || !follows;
     if (is_new && reached.target) pending.emplace_back(*reached.target, false);
     if (is_new && reached.next) pending.emplace_back(*reached.next, true);
+  }
+  for (auto at = batch.begin(); at != batch.end(); ++at) {
+    Reached& reached = at->second;
+    const auto next = std::next(at);
+    if (next != batch.end() && next->first == reached.next && !next->second.is_entry)
+      reached.following = &next->second;
   }
   return batch;
 }
@@ -184,6 +197,25 @@ void Translator::find_live_registers(Batch& batch) {
     }
 }
 
+// Compilers put a few instructions between the signal and the wait of a split barrier. If those
+// only compute, no other wave can tell if the signal comes after them, where one step does both.
+void Translator::join_barriers(Batch& batch) {
+  const auto use_of = [](const Reached& each) { return each.decoded->operation.effects.barrier; };
+  for (auto& [place, signal] : batch) {
+    if (use_of(signal) != BarrierUse::signals_workgroup || has_events(signal.decoded->operation))
+      continue;
+    Reached* wait = signal.following;
+    while (wait != nullptr && wait->shortcut && !wait->target &&
+           !has_events(wait->decoded->operation))
+      wait = wait->following;
+    if (wait == nullptr || use_of(*wait) != BarrierUse::waits_for_workgroup) continue;
+    wait->delayed = std::exchange(signal.steps, {});
+    signal.shortcut.emplace();
+    for (Reached* each = &signal; each != wait; each = each->following)
+      each->following->is_sealed = true;
+  }
+}
+
 const Step* Translator::entry(u64 address, Variant variant, std::span<Observer* const> observers) {
   if (!in_code(address)) return nullptr;
   const std::scoped_lock lock(mutex_);
@@ -192,6 +224,7 @@ const Step* Translator::entry(u64 address, Variant variant, std::span<Observer* 
   if (Batch batch = reach_all(start, translation); !batch.empty()) {
     study(batch, *translation.listing, observers);
     if (translation.passes.dead_results) find_live_registers(batch);
+    if (translation.passes.whole_barriers) join_barriers(batch);
     lay_out(std::move(batch), translation);
   }
   return translation.entries.at(start);

@@ -9,8 +9,8 @@
 #include "model/isa/decoder.hpp"
 #include "model/wave/lowering/lowering.hpp"
 #include "model/wave/state/program.hpp"
-#include "model/wave/translate/liveness.hpp"
 #include "model/wave/translate/passes.hpp"
+#include "model/wave/translate/reached.hpp"
 
 namespace wavecheck::wave {
 
@@ -28,18 +28,6 @@ class Translator final : public Program {
   const Step* entry(u64 address, Variant variant, std::span<Observer* const> observers) override;
 
  private:
-  // An instruction under one value of MODE.
-  struct Place {
-    u64 address;
-    u32 mode;
-
-    auto operator<=>(const Place&) const = default;
-  };
-  struct Decoded {
-    Operation operation;
-    bool described = false;  // it has its registers and effects
-    bool studied = false;
-  };
   // The code as waves of one size read it.
   struct Listing {
     isa::Decoder decoder;
@@ -55,20 +43,6 @@ class Translator final : public Program {
     std::map<Place, const Step*> entries;
   };
 
-  // An instruction between its lowering and its place among the steps.
-  struct Reached {
-    Decoded* decoded = nullptr;
-    std::optional<Place> next;    // where it falls through to
-    std::optional<Place> target;  // of a branch
-    std::vector<Step> steps;
-    // If it only computes: what may run instead of `steps` while its sources are defined.
-    std::optional<std::vector<TypedStep>> shortcut;
-    RegisterUse use;
-    LiveRegisters live_after;
-    bool ends_wave = false;
-    bool approximate = false;
-    bool is_entry = false;  // more leads to it than one instruction that falls through
-  };
   using Batch = std::map<Place, Reached>;
   class Layout;
 
@@ -81,6 +55,7 @@ class Translator final : public Program {
   Translation& translation_for(Variant variant);
   void study(const Batch& batch, Listing& listing, std::span<Observer* const> observers) const;
   static void find_live_registers(Batch& batch);
+  static void join_barriers(Batch& batch);
   void lay_out(Batch batch, Translation& translation);
 
   const Target& target_;

@@ -59,11 +59,19 @@ struct TypedStep {
   Unfused* unfused = nullptr;  // if it may give up or is watched
   bool inverted = false;       // it writes the complement of its lane mask
   bool crosses_lanes = false;
-  bool keeps_lanes = false;     // it writes only some of the instruction's active lanes
-  bool is_observed = false;     // an observer hears of its instruction, so it must stay as it is
-  bool uses_nan_tests = false;  // it compares floats, or selects: see alu/marks/stand_ins.hpp
+  bool keeps_lanes = false;      // it writes only some of the instruction's active lanes
+  bool is_observed = false;      // an observer hears of its instruction, so it must stay as it is
+  bool has_alike_lanes = false;  // each source is the same in all active lanes
+  bool uses_nan_tests = false;   // it compares floats, or selects: see alu/marks/stand_ins.hpp
 
   [[nodiscard]] std::array<StepOperand, 3> results() const { return {result, flags, exec}; }
+
+  [[nodiscard]] TypedStep rewritten(Op other, const std::array<StepOperand, 4>& from) const {
+    TypedStep step = *this;
+    step.op = other;
+    step.sources = from;
+    return step;
+  }
 
   [[nodiscard]] bool is_fused() const { return op != Op::other && op < Op::scalar_move; }
   [[nodiscard]] bool is_wide_product() const {

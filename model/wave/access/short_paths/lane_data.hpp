@@ -117,7 +117,13 @@ class LaneData {
             Dwords4(Qwords2{value_at<u64>(place(lane)), value_at<u64>(place(lane + 1))}));
       });
     } else {
-      return from_lanes(place);
+      // The lanes of a row of a tile often read the same operand of a product.
+      if (offsets[0] != offsets[V::kWidth - 1] || !is_zero<V>(V::load(offsets) ^ offsets[0]))
+        return from_lanes(place);
+      const Dwords4 quad = load_lane<kBytes>(place(0));
+      Values values{};
+      for (u32 i = 0; i < Count; ++i) values[i] = Vector{} + quad[i];
+      return values;
     }
   }
 

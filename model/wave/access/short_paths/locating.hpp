@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
 
 #include "model/wave/access/resolve.hpp"
 #include "model/wave/access/short_paths/lane_data.hpp"
@@ -15,6 +16,7 @@ struct AccessTraits {
   bool has_high;  // the lanes' addresses have a high word
   // Something besides the moving step looks at what is located: an observer, a tracker, an atomic.
   bool is_observed = true;
+  bool is_indexed = false;  // lane i is at base + (low[i] << scale), where low[i] has a sign
 };
 
 // A buffer's range check, as a bound on each lane's low word plus its size.
@@ -37,16 +39,31 @@ WAVECHECK_INLINE bool find_usual_window(Wave& wave, const Step* step, u64 addres
 
 template <AccessTraits Traits>
 WAVECHECK_INLINE u64 address_of(LaneAddresses addresses, u32 lane) {
+  if constexpr (Traits.is_indexed)
+    return addresses.base +
+           (static_cast<u64>(static_cast<i32>(addresses.low[lane])) << addresses.scale);
   return Traits.has_high ? addresses.of(lane) : addresses.base + addresses.low[lane];
 }
 
-// A first look at whether the addresses of all lanes, active or not, follow one another.
-template <class V>
-WAVECHECK_INLINE bool may_be_run(const u32* low, u32 bytes) {
-  return low[V::kLanes - 1] == u64{low[0]} + (V::kLanes - 1) * bytes;
+// How far apart the low words are of lanes that follow one another, rounded down.
+template <AccessTraits Traits>
+WAVECHECK_INLINE u32 pitch_of(LaneAddresses addresses, u32 bytes) {
+  return Traits.is_indexed ? bytes >> addresses.scale : bytes;
 }
 
-// For addresses that have passed may_be_run. `lanes` is not empty.
+// A first look at whether the lanes from `first` to `last`, active or not, follow one another. If
+// their low words then prove to rise evenly, none has wrapped.
+template <AccessTraits Traits>
+WAVECHECK_INLINE bool may_follow(LaneAddresses addresses, u32 first, u32 last, u32 bytes) {
+  const u32 from = addresses.low[first], to = addresses.low[last];
+  const u32 pitch = pitch_of<Traits>(addresses, bytes);
+  if constexpr (Traits.is_indexed)
+    return pitch << addresses.scale == bytes &&
+           static_cast<i32>(to) == i64{static_cast<i32>(from)} + (last - first) * pitch;
+  return to == u64{from} + (last - first) * pitch;
+}
+
+// For addresses that have passed may_follow in all lanes. `lanes` is not empty.
 template <AccessTraits Traits, class V>
 WAVECHECK_INLINE bool locate_run(Wave& wave, const Step* step, LaneAddresses addresses,
                                  LaneMask lanes, AccessShape shape, u64 range = kNoRangeCheck) {
@@ -61,15 +78,17 @@ WAVECHECK_INLINE bool locate_run(Wave& wave, const Step* step, LaneAddresses add
     return false;
 
   Located& located = wave.worker->located;
-  const u32 high = Traits.has_high ? addresses.high[0] : 0, stride = V::kWidth * shape.bytes;
-  const u32 to_offset = static_cast<u32>(first) - low;
-  auto expected = V::numbers() * shape.bytes + low;
+  const u32 high = Traits.has_high ? addresses.high[0] : 0,
+            pitch = pitch_of<Traits>(addresses, shape.bytes);
+  auto expected = V::numbers() * pitch + low;
+  [[maybe_unused]] auto offsets = V::numbers() * shape.bytes + static_cast<u32>(first);
   typename V::Vector astray{};
   V::for_each([&](std::size_t lane) WAVECHECK_INLINE_LAMBDA {
     astray |= V::load(addresses.low + lane) ^ expected;
     if constexpr (Traits.has_high) astray |= V::load(addresses.high + lane) ^ high;
-    if constexpr (Traits.is_observed) V::store(&located.offsets[lane], expected + to_offset);
-    expected += stride;
+    if constexpr (Traits.is_observed) V::store(&located.offsets[lane], offsets);
+    expected += V::kWidth * pitch;
+    offsets += V::kWidth * shape.bytes;
   });
   if (!is_zero<V>(astray)) return false;
 
@@ -93,11 +112,18 @@ struct LowWords {
 
 // `shift` turns a lane's address into its offset, and `last` is the greatest offset that fits.
 template <AccessTraits Traits>
-WAVECHECK_INLINE LowWords low_words_in(u64 shift, u32 last, u32 bytes, u64 range) {
+WAVECHECK_INLINE LowWords low_words_in(u64 shift, u32 last, u32 bytes, u64 range, u32 scale) {
   // Here the sum wraps, or its carry is checked with the high words.
   if constexpr (is_narrow(Traits.form) || Traits.has_high)
     return {0 - static_cast<u32>(shift), last, 0};
   const auto distance = static_cast<i64>(shift);
+  if constexpr (Traits.is_indexed) {
+    using Index = std::numeric_limits<i32>;
+    const i64 least = std::max<i64>(-(distance >> scale), Index::min());
+    const i64 most = std::min<i64>((last - distance) >> scale, Index::max());
+    return {static_cast<u32>(least), static_cast<u32>(most - least),
+            static_cast<u32>((least << scale) + distance), most < least};
+  }
   const i64 least = std::max<i64>(-distance, 0);
   const i64 most = std::min({last - distance, static_cast<i64>(range) - bytes, i64{~0U}});
   return {static_cast<u32>(least), static_cast<u32>(most - least),
@@ -118,7 +144,9 @@ WAVECHECK_INLINE bool locate_together(Wave& wave, const Step* step, LaneAddresse
     return false;
   const u32 last = window.size - shape.bytes;
   const u64 shift = addresses.base - window.address;
-  const LowWords fit = low_words_in<Traits>(shift, last, shape.bytes, range);
+  const u32 scale = Traits.is_indexed ? addresses.scale : 0,
+            pitch = pitch_of<Traits>(addresses, shape.bytes);
+  const LowWords fit = low_words_in<Traits>(shift, last, shape.bytes, range, scale);
   if (fit.is_empty) return false;
 
   // 64-bit sums in two words, which keeps sixteen lanes to a vector rather than eight.
@@ -136,29 +164,29 @@ WAVECHECK_INLINE bool locate_together(Wave& wave, const Step* step, LaneAddresse
       highs |= (V::load(addresses.high + lane) ^ (low < shift_low ? carried : uncarried)) & on;
     const Vector above = low & on;
     furthest = furthest < above ? above : furthest;
-    V::store(&located.offsets[lane],
-             above + fit.first_offset + (V::numbers() + static_cast<u32>(lane)) * stride);
+    V::store(&located.offsets[lane], (above << scale) + fit.first_offset +
+                                         (V::numbers() + static_cast<u32>(lane)) * stride);
     return above;
   };
 
-  // Inactive lanes may hide a run from may_be_run.
-  const u32 start = addresses.low[leader] - fit.least - leader * shape.bytes;
+  // Inactive lanes may hide a run from may_follow.
+  const u32 start = addresses.low[leader] - fit.least - leader * pitch;
   bool is_run = false;
   if (lanes == V::kAll) {
     V::for_each([&](std::size_t lane) WAVECHECK_INLINE_LAMBDA { place(lane, ~Vector{}); });
   } else {
-    Vector expected = V::numbers() * shape.bytes + start, astray{};
+    Vector expected = V::numbers() * pitch + start, astray{};
     for_each_vector<V>([&](std::size_t lane) WAVECHECK_INLINE_LAMBDA {
       const Vector on = V::spread(lanes, lane);
       astray |= (place(lane, on) ^ expected) & on;
-      expected += V::kWidth * shape.bytes;
+      expected += V::kWidth * pitch;
     });
-    is_run = stride == 0 && is_zero<V>(astray);
+    is_run = stride == 0 && pitch << scale == shape.bytes && is_zero<V>(astray);
   }
   if (!is_zero<V>(Vector(furthest > fit.span) | highs)) return false;
 
   located.set_whole(window.group(lanes, shape.bytes));
-  if (const u32 first = start + fit.first_offset;
+  if (const u32 first = (start << scale) + fit.first_offset;
       is_run && u64{first} + (V::kLanes - 1) * shape.bytes <= last)
     located.run = window.data + first;
   if (window.space == Space::global)
@@ -192,8 +220,8 @@ struct LocateRun {
     PlainAccess access{};
     if (!Mode::find(wave, step, access)) return false;
     if constexpr (Bytes != 0) access.shape.bytes = Bytes;
-    return may_be_run<V>(access.addresses.low, access.shape.bytes) && lanes != 0 &&
-           has_defined_address<Mode>(wave, step) &&
+    return may_follow<Mode::kTraits>(access.addresses, 0, V::kLanes - 1, access.shape.bytes) &&
+           lanes != 0 && has_defined_address<Mode>(wave, step) &&
            locate_run<Mode::kTraits, V>(wave, step, access.addresses, lanes, access.shape,
                                         access.range);
   }

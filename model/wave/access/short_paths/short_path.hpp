@@ -9,21 +9,21 @@
 namespace wavecheck::wave {
 
 // `Attempt` is always inlined. These are not flattened, as clang would then inline `Otherwise` too.
-template <auto Attempt, Step::Run* Otherwise>
+template <auto Attempt, Step::Run* Otherwise, u32 Steps = 1>
 struct ShortPath {
   [[gnu::noinline]] static const Step* baseline(Wave& wave, const Step* step) {
     if (!Attempt(wave, step)) WAVECHECK_TAIL_CALL return Otherwise(wave, step);
-    WAVECHECK_GO_ON(wave, step + 1);
+    WAVECHECK_GO_ON(wave, step + Steps);
   }
   [[gnu::noinline, gnu::target(WAVECHECK_AVX2)]] static const Step* avx2(Wave& wave,
                                                                          const Step* step) {
     if (!Attempt(wave, step)) WAVECHECK_TAIL_CALL return Otherwise(wave, step);
-    WAVECHECK_GO_ON(wave, step + 1);
+    WAVECHECK_GO_ON(wave, step + Steps);
   }
   [[gnu::noinline, gnu::target(WAVECHECK_AVX512)]] static const Step* avx512(Wave& wave,
                                                                              const Step* step) {
     if (!Attempt(wave, step)) WAVECHECK_TAIL_CALL return Otherwise(wave, step);
-    WAVECHECK_GO_ON(wave, step + 1);
+    WAVECHECK_GO_ON(wave, step + Steps);
   }
 };
 
@@ -41,6 +41,10 @@ WAVECHECK_INLINE bool is_zero(typename V::Vector vector) {
     return !V::any(vector);
 }
 
+// How many steps a path does the work of.
+template <class Path>
+constexpr u32 kStepsOf = 1;
+
 template <CpuLevel Level, u32 Lanes, Step::Run* General>
 consteval Step::Run* first_path() {
   return General;
@@ -49,7 +53,7 @@ consteval Step::Run* first_path() {
 template <CpuLevel Level, u32 Lanes, Step::Run* General, class First, class... Rest>
 consteval Step::Run* first_path() {
   using Path = ShortPath<First::template attempt<WaveVectors<Level, Lanes>>,
-                         first_path<Level, Lanes, General, Rest...>()>;
+                         first_path<Level, Lanes, General, Rest...>(), kStepsOf<First>>;
   if constexpr (Level == CpuLevel::avx512)
     return Path::avx512;
   else if constexpr (Level == CpuLevel::avx2)
