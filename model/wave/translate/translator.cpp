@@ -123,7 +123,8 @@ Reached Translator::reach(Place place, const Translation& translation) {
     reached.live_after = LiveRegisters::all();
   else if (!reached.shortcut)
     reached.use = RegisterUse(lowered);
-  reached.steps = std::move(lowered.steps);
+  // Fresh memory is a large part of a translation's cost, so only what may run is kept.
+  if (!reached.shortcut || variant.needs.definedness) reached.steps = std::move(lowered.steps);
   if (!reached.shortcut) reached.roles = std::move(lowered.roles);
   std::ranges::move(lowered.payloads, std::back_inserter(payloads_));
   return reached;
