@@ -5,6 +5,7 @@
 #include <bitset>
 #include <ranges>
 #include <span>
+#include <utility>
 
 #include "model/wave/alu/marks/float_codes.hpp"
 #include "model/wave/interface/observer.hpp"
@@ -95,9 +96,18 @@ void follow_stand_ins(Wave& wave, const Step& step, const u32* chosen, MarkRow& 
       if (mark.overflowed && chosen[lane] == wave.row(source)[lane]) marks.add(lane, mark);
     });
 
+  // Tests stay listed long after their selects, so most selects meet many and concern none.
+  LaneMask nans = 0;
+  u32 format = 0;  // the quiet NaN for which `nans` holds
   for (const NanTest& test : floats.nan_tests() | std::views::reverse) {
+    if (std::exchange(format, test.quiet_nan) != test.quiet_nan) {
+      nans = 0;
+      for_each_lane(wave.exec() & ~marks.lanes(), [&](u32 lane) {
+        if (stand_in_bytes(test, chosen[lane], ~0U) != 0) nans |= lane_bit(lane);
+      });
+    }
     MarkRow found;
-    for_each_lane(test.nans.lanes() & wave.exec() & ~marks.lanes(), [&](u32 lane) {
+    for_each_lane(test.nans.lanes() & nans & ~marks.lanes(), [&](u32 lane) {
       const u32 dropped = floats.at(step.src[0], lane).bytes | floats.at(step.src[1], lane).bytes;
       found.add(lane, test.nans.at(lane).moved_to(stand_in_bytes(test, chosen[lane], dropped)));
     });
