@@ -52,7 +52,7 @@ add_dependencies(test_races
 
 wavecheck_tests(timing
   SOURCES alu_hazard_test.cpp hazard_test.cpp missing_wait_test.cpp profiler_test.cpp
-    timing_bench.cpp
+    progress/barrier_divergence_test.cpp timing_bench.cpp
   LIBRARIES fmt::fmt wavecheck::check wavecheck::rig)
 
 wavecheck_tests(values

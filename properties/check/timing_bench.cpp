@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "model/check/progress/barrier_divergence.hpp"
 #include "model/check/waits/hazard.hpp"
 #include "model/check/waits/missing_wait.hpp"
 #include "model/check/waits/static_faults.hpp"
@@ -59,6 +60,8 @@ Outcome run(std::string_view target, std::string_view checks, std::string code, 
   Spy spy(setup);
   rig.observers = {hazards.get(), &spy};
   if (checks != "hazard") rig.observers.insert(rig.observers.begin(), waits.get());
+  const auto barriers = make_barrier_divergence_checker(setup);
+  if (checks == "barrier-divergence") rig.observers = {barriers.get()};
   code = "s_mov_b32 m0, 0; v_lshlrev_b32 v0, 2, v0; s_nop 7;" + code + "; s_endpgm";
   std::ranges::replace(code, ';', '\n');
   rig.run_bare(code);

@@ -1,4 +1,4 @@
-// Runs assembly under the checkers of a wave's own timing.
+// Runs assembly under the checkers of a wave's own timing, or that of barriers.
 #pragma once
 
 #include <string>

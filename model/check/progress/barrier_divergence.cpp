@@ -3,13 +3,73 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
+#include <mutex>
 #include <optional>
+#include <unordered_map>
+#include <utility>
+#include <vector>
 
 #include "model/finding/text.hpp"
+#include "model/wave/interface/launch.hpp"
 
 namespace wavecheck::check {
 namespace {
+
+// Whether all paths from `entry` to an end have the same number of barriers. Then no wave can miss
+// one, whichever way it goes.
+bool is_balanced(const wave::Operation& entry) {
+  using wave::BarrierUse, wave::Control;
+  using Counts = std::pair<u32, u32>;  // of signals, and of waits
+  std::unordered_map<const wave::Operation*, Counts> before;
+  std::optional<Counts> at_end;
+  for (std::vector<std::pair<const wave::Operation*, Counts>> open{{&entry, {}}}; !open.empty();) {
+    auto [operation, counts] = open.back();
+    open.pop_back();
+    if (operation == nullptr) return false;
+    const auto [known, is_new] = before.try_emplace(operation, counts);
+    if (known->second != counts) return false;
+    const wave::Effects& effects = operation->effects;
+    if (!is_new || effects.trap == wave::Trap::aborts) continue;
+    if (effects.barrier == BarrierUse::signals_workgroup)
+      ++counts.first;
+    else if (effects.barrier == BarrierUse::waits_for_workgroup)
+      ++counts.second;
+    else if (effects.barrier != BarrierUse::none || effects.leads_to_unknown_code())
+      return false;
+    if (effects.control == Control::end) {
+      if (std::exchange(at_end, counts).value_or(counts) != counts) return false;
+      continue;
+    }
+    if (effects.control != Control::branch) open.emplace_back(operation->next, counts);
+    if (effects.control != Control::none) open.emplace_back(operation->target, counts);
+  }
+  return true;
+}
+
+// Which kernels need no following. Any thread may use it.
+class BalancedKernels {
+ public:
+  // Each instruction, as it is studied.
+  void add(const wave::Operation& operation) {
+    constexpr u64 kEntryAlignment = 256;
+    if (operation.address % kEntryAlignment != 0) return;
+    const std::scoped_lock lock(mutex_);
+    by_entry_[operation.address] = {&operation, std::nullopt};
+  }
+
+  bool contains(u64 entry) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = by_entry_.find(entry);
+    if (found == by_entry_.end()) return false;
+    auto& [operation, verdict] = found->second;
+    if (!verdict) verdict = is_balanced(*operation);
+    return *verdict;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<u64, std::pair<const wave::Operation*, std::optional<bool>>> by_entry_;
+};
 
 // A wave at a barrier instruction.
 struct Arrival {
@@ -29,11 +89,11 @@ struct Arrival {
 
 class Follower : public wave::WorkgroupObserver {
  public:
-  Follower(Sink& sink, const std::atomic<bool>& may_meet_barrier)
-      : sink_(sink), may_meet_barrier_(may_meet_barrier) {}
+  Follower(const CheckerSetup& setup, BalancedKernels& balanced)
+      : target_(setup.target), sink_(setup.sink), balanced_(balanced) {}
 
-  Events events_in(const wave::PreparedLaunch&) override {
-    const bool wanted = may_meet_barrier_.load(std::memory_order_relaxed);
+  Events events_in(const wave::PreparedLaunch& launch) override {
+    const bool wanted = !balanced_.contains(first_instruction_of(target_, launch));
     return {.begins_and_ends = wanted, .wave_ends = wanted, .barrier_signalled = wanted};
   }
 
@@ -96,8 +156,9 @@ class Follower : public wave::WorkgroupObserver {
       missed_ = first_;
   }
 
+  const Target& target_;
   Sink& sink_;
-  const std::atomic<bool>& may_meet_barrier_;
+  BalancedKernels& balanced_;
   wave::Dim3 workgroup_;
   std::vector<u64> counts_;  // of each wave
   u64 latest_ = 0;
@@ -109,28 +170,26 @@ class Follower : public wave::WorkgroupObserver {
 
 class Checker : public wave::Observer {
  public:
-  explicit Checker(Sink& sink) : sink_(sink) {}
+  explicit Checker(const CheckerSetup& setup) : setup_(setup) {}
 
   std::unique_ptr<const wave::Note> study(const wave::Operation& operation) override {
-    const wave::Effects& effects = operation.effects;
-    if (effects.barrier != wave::BarrierUse::none || effects.leads_to_unknown_code())
-      may_meet_barrier_ = true;
+    balanced_.add(operation);
     return nullptr;
   }
 
   std::unique_ptr<wave::WorkgroupObserver> follow_workgroups() override {
-    return std::make_unique<Follower>(sink_, may_meet_barrier_);
+    return std::make_unique<Follower>(setup_, balanced_);
   }
 
  private:
-  Sink& sink_;
-  std::atomic<bool> may_meet_barrier_ = false;
+  CheckerSetup setup_;
+  BalancedKernels balanced_;
 };
 
 }  // namespace
 
 std::unique_ptr<wave::Observer> make_barrier_divergence_checker(const CheckerSetup& setup) {
-  return std::make_unique<Checker>(setup.sink);
+  return std::make_unique<Checker>(setup);
 }
 
 }  // namespace wavecheck::check
