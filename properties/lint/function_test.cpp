@@ -94,6 +94,37 @@ TEST_CASE("a hazard is disputed in code whose compiler did not know of it") {
   CHECK(symptom(dual, "gfx1250", 0) == finding::Symptom::none);
 }
 
+TEST_CASE("a write of VCC that LLVM loses sight of is disputed in compiled code alone") {
+  // "!" for each error, and "d" for each disputed fault.
+  const auto marks = [](const std::string& code, u8 llvm_release = 22) {
+    std::string found;
+    const std::string primed = "v_cndmask_b32 v1, v2, v3, vcc_lo;" + code;
+    for (const check::StaticFault& fault : lint_of(primed, "gfx1201", llvm_release).faults)
+      found += fault.symptom == finding::Symptom::disputed ? 'd' : '!';
+    return found;
+  };
+  const std::string compare = "v_cmp_eq_u32 vcc_lo, v0, v0;";
+  const std::string select = "v_cndmask_b32 v1, v2, v3, vcc_lo;";
+  const std::string scalar_read = "s_and_saveexec_b32 s0, vcc_lo;";
+  const std::string one_arm = "s_cbranch_execz on; s_mov_b32 vcc_lo, 1; on:";
+  CHECK(marks(compare + one_arm + scalar_read) == "d");
+  CHECK(marks(compare + one_arm + "s_cbranch_vccz end; end:") == "d");
+  CHECK(marks(compare + one_arm + scalar_read + select) == "d");
+  CHECK(marks(compare + one_arm + scalar_read, 0) == "!");
+  // LLVM guards all of these.
+  CHECK(marks(one_arm + scalar_read) == "!");
+  CHECK(marks(compare + "s_mov_b32 vcc_lo, 1;" + scalar_read) == "!");
+  CHECK(marks(compare + "s_wait_alu depctr_va_vcc(0);" + one_arm + scalar_read) == "!");
+  CHECK(marks(compare + scalar_read + one_arm + scalar_read) == "!");
+  CHECK(marks(compare + one_arm + select) == "!!");
+
+  const std::string high = "s_mov_b32 vcc_hi, 1;";
+  CHECK(marks(high + compare + "s_mov_b32 s4, vcc_hi") == "d");
+  CHECK(marks(compare + high + select) == "d");
+  CHECK(marks(compare + high + select, 0) == "!");
+  CHECK(marks(high + "s_mov_b32 vcc_lo, 1; s_mov_b32 s4, vcc_hi") == "!");
+}
+
 TEST_CASE("lint goes on after a call, a computed jump and an instruction that it does not know") {
   CHECK(verdict("s_swappc_b64 s[30:31], s[4:5];" + load + use) == "!");
   CHECK(verdict("s_setpc_b64 s[4:5]; s_endpgm;" + load + use) == "!");

@@ -21,6 +21,15 @@ bool is_sgpr_or_vcc(RegisterRange range) {
 
 bool is_vcc(RegisterRange range) { return overlap(range, kVccRange); }
 
+bool waits_for_all_writes(const Operation& operation) {
+  const wave::MemoryEffect& memory = operation.effects.memory;
+  return memory.addressing == wave::Addressing::buffer || memory.joins(wave::WaitQueue::scalar);
+}
+
+bool is_scalar_read_of_vcc(const Operation& operation) {
+  return is_scalar_arithmetic(operation) && overlap(operation.reads, kVccRange);
+}
+
 Remedy wait_for_write(const Encounter& at) {
   return {Remedy::Kind::alu_wait, 0,
           !is_vector(at.first)          ? &AluWait::scalar_sgprs
@@ -49,9 +58,7 @@ std::optional<u32> until_written_back(const Encounter& at, u32 age) {
 // VCC, or for those of all other SGPRs. A scalar or buffer access waits for all writes.
 std::optional<u32> until_any_wait(const Encounter& at, u32 age) {
   const Operation& second = at.second;
-  const wave::MemoryEffect& memory = second.effects.memory;
-  const bool in_buffer_unit = memory.addressing == wave::Addressing::buffer;
-  if (in_buffer_unit || memory.joins(wave::WaitQueue::scalar)) return std::nullopt;
+  if (waits_for_all_writes(second)) return std::nullopt;
   if (is_vector(at.first) && is_scalar_arithmetic(second))
     for (const RegisterRange range : second.reads)
       if (is_sgpr_or_vcc(range) && is_vcc(range) == is_vcc(at.threat.registers))
@@ -65,12 +72,13 @@ std::optional<Fault> after_rewrite(const Encounter& at, u32) {
   const auto read = is_exposed ? at.read() : std::nullopt;
   if (!read) return std::nullopt;
   const bool is_mask = !at.target.hazards.rewritten_sgprs;
+  const u8 guarded_since = is_mask ? 22 : 21;
   return Fault{.registers = *read,
                .use = "read",
                .cause = is_mask ? "a new value replaced a lane mask in it"
                                 : "a new value replaced one that a vector instruction had read",
                .remedy = wait_for_write(at),
-               .guarded_since = is_mask ? u8{22} : u8{21}};
+               .guarded_since = at.threat.escapes_llvm ? kInNoLlvm : guarded_since};
 }
 
 std::optional<Fault> before_scratch_base(const Encounter& at, u32) {
@@ -107,6 +115,24 @@ void add_sgpr_threats(const Target& target, const Operation& first, std::vector<
       if (const RegisterRange word{result.file, twin, 1}; overlap(result, word))
         threats.push_back({&kScratchBase, word});
   }
+}
+
+bool leaves_vector_write_of_vcc(const Operation& operation, bool before) {
+  if (overlap(operation.writes, kVccRange)) return is_vector(operation);
+  return before && operation.effects.alu_wait.vector_vcc != 0 && !waits_for_all_writes(operation) &&
+         !is_scalar_read_of_vcc(operation);
+}
+
+bool concerns_vcc(const Threat& threat) {
+  return threat.rule == &kRewritten && is_vcc(threat.registers);
+}
+
+bool makes_llvm_forget(const Encounter& at, bool after_vector_write) {
+  // A scalar read waits for the vector write by itself, and LLVM then clears the whole record.
+  if (after_vector_write && !is_vector(at.first) && is_scalar_read_of_vcc(at.second)) return true;
+  // The other unit writes the other half, which is a plain SGPR in a wave of 32 lanes.
+  return is_vector(at.first) != is_vector(at.second) && overlap(at.second.writes, kVccRange) &&
+         !at.written() && !at.read();
 }
 
 }  // namespace wavecheck::check

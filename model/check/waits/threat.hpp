@@ -61,6 +61,8 @@ struct Fault {
 
 // For Fault::guarded_since: LLVM 22 lacks the guard, and later sources have it.
 constexpr u8 kAfterLlvm22 = 23;
+// The same, where no source of LLVM has it yet.
+constexpr u8 kInNoLlvm = 255;
 
 struct Rule;
 
@@ -71,6 +73,7 @@ struct Threat {
   u32 window = 0;                 // it is over at this age
   u32 busy = 0;  // for so many wait states, the XDL pipeline takes no other instruction
   bool needs_primed_sgpr = false;  // see WaveContext
+  bool escapes_llvm = false;       // see makes_llvm_forget
 };
 
 // A threat, and a later instruction on its way.

@@ -5,6 +5,7 @@
 
 #include "model/check/waits/alu_hazards.hpp"
 #include "model/check/waits/dependency_counters.hpp"
+#include "model/check/waits/sgpr_hazards.hpp"
 #include "model/check/waits/wait_states.hpp"
 
 namespace wavecheck::check {
@@ -16,7 +17,7 @@ constexpr WaveContext kFresh;
 
 }  // namespace
 
-ThreatSurvey::ThreatSurvey(const Target& target, Selection selection, const CodeGraph& code,
+ThreatSurvey::ThreatSurvey(const Target& target, Selection selection, CodeGraph& code,
                            Modes& inherited)
     : target_(target), selection_(selection), code_(code) {
   if (!WaveContext::matters_on(target)) return;
@@ -45,8 +46,8 @@ void ThreatSurvey::spread_contexts(Modes inherited) {
     if (reached[at]) {
       joined.possible |= contexts_[at].possible;
       joined.certain &= contexts_[at].certain;
-      if (joined.possible == contexts_[at].possible && joined.certain == contexts_[at].certain)
-        return;
+      joined.after_vector_write_of_vcc |= contexts_[at].after_vector_write_of_vcc;
+      if (joined == contexts_[at]) return;
     }
     reached[at] = true;
     contexts_[at] = joined;
@@ -64,10 +65,24 @@ void ThreatSurvey::spread_contexts(Modes inherited) {
         Contexts after = contexts_[at];
         after.possible.execute(target_, code_[at]);
         after.certain.execute(target_, code_[at]);
+        after.after_vector_write_of_vcc =
+            leaves_vector_write_of_vcc(code_[at], after.after_vector_write_of_vcc);
         code_.for_each_successor(at, [&](Index next) { arrive(next, after); });
       }
     }
   }
+}
+
+// Whether LLVM loses sight of the threat on some path, before the read that it would guard.
+bool ThreatSurvey::escapes_llvm(Index start, const Threat& threat) {
+  if (!target_.hazards.rewritten_sgprs || !concerns_vcc(threat)) return false;
+  bool escapes = false;
+  code_.walk(start, [&](Index at, u32 age) {
+    const Encounter encounter{target_, code_[start], threat, code_[at], possible(at).modes};
+    escapes = escapes || makes_llvm_forget(encounter, contexts_[at].after_vector_write_of_vcc);
+    return encounter.read() ? std::nullopt : threat.rule->age_after(encounter, age);
+  });
+  return escapes;
 }
 
 const WaveContext& ThreatSurvey::possible(Index at) const {
@@ -92,6 +107,7 @@ const std::vector<Threat>& ThreatSurvey::threats_of(Index at) {
   std::erase_if(threats_, [&](const Threat& threat) {
     return !selection_.contains(threat.rule->kind) || !possible(at).allows(threat);
   });
+  for (Threat& threat : threats_) threat.escapes_llvm = escapes_llvm(at, threat);
   return threats_;
 }
 

@@ -14,25 +14,29 @@ class ThreatSurvey {
  public:
   // `inherited` are the modes in which other code may jump or return to this. Those in which this
   // code may leave are added.
-  ThreatSurvey(const Target& target, Selection selection, const CodeGraph& code, Modes& inherited);
+  ThreatSurvey(const Target& target, Selection selection, CodeGraph& code, Modes& inherited);
 
   // Just before the instruction: what holds on some path, and what holds on all.
   [[nodiscard]] const WaveContext& possible(CodeGraph::Index at) const;
   [[nodiscard]] const WaveContext& certain(CodeGraph::Index at) const;
 
-  // Those of the selected kinds. The list lasts until the next call.
+  // Those of the selected kinds. The list lasts until the next call. It may walk the code.
   const std::vector<Threat>& threats_of(CodeGraph::Index at);
 
  private:
   struct Contexts {
     WaveContext possible, certain;
+    bool after_vector_write_of_vcc = false;  // on some path
+
+    bool operator==(const Contexts&) const = default;
   };
 
   void spread_contexts(Modes inherited);
+  bool escapes_llvm(CodeGraph::Index start, const Threat& threat);
 
   const Target& target_;
   Selection selection_;
-  const CodeGraph& code_;
+  CodeGraph& code_;
   std::vector<Contexts> contexts_;  // empty if they do not matter on the target
   bool may_be_expert_ = false;
   bool has_asynchronous_arrival_ = false;
