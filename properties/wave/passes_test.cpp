@@ -59,6 +59,8 @@ std::vector<Form> forms_for(bool is_rdna) {
       {"v_cvt_f32_u32 A, (S", "v_rcp_iflag_f32 A, A", "v_mul_f32 A, 0x4f7ffffe, A",
        "v_cvt_u32_f32 A, A", "v_mul_lo_u32 B, )S, A", "v_mul_hi_u32 B, A, B", add + "A, A, B"},
       {"v_cndmask_b32 A, 1, 2, M", "v_mul_hi_u32 B, A, A"},
+      {add + "A, B, C row_ror:1 bound_ctrl:1", "v_mul_f32 C, (S, B", "v_mov_b32 B, A",
+       "v_mov_b32 A, 0"},
       {"v_mbcnt_lo_u32_b32 A, (S, B", "v_mbcnt_hi_u32_b32 A, C, A"}};
   // Accesses by an index, in a run or scattered, with the index in the address's place or not.
   for (const std::string index : {"v_add3_u32 (P, v40, -3, 0", "v_and_b32 (P, 63, A"})
@@ -255,6 +257,21 @@ TEST_CASE("a dead high word does not make an undefined one matter") {
   CHECK(undefined_in_v8("gfx942", "v_mov_b32 v50, 1\n" + product + overwrite) == 0);
   CHECK(undefined_in_v8("gfx942", product + overwrite) == ~0U);
   CHECK(undefined_in_v8("gfx942", "v_mov_b32 v50, 1\n" + product + "v_mov_b32 v8, v9") == ~0U);
+}
+
+TEST_CASE("a temporary is not read after a step that may give up") {
+  // The product meets a NaN, so its plain steps run. They put s0 where the part of v1 was.
+  const auto [first, last, expected] = GENERATE(table<std::string, std::string, u32>(
+      {{"v_or_b32_sdwa v50, v1, v2 src0_sel:BYTE_1", "v_mov_b32 v8, v50", 0x1056},
+       {"v_xor_b32_sdwa v50, v1, v2 src0_sel:WORD_1", "v_sub_u32 v8, v50, v2", 0x234 - 0x1000U},
+       {"v_sub_u32_dpp v50, v1, v2 row_ror:1 bound_ctrl:1", "v_mov_b32 v8, v50", 0x1234'4678}}));
+  Rig rig;
+  rig.in.v[1].fill(0x1234'5678);
+  rig.in.v[2].fill(0x1000);
+  rig.in.v[3].fill(0x7fc0'0000);
+  rig.in.s[0] = 0x4000'0000;
+  CAPTURE(first);
+  CHECK(rig.run(first + "\n v_mul_f32 v4, s0, v3\n" + last).v[8][5] == expected);
 }
 
 TEST_CASE("a register stays live where M0 or a computed jump may lead to it") {

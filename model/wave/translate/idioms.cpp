@@ -21,9 +21,17 @@ StepOperand made_by(const TypedStep& step) {
   return step.result.dwords != 0 ? step.result : step.flags;
 }
 
+// As the steps of SDWA and DPP do.
+bool reads_temporary(const TypedStep& step) {
+  return std::ranges::any_of(step.sources, [](StepOperand source) {
+    return source.dwords != 0 && !source.is_register() && !source.is_constant();
+  });
+}
+
+// A step that gives up writes temporaries that it does not name, so none lasts past another step.
 bool may_move_past(const TypedStep& moved, const TypedStep& other) {
   return !other.is_watched() && !other.changes_exec() && !other.writes_source_of(moved) &&
-         !other.writes(made_by(moved));
+         !other.writes(made_by(moved)) && !reads_temporary(moved);
 }
 
 // Whether the operand, as it was before that step, is read after it.
