@@ -18,6 +18,7 @@
 #include "model/check/bounds/part_text.hpp"
 #include "model/check/bounds/pointer_roots.hpp"
 #include "model/check/common/access.hpp"
+#include "model/check/common/current_workgroup.hpp"
 #include "model/check/common/work_order.hpp"
 #include "model/wave/base/lanes.hpp"
 #include "model/wave/interface/launch.hpp"
@@ -134,18 +135,20 @@ class Follower : public wave::WorkgroupObserver {
   Follower(const CheckerSetup& setup, Reach& reach, const u64& work)
       : setup_(setup), reach_(reach), work_(work) {}
 
-  Events events_in(const wave::PreparedLaunch&) override { return {.begins_and_ends = true}; }
-
-  void begins(const wave::PreparedLaunch& launch, wave::Dim3, u32) override {
+  Events events_in(const wave::PreparedLaunch& launch) override {
     launch_ = &launch;
-    added_.clear();
-    at_end_of_first_block_.clear();
-    past_first_block_.clear();
+    workgroup_.begin_launch();
+    return {};
   }
 
   void access(const wave::Site& site, const wave::Note& note, const wave::Access& access) override {
     const Parts& parts = *access.allocation->parts;
     if (work_ <= parts.unchecked_work) return;
+    if (workgroup_.turn_to(site)) {
+      added_.clear();
+      at_end_of_first_block_.clear();
+      past_first_block_.clear();
+    }
     touches_.clear();
     Touch straddling{site.wave, &site.operation, site.calls,   access.allocation,
                      nullptr,   access.kind,     access.bytes, 0,
@@ -288,6 +291,7 @@ class Follower : public wave::WorkgroupObserver {
   Reach& reach_;
   const u64& work_;
   const wave::PreparedLaunch* launch_ = nullptr;
+  CurrentWorkgroup workgroup_;
   std::vector<Touch> touches_;
   std::vector<Pointer> pointers_;
   std::map<Root, const Part*> added_;

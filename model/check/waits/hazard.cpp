@@ -6,6 +6,7 @@
 #include <mutex>
 #include <utility>
 
+#include "model/check/common/current_workgroup.hpp"
 #include "model/check/waits/inline_assembly.hpp"
 #include "model/check/waits/threat_survey.hpp"
 
@@ -37,22 +38,22 @@ class Follower : public wave::WorkgroupObserver {
  public:
   explicit Follower(const CheckerSetup& setup) : setup_(setup) {}
 
-  Events events_in(const wave::PreparedLaunch&) override { return {.begins_and_ends = true}; }
-
-  void begins(const wave::PreparedLaunch&, wave::Dim3, u32 waves) override {
-    if (waves_.size() < waves) waves_.resize(waves);
-    if (!std::exchange(heard_, false)) return;
-    for (Wave& wave : waves_) {
-      wave.live.clear();
-      wave.context = {};
-    }
+  Events events_in(const wave::PreparedLaunch&) override {
+    workgroup_.begin_launch();
+    return {};
   }
 
   void instruction(const wave::Site& site, const wave::Note& base, wave::LaneMask exec) override {
     const auto& note = static_cast<const HazardNote&>(base);
     const Operation& operation = site.operation;
+    if (workgroup_.turn_to(site)) {
+      for (Wave& wave : waves_) {
+        wave.live.clear();
+        wave.context = {};
+      }
+    }
+    if (waves_.size() <= site.wave.wave) waves_.resize(site.wave.wave + 1);
     Wave& wave = waves_[site.wave.wave];
-    heard_ = true;
     // An instruction without a note may have ended any threat.
     const Operation* previous = std::exchange(wave.previous, &operation);
     if (!wave.live.empty() && previous->next != &operation && previous->target != &operation)
@@ -138,7 +139,7 @@ class Follower : public wave::WorkgroupObserver {
 
   CheckerSetup setup_;
   std::vector<Wave> waves_;
-  bool heard_ = false;
+  CurrentWorkgroup workgroup_;
 };
 
 class HazardChecker : public Surveyor<HazardNote> {

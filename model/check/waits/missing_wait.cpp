@@ -7,6 +7,7 @@
 
 #include "model/check/common/byte_set.hpp"
 #include "model/check/common/code_graph.hpp"
+#include "model/check/common/current_workgroup.hpp"
 #include "model/check/waits/wait_rules.hpp"
 #include "model/finding/text.hpp"
 
@@ -39,20 +40,14 @@ class Follower : public wave::WorkgroupObserver {
   // Without split barriers, no wave can signal twice.
   Events events_in(const wave::PreparedLaunch&) override {
     const bool splits = setup_.target.split_barriers;
-    return {.begins_and_ends = true, .barrier_signalled = splits, .barrier_completed = splits};
-  }
-
-  void begins(const wave::PreparedLaunch&, wave::Dim3, u32 waves) override {
-    if (waves_.size() < waves) waves_.resize(waves, Wave{WaitTracker(setup_.target)});
-    if (std::exchange(heard_, false))
-      for (Wave& wave : waves_) wave.forget();
-    signalled_ = 0;
+    workgroup_.begin_launch();
+    return {.barrier_signalled = splits, .barrier_completed = splits};
   }
 
   // The barrier counts signals, not waves, so a second one lets the others pass too early.
   void barrier_signalled(const wave::Site& site, u32 barrier) override {
     if (barrier != wave::kWorkgroupBarrier) return;
-    const u64 earlier = std::exchange(waves_[site.wave.wave].signal, site.operation.address);
+    const u64 earlier = std::exchange(wave_at(site).signal, site.operation.address);
     const u32 bit = 1U << site.wave.wave;
     if ((std::exchange(signalled_, signalled_ | bit) & bit) == 0) return;
     setup_.sink.report({finding::Kind::missing_wait, site, 1, earlier}, [] {
@@ -69,8 +64,7 @@ class Follower : public wave::WorkgroupObserver {
   void instruction(const wave::Site& site, const wave::Note& base, LaneMask exec) override {
     const auto& note = static_cast<const WaitNote&>(base);
     const MemoryEffect& memory = site.operation.effects.memory;
-    Wave& wave = waves_[site.wave.wave];
-    heard_ = true;
+    Wave& wave = wave_at(site);
     const LaneMask lanes = site.operation.effects.ignores_exec() ? kAllLanes : exec;
     const bool retires = memory.role != Role::none && wave.tracker.execute(memory) != 0;
     if (std::exchange(wave.has_reported, false) || retires) wave.drop_retired();
@@ -90,7 +84,7 @@ class Follower : public wave::WorkgroupObserver {
   void access(const wave::Site& site, const wave::Note& base, const wave::Access& access) override {
     const auto& note = static_cast<const WaitNote&>(base);
     const MemoryEffect& memory = site.operation.effects.memory;
-    Wave& wave = waves_[site.wave.wave];
+    Wave& wave = wave_at(site);
     const bool in_lds = access.space == wave::Space::lds;
     if (note.is_suspect && is_flat(memory))
       wave.results.push_back(
@@ -193,9 +187,20 @@ class Follower : public wave::WorkgroupObserver {
     wave.has_reported = true;
   }
 
+  // Each event with a site begins with this.
+  Wave& wave_at(const wave::Site& site) {
+    if (workgroup_.turn_to(site)) {
+      for (Wave& wave : waves_) wave.forget();
+      signalled_ = 0;
+    }
+    if (waves_.size() <= site.wave.wave)
+      waves_.resize(site.wave.wave + 1, Wave{WaitTracker(setup_.target)});
+    return waves_[site.wave.wave];
+  }
+
   CheckerSetup setup_;
   std::vector<Wave> waves_;
-  bool heard_ = false;
+  CurrentWorkgroup workgroup_;
   u32 signalled_ = 0;  // the waves that have signalled the workgroup's barrier in this round
 };
 

@@ -26,13 +26,17 @@ WAVECHECK_INLINE LaneSpread spread_of(const wave::Access& store) {
   const u32 lane_count = store.lanes >> wave::kLaneBlock != 0 ? kMaxLanes : u32{wave::kLaneBlock};
   const auto shift = static_cast<u32>(std::bit_width(store.bytes - 1));
   u32 all_bits = 0, low_columns = 0, high_columns = 0;
-  wave::for_all_lanes(lane_count, store.lanes, [&](std::size_t lane, u32 on) {
+  const auto add = [&](std::size_t lane, u32 on) WAVECHECK_INLINE_LAMBDA {
     const u32 distance = offsets[lane] - first, element = distance >> shift;
     const u32 column = 1U << element % 32 & on, is_high = 0 - (element >> 5 & 1);
     all_bits |= distance & on;
     low_columns |= column & ~is_high;
     high_columns |= column & is_high;
-  });
+  };
+  if (store.lanes == ~LaneMask{0})
+    for (std::size_t lane = 0; lane < kMaxLanes; ++lane) add(lane, ~0U);
+  else
+    wave::for_all_lanes(lane_count, store.lanes, add);
   return {all_bits % (1U << shift) == 0,
           std::popcount(u64{high_columns} << 32 | low_columns) == std::popcount(store.lanes)};
 }

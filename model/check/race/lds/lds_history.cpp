@@ -112,7 +112,12 @@ void LdsHistory::List::compact(Keep keep) {
     const Stamp& stamp = records[i].stamp;
     waves |= 1U << stamp.wave;
     keys += key_of(records[i].place, stamp.wave, stamp.style.kind);
-    if (i != kept) std::swap(records[kept], records[i]);
+    if (i != kept) {
+      // A swap would copy the offsets three times, and only this buffer is worth keeping.
+      std::vector<u32> spare = std::move(records[kept].stored);
+      records[kept] = std::move(records[i]);
+      records[i].stored = std::move(spare);
+    }
     ++kept;
   }
   with_bits = with_bits == count ? kept : 0;
@@ -191,7 +196,8 @@ void LdsHistory::tidy(List& list) {
     list.keep_if(
         [&](const Record& record) { return record.release || !order_.all_know(record.stamp); });
   if (list.marked != 0) list.mark_all();
-  if (list.with_bits != 0) list.add_all_bits();
+  has_bits_ = true;
+  list.add_all_bits();
   std::unordered_map<u64, std::vector<Record*>> by_source;
   auto latest = by_source.end();
   for (Record& record : list.filled()) {
@@ -213,10 +219,13 @@ void LdsHistory::tidy(List& list) {
       std::ranges::fill(touched_by_, 0);
       tidied_source_ = 1;
     }
+    // Once all offsets that there can be have been met, the older records have no others.
+    const Record& first = *records.front();
+    u64 unmet = is_plain() ? ~u64{0} : list.bits[first.stamp.wave].most_offsets(first.bytes);
     for (Record* record : records | std::views::reverse) {
-      record->fill_offsets();
-      record->lanes = mark_new(*record, touched_by_, tidied_source_);
-      record->position = records.front()->position;  // it stands for the first execution too
+      record->lanes = unmet != 0 ? mark_new(*record, touched_by_, tidied_source_) : 0;
+      unmet -= static_cast<u64>(std::popcount(record->lanes));
+      record->position = first.position;  // it stands for the first execution too
     }
   }
   // Each wave still has the same bytes, so what has been marked stays so.

@@ -38,6 +38,11 @@ struct OffsetBits {
   }
 
   void add(OffsetBits other) { *this = {in_all & other.in_all, in_any | other.in_any}; }
+  // At most so many different offsets can be among them, in lanes of this size.
+  [[nodiscard]] u64 most_offsets(u32 lane_bytes) const {
+    if (in_any == ~0U) return ~u64{0};
+    return u64{1} << std::popcount(in_any & ~in_all & ~(std::bit_ceil(lane_bytes) - 1));
+  }
   // If not, the two share no byte.
   [[nodiscard]] bool may_meet(OffsetBits other) const {
     return ((in_all & ~other.in_any) | (other.in_all & ~in_any)) == 0;

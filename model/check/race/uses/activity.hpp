@@ -74,9 +74,11 @@ class Activity {
   [[nodiscard]] std::span<const Entry> used() const { return {entries_.data(), count_}; }
   WAVECHECK_INLINE Entry& entry_for(const wave::Site& site, Facet facet) {
     const u64 key = key_of(site.operation.address, site.calls, facet);
-    const u32 position = slots_[slot_of(key)] - 1;
-    if (position < count_) return entries_[position];
-    if (position != count_) bring_forward(key);
+    if (count_ == entries_.size() || entries_[count_].key != key) {
+      const u32 position = slots_[slot_of(key)] - 1;
+      if (position < count_) return entries_[position];
+      bring_forward(key);
+    }
     return entries_[count_++] = {key};
   }
   // Makes the first spare entry that of this key.

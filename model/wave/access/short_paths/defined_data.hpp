@@ -94,6 +94,16 @@ class LocatedMarks {
     return undefined == 0;
   }
   WAVECHECK_INLINE void define() const {
+    if constexpr (Bytes == 4) {
+      // As in a few rows of a tile.
+      const u32* const offsets = located_.offsets.data();
+      if (group_.lanes == V::kAll && are_consecutive_in_each<V, Bytes>(offsets)) {
+        reload_offsets();
+        return V::for_each([&](std::size_t first) WAVECHECK_INLINE_LAMBDA {
+          define_at<V::kWidth * Bytes>(marks_ + offsets[first]);
+        });
+      }
+    }
     for_each_piece([&]<u32 Size>(std::byte* marks)
                        WAVECHECK_INLINE_LAMBDA { define_at<Size>(marks); });
   }
