@@ -222,6 +222,48 @@ KERNEL racy_used_by_the_lanes_that_leave_a_loop_first(int* data, int* out) {
   store_after_an_if(out, in_one_register(value));
 }
 
+#ifdef __GFX9__
+#define WIDTH "_b64 "
+#define EXEC "exec"
+#define OUTER "s[20:21]"
+#define OTHER "s[22:23]"
+#define INNER "s[24:25]"
+#else
+#define WIDTH "_b32 "
+#define EXEC "exec_lo"
+#define OUTER "s20"
+#define OTHER "s22"
+#define INNER "s24"
+#endif
+#define MASK_OP(name, result, operands) name WIDTH result ", " operands "\n"
+
+// Overwrites the loaded value in the lanes that `narrowing` leaves on.
+#define STORE_AFTER_OVERWRITING(narrowing)                                                    \
+  int value = shuffled_copy_of(data);                                                         \
+  owner_stores(data, 1);                                                                      \
+  asm volatile(narrowing "v_mov_b32 v40, 0\n" MASK_OP("s_mov", EXEC, OUTER)                   \
+               : "+{v40}"(value)::"s20", "s21", "s22", "s23", "s24", "s25", "scc", "memory"); \
+  store_after_an_if(out, in_one_register(value))
+
+KERNEL racy_used_beside_a_part_of_the_saved_lanes(int* data, int* out) {
+  STORE_AFTER_OVERWRITING(MASK_OP("s_mov", OUTER, EXEC)  //
+                          MASK_OP("s_and", EXEC, OUTER ", 5"));
+}
+
+KERNEL racy_used_beside_the_lanes_of_an_else(int* data, int* out) {
+  STORE_AFTER_OVERWRITING(MASK_OP("s_and_saveexec", OUTER, "5")     //
+                          MASK_OP("s_xor", OTHER, EXEC ", " OUTER)  //
+                          MASK_OP("s_mov", EXEC, OTHER));
+}
+
+KERNEL racy_used_after_an_inner_if_on_the_same_condition(int* data, int* out) {
+  STORE_AFTER_OVERWRITING(MASK_OP("s_mov", OUTER, EXEC)            //
+                          MASK_OP("s_mov", OTHER, "5")             //
+                          MASK_OP("s_and", EXEC, EXEC ", " OTHER)  //
+                          MASK_OP("s_and_saveexec", INNER, OTHER)  //
+                          MASK_OP("s_or", EXEC, EXEC ", " INNER));
+}
+
 DEVICE void store_if_both(int* data, int* out, int user) {
   const int copy = copy_of(data);
   owner_stores(data, 1);

@@ -8,7 +8,7 @@
 //     v_mov_b32 v1, 0                    the loaded value is gone
 //
 // It follows the mask that closes the outermost open `if` or loop. If it loses that mask, as when
-// the compiler spills it, some lanes count as off from then on.
+// the compiler spills it or makes another mask of it, some lanes count as off from then on.
 #pragma once
 
 #include "model/wave/interface/observer.hpp"
@@ -29,6 +29,7 @@ class Reconvergence {
   bool has_all_lanes_ = true;
   // Holds the lanes that are off. While all are on: the latest copy of EXEC. Empty if unknown.
   wave::RegisterRange saved_{};
+  bool is_copy_ = false;  // it also holds the lanes that are on
 };
 
 }  // namespace wavecheck::check::race
