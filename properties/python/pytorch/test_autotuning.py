@@ -53,6 +53,27 @@ def test_rounding_is_no_mismatch_even_in_a_sum_that_cancels():
         tune(ones(), 0, check="out-of-bounds")
 
 
+@triton.jit
+def partial_sums(x, parts, BLOCK: tl.constexpr):
+    places = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(parts + tl.program_id(0), tl.sum(tl.load(x + places, places < 192, 0.0)))
+
+
+@pytest.mark.parametrize("allocate", [torch.zeros, torch.empty])
+def test_partial_sums_are_a_mismatch_only_if_their_totals_differ(allocate):
+    def tune_with(programs):
+        configs = [triton.Config({"BLOCK": n}, num_warps=1) for n in (128, 32)]
+        tuner = triton.autotune(configs, [])(partial_sums)
+        with on_model("gfx942"):
+            tuner[lambda meta: (programs(192, meta["BLOCK"]),)](ones(), allocate(6, device="cuda"))
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        tune_with(triton.cdiv)
+    with pytest.warns(KernelWarning, match="config-mismatch"):
+        tune_with(lambda size, block: size // block)
+
+
 def test_a_cap_keeps_the_extremes_and_the_seed_chooses_the_winner():
     assert tune(ones(), 1, configs=2) == (192, 32, [32, 128])
     winners = [tune(ones(), 1, configs=1, seed=seed)[1] for seed in (*range(1, 12), 1)]

@@ -61,6 +61,36 @@ def _largest(values: Numbers) -> float:
     return float(np.abs(values[np.isfinite(values)]).max(initial=0))
 
 
+def _equal(ours: Numbers, theirs: Numbers) -> Numbers:
+    return np.asarray((ours == theirs) | (np.isnan(ours) & np.isnan(theirs)))
+
+
+def _are_parts_of_equal_sums(
+    operand: Operand, ours: Numbers, theirs: Numbers, bound: float
+) -> bool:
+    """As in the workspace of split-K, where the config says how many slots of an axis are used."""
+    view, first = operand.view, operand.numbers(operand.first)
+    if any(stride % view.item_bytes for stride in view.strides):
+        return False
+
+    def written(values: Numbers) -> Numbers:
+        offset = (view.address - view.begin) // view.item_bytes * values.itemsize
+        strides = [stride // view.item_bytes * values.itemsize for stride in view.strides]
+        changed = np.where(_equal(values, first), 0.0, values)
+        return np.ndarray(view.shape, changed.dtype, changed.data, offset, strides)
+
+    ours, theirs = written(ours), written(theirs)
+    # If they agree wherever both wrote, one has merely left something out.
+    if not ((np.abs(ours - theirs) > bound) & (ours != 0) & (theirs != 0)).any():
+        return False
+    for axis in range(ours.ndim):
+        others = tuple(other for other in range(ours.ndim) if other != axis)
+        uses_other_slots = ours.any(others).sum() != theirs.any(others).sum()
+        if uses_other_slots and (np.abs((ours - theirs).sum(axis)) <= bound).all():
+            return True
+    return False
+
+
 class Outputs:
     def __init__(self, arguments: dict[str, Any]) -> None:
         self.operands: list[Operand] = []
@@ -128,8 +158,10 @@ class Outputs:
         terms = max((_largest(other.numbers(other.first)) for other in inputs), default=0)
         share = _TOLERANCE[min(other.view.item_bytes for other in floats)]
         bound = share * max(_largest(ours), _largest(theirs)) + _SUMS_TOLERANCE * terms
-        same = (np.abs(ours - theirs) <= bound) | (ours == theirs)
-        return np.asarray(~same & ~(np.isnan(ours) & np.isnan(theirs)))
+        differ = ~((np.abs(ours - theirs) <= bound) | _equal(ours, theirs))
+        if differ.any() and _are_parts_of_equal_sums(operand, ours, theirs, bound):
+            differ[:] = False
+        return np.asarray(differ)
 
 
 def config_text(config: Any) -> str:
