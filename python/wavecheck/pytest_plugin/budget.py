@@ -38,7 +38,8 @@ class Budget:
         signal.signal(signal.SIGPROF, outer or signal.SIG_IGN)
         if self.has_run_out:
             # PyTorch's C++ may have turned the exception into another.
-            outcome.force_exception(pytest.skip.Exception(self._reason()))
+            skip = pytest.skip.Exception(self._reason(), _use_item_location=True)
+            outcome.force_exception(skip)
 
 
 def _must_not_be_interrupted(frame: Any) -> bool:
