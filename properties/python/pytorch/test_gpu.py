@@ -132,6 +132,45 @@ def test_the_allocator_has_all_its_figures():
     assert "Allocated memory" in torch.cuda.memory_summary()
 
 
+def test_raw_memory_and_pools():
+    gc.collect()
+    before = torch.cuda.memory_allocated()
+    address = torch.cuda.caching_allocator_alloc(4096)
+    assert torch.cuda.memory_allocated() == before + 4096
+    torch.cuda.caching_allocator_delete(address)
+    assert torch.cuda.memory_allocated() == before
+    with pytest.raises(RuntimeError, match="invalid device pointer"):
+        torch.cuda.caching_allocator_delete(address)
+    with torch.cuda.use_mem_pool(torch.cuda.MemPool()):
+        assert torch.ones(3, device="cuda").sum() == 3
+
+
+def test_settings_that_only_a_gpu_build_takes():
+    choose = torch.backends.cuda.preferred_blas_library
+    before = choose()
+    assert choose("cublaslt") == choose() != before
+    choose(before)
+    assert torch._C._cuda_getCompiledVersion() == 70200
+    assert torch.cuda.get_stream_from_external(0, 0).device == torch.device("cuda", 0)
+    torch.cuda.reset_peak_host_memory_stats()
+    assert not torch.cuda.host_memory_stats()
+
+
+@pytest.mark.parametrize("names", [["CUDA"], ["CPU", "CUDA"]])
+def test_the_profiler_records_operators_and_prints_no_stacks(names, capfd):
+    activities = [getattr(torch.profiler.ProfilerActivity, name) for name in names]
+    with torch.profiler.profile(activities=activities) as profile:
+        torch.ones(3, device="cuda") + 1
+    assert "aten::add" in [event.key for event in profile.key_averages()]
+    assert "Failed to record" not in capfd.readouterr().err
+
+
+def test_ctc_loss_gives_what_the_cpu_gives():
+    scores, labels = torch.randn(8, 1, 5).log_softmax(2), torch.tensor([[1, 2]])
+    loss = F.ctc_loss(scores.cuda(), labels.cuda(), [8], [2])
+    assert_close(loss.cpu(), F.ctc_loss(scores, labels, [8], [2]))
+
+
 def test_the_old_names_of_tensor_types():
     made = torch.cuda.LongTensor([1, 2])
     assert (made.device, made.dtype, made.tolist()) == (GPU, torch.int64, [1, 2])

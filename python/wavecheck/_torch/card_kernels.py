@@ -59,6 +59,12 @@ KERNELS: dict[str, Callable[..., Any]] = {
     "_scaled_dot_product_flash_attention": attention.scaled_dot_product_flash_attention,
     "histc": _histc,
     "record_stream": lambda tensor, stream: None,
+    # `ctc_loss` asks these which kernel to take.
+    **{
+        f"_use_{library}_ctc_loss{overload}": lambda *_: False
+        for library in ("cudnn", "miopen")
+        for overload in ("", ".Tensor")
+    },
     # The CPU's has no storage.
     "_efficientzerotensor": torch.ops.aten.zeros.default,
 } | {

@@ -1,5 +1,6 @@
 """What `torch.cuda` asks of the C++ that a CPU build lacks."""
 
+import functools
 import uuid
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,7 @@ import torch
 
 from .._model import capture, target
 from .._model.memory import usage
-from . import graphs, hip_libraries, legacy_types, streams
+from . import allocator, graphs, hip_libraries, legacy_types, streams
 from .tensors import require_device
 
 # As the model's HIP runtime and `hipconfig` give it.
@@ -99,6 +100,30 @@ def _nothing(*_arguments: Any) -> None:
     pass
 
 
+def _version_number() -> int:
+    major, minor, patch = map(int, HIP_VERSION.split("."))
+    return major * 10_000 + minor * 100 + patch
+
+
+def _prefer_blas(backend: Any) -> None:
+    """The C++ refuses a library that it was not built with. Here the choice changes nothing."""
+    torch._C._get_blas_preferred_backend = lambda: backend
+
+
+def _profile_only_the_host() -> None:
+    """Otherwise the profiler prints a C++ stack for each operator, for want of the GPU's events."""
+    profile = torch.autograd.profiler.profile
+    begin = profile.__init__
+
+    @functools.wraps(begin)
+    def begin_on_host(self: Any, *arguments: Any, **options: Any) -> None:
+        if options.pop("use_cuda", False) or options.get("use_device") == "cuda":
+            options |= {"use_device": None, "use_cpu": True}
+        begin(self, *arguments, **options)
+
+    profile.__init__ = begin_on_host
+
+
 _BINDINGS: dict[str, Any] = {
     "_cuda_getDeviceCount": lambda: 1,
     "_cuda_getDevice": lambda: 0,
@@ -108,14 +133,18 @@ _BINDINGS: dict[str, Any] = {
     "_cuda_canDeviceAccessPeer": lambda *_: False,
     "_cuda_hasPrimaryContext": lambda _: True,
     "_cuda_getArchFlags": lambda: target.current().arch,
+    "_cuda_getCompiledVersion": _version_number,
+    "_set_blas_preferred_backend": _prefer_blas,
     "_cuda_synchronize": hip_libraries.wait,
     "_cuda_getCurrentStream": streams.current,
     "_cuda_getDefaultStream": streams.default,
     "_cuda_getCurrentRawStream": lambda _: 0,
+    "_cuda_getStreamFromExternal": streams.external,
     "_cuda_setStream": streams.choose,
     "_cuda_isCurrentStreamCapturing": capture.is_on,
     "_cuda_CUDAAllocator_AllocatorState": type("AllocatorState", (), {}),  # Inductor imports it
     "_cuda_memoryStats": _memory_statistics,
+    "_cuda_hostMemoryStats": dict,
     "_cuda_resetPeakMemoryStats": _reset_peak,
     "_cuda_getAllocatorBackend": lambda: "native",
     "_cuda_cudaCachingAllocator_is_enabled": lambda: True,
@@ -133,6 +162,8 @@ _BINDINGS: dict[str, Any] = {
     "_cuda_init _cuda_emptyCache _cuda_ipc_collect _cuda_sleep _cuda_set_sync_debug_mode "
     "_cuda_setMemoryFraction _cuda_resetAccumulatedMemoryStats _cuda_clearCublasWorkspaces "
     "_cuda_record_memory_history _cuda_tunableop_enable _cuda_tunableop_tuning_enable "
+    "_cuda_record_memory_history_legacy _cuda_cudaCachingAllocator_enable "
+    "_cuda_resetPeakHostMemoryStats _cuda_resetAccumulatedHostMemoryStats "
     "_set_cached_tensors_enabled _host_emptyCache _accelerator_emptyCache".split(),
     _nothing,
 )
@@ -155,7 +186,9 @@ def install() -> None:
         for module in torch.cuda, torch.cuda.streams:
             setattr(module, kind.__name__, kind)
     torch.Event = streams.AnyEvent
+    allocator.install()
     legacy_types.install()
+    _profile_only_the_host()
     torch.cuda.profiler.start = torch.cuda.profiler.stop = _nothing
     torch.cuda.memory.mem_get_info = _free_and_total
     torch.cuda.graphs._cuda_isCurrentStreamCapturing = capture.is_on

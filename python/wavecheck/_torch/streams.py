@@ -112,5 +112,9 @@ def current(_device: int = 0) -> tuple[int, int, int]:
     return getattr(_current, "number", 0), 0, _CUDA
 
 
+def external(_handle: int, _device: int) -> tuple[int, int, int]:
+    return next(_ids), 0, _CUDA
+
+
 def choose(stream_id: int, **_device: int) -> None:
     _current.number = stream_id
