@@ -55,17 +55,21 @@ def test_rounding_is_no_mismatch_even_in_a_sum_that_cancels():
 
 @triton.jit
 def partial_sums(x, parts, BLOCK: tl.constexpr):
-    places = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
-    tl.store(parts + tl.program_id(0), tl.sum(tl.load(x + places, places < 192, 0.0)))
+    """Each tile of a matrix of 24 by 24 has a slot."""
+    rows = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)[:, None]
+    columns = tl.program_id(1) * BLOCK + tl.arange(0, BLOCK)
+    tile = tl.load(x + rows * 24 + columns, (rows < 24) & (columns < 24), 0.0)
+    tl.store(parts + tl.program_id(0) * 3 + tl.program_id(1), tl.sum(tile))
 
 
 @pytest.mark.parametrize("allocate", [torch.zeros, torch.empty])
 def test_partial_sums_are_a_mismatch_only_if_their_totals_differ(allocate):
-    def tune_with(programs):
-        configs = [triton.Config({"BLOCK": n}, num_warps=1) for n in (128, 32)]
+    def tune_with(tiles):
+        configs = [triton.Config({"BLOCK": n}, num_warps=1) for n in (16, 8)]
         tuner = triton.autotune(configs, [])(partial_sums)
+        x, parts = torch.ones(24, 24, device="cuda"), allocate(3, 3, device="cuda")
         with on_model("gfx942"):
-            tuner[lambda meta: (programs(192, meta["BLOCK"]),)](ones(), allocate(6, device="cuda"))
+            tuner[lambda meta: (tiles(24, meta["BLOCK"]),) * 2](x, parts)
 
     with warnings.catch_warnings():
         warnings.simplefilter("error")

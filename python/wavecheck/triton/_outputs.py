@@ -65,10 +65,14 @@ def _equal(ours: Numbers, theirs: Numbers) -> Numbers:
     return np.asarray((ours == theirs) | (np.isnan(ours) & np.isnan(theirs)))
 
 
+def _used_slots(values: Numbers, axis: int) -> int:
+    return int(values.any(tuple(other for other in range(values.ndim) if other != axis)).sum())
+
+
 def _are_parts_of_equal_sums(
     operand: Operand, ours: Numbers, theirs: Numbers, bound: float
 ) -> bool:
-    """As in the workspace of split-K, where the config says how many slots of an axis are used."""
+    """As in the workspace of split-K, where the config says how many slots are used."""
     view, first = operand.view, operand.numbers(operand.first)
     if any(stride % view.item_bytes for stride in view.strides):
         return False
@@ -83,12 +87,10 @@ def _are_parts_of_equal_sums(
     # If they agree wherever both wrote, one has merely left something out.
     if not ((np.abs(ours - theirs) > bound) & (ours != 0) & (theirs != 0)).any():
         return False
-    for axis in range(ours.ndim):
-        others = tuple(other for other in range(ours.ndim) if other != axis)
-        uses_other_slots = ours.any(others).sum() != theirs.any(others).sum()
-        if uses_other_slots and (np.abs((ours - theirs).sum(axis)) <= bound).all():
-            return True
-    return False
+    axes = tuple(
+        axis for axis in range(ours.ndim) if _used_slots(ours, axis) != _used_slots(theirs, axis)
+    )
+    return bool((np.abs((ours - theirs).sum(axes)) <= bound).all())
 
 
 class Outputs:
