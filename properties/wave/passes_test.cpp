@@ -1,6 +1,7 @@
 // Random programs made of idioms, with each of the translator's passes and without it.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <random>
 
 #include "properties/wave/examples.hpp"
@@ -62,22 +63,20 @@ std::vector<Form> forms_for(bool is_rdna) {
       {add + "A, B, C row_ror:1 bound_ctrl:1", "v_mul_f32 C, (S, B", "v_mov_b32 B, A",
        "v_mov_b32 A, 0"},
       {"v_mbcnt_lo_u32_b32 A, (S, B", "v_mbcnt_hi_u32_b32 A, C, A"}};
-  // Accesses by an index, in a run or scattered, with the index in the address's place or not.
-  for (const std::string index : {"v_add3_u32 (P, v40, -3, 0", "v_and_b32 (P, 63, A"})
-    for (const std::string pair : {"P", "Q"}) {
-      const std::string low = "(" + pair, high = ")" + pair;
-      Form form{index, "v_ashrrev_i32 )P, 31, (P", "v_lshlrev_b64 " + pair + ", 2, P"};
+  // Accesses by an index, in a run or scattered. @ is the address's pair: the index's, or another.
+  for (const char* index : {"v_add3_u32 (P, v40, -3, 0", "v_and_b32 (P, 63, A"})
+    for (const char pair : {'P', 'Q'}) {
+      Form form{index, "v_ashrrev_i32 )P, 31, (P", "v_lshlrev_b64 @, 2, P"};
       if (is_rdna)
-        form.insert(form.end(),
-                    {"v_add_co_u32 " + low + ", M, s42, " + low,
-                     add_with_carry + high + ", M, s43, " + high + ", M", "s_mov_b# M, 0"});
+        form.insert(form.end(), {"v_add_co_u32 (@, M, s42, (@", "v_add_co_ci_u32 )@, M, s43, )@, M",
+                                 "s_mov_b# M, 0"});
       else
-        form.push_back("v_lshl_add_u64 " + pair + ", s[42:43], 0, " + pair);
-      form.insert(form.end(),
-                  {"v_mov_b32 " + std::string(pair == "Q" ? ")P" : "C") + ", 1",
-                   "global_load_dword B, " + pair + ", off offset:12", "v_fma_f32 B, B, C, A",
-                   "global_store_dword " + pair + ", B, off offset:2400",
-                   "v_mov_b32 " + low + ", B", "v_mov_b32 " + high + ", 0"});
+        form.emplace_back("v_lshl_add_u64 @, s[42:43], 0, @");
+      form.insert(form.end(), {pair == 'Q' ? "v_mov_b32 )P, 1" : "v_mov_b32 C, 1",
+                               "global_load_dword B, @, off offset:12", "v_fma_f32 B, B, C, A",
+                               "global_store_dword @, B, off offset:2400", "v_mov_b32 (@, B",
+                               "v_mov_b32 )@, 0"});
+      for (std::string& line : form) std::ranges::replace(line, '@', pair);
       forms.push_back(form);
     }
   if (is_rdna) {

@@ -51,7 +51,7 @@ bool is_addressed_by(const Reached& reached, StepOperand address) {
          });
 }
 
-// An Op::index_pair.
+// What a step of Op::index_pair computes: rows = base + (index << scale).
 struct Address {
   StepOperand rows, index, base;
   u16 scale;
@@ -62,7 +62,8 @@ struct Uses {
   bool index_lasts = true;  // until the last of them
 };
 
-// Nothing unless the address, its base and EXEC stay as they are until a last access has read it.
+// The accesses from `reached` on that use the address. There is no result if anything else reads
+// it, or if it, its base or EXEC changes before the last of them.
 std::optional<Uses> uses_of(const Address& address, Reached* reached) {
   Uses uses;
   for (u32 count = 0; reached != nullptr && count < kWindow;

@@ -21,7 +21,7 @@ StepOperand made_by(const TypedStep& step) {
   return step.result.dwords != 0 ? step.result : step.flags;
 }
 
-// As the steps of SDWA and DPP do.
+// For example, the last step of an instruction with SDWA or DPP does.
 bool reads_temporary(const TypedStep& step) {
   return std::ranges::any_of(step.sources, [](StepOperand source) {
     return source.dwords != 0 && !source.is_register() && !source.is_constant();

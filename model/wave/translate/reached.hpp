@@ -28,7 +28,7 @@ struct Reached {
   Decoded* decoded = nullptr;
   std::optional<Place> next;    // where it falls through to
   std::optional<Place> target;  // of a branch
-  // That one, if it is translated with this and nothing else leads to it.
+  // The instruction at `next`, if it is in the same batch and nothing else leads to it.
   Reached* following = nullptr;
   std::vector<Step> delayed;  // steps of an earlier instruction, which run first
   std::vector<Step> steps;
