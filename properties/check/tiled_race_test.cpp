@@ -226,6 +226,37 @@ TEST_CASE("a launch in another stream meets what earlier launches have only logg
   CHECK((racy > kTrials / 10 && racy < kTrials * 9 / 10));
 }
 
+TEST_CASE("a launch still races with another stream after the shadow has been compacted") {
+  TileBench bench(target_named("gfx942"), 1, 0);
+  WorkOrder& order = bench.device.system().order;
+  const u64 table = bench.zeros(), sums = bench.zeros(), out = bench.zeros();
+  const auto enter_new_stream = [&] {
+    const std::shared_ptr<Mark> mark = order.submit(order.new_stream());
+    mark->follow(nullptr, std::vector<const Mark*>{});
+    order.enter(mark, order.host_view());
+  };
+  order.host_waits_for_all();
+  enter_new_stream();
+  bench.launch("scatter_then_write", {4, 64}, table, 1024U, 64U, 0U, 1024U, sums);
+
+  // Each of these leaves about 1 MiB of shadow behind.
+  enter_new_stream();
+  for (int round = 0; round < 100; ++round) {
+    constexpr u32 kBytes = 4 << 20, kLast = kBytes / 4 - 1;
+    const u64 buffer = bench.device.allocate(memory::MemoryKind::device, kBytes, "a buffer");
+    bench.launch("scatter_then_write", {4, 64}, buffer, kLast, 64U, 0U, kLast, out);
+    bench.device.free(buffer);
+  }
+
+  const auto kinds_of_adding_at = [&](u64 address) {
+    bench.launch("scatter_then_write", {1, 64}, address, 1U, 1U, 1U, 0U, out);
+    return bench.take_kinds();
+  };
+  CHECK(kinds_of_adding_at(table + 8000).empty());
+  CHECK(kinds_of_adding_at(table + 20) == Kinds{Kind::global_race});
+  CHECK(kinds_of_adding_at(sums + 400) == Kinds{Kind::global_race});
+}
+
 TEST_CASE("scattered accesses still race after they have outgrown the log") {
   constexpr u32 kCount = 1024;
   const auto [rounds, adds, written] = GENERATE(table<u32, u32, u32>({{64, 0, 5},
