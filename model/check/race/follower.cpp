@@ -123,7 +123,8 @@ class Follower : public wave::WorkgroupObserver {
   }
 
  protected:
-  // If it `Learns` a routine, the access must be outside any call, and no store may meet a lock.
+  // `Learns` keeps the instruction's GlobalHistory::Routine. That is right only outside any call
+  // and, for a store, while no lock is known: the access's code or style could differ otherwise.
   template <Space In, AccessKind Kind, bool Learns = false>
   WAVECHECK_INLINE void follow(const wave::Site& site, const AccessNote& note,
                                const wave::Access& access) {

@@ -136,7 +136,7 @@ class Shapes {
   // By source: a hash of the instruction and the wave, which mostly have the same shape again.
   std::array<const Shape*, kSources> latest_{};
   std::array<u8, kSources> failures_{};  // to find a shape, in a row
-  std::array<u16, 4096> refused_{};  // part of the hash of accesses that got no shape, by the rest
+  std::array<u16, 4096> refused_{};      // a cache of the hashes of accesses that got no shape
   u64 serials_ = 0;
   u32 allowance_ = kFullAllowance;
 };

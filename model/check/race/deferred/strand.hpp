@@ -34,7 +34,7 @@ class StrandStore {
   void catch_up() {
     if (memory.catch_up()) patterns_.clear();
   }
-  // Of the series whose pattern has this hash, or had one like it. It may be null.
+  // A place in a cache of series, by the hash of their pattern. It may hold null, or another's.
   const Series*& latest_with(u64 hash) {
     constexpr std::size_t kPatterns = 1024;
     if (patterns_.empty()) patterns_.resize(kPatterns);
@@ -59,7 +59,7 @@ class Strand {
   [[nodiscard]] LoggedAccess* latest() const { return count_ != 0 ? batch_ + count_ - 1 : nullptr; }
 
   [[nodiscard]] u64 size() const { return in_series_ + count_; }
-  // The last for which it has made room, and how many of its accesses are of that.
+  // The latest workgroup, and how many accesses that has added.
   [[nodiscard]] u32 workgroup() const { return workgroup_; }
   [[nodiscard]] u64 size_of_workgroup() const { return size() - before_workgroup_; }
 

@@ -30,8 +30,8 @@ constexpr std::array<u8, 32> kMarks = [] {
   return marks;
 }();
 
-// Sets the mark of each lane's offset, and returns the lanes that were the first to do so. No mark
-// is greater yet. Those of aligned offsets lie together, to take less of the host's cache.
+// Puts `mark` at each lane's offset, and returns the lanes that did not find it there. `marks` must
+// hold no greater one. It has all multiples of four first, so the usual offsets take less cache.
 WAVECHECK_INLINE LaneMask mark_new_lanes(const Record& record, std::span<u8> marks, u8 mark) {
   const int quarter_bits = std::countr_zero(marks.size() / 4);
   std::array<u32, wave::kMaxLanes> places;
@@ -263,7 +263,7 @@ void LdsHistory::remember(u64 question, u64 answer) {
   answer_to(question) = answer;
 }
 
-// The access is about to be added to its list.
+// Whether OffsetBits show that it meets no other wave's access. If so, it must be listed next.
 bool LdsHistory::is_apart_by_bits(const Record& mine, u32 lists) {
   has_bits_ = true;
   const OffsetBits bits = wave::kPerLevel<bits_of>[level_](mine);
@@ -283,7 +283,7 @@ bool LdsHistory::is_apart_by_bits(const Record& mine, u32 lists) {
   return true;
 }
 
-// Whether it has twins, and stores what they all do. The keys must be exact.
+// Whether the store has twins, and the same values as each of them. The keys must be exact.
 bool LdsHistory::repeats_twins(const Record& store) {
   if (store.stored.empty() || reporter_.wants_same_values()) return false;
   bool has_twins = false;
@@ -295,7 +295,7 @@ bool LdsHistory::repeats_twins(const Record& store) {
   return has_twins;
 }
 
-// Among other waves' stores, which must be marked.
+// Whether no other wave's store overlaps this one but its twins. The stores must have been marked.
 bool LdsHistory::meets_only_twins(Record& store) {
   set_bounds(store);
   mark_lanes(store);

@@ -90,7 +90,8 @@ class LdsHistory {
     key = (key ^ key >> 32) * 0xd6e8feb86659fd93;
     return key ^ key >> 32;
   }
-  // It holds the question if that has found no hit, and its complement if only twins.
+  // A question is a hash of an access and of the lists that it is checked against. Its place in the
+  // cache holds the question if the access met no other wave's, and ~question if it met only twins.
   u64& answer_to(u64 question) { return answers_[question >> 32 & answer_mask_]; }
   void remember(u64 question, u64 answer);
 
