@@ -118,6 +118,15 @@ TEST_CASE("calls, computed jumps and a MODE from an SGPR lead to unknown code") 
   CHECK(!leads("s_branch 0"));
 }
 
+TEST_CASE("only masks that are as wide as the wave have their logic recorded") {
+  CHECK(effects_of("gfx942", "s_mov_b64 s[0:1], exec").mask_logic == MaskLogic::copy);
+  CHECK(effects_of("gfx942", "s_mov_b32 s0, exec_lo").mask_logic == MaskLogic::other);
+  CHECK(effects_of("gfx1100", "s_xor_b32 s0, exec_lo, s0").mask_logic == MaskLogic::differ);
+  const Effects saving = effects_of("gfx1100", "s_and_not1_saveexec_b32 s0, s1");
+  CHECK((saving.saves_exec && saving.mask_logic == MaskLogic::first_only));
+  CHECK(!effects_of("gfx1100", "s_and_not1_wrexec_b32 s0, s1").saves_exec);
+}
+
 TEST_CASE("a copy between memory and LDS is one effect, in its own queue") {
   const auto is = [](const char* target, const char* text, MemoryRole role, WaitQueue queue) {
     const MemoryEffect memory = effects_of(target, text).memory;

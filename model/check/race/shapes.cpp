@@ -8,7 +8,6 @@
 namespace wavecheck::check::race {
 namespace {
 
-using wave::kLaneBlock;
 using wave::kMaxLanes;
 using wave::LaneMask;
 

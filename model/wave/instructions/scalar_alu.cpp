@@ -86,6 +86,10 @@ const Step* save_exec(Wave& wave, const Step* step) {
   return step + 1;
 }
 
+void note_mask_logic(Lowering& lowering, const Function& function, MaskLogic logic) {
+  if (dwords_of(function.result) == lowering.mask_dwords()) lowering.effects().mask_logic = logic;
+}
+
 // EXEC = logic(source, EXEC). The destination gets the old EXEC if there is a step that `saves`
 // it, and otherwise the new one.
 void lower_exec_update(Lowering& lowering, const Function& logic, Step::Run* saves) {
@@ -98,6 +102,7 @@ void lower_exec_update(Lowering& lowering, const Function& logic, Step::Run* sav
   move_scalar(lowering, dst, {saves != nullptr ? kExec : updated}, dwords);
   move_scalar(lowering, lowering.write_slots(kExec, dwords), {updated}, dwords);
   watch_exec(lowering, kExec);
+  lowering.effects().saves_exec = saves != nullptr && dwords == lowering.mask_dwords();
   if (saves != nullptr)
     lowering.same_as(
         {.run = saves, .dst = dst, .src = {sources[0].slot}, .constant = {sources[0].constant}},
@@ -109,40 +114,48 @@ void add_bit_operations(const Scalar& scalar) {
   using Signed = std::make_signed_t<T>;
   const std::string width = std::to_string(kWidth<T>);
   const std::string b = "_b" + width;
-  const auto logic = [&]<class Logic>(const std::string& name, Logic,
-                                      const std::string& later = "") {
+  const auto logic = [&]<class Logic>(const std::string& name, Logic, const std::string& later = "",
+                                      MaskLogic kind = MaskLogic::other) {
     const auto body = fused_as<kOpOf<Logic>>([](T x, T y) { return nonzero<T>(Logic{}(x, y)); });
     const auto spellings = [&](std::string_view form) {
       return fmt::format(fmt::runtime(later.empty() ? "{0}{2}{3}" : "{0}{2}{3} {1}{2}{3}"), name,
                          later, form, b);
     };
     scalar.set().add(
-        spellings(""),
-        [ors = name == "s_or", function = scalar_function(body, bitwise())](Lowering& lowering) {
+        spellings(""), [kind, function = scalar_function(body, bitwise())](Lowering& lowering) {
           lower_scalar(lowering, function);
+          note_mask_logic(lowering, function, kind);
           const isa::Operand& result = lowering.operand(0);
-          lowering.effects().restores_exec =
-              ors && result.kind == isa::Operand::Kind::scalar && result.index == kExec;
+          lowering.effects().restores_exec = kind == MaskLogic::either &&
+                                             result.kind == isa::Operand::Kind::scalar &&
+                                             result.index == kExec;
         });
     for (Step::Run* saves :
          {kChained<save_exec<T, decltype(body)>>, static_cast<Step::Run*>(nullptr)})
-      scalar.set().add(spellings(saves != nullptr ? "_saveexec" : "_wrexec"),
-                       [saves, function = scalar_function(body, bitwise())](Lowering& lowering) {
-                         lower_exec_update(lowering, function, saves);
-                       });
+      scalar.set().add(
+          spellings(saves != nullptr ? "_saveexec" : "_wrexec"),
+          [saves, kind, function = scalar_function(body, bitwise())](Lowering& lowering) {
+            lower_exec_update(lowering, function, saves);
+            note_mask_logic(lowering, function, kind);
+          });
   };
   logic("s_and", fused_as<Op::scalar_and>([](T x, T y) { return x & y; }));
-  logic("s_or", fused_as<Op::scalar_or>([](T x, T y) { return x | y; }));
-  logic("s_xor", [](T x, T y) { return x ^ y; });
+  logic("s_or", fused_as<Op::scalar_or>([](T x, T y) { return x | y; }), "", MaskLogic::either);
+  logic("s_xor", [](T x, T y) { return x ^ y; }, "", MaskLogic::differ);
   logic("s_nand", [](T x, T y) { return ~(x & y); });
   logic("s_nor", [](T x, T y) { return ~(x | y); });
   logic("s_xnor", [](T x, T y) { return ~(x ^ y); });
   logic("s_andn1", [](T x, T y) { return ~x & y; }, "s_and_not0");
-  logic("s_andn2", fused_as<Op::scalar_and_not>([](T x, T y) { return x & ~y; }), "s_and_not1");
+  logic("s_andn2", fused_as<Op::scalar_and_not>([](T x, T y) { return x & ~y; }), "s_and_not1",
+        MaskLogic::first_only);
   logic("s_orn1", [](T x, T y) { return ~x | y; }, "s_or_not0");
   logic("s_orn2", [](T x, T y) { return x | ~y; }, "s_or_not1");
 
-  scalar("s_mov" + b, fused_as<Op::scalar_move>([](T a) { return a; }), bitwise());
+  const auto copy = fused_as<Op::scalar_move>([](T a) { return a; });
+  scalar.set().add("s_mov" + b, [function = scalar_function(copy, bitwise())](Lowering& lowering) {
+    lower_scalar(lowering, function);
+    note_mask_logic(lowering, function, MaskLogic::copy);
+  });
   scalar(
       "s_cselect" + b + " s_cmov" + b, [](T x, T y, bool scc) { return scc ? x : y; }, bitwise(2));
   scalar("s_not" + b, [](T a) { return nonzero<T>(~a); }, bitwise());

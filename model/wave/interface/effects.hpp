@@ -55,6 +55,9 @@ enum class BarrierUse : u8 {
   other,              // signals, sets up, joins, leaves or reads one
 };
 
+// What a scalar instruction makes of masks that are as wide as the wave: a, a | b, a ^ b or a & ~b.
+enum class MaskLogic : u8 { other, copy, either, differ, first_only };
+
 // How values move between lanes.
 enum class LaneCrossing : u8 {
   none,
@@ -126,6 +129,8 @@ struct Effects {
       0;  // of an access: its address comes from so many of the first Operation::reads
   bool reads_pc = false;       // it writes the address of the next instruction to two SGPRs
   bool restores_exec = false;  // it ors a saved mask into EXEC, as at the end of an `if`
+  bool saves_exec = false;     // it updates EXEC, and its result is the mask that EXEC had
+  MaskLogic mask_logic = MaskLogic::other;
 
   Accumulation accumulation = Accumulation::none;
   std::array<Select, 2> selects{};  // for each part of a dual issue; one without a result is none
